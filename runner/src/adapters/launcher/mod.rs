@@ -1,0 +1,101 @@
+//! Ways to run launches: a file per kind, behind one trait.
+
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+use ranksweep_protocol::{KernelInfo, Needs};
+use tokio::sync::watch;
+
+use crate::base::ids::LaunchId;
+use crate::pure::outcome::Outcome;
+use crate::pure::plan::Point;
+
+/// One attempt at one launch.
+#[derive(Clone, Debug)]
+pub struct Order {
+    pub launch: LaunchId,
+    pub attempt: u32,
+    pub point: Arc<Point>,
+    pub kernel: Arc<KernelInfo>,
+    pub needs: Needs,
+    /// Seconds, from when it really starts.
+    pub timeout: f64,
+    /// How long its point's launches have taken, where that is known.
+    pub expected_wall: Option<f64>,
+}
+
+/// Launches of one experiment on one machine, claimed together, to be run in this order.
+#[derive(Clone, Debug)]
+pub struct Batch {
+    /// Unique across data folders, and stored before anything starts.
+    pub tag: String,
+    pub orders: Vec<Order>,
+}
+
+#[derive(Debug)]
+pub enum Event {
+    /// Nothing runs yet, and why. `None` ends the wait.
+    Waiting(Option<String>),
+    Finished {
+        launch: LaunchId,
+        attempt: u32,
+        outcome: Box<Outcome>,
+    },
+    /// The cluster failed, not the launch. It is tried again, a bounded number of times.
+    Interrupted {
+        launch: LaunchId,
+        attempt: u32,
+        reason: String,
+    },
+}
+
+/// Takes a batch's events. One may safely be given twice.
+pub trait Sink: Send + Sync {
+    /// Returns once the event is stored for good, or `false` if the service stopped before that.
+    fn accept(&self, event: Event) -> BoxFuture<'_, bool>;
+}
+
+/// What the dispatcher wants of a running batch. It only ever moves down this list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Signal {
+    Go,
+    /// Finish the launch under way and start no other.
+    Yield,
+    /// The service is stopping: end what would die with it, and leave what can be picked up.
+    Detach,
+    /// End everything now.
+    Cancel,
+}
+
+/// How a launcher left a batch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// Nothing of it is left. Launches without an event go back in the queue, at no cost.
+    Closed,
+    /// It goes on without the service, for [`Launcher::resume`].
+    Detached,
+}
+
+pub trait Launcher: Send + Sync {
+    /// How many queued launches it wants to choose from.
+    fn capacity(&self) -> usize;
+
+    /// Keeps those that can share a batch with the first, which always stays.
+    fn select(&self, queued: Vec<Order>) -> Vec<Order>;
+
+    fn run<'a>(
+        &'a self,
+        batch: &'a Batch,
+        sink: &'a dyn Sink,
+        signal: watch::Receiver<Signal>,
+    ) -> BoxFuture<'a, Ending>;
+
+    /// Picks up or clears away a batch that an earlier process claimed, and may never have started.
+    /// Its orders are those that still have no result.
+    fn resume<'a>(
+        &'a self,
+        batch: &'a Batch,
+        sink: &'a dyn Sink,
+        signal: watch::Receiver<Signal>,
+    ) -> BoxFuture<'a, Ending>;
+}

@@ -1,0 +1,9 @@
+//! The outside world: SQLite, processes, schedulers and file formats.
+
+pub mod export;
+
+pub mod launcher;
+
+pub mod process;
+
+pub mod store;

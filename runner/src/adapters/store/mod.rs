@@ -1,0 +1,1 @@
+//! The SQLite database: the queue and every result. All SQL is here.

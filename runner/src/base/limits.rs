@@ -1,0 +1,25 @@
+//! Every limit on input, each set well above real use. `docs/limits.md` lists them for users.
+
+/// An experiment's or a settings file's text.
+pub const SOURCE_BYTES: usize = 1 << 20;
+/// Points in an experiment, and combinations before `exclude`.
+pub const POINTS: usize = 20_000;
+pub const COMBINATIONS: usize = 200_000;
+pub const LAUNCHES_PER_POINT: u32 = 1_000;
+pub const LAUNCHES_PER_EXPERIMENT: u64 = 250_000;
+pub const RANKS: u32 = 1 << 20;
+/// Ranks on one host, as a multiple of its cores.
+pub const RANKS_PER_CORE: u32 = 32;
+pub const EXPRESSION_DEPTH: usize = 64;
+pub const EXPRESSION_BYTES: usize = 4_096;
+/// Names, label keys and label values.
+pub const NAME_CHARS: usize = 200;
+pub const LABELS: usize = 64;
+
+/// What is kept of a launch's output: half from its start, half from its end.
+pub const LOG_BYTES: usize = 1 << 20;
+/// How often a launch is tried again when the cluster, not the launch, failed.
+pub const RETRIES: u32 = 3;
+
+/// Rows in one page of a list.
+pub const PAGE_ROWS: u32 = 1_000;

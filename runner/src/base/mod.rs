@@ -1,0 +1,7 @@
+//! The words that every layer uses.
+
+pub mod diagnostic;
+pub mod ids;
+pub mod limits;
+pub mod state;
+pub mod units;

@@ -1,0 +1,1 @@
+//! Figures in base units, written for people.

@@ -1,0 +1,5 @@
+//! Turns summaries into answers.
+
+mod types;
+
+pub use types::*;

@@ -1,0 +1,1 @@
+//! An experiment's TOML, read into typed values that remember their place.
