@@ -124,7 +124,7 @@ pub fn decode<'a>(lines: impl IntoIterator<Item = &'a str>) -> Result<Measuremen
     let mut state = Err(DecodeError::Nothing);
     for (number, text) in lines.into_iter().enumerate() {
         let damaged = |cause: &str| DecodeError::Damaged { number, cause: cause.into() };
-        let line = parse(text).map_err(|error| match version_of(text) {
+        let line: Line = parse(text).map_err(|error| match version_of(text) {
             Some(version) if version != VERSION => DecodeError::Version(version),
             _ => damaged(&error.to_string()),
         })?;
