@@ -1,1 +1,51 @@
-fn main() {}
+//! The worker's command line. Layers go `main` → `harness` → `kernels` → `comm`.
+
+mod comm;
+mod harness;
+mod kernels;
+mod random;
+
+use std::io::Write;
+
+use ranksweep_protocol::Candidate;
+use ranksweep_protocol::records::ERROR_PREFIX;
+
+fn main() {
+    // Unwinding would leave the other ranks waiting for this one for ever.
+    std::panic::set_hook(Box::new(|panic| {
+        let place = panic.location().map(|place| format!(" ({place})")).unwrap_or_default();
+        let line = format!("{ERROR_PREFIX}{}{place}\n", panic.payload_as_str().unwrap_or("panic"));
+        _ = std::io::stderr().write_all(line.as_bytes());
+        comm::abort()
+    }));
+
+    let kernels = kernels::all();
+    let words: Vec<String> =
+        std::env::args_os().skip(1).map(|word| word.to_string_lossy().into()).collect();
+    let has = |options: [&str; 2]| words.iter().any(|word| options.contains(&word.as_str()));
+    let answer = match words.first().map(String::as_str) {
+        _ if has(["--help", "-h"]) => harness::text::help(&kernels, &words),
+        _ if has(["--version", "-V"]) => {
+            format!("ranksweep-worker {} for {}\n", env!("CARGO_PKG_VERSION"), comm::mpi_library())
+        }
+        Some("catalog") => json(&harness::catalog(&kernels)),
+        Some("assess") => {
+            let assess = |candidate| harness::assess(&kernels, &candidate);
+            json(&read_candidates().into_iter().map(assess).collect::<Vec<_>>())
+        }
+        _ => harness::run(&kernels, &words),
+    };
+    // A reader that has seen enough, such as `head`, is no error.
+    _ = std::io::stdout().write_all(answer.as_bytes());
+}
+
+fn json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).expect("the protocol has only string keys") + "\n"
+}
+
+fn read_candidates() -> Vec<Candidate> {
+    serde_json::from_reader(std::io::stdin().lock()).unwrap_or_else(|error| {
+        eprintln!("{ERROR_PREFIX}`assess` reads a JSON list of candidates from stdin: {error}");
+        std::process::exit(harness::BAD_INPUT)
+    })
+}

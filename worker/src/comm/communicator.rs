@@ -1,0 +1,212 @@
+//! A group of ranks, with its messages and collective operations.
+#![allow(unsafe_code)]
+
+use std::marker::PhantomData;
+
+use mpi::ffi;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::raw::{Element, RANKSWEEP_IN_PLACE, int, output};
+
+/// Messages between two ranks are matched by their order alone.
+const TAG: i32 = 0;
+
+#[derive(Clone, Copy)]
+pub enum Reduction {
+    Sum,
+    Max,
+    Min,
+}
+
+impl Reduction {
+    pub(super) fn raw(self) -> ffi::MPI_Op {
+        // SAFETY: constants of the MPI library.
+        unsafe {
+            match self {
+                Self::Sum => ffi::RSMPI_SUM,
+                Self::Max => ffi::RSMPI_MAX,
+                Self::Min => ffi::RSMPI_MIN,
+            }
+        }
+    }
+}
+
+/// An MPI communicator. It lives as long as the library, and stays on its thread.
+#[derive(Clone, Copy)]
+pub struct Comm {
+    pub(super) raw: ffi::MPI_Comm,
+    rank: usize,
+    size: usize,
+    one_thread: PhantomData<*const ()>,
+}
+
+impl Comm {
+    /// # Safety
+    /// `raw` is a communicator that is never freed.
+    pub(super) unsafe fn from_raw(raw: ffi::MPI_Comm) -> Self {
+        // SAFETY: both calls write their result.
+        let (rank, size) = unsafe {
+            (output(|out| ffi::MPI_Comm_rank(raw, out)), output(|out| ffi::MPI_Comm_size(raw, out)))
+        };
+        Self { raw, rank: rank as usize, size: size as usize, one_thread: PhantomData }
+    }
+
+    pub fn rank(self) -> usize {
+        self.rank
+    }
+
+    pub fn size(self) -> usize {
+        self.size
+    }
+
+    /// The rank after this one, in a ring.
+    pub fn next(self) -> usize {
+        (self.rank + 1) % self.size
+    }
+
+    /// The rank before this one, in a ring.
+    pub fn previous(self) -> usize {
+        (self.rank + self.size - 1) % self.size
+    }
+
+    /// Collective. The ranks that give the same colour, in their present order.
+    pub fn split(self, colour: usize) -> Self {
+        // SAFETY: the call writes a new communicator.
+        unsafe { Self::from_raw(output(|out| ffi::MPI_Comm_split(self.raw, int(colour), 0, out))) }
+    }
+
+    /// Collective. The ranks that share memory with this one.
+    pub fn host(self) -> Self {
+        // SAFETY: the call writes a new communicator.
+        unsafe {
+            let (shared, info) = (ffi::RSMPI_COMM_TYPE_SHARED, ffi::RSMPI_INFO_NULL);
+            Self::from_raw(output(|out| ffi::MPI_Comm_split_type(self.raw, shared, 0, info, out)))
+        }
+    }
+
+    pub fn barrier(self) {
+        // SAFETY: the communicator is live.
+        unsafe { ffi::MPI_Barrier(self.raw) };
+    }
+
+    /// Lets MPI move what is under way. Without it, MPICH never delivers to a polling rank.
+    pub(super) fn progress(self) {
+        // SAFETY: the call writes its flag, and takes no message.
+        unsafe {
+            let (source, tag) = (ffi::RSMPI_ANY_SOURCE, ffi::RSMPI_ANY_TAG);
+            ffi::MPI_Iprobe(source, tag, self.raw, &mut 0, ffi::RSMPI_STATUS_IGNORE);
+        }
+    }
+
+    #[inline]
+    pub fn send<T: Element>(self, data: &[T], to: usize) {
+        let (buffer, count) = (data.as_ptr().cast(), int(data.len()));
+        // SAFETY: MPI has done with the slice when it returns.
+        unsafe { ffi::MPI_Send(buffer, count, T::datatype(), int(to), TAG, self.raw) };
+    }
+
+    #[inline]
+    pub fn receive<T: Element>(self, into: &mut [T], from: usize) {
+        let (buffer, count) = (into.as_mut_ptr().cast(), int(into.len()));
+        // SAFETY: MPI writes within the slice, and has done with it when it returns.
+        unsafe {
+            let status = ffi::RSMPI_STATUS_IGNORE;
+            ffi::MPI_Recv(buffer, count, T::datatype(), int(from), TAG, self.raw, status);
+        }
+    }
+
+    pub fn sendrecv<T: Element>(self, data: &[T], to: usize, into: &mut [T], from: usize) {
+        // SAFETY: as for `send` and `receive`.
+        unsafe {
+            ffi::MPI_Sendrecv(
+                data.as_ptr().cast(),
+                int(data.len()),
+                T::datatype(),
+                int(to),
+                TAG,
+                into.as_mut_ptr().cast(),
+                int(into.len()),
+                T::datatype(),
+                int(from),
+                TAG,
+                self.raw,
+                ffi::RSMPI_STATUS_IGNORE,
+            );
+        }
+    }
+
+    /// Collective. Combines each element over all ranks, in place. `Max` and `Min` may drop a NaN.
+    pub fn all_reduce<T: Element>(self, values: &mut [T], how: Reduction) {
+        let (buffer, count) = (values.as_mut_ptr().cast(), int(values.len()));
+        // SAFETY: MPI stays within the slice, and has done with it when it returns.
+        unsafe {
+            ffi::MPI_Allreduce(
+                RANKSWEEP_IN_PLACE,
+                buffer,
+                count,
+                T::datatype(),
+                how.raw(),
+                self.raw,
+            );
+        }
+    }
+
+    /// Collective. [`Self::all_reduce`] for one value.
+    pub fn combine<T: Element>(self, mut value: T, how: Reduction) -> T {
+        self.all_reduce(std::slice::from_mut(&mut value), how);
+        value
+    }
+
+    /// Collective. Every rank's elements, joined in rank order on rank 0; empty elsewhere.
+    pub fn gather<T: Element>(self, data: &[T]) -> Vec<T> {
+        const PIECE: usize = 1 << 26;
+        let lengths = self.all_gather(data.len() as u64);
+        if self.rank != 0 {
+            data.chunks(PIECE).for_each(|piece| self.send(piece, 0));
+            return Vec::new();
+        }
+        let mut all = Vec::with_capacity(lengths.iter().sum::<u64>() as usize);
+        all.extend_from_slice(data);
+        for (rank, &length) in lengths.iter().enumerate().skip(1) {
+            let start = all.len();
+            all.resize(start + length as usize, T::zeroed());
+            all[start..].chunks_mut(PIECE).for_each(|piece| self.receive(piece, rank));
+        }
+        all
+    }
+
+    /// Collective. Every rank's value, on every rank.
+    pub fn all_gather<T: Element>(self, value: T) -> Vec<T> {
+        let mut all = vec![value; self.size];
+        let (buffer, datatype) = (all.as_mut_ptr().cast(), T::datatype());
+        // SAFETY: the buffer holds one element for each rank, with this rank's in its place.
+        unsafe {
+            ffi::MPI_Allgather(RANKSWEEP_IN_PLACE, 1, datatype, buffer, 1, datatype, self.raw)
+        };
+        all
+    }
+
+    /// Collective. [`Self::all_gather`] for small values of any type, outside timed code.
+    pub fn share<T: Serialize + DeserializeOwned>(self, value: &T) -> Vec<T> {
+        let mut bytes = serde_json::to_vec(value).expect("shared values have only string keys");
+        bytes.push(b'\n');
+        let mut all = self.gather(&bytes);
+        all.resize(self.combine(all.len() as u64, Reduction::Max) as usize, 0);
+        let (buffer, count) = (all.as_mut_ptr().cast(), int(all.len()));
+        // SAFETY: the buffer has the same length on every rank.
+        unsafe { ffi::MPI_Bcast(buffer, count, u8::datatype(), 0, self.raw) };
+        let values = serde_json::Deserializer::from_slice(&all).into_iter();
+        values.map(|value| value.expect("all ranks share the same type")).collect()
+    }
+
+    /// Collective. What the lowest rank that has a value gave.
+    pub fn first<T: Serialize + DeserializeOwned>(self, value: Option<T>) -> Option<T> {
+        let own = if value.is_some() { self.rank } else { self.size };
+        let lowest = self.combine(int(own), Reduction::Min) as usize;
+        if lowest == self.size {
+            return None;
+        }
+        self.share(&value.filter(|_| self.rank == lowest)).swap_remove(lowest)
+    }
+}

@@ -1,0 +1,70 @@
+//! Identifies, starts and ends the MPI library.
+#![allow(unsafe_code)]
+
+use std::ptr::null_mut;
+
+use mpi::environment::{is_finalized, is_initialized, library_version};
+use mpi::ffi;
+use ranksweep_protocol::MpiFamily;
+
+use super::Comm;
+use super::raw::output;
+
+/// The library's name and version on one line. It works before MPI starts.
+pub fn mpi_library() -> String {
+    let text = library_version().unwrap_or_default();
+    let name = text.split(['\0', '\n', ',']).next().unwrap_or_default();
+    name.split_whitespace().filter(|word| *word != "Version:").collect::<Vec<_>>().join(" ")
+}
+
+pub fn mpi_family() -> MpiFamily {
+    match mpi_library() {
+        name if name.contains("Open MPI") => MpiFamily::OpenMpi,
+        name if ["MPICH", "MVAPICH", "Intel"].iter().any(|kin| name.contains(kin)) => {
+            MpiFamily::Mpich
+        }
+        _ => MpiFamily::Other,
+    }
+}
+
+/// A running MPI library. It has no `Drop`: finalising on one rank's way out would hang the rest.
+pub struct Session {
+    world: Comm,
+}
+
+impl Session {
+    /// `threads` lets a second thread take turns at calling MPI, which makes every call dearer.
+    pub fn start(threads: bool) -> Self {
+        assert!(!is_initialized(), "MPI starts once");
+        // SAFETY: MPI is not running yet, and it accepts null for the command line.
+        unsafe {
+            let wanted =
+                if threads { ffi::RSMPI_THREAD_SERIALIZED } else { ffi::RSMPI_THREAD_SINGLE };
+            let given = output(|out| ffi::MPI_Init_thread(null_mut(), null_mut(), wanted, out));
+            assert!(given >= wanted, "this MPI library does not support MPI_THREAD_SERIALIZED");
+            Self { world: Comm::from_raw(ffi::RSMPI_COMM_WORLD) }
+        }
+    }
+
+    pub fn world(&self) -> Comm {
+        self.world
+    }
+
+    /// Collective. It ends the process, so that no handle outlives the library.
+    pub fn exit(self, status: i32) -> ! {
+        // A launcher kills the other ranks when one fails, perhaps before rank 0 has printed.
+        self.world.barrier();
+        // SAFETY: MPI is running, and nothing calls it afterwards.
+        unsafe { ffi::MPI_Finalize() };
+        std::process::exit(status)
+    }
+}
+
+/// Ends every rank at once.
+pub fn abort() -> ! {
+    if is_initialized() && !is_finalized() {
+        // SAFETY: MPI is running.
+        unsafe { ffi::MPI_Abort(ffi::RSMPI_COMM_WORLD, 1) };
+    }
+    std::process::exit(1)
+}

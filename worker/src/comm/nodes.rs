@@ -1,0 +1,27 @@
+//! Groups ranks into nodes, real or pretend.
+
+use super::{Comm, Reduction};
+
+/// Where this rank stands among the nodes.
+#[derive(Clone, Copy)]
+pub struct Nodes {
+    /// The ranks of this node. Its rank 0 is the node's leader.
+    pub node: Comm,
+    /// On leaders, all leaders in the order of their nodes.
+    pub leaders: Option<Comm>,
+    /// This node's place in that order.
+    pub index: usize,
+    pub count: usize,
+}
+
+impl Nodes {
+    /// Collective. A `virtual_size` above 0 splits each host into nodes of that many ranks.
+    pub fn new(world: Comm, virtual_size: usize) -> Self {
+        let host = world.host();
+        let node = host.split(host.rank().checked_div(virtual_size).unwrap_or(0));
+        let leaders = Some(world.split(node.rank().min(1))).filter(|_| node.rank() == 0);
+        let mut place = leaders.map_or([0, 0], |all| [all.rank() as u64, all.size() as u64]);
+        node.all_reduce(&mut place, Reduction::Sum);
+        Self { node, leaders, index: place[0] as usize, count: place[1] as usize }
+    }
+}

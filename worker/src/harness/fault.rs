@@ -1,0 +1,61 @@
+//! Faults that tests inject into a real launch, to show that checks fail and protocols hold.
+//!
+//! `RANKSWEEP_FAULT=NAME@RANK` strikes one rank, and `NAME` alone every rank. Kernels name their
+//! own faults and ask for them outside their timed loops. A launch with one says so in its provenance.
+
+use std::time::Duration;
+
+use crate::random::Random;
+
+const VARIABLE: &str = "RANKSWEEP_FAULT";
+
+pub(super) fn setting() -> Option<String> {
+    std::env::var(VARIABLE).ok().filter(|setting| !setting.is_empty())
+}
+
+/// The fault that strikes this rank, if any.
+#[derive(Clone)]
+pub struct Fault {
+    name: Option<String>,
+    rank: usize,
+}
+
+impl Fault {
+    pub(super) fn for_rank(rank: usize) -> Self {
+        let name = setting().and_then(|setting| match setting.split_once('@') {
+            Some((name, target)) => (target.parse() == Ok(rank)).then(|| name.into()),
+            None => Some(setting),
+        });
+        Self { name, rank }
+    }
+
+    pub fn is(&self, name: &str) -> bool {
+        self.name.as_deref() == Some(name)
+    }
+
+    /// What the faults `value` and `nan` make of a correct result.
+    pub fn corrupt(&self, correct: f64) -> f64 {
+        match self.name.as_deref() {
+            Some("value") => correct + 1.0,
+            Some("nan") => f64::NAN,
+            _ => correct,
+        }
+    }
+
+    /// The pauses of the fault `delay`.
+    pub fn delays(&self) -> Option<Delays> {
+        self.is("delay").then(|| Delays(Random::keyed(0, self.rank as u64)))
+    }
+}
+
+pub struct Delays(Random);
+
+impl Delays {
+    /// Now and then, holds this rank up for long enough that the others run ahead.
+    pub fn pause(&mut self) {
+        let bits = self.0.bits();
+        if bits.is_multiple_of(32) {
+            std::thread::sleep(Duration::from_micros((bits >> 8) % 200));
+        }
+    }
+}
