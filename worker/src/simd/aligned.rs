@@ -1,0 +1,63 @@
+//! Arrays laid out for vector loops: on cache lines, and on huge pages where Linux grants them.
+
+#![allow(unsafe_code)]
+
+use std::ops::{Deref, DerefMut};
+
+use bytemuck::Pod;
+use rustix::mm::{Advice, madvise};
+
+const CACHE_LINE: usize = 64;
+const HUGE_PAGE: usize = 2 << 20;
+
+/// A zeroed array whose pages have all been touched, by the rank that made it.
+pub struct Aligned<T> {
+    storage: Vec<T>,
+    start: usize,
+}
+
+impl<T: Pod> Aligned<T> {
+    pub fn zeroed(len: usize) -> Self {
+        let bytes = len * size_of::<T>();
+        let alignment = if bytes >= HUGE_PAGE { HUGE_PAGE } else { CACHE_LINE };
+        let mut storage = Vec::<T>::with_capacity(len + alignment / size_of::<T>());
+        let start = storage.as_ptr().align_offset(alignment);
+        if alignment == HUGE_PAGE {
+            let first = storage.as_mut_ptr().wrapping_add(start);
+            // SAFETY: the range lies within the capacity, and this advice changes no content.
+            // It is only a hint: without huge pages the array is merely slower.
+            _ = unsafe { madvise(first.cast(), bytes, Advice::LinuxHugepage) };
+        }
+        // Hidden from the optimiser, which would ask for lazily zeroed pages instead.
+        storage.resize(start + len, std::hint::black_box(T::zeroed()));
+        Self { storage, start }
+    }
+}
+
+impl<T> Deref for Aligned<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        &self.storage[self.start..]
+    }
+}
+
+impl<T> DerefMut for Aligned<T> {
+    fn deref_mut(&mut self) -> &mut [T] {
+        &mut self.storage[self.start..]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn arrays_of_any_size_are_zeroed_and_aligned() {
+        for len in [0, 1, 1000, HUGE_PAGE / 4 + 3] {
+            let array = Aligned::<f32>::zeroed(len);
+            assert_eq!((array.len(), array.as_ptr().addr() % CACHE_LINE), (len, 0));
+            assert!(array.iter().all(|&value| value == 0.0));
+        }
+    }
+}
