@@ -1,5 +1,7 @@
 //! The outside world: SQLite, processes, schedulers and file formats.
 
+pub mod dashboard;
+
 pub mod export;
 
 pub mod launcher;

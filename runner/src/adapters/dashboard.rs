@@ -1,0 +1,40 @@
+//! The dashboard's files, which are part of the binary.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use rust_embed::Embed;
+use sha2::{Digest, Sha256};
+
+#[derive(Embed)]
+#[folder = "web/"]
+struct Sources;
+
+static PLOTLY: &str = include_str!(concat!(env!("OUT_DIR"), "/plotly.js"));
+static PLOTLY_DIGEST: LazyLock<[u8; 32]> = LazyLock::new(|| Sha256::digest(PLOTLY).into());
+
+pub struct File {
+    pub content: Cow<'static, [u8]>,
+    pub media_type: String,
+    /// The content's SHA-256.
+    pub digest: [u8; 32],
+}
+
+/// The file at a path such as `views/home.js`.
+pub fn file(path: &str) -> Option<File> {
+    if path == "plotly.js" {
+        let content = PLOTLY.as_bytes().into();
+        return Some(File {
+            content,
+            media_type: "text/javascript".into(),
+            digest: *PLOTLY_DIGEST,
+        });
+    }
+    // Debug builds look on disk, where a path could lead out of the folder.
+    if path.split(['/', '\\']).any(|part| part.is_empty() || part == "..") {
+        return None;
+    }
+    let file = Sources::get(path)?;
+    let (media_type, digest) = (file.metadata.mimetype().into(), file.metadata.sha256_hash());
+    Some(File { content: file.data, media_type, digest })
+}
