@@ -4,6 +4,7 @@ mod comm;
 mod harness;
 mod kernels;
 mod random;
+mod simd;
 
 use std::io::Write;
 

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use super::raw::{Element, RANKSWEEP_IN_PLACE, int, output};
 
 /// Messages between two ranks are matched by their order alone.
-const TAG: i32 = 0;
+pub(super) const TAG: i32 = 0;
 
 #[derive(Clone, Copy)]
 pub enum Reduction {
@@ -150,6 +150,15 @@ impl Comm {
                 self.raw,
             );
         }
+    }
+
+    /// Collective. Sums `data` over all ranks into the root's `total`.
+    pub fn sum_onto<T: Element>(self, root: usize, data: &[T], total: &mut [T]) {
+        assert_eq!(data.len(), total.len());
+        let (from, into) = (data.as_ptr().cast(), total.as_mut_ptr().cast());
+        let (count, sum) = (int(data.len()), Reduction::Sum.raw());
+        // SAFETY: MPI stays within the slices, and has done with them when it returns.
+        unsafe { ffi::MPI_Reduce(from, into, count, T::datatype(), sum, int(root), self.raw) };
     }
 
     /// Collective. [`Self::all_reduce`] for one value.

@@ -7,8 +7,8 @@ use mpi::environment::{is_finalized, is_initialized, library_version};
 use mpi::ffi;
 use ranksweep_protocol::MpiFamily;
 
-use super::Comm;
 use super::raw::output;
+use super::{Comm, openshmem};
 
 /// The library's name and version on one line. It works before MPI starts.
 pub fn mpi_library() -> String {
@@ -34,8 +34,16 @@ pub struct Session {
 
 impl Session {
     /// `threads` lets a second thread take turns at calling MPI, which makes every call dearer.
-    pub fn start(threads: bool) -> Self {
+    /// `settings` are Open MPI's, and yield to any that the launcher passed on.
+    pub fn start(threads: bool, settings: &[(&str, &str)]) -> Self {
         assert!(!is_initialized(), "MPI starts once");
+        for (name, value) in settings {
+            let variable = format!("OMPI_MCA_{name}");
+            if std::env::var_os(&variable).is_none() {
+                // SAFETY: no other thread exists before MPI starts.
+                unsafe { std::env::set_var(variable, value) };
+            }
+        }
         // SAFETY: MPI is not running yet, and it accepts null for the command line.
         unsafe {
             let wanted =
@@ -54,8 +62,10 @@ impl Session {
     pub fn exit(self, status: i32) -> ! {
         // A launcher kills the other ranks when one fails, perhaps before rank 0 has printed.
         self.world.barrier();
-        // SAFETY: MPI is running, and nothing calls it afterwards.
-        unsafe { ffi::MPI_Finalize() };
+        if !openshmem::finalize() {
+            // SAFETY: MPI is running, and nothing calls it afterwards.
+            unsafe { ffi::MPI_Finalize() };
+        }
         std::process::exit(status)
     }
 }

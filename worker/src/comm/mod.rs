@@ -5,18 +5,29 @@
 //! Elements are plain numbers, so a mistake there gives wrong values, which the checks catch.
 //! MPI's own errors abort the launch, as is its default.
 
+mod burst;
 mod communicator;
+mod counters;
+mod epoch;
+mod fetch;
 mod library;
 mod nodes;
+pub mod openshmem;
 mod partition;
 mod raw;
+mod shared;
 mod signal;
 mod wait;
 mod window;
 
 pub use communicator::{Comm, Reduction};
+pub use counters::Counters;
+pub use epoch::{Access, Ring, Synchronisation};
+pub use fetch::{Pending, Slices};
 pub use library::{Session, abort, mpi_family, mpi_library};
-pub use nodes::Nodes;
+pub use nodes::{Nodes, count_nodes};
 pub use partition::partition;
 pub use raw::Element;
+pub use shared::SharedWindow;
 pub use signal::SignalWindow;
+pub use window::Window;

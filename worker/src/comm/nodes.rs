@@ -2,6 +2,15 @@
 
 use super::{Comm, Reduction};
 
+/// How many nodes [`Nodes::new`] will find on hosts with these numbers of ranks.
+pub fn count_nodes(ranks_by_host: &[u32], virtual_size: usize) -> usize {
+    let on_host = |&ranks: &u32| match virtual_size {
+        0 => 1,
+        size => (ranks as usize).div_ceil(size),
+    };
+    ranks_by_host.iter().map(on_host).sum()
+}
+
 /// Where this rank stands among the nodes.
 #[derive(Clone, Copy)]
 pub struct Nodes {

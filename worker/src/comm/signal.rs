@@ -40,10 +40,6 @@ impl<T: Element> SignalWindow<T> {
         self.data.local()
     }
 
-    pub fn local_mut(&mut self) -> &mut [T] {
-        self.data.local_mut()
-    }
-
     /// Writes `data`, which may be part of `local()`, at `offset` on `target`, and completes there.
     #[inline]
     pub fn put(&self, data: &[T], target: usize, offset: usize) {

@@ -18,6 +18,8 @@ pub struct Window<T> {
     len: usize,
     /// The bytes that each rank skips to reach that boundary: MPI promises no alignment.
     padding: Vec<u8>,
+    /// The memory of a window that MPI did not allocate.
+    storage: Vec<u8>,
 }
 
 impl<T: Element> Window<T> {
@@ -35,6 +37,23 @@ impl<T: Element> Window<T> {
         }
     }
 
+    /// Collective. Like [`Self::allocate`], on memory that MPI did not supply.
+    pub fn create(comm: Comm, len: usize) -> Self {
+        let len = comm.combine(len as u64, Reduction::Max) as usize;
+        let bytes = padded_bytes::<T>(len);
+        let mut storage = vec![0u8; bytes as usize];
+        let base = storage.as_mut_ptr();
+        // SAFETY: the call writes the window, which keeps the storage until it is freed.
+        let mut window = unsafe {
+            let info = ffi::RSMPI_INFO_NULL;
+            let raw =
+                open(comm, |out| ffi::MPI_Win_create(base.cast(), bytes, 1, info, comm.raw, out));
+            Self::adopt(raw, comm, base, len)
+        };
+        window.storage = storage;
+        window
+    }
+
     /// # Safety
     /// `base` is this rank's memory in `raw`, of `padded_bytes(len)`.
     unsafe fn adopt(raw: ffi::MPI_Win, comm: Comm, base: *mut u8, len: usize) -> Self {
@@ -47,7 +66,7 @@ impl<T: Element> Window<T> {
         };
         // No rank leaves this before all have zeroed their memory.
         let padding = comm.all_gather(skip as u8);
-        Self { raw, comm, data, len, padding }
+        Self { raw, comm, data, len, padding, storage: Vec::new() }
     }
 
     pub fn local(&self) -> &[T] {

@@ -43,17 +43,18 @@ impl Fault {
     }
 
     /// The pauses of the fault `delay`.
-    pub fn delays(&self) -> Option<Delays> {
-        self.is("delay").then(|| Delays(Random::keyed(0, self.rank as u64)))
+    pub fn delays(&self) -> Delays {
+        Delays(self.is("delay").then(|| Random::keyed(0, self.rank as u64)))
     }
 }
 
-pub struct Delays(Random);
+pub struct Delays(Option<Random>);
 
 impl Delays {
     /// Now and then, holds this rank up for long enough that the others run ahead.
+    #[inline]
     pub fn pause(&mut self) {
-        let bits = self.0.bits();
+        let Some(bits) = self.0.as_mut().map(Random::bits) else { return };
         if bits.is_multiple_of(32) {
             std::thread::sleep(Duration::from_micros((bits >> 8) % 200));
         }

@@ -29,6 +29,11 @@ pub trait Kernel: 'static {
         false
     }
 
+    /// Open MPI settings without which it fails.
+    fn mca(&self) -> &'static [(&'static str, &'static str)] {
+        &[]
+    }
+
     /// Runs on every rank, once `assess` has passed.
     fn run(&self, launch: &mut Launch);
 }
@@ -81,7 +86,10 @@ impl<'a> Point<'a> {
         if layout.ranks_by_host.is_empty() || layout.ranks_by_host.contains(&0) {
             return Err(Refusal::new("ranks", "`ranks` must be at least 1 on every host"));
         }
-        let needs = self.kernel.assess(layout)?;
+        let mut needs = self.kernel.assess(layout)?;
+        needs
+            .mca
+            .extend(self.kernel.mca().iter().map(|&(name, value)| (name.into(), value.into())));
         if layout.local && needs.memory_per_host > hosts::memory() {
             let param = needs.memory_param.as_deref().unwrap_or("ranks");
             let (needed, present) = (bytes(needs.memory_per_host), bytes(hosts::memory()));

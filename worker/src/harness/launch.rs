@@ -7,6 +7,7 @@ use ranksweep_protocol::{Check, Host, KernelInfo, Measurement, Reading};
 use super::fault::{self, Fault};
 use super::samples::{median, summarise};
 use crate::comm::{self, Comm, Reduction};
+use crate::simd::Level;
 
 /// One rank's view of a launch. What is not collective counts as rank 0 gives it.
 pub struct Launch {
@@ -47,7 +48,14 @@ impl Launch {
         value
     }
 
-    /// Reports a metric that is one figure, such as a rate.
+    /// Collective. The vector instructions that every rank is to use.
+    pub fn simd(&mut self) -> Level {
+        let level = Level::selected().unwrap_or_else(|message| panic!("{message}"));
+        self.provenance("simd", level.name());
+        level
+    }
+
+    /// Reports a metric that is one figure.
     pub fn value(&mut self, metric: &str, value: f64) {
         let value = value.is_finite().then_some(value);
         self.measurement.readings.push(Reading {

@@ -5,6 +5,9 @@ use ranksweep_protocol::{Better, Ceiling, MetricInfo, MetricRole};
 /// The limit that `stream` measures, in B/s over all ranks.
 pub const MEMORY_BANDWIDTH: &str = "memory bandwidth";
 
+/// The limit that `pingpong` measures, in B/s between two ranks.
+pub const MESSAGE_BANDWIDTH: &str = "message bandwidth";
+
 /// Every kernel's first metric.
 pub fn time(help: &str) -> MetricInfo {
     measured("time", "s", Better::Lower, help)
@@ -30,7 +33,16 @@ pub fn part(name: &str, help: &str) -> MetricInfo {
     MetricInfo { role: MetricRole::Part, ..measured(name, "s", Better::Lower, help) }
 }
 
-/// Has reports set `metric` against a limit of the machine.
-pub fn approaching(limit: &str, metric: MetricInfo) -> MetricInfo {
-    MetricInfo { ceiling: Some(Ceiling::Approaches(limit.into())), ..metric }
+/// The bytes that a kernel moves, divided by `time`. Reports set it against `limit`.
+pub fn bandwidth(limit: &str, help: &str) -> MetricInfo {
+    MetricInfo {
+        ceiling: Some(Ceiling::Approaches(limit.into())),
+        ..rate("bandwidth", "B/s", help)
+    }
+}
+
+/// A bandwidth whose best value is a limit of the machine.
+pub fn ceiling(name: &str, limit: &str, help: &str) -> MetricInfo {
+    let ceiling = Some(Ceiling::Measures(limit.into()));
+    MetricInfo { ceiling, ..measured(name, "B/s", Better::Higher, help) }
 }

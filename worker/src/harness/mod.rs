@@ -15,3 +15,4 @@ pub use kernel::{Entry, Kernel, assess, catalog, fullest_host, needs_memory};
 pub use launch::Launch;
 pub(crate) use param::{choice, params};
 pub use run::{BAD_INPUT, run};
+pub use samples::{Laps, median};

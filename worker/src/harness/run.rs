@@ -26,7 +26,10 @@ pub fn run(kernels: &[Entry], words: &[String]) -> ! {
         set_parent_process_death_signal(Some(Signal::KILL)).expect("SIGKILL is a valid signal");
     }
     let point = read_point(kernels, &words[usize::from(as_records)..], !as_records);
-    let session = Session::start(point.as_ref().is_ok_and(|point| point.kernel.uses_threads()));
+    let session = match &point {
+        Ok(Point { kernel, .. }) => Session::start(kernel.uses_threads(), kernel.mca()),
+        Err(_) => Session::start(false, &[]),
+    };
     let world = session.world();
 
     if let Some((starter, message)) =

@@ -1,6 +1,25 @@
-//! Boils a metric's samples down to a reading.
+//! Takes a metric's samples, and boils them down to a reading.
+
+use std::time::Instant;
 
 use ranksweep_protocol::{Reading, Spread};
+
+/// Cuts a stretch of time into consecutive pieces, with one look at the clock for each.
+pub struct Laps(Instant);
+
+impl Laps {
+    #[inline]
+    pub fn start() -> Self {
+        Self(Instant::now())
+    }
+
+    /// The seconds since the last lap ended.
+    #[inline]
+    pub fn lap(&mut self) -> f64 {
+        let start = std::mem::replace(&mut self.0, Instant::now());
+        (self.0 - start).as_secs_f64()
+    }
+}
 
 /// More would bloat the database and show nothing new.
 const KEPT: usize = 1000;

@@ -1,53 +1,138 @@
-//! `pingpong`: the latency of messages between two ranks.
+//! `pingpong`: latency and bandwidth between two ranks, after the OSU micro-benchmarks.
 
 use ranksweep_protocol::{Assessment, Layout, MetricInfo, Refusal};
 
-use crate::harness::{Kernel, Launch, metric, needs_memory, params};
+use crate::comm::{Comm, Reduction};
+use crate::harness::metric::{self, MESSAGE_BANDWIDTH};
+use crate::harness::{Kernel, Laps, Launch, median, needs_memory, params};
+use crate::simd::Aligned;
+
+/// Messages in flight while bandwidth is measured.
+const BURST: usize = 64;
+
+/// Round trips are timed in this many batches: one alone is hardly longer than a look at the clock.
+const BATCHES: usize = 20;
 
 params! {
     pub struct PingPong {
         /// Bytes in each message.
         size: usize = size(8, 1..=1 << 30),
-        /// Timed round trips.
+        /// Timed round trips. As many messages again measure bandwidth.
         iterations: usize = integer(1000, 1..=10_000_000),
     }
 }
 
 impl Kernel for PingPong {
     fn identity() -> (&'static str, u32, &'static str) {
-        ("pingpong", 1, "Latency and bandwidth of messages between two ranks.")
+        ("pingpong", 1, "Latency and bandwidth of messages between the first rank and the last.")
     }
 
     fn metrics() -> Vec<MetricInfo> {
-        vec![metric::time("Half a round trip."), metric::rate("rate", "B/s", "`size` / `time`.")]
+        vec![
+            metric::time("Half a round trip: the latency."),
+            metric::ceiling(
+                "bandwidth",
+                MESSAGE_BANDWIDTH,
+                "Bytes per second, with 64 messages in flight.",
+            ),
+        ]
     }
 
     fn assess(&self, layout: &Layout) -> Assessment {
-        if layout.ranks() != 2 {
+        if layout.ranks() < 2 {
             return Err(Refusal::new("ranks", "pingpong needs a pair: set `ranks` to 2"));
         }
         Ok(needs_memory(4.0 * self.size as f64, "size"))
     }
 
     fn run(&self, launch: &mut Launch) {
-        let (world, peer) = (launch.world, launch.world.next());
-        let (sent, mut received) = (vec![1 + world.rank() as u8; self.size], vec![0; self.size]);
-        let mut round_trip = || {
-            if world.rank() == 0 {
-                world.send(&sent, peer);
-                world.receive(&mut received, peer);
-            } else {
-                world.receive(&mut received, peer);
-                world.send(&sent, peer);
-            }
-        };
-        round_trip();
-        let (seconds, ()) = launch.timed(|| (0..self.iterations).for_each(|_| round_trip()));
-        let time = launch.times("time", &[seconds / (2 * self.iterations) as f64]);
-        launch.value("rate", self.size as f64 / time);
+        let world = launch.world;
+        let mut player = Player::new(world, self.size);
+        let batches = BATCHES.min(self.iterations);
+        let trips = self.iterations / batches;
+        let latencies = measure(world, batches, 2 * trips, || {
+            player.iter_mut().for_each(|p| p.round_trips(trips))
+        });
+        launch.times("time", &latencies);
+        let mut wrong = player.as_mut().and_then(|player| player.take_wrong_byte(launch));
 
-        received[0] = launch.fault.corrupt(received[0].into()) as u8;
-        let wrong = received.iter().position(|&byte| byte != 1 + peer as u8);
+        let bursts = self.iterations.div_ceil(BURST);
+        let mut seconds =
+            measure(world, bursts, BURST, || player.iter_mut().for_each(Player::burst));
+        world.all_reduce(&mut seconds, Reduction::Max);
+        launch.value("bandwidth", self.size as f64 / median(&seconds));
+        if world.rank() > 0 {
+            wrong = wrong.or(player.as_mut().and_then(|player| player.take_wrong_byte(launch)));
+        }
         launch.check("payload", "every byte", wrong.map(|index| format!("byte {index} is wrong")));
     }
+}
+
+/// Seconds per message in each of `samples` calls, after untimed ones.
+fn measure(world: Comm, samples: usize, messages: usize, mut work: impl FnMut()) -> Vec<f64> {
+    (0..samples.div_ceil(10)).for_each(|_| work());
+    world.barrier();
+    let mut laps = Laps::start();
+    let sample = |_| {
+        work();
+        laps.lap() / messages as f64
+    };
+    (0..samples).map(sample).collect()
+}
+
+struct Player {
+    world: Comm,
+    peer: usize,
+    sent: Aligned<u8>,
+    received: Aligned<u8>,
+}
+
+impl Player {
+    /// `None` on the ranks between the first and the last.
+    fn new(world: Comm, size: usize) -> Option<Self> {
+        let last = world.size() - 1;
+        [0, last].contains(&world.rank()).then(|| {
+            let mut sent = Aligned::zeroed(size);
+            sent.iter_mut()
+                .enumerate()
+                .for_each(|(index, byte)| *byte = payload(world.rank(), index));
+            Self { world, peer: last - world.rank(), sent, received: Aligned::zeroed(size) }
+        })
+    }
+
+    fn round_trips(&mut self, count: usize) {
+        for _ in 0..count {
+            if self.world.rank() == 0 {
+                self.world.send(&self.sent, self.peer);
+                self.world.receive(&mut self.received, self.peer);
+            } else {
+                self.world.receive(&mut self.received, self.peer);
+                self.world.send(&self.sent, self.peer);
+            }
+        }
+    }
+
+    fn burst(&mut self) {
+        if self.world.rank() == 0 {
+            self.world.send_burst::<BURST>(&self.sent, self.peer);
+            self.world.receive(&mut [0u8], self.peer);
+        } else {
+            self.world.receive_burst::<BURST>(&mut self.received, self.peer);
+            self.world.send(&[0u8], self.peer);
+        }
+    }
+
+    /// Checks what was received, and clears it.
+    fn take_wrong_byte(&mut self, launch: &Launch) -> Option<usize> {
+        self.received[0] = launch.fault.corrupt(self.received[0].into()) as u8;
+        let wrong = (0..self.received.len())
+            .find(|&index| self.received[index] != payload(self.peer, index));
+        self.received.fill(0);
+        wrong
+    }
+}
+
+/// Never zero.
+fn payload(rank: usize, index: usize) -> u8 {
+    1 + ((index + rank.min(1) * 100) % 251) as u8
 }

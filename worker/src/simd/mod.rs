@@ -2,10 +2,12 @@
 
 mod aligned;
 mod real;
+mod streaming;
 
 pub use aligned::Aligned;
 use pulp::{Scalar128b, Scalar512b, Simd, WithSimd};
 pub use real::Real;
+pub use streaming::{STREAMING_BYTES, StreamingStores};
 
 /// Names the level to use in place of the CPU's best.
 const LEVEL_VARIABLE: &str = "RANKSWEEP_SIMD";

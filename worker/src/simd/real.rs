@@ -6,8 +6,16 @@ use std::ops::{Add, Mul, Sub};
 use bytemuck::Pod;
 use pulp::Simd;
 
+use crate::comm::Element;
+
 pub trait Real:
-    Pod + Debug + PartialOrd + Into<f64> + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self>
+    Element
+    + Debug
+    + PartialOrd
+    + Into<f64>
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
 {
     type Vector<S: Simd>: Pod;
 

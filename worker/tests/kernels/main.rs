@@ -1,4 +1,11 @@
 //! Tests of the built worker under a real `mpirun`, with a module for each kernel.
 
+mod ceilings;
 mod commands;
+mod ebmc;
+mod hosts;
+mod p2p;
+mod poisson2d;
+mod reduce;
+mod rma;
 mod support;

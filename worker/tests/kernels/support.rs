@@ -12,6 +12,8 @@ pub const WORKER: &str = env!("CARGO_BIN_EXE_ranksweep-worker");
 /// Only a hang takes this long, even on a loaded machine.
 const TIMEOUT: &str = "120";
 
+pub const RANKS: [usize; 4] = [1, 2, 3, 5];
+
 pub static CATALOG: LazyLock<Catalog> = LazyLock::new(|| {
     let output = Command::new(WORKER).arg("catalog").output().unwrap();
     serde_json::from_slice(&output.stdout).unwrap()
@@ -41,7 +43,7 @@ pub fn turn() -> Option<MutexGuard<'static, ()>> {
 /// A launch to be made, such as `launch(2, "p2p m=100").passes()`.
 pub fn launch(ranks: usize, point: &str) -> Launch {
     let words = point.split_whitespace().map(Into::into).collect();
-    Launch { ranks, words, env: Vec::new(), options: Vec::new(), by_hand: false }
+    Launch { ranks, words, env: Vec::new(), two_hosts: false, by_hand: false }
 }
 
 #[derive(Clone, Debug)]
@@ -49,7 +51,7 @@ pub struct Launch {
     ranks: usize,
     words: Vec<String>,
     env: Vec<(String, String)>,
-    options: Vec<String>,
+    two_hosts: bool,
     by_hand: bool,
 }
 
@@ -70,6 +72,11 @@ impl Launch {
         self.env("RANKSWEEP_FAULT", fault)
     }
 
+    /// Two ranks on host `a`, and the rest on `b`.
+    pub fn on_two_hosts(self) -> Self {
+        Self { two_hosts: true, ..self }
+    }
+
     /// Leaves `--records` out.
     pub fn by_hand(self) -> Self {
         Self { by_hand: true, ..self }
@@ -85,7 +92,9 @@ impl Launch {
             ""
         };
         let mut words: Vec<String> = settings.split_whitespace().map(Into::into).collect();
-        words.extend(self.options.iter().cloned());
+        if self.two_hosts {
+            words.extend(["--host".into(), "a:2,b:2".into()]);
+        }
         words.extend(["-n".into(), self.ranks.to_string(), WORKER.into()]);
         words.extend((!self.by_hand).then(|| "--records".into()));
         words.extend(self.words.iter().cloned());
@@ -97,7 +106,14 @@ impl Launch {
         // Open MPI's launchers race to make and remove a shared session folder.
         let session = tempfile::tempdir().unwrap();
         let mut command = Command::new("timeout");
-        command.args(["--kill-after=5", TIMEOUT, &mpirun()]).args(self.arguments());
+        command.args(["--kill-after=5", TIMEOUT]);
+        if self.two_hosts {
+            let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../scripts/test-hosts");
+            command.arg(script).arg(session.path()).arg(session.path().join("mpirun"));
+        } else {
+            command.arg(mpirun());
+        }
+        command.args(self.arguments());
         command.env("TMPDIR", session.path()).envs(self.env.iter().cloned());
         Outcome::new(format!("{self:?}"), command.stdin(Stdio::null()).output().unwrap())
     }

@@ -1,0 +1,121 @@
+//! Gathers one slice from each rank of a group, without blocking.
+#![allow(unsafe_code)]
+
+use std::ops::Range;
+
+use mpi::ffi;
+
+use super::raw::{Element, RANKSWEEP_MODE_NOCHECK, int, output};
+use super::wait::wait_until;
+use super::{Comm, Window};
+
+/// This rank's part of data that is spread over a group. Dropping it is collective.
+pub struct Slices<T>(Holder<T>);
+
+enum Holder<T> {
+    Gathered(Comm, Vec<T>),
+    Exposed(Window<T>),
+}
+
+impl<T: Element> Slices<T> {
+    /// To be fetched with `MPI_Iallgather`.
+    pub fn gathered(group: Comm, data: impl Iterator<Item = T>) -> Self {
+        Self(Holder::Gathered(group, data.collect()))
+    }
+
+    /// Collective. To be fetched with `MPI_Rget`.
+    pub fn exposed(group: Comm, len: usize, data: impl Iterator<Item = T>) -> Self {
+        let mut window = Window::allocate(group, len);
+        window.local_mut().iter_mut().zip(data).for_each(|(place, value)| *place = value);
+        // SAFETY: no rank ever takes an exclusive lock; `drop` closes the epoch.
+        unsafe {
+            ffi::MPI_Win_lock_all(RANKSWEEP_MODE_NOCHECK, window.raw);
+            ffi::MPI_Win_sync(window.raw);
+        }
+        group.barrier();
+        Self(Holder::Exposed(window))
+    }
+
+    /// Collective. Does `work` while every rank's `slice` arrives in `into`, then waits for the rest.
+    pub fn fetch_during<R>(
+        &self,
+        slice: Range<usize>,
+        into: &mut [T],
+        work: impl FnOnce(&mut Pending) -> R,
+    ) -> R {
+        let (count, kind) = (int(slice.len()), T::datatype());
+        let group = match &self.0 {
+            Holder::Gathered(group, _) => *group,
+            Holder::Exposed(window) => window.comm,
+        };
+        assert_eq!(into.len(), slice.len() * group.size());
+        let requests = match &self.0 {
+            Holder::Gathered(_, data) => {
+                let (from, into) = (data[slice].as_ptr().cast(), into.as_mut_ptr().cast());
+                // SAFETY: the call writes a request, which is complete before the borrows end.
+                vec![unsafe {
+                    output(|out| {
+                        ffi::MPI_Iallgather(from, count, kind, into, count, kind, group.raw, out)
+                    })
+                }]
+            }
+            Holder::Exposed(window) => {
+                let get = |(rank, piece): (usize, &mut [T])| {
+                    let (into, at) = (
+                        piece.as_mut_ptr().cast(),
+                        window.displacement(rank, slice.start, slice.len()),
+                    );
+                    // SAFETY: as above, and the epoch is open.
+                    unsafe {
+                        output(|out| {
+                            ffi::MPI_Rget(
+                                into,
+                                count,
+                                kind,
+                                int(rank),
+                                at,
+                                count,
+                                kind,
+                                window.raw,
+                                out,
+                            )
+                        })
+                    }
+                };
+                into.chunks_exact_mut(slice.len()).enumerate().map(get).collect()
+            }
+        };
+        let mut pending = Pending { group, requests };
+        let result = work(&mut pending);
+        wait_until(|| pending.test(), || ());
+        result
+    }
+}
+
+impl<T> Drop for Slices<T> {
+    fn drop(&mut self) {
+        if let Holder::Exposed(window) = &self.0 {
+            // SAFETY: `exposed` opened the epoch.
+            unsafe { ffi::MPI_Win_unlock_all(window.raw) };
+        }
+    }
+}
+
+/// A fetch that is under way.
+pub struct Pending {
+    group: Comm,
+    requests: Vec<ffi::MPI_Request>,
+}
+
+impl Pending {
+    /// Lets it progress, and tells whether it is complete.
+    pub fn test(&mut self) -> bool {
+        // Others may still be reading from this rank after its own requests are done.
+        self.group.progress();
+        let (count, requests) = (int(self.requests.len()), self.requests.as_mut_ptr());
+        // SAFETY: the requests are live or null, and the call writes its flag.
+        unsafe {
+            output(|out| ffi::MPI_Testall(count, requests, out, ffi::RSMPI_STATUSES_IGNORE)) != 0
+        }
+    }
+}

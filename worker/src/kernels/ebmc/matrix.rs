@@ -1,0 +1,150 @@
+//! The scattering matrix, and its file format.
+
+/// How far a row's end may be from 1: files hold rounded figures.
+const ROUNDING: f64 = 1e-4;
+
+#[derive(Debug, PartialEq)]
+pub enum Matrix {
+    /// From band k, uniform over the bands from k on.
+    Downward { bands: usize },
+    /// Cumulative probabilities. Each row ends in exactly 1.
+    Rows(Vec<Vec<f64>>),
+}
+
+impl Matrix {
+    /// The band that a draw in [0, 1) leads to.
+    #[inline]
+    pub fn scatter(&self, band: usize, draw: f64) -> usize {
+        match self {
+            Self::Downward { bands } => {
+                (band + (draw * (bands - band) as f64) as usize).min(bands - 1)
+            }
+            Self::Rows(rows) => rows[band].partition_point(|&limit| limit <= draw),
+        }
+    }
+
+    /// Reads a file as an editor or a spreadsheet saves it.
+    pub fn read(text: &str, bands: usize) -> Result<Self, String> {
+        let lines = (1..).zip(text.trim_start_matches('\u{feff}').lines());
+        let lines =
+            lines.map(|(number, line)| (number, line.split('#').next().unwrap_or_default()));
+        let mut lines = lines.filter(|(_, line)| !cells(line, 0).is_empty()).peekable();
+        if lines.peek().is_none() {
+            return Ok(Self::Downward { bands });
+        }
+        let is_title = |(_, line): &(usize, &str)| {
+            !cells(line, 2)[0].bytes().all(|byte| b"0123456789.-+".contains(&byte))
+        };
+        let mut lines = lines.skip_while(is_title);
+        let (number, header) =
+            lines.next().ok_or("it holds no `N N` line; give the file's content, not its name")?;
+        match numbers(number, header, 2)?[..] {
+            [rows, columns] if rows == bands as f64 && columns == rows => {}
+            [rows, columns] if rows == columns => {
+                return Err(format!(
+                    "it has {rows} bands, but `bands` is {bands}: make them agree"
+                ));
+            }
+            _ => {
+                return Err(format!(
+                    "line {number} must be `{bands} {bands}`: the rows and the columns"
+                ));
+            }
+        }
+        let rows: Vec<_> =
+            lines.map(|(number, line)| row(number, line, bands)).collect::<Result<_, _>>()?;
+        if rows.len() != bands {
+            return Err(format!("it has {} rows, and needs {bands}", rows.len()));
+        }
+        Ok(Self::Rows(rows))
+    }
+}
+
+/// A line's cells. Commas are decimal marks if the line has its `expected` cells without them.
+fn cells(line: &str, expected: usize) -> Vec<String> {
+    let split = |commas: bool| {
+        let cells = line.split(|c: char| c.is_whitespace() || c == ';' || (commas && c == ','));
+        let cells = cells.map(|cell| cell.trim_matches(['"', ','])).filter(|cell| !cell.is_empty());
+        cells.map(|cell| cell.replace(',', ".")).collect::<Vec<_>>()
+    };
+    Some(split(false)).filter(|cells| cells.len() == expected).unwrap_or_else(|| split(true))
+}
+
+fn numbers(number: usize, line: &str, expected: usize) -> Result<Vec<f64>, String> {
+    let parse = |cell: String| {
+        let value = cell.parse().ok().filter(|value: &f64| value.is_finite());
+        value.ok_or_else(|| format!("line {number}: `{:.20}` is not a number", cell))
+    };
+    cells(line, expected).into_iter().map(parse).collect()
+}
+
+fn row(number: usize, line: &str, bands: usize) -> Result<Vec<f64>, String> {
+    let row = numbers(number, line, bands)?;
+    if row.len() != bands {
+        return Err(format!("line {number} has {} values, and needs {bands}", row.len()));
+    }
+    let end = row[bands - 1];
+    if row[0] < 0.0 || !row.is_sorted() || (end - 1.0).abs() > ROUNDING {
+        return Err(format!(
+            "line {number} must hold cumulative probabilities, which rise from 0 or more to 1"
+        ));
+    }
+    Ok(row.into_iter().map(|limit| limit / end).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn files_as_people_save_them_read_the_same() {
+        let clean = Matrix::Rows(vec![vec![0.25, 1.0], vec![0.5, 1.0]]);
+        for text in [
+            "2 2\n0.25 1\n0.5 1\n",
+            "\u{feff}2 2\r\n0.25\t1\r\n\r\n0.5 1.0",
+            "Scattering, 2 bands\n2,2\n0.25,1\n,\n0.5, 1\n",
+            "2;2;\n;;\n0,25;1\n\"0,5\";1,0 # up\n",
+        ] {
+            assert_eq!(Matrix::read(text, 2).as_ref(), Ok(&clean), "{text:?}");
+        }
+    }
+
+    #[test]
+    fn a_malformed_matrix_is_refused_with_its_line() {
+        for (text, cause) in [
+            ("matrix.txt", "content, not its name"),
+            ("3 3\n", "`bands` is 2"),
+            ("2 3\n", "line 1 must be `2 2`"),
+            ("2 2\n0.5 1\n", "has 1 rows"),
+            ("2 2\n0.5 1\n0.2 0.3 1", "line 3 has 3 values"),
+            ("2 2\nnan 1\n0 1", "line 2: `nan`"),
+            ("2 2\n0.5 0.5\n0 1", "line 2 must hold cumulative"),
+            ("2 2\n1.5 1\n0 1", "line 2 must hold cumulative"),
+        ] {
+            let error = Matrix::read(text, 2).unwrap_err();
+            assert!(error.contains(cause), "{error}");
+        }
+    }
+
+    #[test]
+    fn a_draw_near_one_stays_in_the_row_and_off_impossible_bands() {
+        let draw = 1.0 - f64::EPSILON / 2.0;
+        let matrix = Matrix::read("3 3\n0.5 0.99999 0.99999\n0 0 1\n0 0 1", 3).unwrap();
+        assert_eq!((matrix.scatter(0, draw), matrix.scatter(1, 0.0)), (1, 2));
+        assert_eq!(Matrix::Downward { bands: 3 }.scatter(0, draw), 2);
+    }
+
+    #[test]
+    fn no_text_makes_it_panic() {
+        let pieces =
+            ["2", " ", "\n", ",", ";", "0.5", "1", "\"", "#", "é", "-", "1e999", "\r", "\t"];
+        for seed in 0..20_000 {
+            let mut random = crate::random::Random::keyed(seed, 0);
+            let text: String =
+                (0..seed % 24).map(|_| pieces[random.bits() as usize % pieces.len()]).collect();
+            if let Ok(matrix) = Matrix::read(&text, 2) {
+                assert!(matrix.scatter(0, 0.999) < 2, "{text:?}");
+            }
+        }
+    }
+}

@@ -1,0 +1,209 @@
+//! Grouped lines, swept with vectors along anti-diagonals.
+//!
+//! A bundle of lines is stored diagonal by diagonal: line `l` holds column `d - l` in diagonal `d`,
+//! and column 0 is the value left of the strip. Line `l` lies in vector `l % V`, lane `l / V`, so
+//! the line below is the same lane of the vector before, and only vector 0 needs a shift. Places
+//! outside the strip are computed too, and never read.
+
+use std::ops::Range;
+
+use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
+use pulp::{Simd, WithSimd};
+
+use super::strip::Strip;
+use crate::simd::{Aligned, Level, STREAMING_BYTES, StreamingStores};
+
+/// The most lines in a bundle: enough to hide the latency of an add.
+const BUNDLE: usize = 32;
+
+pub struct Skewed {
+    level: Level,
+    columns: Range<usize>,
+    group: usize,
+    /// Vectors in a diagonal, and the lines that they hold.
+    vectors: usize,
+    height: usize,
+    grid: Aligned<f64>,
+    /// The line below the next bundle, with `height` spare places before column 0 and after the last.
+    base: Vec<f64>,
+}
+
+impl Skewed {
+    pub fn new(level: Level, columns: Range<usize>, lines: usize, group: usize) -> Self {
+        let (group, lanes) = (group.min(lines - 1), level.lanes::<f64>());
+        let vectors = group.min(BUNDLE).div_ceil(lanes).next_power_of_two().min(8);
+        let height = vectors * lanes;
+        let base = vec![0.0; columns.len() + 2 * height];
+        let mut strip =
+            Self { level, columns, group, vectors, height, grid: Aligned::zeroed(0), base };
+        strip.grid = Aligned::zeroed(strip.bundle_of(lines - 1).0.end);
+        strip
+    }
+
+    /// A bound on the values stored, at any SIMD level.
+    pub fn most_values(width: usize, lines: usize, group: usize) -> usize {
+        let group = group.min(lines);
+        let height = group.clamp(8, BUNDLE).next_power_of_two();
+        lines.div_ceil(group) * group.next_multiple_of(height) * (width + height)
+    }
+
+    /// Where the bundle that holds line `j` is stored, and the line's place in it.
+    fn bundle_of(&self, j: usize) -> (Range<usize>, usize) {
+        let (group, within) = ((j - 1) / self.group, (j - 1) % self.group);
+        let bundle = group * self.group.div_ceil(self.height) + within / self.height;
+        let len = (self.columns.len() + self.height) * self.height;
+        (bundle * len..(bundle + 1) * len, within % self.height)
+    }
+}
+
+/// Where line `l` lies in a diagonal.
+#[inline(always)]
+fn slot(l: usize, vectors: usize, lanes: usize) -> usize {
+    l % vectors * lanes + l / vectors
+}
+
+impl Strip for Skewed {
+    fn restart(&mut self, origin: f64) {
+        let line = &mut self.base[self.height..];
+        line[0] = origin;
+        line[1..].iter_mut().zip(self.columns.clone()).for_each(|(value, i)| *value = i as f64);
+    }
+
+    fn advance(&mut self, first: usize, edge: &mut [f64]) {
+        let streaming = size_of_val(&*self.grid) >= STREAMING_BYTES;
+        for (j, edge) in (first..).step_by(self.height).zip(edge.chunks_mut(self.height)) {
+            let (place, _) = self.bundle_of(j);
+            let (vectors, base) = (self.vectors, &mut self.base);
+            self.level.dispatch(Bundle {
+                vectors,
+                streaming,
+                stored: &mut self.grid[place],
+                base,
+                edge,
+            });
+        }
+    }
+
+    fn line(&self, j: usize, values: &mut [f64]) {
+        let (place, l) = self.bundle_of(j);
+        let slot = slot(l, self.vectors, self.height / self.vectors);
+        let diagonals = self.grid[place].chunks_exact(self.height).skip(l + 1);
+        values.iter_mut().zip(diagonals).for_each(|(value, diagonal)| *value = diagonal[slot]);
+    }
+}
+
+struct Bundle<'a> {
+    vectors: usize,
+    streaming: bool,
+    stored: &'a mut [f64],
+    base: &'a mut [f64],
+    edge: &'a mut [f64],
+}
+
+impl WithSimd for Bundle<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        match self.vectors {
+            1 => self.sweep::<S, 1>(simd),
+            2 => self.sweep::<S, 2>(simd),
+            4 => self.sweep::<S, 4>(simd),
+            _ => self.sweep::<S, 8>(simd),
+        }
+    }
+}
+
+impl Bundle<'_> {
+    #[inline(always)]
+    fn sweep<S: Simd, const V: usize>(self, simd: S) {
+        let Self { streaming, stored, base, edge, .. } = self;
+        let (lanes, lines) = (S::F64_LANES, edge.len());
+        let height = V * lanes;
+        let (width, top) = (stored.len() / height - height, slot(lines - 1, V, lanes));
+        let stores = streaming.then(|| StreamingStores);
+        let mut front =
+            Front::<S, V> { values: [Zeroable::zeroed(); V], below: [Zeroable::zeroed(); V] };
+
+        for (d, diagonal) in stored.chunks_exact_mut(height).enumerate() {
+            front.step(simd, base[height + d]);
+            if d < lines {
+                let mut entered = front.values;
+                cast_slice_mut(&mut entered)[slot(d, V, lanes)] = edge[d];
+                front.values = entered;
+            }
+            let scratch;
+            let written: &[f64] = match &stores {
+                Some(stores) => {
+                    scratch = front.values;
+                    stores.copy(cast_slice(&scratch), diagonal);
+                    cast_slice(&scratch)
+                }
+                None => {
+                    cast_slice_mut(diagonal).copy_from_slice(&front.values);
+                    diagonal
+                }
+            };
+            base[height + d + 1 - lines] = written[top];
+            if let Some(l) = d.checked_sub(width).filter(|&l| l < lines) {
+                edge[l] = written[slot(l, V, lanes)];
+            }
+        }
+    }
+}
+
+/// The last diagonal, and the points below those in it.
+struct Front<S: Simd, const V: usize> {
+    values: [S::f64s; V],
+    below: [S::f64s; V],
+}
+
+impl<S: Simd, const V: usize> Front<S, V> {
+    /// Moves on by one diagonal. `base` is the point below its first line.
+    #[inline(always)]
+    fn step(&mut self, simd: S, base: f64) {
+        let mut shifted = [simd.splat_f64s(base)];
+        let last: &[f64] = cast_slice(&self.values[V - 1..]);
+        cast_slice_mut(&mut shifted)[1..].copy_from_slice(&last[..S::F64_LANES - 1]);
+        let [mut below] = shifted;
+        for v in 0..V {
+            let left = self.values[v];
+            self.values[v] = simd.sub_f64s(simd.add_f64s(left, below), self.below[v]);
+            self.below[v] = below;
+            below = left;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::strip::Lines;
+    use super::*;
+
+    #[test]
+    fn every_level_and_group_gives_the_lines_of_the_classic_sweep() {
+        let shapes = [(1, 2), (1, 9), (3, 70), (37, 41), (80, 5)];
+        for (level, (width, n)) in
+            Level::available().flat_map(|level| shapes.map(|shape| (level, shape)))
+        {
+            for group in [2, 3, 8, 17, 32, 50] {
+                let columns = 5..5 + width;
+                let skewed = Skewed::new(level, columns.clone(), n, group);
+                assert!(skewed.grid.len() <= Skewed::most_values(width, n, group));
+                let strips: [Box<dyn Strip>; 2] =
+                    [Box::new(Lines::new(columns, n)), Box::new(skewed)];
+                let [classic, grouped] = strips.map(|mut strip| {
+                    let mut edges: Vec<f64> = (1..n).map(|j| (j * j % 23) as f64).collect();
+                    strip.restart(-11.0);
+                    for (index, edge) in edges.chunks_mut(group).enumerate() {
+                        strip.advance(1 + index * group, edge);
+                    }
+                    let mut grid = vec![0.0; width * (n - 1)];
+                    (1..).zip(grid.chunks_mut(width)).for_each(|(j, line)| strip.line(j, line));
+                    (edges, grid)
+                });
+                assert_eq!(classic, grouped, "{level:?}, {width} by {n}, group {group}");
+            }
+        }
+    }
+}

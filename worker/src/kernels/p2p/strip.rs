@@ -1,0 +1,57 @@
+//! A rank's columns of the grid, and the classic way to sweep them.
+
+use std::ops::Range;
+
+use crate::simd::Aligned;
+
+pub trait Strip {
+    /// Starts a sweep, with `origin` left of the strip in line 0.
+    fn restart(&mut self, origin: f64);
+
+    /// Computes and stores the lines from `first`. `edge` brings each line's value left of the
+    /// strip, and takes away its last.
+    fn advance(&mut self, first: usize, edge: &mut [f64]);
+
+    fn line(&self, j: usize, values: &mut [f64]);
+}
+
+/// One line after another, each led by the value to its left.
+pub struct Lines {
+    grid: Aligned<f64>,
+    pitch: usize,
+}
+
+impl Lines {
+    pub fn new(columns: Range<usize>, lines: usize) -> Self {
+        let pitch = columns.len() + 1;
+        let mut grid = Aligned::zeroed(pitch * lines);
+        grid[1..].iter_mut().zip(columns).for_each(|(value, i)| *value = i as f64);
+        Self { grid, pitch }
+    }
+}
+
+impl Strip for Lines {
+    fn restart(&mut self, origin: f64) {
+        self.grid[0] = origin;
+    }
+
+    fn advance(&mut self, first: usize, edge: &mut [f64]) {
+        for (j, left) in (first..).zip(edge) {
+            let (below, line) =
+                self.grid[(j - 1) * self.pitch..][..2 * self.pitch].split_at_mut(self.pitch);
+            line[0] = *left;
+            let mut value = *left;
+            for (point, below) in line[1..].iter_mut().zip(below.windows(2)) {
+                // Subtracting first leaves one add, not two, waiting for the point before. All
+                // values are whole numbers, so the order changes no bit.
+                value += below[1] - below[0];
+                *point = value;
+            }
+            *left = value;
+        }
+    }
+
+    fn line(&self, j: usize, values: &mut [f64]) {
+        values.copy_from_slice(&self.grid[j * self.pitch + 1..][..self.pitch - 1]);
+    }
+}

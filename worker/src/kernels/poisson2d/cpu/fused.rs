@@ -1,0 +1,52 @@
+//! The method `fused`: one iteration and its largest update in a single vector pass.
+
+use bytemuck::cast_slice;
+use pulp::{Simd, WithSimd};
+
+use super::pass::Pass;
+use super::stencil::{Rows, across, relax, shared};
+use crate::simd::Real;
+
+pub struct Fused<'a, T>(pub Pass<'a, T>);
+
+impl<T: Real> WithSimd for Fused<'_, T> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(mut self, simd: S) {
+        let rows = self.0.next.len() / self.0.fold.pitch();
+        let mut largest = T::splat(simd, T::zeroed());
+        for pair in 0..rows / 2 {
+            self.relax::<S, 2>(simd, 2 * pair, &mut largest);
+        }
+        if rows % 2 == 1 {
+            self.relax::<S, 1>(simd, rows - 1, &mut largest);
+        }
+        self.0.updates[0] = across::<T, S>(largest);
+    }
+}
+
+impl<T: Real> Fused<'_, T> {
+    #[inline(always)]
+    fn relax<S: Simd, const N: usize>(
+        &mut self,
+        simd: S,
+        first: usize,
+        largest: &mut T::Vector<S>,
+    ) {
+        let Pass { fold, u, f, ref mut next, .. } = self.0;
+        let (pitch, len, top) = (fold.pitch(), fold.vectors(), first as isize);
+        let next = &mut next[first * pitch..][..N * pitch];
+        let cells = shared::<T, S>(next);
+        let u_row = |row| cast_slice::<T, T::Vector<S>>(u.row(top + row, pitch));
+        let rows = Rows {
+            above: u_row(-1),
+            u: std::array::from_fn(|row| u_row(row as isize)),
+            below: u_row(N as isize),
+            f: std::array::from_fn(|row| &cast_slice(f.row(top + row as isize, pitch))[1..]),
+            next: std::array::from_fn(|row| &cells[row * (len + 2) + 1..]),
+        };
+        relax::<T, S, _, N>(simd, rows, len, largest);
+        next.chunks_exact_mut(pitch).for_each(|row| fold.wrap(row));
+    }
+}

@@ -1,0 +1,34 @@
+//! What one pass through a rank's rows reads and writes, whichever method makes it.
+
+use super::fold::Fold;
+
+/// A rank's stored rows, between the halo rows above and below them.
+#[derive(Clone, Copy)]
+pub struct Haloed<'a, T> {
+    pub above: &'a [T],
+    pub own: &'a [T],
+    pub below: &'a [T],
+}
+
+impl<'a, T> Haloed<'a, T> {
+    /// Row `index`, where the rank's first row is 0 and those above it are negative.
+    #[inline(always)]
+    pub fn row(&self, index: isize, pitch: usize) -> &'a [T] {
+        let distance = index.unsigned_abs() * pitch;
+        let from = match index {
+            ..0 => &self.above[self.above.len() - distance..],
+            _ if distance < self.own.len() => &self.own[distance..],
+            _ => &self.below[distance - self.own.len()..],
+        };
+        &from[..pitch]
+    }
+}
+
+pub struct Pass<'a, T> {
+    pub fold: &'a Fold,
+    pub u: Haloed<'a, T>,
+    pub f: Haloed<'a, T>,
+    pub next: &'a mut [T],
+    /// Receives this rank's largest update in each iteration of the pass.
+    pub updates: &'a mut [f64],
+}

@@ -1,0 +1,88 @@
+//! The inner loop of the tuned methods: one iteration on a few neighbouring, folded rows.
+
+use std::array::from_fn;
+use std::cell::Cell;
+
+use pulp::Simd;
+
+use crate::simd::Real;
+
+/// A vector in a row that is only read, or in one that is also being overwritten.
+pub trait Slot<V> {
+    fn read(&self) -> V;
+}
+
+impl<V: Copy> Slot<V> for V {
+    #[inline(always)]
+    fn read(&self) -> V {
+        *self
+    }
+}
+
+impl<V: Copy> Slot<V> for Cell<V> {
+    #[inline(always)]
+    fn read(&self) -> V {
+        self.get()
+    }
+}
+
+/// `N` rows to relax. Rows of `u` start one vector before those of `f` and `next`.
+pub struct Rows<'a, U, V, const N: usize> {
+    pub above: &'a [U],
+    pub u: [&'a [U]; N],
+    pub below: &'a [U],
+    pub f: [&'a [V]; N],
+    /// Each may be the row of `u` above its own: a vector is read before it is overwritten.
+    pub next: [&'a [Cell<V>]; N],
+}
+
+/// Relaxes `len` vectors of each row, and raises `largest` to the largest update in each lane.
+#[inline(always)]
+pub fn relax<T: Real, S: Simd, U: Slot<T::Vector<S>>, const N: usize>(
+    simd: S,
+    rows: Rows<'_, U, T::Vector<S>, N>,
+    len: usize,
+    largest: &mut T::Vector<S>,
+) {
+    // Cutting every row to one length here frees the loop of bounds checks.
+    let (above, below) = (&rows.above[1..][..len], &rows.below[1..][..len]);
+    let (mut ahead, mut f, mut next) = (rows.u, rows.f, rows.next);
+    for row in 0..N {
+        ahead[row] = &ahead[row][2..][..len];
+        f[row] = &f[row][..len];
+        next[row] = &next[row][..len];
+    }
+    let mut left: [_; N] = from_fn(|row| rows.u[row][0].read());
+    let mut centre: [_; N] = from_fn(|row| rows.u[row][1].read());
+    let mut updates = [*largest; N];
+    let factor = T::splat(simd, T::round(-0.25));
+    for j in 0..len {
+        let mut up = above[j].read();
+        for row in 0..N {
+            let right = ahead[row][j].read();
+            let down = if row + 1 < N { centre[row + 1] } else { below[j].read() };
+            let sum = T::plus(simd, T::plus(simd, T::plus(simd, right, left[row]), up), down);
+            let value = T::times(simd, factor, T::minus(simd, f[row][j], sum));
+            next[row][j].set(value);
+            let update = T::abs(simd, T::minus(simd, value, centre[row]));
+            updates[row] = T::larger(simd, updates[row], update);
+            (up, left[row], centre[row]) = (centre[row], centre[row], right);
+        }
+    }
+    for update in updates {
+        *largest = T::larger(simd, *largest, update);
+    }
+}
+
+/// The largest lane.
+#[inline(always)]
+pub fn across<T: Real, S: Simd>(vector: T::Vector<S>) -> f64 {
+    let lanes: &[T] = bytemuck::cast_slice(std::slice::from_ref(&vector));
+    lanes.iter().fold(0.0, |largest, &lane| f64::max(largest, lane.into()))
+}
+
+/// Values as vectors that several rows of one [`Rows`] may share.
+#[inline(always)]
+pub fn shared<T: Real, S: Simd>(values: &mut [T]) -> &[Cell<T::Vector<S>>] {
+    Cell::from_mut(bytemuck::cast_slice_mut(values)).as_slice_of_cells()
+}

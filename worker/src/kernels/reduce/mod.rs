@@ -1,0 +1,148 @@
+//! `reduce`: a hierarchical reduction in shared memory, after the radio-imaging code RICK.
+
+mod node;
+mod sum;
+
+use node::{Node, Parts};
+use ranksweep_protocol::{Assessment, Better, Layout, MetricInfo, Refusal};
+use rustix::time::{ClockId, clock_gettime};
+
+use crate::comm::{Comm, Nodes};
+use crate::harness::metric::{self, MEMORY_BANDWIDTH};
+use crate::harness::{Kernel, Launch, choice, fullest_host, needs_memory, params};
+
+choice! {
+    pub enum Algorithm { Direct = "direct", Ring = "ring", Mpi = "mpi" }
+}
+
+params! {
+    pub struct Reduce {
+        /// Bytes of doubles on each rank.
+        size: usize = size(1 << 20, 8..=8 << 30),
+        /// Timed reductions, each onto another root.
+        iterations: usize = integer(20, 1..=1_000_000),
+        /// Sums straight from all windows, a ring of tagged blocks, or `MPI_Reduce`.
+        algorithm: Algorithm = one_of(Algorithm::Direct),
+        /// Ranks in each pretend node; 0 takes the real nodes.
+        virtual_node_size: usize = integer(0, 0..=1 << 20),
+    }
+}
+
+impl Kernel for Reduce {
+    fn identity() -> (&'static str, u32, &'static str) {
+        ("reduce", 1, "A sum onto one rank through shared memory, set against MPI_Reduce.")
+    }
+
+    fn metrics() -> Vec<MetricInfo> {
+        vec![
+            metric::time("One reduction."),
+            metric::rate("rate", "B/s", "`size` / `time`."),
+            metric::bandwidth(MEMORY_BANDWIDTH, "The least that must move: (ranks + 1) · `size`."),
+            metric::part("sum_time", "Summing."),
+            metric::part("spin_time", "Waiting for other ranks of the node."),
+            metric::part("copy_time", "Copying finished blocks."),
+            metric::part("mpi_time", "In MPI."),
+            metric::measured(
+                "cpu_time",
+                "s",
+                Better::Lower,
+                "CPU time of a rank's threads in one reduction.",
+            ),
+        ]
+    }
+
+    fn assess(&self, layout: &Layout) -> Assessment {
+        if !self.size.is_multiple_of(8) {
+            let message = format!(
+                "`size` holds doubles, so it must be a multiple of 8, such as {}",
+                self.size / 8 * 8
+            );
+            return Err(Refusal::new("size", message));
+        }
+        // An input, a result, and MPI's own buffer.
+        Ok(needs_memory(3.0 * self.size as f64 * fullest_host(layout) as f64, "size"))
+    }
+
+    fn uses_threads(&self) -> bool {
+        self.algorithm != Algorithm::Mpi
+    }
+
+    fn run(&self, launch: &mut Launch) {
+        let world = launch.world;
+        let nodes = Nodes::new(world, self.virtual_node_size);
+        let mut node = Node::new(launch, nodes, self.size / 8);
+        // The warm-up visits the same roots, so that their pages are mapped.
+        let roots = roots(world, nodes);
+        let warm_up = self.iterations.min(roots.len());
+        let order = roots[..warm_up].iter().chain(roots.iter().cycle().take(self.iterations));
+
+        let (mut samples, mut wrong) = (Vec::new(), None);
+        for (turn, &root) in order.enumerate() {
+            for (index, value) in node.input().iter_mut().enumerate() {
+                *value = (world.rank() + 1) as f64 * pattern(index) + turn as f64;
+            }
+            world.barrier();
+            let cpu_before = cpu_seconds();
+            let parts = node.reduce(self.algorithm, root);
+            samples.push((parts, cpu_seconds() - cpu_before));
+            // Checking and refilling must not compete with ranks that are still being timed.
+            world.barrier();
+            if root.rank == world.rank() {
+                let result = node.result();
+                result[0] = launch.fault.corrupt(result[0]);
+                wrong = wrong.or_else(|| first_wrong(result, world.size(), turn));
+            }
+        }
+
+        let mut report = |name, pick: fn(&(Parts, f64)) -> f64| {
+            launch.times(name, &samples[warm_up..].iter().map(pick).collect::<Vec<_>>())
+        };
+        let time = report("time", |(parts, _)| parts.whole);
+        report("sum_time", |(parts, _)| parts.sum);
+        report("spin_time", |(parts, _)| parts.spin);
+        report("copy_time", |(parts, _)| parts.copy);
+        report("mpi_time", |(parts, _)| parts.mpi);
+        report("cpu_time", |(_, cpu)| *cpu);
+        launch.value("rate", self.size as f64 / time);
+        launch.value("bandwidth", (world.size() + 1) as f64 * self.size as f64 / time);
+        launch.fact("elements", self.size / 8);
+        launch.check("sums", "every element of every reduction", wrong);
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Root {
+    rank_on_node: usize,
+    node: usize,
+    rank: usize,
+}
+
+/// Collective. Every rank, striding across nodes first.
+fn roots(world: Comm, nodes: Nodes) -> Vec<Root> {
+    let places = world.share(&(nodes.node.rank(), nodes.index)).into_iter().enumerate();
+    let mut roots: Vec<_> =
+        places.map(|(rank, (rank_on_node, node))| Root { rank_on_node, node, rank }).collect();
+    roots.sort();
+    roots
+}
+
+/// Small enough that sums over 100,000 ranks stay whole numbers.
+fn pattern(index: usize) -> f64 {
+    f64::from(1 + (index & 0xf_ffff) as i32 + (index >> 20) as i32)
+}
+
+fn first_wrong(result: &[f64], ranks: usize, turn: usize) -> Option<String> {
+    let (weight, offset) = ((ranks * (ranks + 1) / 2) as f64, (ranks * turn) as f64);
+    let expected = |index| weight * pattern(index) + offset;
+    let index = result.iter().enumerate().position(|(index, &found)| found != expected(index))?;
+    Some(format!(
+        "in reduction {turn}, element {index} is {}, not {}",
+        result[index],
+        expected(index)
+    ))
+}
+
+fn cpu_seconds() -> f64 {
+    let time = clock_gettime(ClockId::ProcessCPUTime);
+    time.tv_sec as f64 + time.tv_nsec as f64 * 1e-9
+}

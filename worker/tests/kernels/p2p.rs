@@ -1,0 +1,58 @@
+use crate::support::{RANKS, assess, assess_on, cores, is_open_mpi, launch};
+
+const TRANSPORTS: [&str; 3] = ["rma", "shared", "sendrecv"];
+
+#[test]
+fn every_transport_and_group_gives_the_same_corner() {
+    for (transport, ranks) in TRANSPORTS.into_iter().flat_map(|t| RANKS.map(|ranks| (t, ranks))) {
+        for group in [1, 13] {
+            let found = launch(
+                ranks,
+                &format!("p2p m=103 n=37 iterations=2 group={group} transport={transport}"),
+            )
+            .passes();
+            assert_eq!(found.facts["corner"], 3 * (103 + 37 - 2));
+        }
+    }
+    // Large enough for streaming stores.
+    launch(2, "p2p m=2003 n=2011 iterations=1 group=50").passes();
+}
+
+#[test]
+fn openshmem_runs_where_it_can_and_is_refused_elsewhere() {
+    let point = "p2p m=103 n=37 iterations=2 transport=openshmem";
+    if !is_open_mpi() {
+        return assert!(launch(2, point).refused().contains("comes with Open MPI"));
+    }
+    for ranks in 1..=cores().min(2) {
+        assert_eq!(launch(ranks, point).passes().facts["corner"], 3 * (103 + 37 - 2));
+    }
+    let crowded =
+        ranksweep_protocol::Layout { ranks_by_host: vec![5], oversubscribed: true, local: true };
+    assert!(assess_on(crowded, point).unwrap_err().message.contains("more ranks than cores"));
+}
+
+#[test]
+fn the_flags_survive_delays_on_single_ranks() {
+    for (transport, rank) in [("rma", 0), ("rma", 1), ("shared", 0), ("shared", 1)] {
+        let ranks = if is_open_mpi() { 3 } else { 2 };
+        let point = format!("p2p m=11 n=7 iterations=3000 transport={transport}");
+        launch(ranks, &point).fault(&format!("delay@{rank}")).passes();
+    }
+}
+
+#[test]
+fn each_check_can_fail() {
+    let point = "p2p m=21 n=21 iterations=2";
+    let found = launch(2, point).fault("value@0").fails("grid");
+    assert_eq!(found.facts["corner"], 120, "the corner alone would have passed");
+    launch(2, &format!("{point} group=4")).fault("nan@1").fails("grid");
+    launch(2, point).fault("drop@1").fails("messages");
+}
+
+#[test]
+fn impossible_points_are_refused() {
+    assert_eq!(assess(&[3], "p2p m=3").unwrap_err().param, "m");
+    assert_eq!(assess(&[1, 1], "p2p transport=shared").unwrap_err().param, "transport");
+    assert!(assess(&[2], "p2p m=1000000000 n=1000000").unwrap_err().message.contains("memory"));
+}
