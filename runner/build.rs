@@ -9,7 +9,9 @@ fn main() {
     // Debug builds read the dashboard from disk. Others must notice a file that is new.
     if env::var_os("CARGO_CFG_DEBUG_ASSERTIONS").is_none() {
         println!("cargo::rerun-if-changed=web");
+        println!("cargo::rerun-if-changed=configs");
     }
+    println!("cargo::rerun-if-changed=migrations");
 
     // Two script elements: plotly.js, then a maths renderer that the dashboard does not use.
     let elements = plotly::Plot::offline_js_sources();

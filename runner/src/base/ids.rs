@@ -24,4 +24,4 @@ macro_rules! id {
     )*};
 }
 
-id!(ExperimentId, PointId, LaunchId, MachineId, SeriesId, AlertId);
+id!(ExperimentId, PointId, LaunchId, MachineId, SeriesId, AlertId, NoteId);

@@ -12,6 +12,8 @@ pub const RANKS: u32 = 1 << 20;
 pub const RANKS_PER_CORE: u32 = 32;
 pub const EXPRESSION_DEPTH: usize = 64;
 pub const EXPRESSION_BYTES: usize = 4_096;
+/// The values and operators in all expressions, times the combinations that they are worked out for.
+pub const EXPRESSION_STEPS: usize = 4_000_000;
 /// Names, label keys and label values.
 pub const NAME_CHARS: usize = 200;
 pub const LABELS: usize = 64;
@@ -23,3 +25,15 @@ pub const RETRIES: u32 = 3;
 
 /// Rows in one page of a list.
 pub const PAGE_ROWS: u32 = 1_000;
+
+/// A file of outside history, and one experiment in an archive.
+pub const IMPORT_BYTES: usize = 32 << 20;
+pub const ARCHIVE_LINE_BYTES: usize = 64 << 20;
+/// A note, or the reason for an exclusion.
+pub const NOTE_CHARS: usize = 2_000;
+/// Values in a history that is given to `ranksweep changes`.
+pub const HISTORY_VALUES: usize = 1_000_000;
+/// Seconds for one launch.
+pub const TIMEOUT: f64 = 30.0 * 86_400.0;
+/// The text of all the points of an experiment together.
+pub const PLAN_BYTES: usize = 32 << 20;

@@ -1,1 +1,178 @@
 //! Figures in base units, written for people.
+
+const PREFIXES: [&str; 11] = ["p", "n", "µ", "m", "", "k", "M", "G", "T", "P", "E"];
+/// The power of 1,000 that the first prefix stands for.
+const FIRST_PREFIX: i32 = -4;
+
+/// Units that take an SI prefix, alone or ahead of a `/`. A program's own, such as `MB/s`, do not.
+const BASE_UNITS: [&str; 9] = ["s", "B", "bit", "flop", "op", "Hz", "J", "W", "m"];
+
+/// A value to three significant figures, with an SI prefix where the unit takes one: `1.50 GB/s`.
+pub fn quantity(value: f64, unit: &str) -> String {
+    if !value.is_finite() {
+        return "n/a".into();
+    }
+    let head = unit.split('/').next().unwrap_or_default();
+    let thousands = exponent(value).div_euclid(3);
+    let prefix = usize::try_from(thousands - FIRST_PREFIX).ok().and_then(|at| PREFIXES.get(at));
+    let scaled = || figure(value / 1000f64.powi(thousands));
+    let text = match prefix {
+        // Nobody reads kiloseconds.
+        Some(_) if head == "s" && thousands > 0 => format!("{} {unit}", figure(value)),
+        Some(prefix) if BASE_UNITS.contains(&head) => format!("{} {prefix}{unit}", scaled()),
+        Some(prefix) if thousands > 1 && is_plain_rate(unit) => {
+            format!("{}{prefix} {unit}", scaled())
+        }
+        _ => format!("{} {unit}", figure(value)),
+    };
+    text.trim_end().into()
+}
+
+/// Whether it counts things per second, as `updates/s` does.
+fn is_plain_rate(unit: &str) -> bool {
+    unit.strip_suffix("/s").is_some_and(|things| things.chars().all(char::is_lowercase))
+}
+
+/// A number to three significant figures: `0.0123`, `4.50`, `12300`, `1.23e9`.
+pub fn figure(value: f64) -> String {
+    match exponent(value) {
+        _ if value == 0.0 => "0".into(),
+        power @ -4..=2 => format!("{value:.*}", (2 - power) as usize),
+        power @ 3..=5 => {
+            let step = 10f64.powi(power - 2);
+            format!("{:.0}", (value / step).round() * step)
+        }
+        _ => format!("{value:.2e}"),
+    }
+}
+
+/// The power of ten of a value's first digit, once it is rounded to three.
+fn exponent(value: f64) -> i32 {
+    let text = format!("{value:.2e}");
+    text.split_once('e').and_then(|(_, power)| power.parse().ok()).unwrap_or(0)
+}
+
+/// A fraction as a percentage, with a decimal only below 10%: `4.2%`, `5%`, `31%`.
+pub fn percent(fraction: f64) -> String {
+    let decimals = usize::from(fraction.abs() < 0.0995);
+    let digits = format!("{:.decimals$}", fraction * 100.0);
+    format!("{}%", digits.strip_suffix(".0").unwrap_or(&digits))
+}
+
+/// A size in its shortest exact form, so that `1 MiB` and `1 MB` show which was read.
+///
+/// For an estimate, which is rarely round, use [`quantity`] with `B`.
+pub fn size(bytes: u64) -> String {
+    let decimal = ["B", "kB", "MB", "GB", "TB", "PB"].into_iter().zip(0..).map(|u| (u, 1000u128));
+    let binary = ["KiB", "MiB", "GiB", "TiB", "PiB"].into_iter().zip(1..).map(|u| (u, 1024));
+    let hundredths = u128::from(bytes) * 100;
+    decimal
+        .chain(binary)
+        .map(|((name, power), base)| (name, base.pow(power)))
+        .filter(|&(_, unit)| u128::from(bytes) >= unit && hundredths.is_multiple_of(unit))
+        .map(|(name, unit)| {
+            let count = hundredths / unit;
+            let digits = format!("{}.{:02}", count / 100, count % 100);
+            (digits.trim_end_matches('0').trim_end_matches('.').to_owned(), name)
+        })
+        .min_by_key(|(digits, _)| (digits.len(), digits.trim_end_matches('0').len()))
+        .map_or_else(|| "0 B".into(), |(digits, name)| format!("{digits} {name}"))
+}
+
+/// A length of time in at most two units: `250 ms`, `4.5 s`, `3 min 20 s`, `2 h`, `1 d 4 h`.
+pub fn duration(seconds: f64) -> String {
+    const UNITS: [(&str, u64); 4] = [("s", 1), ("min", 60), ("h", 3600), ("d", 86_400)];
+    if !seconds.is_finite() || seconds < 59.95 {
+        let text = quantity(seconds, "s");
+        return match text.split_once(' ') {
+            Some((digits, unit)) if digits.contains('.') && !digits.contains('e') => {
+                format!("{} {unit}", digits.trim_end_matches('0').trim_end_matches('.'))
+            }
+            _ => text,
+        };
+    }
+    let rounded = |step: u64| ((seconds / step as f64).round() as u64).saturating_mul(step);
+    let at = (0..2).find(|&at| rounded(UNITS[at].1) < UNITS[at + 2].1).unwrap_or(2);
+    let ((small_name, small), (large_name, large)) = (UNITS[at], UNITS[at + 1]);
+    match (rounded(small) / large, rounded(small) % large / small) {
+        (whole, 0) => format!("{whole} {large_name}"),
+        (whole, rest) => format!("{whole} {large_name} {rest} {small_name}"),
+    }
+}
+
+/// A count with its noun: `1 launch`, `2 launches`.
+pub fn count(number: usize, one: &str, many: &str) -> String {
+    format!("{number} {}", if number == 1 { one } else { many })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quantities_keep_three_figures() {
+        for (value, unit, text) in [
+            (0.000_152_4, "s", "152 µs"),
+            (0.999_6, "s", "1.00 s"),
+            (4321.0, "s", "4320 s"),
+            (1.5e9, "B/s", "1.50 GB/s"),
+            (999_700.0, "flop/s", "1.00 Mflop/s"),
+            (-0.0123, "s", "-12.3 ms"),
+            (0.0, "s", "0 s"),
+            (2.5e8, "updates/s", "250M updates/s"),
+            (12_345.0, "MB/s", "12300 MB/s"),
+            (0.5, "ms", "0.500 ms"),
+            (1.049, "", "1.05"),
+            (3e-20, "s", "3.00e-20 s"),
+            (f64::NAN, "s", "n/a"),
+        ] {
+            assert_eq!(quantity(value, unit), text);
+        }
+    }
+
+    #[test]
+    fn sizes_show_which_unit_was_read() {
+        for (bytes, text) in [
+            (0, "0 B"),
+            (8, "8 B"),
+            (1 << 20, "1 MiB"),
+            (1_000_000, "1 MB"),
+            (1536, "1.5 KiB"),
+            (512_000_000, "512 MB"),
+            (1_024_000, "1000 KiB"),
+            (1_234_567, "1234567 B"),
+            (u64::MAX, "18446744073709551615 B"),
+        ] {
+            assert_eq!(size(bytes), text);
+        }
+    }
+
+    #[test]
+    fn a_written_size_reads_back_the_same() {
+        for bytes in (0..3000).chain((0..3000).map(|k| k * 2560)).chain((0..3000).map(|k| k << 18))
+        {
+            assert_eq!(ranksweep_protocol::parse_size(&size(bytes)), Some(bytes as i64));
+        }
+    }
+
+    #[test]
+    fn durations_carry_when_rounded() {
+        for (seconds, text) in [
+            (0.25, "250 ms"),
+            (4.5, "4.5 s"),
+            (10.0, "10 s"),
+            (59.97, "1 min"),
+            (200.0, "3 min 20 s"),
+            (3599.7, "1 h"),
+            (5400.0, "1 h 30 min"),
+            (100_800.0, "1 d 4 h"),
+        ] {
+            assert_eq!(duration(seconds), text);
+        }
+    }
+
+    #[test]
+    fn small_percentages_keep_a_decimal() {
+        assert_eq!([0.042, 0.05, 0.0999, 0.314].map(percent), ["4.2%", "5%", "10%", "31%"]);
+    }
+}

@@ -1,1 +1,4 @@
-//! The command line and HTTP: translation only.
+//! Translation only: HTTP onto the services, and the command line onto HTTP.
+
+pub mod cli;
+pub mod http;

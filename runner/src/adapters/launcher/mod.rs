@@ -1,23 +1,35 @@
 //! Ways to run launches: a file per kind, behind one trait.
 
-use std::sync::Arc;
+mod driver;
+mod job;
+mod mpirun;
+mod provenance;
+mod registry;
+mod slurm;
+mod slurm_commands;
+mod spool;
+mod workplace;
 
+pub use driver::drive;
 use futures_util::future::BoxFuture;
-use ranksweep_protocol::{KernelInfo, Needs};
+use ranksweep_protocol::Needs;
+pub use registry::Launchers;
+use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 
 use crate::base::ids::LaunchId;
+use crate::base::moment::Moment;
 use crate::pure::outcome::Outcome;
 use crate::pure::plan::Point;
 
 /// One attempt at one launch.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Order {
     pub launch: LaunchId,
     pub attempt: u32,
-    pub point: Arc<Point>,
-    pub kernel: Arc<KernelInfo>,
-    pub needs: Needs,
+    pub point: Point,
+    /// `None` for a program.
+    pub needs: Option<Needs>,
     /// Seconds, from when it really starts.
     pub timeout: f64,
     /// How long its point's launches have taken, where that is known.
@@ -29,10 +41,12 @@ pub struct Order {
 pub struct Batch {
     /// Unique across data folders, and stored before anything starts.
     pub tag: String,
+    /// Its experiment's uid.
+    pub experiment: String,
     pub orders: Vec<Order>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub enum Event {
     /// Nothing runs yet, and why. `None` ends the wait.
     Waiting(Option<String>),
@@ -47,6 +61,20 @@ pub enum Event {
         attempt: u32,
         reason: String,
     },
+}
+
+impl Order {
+    pub fn finished(&self, outcome: Outcome) -> Event {
+        Event::Finished { launch: self.launch, attempt: self.attempt, outcome: Box::new(outcome) }
+    }
+
+    pub fn refused(&self, reason: impl Into<String>) -> Event {
+        self.finished(Outcome::refused(reason, Moment::now()))
+    }
+
+    pub fn interrupted(&self, reason: impl Into<String>) -> Event {
+        Event::Interrupted { launch: self.launch, attempt: self.attempt, reason: reason.into() }
+    }
 }
 
 /// Takes a batch's events. One may safely be given twice.
@@ -67,6 +95,13 @@ pub enum Signal {
     Cancel,
 }
 
+pub type Signals = watch::Receiver<Signal>;
+
+/// Returns once the dispatcher asks for `least` or more.
+async fn signalled(signals: &Signals, least: Signal) {
+    _ = signals.clone().wait_for(|&signal| signal >= least).await;
+}
+
 /// How a launcher left a batch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
@@ -78,7 +113,7 @@ pub enum Ending {
 
 pub trait Launcher: Send + Sync {
     /// How many queued launches it wants to choose from.
-    fn capacity(&self) -> usize;
+    fn capacity(&self) -> u32;
 
     /// Keeps those that can share a batch with the first, which always stays.
     fn select(&self, queued: Vec<Order>) -> Vec<Order>;
@@ -87,7 +122,7 @@ pub trait Launcher: Send + Sync {
         &'a self,
         batch: &'a Batch,
         sink: &'a dyn Sink,
-        signal: watch::Receiver<Signal>,
+        signals: Signals,
     ) -> BoxFuture<'a, Ending>;
 
     /// Picks up or clears away a batch that an earlier process claimed, and may never have started.
@@ -96,6 +131,6 @@ pub trait Launcher: Send + Sync {
         &'a self,
         batch: &'a Batch,
         sink: &'a dyn Sink,
-        signal: watch::Receiver<Signal>,
+        signals: Signals,
     ) -> BoxFuture<'a, Ending>;
 }

@@ -6,7 +6,7 @@ use axum::http::{HeaderMap, HeaderName, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 
-use crate::adapters::dashboard;
+use crate::adapters::embedded;
 
 /// Plotly fills an empty style element, whose hash this is, and sets style attributes. It draws
 /// heat maps and saved charts through `data:` and `blob:` images.
@@ -32,7 +32,7 @@ pub fn router() -> Router {
 }
 
 fn serve(path: &str, request: &HeaderMap) -> Response {
-    let Some(file) = dashboard::file(path) else {
+    let Some(file) = embedded::file(path) else {
         return StatusCode::NOT_FOUND.into_response();
     };
     // Weak, because compression changes the bytes on the way.

@@ -59,15 +59,39 @@ pub struct SweepOutline {
     pub each: Option<Each>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    strum::EnumString,
+    strum::VariantNames,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Scaling {
     Strong,
     Weak,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    strum::EnumString,
+    strum::VariantNames,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Each {
     Node,
     Pair,
@@ -125,6 +149,9 @@ pub struct Point {
     pub kernel: String,
     #[serde(flatten)]
     pub placement: Placement,
+    pub ranks_by_host: Vec<u32>,
+    /// Whether ranks outnumber cores, which makes timings meaningless.
+    pub oversubscribed: bool,
     pub variant: Option<String>,
     /// Every parameter, defaults included, in base units.
     pub params: Params,
@@ -145,6 +172,12 @@ pub struct Placement {
     pub threads: Option<u32>,
     /// The hosts that `each` ties it to.
     pub pinned: Vec<String>,
+}
+
+impl Placement {
+    pub fn cores(&self) -> u64 {
+        u64::from(self.ranks) * u64::from(self.threads.unwrap_or(1))
+    }
 }
 
 /// How a point is launched: its variant's settings, over those of `[run]`.
@@ -187,6 +220,8 @@ pub struct Site {
     pub machine: String,
     /// Its usable hosts, in the order in which they are filled.
     pub hosts: Vec<SiteHost>,
+    /// The most seconds that a job may take there.
+    pub time_limit: Option<f64>,
     /// Hosts that cannot be used now, each with the reason.
     pub unavailable: Vec<(String, String)>,
     /// Whether its one host is the one that ranksweep runs on.

@@ -1,15 +1,16 @@
 //! The report, as `run --json` prints it. Fields may only be added.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use jiff::Timestamp;
 use ranksweep_protocol::{Better, Check};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::base::ids::ExperimentId;
+use crate::base::moment::Moment;
 use crate::base::state::State;
 use crate::pure::plan::{Outline, Point};
+use crate::pure::stats::{Estimate, Verdict};
 
 pub const SCHEMA: u32 = 1;
 
@@ -24,12 +25,11 @@ pub struct Report {
     pub gate: Option<Gate>,
     /// What it found, in a sentence or two.
     pub answer: String,
-    #[schema(value_type = String, format = DateTime)]
-    pub submitted_at: Timestamp,
+    pub submitted_at: Moment,
     #[serde(flatten)]
     pub outline: Outline,
-    /// Every value that each provenance entry took, over all launches.
-    pub provenance: BTreeMap<String, Vec<String>>,
+    /// The distinct set-ups that its launches ran in.
+    pub provenances: Vec<BTreeMap<String, String>>,
     pub points: Vec<PointReport>,
     pub comparisons: Vec<Comparison>,
     /// How it differs from the earlier experiment that it is compared with.
@@ -45,7 +45,7 @@ pub struct Report {
 pub enum Gate {
     Passed,
     Failed,
-    /// Only under `on_inconclusive = "fail"`, or when nothing could be compared.
+    /// Only under `on_inconclusive = "fail"`.
     Undecided,
 }
 
@@ -62,8 +62,9 @@ pub struct PointReport {
     pub launches: u32,
     pub failed_launches: u32,
     pub error: Option<String>,
-    /// Whether ranks outnumbered cores, which makes timings meaningless.
-    pub oversubscribed: bool,
+    /// The place in `provenances` of its latest launch's.
+    pub provenance: Option<usize>,
+    pub primary_metric: String,
     /// Whether its launches differ too much for the primary metric's median to be trusted.
     pub noisy: bool,
     pub metrics: BTreeMap<String, MetricReport>,
@@ -73,6 +74,7 @@ pub struct PointReport {
     pub scaling: Option<ScalingReport>,
     pub ceiling: Option<CeilingReport>,
     /// Under `each`, set when its hosts stand out from their peers.
+    /// It is how many times worse they are.
     pub outlier: Option<Estimate>,
 }
 
@@ -88,14 +90,6 @@ pub struct MetricReport {
     pub values: Vec<f64>,
     /// Why the median or its interval is null.
     pub reason: Option<String>,
-}
-
-/// A figure with its 95% interval, where there are launches enough for one.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct Estimate {
-    pub value: f64,
-    pub low: Option<f64>,
-    pub high: Option<f64>,
 }
 
 /// A point's primary metric against that of its `scaling_base`.
@@ -131,8 +125,13 @@ pub struct PointRef {
 pub struct Comparison {
     /// The key of the point that is judged.
     pub point: String,
+    pub label: String,
     pub baseline: PointRef,
     pub metric: String,
+    pub unit: String,
+    pub better: Better,
+    pub median: Option<f64>,
+    pub baseline_median: Option<f64>,
     /// The point's value over the baseline's, whichever way is better.
     pub ratio: Option<f64>,
     pub low: Option<f64>,
@@ -148,14 +147,19 @@ pub struct Comparison {
     pub reason: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, strum::Display)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Verdict {
-    Faster,
-    Slower,
-    Equivalent,
-    Inconclusive,
+/// What `compare --json` prints.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct CompareReport {
+    pub schema: u32,
+    /// The candidate's experiment.
+    pub id: ExperimentId,
+    pub name: String,
+    pub answer: String,
+    /// Null without a threshold.
+    pub gate: Option<Gate>,
+    /// The worst first.
+    pub comparisons: Vec<Comparison>,
+    pub contrast: Contrast,
 }
 
 /// How two set-ups differ, apart from their timings.
@@ -166,6 +170,8 @@ pub struct Contrast {
     pub name: String,
     /// Whether their launches took turns. If not, drift between them looks like a difference.
     pub interleaved: bool,
+    /// Whether the scatter of the points' histories was allowed for.
+    pub used_history: bool,
     /// Labels of the points that only one side has.
     pub only_in_baseline: Vec<String>,
     pub only_in_candidate: Vec<String>,
@@ -178,4 +184,19 @@ pub struct Difference {
     pub name: String,
     pub baseline: Option<String>,
     pub candidate: Option<String>,
+}
+
+impl Difference {
+    pub fn between(
+        baseline: &BTreeMap<String, String>,
+        candidate: &BTreeMap<String, String>,
+    ) -> Vec<Self> {
+        let names: BTreeSet<&String> = baseline.keys().chain(candidate.keys()).collect();
+        let pairs = names.into_iter().map(|name| Self {
+            name: name.clone(),
+            baseline: baseline.get(name).cloned(),
+            candidate: candidate.get(name).cloned(),
+        });
+        pairs.filter(|pair| pair.baseline != pair.candidate).collect()
+    }
 }

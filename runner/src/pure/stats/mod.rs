@@ -1,1 +1,21 @@
-//! Medians, intervals and tests.
+//! Medians, intervals and tests. `docs/statistics.md` explains them to users.
+
+mod correction;
+mod difference;
+mod ranks;
+mod summary;
+mod verdict;
+
+pub use correction::{benjamini_hochberg, launches_for_gate, smallest_p};
+pub use difference::{Difference, Estimate, difference, run_to_run_noise};
+pub use summary::{LAUNCHES_FOR_INTERVAL, Summary, median, spread, summarize};
+pub use verdict::{SMALLEST_EFFECT, Verdict, launches_to_decide, slowdown, verdict};
+
+/// The share of false alarms that tests allow, and of misses that intervals allow.
+pub const ALPHA: f64 = 0.05;
+
+/// The standard deviations on each side of a normal 95% interval.
+const Z: f64 = 1.959_963_984_540_054;
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,120 @@
+//! Builds reports from tallies, and keeps the ceilings that they are set against.
+
+use futures_util::TryStreamExt;
+use ranksweep_protocol::Needs;
+use sqlx::types::Json;
+use sqlx::{SqliteConnection, query, query_as};
+
+use super::{NewPoint, Store};
+use crate::base::error::{Error, Result};
+use crate::base::ids::ExperimentId;
+use crate::base::moment::Moment;
+use crate::base::state::State;
+use crate::pure::outcome::Provenance;
+use crate::pure::plan::{Labels, Outline, Point};
+use crate::pure::report::{self, MeasuredCeiling, PointRef, Report, SCHEMA, Tally};
+
+/// An experiment's points with their metrics, and nothing that is worked out from those.
+pub(super) async fn measured(
+    connection: &mut SqliteConnection,
+    id: ExperimentId,
+) -> Result<Report> {
+    let sql = "SELECT name, labels, state, submitted_at, outline FROM experiments JOIN plans ON experiment = id WHERE id = ?";
+    let head: Option<(String, Json<Labels>, State, Moment, Json<Outline>)> =
+        query_as(sql).bind(id).fetch_optional(&mut *connection).await?;
+    let (name, Json(labels), state, submitted_at, Json(outline)) =
+        head.ok_or_else(|| Error::missing("experiment", id))?;
+    let sql = "SELECT id, entries FROM provenances WHERE id IN (SELECT provenance FROM points WHERE experiment = ?) ORDER BY id";
+    let provenances: Vec<(i64, Json<Provenance>)> =
+        query_as(sql).bind(id).fetch_all(&mut *connection).await?;
+
+    let sql = "SELECT definition, tally, name, planned, provenance
+        FROM points p JOIN machine_labels l ON label = p.machine JOIN machines m ON m.id = l.machine WHERE experiment = ? ORDER BY p.id";
+    let rows = query_as(sql).bind(id).fetch(connection).map_ok(
+        |(point, tally, machine, planned, provenance): (
+            Json<Point>,
+            Json<Tally>,
+            String,
+            u32,
+            Option<i64>,
+        )| {
+            let mut point = tally.0.report(&outline, point.0, machine, planned, state);
+            point.provenance = provenance
+                .and_then(|id| provenances.binary_search_by_key(&id, |known| known.0).ok());
+            point
+        },
+    );
+    let points = rows.try_collect().await?;
+    let provenances = provenances.into_iter().map(|(_, entries)| entries.0).collect();
+    Ok(Report {
+        schema: SCHEMA,
+        id,
+        name,
+        labels,
+        state,
+        gate: None,
+        answer: String::new(),
+        submitted_at,
+        outline,
+        provenances,
+        points,
+        comparisons: Vec::new(),
+        contrast: None,
+    })
+}
+
+pub(super) async fn keep_ceilings(tx: &mut SqliteConnection, report: &Report) -> Result<()> {
+    for ceiling in report::ceilings(report) {
+        let sql = "INSERT OR REPLACE INTO ceilings SELECT machine, ?, ?, ?, ?, experiment, key FROM points WHERE experiment = ? AND key = ?";
+        let row = query(sql)
+            .bind(&ceiling.name)
+            .bind(ceiling.hosts)
+            .bind(ceiling.ranks)
+            .bind(ceiling.value);
+        row.bind(report.id).bind(&ceiling.source.key).execute(&mut *tx).await?;
+    }
+    Ok(())
+}
+
+impl Store {
+    pub async fn measured(&self, id: ExperimentId) -> Result<Report> {
+        // One snapshot, so that the state and the points agree.
+        measured(&mut *self.readers.begin().await?, id).await
+    }
+
+    /// An experiment's points as they were queued.
+    pub async fn points(&self, id: ExperimentId) -> Result<Vec<NewPoint>> {
+        type Row = (Json<Point>, String, Json<Option<Needs>>, Option<f64>);
+        let rows: Vec<Row> = query_as(
+            "SELECT definition, machine, needs, wall FROM points WHERE experiment = ? ORDER BY id",
+        )
+        .bind(id)
+        .fetch_all(&self.readers)
+        .await?;
+        Ok(rows
+            .into_iter()
+            .map(|(point, machine, needs, expected_wall)| NewPoint {
+                point: point.0,
+                machine,
+                needs: needs.0,
+                expected_wall,
+            })
+            .collect())
+    }
+
+    pub async fn ceilings(&self) -> Result<Vec<MeasuredCeiling>> {
+        let sql = "SELECT m.name, c.name, hosts, ranks, value, experiment, point
+            FROM ceilings c JOIN machine_labels l ON label = c.machine JOIN machines m ON m.id = l.machine";
+        let rows = query_as(sql).fetch(&self.readers).map_ok(
+            |(machine, name, hosts, ranks, value, experiment, key)| MeasuredCeiling {
+                machine,
+                name,
+                hosts,
+                ranks,
+                value,
+                source: PointRef { experiment, key },
+            },
+        );
+        Ok(rows.try_collect().await?)
+    }
+}

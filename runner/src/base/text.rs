@@ -1,0 +1,94 @@
+//! Users' text: getting it from bytes, and keeping it harmless.
+
+use ranksweep_protocol::closest;
+use sha2::{Digest, Sha256};
+
+use super::diagnostic::Diagnostic;
+use super::limits;
+
+/// A file's text, without a byte-order mark.
+pub fn decode(bytes: &[u8]) -> Result<&str, Diagnostic> {
+    let other_encoding = |message: &str| Diagnostic::new(message).help("save the file as UTF-8");
+    if bytes.starts_with(&[0xff, 0xfe])
+        || bytes.starts_with(&[0xfe, 0xff])
+        || bytes.iter().take(2).any(|&byte| byte == 0)
+    {
+        return Err(other_encoding("this file is in UTF-16").on_line(1));
+    }
+    let text = std::str::from_utf8(bytes).map_err(|error| {
+        let line = 1 + bytes[..error.valid_up_to()].iter().filter(|&&byte| byte == b'\n').count();
+        other_encoding("this line is not UTF-8; the file may be in Latin-1 or Windows-1252")
+            .on_line(line)
+    })?;
+    Ok(text.trim_start_matches('\u{feff}'))
+}
+
+/// On one line, with nothing that a terminal would obey.
+pub fn plain(text: &str) -> String {
+    plain_lines(text).replace(['\n', '\t'], " ")
+}
+
+/// As [`plain`], but with its lines and tabs.
+pub fn plain_lines(text: &str) -> String {
+    let obeyed = |c: char| {
+        c.is_control() && !matches!(c, '\n' | '\t')
+            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    text.replace("\r\n", "\n").replace(obeyed, "\u{fffd}")
+}
+
+/// At most `chars` characters, and a mark if there were more.
+pub fn clip(text: &str, chars: usize) -> String {
+    text.char_indices()
+        .nth(chars)
+        .map_or_else(|| text.into(), |(end, _)| format!("{}…", &text[..end]))
+}
+
+/// Refuses a name or a label that is empty or too long.
+pub fn check_name(what: &str, name: &str) -> Result<(), String> {
+    match name.trim().chars().count() {
+        0 => Err(format!("{what} must not be empty")),
+        _ if name.chars().count() > limits::NAME_CHARS => {
+            Err(format!("{what} must be at most {} characters", limits::NAME_CHARS))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Help for an unknown name.
+pub fn suggest<'a>(name: &str, known: impl IntoIterator<Item = &'a str> + Clone) -> String {
+    match closest(name, known.clone()) {
+        Some(meant) => format!("did you mean `{meant}`?"),
+        None if known.clone().into_iter().next().is_none() => {
+            "there are none to choose from".into()
+        }
+        None => {
+            format!("choose from {}", clip(&known.into_iter().collect::<Vec<_>>().join(", "), 400))
+        }
+    }
+}
+
+/// The first hexadecimal digits of the SHA-256 of a value's JSON.
+pub fn digest(value: &impl serde::Serialize, digits: usize) -> String {
+    let json = serde_json::to_vec(value).expect("hashed values have only string keys");
+    hex::encode(Sha256::digest(json))[..digits].into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn other_encodings_are_named() {
+        assert_eq!(decode("\u{feff}é".as_bytes()), Ok("é"));
+        for bytes in [&b"\xff\xfea\0"[..], b"a\0b\0", b"\0a\0b"] {
+            assert!(decode(bytes).unwrap_err().message.contains("UTF-16"));
+        }
+        assert_eq!(decode(b"a\ncaf\xe9").unwrap_err().place.unwrap().line, 2);
+    }
+
+    #[test]
+    fn a_terminal_gets_no_commands() {
+        assert_eq!(plain("a\x1b[2J\r\nb\u{9b}"), "a\u{fffd}[2J b\u{fffd}");
+    }
+}

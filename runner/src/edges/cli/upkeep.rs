@@ -1,0 +1,94 @@
+//! `export`, `import`, `backup`, `prune` and `doctor`.
+
+use std::path::Path;
+
+use serde_json::json;
+use ureq::SendBody;
+
+use super::arguments::ReportOptions;
+use super::connection::Connection;
+use super::failure::FAILED;
+use super::{Done, Failure, experiments, output};
+use crate::adapters::export::Format;
+use crate::base::ids::ExperimentId;
+use crate::base::limits;
+use crate::base::units::count;
+use crate::pure::history::{ImportFormat, ImportOptions};
+use crate::pure::views::{Finding, Imported, Pruned, Severity};
+
+pub fn export(connection: &Connection, id: Option<ExperimentId>, options: &ReportOptions) -> Done {
+    match id {
+        Some(id) => {
+            experiments::print_report(connection, id, options, Some(Format::Csv)).map(|_| 0)
+        }
+        None => output::copy(connection.api.get("export").answer()?.0, options.output.as_deref()),
+    }
+}
+
+pub fn import(
+    connection: &Connection,
+    path: &Path,
+    format: Option<ImportFormat>,
+    options: &ImportOptions,
+) -> Done {
+    let format = match (
+        format,
+        path.extension().map(|extension| extension.to_string_lossy().to_lowercase()).as_deref(),
+    ) {
+        (Some(format), _) => format,
+        (_, Some("csv" | "tsv" | "txt")) => ImportFormat::Csv,
+        (_, Some("jsonl")) => ImportFormat::Archive,
+        _ => {
+            return Err(Failure::new(format!(
+                "say what {} holds: --format archive, csv, hyperfine or bencher",
+                path.display()
+            )));
+        }
+    };
+    let call = connection.api.post("import").query(&json!({"format": format})).query(options);
+    let imported: Imported = if format == ImportFormat::Archive {
+        call.send(SendBody::from_reader(&mut output::open(path)?))
+            .map_err(|failure| failure.in_file(path, ""))?
+            .json()?
+    } else {
+        let bytes = output::read(path, limits::IMPORT_BYTES)?;
+        call.send(&bytes)
+            .map_err(|failure| failure.in_file(path, &String::from_utf8_lossy(&bytes)))?
+            .json()?
+    };
+    connection.show(&imported, |found| {
+        format!(
+            "Imported {}; {} were here already.\n",
+            count(found.experiments as usize, "experiment", "experiments"),
+            found.skipped
+        )
+    })
+}
+
+pub fn backup(connection: &Connection, path: &Path) -> Done {
+    if path.exists() {
+        return Err(Failure::new(format!("{} exists already: name a new file", path.display())));
+    }
+    output::copy(connection.api.post("backup").answer()?.0, Some(path))
+}
+
+pub fn prune(connection: &Connection, older_than: &str) -> Done {
+    let pruned: Pruned =
+        connection.api.post("prune").send_json(&json!({"older_than": older_than}))?.json()?;
+    connection.show(&pruned, |found| {
+        format!(
+            "Dropped the logs and samples of {}.\n",
+            count(found.launches as usize, "launch", "launches")
+        )
+    })
+}
+
+pub fn doctor(connection: &Connection) -> Done {
+    let findings: Vec<Finding> = connection.api.post("doctor").json()?;
+    let row = |found: &Finding| {
+        vec![found.severity.to_string(), found.subject.clone(), found.message.clone()]
+    };
+    connection
+        .show(&findings, |all| output::table(&["", "subject", "finding"], all.iter().map(row)))?;
+    Ok(if findings.iter().any(|found| found.severity == Severity::Error) { FAILED } else { 0 })
+}

@@ -1,0 +1,9 @@
+//! TOML as people write it: reading it with errors that point at their place, and editing it.
+
+mod edit;
+mod field;
+mod syntax;
+
+pub use edit::{Edit, edit, from_json, parse_assignment, to_json};
+pub use field::{Field, Step};
+pub use syntax::{deserialize, parse};

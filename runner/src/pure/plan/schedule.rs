@@ -1,0 +1,47 @@
+//! When a schedule is next due.
+
+use jiff::Timestamp;
+
+use super::Schedule;
+use crate::base::moment::Moment;
+
+impl Schedule {
+    /// The error names the key at fault, and completes a sentence that starts with it.
+    pub fn next_after(&self, after: Moment) -> Result<Moment, (&'static str, String)> {
+        let zone = jiff::tz::TimeZone::get(self.zone.trim()).map_err(|_| {
+            (
+                "zone",
+                format!(
+                    "must be a time zone such as \"Europe/Rome\" or \"UTC\", not {:?}",
+                    self.zone
+                ),
+            )
+        })?;
+        let cron: croner::Cron = (self.cron.parse())
+            .map_err(|error| ("cron", format!("must have the fields minute, hour, day, month and weekday, as in \"0 2 * * *\": {error}")))?;
+        let whole_second =
+            Timestamp::from_second(Timestamp::from(after).as_second()).unwrap_or_default();
+        let next = cron.find_next_occurrence(&whole_second.to_zoned_datetime(zone), false);
+        next.map(|time| time.timestamp().into())
+            .map_err(|_| ("cron", "names a time that never comes".into()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn next(cron: &str, after: &str) -> String {
+        let schedule = Schedule { cron: cron.into(), zone: "Europe/Rome".into() };
+        Timestamp::from(schedule.next_after(after.parse::<Timestamp>().unwrap().into()).unwrap())
+            .to_string()
+    }
+
+    #[test]
+    fn a_night_on_which_the_clocks_change_has_one_run() {
+        // 02:30 does not exist on 29 March 2026, and comes twice on 25 October.
+        assert_eq!(next("30 2 * * *", "2026-03-28T12:00:00Z"), "2026-03-29T01:00:00Z");
+        assert_eq!(next("30 2 * * *", "2026-10-24T12:00:00Z"), "2026-10-25T00:30:00Z");
+        assert_eq!(next("30 2 * * *", "2026-10-25T00:30:00.5Z"), "2026-10-26T01:30:00Z");
+    }
+}

@@ -1,0 +1,84 @@
+//! How two sets of launches differ.
+
+use serde::{Deserialize, Serialize};
+
+use super::ranks::{mann_whitney, normal_p, outside_interval};
+use super::{Z, median};
+
+/// A figure with its 95% interval, where there are launches enough for one.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
+pub struct Estimate {
+    pub value: f64,
+    pub low: Option<f64>,
+    pub high: Option<f64>,
+}
+
+impl Estimate {
+    pub fn times(self, factor: f64) -> Self {
+        Self {
+            value: self.value * factor,
+            low: self.low.map(|low| low * factor),
+            high: self.high.map(|high| high * factor),
+        }
+    }
+
+    pub fn inverse(self) -> Self {
+        Self {
+            value: self.value.recip(),
+            low: self.high.map(f64::recip),
+            high: self.low.map(f64::recip),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Difference {
+    /// The Hodges–Lehmann ratio of the candidate over the baseline.
+    pub ratio: Estimate,
+    pub p: f64,
+}
+
+/// `None` unless both sides have values, all above zero.
+pub fn difference(baseline: &[f64], candidate: &[f64]) -> Option<Difference> {
+    if !baseline.iter().chain(candidate).all(|&value| value > 0.0) {
+        return None;
+    }
+    let mut ratios: Vec<f64> =
+        candidate.iter().flat_map(|over| baseline.iter().map(move |under| over / under)).collect();
+    let last =
+        ratios.len().checked_sub(1).filter(|_| ratios.iter().all(|ratio| ratio.is_normal()))?;
+    let mut nth = |place: usize| *ratios.select_nth_unstable_by(place, f64::total_cmp).1;
+    let (lower, upper) = (nth(last / 2), nth(last.div_ceil(2)));
+    let outside = outside_interval(baseline.len(), candidate.len());
+    let (low, high) = outside.map(|outside| (nth(outside), nth(last - outside))).unzip();
+    Some(Difference {
+        ratio: Estimate { value: lower * (upper / lower).sqrt(), low, high },
+        p: mann_whitney(baseline, candidate),
+    })
+}
+
+impl Difference {
+    /// Allows for sides that were measured at different times, given the [`run_to_run_noise`].
+    pub fn with_drift(self, noise: f64) -> Self {
+        let (Estimate { value, low, high }, drift) = (self.ratio, noise * std::f64::consts::SQRT_2);
+        if drift <= 0.0 {
+            return self;
+        }
+        // A run's scatter includes that of its launches, so the wider of the two counts.
+        let reach = (Z * drift).exp();
+        let ratio = Estimate {
+            value,
+            low: low.map(|low| low.min(value / reach)),
+            high: high.map(|high| high.max(value * reach)),
+        };
+        Self { ratio, p: self.p.max(normal_p(value.ln() / drift)) }
+    }
+}
+
+/// The standard deviation of the logarithms of a series' values, which its steps hardly disturb.
+pub fn run_to_run_noise(history: &[f64]) -> Option<f64> {
+    /// The median distance between two draws of a standard normal.
+    const MEDIAN_JUMP: f64 = 0.9539;
+    let jumps: Vec<f64> = history.windows(2).map(|pair| (pair[1] / pair[0]).ln().abs()).collect();
+    Some(median(&jumps).filter(|_| jumps.len() >= 4)? / MEDIAN_JUMP)
+}

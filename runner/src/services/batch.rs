@@ -1,0 +1,147 @@
+//! One batch, from its claim to its close.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+
+use super::{Changed, Service};
+use crate::adapters::folder::random_hex;
+use crate::adapters::launcher::{Batch, Ending, Event, Signal, Signals, Sink};
+use crate::adapters::store::OpenBatch;
+use crate::base::error::Result;
+use crate::base::ids::ExperimentId;
+use crate::base::units::figure;
+use crate::pure::settings::LauncherSettings;
+
+pub enum Start {
+    /// The next launches in the queue.
+    Claim,
+    /// What an earlier process left open.
+    Resume(Box<OpenBatch>),
+}
+
+/// Tells whether it went well: if not, its machine rests before the next.
+pub async fn run(
+    service: Arc<Service>,
+    experiment: ExperimentId,
+    uid: String,
+    machine: String,
+    start: Start,
+    signals: Signals,
+) -> bool {
+    let sink = Recorder { service: &service, experiment, finished: AtomicBool::new(false) };
+    let is_resumed = matches!(start, Start::Resume(_));
+    match sink.carry_out(uid, &machine, start, signals.clone()).await {
+        Ok(()) => is_resumed || sink.finished.into_inner() || *signals.borrow() != Signal::Go,
+        Err(error) => {
+            tracing::warn!("experiment {experiment} cannot go on for now: {error}");
+            false
+        }
+    }
+}
+
+struct Recorder<'a> {
+    service: &'a Service,
+    experiment: ExperimentId,
+    finished: AtomicBool,
+}
+
+impl Recorder<'_> {
+    async fn carry_out(
+        &self,
+        uid: String,
+        machine: &str,
+        start: Start,
+        signals: Signals,
+    ) -> Result<()> {
+        let Service { store, launchers, .. } = self.service;
+        let settings = self.service.settings.last_valid();
+        let (batch, ending);
+        if let Start::Resume(open) = start {
+            batch =
+                Batch { orders: store.claimed(&open.tag).await?, tag: open.tag, experiment: uid };
+            ending = launchers.get(&settings, &open.launcher).resume(&batch, self, signals).await;
+        } else {
+            let mut queued = store.queued(self.experiment, machine, 1).await?;
+            let Some(first) = queued.first() else { return Ok(()) };
+            // One that has gone from the settings fails its launches, each with that reason.
+            let own =
+                settings.launchers.get(&first.point.setup.launcher).cloned().unwrap_or_else(|| {
+                    LauncherSettings { machine: machine.into(), ..Default::default() }
+                });
+            let launcher = launchers.get(&settings, &own);
+            if launcher.capacity() > 1 {
+                queued = store.queued(self.experiment, machine, launcher.capacity()).await?;
+            }
+            batch =
+                Batch { tag: random_hex::<8>(), experiment: uid, orders: launcher.select(queued) };
+            store.claim(self.experiment, machine, &own, &batch).await?;
+            self.service.announce(Changed::Experiment(self.experiment));
+            ending = match self.overspent(&own).await? {
+                None => launcher.run(&batch, self, signals).await,
+                Some(why) => {
+                    for order in &batch.orders {
+                        self.accept(order.refused(&why)).await;
+                    }
+                    Ending::Closed
+                }
+            };
+        }
+        if ending == Ending::Closed {
+            store.close_batch(&batch.tag).await?;
+        }
+        Ok(())
+    }
+
+    /// Estimates can be wrong, so the cap is also held against what was really used.
+    async fn overspent(&self, launcher: &LauncherSettings) -> Result<Option<String>> {
+        let Some(cap) = launcher.max_node_hours else { return Ok(None) };
+        let spent = self.service.store.node_hours_spent(self.experiment).await?;
+        Ok((spent >= cap).then(|| {
+            format!(
+                "it was not started: {} node-hours are spent, and the operator's cap is {cap}",
+                figure(spent)
+            )
+        }))
+    }
+
+    async fn store(&self, event: &Event) -> Result<()> {
+        let store = &self.service.store;
+        match event {
+            Event::Waiting(reason) => store.set_waiting(self.experiment, reason.as_deref()).await,
+            Event::Interrupted { launch, attempt, reason } => {
+                store.interrupt(*launch, *attempt, reason).await
+            }
+            Event::Finished { launch, attempt, outcome } => {
+                self.finished.store(true, Ordering::Relaxed);
+                store.finish(*launch, *attempt, outcome).await
+            }
+        }
+    }
+}
+
+impl Sink for Recorder<'_> {
+    fn accept(&self, event: Event) -> BoxFuture<'_, bool> {
+        async move {
+            // A result is kept in memory for as long as the disk is full.
+            while let Err(error) = self.store(&event).await {
+                tracing::warn!(
+                    "a result of experiment {} cannot be stored yet: {error}",
+                    self.experiment
+                );
+                if tokio::time::timeout(Duration::from_secs(2), self.service.stopping.cancelled())
+                    .await
+                    .is_ok()
+                {
+                    return false;
+                }
+            }
+            self.service.announce(Changed::Experiment(self.experiment));
+            true
+        }
+        .boxed()
+    }
+}
