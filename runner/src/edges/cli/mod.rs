@@ -29,6 +29,9 @@ type Done = Result<u8, Failure>;
 
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
+    #[expect(deprecated, reason = "the other provider adds minutes of C to every install")]
+    let provider = rustls::crypto::ring::default_provider();
+    _ = provider.install_default();
 
     tracing_subscriber::fmt()
         .with_writer(std::io::stderr)
