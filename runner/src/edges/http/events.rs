@@ -21,7 +21,7 @@ pub fn routes() -> Routes {
 #[utoipa::path(get, path = "/events", responses((status = 200, description = "An endless stream", body = String, content_type = "text/event-stream")))]
 async fn events(State(service): App) -> impl IntoResponse {
     let all = || r#"{"topic":"all"}"#.to_owned();
-    let changes = stream::unfold(service.changes(), |mut changes| async move {
+    let changes = stream::unfold(service.changes(), move |mut changes| async move {
         let data = changes
             .recv()
             .await
