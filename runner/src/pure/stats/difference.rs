@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::ranks::{mann_whitney, normal_p, outside_interval};
-use super::{Z, median};
+use super::{MEDIAN_JUMP, Z, median};
 
 /// A figure with its 95% interval, where there are launches enough for one.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
@@ -40,6 +40,11 @@ pub struct Difference {
 
 /// `None` unless both sides have values, all above zero.
 pub fn difference(baseline: &[f64], candidate: &[f64]) -> Option<Difference> {
+    Some(Difference { ratio: ratio(baseline, candidate)?, p: mann_whitney(baseline, candidate) })
+}
+
+/// The ratio of a [`difference`], without the cost of its test.
+pub fn ratio(baseline: &[f64], candidate: &[f64]) -> Option<Estimate> {
     if !baseline.iter().chain(candidate).all(|&value| value > 0.0) {
         return None;
     }
@@ -51,10 +56,7 @@ pub fn difference(baseline: &[f64], candidate: &[f64]) -> Option<Difference> {
     let (lower, upper) = (nth(last / 2), nth(last.div_ceil(2)));
     let outside = outside_interval(baseline.len(), candidate.len());
     let (low, high) = outside.map(|outside| (nth(outside), nth(last - outside))).unzip();
-    Some(Difference {
-        ratio: Estimate { value: lower * (upper / lower).sqrt(), low, high },
-        p: mann_whitney(baseline, candidate),
-    })
+    Some(Estimate { value: lower * (upper / lower).sqrt(), low, high })
 }
 
 impl Difference {
@@ -77,8 +79,10 @@ impl Difference {
 
 /// The standard deviation of the logarithms of a series' values, which its steps hardly disturb.
 pub fn run_to_run_noise(history: &[f64]) -> Option<f64> {
-    /// The median distance between two draws of a standard normal.
-    const MEDIAN_JUMP: f64 = 0.9539;
+    const FEWEST_JUMPS: usize = 4;
+    /// A few jumps give a rough figure. Widened by this over their count, it keeps to 5% false alarms.
+    const CAUTION: f64 = 2.0;
     let jumps: Vec<f64> = history.windows(2).map(|pair| (pair[1] / pair[0]).ln().abs()).collect();
-    Some(median(&jumps).filter(|_| jumps.len() >= 4)? / MEDIAN_JUMP)
+    let typical = median(&jumps).filter(|_| jumps.len() >= FEWEST_JUMPS)?;
+    Some(typical / MEDIAN_JUMP * (1.0 + CAUTION / jumps.len() as f64))
 }

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use statrs::function::erf::erfc;
+use statrs::function::erf::{erfc, erfc_inv};
 
 use super::{ALPHA, Z};
 
@@ -13,7 +13,7 @@ use super::{ALPHA, Z};
 const EXACT: usize = 120;
 const EXACT_WITH_TIES: usize = 60;
 
-/// Two-sided.
+/// Two-sided. Neither side may be empty.
 pub fn mann_whitney(a: &[f64], b: &[f64]) -> f64 {
     let (n, m) = (a.len(), b.len());
     let mut all: Vec<(f64, bool)> =
@@ -47,6 +47,11 @@ pub fn normal_p(z: f64) -> f64 {
     erfc(z.abs() / std::f64::consts::SQRT_2)
 }
 
+/// The inverse of [`normal_p`].
+pub fn normal_z(p: f64) -> f64 {
+    erfc_inv(p) * std::f64::consts::SQRT_2
+}
+
 /// How many of the n·m ordered differences lie beyond each end of their 95% interval.
 pub fn outside_interval(n: usize, m: usize) -> Option<usize> {
     if n + m <= EXACT {
@@ -71,7 +76,7 @@ fn cumulative(n: usize, m: usize) -> Rc<[f64]> {
         (1..counts.len()).for_each(|u| counts[u] += counts[u - 1]);
         counts.iter().map(|&count| count as f64 / counts[n * m] as f64).collect()
     };
-    KNOWN.with_borrow_mut(|known| known.entry((n, m)).or_insert_with(compute).clone())
+    KNOWN.with_borrow_mut(|known| known.entry((n.min(m), n.max(m))).or_insert_with(compute).clone())
 }
 
 /// The smaller tail of the sum of `n` of the ranks, over all ways to choose them.

@@ -41,8 +41,11 @@ pub fn median(values: &[f64]) -> Option<f64> {
 
 /// A standard deviation that outliers do not disturb, from the median absolute deviation.
 pub fn spread(values: &[f64]) -> Option<f64> {
+    /// That of a standard normal.
+    const MEDIAN_DEVIATION: f64 = 0.674_489_750_196_081_7;
     let centre = median(values)?;
-    Some(1.4826 * median(&values.iter().map(|value| (value - centre).abs()).collect::<Vec<_>>())?)
+    let deviations: Vec<f64> = values.iter().map(|value| (value - centre).abs()).collect();
+    Some(median(&deviations)? / MEDIAN_DEVIATION)
 }
 
 /// How many of `count` sorted values lie beyond each end of the interval.

@@ -3,7 +3,8 @@
 use ranksweep_protocol::Better;
 use serde::{Deserialize, Serialize};
 
-use super::{ALPHA, Estimate, launches_for_gate};
+use super::ranks::normal_z;
+use super::{ALPHA, Estimate, Z, launches_for_gate};
 use crate::base::limits;
 
 /// Smaller differences are not worth a verdict, however sure.
@@ -37,20 +38,26 @@ pub fn verdict(slowdown: Estimate, p: f64, margin: f64) -> Verdict {
     }
 }
 
-/// About how many launches a side would give a verdict, if the ratio stays as it is.
+/// About how many launches a side would give a verdict four times in five, if the ratio is true.
+///
+/// `None` if that is more than a point may have.
 pub fn launches_to_decide(
     ratio: Estimate,
     launches: usize,
     margin: f64,
     comparisons: usize,
 ) -> Option<u32> {
-    /// Shrinking the interval to just short of its goal would succeed half the time.
-    const SAFETY: f64 = 2.0;
+    /// A normal draw falls short of this four times in five.
+    const POWER: f64 = 0.8416;
+    let for_interval = ratio.low.zip(ratio.high).map_or(0.0, |(low, high)| {
+        let (size, error) = (ratio.value.ln().abs(), (high / low).ln() / (2.0 * Z));
+        let to_clear = |z: f64, room: f64| launches as f64 * ((z + POWER) * error / room).powi(2);
+        let to_match = (size < margin.ln_1p()).then(|| to_clear(Z, margin.ln_1p() - size));
+        // A lone difference must be this much surer to survive the correction.
+        let to_differ = (size >= SMALLEST_EFFECT.ln_1p())
+            .then(|| to_clear(normal_z(ALPHA / comparisons.max(1) as f64), size));
+        to_match.into_iter().chain(to_differ).fold(f64::INFINITY, f64::min)
+    });
     let fewest = launches_for_gate(comparisons).max(launches as u32 + 1);
-    let Some((low, high)) = ratio.low.zip(ratio.high) else { return Some(fewest.max(6)) };
-    let size = ratio.value.ln().abs();
-    let room =
-        (margin.ln_1p() - size).max(if size >= SMALLEST_EFFECT.ln_1p() { size } else { 0.0 });
-    let needed = (SAFETY * launches as f64 * ((high / low).ln() / 2.0 / room).powi(2)).ceil();
-    (needed <= limits::LAUNCHES_PER_POINT.into()).then(|| fewest.max(needed as u32))
+    Some(fewest.max(for_interval.ceil() as u32)).filter(|&all| all <= limits::LAUNCHES_PER_POINT)
 }
