@@ -35,8 +35,7 @@ pub fn stamp(path: &Path) -> Stamp {
 
 impl Toolchain {
     pub async fn find(settings: &LauncherSettings) -> Result<Self, String> {
-        let mut env = load_modules(&settings.modules).await?;
-        env.extend(settings.env.clone());
+        let env = environment(settings).await?;
         let search = env.get("PATH").map(Into::into).or_else(|| std::env::var_os("PATH"));
         let locate = |name: &Path| which::which_in(name, search.as_ref(), ".").ok();
 
@@ -133,6 +132,11 @@ fn matching(catalog: Catalog, starter: &Starter) -> Result<Catalog, String> {
         "the worker was built for {}, but {} belongs to another MPI ({}): set `mpirun` in ranksweep.toml, or build the worker with MPICC set to that MPI's mpicc",
         catalog.mpi_library, starter.program, starter.version
     ))
+}
+
+/// What a launcher's `modules` and `env` change in the environment.
+pub async fn environment(settings: &LauncherSettings) -> Result<BTreeMap<String, String>, String> {
+    Ok(load_modules(&settings.modules).await?.into_iter().chain(settings.env.clone()).collect())
 }
 
 /// The variables that loading the modules sets. `module` is a function of login shells.

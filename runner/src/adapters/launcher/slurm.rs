@@ -10,6 +10,7 @@ use futures_util::future::BoxFuture;
 use super::slurm_commands::{self as slurm, Status, allocation_options};
 use super::spool::{self, Manifest, Spool};
 use super::{Batch, Ending, Event, Launcher, Launchers, Order, Signal, Signals, Sink};
+use crate::adapters::catalog::environment;
 use crate::base::ids::LaunchId;
 use crate::base::text::{clip, plain};
 use crate::pure::settings::{Kind, LauncherSettings, Settings};
@@ -112,7 +113,7 @@ impl Slurm {
         let points: Vec<_> = manifest.jobs.iter().map(|job| &job.order.point).collect();
         let id = slurm::submit(
             &self.own,
-            &self.own.env,
+            &manifest.jobs[0].env,
             &batch.tag,
             &spool.0,
             &points,
@@ -131,11 +132,9 @@ impl Slurm {
         mut signals: Signals,
         outage: Option<String>,
     ) -> Ending {
-        let mut job = Followed {
-            batch,
-            sink,
-            spool: self.spool(batch),
-            env: &self.own.env,
+        // Slurm's commands may come from a module. One that has gone must not strand the job.
+        let env = &environment(&self.own).await.unwrap_or_else(|_| self.own.env.clone());
+        let mut job = Followed { batch, sink, spool: self.spool(batch), env,
             collected: 0,
             waiting: None,
         };

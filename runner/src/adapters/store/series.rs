@@ -121,7 +121,7 @@ impl Store {
     }
 
     pub async fn all_series(&self, filter: &SeriesFilter) -> Result<SeriesPage> {
-        let sql = select!("WHERE s.id > ?1 AND (?2 IS NULL OR instr(lower(label), lower(?2)) OR point = ?2) AND m.name = coalesce(?3, m.name) AND track = coalesce(?4, track)
+        let sql = select!("WHERE s.id > ?1 AND (?2 IS NULL OR instr(lower(label), lower(?2))) AND point = coalesce(?7, point) AND m.name = coalesce(?3, m.name) AND track = coalesce(?4, track)
             AND CASE WHEN ?5 IS NULL THEN is_primary ELSE ?5 IN (metric, 'all') END ORDER BY s.id LIMIT ?6");
         let size = page_size(filter.limit);
         let found = query_as(sql)
@@ -130,7 +130,7 @@ impl Store {
             .bind(&filter.machine)
             .bind(&filter.track)
             .bind(&filter.metric);
-        let mut series: Vec<Series> = found.bind(size + 1).fetch_all(&self.readers).await?;
+        let mut series: Vec<Series> = found.bind(size + 1).bind(&filter.point).fetch_all(&self.readers).await?;
         Ok(SeriesPage { next: page(&mut series, size, |last| last.id), series })
     }
 

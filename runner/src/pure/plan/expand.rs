@@ -80,7 +80,7 @@ impl Values<'_> {
             (None, None | Some(1), None) if given("nodes").is_none() => 2,
             _ => nodes.unwrap_or(1).saturating_mul(per_node.unwrap_or(1)),
         };
-        let nodes = nodes.or(per_node.map(|per_node| ranks / per_node));
+        let nodes = nodes.or(per_node.map(|per_node| ranks.div_ceil(per_node)));
         let per_node = per_node.or(nodes.map(|nodes| ranks / nodes));
         match nodes.zip(per_node) {
             _ if ranks > limits::RANKS => Err(format!("`ranks` must be at most {}", limits::RANKS)),

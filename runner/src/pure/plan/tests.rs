@@ -122,6 +122,7 @@ fn bad_input_is_placed_and_names_its_key() {
         ("exclude = ['nx > 0']", 3, "everything is excluded"),
         ("exclude = ['way == ring']", 3, "unknown name `ring`"),
         ("ranks = 3\nnodes = 2", 4, "not `nodes` times"),
+        ("ranks = 1\nranks_per_node = 3", 3, "not `nodes` times"),
         ("nodes = 2", 3, "has 1 usable host"),
         ("ranks = 1000", 3, "lower `ranks`"),
         ("params.name = ':'", 3, "may hold only"),

@@ -39,6 +39,9 @@ pub struct SeriesFilter {
     /// Only with this text in the label
     #[arg(long)]
     pub search: Option<String>,
+    /// Only of the point with this key
+    #[arg(long, value_name = "KEY")]
+    pub point: Option<String>,
     /// Only on this machine
     #[arg(long)]
     pub machine: Option<String>,

@@ -1,0 +1,117 @@
+//! The launcher `slurm`, on a real controller without accounting.
+
+use serde_json::json;
+
+use super::Rig;
+use crate::support::*;
+
+struct Cluster {
+    _rig: Rig,
+    app: App,
+}
+
+impl Cluster {
+    fn start() -> Self {
+        let cluster = App::new();
+        let rig = Rig::start(&cluster, "test-slurm");
+        let cluster = Self { _rig: rig, app: cluster };
+        cluster.launcher("batch", "");
+        cluster
+    }
+
+    fn launcher(&self, name: &str, keys: &str) {
+        let common = "kind = 'slurm'\nmachine = 'cluster'\nenv.SLURM_CONF = '$HERE/rig/slurm.conf'\nmca = { pml = 'ob1', osc = '^ucx' }";
+        self.app.settings(&format!("[launchers.{name}]\n{common}\n{keys}"));
+    }
+
+    fn shell(&self, line: &str) -> String {
+        let output = self.app.process("sh").args(["-c", line]).env("SLURM_CONF", self.app.path("rig/slurm.conf")).output();
+        Ran::from(output.unwrap()).exits(0).out
+    }
+
+    fn jobs(&self, states: &str) -> usize {
+        self.shell(&format!("squeue --noheader --states={states}")).lines().count()
+    }
+}
+
+fn on_slurm(program: &str, keys: &str, launches: u32) -> String {
+    study(program, keys, launches) + "launcher = 'batch'\n"
+}
+
+#[test]
+fn launches_share_an_allocation_across_launchers() {
+    let cluster = Cluster::start();
+    cluster.launcher("inside", "start_with = 'mpirun'");
+    let variants = "[variants]\nsrun.launcher = 'batch'\nmpirun.launcher = 'inside'";
+    let source = format!("{POISSON}ranks = [1, 2]\n[run]\nlaunches = 2\ntimeout = '3m'\n{variants}");
+    assert_eq!(cluster.app.on("check --json", &source).exits(0).json()["node_hours"].as_f64().map(|hours| (hours * 60.0).round()), Some(24.0));
+    let server = cluster.app.serve();
+    let report = server.ends(server.submit(&source), "passed");
+    assert_eq!(column(&report["points"], "/launches"), json!([2, 2, 2, 2]));
+    assert_eq!(cluster.jobs("all"), 1);
+
+    let report = server.ends(server.submit(&on_slurm("clock", "each = 'node'", 1)), "passed");
+    assert_eq!(report["points"].as_array().unwrap().len(), 2);
+    has(&report["notes"], "ghost was skipped");
+    assert_eq!(std::fs::read_dir(cluster.app.path("data/spool")).unwrap().count(), 0);
+}
+
+#[test]
+fn pending_is_shown_and_not_timed_and_a_restart_picks_the_job_up() {
+    let cluster = Cluster::start();
+    let (app, server) = (&cluster.app, cluster.app.serve());
+    cluster.shell("scontrol update PartitionName=main State=DOWN");
+    let id = server.submit(&on_slurm("waiter", "", 3));
+    server.waits_because(id, "is pending: PartitionDown");
+    server.kill();
+    cluster.shell("scontrol update PartitionName=main State=UP");
+    app.wait_for_starts(1);
+    drop(app.serve());
+
+    let server = app.serve();
+    app.write("go", "");
+    assert_eq!(server.ends(id, "passed")["points"][0]["launches"], 3);
+    assert_eq!((cluster.jobs("all"), app.read("started").len()), (1, 3));
+}
+
+#[test]
+fn a_job_that_is_taken_away_is_tried_again_and_a_cancel_ends_it() {
+    let cluster = Cluster::start();
+    let (app, server) = (&cluster.app, cluster.app.serve());
+    let id = server.submit(&on_slurm("waiter", "", 2));
+    app.wait_for_starts(1);
+    cluster.shell("scancel --user root");
+    app.wait_for_starts(2);
+    let progress = &server.get(&format!("/experiments/{id}"))["progress"];
+    assert_eq!([&progress["retries"], &progress["failed"]], [1, 0]);
+
+    server.act(id, "cancel");
+    server.ends(id, "cancelled");
+    assert_eq!((cluster.jobs("pending,running,completing"), app.strays()), (0, vec![]));
+}
+
+#[test]
+fn a_sweep_outlasts_an_outage_of_the_controller() {
+    let cluster = Cluster::start();
+    let (app, server) = (&cluster.app, cluster.app.serve());
+    cluster.shell("scontrol update PartitionName=main State=DOWN");
+    let id = server.submit(&on_slurm("clock", "", 2));
+    server.waits_because(id, "is pending");
+    cluster.shell("\"$PWD/rig/controller\" stop");
+    server.waits_because(id, "Slurm does not answer");
+    cluster.shell("\"$PWD/rig/controller\" start && scontrol update PartitionName=main State=UP");
+    assert_eq!(server.ends(id, "passed")["points"][0]["launches"], 2);
+    assert_eq!(app.strays(), [""; 0]);
+}
+
+#[test]
+fn what_can_never_start_or_costs_too_much_says_why() {
+    let cluster = Cluster::start();
+    cluster.launcher("long", "partition = 'short'\ntime_limit = '1h'");
+    cluster.launcher("capped", "max_node_hours = 1");
+    let report = cluster.app.run(&(study("clock", "", 2) + "launcher = 'long'"), 1);
+    has(&report["points"][0]["error"], "can never start: PartitionTimeLimit");
+    assert_eq!(cluster.jobs("pending"), 0);
+    cluster.app.on("run", study("waiter", "", 10) + "launcher = 'capped'").refuses("the operator's cap is 1");
+    cluster.app.on("run", on_slurm("clock", "", 1).replace("ranks = 1", "nodes = 3")).refuses("2 usable hosts");
+}

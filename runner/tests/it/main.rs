@@ -1,0 +1,21 @@
+//! The built `ranksweep`, used as people use it, with real MPI, SQLite and Slurm.
+//!
+//! The worker must have been built beside it. Tests under `as_root` need root.
+
+mod as_root;
+mod bad_input;
+mod commands;
+mod examples;
+mod faults;
+mod gate;
+mod hostile_text;
+mod layers;
+mod load;
+mod programs;
+mod promises;
+mod queue;
+mod rest;
+mod support;
+mod sweep;
+mod tracking;
+mod transfer;

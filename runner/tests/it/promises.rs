@@ -1,0 +1,60 @@
+//! What releases promise: interfaces and data last. A snapshot may gain lines, and lose none.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+#[test]
+fn the_openapi_document() {
+    insta::assert_snapshot!(App::new().cli("openapi").exits(0).out);
+}
+
+#[test]
+fn the_command_line() {
+    fn help(app: &App, command: &str) -> String {
+        let own = app.cli(&format!("{command} -h")).exits(0).out;
+        let listed = own.split_once("Commands:\n").map_or("", |(_, rest)| rest.split("\n\n").next().unwrap());
+        let names = listed.lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next()).filter(|name| !["", "help"].contains(name));
+        let below: String = names.map(|name| help(app, &format!("{command} {name}"))).collect();
+        let own = if command.is_empty() { &own } else { own.split("Common options:").next().unwrap() };
+        format!("{own}\n{below}")
+    }
+    insta::assert_snapshot!(help(&App::new(), ""));
+}
+
+/// `formats/N.db` was written by the release that brought in format N.
+fn stored(format: u32) -> App {
+    let app = App::new();
+    std::fs::copy(repository().join(format!("runner/tests/formats/{format}.db")), app.path("data/ranksweep.db")).unwrap();
+    app
+}
+
+#[test]
+fn a_database_of_format_1_opens_whole() {
+    let app = stored(1);
+    let server = app.serve();
+    insta::assert_snapshot!("report", format!("{:#}", server.get("/experiments/1/report")));
+    let paths = ["/experiments", "/launches/1", "/launches/17/log", "/series/1", "/alerts", "/notes", "/machines", "/schedules"];
+    let stored: Value = paths.into_iter().map(|path| (path, server.get(path))).collect();
+    insta::assert_snapshot!("format_1", format!("{stored:#}"));
+}
+
+#[test]
+fn a_new_run_joins_the_history_in_a_database_of_format_1() {
+    let app = stored(1);
+    let before = app.json("series")["series"].as_array().unwrap().len();
+    let key = app.run(&format!("{POISSON}[run]\nlaunches = 1"), 0)["points"][0]["key"].clone();
+    let series = &app.json("series")["series"];
+    assert_eq!((series.as_array().unwrap().len(), &series[0]["point"]), (before, &key));
+    assert_eq!(series[0]["recent"].as_array().map(Vec::len), Some(2));
+}
+
+#[test]
+fn a_newer_or_damaged_database_is_refused_untouched() {
+    let app = stored(1);
+    assert_eq!(json!(app.sql("data/ranksweep.db", "UPDATE _sqlx_migrations SET version = 9999 WHERE version = 1 RETURNING 'done'")), "done");
+    app.cli("list").refuses("newer ranksweep");
+    app.write("data/ranksweep.db", "not a database, but long enough to be taken for one's header".repeat(9));
+    app.cli("list").refuses("restore it from a backup");
+    assert!(app.read("data/ranksweep.db").starts_with("not a database"));
+}
