@@ -121,17 +121,28 @@ impl Service {
             ..Placement::default()
         };
         let layout = plan::layout(&placement, &site).map_err(|why| format!("it {why}"))?;
-        let params = [("size".into(), Value::Integer(8 * i64::from(placement.ranks)))].into();
+
         let setup = Setup { launcher: name.into(), ..Setup::default() };
-        let point = Point {
-            kernel: "stream".into(),
-            params,
-            placement,
-            ranks_by_host: layout.ranks_by_host,
-            setup,
-            ..Point::default()
+        let placed =
+            Point { placement, ranks_by_host: layout.ranks_by_host, setup, ..Point::default() };
+        let trial = |kernel: &str, param: &str| {
+            let params =
+                [(param.into(), Value::Integer(8 * i64::from(placed.placement.ranks)))].into();
+            self.trial(settings, own, Point { kernel: kernel.into(), params, ..placed.clone() })
         };
-        match self.trial(settings, own, point).await {
+        // Windows are what installations most often lack. Without them, much else still works.
+        let mut tried = trial("rma", "count").await;
+        if let Ok(Outcome { failure: Some(why), .. }) = &tried {
+            let why = format!("one-sided communication fails, which most kernels use: {why}");
+            tried = trial("stream", "size").await;
+            said.extend(
+                tried
+                    .as_ref()
+                    .is_ok_and(|outcome| outcome.failure.is_none())
+                    .then_some((Severity::Warning, why)),
+            );
+        }
+        match tried {
             Ok(outcome) => said.extend(findings(&outcome, nodes)),
             Err(why) => said.push(why),
         }

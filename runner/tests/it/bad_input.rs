@@ -19,7 +19,8 @@ fn a_mistake_is_shown_in_its_place_and_nothing_is_queued() {
     ] {
         app.on("run", format!("[sweep]\n{body}")).refuses(message);
     }
-    app.on("run", POISSON.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()).refuses("UTF-16");
+    app.on("run", POISSON.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>())
+        .refuses("UTF-16");
     app.cli("run absent.toml").refuses("absent.toml cannot be read");
     app.cli("show 1").refuses("there is no experiment 1");
 }
@@ -47,7 +48,8 @@ fn files_as_people_save_them_give_the_same_points() {
 fn a_broken_installation_says_what_to_do() {
     let app = App::new();
     app.write("study.toml", POISSON);
-    Ran::from(app.command("run study.toml").env("PATH", "/nowhere").output().unwrap()).refuses("no MPI was found");
+    Ran::from(app.command("run study.toml").env("PATH", "/nowhere").output().unwrap())
+        .refuses("no MPI was found");
     app.script("old-worker", r#"echo '{"protocol": 0, "version": "0.0.1"}'"#);
     for (launcher, keys, message) in [
         ("lost", "worker = '/no/worker'", "/no/worker was not found"),
@@ -59,7 +61,10 @@ fn a_broken_installation_says_what_to_do() {
     }
     let findings = app.cli("doctor --json").exits(1).json();
     let errors = findings.as_array().unwrap().iter().filter(|found| found["severity"] == "error");
-    assert_eq!(errors.map(|found| &found["subject"]).collect::<Vec<_>>(), ["launcher lost", "launcher mixed", "launcher old"]);
+    assert_eq!(
+        errors.map(|found| &found["subject"]).collect::<Vec<_>>(),
+        ["launcher lost", "launcher mixed", "launcher old"]
+    );
 
     let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     app.cli(&format!("serve --listen {}", taken.local_addr().unwrap())).refuses("is in use");
@@ -72,7 +77,12 @@ fn input_past_a_limit_is_refused_in_little_memory() {
     let app = App::new();
     let capped = |line: &str| {
         let script = format!("ulimit -v 524288; exec \"$0\" {line}");
-        Ran::from(app.process("sh").args(["-c", &script, env!("CARGO_BIN_EXE_ranksweep")]).output().unwrap())
+        Ran::from(
+            app.process("sh")
+                .args(["-c", &script, env!("CARGO_BIN_EXE_ranksweep")])
+                .output()
+                .unwrap(),
+        )
     };
     let range = "{ from = 3, to = 19000 }";
     for (body, message) in [

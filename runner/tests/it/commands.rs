@@ -22,7 +22,11 @@ fn every_starter_file_is_valid() {
 #[test]
 fn experiments_are_listed_run_again_and_deleted() {
     let app = App::new();
-    app.program("flaky", r#"[ "$1" = 1 ] || [ -e "$HERE/mended" ] && echo time=1"#, "args = ['{n}']\nparams.n = 1");
+    app.program(
+        "flaky",
+        r#"[ "$1" = 1 ] || [ -e "$HERE/mended" ] && echo time=1"#,
+        "args = ['{n}']\nparams.n = 1",
+    );
     app.on("run --label commit=1e10 --set n=[1,2]", study("flaky", "", 1)).exits(1);
     app.write("mended", "");
     assert_eq!(column(&app.json("rerun 1 --failed")["points"], "/params/n"), json!([2]));
@@ -69,10 +73,17 @@ fn a_pipe_gets_no_colour_and_may_close_early() {
 #[test]
 fn changes_reads_any_histories() {
     let app = App::new();
-    let values: Vec<f64> = (0..60).map(|run| if run < 35 { 1.0 } else { 1.3 } + f64::from(run * 7 % 5) / 300.0).collect();
-    let lines = format!("\u{feff}{}\r\n\r\n{}", json!({"name": "step", "values": values}), json!({"name": "gap", "values": [1, null]}));
+    let values: Vec<f64> = (0..60)
+        .map(|run| if run < 35 { 1.0 } else { 1.3 } + f64::from(run * 7 % 5) / 300.0)
+        .collect();
+    let lines = format!(
+        "\u{feff}{}\r\n\r\n{}",
+        json!({"name": "step", "values": values}),
+        json!({"name": "gap", "values": [1, null]})
+    );
     let out = app.on("changes --json", lines).exits(0).out;
-    let found: serde_json::Value = out.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap()).collect();
+    let found: serde_json::Value =
+        out.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap()).collect();
     assert_eq!(column(&found, "/changes"), json!([[35], []]));
     app.on("changes", "{\"name\": \"a\", \"values\": []}\n[").refuses("line 2");
 }

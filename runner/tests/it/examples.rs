@@ -12,12 +12,14 @@ pub fn blocks<'a>(page: &'a str, kind: &str) -> Vec<&'a str> {
 
 fn files(folder: &Path, extension: &str) -> Vec<PathBuf> {
     let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
-    let all = paths.flat_map(|path| if path.is_dir() { files(&path, extension) } else { vec![path] });
+    let all =
+        paths.flat_map(|path| if path.is_dir() { files(&path, extension) } else { vec![path] });
     all.filter(|path| path.extension().is_some_and(|own| own == extension)).collect()
 }
 
 fn pages() -> Vec<(PathBuf, String)> {
-    let paths = files(&repository().join("docs"), "md").into_iter().chain([repository().join("README.md")]);
+    let paths =
+        files(&repository().join("docs"), "md").into_iter().chain([repository().join("README.md")]);
     paths.map(|path| (path.clone(), std::fs::read_to_string(path).unwrap())).collect()
 }
 
@@ -27,16 +29,21 @@ fn pages() -> Vec<(PathBuf, String)> {
 fn check(place: &Path, settings: &str, source: &str) {
     let app = App::new();
     let mut table: toml::Table = settings.parse().unwrap();
-    for (_, launcher) in table.get_mut("launchers").and_then(toml::Value::as_table_mut).into_iter().flatten() {
+    for (_, launcher) in
+        table.get_mut("launchers").and_then(toml::Value::as_table_mut).into_iter().flatten()
+    {
         *launcher = toml::toml! { hosts = ["a:64", "b:64", "c:64", "d:64"] }.into();
     }
-    for (_, program) in table.get_mut("programs").and_then(toml::Value::as_table_mut).into_iter().flatten() {
+    for (_, program) in
+        table.get_mut("programs").and_then(toml::Value::as_table_mut).into_iter().flatten()
+    {
         program["path"] = "true".into();
     }
     app.write("data/ranksweep.toml", table.to_string());
     let ran = app.on("check", source);
     // No baseline has run here, and there is no GPU.
-    let is_excused = ran.err.contains("`against` matches nothing") || source.contains("cuda") && ran.err.contains("NVIDIA");
+    let is_excused = ran.err.contains("`against` matches nothing")
+        || source.contains("cuda") && ran.err.contains("NVIDIA");
     assert!(ran.status == 0 || is_excused, "{}: {}", place.display(), ran.err);
 }
 
@@ -67,7 +74,12 @@ fn links_between_pages_lead_somewhere() {
     let link = regex::Regex::new(r"\]\(([^):#]+)[)#]").unwrap();
     for (path, page) in pages() {
         for found in link.captures_iter(&page) {
-            assert!(path.parent().unwrap().join(&found[1]).exists(), "{}: {}", path.display(), &found[1]);
+            assert!(
+                path.parent().unwrap().join(&found[1]).exists(),
+                "{}: {}",
+                path.display(),
+                &found[1]
+            );
         }
     }
 }

@@ -10,12 +10,16 @@ use serde_json::json;
 use crate::support::*;
 
 /// It ignores SIGTERM, forks into a session of its own, and leaves a temporary file.
-pub const STUBBORN: &str = r#"trap '' TERM; setsid sleep 600 & mktemp >"$HERE/temporary"; exec "$HERE/waiter""#;
+pub const STUBBORN: &str =
+    r#"trap '' TERM; setsid sleep 600 & mktemp >"$HERE/temporary"; exec "$HERE/waiter""#;
 
 fn is_clean(app: &App) {
     assert_eq!(app.strays(), [""; 0]);
     let temporary = app.read("temporary");
-    assert!(!temporary.is_empty() && !std::path::Path::new(temporary.trim()).exists(), "{temporary}");
+    assert!(
+        !temporary.is_empty() && !std::path::Path::new(temporary.trim()).exists(),
+        "{temporary}"
+    );
 }
 
 #[test]
@@ -29,7 +33,8 @@ fn a_timeout_and_a_cancel_leave_nothing_of_a_stubborn_program() {
     server.act(id, "cancel");
     is_clean(&app);
 
-    let report = server.ends(server.submit(&(study("stubborn", "", 1) + "timeout = '2s'")), "failed");
+    let report =
+        server.ends(server.submit(&(study("stubborn", "", 1) + "timeout = '2s'")), "failed");
     has(&report["points"][0]["error"], "timed out after 2 s");
     is_clean(&app);
 }
@@ -37,7 +42,11 @@ fn a_timeout_and_a_cancel_leave_nothing_of_a_stubborn_program() {
 #[test]
 fn after_a_kill_the_interrupted_launch_is_cleared_and_run_again() {
     let app = App::new();
-    app.program("stubborn", &format!("[ -e \"$HERE/started\" ] && exec \"$HERE/waiter\"; {STUBBORN}"), "");
+    app.program(
+        "stubborn",
+        &format!("[ -e \"$HERE/started\" ] && exec \"$HERE/waiter\"; {STUBBORN}"),
+        "",
+    );
     let server = app.serve();
     let id = server.submit(&study("stubborn", "", 2));
     app.wait_for_starts(1);
@@ -46,7 +55,10 @@ fn after_a_kill_the_interrupted_launch_is_cleared_and_run_again() {
     app.wait_for_starts(2);
     app.write("go", "");
     server.ends(id, "passed");
-    assert_eq!(server.get("/experiments/1")["progress"], json!({"planned": 2, "passed": 2, "failed": 0, "retries": 0, "seconds_left": null}));
+    assert_eq!(
+        server.get("/experiments/1")["progress"],
+        json!({"planned": 2, "passed": 2, "failed": 0, "retries": 0, "seconds_left": null})
+    );
     is_clean(&app);
 }
 
@@ -129,6 +141,9 @@ fn pruning_drops_logs_and_samples_and_keeps_reports_and_histories() {
     let history = server.get("/series/1");
     assert_eq!(app.json("prune --older-than 1d")["launches"], 0);
     assert_eq!(app.json("prune --older-than 0s")["launches"], 2);
-    assert_eq!((server.get("/launches/1/log"), &server.get("/launches/1")["readings"][0]["samples"]), (json!(""), &json!([])));
+    assert_eq!(
+        (server.get("/launches/1/log"), &server.get("/launches/1")["readings"][0]["samples"]),
+        (json!(""), &json!([]))
+    );
     assert_eq!((server.ends(1, "passed"), server.get("/series/1")), (report, history));
 }

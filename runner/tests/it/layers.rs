@@ -13,7 +13,8 @@ fn sources(folder: &Path) -> Vec<PathBuf> {
 fn imports_go_downwards_and_sql_and_io_stay_in_their_layers() {
     for (level, layer) in LAYERS.iter().enumerate() {
         for path in sources(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(layer)) {
-            let mut forbidden: Vec<String> = LAYERS[level + 1..].iter().map(|above| format!("crate::{above}")).collect();
+            let mut forbidden: Vec<String> =
+                LAYERS[level + 1..].iter().map(|above| format!("crate::{above}")).collect();
             if *layer == "pure" {
                 forbidden.extend(["std::fs", "std::process", "tokio", "::now()"].map(Into::into));
             }
@@ -21,7 +22,12 @@ fn imports_go_downwards_and_sql_and_io_stay_in_their_layers() {
                 forbidden.push("SELECT ".into());
             }
             let text = std::fs::read_to_string(&path).unwrap();
-            assert_eq!(forbidden.iter().find(|word| text.contains(*word)), None, "in {}", path.display());
+            assert_eq!(
+                forbidden.iter().find(|word| text.contains(*word)),
+                None,
+                "in {}",
+                path.display()
+            );
         }
     }
 }

@@ -12,13 +12,21 @@ fn each_launch_gets_a_fresh_folder_with_inputs_and_templates() {
     app.script("judge", "grep -q 'n=3 ranks=1 {other}' deck.in");
     let keys = "params.n = 1\ninputs = ['../mesh']\ntemplates = ['../deck.in']\nverify = '../judge'\n\
         metrics.cells = { pattern = '(\\d+)', file = 'out', unit = '', better = 'higher' }";
-    app.program("solver", "[ -e out ] && exit 1; cp mesh/cells out; echo time=$OMP_NUM_THREADS.5D-1", keys);
+    app.program(
+        "solver",
+        "[ -e out ] && exit 1; cp mesh/cells out; echo time=$OMP_NUM_THREADS.5D-1",
+        keys,
+    );
     let points = &app.run(&study("solver", "n = [3, 4]\nthreads = 2", 2), 1)["points"];
     assert_eq!(points[0]["metrics"]["cells"]["values"], json!([7.0, 7.0]));
     assert_eq!(points[0]["metrics"]["time"]["median"], 0.25);
     assert!(points[0]["metrics"]["wall_time"]["median"].is_f64());
     has(&points[1]["error"], "rejected the result");
-    assert_eq!(std::fs::read_dir(app.path("data/spool")).unwrap().count(), 2, "only the folders of failures are kept");
+    assert_eq!(
+        std::fs::read_dir(app.path("data/spool")).unwrap().count(),
+        2,
+        "only the folders of failures are kept"
+    );
 }
 
 #[test]
@@ -26,7 +34,10 @@ fn a_program_that_misbehaves_fails_its_point_with_the_reason() {
     let cases = [
         ("echo time=nan PASSED", "not a finite number"),
         ("echo PASSED", "`time` is missing"),
-        (r#"echo >>"$HERE/count"; echo time=1; [ "$(wc -l <"$HERE/count")" = 2 ] || echo PASSED"#, "lacks"),
+        (
+            r#"echo >>"$HERE/count"; echo time=1; [ "$(wc -l <"$HERE/count")" = 2 ] || echo PASSED"#,
+            "lacks",
+        ),
         ("echo last words; kill -SEGV $$", "segmentation fault"),
         ("ulimit -v 200000; exec python3 -c 'bytearray(1 << 30)'", "out of memory"),
         ("yes flood | head -c 20000000; exit 3", "status 3"),
@@ -34,7 +45,11 @@ fn a_program_that_misbehaves_fails_its_point_with_the_reason() {
     let (app, mut source) = (App::new(), "run.launches = 1\n".to_owned());
     for (index, (body, _)) in cases.iter().enumerate() {
         app.program(&format!("p{index}"), body, "expect = 'PASSED'");
-        source += &if index == 2 { String::new() } else { format!("[[sweep]]\nkernel = 'p{index}'\nranks = 1\n") };
+        source += &if index == 2 {
+            String::new()
+        } else {
+            format!("[[sweep]]\nkernel = 'p{index}'\nranks = 1\n")
+        };
     }
     let mut points = app.run(&source, 1)["points"].as_array().unwrap().clone();
     points.insert(2, app.run(&study("p2", "", 3), 1)["points"][0].clone());
@@ -43,7 +58,11 @@ fn a_program_that_misbehaves_fails_its_point_with_the_reason() {
         assert!(point["metrics"]["time"]["median"].is_null());
     }
     let logs = app.cli("logs 1 --failed").out;
-    assert!(logs.contains("last words") && logs.contains("of output left out") && logs.len() < 1_200_000);
+    assert!(
+        logs.contains("last words")
+            && logs.contains("of output left out")
+            && logs.len() < 1_200_000
+    );
 }
 
 #[test]
@@ -61,7 +80,8 @@ fn a_corrected_pattern_reads_the_stored_logs_again() {
 #[test]
 fn a_program_may_print_the_records_of_the_worker() {
     let app = App::new();
-    let worker = std::path::Path::new(env!("CARGO_BIN_EXE_ranksweep")).with_file_name("ranksweep-worker");
+    let worker =
+        std::path::Path::new(env!("CARGO_BIN_EXE_ranksweep")).with_file_name("ranksweep-worker");
     let flag = ranksweep_protocol::arguments::RECORDS_FLAG;
     app.settings(&format!("[programs.own]\npath = {worker:?}\nargs = ['{flag}', 'p2p', 'm=9', 'n=9']\nmetrics.rate = {{ unit = 'flop/s', better = 'higher' }}"));
     let point = &app.run(&study("own", "", 1), 0)["points"][0];
@@ -71,9 +91,16 @@ fn a_program_may_print_the_records_of_the_worker() {
 
 #[test]
 fn netpipe_runs_as_the_docs_show_it() {
-    let (app, page) = (App::new(), std::fs::read_to_string(repository().join("docs/programs.md")).unwrap());
-    let block = |kind: &str| crate::examples::blocks(&page, kind).into_iter().find(|block| block.contains("netpipe")).unwrap();
+    let (app, page) =
+        (App::new(), std::fs::read_to_string(repository().join("docs/programs.md")).unwrap());
+    let block = |kind: &str| {
+        crate::examples::blocks(&page, kind)
+            .into_iter()
+            .find(|block| block.contains("netpipe"))
+            .unwrap()
+    };
     app.settings(block("toml settings"));
-    let report = app.on("run --json --set launches=1 --set size=[8]", block("toml")).exits(0).json();
+    let report =
+        app.on("run --json --set launches=1 --set size=[8]", block("toml")).exits(0).json();
     assert!(report["points"][0]["metrics"]["latency"]["median"].as_f64().unwrap() > 0.0);
 }

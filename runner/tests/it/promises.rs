@@ -13,10 +13,16 @@ fn the_openapi_document() {
 fn the_command_line() {
     fn help(app: &App, command: &str) -> String {
         let own = app.cli(&format!("{command} -h")).exits(0).out;
-        let listed = own.split_once("Commands:\n").map_or("", |(_, rest)| rest.split("\n\n").next().unwrap());
-        let names = listed.lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next()).filter(|name| !["", "help"].contains(name));
+        let listed = own
+            .split_once("Commands:\n")
+            .map_or("", |(_, rest)| rest.split("\n\n").next().unwrap());
+        let names = listed
+            .lines()
+            .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
+            .filter(|name| !["", "help"].contains(name));
         let below: String = names.map(|name| help(app, &format!("{command} {name}"))).collect();
-        let own = if command.is_empty() { &own } else { own.split("Common options:").next().unwrap() };
+        let own =
+            if command.is_empty() { &own } else { own.split("Common options:").next().unwrap() };
         format!("{own}\n{below}")
     }
     insta::assert_snapshot!(help(&App::new(), ""));
@@ -25,7 +31,11 @@ fn the_command_line() {
 /// `formats/N.db` was written by the release that brought in format N.
 fn stored(format: u32) -> App {
     let app = App::new();
-    std::fs::copy(repository().join(format!("runner/tests/formats/{format}.db")), app.path("data/ranksweep.db")).unwrap();
+    std::fs::copy(
+        repository().join(format!("runner/tests/formats/{format}.db")),
+        app.path("data/ranksweep.db"),
+    )
+    .unwrap();
     app
 }
 
@@ -34,7 +44,16 @@ fn a_database_of_format_1_opens_whole() {
     let app = stored(1);
     let server = app.serve();
     insta::assert_snapshot!("report", format!("{:#}", server.get("/experiments/1/report")));
-    let paths = ["/experiments", "/launches/1", "/launches/17/log", "/series/1", "/alerts", "/notes", "/machines", "/schedules"];
+    let paths = [
+        "/experiments",
+        "/launches/1",
+        "/launches/17/log",
+        "/series/1",
+        "/alerts",
+        "/notes",
+        "/machines",
+        "/schedules",
+    ];
     let stored: Value = paths.into_iter().map(|path| (path, server.get(path))).collect();
     insta::assert_snapshot!("format_1", format!("{stored:#}"));
 }
@@ -52,9 +71,18 @@ fn a_new_run_joins_the_history_in_a_database_of_format_1() {
 #[test]
 fn a_newer_or_damaged_database_is_refused_untouched() {
     let app = stored(1);
-    assert_eq!(json!(app.sql("data/ranksweep.db", "UPDATE _sqlx_migrations SET version = 9999 WHERE version = 1 RETURNING 'done'")), "done");
+    assert_eq!(
+        json!(app.sql(
+            "data/ranksweep.db",
+            "UPDATE _sqlx_migrations SET version = 9999 WHERE version = 1 RETURNING 'done'"
+        )),
+        "done"
+    );
     app.cli("list").refuses("newer ranksweep");
-    app.write("data/ranksweep.db", "not a database, but long enough to be taken for one's header".repeat(9));
+    app.write(
+        "data/ranksweep.db",
+        "not a database, but long enough to be taken for one's header".repeat(9),
+    );
     app.cli("list").refuses("restore it from a backup");
     assert!(app.read("data/ranksweep.db").starts_with("not a database"));
 }

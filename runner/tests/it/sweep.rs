@@ -7,15 +7,23 @@ use crate::support::*;
 #[test]
 fn a_sweep_is_verified_summarised_and_kept() {
     let app = App::new();
-    let source = format!("name = 'études'\n{POISSON}ranks = [1, 2]\nscaling = 'strong'\n[run]\nlaunches = 6");
+    let source = format!(
+        "name = 'études'\n{POISSON}ranks = [1, 2]\nscaling = 'strong'\n[run]\nlaunches = 6"
+    );
     let report = app.run(&source, 0);
     assert_eq!((&report["name"], &report["state"]), (&json!("études"), &json!("passed")));
     assert_eq!(column(&report["points"], "/launches"), json!([6, 6]));
     for point in report["points"].as_array().unwrap() {
-        let [low, median, high] = ["low", "median", "high"].map(|key| point["metrics"]["time"][key].as_f64().unwrap());
+        let [low, median, high] =
+            ["low", "median", "high"].map(|key| point["metrics"]["time"][key].as_f64().unwrap());
         assert!(0.0 < low && low <= median && median <= high);
-        assert!((point["facts"]["sum"].as_f64().unwrap() / -7_792.948_278_615_792 - 1.0).abs() < 1e-10);
-        assert_eq!((&point["params"]["method"], &point["checks"][0]["passed"]), (&json!("fused"), &json!(true)));
+        assert!(
+            (point["facts"]["sum"].as_f64().unwrap() / -7_792.948_278_615_792 - 1.0).abs() < 1e-10
+        );
+        assert_eq!(
+            (&point["params"]["method"], &point["checks"][0]["passed"]),
+            (&json!("fused"), &json!(true))
+        );
     }
     assert!(report["points"][1]["scaling"]["efficiency"]["low"].is_f64());
     assert_eq!(app.json("show 1"), report);
@@ -28,7 +36,9 @@ fn a_sweep_is_verified_summarised_and_kept() {
     assert_eq!(column(launches, "/round"), json!([0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5]));
     let launch = server.get("/launches/1");
     has(&launch["provenance"]["mpi_library"], "MPI");
-    let again = Ran::from(app.process("sh").args(["-c", launch["command"].as_str().unwrap()]).output().unwrap());
+    let again = Ran::from(
+        app.process("sh").args(["-c", launch["command"].as_str().unwrap()]).output().unwrap(),
+    );
     has(again.exits(0).out, "time");
 }
 
@@ -54,15 +64,22 @@ fn every_kernel_runs_and_a_result_is_set_against_its_ceiling() {
 #[test]
 fn more_ranks_than_cores_work_and_are_marked() {
     let ranks = std::thread::available_parallelism().unwrap().get() + 1;
-    let source = format!("[sweep]\nkernel = 'reduce'\nsize = '1KiB'\nranks = [1, {ranks}]\n[run]\nlaunches = 1");
-    assert_eq!(column(&App::new().run(&source, 0)["points"], "/oversubscribed"), json!([false, true]));
+    let source = format!(
+        "[sweep]\nkernel = 'reduce'\nsize = '1KiB'\nranks = [1, {ranks}]\n[run]\nlaunches = 1"
+    );
+    assert_eq!(
+        column(&App::new().run(&source, 0)["points"], "/oversubscribed"),
+        json!([false, true])
+    );
 }
 
 #[test]
 fn a_wrong_answer_fails_its_point_and_the_rest_go_on() {
     let app = App::new();
     app.settings("[allow]\nenv = ['RANKSWEEP_FAULT']");
-    let source = format!("{POISSON}[variants.good]\n[variants.bad]\nenv.RANKSWEEP_FAULT = 'nan'\n[run]\nlaunches = 2");
+    let source = format!(
+        "{POISSON}[variants.good]\n[variants.bad]\nenv.RANKSWEEP_FAULT = 'nan'\n[run]\nlaunches = 2"
+    );
     let points = &app.run(&source, 1)["points"];
     assert_eq!(column(points, "/state"), json!(["passed", "failed"]));
     has(&points[1]["error"], "check `");
@@ -76,7 +93,8 @@ fn two_mpi_libraries_are_compared_each_with_its_modules() {
     app.write("modules/other", "#%Module\nsetenv FLAVOUR plum\n");
     app.program("flavour", r#"echo "$FLAVOUR ${PMI_SIZE:+hydra}" >>"$HERE/seen"; echo time=1"#, "");
     app.settings("[launchers.mpich]\nmpirun = 'mpirun.mpich'\nmodules = ['$HERE/modules/other']");
-    let variants = "[variants.a]\n[variants.b]\nlauncher = 'mpich'\n[compare]\nbaseline.variant = 'a'";
+    let variants =
+        "[variants.a]\n[variants.b]\nlauncher = 'mpich'\n[compare]\nbaseline.variant = 'a'";
     let report = app.run(&(study("flavour", "", 1) + variants), 0);
     let mut seen: Vec<String> = app.read("seen").lines().map(Into::into).collect();
     seen.sort();

@@ -16,9 +16,13 @@ struct Hook {
 
 impl Hook {
     fn of(app: &App) -> Self {
-        let (runtime, calls) = (tokio::runtime::Runtime::new().unwrap(), Arc::<Mutex<Vec<_>>>::default());
+        let (runtime, calls) =
+            (tokio::runtime::Runtime::new().unwrap(), Arc::<Mutex<Vec<_>>>::default());
         let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
-        app.settings(&format!("[webhooks.chat]\nurl = 'http://{}/'\nsecret = 'key'", listener.local_addr().unwrap()));
+        app.settings(&format!(
+            "[webhooks.chat]\nurl = 'http://{}/'\nsecret = 'key'",
+            listener.local_addr().unwrap()
+        ));
         let seen = calls.clone();
         let take = move |headers: HeaderMap, body: String| async move {
             let mut calls = seen.lock().unwrap();
@@ -36,7 +40,10 @@ fn nightly_then(app: &App, level: &str) -> Server {
     let server = app.serve();
     for night in 0..13 {
         app.write("level", if night < 12 { "1" } else { level });
-        let source = format!("name = 'night {night}'\nlabels.commit = 'c{night}'\n{}", study("nightly", "cost = [1, 2]", 1));
+        let source = format!(
+            "name = 'night {night}'\nlabels.commit = 'c{night}'\n{}",
+            study("nightly", "cost = [1, 2]", 1)
+        );
         server.ends(server.submit(&source), "passed");
     }
     server
@@ -45,7 +52,9 @@ fn nightly_then(app: &App, level: &str) -> Server {
 fn settled(server: &Server) -> Value {
     let is_quiet = || server.get("/experiments?state=active")["experiments"] == json!([]);
     let alerts = || server.get("/alerts")["alerts"].clone();
-    eventually("the alert is settled", || Some(alerts()).filter(|all| all[0]["state"] != "provisional" && is_quiet()))
+    eventually("the alert is settled", || {
+        Some(alerts()).filter(|all| all[0]["state"] != "provisional" && is_quiet())
+    })
 }
 
 #[test]
@@ -55,18 +64,33 @@ fn a_lasting_slowdown_gives_one_confirmed_alert_and_one_delivery() {
     let hook = Hook::of(&app);
     let server = nightly_then(&app, "1.3");
     let alerts = settled(&server);
-    assert_eq!((column(&alerts, "/state"), &alerts[0]["experiment"]), (json!(["confirmed"]), &json!(13)));
+    assert_eq!(
+        (column(&alerts, "/state"), &alerts[0]["experiment"]),
+        (json!(["confirmed"]), &json!(13))
+    );
     assert_eq!(column(&alerts[0]["series"], "/change/direction"), json!(["slower", "slower"]));
-    assert_eq!(alerts[0]["causes"], json!([{"name": "label commit", "baseline": "c11", "candidate": "c12"}]));
+    assert_eq!(
+        alerts[0]["causes"],
+        json!([{"name": "label commit", "baseline": "c11", "candidate": "c12"}])
+    );
 
     server.ends(server.submit(&study("nightly", "cost = [1, 2]", 1)), "passed");
-    eventually("the outbox is empty", || server.get("/metrics").to_string().contains(r#"webhook_calls{state=\"queued\"} 0"#).then_some(()));
+    eventually("the outbox is empty", || {
+        server
+            .get("/metrics")
+            .to_string()
+            .contains(r#"webhook_calls{state=\"queued\"} 0"#)
+            .then_some(())
+    });
     assert_eq!(column(&settled(&server), "/id"), json!([1]));
     let calls = hook.calls.lock().unwrap();
     let [refused, (headers, body)] = &calls[..] else { panic!("{calls:?}") };
     assert_eq!(refused.0["x-ranksweep-delivery"], headers["x-ranksweep-delivery"]);
     let mac = Hmac::<sha2::Sha256>::new_from_slice(b"key").unwrap().chain_update(body).finalize();
-    assert_eq!(headers["x-ranksweep-signature"], format!("sha256={}", hex::encode(mac.into_bytes())));
+    assert_eq!(
+        headers["x-ranksweep-signature"],
+        format!("sha256={}", hex::encode(mac.into_bytes()))
+    );
     has(&serde_json::from_str::<Value>(body).unwrap()["text"], "% slower");
 
     assert_eq!(app.json("alerts acknowledge 1")["state"], "acknowledged");
@@ -90,7 +114,11 @@ fn a_check_that_starts_to_fail_is_an_alert_and_a_dead_webhook_holds_nothing_up()
     let app = App::new();
     let dead = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     app.settings(&format!("[webhooks.dead]\nurl = 'http://{}/'", dead.local_addr().unwrap()));
-    app.program("solver", r#"echo time=1; [ -e "$HERE/broken" ] || echo PASSED"#, "expect = 'PASSED'");
+    app.program(
+        "solver",
+        r#"echo time=1; [ -e "$HERE/broken" ] || echo PASSED"#,
+        "expect = 'PASSED'",
+    );
     let server = app.serve();
     server.ends(server.submit(&study("solver", "", 1)), "passed");
     app.write("broken", "");
@@ -98,7 +126,10 @@ fn a_check_that_starts_to_fail_is_an_alert_and_a_dead_webhook_holds_nothing_up()
         server.ends(server.submit(&study("solver", "", 1)), "failed");
     }
     let alerts = &server.get("/alerts")["alerts"];
-    assert_eq!((column(alerts, "/kind"), column(alerts, "/state")), (json!(["failure"]), json!(["confirmed"])));
+    assert_eq!(
+        (column(alerts, "/kind"), column(alerts, "/state")),
+        (json!(["failure"]), json!(["confirmed"]))
+    );
     drop(server);
     has(app.serve().get("/metrics"), r#"webhook_calls{state=\"queued\"} 1"#);
 }
@@ -106,8 +137,17 @@ fn a_check_that_starts_to_fail_is_an_alert_and_a_dead_webhook_holds_nothing_up()
 #[test]
 fn a_history_survives_new_names_and_parameters_and_never_mixes_units() {
     let app = App::new();
-    let lengths = || column(&app.json("series")["series"], "/recent").as_array().unwrap().iter().map(|all| all.as_array().unwrap().len()).collect::<Vec<_>>();
-    let edit = |old: &str, new: &str| app.write("data/ranksweep.toml", app.read("data/ranksweep.toml").replace(old, new));
+    let lengths = || {
+        column(&app.json("series")["series"], "/recent")
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|all| all.as_array().unwrap().len())
+            .collect::<Vec<_>>()
+    };
+    let edit = |old: &str, new: &str| {
+        app.write("data/ranksweep.toml", app.read("data/ranksweep.toml").replace(old, new))
+    };
     let run = |keys: &str| app.on(&format!("run {keys}"), study("clock", "", 1)).exits(0);
     run("--label commit=a");
     app.cli("machines rename local desk").exits(0);
@@ -123,7 +163,10 @@ fn a_history_survives_new_names_and_parameters_and_never_mixes_units() {
     edit("unit = 's'", "unit = 'ms'");
     run("");
     assert_eq!(lengths(), [3, 1]);
-    assert_eq!(column(&app.json("history 1 --by commit")["observations"], "/labels/commit"), json!(["a", "b"]));
+    assert_eq!(
+        column(&app.json("history 1 --by commit")["observations"], "/labels/commit"),
+        json!(["a", "b"])
+    );
 
     app.cli("exclude 2 --reason 'a backup ran'").exits(0);
     app.cli("notes add 'firmware upgraded' --machine desk --date 25.03.2026").exits(0);
@@ -137,7 +180,12 @@ fn a_history_survives_new_names_and_parameters_and_never_mixes_units() {
 #[test]
 fn a_schedule_recurs_and_makes_one_run_for_all_that_were_missed() {
     let app = App::new();
-    let source = |cron: &str| format!("name = 'a/b'\nschedule = {{ cron = '{cron}', zone = 'Europe/Rome' }}\n{}", study("clock", "", 1));
+    let source = |cron: &str| {
+        format!(
+            "name = 'a/b'\nschedule = {{ cron = '{cron}', zone = 'Europe/Rome' }}\n{}",
+            study("clock", "", 1)
+        )
+    };
     app.on("schedule add", source("0 25 * * *")).refuses("study.toml:2");
     app.on("schedule add", source("0 3 1 1 *")).exits(0);
     app.on("schedule add", source("0 2 29 2 *")).exits(0);

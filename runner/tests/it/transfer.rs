@@ -17,7 +17,10 @@ fn an_archive_moves_everything_once_or_nothing() {
     to.cli("import cut.jsonl").refuses("cut off");
     assert_eq!(to.json("list")["experiments"], json!([]));
     to.write("all.jsonl", &archive);
-    assert_eq!([to.json("import all.jsonl"), to.json("import all.jsonl")], [json!({"experiments": 2, "skipped": 0}), json!({"experiments": 0, "skipped": 2})]);
+    assert_eq!(
+        [to.json("import all.jsonl"), to.json("import all.jsonl")],
+        [json!({"experiments": 2, "skipped": 0}), json!({"experiments": 0, "skipped": 2})]
+    );
     for line in ["show 1", "show 2", "series --metric all", "notes"] {
         assert_eq!(to.json(line), from.json(line), "{line}");
     }
@@ -27,7 +30,13 @@ fn an_archive_moves_everything_once_or_nothing() {
 #[test]
 fn outside_history_is_marked_and_shows_the_day_of_its_change() {
     let app = App::new();
-    let row = |day: u32| format!("{day:02}.03.2026;solver;{},{};ms\r\n", if day < 18 { 100 } else { 120 } + day * 7 % 3, day % 10);
+    let row = |day: u32| {
+        format!(
+            "{day:02}.03.2026;solver;{},{};ms\r\n",
+            if day < 18 { 100 } else { 120 } + day * 7 % 3,
+            day % 10
+        )
+    };
     let rows: String = (1..=31).map(row).collect();
     app.write("bad.csv", format!("Nightly\r\nDate;Benchmark;Value;Unit\r\n{rows}soon;solver;1;ms"));
     app.cli("import bad.csv --better lower").refuses("bad.csv:34");
@@ -39,9 +48,15 @@ fn outside_history_is_marked_and_shows_the_day_of_its_change() {
     has(&text, "The last change was on 2026-03-18");
 
     app.write("a.json", json!({"results": [{"command": "sort big", "times": [1.0, 3.0, 2.0], "exit_codes": [0, 0, 0]}]}).to_string());
-    app.write("b.json", json!({"parse": {"latency": {"value": 2500.0, "lower_value": 2400.0}}}).to_string());
+    app.write(
+        "b.json",
+        json!({"parse": {"latency": {"value": 2500.0, "lower_value": 2400.0}}}).to_string(),
+    );
     app.cli("import a.json --format hyperfine").exits(0);
     app.cli("import b.json --format bencher").exits(0);
     let series = &app.json("series --after 1")["series"];
-    assert_eq!((column(series, "/label"), column(series, "/recent")), (json!(["sort big", "parse"]), json!([[2.0], [2.5e-6]])));
+    assert_eq!(
+        (column(series, "/label"), column(series, "/recent")),
+        (json!(["sort big", "parse"]), json!([[2.0], [2.5e-6]]))
+    );
 }

@@ -18,6 +18,9 @@ pub enum Value {
     Text(String),
 }
 
+/// Up to here, a float holds every whole number.
+const LARGEST_EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+
 /// Values by parameter name.
 pub type Params = BTreeMap<String, Value>;
 
@@ -32,7 +35,6 @@ impl Value {
 
     /// The value as a whole number, which `2.0` and `1e3` are.
     pub fn as_i64(&self) -> Option<i64> {
-        const LARGEST_EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
         match *self {
             Self::Integer(whole) => Some(whole),
             Self::Number(number) if number.fract() == 0.0 && number.abs() <= LARGEST_EXACT => {
@@ -81,9 +83,13 @@ impl ParamKind {
     /// The error completes a sentence that starts with the parameter's name.
     pub fn accept(&self, given: &Value) -> Result<Value, String> {
         let expected = |what: &str| format!("must be {what}, not {}", given.quoted());
+        let is_huge = given.as_f64().is_some_and(|number| number.abs() > LARGEST_EXACT);
         let whole = || given.numeric().and_then(|value| value.as_i64());
         let finite = || given.numeric().and_then(|value| value.as_f64()).filter(|n| n.is_finite());
         match self {
+            Self::Integer { .. } | Self::Size { .. } if is_huge && whole().is_none() => {
+                Err(format!("is past the limit of {LARGEST_EXACT}"))
+            }
             Self::Integer { min, max } => {
                 let value = whole().ok_or_else(|| expected("a whole number"))?;
                 within(value, *min, *max, "").map(Value::Integer)
@@ -142,8 +148,12 @@ where
 
 /// Reads `1MiB`, `1 mib` or `1.5 MB` as bytes. `MB` is 10⁶ and `MiB` 2²⁰.
 pub fn parse_size(text: &str) -> Option<i64> {
-    let size: bytesize::ByteSize = text.trim().replace('_', "").parse().ok()?;
-    size.as_u64().try_into().ok()
+    let text = text.trim().replace('_', "");
+    let (digits, unit) =
+        text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
+    // The library would cut the product off, and so read 4134.4 kB a byte short.
+    let unit: bytesize::ByteSize = format!("1{unit}").parse().ok()?;
+    Value::Number((digits.parse::<f64>().ok()? * unit.as_u64() as f64).round()).as_i64()
 }
 
 /// Reads `5s`, `1.5 h` or `1h 30m` as seconds.

@@ -134,10 +134,8 @@ impl Slurm {
     ) -> Ending {
         // Slurm's commands may come from a module. One that has gone must not strand the job.
         let env = &environment(&self.own).await.unwrap_or_else(|_| self.own.env.clone());
-        let mut job = Followed { batch, sink, spool: self.spool(batch), env,
-            collected: 0,
-            waiting: None,
-        };
+        let mut job =
+            Followed { batch, sink, spool: self.spool(batch), env, collected: 0, waiting: None };
         let (mut pause, mut next_look) = (QUEUE_PAUSES.0, Instant::now() + QUEUE_PAUSES.0);
         let (mut obeyed, mut cancelled, mut exited) = (Signal::Go, false, false);
         loop {
@@ -164,7 +162,7 @@ impl Slurm {
                         refuse_all(
                             batch,
                             sink,
-                            &format!("its Slurm job can never start: {}", status.reason),
+                            &format!("its Slurm job can never start ({}): hold its nodes and cores, and the launcher's `time_limit`, `partition`, `account` and `qos`, against the cluster's limits", status.reason),
                         )
                         .await;
                         cancelled = slurm::cancel(job.env, &batch.tag).await.is_ok();

@@ -29,6 +29,9 @@ use crate::base::error::{Error, Result};
 
 pub const FILE: &str = "ranksweep.db";
 
+/// A long import holds the writer, and the rest queue behind it.
+const LONGEST_QUEUE: Duration = Duration::from_secs(86_400);
+
 static MIGRATOR: Migrator = sqlx::migrate!();
 
 #[derive(Clone)]
@@ -89,11 +92,11 @@ impl Store {
             .create_if_missing(true)
             .journal_mode(SqliteJournalMode::Wal)
             .synchronous(SqliteSynchronous::Full);
-        // A long import holds the writer, and the rest queue behind it.
         let pool = |size| {
             SqlitePoolOptions::new()
                 .max_connections(size)
-                .acquire_timeout(Duration::from_secs(86_400))
+                .acquire_timeout(LONGEST_QUEUE)
+                .acquire_slow_threshold(LONGEST_QUEUE)
                 .test_before_acquire(false)
                 .idle_timeout(None)
                 .max_lifetime(None)

@@ -130,7 +130,8 @@ impl Store {
             .bind(&filter.machine)
             .bind(&filter.track)
             .bind(&filter.metric);
-        let mut series: Vec<Series> = found.bind(size + 1).bind(&filter.point).fetch_all(&self.readers).await?;
+        let mut series: Vec<Series> =
+            found.bind(size + 1).bind(&filter.point).fetch_all(&self.readers).await?;
         Ok(SeriesPage { next: page(&mut series, size, |last| last.id), series })
     }
 

@@ -25,7 +25,12 @@ impl Cluster {
     }
 
     fn shell(&self, line: &str) -> String {
-        let output = self.app.process("sh").args(["-c", line]).env("SLURM_CONF", self.app.path("rig/slurm.conf")).output();
+        let output = self
+            .app
+            .process("sh")
+            .args(["-c", line])
+            .env("SLURM_CONF", self.app.path("rig/slurm.conf"))
+            .output();
         Ran::from(output.unwrap()).exits(0).out
     }
 
@@ -43,8 +48,14 @@ fn launches_share_an_allocation_across_launchers() {
     let cluster = Cluster::start();
     cluster.launcher("inside", "start_with = 'mpirun'");
     let variants = "[variants]\nsrun.launcher = 'batch'\nmpirun.launcher = 'inside'";
-    let source = format!("{POISSON}ranks = [1, 2]\n[run]\nlaunches = 2\ntimeout = '3m'\n{variants}");
-    assert_eq!(cluster.app.on("check --json", &source).exits(0).json()["node_hours"].as_f64().map(|hours| (hours * 60.0).round()), Some(24.0));
+    let source =
+        format!("{POISSON}ranks = [1, 2]\n[run]\nlaunches = 2\ntimeout = '3m'\n{variants}");
+    assert_eq!(
+        cluster.app.on("check --json", &source).exits(0).json()["node_hours"]
+            .as_f64()
+            .map(|hours| (hours * 60.0).round()),
+        Some(24.0)
+    );
     let server = cluster.app.serve();
     let report = server.ends(server.submit(&source), "passed");
     assert_eq!(column(&report["points"], "/launches"), json!([2, 2, 2, 2]));
@@ -110,8 +121,14 @@ fn what_can_never_start_or_costs_too_much_says_why() {
     cluster.launcher("long", "partition = 'short'\ntime_limit = '1h'");
     cluster.launcher("capped", "max_node_hours = 1");
     let report = cluster.app.run(&(study("clock", "", 2) + "launcher = 'long'"), 1);
-    has(&report["points"][0]["error"], "can never start: PartitionTimeLimit");
+    has(&report["points"][0]["error"], "can never start (Partition");
     assert_eq!(cluster.jobs("pending"), 0);
-    cluster.app.on("run", study("waiter", "", 10) + "launcher = 'capped'").refuses("the operator's cap is 1");
-    cluster.app.on("run", on_slurm("clock", "", 1).replace("ranks = 1", "nodes = 3")).refuses("2 usable hosts");
+    cluster
+        .app
+        .on("run", study("waiter", "", 10) + "launcher = 'capped'")
+        .refuses("the operator's cap is 1");
+    cluster
+        .app
+        .on("run", on_slurm("clock", "", 1).replace("ranks = 1", "nodes = 3"))
+        .refuses("2 usable hosts");
 }

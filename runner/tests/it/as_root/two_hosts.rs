@@ -7,7 +7,7 @@ use crate::support::*;
 
 fn pair() -> (App, Rig) {
     let app = App::new();
-    app.settings("[launchers.pair]\nmpirun = '$HERE/rig/mpirun'\nhosts = ['a:1', 'b:1']\nprobe = ['hostname']");
+    app.settings("[launchers.pair]\nmpirun = '$HERE/rig/mpirun'\nhosts = ['a:1', 'b:1']\nprobe = ['hostname']\nmca.osc = '^ucx'");
     let rig = Rig::start(&app, "test-hosts");
     (app, rig)
 }
@@ -21,15 +21,26 @@ fn a_sweep_spans_both_and_what_needs_one_node_is_refused() {
     assert_eq!(column(&report["points"], "/hosts"), json!([["a"], ["a", "b"]]));
     assert_eq!(report["points"][0]["facts"]["checksum"], report["points"][1]["facts"]["checksum"]);
     has(column(&report["provenances"], "/probe"), "a, b");
-    app.on("check", format!("[sweep]\nkernel = 'p2p'\ntransport = 'shared'\n{run}")).refuses("one node");
-    has(app.cli("doctor").exits(0).out, "a world of 2 ranks ran on a, b");
+    app.on("check", format!("[sweep]\nkernel = 'p2p'\ntransport = 'shared'\n{run}"))
+        .refuses("one node");
+    app.settings(
+        "[launchers.plain]\nmpirun = '$HERE/rig/mpirun'\nhosts = ['a', 'b']\nmca.osc = 'sm'",
+    );
+    let findings = app.cli("doctor").exits(0).out;
+    has(&findings, "a world of 2 ranks ran on a, b");
+    assert_eq!(findings.matches("one-sided").count(), 1, "{findings}");
 }
 
 #[test]
 fn a_restart_and_a_cancel_end_the_ranks_on_both() {
     let (app, _rig) = pair();
     app.program("ranked", r#"echo $$ >>"$HERE/pids"; exec "$HERE/waiter""#, "");
-    let alive = || app.read("pids").lines().filter(|pid| std::fs::read_link(format!("/proc/{pid}/exe")).is_ok()).count();
+    let alive = || {
+        app.read("pids")
+            .lines()
+            .filter(|pid| std::fs::read_link(format!("/proc/{pid}/exe")).is_ok())
+            .count()
+    };
     let server = app.serve();
     let id = server.submit("[sweep]\nkernel = 'ranked'\nnodes = 2\n[run]\nlauncher = 'pair'");
     app.wait_for_starts(2);
@@ -38,17 +49,30 @@ fn a_restart_and_a_cancel_end_the_ranks_on_both() {
     app.wait_for_starts(4);
     assert_eq!(alive(), 2);
     server.act(id, "cancel");
-    assert_eq!((alive(), &server.ends(id, "cancelled")["points"][0]["failed_launches"]), (0, &json!(0)));
+    assert_eq!(
+        (alive(), &server.ends(id, "cancelled")["points"][0]["failed_launches"]),
+        (0, &json!(0))
+    );
 }
 
 #[test]
 fn the_slow_node_is_found_and_each_keeps_a_history() {
     let (app, _rig) = pair();
-    app.program("uneven", r#"[ "$(hostname)" = b ] && cost=2 || cost=1; exec "$HERE/clock" $cost"#, "");
+    app.program(
+        "uneven",
+        r#"[ "$(hostname)" = b ] && cost=2 || cost=1; exec "$HERE/clock" $cost"#,
+        "",
+    );
     let report = app.run(&(study("uneven", "each = 'node'", 4) + "launcher = 'pair'"), 0);
     assert!(report["points"][0]["outlier"].is_null());
     has(&report["answer"], "hosts=b is");
-    assert_eq!(column(&app.json("series")["series"], "/label"), json!(["a", "b"].map(|host| format!("uneven ranks=1 nodes=1 hosts={host}"))));
+    assert_eq!(
+        column(&app.json("series")["series"], "/label"),
+        json!(["a", "b"].map(|host| format!("uneven ranks=1 nodes=1 hosts={host}")))
+    );
     let alerts = &app.json("alerts")["alerts"];
-    assert_eq!((column(alerts, "/kind"), column(alerts, "/state")), (json!(["outlier"]), json!(["confirmed"])));
+    assert_eq!(
+        (column(alerts, "/kind"), column(alerts, "/state")),
+        (json!(["outlier"]), json!(["confirmed"]))
+    );
 }

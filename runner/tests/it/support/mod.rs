@@ -19,7 +19,8 @@ pub const POISSON: &str = "[sweep]\nkernel = 'poisson2d'\nnx = 64\nny = 64\niter
 const CLOCK: &str = r#"awk -v cost="$1" -v seed=$$ '{ srand(seed); print "time=" cost * $1 * (0.995 + rand() / 100) }' "$HERE/level""#;
 
 /// It counts its launches in the file `started`, and ends once there is a file `go`.
-const WAITER: &str = r#"echo >>"$HERE/started"; until [ -e "$HERE/go" ]; do sleep 0.02; done; echo time=1"#;
+const WAITER: &str =
+    r#"echo >>"$HERE/started"; until [ -e "$HERE/go" ]; do sleep 0.02; done; echo time=1"#;
 
 pub struct App(tempfile::TempDir);
 
@@ -81,7 +82,9 @@ impl App {
     pub fn process(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.0.path()).env("TZ", "UTC");
-        command.env("RANKSWEEP_DATA", self.path("data")).env("RANKSWEEP_LOCK_DIR", self.path("locks"));
+        command
+            .env("RANKSWEEP_DATA", self.path("data"))
+            .env("RANKSWEEP_LOCK_DIR", self.path("locks"));
         command
     }
 
@@ -119,16 +122,22 @@ impl App {
     /// The command lines of what is left of this folder's launches.
     pub fn strays(&self) -> Vec<String> {
         let own = format!("RANKSWEEP_DATA={}\0", self.path("data").display());
-        let read = |process: &Path, name| fs::read(process.join(name)).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        let read = |process: &Path, name| {
+            fs::read(process.join(name)).map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+        };
         let processes = fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.path());
-        let launched = processes.filter(|process| read(process, "environ").is_ok_and(|all| all.contains(&own) && all.contains("RANKSWEEP_LAUNCH=")));
+        let launched = processes.filter(|process| {
+            read(process, "environ")
+                .is_ok_and(|all| all.contains(&own) && all.contains("RANKSWEEP_LAUNCH="))
+        });
         launched.filter_map(|process| read(&process, "cmdline").ok()).collect()
     }
 
     /// The one value that a query on a database file gives.
     pub fn sql(&self, file: &str, query: &'static str) -> String {
         tokio::runtime::Runtime::new().unwrap().block_on(async {
-            let mut connection = SqliteConnectOptions::new().filename(self.path(file)).connect().await.unwrap();
+            let mut connection =
+                SqliteConnectOptions::new().filename(self.path(file)).connect().await.unwrap();
             sqlx::query_scalar(query).fetch_one(&mut connection).await.unwrap()
         })
     }
@@ -136,7 +145,8 @@ impl App {
 
 impl From<Output> for Ran {
     fn from(output: Output) -> Self {
-        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        let [out, err] = [output.stdout, output.stderr]
+            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         Self { status: output.status.code().unwrap_or(-1), out, err }
     }
 }
@@ -155,7 +165,8 @@ impl Ran {
 
     #[track_caller]
     pub fn json(&self) -> Value {
-        serde_json::from_str(&self.out).unwrap_or_else(|error| panic!("{error}: {}\n{}", self.out, self.err))
+        serde_json::from_str(&self.out)
+            .unwrap_or_else(|error| panic!("{error}: {}\n{}", self.out, self.err))
     }
 }
 

@@ -24,7 +24,8 @@ impl App {
 
 impl Server {
     pub fn start(mut command: Command) -> Self {
-        let mut child = command.env_remove("JOURNAL_STREAM").stdout(Stdio::piped()).spawn().unwrap();
+        let mut child =
+            command.env_remove("JOURNAL_STREAM").stdout(Stdio::piped()).spawn().unwrap();
         let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
         let [(url, token), (_, read_token)] = [(); 2].map(|()| {
             let line = lines.next().expect("it prints its links").unwrap();
@@ -41,14 +42,23 @@ impl Server {
     /// `line` is a method and a path below the API. Gives the status and the body.
     pub fn send(&self, line: &str, headers: &[(&str, &str)], body: &str) -> (u16, String) {
         let (method, path) = line.split_once(' ').unwrap();
-        let mut request = Request::builder().method(method).uri(format!("{}/api/v1{path}", self.url));
+        let mut request =
+            Request::builder().method(method).uri(format!("{}/api/v1{path}", self.url));
         if headers.iter().all(|header| header.0 != "authorization") {
             request = request.header("authorization", format!("Bearer {}", self.token));
         }
-        let request = headers.iter().fold(request, |request, &(name, value)| request.header(name, value));
-        let config = ureq::Agent::config_builder().http_status_as_error(false).allow_non_standard_methods(true).proxy(None);
-        let mut response = ureq::Agent::from(config.build()).run(request.body(body).unwrap()).unwrap();
-        (response.status().as_u16(), String::from_utf8_lossy(&response.body_mut().read_to_vec().unwrap()).into())
+        let request =
+            headers.iter().fold(request, |request, &(name, value)| request.header(name, value));
+        let config = ureq::Agent::config_builder()
+            .http_status_as_error(false)
+            .allow_non_standard_methods(true)
+            .proxy(None);
+        let mut response =
+            ureq::Agent::from(config.build()).run(request.body(body).unwrap()).unwrap();
+        (
+            response.status().as_u16(),
+            String::from_utf8_lossy(&response.body_mut().read_to_vec().unwrap()).into(),
+        )
     }
 
     /// The answer to a request that must succeed, as JSON or else as text.
