@@ -154,8 +154,9 @@ CREATE TABLE ceilings (
 
 CREATE TABLE series (
     id         INTEGER PRIMARY KEY AUTOINCREMENT,
-    -- A hash of the point's key, its set-up without the build, the kernel's version, the metric and its unit.
+    -- A hash of the kernel and its version, the placement, the set-up without the build, the metric and its unit.
     identity   TEXT NOT NULL,
+    params     TEXT NOT NULL, -- JSON: a hash of each value, defaults included
     machine    INTEGER NOT NULL REFERENCES machines,
     track      TEXT NOT NULL,
     point      TEXT NOT NULL,
@@ -164,8 +165,9 @@ CREATE TABLE series (
     unit       TEXT NOT NULL,
     better     TEXT NOT NULL, -- JSON
     is_primary INTEGER NOT NULL,
-    UNIQUE (identity, machine, track)
+    UNIQUE (identity, params, machine, track)
 ) STRICT;
+CREATE INDEX series_by_point ON series (point, identity);
 
 CREATE TABLE observations (
     series     INTEGER NOT NULL REFERENCES series ON DELETE CASCADE,

@@ -6,12 +6,13 @@ use super::{Changed, Service};
 use crate::adapters::store::{NewExperiment, Suspicion};
 use crate::base::error::{Error, Result};
 use crate::base::ids::{AlertId, ExperimentId};
+use crate::base::limits;
 use crate::base::moment::Moment;
 use crate::pure::detect::{self, Change, MOST_RERUNS, Settled};
 use crate::pure::outcome::BINARY_HASH;
 use crate::pure::report::Report;
 use crate::pure::stats::median;
-use crate::pure::views::{Alert, AlertState, Observation, Origin, Series};
+use crate::pure::views::{Alert, AlertFilter, AlertState, Observation, Origin, Series};
 
 /// Re-runs are this share of a series' usual interval apart: an hour for a nightly one.
 const SPACING: f64 = 1.0 / 24.0;
@@ -21,6 +22,19 @@ const SPACING_SECONDS: (f64, f64) = (1.0, 3600.0);
 const LAUNCHES: u32 = 10;
 
 impl Service {
+    /// Catches up where the last owner was killed between a re-run's end and its alert.
+    pub(super) async fn settle_all(&self) -> Result<()> {
+        let filter = AlertFilter {
+            state: Some(AlertState::Provisional.to_string()),
+            before: None,
+            limit: Some(limits::PAGE_ROWS),
+        };
+        for alert in self.store.alerts(&filter).await?.alerts {
+            self.settle(alert.id).await?;
+        }
+        Ok(())
+    }
+
     /// Weighs the evidence on each of an alert's series, and queues a re-run if more is needed.
     pub(super) async fn settle(&self, id: AlertId) -> Result<()> {
         let reruns = self.store.confirmations(id).await?;

@@ -10,7 +10,7 @@ use tokio::sync::watch;
 use tokio::task::{self, JoinSet};
 
 use super::batch::{self, Start};
-use super::{Service, after_failure};
+use super::{Role, Service, after_failure};
 use crate::adapters::launcher::Signal;
 use crate::adapters::store::Work;
 use crate::base::error::Result;
@@ -45,6 +45,11 @@ pub async fn run(service: Arc<Service>) {
         running: HashMap::new(),
         resting: HashMap::new(),
     };
+    if service.role == Role::Serve
+        && let Err(error) = service.settle_all().await
+    {
+        tracing::warn!("alerts are left to their series' next runs: {error}");
+    }
     loop {
         let due = dispatcher
             .pass()

@@ -34,7 +34,11 @@ impl Service {
         };
         write(Record::RanksweepArchive(ARCHIVE_VERSION)).await?;
         for id in self.store.ended().await? {
-            let (archived, launches) = self.store.archived(id).await?;
+            let (archived, launches) = match self.store.archived(id).await {
+                // It has been deleted meanwhile.
+                Err(Error::NotFound(_)) => continue,
+                found => found?,
+            };
             write(Record::Experiment(Box::new(archived))).await?;
             for (launch, point, round) in launches {
                 write(Record::Launch(Box::new(ArchivedLaunch {

@@ -200,3 +200,20 @@ fn a_schedule_recurs_and_makes_one_run_for_all_that_were_missed() {
     app.cli("schedule remove a/b").exits(0);
     assert_eq!(server.get("/schedules"), json!([]));
 }
+
+#[test]
+fn a_changed_default_mixes_no_work_with_another() {
+    let app = App::new();
+    app.run(&study("clock", "", 1), 0);
+    app.write(
+        "data/ranksweep.toml",
+        app.read("data/ranksweep.toml").replace("cost = 1.0", "cost = 9.0"),
+    );
+    app.run(&study("clock", "", 1), 0);
+    app.run(&study("clock", "cost = 1", 1), 0);
+    let runs = |series: u32| {
+        column(&app.json(&format!("history {series}"))["observations"], "/experiment")
+    };
+    assert_eq!([runs(1), runs(3)], [json!([1, 3]), json!([2])]);
+    assert_eq!(app.json("compare 1 2")["comparisons"], json!([]));
+}

@@ -15,12 +15,14 @@ use super::{Event, Order, Signal, Signals, signalled};
 use crate::adapters::process::{MARK, Supervised, scratch_folder, supervise};
 use crate::base::moment::Moment;
 use crate::pure::command::{Invocation, Request, Starter};
-use crate::pure::outcome::{BINARY, BINARY_HASH, Evidence, Outcome, cluster_fault, judge};
+use crate::pure::outcome::{BINARY, BINARY_HASH, Evidence, Exit, Outcome, cluster_fault, judge};
 use crate::pure::plan::Point;
 use crate::pure::settings::{LauncherSettings, Program, fill};
 
 /// Where Open MPI 4 and 5 put their shared memory.
 const BACKING: [&str; 4] = ["btl_vader", "btl_sm", "osc_sm", "osc_rdma"];
+
+const CLEARING_SECONDS: f64 = 15.0;
 
 /// An order, with all that the settings add to it.
 #[derive(Debug, Serialize, Deserialize)]
@@ -78,6 +80,9 @@ impl Job {
             supervise(command, tag, order.timeout, signalled(signals, Signal::Detach)).await;
         let ended = ended
             .map_err(|error| format!("{} cannot be started: {error}", self.starter.program))?;
+        if ended.as_ref().is_none_or(|ended| ended.exit != Exit::Status(0)) {
+            self.clear_other_hosts(tag).await;
+        }
         let Some(Supervised { exit, wall, records, log }) = ended else { return Ok(None) };
 
         let mut evidence = Evidence {
@@ -129,6 +134,28 @@ impl Job {
         })))
     }
 
+    /// mpirun ends remote ranks, but not what they forked. Slurm sees to that itself. This works
+    /// where the hosts have ranksweep at the same path.
+    pub(super) async fn clear_other_hosts(&self, tag: &str) {
+        let Ok(runner) = std::env::current_exe() else { return };
+        if !self.settings.hosts.is_empty() {
+            let own = format!("{tag}-clear");
+            let mut command = self.on_each_host(&own);
+            command.arg(runner).args(["clear", tag]);
+            _ = supervise(command, &own, CLEARING_SECONDS, std::future::pending()).await;
+        }
+    }
+
+    /// As [`Self::command`], for one process on each of the launch's hosts.
+    pub(super) fn on_each_host(&self, tag: &str) -> Command {
+        let mut point = Point {
+            ranks_by_host: vec![1; self.order.point.ranks_by_host.len()],
+            ..Point::default()
+        };
+        point.placement.ranks = point.ranks_by_host.len() as u32;
+        self.command(&point, tag)
+    }
+
     fn invocation(&self, point: &Point, marks: &[&str]) -> Invocation {
         let needs = self.order.needs.as_ref().map(|needs| needs.mca.clone()).unwrap_or_default();
         Request {
@@ -142,7 +169,7 @@ impl Job {
     }
 
     /// The starter with its arguments, ready for a program to be added.
-    pub(super) fn command(&self, point: &Point, tag: &str) -> Command {
+    fn command(&self, point: &Point, tag: &str) -> Command {
         let paths =
             ["PATH", "LD_LIBRARY_PATH"].into_iter().filter(|name| self.env.contains_key(*name));
         let invocation = self.invocation(point, &paths.chain([MARK]).collect::<Vec<_>>());

@@ -80,7 +80,11 @@ impl Launcher for Mpirun {
     ) -> BoxFuture<'a, Ending> {
         async move {
             clear(&batch.tag, true).await;
-            if !batch.orders.is_empty() {
+            if let Some(order) = batch.orders.first() {
+                if let Ok(job) = self.launchers.job(&self.settings, &batch.experiment, order).await
+                {
+                    job.clear_other_hosts(&batch.tag).await;
+                }
                 _ = std::fs::remove_dir_all(Workplace::place(
                     &self.launchers.spool(&self.own),
                     &batch.tag,

@@ -18,7 +18,6 @@ use crate::adapters::process::{host_name, supervise};
 use crate::base::text::clip;
 use crate::pure::command::Invocation;
 use crate::pure::outcome::{Exit, Provenance};
-use crate::pure::plan::Point;
 
 const PROBE_SECONDS: f64 = 60.0;
 
@@ -91,12 +90,10 @@ pub async fn of_hosts(job: &Job, tag: &str, memo: &Memo, signals: &Signals) -> P
     if let Some((_, answers)) = known.filter(|(experiment, _)| *experiment == job.experiment) {
         return answers;
     }
-    let mut one_each =
-        Point { ranks_by_host: vec![1; point.ranks_by_host.len()], ..Point::default() };
-    one_each.placement.ranks = one_each.ranks_by_host.len() as u32;
+
     let mut answers = Provenance::new();
     for (name, words) in questions {
-        let mut command = job.command(&one_each, tag);
+        let mut command = job.on_each_host(tag);
         command.args(words);
         let answer = match supervise(
             command,

@@ -19,6 +19,9 @@ use crate::pure::settings::{Kind, LauncherSettings, Settings};
 const SPOOL_PAUSE: Duration = Duration::from_millis(250);
 const QUEUE_PAUSES: (Duration, Duration) = (Duration::from_secs(1), Duration::from_secs(30));
 
+/// How long a controller may be away, before a submission that it missed counts as a retry.
+const OUTAGE: Duration = Duration::from_secs(600);
+
 /// Without `time_limit`, an allocation is no longer than this, unless one launch needs more.
 const USUAL_LIMIT: f64 = 4.0 * 3600.0;
 
@@ -138,6 +141,7 @@ impl Slurm {
             Followed { batch, sink, spool: self.spool(batch), env, collected: 0, waiting: None };
         let (mut pause, mut next_look) = (QUEUE_PAUSES.0, Instant::now() + QUEUE_PAUSES.0);
         let (mut obeyed, mut cancelled, mut exited) = (Signal::Go, false, false);
+        let start = Instant::now();
         loop {
             let signal = *signals.borrow_and_update();
             if !job.collect().await || signal == Signal::Detach {
@@ -174,8 +178,12 @@ impl Slurm {
                         .await;
                     }
                     Ok(status) => return job.finish(status, outage, cancelled).await,
-                    // With nothing submitted for sure, an outage counts as a retry, so that it cannot last for ever.
-                    Err(why) if !job.spool.has(spool::MANIFEST) || exited => {
+                    // Without a manifest, nothing was submitted that could be left behind.
+                    Err(why)
+                        if exited
+                            || !job.spool.has(spool::MANIFEST)
+                                && (signal > Signal::Go || start.elapsed() > OUTAGE) =>
+                    {
                         return job.finish(None, outage.or(Some(why)), cancelled).await;
                     }
                     Err(why) => {

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt};
 use std::path::PathBuf;
 
-use super::clear;
+use super::{clear, is_tag};
 use crate::base::text::digest;
 
 /// Held until it is dropped. Its file names the holder's launch.
@@ -34,8 +34,7 @@ impl MachineLock {
         }
         let mut left = String::new();
         file.read_to_string(&mut left)?;
-        if !left.is_empty() && left.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
-        {
+        if is_tag(&left) {
             clear(&left, true).await;
         }
         file.write_all_at(tag.as_bytes(), 0)?;

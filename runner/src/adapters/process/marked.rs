@@ -15,6 +15,11 @@ pub const MARK: &str = "RANKSWEEP_LAUNCH";
 /// How long a starter gets to clean up after SIGTERM. Open MPI takes 1–2 s.
 pub(super) const GRACE: Duration = Duration::from_secs(4);
 
+/// A tag becomes part of a path, so one from outside is checked.
+pub fn is_tag(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+}
+
 /// Where a launch on this host keeps its shared memory and temporary files.
 pub fn scratch_folder(tag: &str) -> PathBuf {
     PathBuf::from(format!("/dev/shm/ranksweep-{tag}"))

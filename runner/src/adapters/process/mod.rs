@@ -8,7 +8,7 @@ use std::process::Stdio;
 use std::time::Duration;
 
 pub use lock::MachineLock;
-pub use marked::{MARK, clear, scratch_folder};
+pub use marked::{MARK, clear, is_tag, scratch_folder};
 pub use supervise::{Supervised, supervise};
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;

@@ -6,7 +6,7 @@ use sqlx::types::Json;
 use sqlx::{SqliteConnection, query, query_as, query_scalar};
 
 use super::{
-    NewExperiment, NewPoint, Store, experiments, machines, queue, reports, results, series,
+    NewExperiment, NewPoint, Store, experiments, machines, observations, queue, reports, results,
 };
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
@@ -191,7 +191,7 @@ impl Importing {
         .await?;
         if archived.state != State::Cancelled {
             let report = reports::measured(tx, id).await?;
-            series::record(tx, &report, archived.track.as_deref()).await?;
+            observations::record(tx, &report, archived.track.as_deref()).await?;
         }
         for (point, metric, reason) in &archived.exclusions {
             let sql = "UPDATE observations SET excluded = ? FROM series s WHERE s.id = series AND experiment = ? AND point = ? AND metric = ?";

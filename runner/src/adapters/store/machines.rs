@@ -88,9 +88,13 @@ impl Store {
             return Err(Error::Conflict("a machine cannot be merged into itself".into()));
         }
         for sql in [
-            "UPDATE OR IGNORE observations SET series = new.id FROM series old JOIN series new USING (identity, track)
+            // One of the two may have last run before a parameter was added.
+            "UPDATE OR IGNORE series SET params = new.params FROM series new
+                WHERE series.machine = ?1 AND new.machine = ?2 AND (series.point, series.identity, series.track) = (new.point, new.identity, new.track)
+                AND NOT EXISTS (SELECT 1 FROM json_each(series.params) a JOIN json_each(new.params) b USING (key) WHERE a.value <> b.value)",
+            "UPDATE OR IGNORE observations SET series = new.id FROM series old JOIN series new USING (identity, params, track)
                 WHERE observations.series = old.id AND old.machine = ?1 AND new.machine = ?2",
-            "UPDATE OR IGNORE alert_series SET series = new.id FROM series old JOIN series new USING (identity, track)
+            "UPDATE OR IGNORE alert_series SET series = new.id FROM series old JOIN series new USING (identity, params, track)
                 WHERE alert_series.series = old.id AND old.machine = ?1 AND new.machine = ?2",
             "UPDATE OR IGNORE series SET machine = ?2 WHERE machine = ?1",
             "DELETE FROM series WHERE machine = ?1 AND machine <> ?2",

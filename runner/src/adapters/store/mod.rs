@@ -5,6 +5,7 @@ mod archive;
 mod experiments;
 mod launches;
 mod machines;
+mod observations;
 mod outbox;
 mod queue;
 mod reports;
@@ -18,9 +19,9 @@ use std::time::Duration;
 
 pub use alerts::{Finding, Suspicion};
 pub use experiments::{NewExperiment, NewPoint};
+pub use observations::Seen;
 pub use outbox::Delivery;
 pub use queue::{OpenBatch, Work};
-pub use series::{Seen, series_identity};
 use sqlx::migrate::Migrator;
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
 use sqlx::{ConnectOptions, Connection, Sqlite, SqliteConnection, SqlitePool, Transaction};

@@ -1,20 +1,15 @@
-//! Histories.
+//! Reads histories, and excludes results from them.
 
 use std::collections::HashMap;
 
-use ranksweep_protocol::{KernelInfo, MetricInfo};
 use sqlx::types::Json;
-use sqlx::{SqliteConnection, query, query_as, query_scalar};
+use sqlx::{query, query_as};
 
-use super::{Store, page, reports};
+use super::{Store, page};
 use crate::base::error::{Error, Result};
 use crate::base::ids::{ExperimentId, SeriesId};
 use crate::base::moment::Moment;
-use crate::base::state::State;
-use crate::base::text::digest;
 use crate::pure::outcome::Provenance;
-use crate::pure::plan::{Point, series_label};
-use crate::pure::report::Report;
 use crate::pure::views::{Observation, Series, SeriesFilter, SeriesPage, page_size};
 
 macro_rules! select {
@@ -30,88 +25,7 @@ macro_rules! select {
     };
 }
 
-/// A series that an experiment added to, with the places of its point and its metric.
-pub struct Seen {
-    pub series: SeriesId,
-    pub point: usize,
-    pub metric: usize,
-}
-
-/// What makes two measurements part of one history, on one machine and track. It is stored.
-pub fn series_identity(point: &Point, kernel: &KernelInfo, metric: &MetricInfo) -> String {
-    let setup = &point.setup;
-    digest(
-        &(
-            &point.key,
-            &setup.launcher,
-            &setup.mca,
-            &setup.env,
-            setup.bind,
-            kernel.version,
-            &metric.name,
-            &metric.unit,
-        ),
-        24,
-    )
-}
-
-/// Adds an experiment that has ended to its series. Doing so again changes nothing but corrected values.
-pub(super) async fn record(
-    tx: &mut SqliteConnection,
-    report: &Report,
-    track: Option<&str>,
-) -> Result<Vec<Seen>> {
-    reports::keep_ceilings(tx, report).await?;
-    let mut seen = Vec::new();
-    for (at, point) in report.points.iter().enumerate().filter(|(_, point)| {
-        track.is_some() && matches!(point.state, State::Passed | State::Failed)
-    }) {
-        let Some(kernel) = report.outline.kernel(&point.point.kernel) else { continue };
-        let label = series_label(Some(kernel), &point.point);
-        for (index, info) in kernel.metrics.iter().enumerate() {
-            let Some(metric) = point.metrics.get(&info.name) else { continue };
-            let sql = "INSERT INTO series (identity, machine, track, point, label, metric, unit, better, is_primary)
-                VALUES (?, (SELECT id FROM machines WHERE name = ?), ?, ?, ?, ?, ?, ?, ?)
-                ON CONFLICT DO UPDATE SET better = excluded.better, is_primary = excluded.is_primary RETURNING id";
-            let row = query_scalar(sql)
-                .bind(series_identity(&point.point, kernel, info))
-                .bind(&point.machine)
-                .bind(track)
-                .bind(&point.point.key);
-            let series = row
-                .bind(&label)
-                .bind(&info.name)
-                .bind(&info.unit)
-                .bind(Json(info.better))
-                .bind(index == 0)
-                .fetch_one(&mut *tx)
-                .await?;
-            let sql = "INSERT INTO observations VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, NULL, (SELECT provenance FROM points WHERE key = ?8 AND experiment = ?3))
-                ON CONFLICT DO UPDATE SET value = ?4, low = ?5, high = ?6, failure = ?7";
-            let row = query(sql)
-                .bind(series)
-                .bind(report.submitted_at)
-                .bind(report.id)
-                .bind(metric.median)
-                .bind(metric.low)
-                .bind(metric.high);
-            row.bind(&point.error).bind(&point.point.key).execute(&mut *tx).await?;
-            seen.push(Seen { series, point: at, metric: index });
-        }
-    }
-    let kept: Vec<SeriesId> = seen.iter().map(|seen| seen.series).collect();
-    query("DELETE FROM observations WHERE experiment = ? AND series NOT IN (SELECT value FROM json_each(?))").bind(report.id).bind(Json(kept)).execute(tx).await?;
-    Ok(seen)
-}
-
 impl Store {
-    pub async fn record_series(&self, report: &Report, track: Option<&str>) -> Result<Vec<Seen>> {
-        let mut tx = self.write().await?;
-        let seen = record(&mut tx, report, track).await?;
-        tx.commit().await?;
-        Ok(seen)
-    }
-
     pub async fn series(&self, id: SeriesId) -> Result<Series> {
         query_as(select!("WHERE s.id = ?"))
             .bind(id)

@@ -196,6 +196,9 @@ pub enum Command {
     /// Work through a batch inside a Slurm job
     #[command(hide = true)]
     Drive { folder: PathBuf },
+    /// End what a launch has left on this host
+    #[command(hide = true)]
+    Clear { tag: String },
 }
 
 #[derive(Subcommand)]

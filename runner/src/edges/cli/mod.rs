@@ -21,7 +21,7 @@ use clap::{CommandFactory, Parser};
 use connection::Connection;
 use failure::Failure;
 
-use crate::adapters::launcher;
+use crate::adapters::{launcher, process};
 use crate::services::Role;
 
 /// The exit status, or why there is no result.
@@ -101,6 +101,11 @@ fn run(cli: &Cli, runtime: &tokio::runtime::Handle) -> Done {
         Command::Man { folder } => {
             Ok(clap_mangen::generate_to(Cli::command(), folder).map(|()| 0)?)
         }
+        Command::Clear { tag } if process::is_tag(tag) => {
+            runtime.block_on(process::clear(tag, false));
+            Ok(0)
+        }
+        Command::Clear { .. } => Err(Failure::new("this is no launch's tag")),
         Command::Drive { folder } => runtime
             .block_on(launcher::drive(folder))
             .map(|()| 0)

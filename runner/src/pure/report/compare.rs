@@ -27,6 +27,14 @@ pub struct CompareOptions {
 /// A baseline and its candidate.
 type Pair<'a> = (&'a PointReport, &'a PointReport);
 
+/// Keys leave defaults out, so they also match after a default has changed.
+fn is_alike((old, new): &Pair) -> bool {
+    old.point
+        .params
+        .iter()
+        .all(|(name, value)| new.point.params.get(name).is_none_or(|own| own == value))
+}
+
 /// Carries out an experiment's own `[compare]`.
 pub fn within(report: &mut Report, context: &Context) {
     let Some(rules) = &report.outline.compare else { return };
@@ -42,7 +50,12 @@ pub fn within(report: &mut Report, context: &Context) {
         };
         Some((*by_key.get(key?.as_str())?, own))
     };
-    let pairs: Vec<Pair> = report.points.iter().filter_map(pair).collect();
+    let pairs: Vec<Pair> = report
+        .points
+        .iter()
+        .filter_map(pair)
+        .filter(|pair| rules.against.is_none() || is_alike(pair))
+        .collect();
     let comparisons = judge(baseline, &pairs, rules, &context.noise);
     let contrast = context.against.map(|against| {
         contrast(
@@ -92,6 +105,7 @@ pub fn compare(
     let pairs: Vec<Pair> = new
         .iter()
         .filter_map(|&point| Some((*known.get(&identity(candidate, point))?, point)))
+        .filter(is_alike)
         .collect();
 
     let no_noise = Noise::new();

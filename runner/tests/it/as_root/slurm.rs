@@ -108,10 +108,19 @@ fn a_sweep_outlasts_an_outage_of_the_controller() {
     cluster.shell("scontrol update PartitionName=main State=DOWN");
     let id = server.submit(&on_slurm("clock", "", 2));
     server.waits_because(id, "is pending");
+    let unsubmitted = server.submit(&on_slurm("clock", "", 1));
+    server.act(unsubmitted, "pause");
     cluster.shell("\"$PWD/rig/controller\" stop");
     server.waits_because(id, "Slurm does not answer");
     cluster.shell("\"$PWD/rig/controller\" start && scontrol update PartitionName=main State=UP");
     assert_eq!(server.ends(id, "passed")["points"][0]["launches"], 2);
+
+    cluster.shell("\"$PWD/rig/controller\" stop");
+    server.act(unsubmitted, "resume");
+    server.waits_because(unsubmitted, "Slurm does not answer");
+    cluster.shell("\"$PWD/rig/controller\" start && scontrol update PartitionName=main State=UP");
+    server.ends(unsubmitted, "passed");
+    assert_eq!(server.get(&format!("/experiments/{unsubmitted}"))["progress"]["retries"], 1);
     assert_eq!(app.strays(), [""; 0]);
 }
 

@@ -34,7 +34,7 @@ fn a_sweep_spans_both_and_what_needs_one_node_is_refused() {
 #[test]
 fn a_restart_and_a_cancel_end_the_ranks_on_both() {
     let (app, _rig) = pair();
-    app.program("ranked", r#"echo $$ >>"$HERE/pids"; exec "$HERE/waiter""#, "");
+    app.program("ranked", r#"mkdir "/dev/shm/ranksweep-$RANKSWEEP_LAUNCH"; echo $$ >>"$HERE/pids"; exec "$HERE/waiter""#, "");
     let alive = || {
         app.read("pids")
             .lines()
@@ -48,7 +48,16 @@ fn a_restart_and_a_cancel_end_the_ranks_on_both() {
     let server = app.serve();
     app.wait_for_starts(4);
     assert_eq!(alive(), 2);
+    // Each host has its own /dev/shm, so only a visit to it clears that.
+    let left_on_b = || {
+        Ran::from(app.process(app.path("rig/on")).args(["b", "ls", "/dev/shm"]).output().unwrap())
+            .out
+            .matches("ranksweep-")
+            .count()
+    };
+    assert_eq!(left_on_b(), 1);
     server.act(id, "cancel");
+    assert_eq!(left_on_b(), 0);
     assert_eq!(
         (alive(), &server.ends(id, "cancelled")["points"][0]["failed_launches"]),
         (0, &json!(0))
