@@ -12,7 +12,15 @@ const CHARACTER_WIDTH = 6.6;
 
 /** A ratio's axis reaches at least this far each way, so that noise does not look large. */
 const LEAST_REACH = 1.1;
-const RATIO_TICKS = 7;
+
+/** The first set that reaches far enough marks the axis, on both sides of 1. */
+const RATIO_TICKS = [
+  [1.05, 1.1, 1.15],
+  [1.1, 1.25, 1.5],
+  [1.25, 1.5, 2],
+  [1.5, 2, 3, 5],
+  [2, 5, 10, 20],
+];
 
 /**
  * @typedef {object} Row
@@ -98,16 +106,14 @@ export function ratioAxis(rows, title) {
   const ends = present(rows.flatMap(({ value, low, high }) => [value, low, high]));
   const [from, to] = extent([...ends, LEAST_REACH, 1 / LEAST_REACH]).map(Math.log10);
   const room = (to - from) / 20;
-  const steps = [1.05, 1.1, 1.25, 1.5, 2, 4, 10];
-  const step = steps.find((own) => (to - from) / Math.log10(own) < RATIO_TICKS) ?? 100;
-  const powers = Array.from({ length: 2 * RATIO_TICKS + 1 }, (_, at) => at - RATIO_TICKS);
-  const rounded = (/** @type {number} */ power) =>
-    Number((step ** power).toPrecision(step < 1.2 ? 3 : 2));
+  const reach = 10 ** Math.max(to, -from);
+  const above = RATIO_TICKS.find((own) => Math.max(...own) >= reach) ?? [10, 100, 1000, 1e4];
+  const ticks = [1, ...above, ...above.map((tick) => Number((1 / tick).toPrecision(2)))];
   return {
     title: { text: title },
     type: "log",
     range: [from - room, to + room],
-    tickvals: powers.map(rounded),
-    ticktext: powers.map((power) => `${rounded(power)}×`),
+    tickvals: ticks,
+    ticktext: ticks.map((tick) => `${tick}×`),
   };
 }

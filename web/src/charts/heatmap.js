@@ -6,12 +6,15 @@ import { quantity } from "../model/format.js";
 import { extent } from "../model/results.js";
 import { facets, scaleOf } from "./panels.js";
 import { describe, medians } from "./results.js";
-import { failureMarks, plain } from "./style.js";
+import { failureMarks, metricTitle, plain } from "./style.js";
 
 /** In pixels: a smaller cell has no room for its figure. */
 const LABELLED_CELL = { width: 64, height: 20 };
 const PLOT_HEIGHT = 280;
 const COLOUR_TICKS = 5;
+
+/** The colours cover at least this factor, so that noise does not fill the whole scale. */
+const LEAST_RANGE = 1.2;
 
 /**
  * The encoding's colour axis gives the rows.
@@ -23,7 +26,9 @@ const COLOUR_TICKS = 5;
 export function heatMapFigure(canvas, { x, colour: y, facet, points }, { id, metric, isLog }) {
   const [across, down] = [scaleOf(x, true), scaleOf(y, true)];
   const level = (/** @type {number} */ value) => (isLog ? Math.log(value) : value);
-  const [zmin, zmax] = extent(medians(points, metric.name).map(level));
+  const [least, most] = extent(medians(points, metric.name));
+  const reach = metric.better === "lower" ? least * LEAST_RANGE : most / LEAST_RANGE;
+  const [zmin, zmax] = extent([least, most, reach].map(level));
   const ticks = Array.from(
     { length: COLOUR_TICKS },
     (_, at) => zmin + ((zmax - zmin) * at) / (COLOUR_TICKS - 1),
@@ -58,11 +63,11 @@ export function heatMapFigure(canvas, { x, colour: y, facet, points }, { id, met
       zmax,
       xgap: hasRoom ? 2 : 0,
       ygap: hasRoom ? 2 : 0,
-      colorscale: "Viridis",
-      reversescale: metric.better === "lower",
+      colorscale: canvas.heat.map((colour, at) => [at / (canvas.heat.length - 1), colour]),
+      reversescale: metric.better === "higher",
       showscale: index === 0,
       colorbar: {
-        title: { text: plain(metric.name) },
+        title: { text: plain(metricTitle(metric.name, metric.better)), side: "right" },
         thickness: 12,
         outlinewidth: 0,
         tickvals: ticks,
@@ -79,7 +84,12 @@ export function heatMapFigure(canvas, { x, colour: y, facet, points }, { id, met
     /** @type {Trace[]} */
     const traces = [
       /** @type {never} */ (map),
-      { ...failureMarks(canvas, failures), y: failed.map(down.place), yaxis: undefined },
+      {
+        ...failureMarks(canvas, failures),
+        mode: "markers",
+        y: failed.map(down.place),
+        yaxis: undefined,
+      },
       {
         name: "noisy or oversubscribed",
         mode: "markers",

@@ -2,7 +2,7 @@
 
 import { links } from "../core/router.js";
 import { change, clip, dateTime, MISSING, quantity, wallClock } from "../model/format.js";
-import { changeBadness, counted, present, quantile, sidesOf } from "../model/results.js";
+import { changeBadness, counted, extent, present, quantile, sidesOf } from "../model/results.js";
 import {
   errorBars,
   faded,
@@ -18,6 +18,13 @@ import {
 } from "./style.js";
 
 const HEIGHT = 420;
+const DAY = 86_400_000;
+
+/** The scale covers at least this share of the values, so that a steady series looks steady. */
+const LEAST_SPAN = 0.1;
+
+/** Above and below the values, as a share of their span: room for labels and marks. */
+const ROOM = 0.22;
 
 /** A level's band holds its runs between these shares. */
 const BAND = [0.05, 0.95];
@@ -40,10 +47,11 @@ export function changeText(found) {
 /**
  * @param {Canvas} canvas
  * @param {Api["History"]} history
- * @param {{by?: string, isLog?: boolean, isFromZero?: boolean}} shown `by` is a label to go by, in place of time.
+ * @param {{by?: string, isLog?: boolean, isFromZero?: boolean, alerted?: number}} shown
+ *   `by` is a label to go by, in place of time, and `alerted` the experiment that an alert starts with.
  * @returns {Figure}
  */
-export function historyFigure(canvas, history, { by, isLog, isFromZero }) {
+export function historyFigure(canvas, history, { by, isLog, isFromZero, alerted }) {
   const { series, observations: runs } = history;
   const indices = new Map(runs.map((run, index) => [run, index]));
   /** @type {Place} */
@@ -58,11 +66,20 @@ export function historyFigure(canvas, history, { by, isLog, isFromZero }) {
   }));
   const labels = runs.map((run) => clip(run.labels[by ?? ""] ?? "", LABEL_CHARACTERS));
   const values = present(runs.map((run) => run.value));
+  const start = runs.filter((run) => run.experiment === alerted && run.value != null);
   return {
     data: [
       ...levels(canvas, history, place),
       ...runMarks(canvas, history, place),
       provenanceMarks(canvas, history, place),
+      {
+        name: "start of the alert",
+        mode: "markers",
+        x: start.map(place),
+        y: start.map((run) => run.value ?? null),
+        marker: { symbol: "circle-open", size: 18, color: canvas.text },
+        hoverinfo: "skip",
+      },
       notes.trace,
       failureMarks(canvas, failures),
     ],
@@ -73,16 +90,35 @@ export function historyFigure(canvas, history, { by, isLog, isFromZero }) {
       uirevision: `${series.id} ${by} ${isLog} ${isFromZero}`,
       xaxis: by
         ? labelledAxis(by, [...runs.keys()], labels, canvas.width / LABEL_WIDTH)
-        : { type: "date", showgrid: false },
+        : { type: "date", showgrid: false, range: timeRange(history) },
       yaxis: {
         ...quantityAxis(metricTitle(series.metric, series.better), series.unit, values, isLog),
-        rangemode: isFromZero ? "tozero" : "normal",
+        range: valueRange(runs, isLog, isFromZero),
       },
       yaxis2: railAxis(),
       shapes: [...changes.shapes, ...notes.shapes],
       annotations: [...changes.annotations, ...(canvas.isNarrow ? [] : notes.annotations)],
     },
   };
+}
+
+/** @param {Run[]} runs @param {boolean} [isLog] @param {boolean} [isFromZero] */
+function valueRange(runs, isLog, isFromZero) {
+  const ends = present(runs.flatMap(({ value, low, high }) => [value, low, high]));
+  const [least, most] = extent(isLog ? ends.filter((end) => end > 0).map(Math.log10) : ends);
+  const narrowest = isLog ? Math.log10(1 + LEAST_SPAN) : Math.abs(most) * LEAST_SPAN;
+  const span = Math.max(most - least, narrowest) || 1;
+  const middle = (least + most) / 2;
+  if (isFromZero) return [Math.min(0, least), Math.max(0, most) * (1 + ROOM) || 1];
+  return [middle - span * (0.5 + ROOM), middle + span * (0.5 + ROOM)];
+}
+
+/** It reaches the latest note too. @param {Api["History"]} history */
+function timeRange({ observations: runs, notes }) {
+  const first = Date.parse(runs[0].at);
+  const [, last] = extent([...runs, ...notes].map(({ at }) => Date.parse(at)));
+  const room = (last - first) / 40 || DAY;
+  return [first - room, last + room].map((end) => wallClock(new Date(end).toISOString()));
 }
 
 /** @param {Canvas} canvas @param {Api["History"]} history @param {Place} place @returns {Trace[]} */
@@ -230,7 +266,7 @@ function noteMarks(canvas, { observations: runs, notes }, placeByLabel) {
     mode: "markers",
     yaxis: "y2",
     x: marks.map(({ x }) => x),
-    y: marks.map(() => 0.08),
+    y: marks.map(() => 0.1),
     marker: { symbol: "diamond", size: 9, color: canvas.muted },
     hovertext: marks.map(({ note }) => hover(note.text, dateTime(note.at))),
   };
@@ -238,7 +274,7 @@ function noteMarks(canvas, { observations: runs, notes }, placeByLabel) {
   const annotations = marks.map(({ note, x }) => ({
     text: plain(clip(note.text, NOTE_CHARACTERS)),
     x,
-    y: 0.08,
+    y: 0.1,
     yref: "y2",
     xanchor: "right",
     xshift: -7,

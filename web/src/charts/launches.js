@@ -78,7 +78,7 @@ export function launchesFigure(canvas, launches, { name, unit }, summary, chosen
     // A rail is drawn only over an axis that has a trace.
     data: [measured.length > 0 ? dots : { x: [1], y: [null] }, failures],
     layout: {
-      height: HEIGHT,
+      height: measured.length > 0 ? HEIGHT : HEIGHT / 2,
       showlegend: false,
       shapes,
       xaxis: countingAxis("launch", launches.length),

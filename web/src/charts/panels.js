@@ -24,7 +24,8 @@ export function scaleOf(axis, isDiscrete = !isContinuous(axis)) {
   const places = axis.values.map((value, index) => (isDiscrete ? index : Number(value)));
   const middle = places[Math.floor((places.length - 1) / 2)];
   const [first, last] = [places[0], places[places.length - 1]];
-  const isLog = !isDiscrete && first > 0 && middle - first < 0.4 * (last - first);
+  const isLog =
+    !isDiscrete && places.length > 2 && first > 0 && middle - first < 0.4 * (last - first);
   const byValue = new Map(axis.values.map((value, index) => [value, places[index]]));
   return {
     isDiscrete,

@@ -2,8 +2,7 @@
 
 import { links } from "../core/router.js";
 import { cautions } from "../model/axes.js";
-import { percent, times } from "../model/format.js";
-import { present } from "../model/results.js";
+import { figure, percent, times } from "../model/format.js";
 import { facets, scaleOf } from "./panels.js";
 import { dots } from "./results.js";
 import { colourOf, failureMarks, hover, intervalLine, plain } from "./style.js";
@@ -66,6 +65,7 @@ export function scalingFigure(canvas, { id, cores, curves }, measure) {
   }));
 
   const isLog = scale.axis(0).type === "log";
+  const ticks = [...new Set(ideals.flatMap(({ y }) => y))];
   /** @type {LayoutAxis} */
   const yaxis = isSpeedup
     ? {
@@ -73,7 +73,8 @@ export function scalingFigure(canvas, { id, cores, curves }, measure) {
         ticksuffix: "×",
         tickformat: ".3~g",
         type: isLog ? "log" : "linear",
-        tickvals: isLog ? present(ideals.flatMap(({ y }) => y)) : undefined,
+        tickvals: isLog ? ticks : undefined,
+        ticktext: isLog ? ticks.map((tick) => `${Number(figure(tick))}×`) : undefined,
       }
     : { title: { text: "efficiency" }, tickformat: ".0%", rangemode: "tozero" };
   const traces = [...ideals, ...lines, failureMarks(canvas, failures)];

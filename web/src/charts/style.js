@@ -16,6 +16,9 @@ const VIRIDIS = ["#440154", "#3b528b", "#21918c", "#5ec962", "#fde725"];
 const HOVER_CHARACTERS = 70;
 const HOVER_LINES = 12;
 
+/** With more, the legend alone says what the crosses are. */
+const MOST_NAMED_FAILURES = 6;
+
 /** @param {HTMLElement} element */
 export function canvasOf(element) {
   const style = getComputedStyle(element);
@@ -32,6 +35,7 @@ export function canvasOf(element) {
     good: read("good"),
     bad: read("bad"),
     warn: read("warn"),
+    heat: ["best", "middle", "worst"].map((name) => read(`heat-${name}`)),
     series: Array.from({ length: SERIES }, (_, index) => read(`series-${index + 1}`)),
   };
 }
@@ -170,7 +174,10 @@ export function failureMarks(canvas, failures) {
   return {
     name: "failed",
     legendgroup: "failed",
-    mode: "markers",
+    mode: failures.length > MOST_NAMED_FAILURES ? "markers" : "text+markers",
+    text: "failed",
+    textposition: "top center",
+    textfont: { color: canvas.bad },
     yaxis: "y2",
     x: failures.map(({ x }) => x),
     y: failures.map(() => 0.035),
@@ -188,6 +195,9 @@ export function dressed({ data, layout }, canvas) {
     automargin: true,
     gridcolor: canvas.grid,
     zeroline: false,
+    ticks: "outside",
+    ticklen: 5,
+    tickcolor: canvas.surface,
     linecolor: canvas.border,
     title: { standoff: 10, font },
   };

@@ -79,7 +79,7 @@ function update(element, node) {
   const before = described.get(element)?.attributes;
   const { key: _, keep, ...attributes } = node.attributes;
   const applied = { ...attributes, key: node.attributes.key };
-  if (!(keep && before)) render(element, node.children);
+  if (!(keep && element.hasChildNodes())) render(element, node.children);
   for (const name of Object.keys({ ...before, ...attributes })) {
     const value = attributes[name];
     if (name === "key" || (value === before?.[name] && !isChoice(element, name))) continue;

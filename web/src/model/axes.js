@@ -34,7 +34,7 @@ function coordinate(point, name) {
   return name === "hosts" ? point.pinned.join("+") : Reflect.get(point, name);
 }
 
-/** @param {Api["ParamKind"] | undefined} kind @param {Value} value */
+/** @param {Api["ParamKind"] | undefined} kind @param {unknown} value */
 export function showValue(kind, value) {
   if (typeof value === "number" && kind?.type === "size") return size(value);
   if (typeof value === "number" && kind?.type === "duration") return quantity(value, "s");

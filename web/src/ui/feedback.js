@@ -10,10 +10,12 @@ import { icon } from "./icons.js";
 /** Milliseconds. An error stays until it is dismissed. */
 const MESSAGE_LIFE = 5000;
 
-/** @type {{content: Child, isError: boolean} | undefined} */
+/** @typedef {{content: Child, isError: boolean}} Message */
+
+/** @type {Message | undefined} */
 let message;
 
-/** @param {typeof message} next */
+/** @param {Message | undefined} next */
 function show(next) {
   message = next;
   redraw();

@@ -132,7 +132,9 @@ export function alertView(id) {
     shown &&
       card(
         shown.label,
-        section(() => historyChart(resource("/series/{id}", { id: shown.series }).need())),
+        section(() =>
+          historyChart(resource("/series/{id}", { id: shown.series }).need(), experiment),
+        ),
         h("a", { href: links.series(shown.series) }, "Open the series"),
       ),
     card(

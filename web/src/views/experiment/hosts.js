@@ -126,7 +126,7 @@ function matrix({ id, name }, pairs, metric) {
   const colour = { ...x, of: (/** @type {Point} */ point) => point.pinned[1] };
   const encoding = { x, colour, facet: undefined, fixed: [], points };
   const caption =
-    "Brighter is better. A slow host shows as a row and a column, a slow link as two cells.";
+    "A stronger colour is worse. A slow host shows as a row and a column, a slow link as two cells.";
   return chart(
     `${name}: every pair`,
     (canvas) => heatMapFigure(canvas, encoding, { id, metric, isLog: false }),

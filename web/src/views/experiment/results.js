@@ -5,7 +5,7 @@ import { heatMapFigure } from "../../charts/heatmap.js";
 import { medians, resultsFigure } from "../../charts/results.js";
 import { wantsLog } from "../../charts/style.js";
 import { h } from "../../core/dom.js";
-import { links, route } from "../../core/router.js";
+import { hrefWith, links, route } from "../../core/router.js";
 import { cautions, encode, MOST_FACETS, NONE, sweepOf } from "../../model/axes.js";
 import { interval, percent, quantity } from "../../model/format.js";
 import { badness, hasEnded } from "../../model/results.js";
@@ -66,7 +66,7 @@ export function resultsTab(report) {
   );
   return [
     h("section.card", { "aria-label": "Chart" }, choices, drawing),
-    card("Points", pointTable(report, sweep, metric)),
+    card("Points", pointTable(report, metric.name)),
   ];
 }
 
@@ -100,10 +100,20 @@ function resultsChart(report, encoding, metric) {
     return { controls, drawing: empty("No point has a result to draw.", advice) };
   }
   const isDoubtful = points.some((point) => cautions(point).length > 0);
+  const ceiling = points.find((point) => point.ceiling)?.ceiling;
   const caption = [
     prose(metric.help),
-    isMap ? " Brighter is better." : " Medians, with 95% intervals from six launches on.",
+    isMap ? " A stronger colour is worse." : " Medians, with 95% intervals from six launches on.",
     isDoubtful && !isMap && " Hatched or hollow: noisy or oversubscribed.",
+    ceiling &&
+      ceiling.metric !== metric.name && [
+        " ",
+        h(
+          "a",
+          { href: hrefWith({ metric: ceiling.metric }) },
+          `See it against the ${ceiling.name}.`,
+        ),
+      ],
   ];
   const figure = (/** @type {Canvas} */ canvas) =>
     isMap
@@ -161,66 +171,68 @@ export function pointState(point) {
   ];
 }
 
-/** @param {Api["Report"]} report @param {Sweep} sweep @param {Api["MetricInfo"]} metric */
-function pointTable(report, { points }, { name, unit }) {
-  const median = (/** @type {Point} */ point) => point.metrics[name]?.median;
-  const verdicts = new Map(
-    report.comparisons.filter((own) => own.metric === name).map((own) => [own.point, own]),
-  );
-  // Labels would put 1MiB ahead of 8KiB, so points sort as they were planned.
-  const order = new Map(points.map((point, index) => [point, index]));
-  const baselines = new Set(points.map((point) => point.baseline));
-  const verdict = (/** @type {Point} */ { key }) => {
-    const found = verdicts.get(key);
-    return found ? verdictBadge(found) : baselines.has(key) && h("span.muted", "baseline");
-  };
-  const share = (/** @type {Point} */ { ceiling }) =>
+/**
+ * The points of all sweeps, so that no failure hides behind a choice.
+ * @param {Api["Report"]} report
+ * @param {string} metric A point that lacks it shows its primary one.
+ */
+function pointTable(report, metric) {
+  const judged = Map.groupBy(report.comparisons, ({ point }) => point);
+  const baselines = new Set(report.points.map((point) => point.baseline));
+  const rows = report.points.map((point, order) => {
+    const name = metric in point.metrics ? metric : point.primary_metric;
+    const comparisons = judged.get(point.key) ?? [];
+    const comparison = comparisons.find((own) => own.metric === name) ?? comparisons.at(0);
+    return { point, order, name, comparison, ...point.metrics[name] };
+  });
+  /** @typedef {typeof rows[0]} Row */
+  const otherMetric = (/** @type {string} */ name) =>
+    name !== metric && h("span.muted", ` ${name}`);
+  const verdict = (/** @type {Row} */ { point, comparison }) =>
+    comparison
+      ? [verdictBadge(comparison), otherMetric(comparison.metric)]
+      : baselines.has(point.key) && h("span.muted", "baseline");
+  const share = (/** @type {Row} */ { point: { ceiling } }) =>
     ceiling &&
     h("span.row.tight", { title: ceiling.name }, meter(ceiling.share), percent(ceiling.share));
   return longTable(
     "Points",
     [
+      // Labels would put 1MiB ahead of 8KiB, so points sort as they were planned.
+      { title: "Point", cell: ({ point }) => pointLink(report, point), sort: (row) => row.order },
       {
-        title: "Point",
-        cell: (point) => pointLink(report, point),
-        sort: (point) => order.get(point),
-      },
-      {
-        title: `Median ${name}`,
+        title: `Median ${metric}`,
         look: "number",
-        cell: (point) => h("strong", quantity(median(point), unit)),
-        sort: median,
+        cell: ({ median, unit, name }) => [h("strong", quantity(median, unit)), otherMetric(name)],
+        sort: (row) => row.median,
       },
       {
         title: "95% interval",
         look: "number",
-        cell: (point) =>
+        cell: (row) =>
           h(
             "span.muted",
-            interval(point.metrics[name] ?? {}, (end) => quantity(end, unit)),
+            interval(row, (end) => quantity(end, row.unit)),
           ),
       },
       {
         title: "Launches",
         look: "number",
-        cell: (point) => point.launches,
-        sort: (point) => point.launches,
+        cell: ({ point }) => point.launches,
+        sort: ({ point }) => point.launches,
       },
-      verdicts.size > 0 && {
+      judged.size > 0 && {
         title: "Against baseline",
         cell: verdict,
-        sort: ({ key }) => {
-          const found = verdicts.get(key);
-          return found && badness(found);
-        },
+        sort: ({ comparison }) => comparison && badness(comparison),
       },
-      points.some(({ ceiling }) => ceiling) && {
+      report.points.some(({ ceiling }) => ceiling) && {
         title: "Of ceiling",
         cell: share,
-        sort: ({ ceiling }) => ceiling?.share,
+        sort: ({ point }) => point.ceiling?.share,
       },
-      { title: "State", cell: pointState, sort: (point) => point.state },
+      { title: "State", cell: ({ point }) => pointState(point), sort: ({ point }) => point.state },
     ],
-    points,
+    rows,
   );
 }

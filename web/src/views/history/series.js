@@ -79,14 +79,19 @@ function controls(history) {
   );
 }
 
-/** @param {Api["History"]} history */
-export function historyChart(history) {
+/** @param {Api["History"]} history @param {number} [alerted] The experiment that an alert starts with. */
+export function historyChart(history, alerted) {
   const { series, observations } = history;
   if (observations.every((run) => run.value == null)) {
     return empty("No run has a value.", "The runs of this series failed, or lack this label.");
   }
   const scale = scaleOf(history);
-  const shown = { by: route().query.by, isLog: scale === "log", isFromZero: scale === "zero" };
+  const shown = {
+    by: route().query.by,
+    isLog: scale === "log",
+    isFromZero: scale === "zero",
+    alerted,
+  };
   const caption =
     "A click on a run opens its experiment, and one on a change compares before and after.";
   return chart(

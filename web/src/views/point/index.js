@@ -125,12 +125,9 @@ function tiles(report, point, { name, unit }) {
       ),
     ceiling &&
       tile(
-        "Of ceiling",
+        `Of the ${quantity(ceiling.value, point.metrics[ceiling.metric].unit)} ceiling`,
         percent(ceiling.share),
-        link(
-          ceiling.source,
-          `${ceiling.name}, ${quantity(ceiling.value, point.metrics[ceiling.metric].unit)}`,
-        ),
+        link(ceiling.source, ceiling.name),
       ),
   ];
 }

@@ -40,13 +40,10 @@ export function launchCards(id, number, kernel, metric) {
         wall ? h("span", `took ${duration(wall)}`) : null,
       ),
     ),
-    error && h("p.callout", prose(error)),
+    error && h("p.muted", prose(error)),
     state === "failed" && logCard,
-    h(
-      "div.columns",
-      samples(launch, metric),
-      h("div.stack", breakdown(launch, kernel), spread(launch, kernel)),
-    ),
+    samples(launch, metric),
+    h("div.columns", breakdown(launch, kernel), spread(launch, kernel)),
     launch.checks.length > 0 && card("Checks", checks(launch.checks)),
     launch.command && card("Reproduce it", codeBlock("the command", launch.command)),
     state !== "failed" && logCard,
@@ -69,16 +66,13 @@ function samples({ readings }, { name, unit }) {
   if (readings.length === 0) return null;
   return card(
     "Samples per iteration",
-    reading?.samples?.length
+    reading?.samples && reading.samples.length > 1
       ? chart(
           `Samples of ${name}`,
           (canvas) => samplesFigure(canvas, reading, unit),
           `${count(reading.samples.length, "sample")}, each from its slowest rank.`,
         )
-      : h(
-          "p.muted",
-          `This launch has no samples of ${name}: it has one figure, or they were pruned.`,
-        ),
+      : h("p.muted", `This launch measured ${name} once, or its samples were pruned.`),
   );
 }
 
