@@ -9,7 +9,6 @@ use crate::{ParamKind, closest};
 
 /// A parameter's value in base units: bytes for sizes, seconds for durations.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(untagged)]
 pub enum Value {
     Flag(bool),

@@ -36,10 +36,23 @@ pub fn document() -> Value {
     document["components"]["securitySchemes"] =
         json!({"token": {"type": "http", "scheme": "bearer"}});
     let failure = json!({"description": "What is wrong", "content": {problem::CONTENT_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}});
-    let paths = document["paths"].as_object_mut().into_iter().flat_map(|paths| paths.values_mut());
-    for operation in paths.filter_map(Value::as_object_mut).flat_map(|methods| methods.values_mut())
-    {
-        operation["responses"]["default"] = failure.clone();
+    for (path, methods) in document["paths"].as_object_mut().into_iter().flatten() {
+        for (_, operation) in methods.as_object_mut().into_iter().flatten() {
+            operation["responses"]["default"] = failure.clone();
+            let declared = operation["parameters"].as_array().cloned().unwrap_or_default();
+            operation["parameters"] =
+                path.split('/').filter_map(path_parameter).chain(declared).collect();
+        }
     }
     document
+}
+
+/// Every `{id}` is a row's number, and all else is text.
+fn path_parameter(segment: &str) -> Option<Value> {
+    let name = segment.strip_prefix('{')?.strip_suffix('}')?;
+    let schema = match name {
+        "id" => json!({"type": "integer", "format": "int64"}),
+        _ => json!({"type": "string"}),
+    };
+    Some(json!({"name": name, "in": "path", "required": true, "schema": schema}))
 }

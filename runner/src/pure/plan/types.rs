@@ -115,6 +115,7 @@ impl Default for Launches {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Compare {
     /// The axis values that mark baselines within the experiment.
+    #[schema(value_type = Option<BTreeMap<String, serde_json::Value>>)]
     pub baseline: Option<Params>,
     pub against: Option<Against>,
     /// The gate's threshold, as a fraction.
@@ -154,6 +155,7 @@ pub struct Point {
     pub oversubscribed: bool,
     pub variant: Option<String>,
     /// Every parameter, defaults included, in base units.
+    #[schema(value_type = BTreeMap<String, serde_json::Value>)]
     pub params: Params,
     pub setup: Setup,
     /// The key of the point in this experiment that it is compared with.
