@@ -1,6 +1,7 @@
-//! The worker's command line. Layers go `main` → `harness` → `kernels` → `comm`.
+//! The worker's command line. Layers go `main` → `harness` → `kernels` → `cuda` → `comm`.
 
 mod comm;
+mod cuda;
 mod harness;
 mod kernels;
 mod random;
@@ -15,9 +16,7 @@ fn main() {
     // Unwinding would leave the other ranks waiting for this one for ever.
     std::panic::set_hook(Box::new(|panic| {
         let place = panic.location().map(|place| format!(" ({place})")).unwrap_or_default();
-        let line = format!("{ERROR_PREFIX}{}{place}\n", panic.payload_as_str().unwrap_or("panic"));
-        _ = std::io::stderr().write_all(line.as_bytes());
-        comm::abort()
+        comm::give_up(&format!("{}{place}", panic.payload_as_str().unwrap_or("panic")))
     }));
 
     let kernels = kernels::all();

@@ -1,11 +1,13 @@
 //! Identifies, starts and ends the MPI library.
 #![allow(unsafe_code)]
 
+use std::io::Write;
 use std::ptr::null_mut;
 
 use mpi::environment::{is_finalized, is_initialized, library_version};
 use mpi::ffi;
 use ranksweep_protocol::MpiFamily;
+use ranksweep_protocol::records::ERROR_PREFIX;
 
 use super::raw::output;
 use super::{Comm, openshmem};
@@ -70,8 +72,10 @@ impl Session {
     }
 }
 
-/// Ends every rank at once.
-pub fn abort() -> ! {
+/// Says why this rank cannot go on, and ends every rank at once.
+pub fn give_up(reason: &str) -> ! {
+    // One write, so that the lines of several ranks do not mix.
+    _ = std::io::stderr().write_all(format!("{ERROR_PREFIX}{reason}\n").as_bytes());
     if is_initialized() && !is_finalized() {
         // SAFETY: MPI is running.
         unsafe { ffi::MPI_Abort(ffi::RSMPI_COMM_WORLD, 1) };

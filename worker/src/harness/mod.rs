@@ -11,6 +11,7 @@ mod samples;
 mod starter;
 pub mod text;
 
+pub use hosts::name as host_name;
 pub use kernel::{Entry, Kernel, assess, catalog, fullest_host, needs_memory};
 pub use launch::Launch;
 pub(crate) use param::{choice, params};

@@ -4,28 +4,41 @@ mod check;
 mod cpu;
 mod domain;
 mod facts;
+mod gpu;
+mod plan;
 mod solve;
 
 use domain::Domain;
-use ranksweep_protocol::{Assessment, Better, Layout, MetricInfo, Refusal};
+use ranksweep_protocol::{Assessment, Better, Ceiling, Layout, MetricInfo, Refusal};
 use solve::{Solution, Solver, solve};
 
-use crate::comm::Comm;
+use crate::comm::{Comm, Reduction};
+use crate::cuda::Gpu;
 use crate::harness::metric::{self, MEMORY_BANDWIDTH};
 use crate::harness::{Kernel, Launch, choice, fullest_host, needs_memory, params};
 use crate::simd::{Level, Real};
+
+/// The limit that a copy within each GPU measures, in B/s over all ranks.
+const GPU_BANDWIDTH: &str = "GPU memory bandwidth";
 
 choice! {
     pub enum Method { Fused = "fused", Blocked = "blocked", Plain = "plain" }
 }
 choice! {
-    pub enum Halo { Put = "put", Sendrecv = "sendrecv" }
+    pub enum Halo { Put = "put", Sendrecv = "sendrecv", Nvshmem = "nvshmem" }
 }
 choice! {
     pub enum Precision { F64 = "f64", F32 = "f32" }
 }
 choice! {
-    pub enum Device { Cpu = "cpu" }
+    pub enum Device { Cpu = "cpu", Cuda = "cuda" }
+}
+
+/// The device that a rank has taken.
+#[derive(Clone, Copy)]
+enum Processor {
+    Cpu(Level),
+    Cuda(Gpu),
 }
 
 params! {
@@ -40,13 +53,13 @@ params! {
         tolerance: f64 = number(1e-5, 0.0..=f64::INFINITY),
         /// One vector pass per iteration, several iterations per pass, or the textbook loops.
         method: Method = one_of(Method::Fused),
-        /// Iterations per pass of `blocked`; never more than a rank has rows.
+        /// Iterations per pass of `blocked`; never more than a rank has rows, nor than 8 on a GPU.
         depth: usize = integer(16, 1..=64),
-        /// How edge rows reach the neighbours.
+        /// How edge rows reach the neighbours. `nvshmem` is for GPUs.
         halo: Halo = one_of(Halo::Put),
         /// The floating-point type.
         precision: Precision = one_of(Precision::F64),
-        /// What computes.
+        /// What computes: the CPU, or an NVIDIA GPU for each rank.
         device: Device = one_of(Device::Cpu),
         /// First solve on rank 0 alone, compare every point, and report the speed-up.
         serial: bool = flag(false),
@@ -65,9 +78,23 @@ impl Kernel for Poisson2d {
             metric::rate("rate", "updates/s", "Point updates per second."),
             metric::bandwidth(
                 MEMORY_BANDWIDTH,
-                "Each pass moves 3 values per point; `plain` moves 5.",
+                "On the CPU. Each pass moves 3 values per point; `plain` moves 5.",
             ),
             metric::part("comm_time", "Exchanging halos and reducing the update."),
+            metric::part("transfer_time", "On a GPU: copying u and f to it, and u back."),
+            MetricInfo {
+                ceiling: Some(Ceiling::Approaches(GPU_BANDWIDTH.into())),
+                ..metric::rate(
+                    "gpu_bandwidth",
+                    "B/s",
+                    "On a GPU: the same bytes as `bandwidth`, over `time` without `transfer_time`.",
+                )
+            },
+            metric::ceiling(
+                "copy_bandwidth",
+                GPU_BANDWIDTH,
+                "On a GPU: the bytes read and written in copying a grid within it.",
+            ),
             ratio("speedup", "With `serial`: the time on rank 0 alone, over `time`."),
             ratio("efficiency", "With `serial`: `speedup` / ranks."),
         ]
@@ -83,11 +110,20 @@ impl Kernel for Poisson2d {
             );
             return Err(Refusal::new("ny", message));
         }
+        if self.device == Device::Cuda {
+            return gpu::needs::assess(self, layout);
+        }
+        if self.halo == Halo::Nvshmem {
+            let message = "`halo` = \"nvshmem\" is for GPUs: set `device` = \"cuda\", or choose another `halo`";
+            return Err(Refusal::new("halo", message));
+        }
         // Three grids, halos for two of them and, with `serial`, the whole of each on rank 0.
         let rows =
             (3 * (self.ny - 2).div_ceil(ranks) + 6 * self.depth_on(ranks)) * fullest_host(layout);
         let rows = rows + if self.serial { 4 * self.ny } else { 0 };
-        Ok(needs_memory(rows as f64 * self.nx as f64 * self.value_bytes(), "ny"))
+        // Rows are padded, which counts when they are short.
+        let pitch = (self.nx + 32).max(16 * (self.depth_on(ranks) + 2));
+        Ok(needs_memory(rows as f64 * (pitch * self.value_bytes()) as f64, "ny"))
     }
 
     fn run(&self, launch: &mut Launch) {
@@ -101,18 +137,29 @@ impl Kernel for Poisson2d {
 impl Poisson2d {
     /// Iterations per pass, and so rows per halo.
     fn depth_on(&self, ranks: usize) -> usize {
-        if self.method == Method::Blocked { self.depth.min((self.ny - 2) / ranks) } else { 1 }
+        let depth = self.depth.min((self.ny - 2) / ranks);
+        match (self.method, self.device) {
+            (Method::Blocked, Device::Cpu) => depth,
+            (Method::Blocked, Device::Cuda) => depth.min(gpu::MAX_DEPTH),
+            _ => 1,
+        }
     }
 
-    fn value_bytes(&self) -> f64 {
-        if self.precision == Precision::F64 { 8.0 } else { 4.0 }
+    fn value_bytes(&self) -> usize {
+        if self.precision == Precision::F64 { 8 } else { 4 }
     }
 
     /// Collective over `comm`.
-    fn solver<T: Real>(&self, comm: Comm, level: Level) -> (Domain, Box<dyn Solver<T>>) {
+    fn solver<T: Real>(
+        &self,
+        comm: Comm,
+        processor: Processor,
+        halo: Halo,
+    ) -> (Domain, Box<dyn Solver<T>>) {
         let domain = Domain::new(self, comm);
-        let solver = match self.device {
-            Device::Cpu => Box::new(cpu::Cpu::new(self, &domain, level)),
+        let solver: Box<dyn Solver<T>> = match processor {
+            Processor::Cpu(level) => Box::new(cpu::Cpu::new(self, &domain, level)),
+            Processor::Cuda(gpu) => Box::new(gpu::Cuda::new(gpu, self.method, halo, &domain)),
         };
         (domain, solver)
     }
@@ -124,22 +171,42 @@ impl Poisson2d {
         solve(solver, domain, self.iterations, self.tolerance)
     }
 
+    /// Collective. Returns `time`.
+    fn report_speed(&self, launch: &mut Launch, processor: Processor, solution: &Solution) -> f64 {
+        let time = launch.times("time", &[solution.seconds]);
+        let points = (self.nx - 2) as f64 * (self.ny - 2) as f64;
+        let values = solution.passes * if self.method == Method::Plain { 5 } else { 3 };
+        let moved = points * (values * self.value_bytes()) as f64;
+        launch.value("rate", points * solution.iterations as f64 / time);
+        launch.times("comm_time", &[solution.communicating]);
+        match processor {
+            Processor::Cpu(_) => launch.value("bandwidth", moved / time),
+            Processor::Cuda(_) => {
+                launch.times("transfer_time", &[solution.transferring]);
+                let on_gpu = solution.seconds - solution.transferring;
+                launch.value("gpu_bandwidth", moved / launch.world.combine(on_gpu, Reduction::Max));
+            }
+        }
+        time
+    }
+
     fn run_in<T: Real>(&self, launch: &mut Launch) {
-        let (world, level) = (launch.world, launch.simd());
+        let world = launch.world;
+        let processor = match self.device {
+            Device::Cpu => Processor::Cpu(launch.simd()),
+            Device::Cuda => Processor::Cuda(gpu::needs::take_gpu(self, launch)),
+        };
         let alone = self.serial.then(|| world.split(world.rank())).filter(|_| world.rank() == 0);
         let serial = alone.map(|alone| {
-            let (domain, mut solver) = self.solver::<T>(alone, level);
+            // NVSHMEM spans all ranks, and one GPU alone only copies within itself.
+            let halo = if self.halo == Halo::Nvshmem { Halo::Put } else { self.halo };
+            let (domain, mut solver) = self.solver::<T>(alone, processor, halo);
             (self.measure(&domain, &mut *solver).seconds, domain.collect(&mut *solver))
         });
 
-        let (domain, mut solver) = self.solver::<T>(world, level);
+        let (domain, mut solver) = self.solver::<T>(world, processor, self.halo);
         let solution = self.measure(&domain, &mut *solver);
-        let time = launch.times("time", &[solution.seconds]);
-        let points = (self.nx - 2) as f64 * (self.ny - 2) as f64;
-        let moved = solution.passes as f64 * if self.method == Method::Plain { 5.0 } else { 3.0 };
-        launch.value("rate", points * solution.iterations as f64 / time);
-        launch.value("bandwidth", points * moved * self.value_bytes() / time);
-        launch.times("comm_time", &[solution.communicating]);
+        let time = self.report_speed(launch, processor, &solution);
 
         let summary = facts::summarise(&domain, &mut *solver, &launch.fault);
         summary.report(launch, &solution);
@@ -151,5 +218,12 @@ impl Poisson2d {
             check::against_serial(launch, &domain, &mut *solver, &grid);
         }
         check::halos(launch, &domain, &mut *solver);
+
+        // The copy takes the solver's place in the GPU's memory.
+        drop(solver);
+        if let Processor::Cuda(gpu) = processor {
+            let bytes = domain.rows.len() * domain.columns * self.value_bytes();
+            launch.value("copy_bandwidth", gpu::copy_bandwidth(launch, gpu, bytes));
+        }
     }
 }

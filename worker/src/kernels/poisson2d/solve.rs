@@ -9,7 +9,10 @@ pub trait Solver<T> {
     /// Collective. Sets each row, given its global index, and exchanges the halos.
     fn fill(&mut self, row: &dyn Fn(usize, &mut [T]));
 
-    /// Makes one pass of `updates.len()` iterations, and gives this rank's largest update in each.
+    /// Starts a solve: brings the rows and f from the host to a device with a memory of its own.
+    fn upload(&mut self) {}
+
+    /// Collective. Makes one pass of `updates.len()` iterations, and gives this rank's largest update in each.
     /// The rows stay as they are, so the pass can be made again with fewer iterations.
     fn advance(&mut self, updates: &mut [f64]);
 
@@ -18,6 +21,9 @@ pub trait Solver<T> {
 
     /// Collective. Brings the halos up to date.
     fn exchange(&mut self);
+
+    /// Ends a solve: brings the rows back to the host.
+    fn download(&mut self) {}
 
     /// Copies a row of [`Domain::with_halos`], between the values that the stencil would take for
     /// its left and right neighbours.
@@ -33,6 +39,7 @@ pub struct Solution {
     pub updates: Vec<f64>,
     pub seconds: f64,
     pub communicating: f64,
+    pub transferring: f64,
 }
 
 /// Collective.
@@ -45,6 +52,8 @@ pub fn solve<T>(
     let (mut solution, mut block) = (Solution::default(), vec![0.0; domain.depth]);
     domain.comm.barrier();
     let (mut whole, mut laps) = (Laps::start(), Laps::start());
+    solver.upload();
+    solution.transferring = laps.lap();
     while solution.iterations < limit {
         let mut updates = &mut block[..domain.depth.min(limit - solution.iterations)];
         solver.advance(updates);
@@ -75,5 +84,8 @@ pub fn solve<T>(
             break;
         }
     }
+    laps.lap();
+    solver.download();
+    solution.transferring += laps.lap();
     Solution { seconds: whole.lap(), ..solution }
 }

@@ -2,65 +2,59 @@
 
 use crate::comm::{Comm, Element, SignalWindow};
 use crate::kernels::poisson2d::Halo;
+use crate::kernels::poisson2d::plan::{Message, Plan};
 use crate::simd::Aligned;
 
-/// The halo above the rows, then that below, each of `len` values.
 pub struct Halos<T> {
     comm: Comm,
-    len: usize,
-    exchanges: u64,
+    plan: Plan,
     store: Store<T>,
 }
 
 enum Store<T> {
-    /// Two pairs of halos take turns, so a neighbour that is one step ahead overwrites nothing.
     Put(SignalWindow<T>),
+    /// One pair is enough, since nothing arrives before the rank asks for it.
     Sendrecv(Aligned<T>),
 }
 
 impl<T: Element> Halos<T> {
-    /// Collective.
+    /// Collective. A halo has `len` values.
     pub fn new(kind: Halo, comm: Comm, len: usize) -> Self {
+        let plan = Plan::new(comm, len);
         let store = match kind {
-            Halo::Put => Store::Put(SignalWindow::new(comm, 4 * len, 2)),
-            _ => Store::Sendrecv(Aligned::zeroed(2 * len)),
+            Halo::Put => Store::Put(SignalWindow::new(comm, plan.values(), 2)),
+            Halo::Sendrecv => Store::Sendrecv(Aligned::zeroed(plan.current().len())),
+            Halo::Nvshmem => unreachable!("`assess` refuses NVSHMEM on the CPU"),
         };
-        Self { comm, len, exchanges: 0, store }
+        Self { comm, plan, store }
     }
 
     /// Collective.
     pub fn exchange(&mut self, rows: &[T]) {
-        let (top, bottom) = (&rows[..self.len], &rows[rows.len() - self.len..]);
-        let (up, down) = (self.comm.previous(), self.comm.next());
-        self.exchanges += 1;
-        let start = self.pair_start();
+        let (messages, start) = (self.plan.messages(rows.len()), self.plan.coming().start);
+        let exchanges = self.plan.turn();
         match &mut self.store {
             Store::Put(window) => {
-                for (side, edge, target) in [(0, bottom, down), (1, top, up)] {
-                    window.put(edge, target, start + side * self.len);
-                    window.signal(target, side, self.exchanges);
+                for Message { side, edge, halo, to, .. } in messages {
+                    window.put(&rows[edge], to, start + halo.start);
+                    window.signal(to, side, exchanges);
                 }
-                (0..2).for_each(|side| window.wait(side, self.exchanges));
+                (0..2).for_each(|side| window.wait(side, exchanges));
             }
-            Store::Sendrecv(halos) => {
-                let (above, below) = halos.split_at_mut(self.len);
-                self.comm.sendrecv(bottom, down, above, up);
-                self.comm.sendrecv(top, up, below, down);
+            Store::Sendrecv(pair) => {
+                for Message { edge, halo, to, from, .. } in messages {
+                    self.comm.sendrecv(&rows[edge], to, &mut pair[halo], from);
+                }
             }
         }
     }
 
     /// Above and below.
     pub fn get(&self) -> (&[T], &[T]) {
-        match &self.store {
-            Store::Put(window) => {
-                window.local()[self.pair_start()..][..2 * self.len].split_at(self.len)
-            }
-            Store::Sendrecv(halos) => halos.split_at(self.len),
-        }
-    }
-
-    fn pair_start(&self) -> usize {
-        self.exchanges as usize % 2 * 2 * self.len
+        let pair = match &self.store {
+            Store::Put(window) => &window.local()[self.plan.current()],
+            Store::Sendrecv(pair) => pair,
+        };
+        pair.split_at(pair.len() / 2)
     }
 }
