@@ -1,4 +1,4 @@
-.PHONY: run test lint test-worker test-runner
+.PHONY: run test lint test-worker test-runner test-gpu
 
 # These tests make network namespaces or start Slurm.
 NEED_ROOT := two_hosts slurm::
@@ -21,8 +21,13 @@ lint:
 
 test-worker:
 	cargo test --locked -p ranksweep-protocol -p ranksweep-worker -- $(SKIP)
-	@echo "MPICH: skipping the tests named two_hosts, which rest on Open MPI"
-	MPICC=mpicc.mpich cargo test --locked -p ranksweep-worker --target-dir target/mpich --test kernels -- --skip two_hosts
+	@echo "MPICH: skipping the tests named two_hosts, which rest on Open MPI, and gpu::, which ran above"
+	MPICC=mpicc.mpich cargo test --locked -p ranksweep-worker --target-dir target/mpich --test kernels -- --skip two_hosts --skip gpu::
 
 test-runner:
 	cargo test --locked -p ranksweep -- $(SKIP)
+
+# Needs a GPU. `make test` runs the same code on a stand-in.
+test-gpu:
+	scripts/install-packages run
+	cargo test --locked --release -p ranksweep-worker --test kernels -- --ignored --nocapture on_a_real_gpu

@@ -3,6 +3,7 @@
 mod ceilings;
 mod commands;
 mod ebmc;
+mod gpu;
 mod hosts;
 mod p2p;
 mod poisson2d;

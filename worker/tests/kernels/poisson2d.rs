@@ -2,7 +2,7 @@ use ranksweep_protocol::Measurement;
 
 use crate::support::{assess, is_open_mpi, launch, metric};
 
-const METHODS: [&str; 3] = ["plain", "fused", "blocked"];
+pub const METHODS: [&str; 3] = ["plain", "fused", "blocked"];
 
 /// A point, then its `iterations`, `last_update`, `sum` and `min`.
 pub const REFERENCES: [(&str, [f64; 4]); 5] = [

@@ -94,6 +94,7 @@ impl Launch {
         let mut words: Vec<String> = settings.split_whitespace().map(Into::into).collect();
         if self.two_hosts {
             words.extend(["--host".into(), "a:2,b:2".into()]);
+            words.extend(self.env.iter().flat_map(|(name, _)| ["-x".into(), name.clone()]));
         }
         words.extend(["-n".into(), self.ranks.to_string(), WORKER.into()]);
         words.extend((!self.by_hand).then(|| "--records".into()));

@@ -1,0 +1,89 @@
+//! `make test-gpu`: the reference values and the speeds, on a machine that has a GPU.
+
+use ranksweep_protocol::Measurement;
+
+use super::solving::{HALOS, on_cpu};
+use super::{nvidia, stand_in};
+use crate::poisson2d::{METHODS, REFERENCES, assert_reference, exact_facts};
+use crate::support::{Launch, assess, launch, metric};
+
+const LARGE: &str = "nx=8192 ny=8192 iterations=1000";
+const ROUNDS: usize = 3;
+
+#[test]
+#[ignore = "needs a GPU: run `make test-gpu`"]
+fn on_a_real_gpu() {
+    // The machine's own libraries serve if it has both; otherwise NVIDIA's packages join them.
+    let folders = match assess(&[1], "poisson2d device=cuda halo=nvshmem") {
+        Ok(_) => Vec::new(),
+        Err(refusal) if refusal.message.contains("LD_LIBRARY_PATH") => nvidia::libraries().into(),
+        Err(refusal) => panic!("this test needs a GPU: {refusal}"),
+    };
+    let path = nvidia::library_path(folders);
+    let on_gpu = |ranks, point: &str| {
+        launch(ranks, &format!("poisson2d device=cuda {point}")).env("LD_LIBRARY_PATH", &path)
+    };
+    let provenance = on_gpu(2, "nx=64 ny=64 iterations=1").passes().provenance;
+    assert!(!provenance["gpu"].contains(stand_in::NAME), "this is the stand-in, not a GPU");
+    provenance.iter().for_each(|(name, value)| println!("{name}: {value}"));
+    // NVSHMEM has most ways to fail, so it does not stand before the speeds.
+    check_references(&on_gpu, "put");
+    print_speeds(&on_gpu, LARGE);
+    HALOS
+        .iter()
+        .filter(|&&halo| halo != "put")
+        .rev()
+        .for_each(|halo| check_references(&on_gpu, halo));
+}
+
+fn check_references(on_gpu: &dyn Fn(usize, &str) -> Launch, halo: &str) {
+    let references = REFERENCES.map(|(point, expected)| (point, Some(expected)));
+    let single = ("nx=1031 ny=277 iterations=43 precision=f32", None);
+    for (point, expected) in references.into_iter().chain([single]) {
+        let bits = on_cpu(point);
+        for (method, ranks) in METHODS.into_iter().flat_map(|method| [(method, 1), (method, 2)]) {
+            let way = format!("{point} method={method} halo={halo}");
+            let found = on_gpu(ranks, &way).passes();
+            expected.inspect(|&expected| assert_reference(&found, expected));
+            assert_eq!(exact_facts(&found), bits, "{way} on {ranks}");
+        }
+    }
+    println!("halo = {halo}: the reference values and the CPU's checksums hold at 1 and 2 ranks");
+}
+
+fn print_speeds(on_gpu: &dyn Fn(usize, &str) -> Launch, point: &str) {
+    println!("\n{point}, medians of {ROUNDS} interleaved launches");
+    println!(
+        "ranks method    time/s  transfers/s  Gupdates/s    GB/s  copy GB/s  of copy  over plain  without transfers"
+    );
+    for ranks in [1, 2] {
+        let round =
+            |_| METHODS.map(|method| on_gpu(ranks, &format!("{point} method={method}")).passes());
+        let rounds: [_; ROUNDS] = std::array::from_fn(round);
+        let median = |method: usize, figure: &dyn Fn(&Measurement) -> f64| {
+            let mut values = rounds.each_ref().map(|round| figure(&round[method]));
+            values.sort_by(f64::total_cmp);
+            values[ROUNDS / 2]
+        };
+        let of = |method, name| median(method, &|found| metric(found, name));
+        let on_device = |method| {
+            median(method, &|found| metric(found, "time") - metric(found, "transfer_time"))
+        };
+        let share =
+            |found: &Measurement| metric(found, "gpu_bandwidth") / metric(found, "copy_bandwidth");
+        for (method, name) in METHODS.into_iter().enumerate() {
+            println!(
+                "{ranks:5} {name:7} {:8.3} {:12.3} {:11.1} {:7.0} {:10.0} {:7.0}% {:10.2}x {:17.2}x",
+                of(method, "time"),
+                of(method, "transfer_time"),
+                of(method, "rate") / 1e9,
+                of(method, "gpu_bandwidth") / 1e9,
+                of(method, "copy_bandwidth") / 1e9,
+                100.0 * median(method, &share),
+                of(0, "time") / of(method, "time"),
+                on_device(0) / on_device(method),
+            );
+        }
+    }
+    println!("Aims at 1 rank: `fused` at 85% of the copy, and `blocked` at 3x over `plain`\n");
+}
