@@ -70,7 +70,8 @@ impl Service {
             let records =
                 compute(move || history::convert(format, &bytes, &options, Moment::now()))
                     .await??;
-            self.store.import(records.into_iter().map(Ok)).await?
+            let parameters = history::parameters(&records);
+            Imported { parameters, ..self.store.import(records.into_iter().map(Ok)).await? }
         };
         self.announce(Changed::Tracking);
         Ok(imported)

@@ -19,7 +19,8 @@ fn an_archive_moves_everything_once_or_nothing() {
     to.write("all.jsonl", &archive);
     assert_eq!(
         [to.json("import all.jsonl"), to.json("import all.jsonl")],
-        [json!({"experiments": 2, "skipped": 0}), json!({"experiments": 0, "skipped": 2})]
+        [(2, 0), (0, 2)]
+            .map(|(new, known)| json!({"experiments": new, "skipped": known, "parameters": []}))
     );
     for line in ["show 1", "show 2", "series --metric all", "notes"] {
         assert_eq!(to.json(line), from.json(line), "{line}");

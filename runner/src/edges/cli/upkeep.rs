@@ -12,6 +12,7 @@ use super::{Done, Failure, experiments, output};
 use crate::adapters::export::Format;
 use crate::base::ids::ExperimentId;
 use crate::base::limits;
+use crate::base::text::plain;
 use crate::base::units::count;
 use crate::pure::history::{ImportFormat, ImportOptions};
 use crate::pure::views::{Finding, Imported, Pruned, Severity};
@@ -56,6 +57,12 @@ pub fn import(
             .map_err(|failure| failure.in_file(path, &String::from_utf8_lossy(&bytes)))?
             .json()?
     };
+    if !imported.parameters.is_empty() {
+        eprintln!(
+            "note: these columns are parameters, so each value has its own series: {}",
+            plain(&imported.parameters.join(", "))
+        );
+    }
     connection.show(&imported, |found| {
         format!(
             "Imported {}; {} were here already.\n",

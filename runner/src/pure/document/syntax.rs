@@ -12,6 +12,8 @@ use crate::base::{limits, units};
 /// A pattern in the offending line, and what to do about it.
 static SLIPS: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
     [
+        (r"\r.", "the lines of this file end in a bare carriage return: save it with Unix or Windows line endings"),
+        (r"^\s*```", "this line is Markdown's fence around the text: delete it"),
         (r"[“”„‘’«»]", "this line has curly quotes, as a word processor makes them: type straight ones, \" or '"),
         (r"[\u{a0}\u{2009}\u{202f}\u{200b}]", "this line has a non-breaking or invisible space: type an ordinary one"),
         (r"=\s*[−–]", "this line has a dash for a minus sign: type -"),
@@ -92,6 +94,8 @@ mod tests {
             ("pattern = \"t=(\\S+)\"", "single quotes"),
             ("nx\u{a0}= 3", "invisible space"),
             ("nx: 3", "equals sign"),
+            ("nx = 3\rny = 3", "carriage return"),
+            ("```toml", "fence"),
         ] {
             let error = parse(&format!("a = 1\r\n{line}\r\n")).unwrap_err();
             assert_eq!(error.place.as_ref().unwrap().line, 2, "{line}");

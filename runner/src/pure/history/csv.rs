@@ -19,8 +19,22 @@ const DATE: &[&str] = &["date", "timestamp", "datetime", "time", "at"];
 const BENCHMARK: &[&str] = &["kernel", "benchmark", "name", "series"];
 const LABELS: &[&str] = &["commit", "branch"];
 const KNOWN: &[&str] = &["value", "metric", "unit", "better", "machine", "ranks", "variant"];
-/// Those of ranksweep's own export that say nothing about what was measured.
-const IGNORED: &[&str] = &["", "experiment", "key", "launch", "state", "error", "oversubscribed"];
+/// These say nothing about what was measured: those of ranksweep's own export, and free text.
+const IGNORED: &[&str] = &[
+    "",
+    "experiment",
+    "key",
+    "launch",
+    "state",
+    "error",
+    "oversubscribed",
+    "note",
+    "notes",
+    "remark",
+    "remarks",
+    "comment",
+    "comments",
+];
 
 /// The header may stand below a title, but no further down than this.
 const HEADER_LINES: usize = 20;
@@ -111,9 +125,10 @@ pub fn rows(text: &str, options: &ImportOptions) -> Result<Vec<Row>, Diagnostic>
         (row.machine, row.variant) =
             (cell("machine").map(Into::into), cell("variant").map(Into::into));
         row.ranks = cell("ranks").map_or(Ok(0), |ranks| {
-            ranks
-                .parse()
-                .map_err(|_| format!("`ranks` must be a whole number, not `{}`", clip(ranks, 40)))
+            let count =
+                parameter(ranks, decimal_comma).as_i64().and_then(|count| count.try_into().ok());
+            count
+                .ok_or_else(|| format!("`ranks` must be a whole number, not `{}`", clip(ranks, 40)))
         })?;
         for (at, (name, cell)) in
             header.iter().zip(record).enumerate().filter(|(_, (_, cell))| !cell.is_empty())
@@ -127,7 +142,7 @@ pub fn rows(text: &str, options: &ImportOptions) -> Result<Vec<Row>, Diagnostic>
             {
                 row.params.insert(
                     name.trim_start_matches("params.").into(),
-                    cell.parse().map_or_else(|_| Value::Text(cell.into()), Value::Integer),
+                    parameter(cell, decimal_comma),
                 );
             }
         }
@@ -143,6 +158,16 @@ pub fn rows(text: &str, options: &ImportOptions) -> Result<Vec<Row>, Diagnostic>
     filled
         .map(|record| read(record).map_err(|why| Diagnostic::new(why).on_line(line(record))))
         .collect()
+}
+
+/// However a spreadsheet spells a number, it is the same value.
+fn parameter(cell: &str, decimal_comma: bool) -> Value {
+    match number(cell, decimal_comma) {
+        Ok(Some(number)) => {
+            Value::Number(number).as_i64().map_or(Value::Number(number), Value::Integer)
+        }
+        _ => Value::Text(cell.into()),
+    }
 }
 
 /// `None` for the ways in which tools write that there is no value.
@@ -275,6 +300,17 @@ mod tests {
         ] {
             assert_eq!(read(text).as_ref(), Ok(&clean), "{text:?}");
         }
+    }
+
+    #[test]
+    fn parameters_are_values_and_remarks_are_none() {
+        let clean = read("date,name,value,n,ranks,rate\n2026-03-04,x,1,1000,2,0.5").unwrap();
+        assert_eq!(
+            read("date;name;value;n;ranks;rate;Remarks\n2026-03-04;x;1;1000,0;2.0;0,50;checked")
+                .unwrap(),
+            clean
+        );
+        assert_eq!(clean[0].params["n"], Value::Integer(1000));
     }
 
     #[test]

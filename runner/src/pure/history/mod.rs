@@ -165,6 +165,15 @@ pub fn convert(
     Ok(records)
 }
 
+/// The names of all parameters of these experiments.
+pub fn parameters(records: &[Record]) -> Vec<String> {
+    let kernels = records.iter().flat_map(|record| match record {
+        Record::Experiment(archived) => &archived.outline.kernels[..],
+        _ => &[],
+    });
+    kernels.flat_map(|kernel| &kernel.params).map(|param| &param.name).unique().cloned().collect()
+}
+
 /// A date as people type it, in `zone` unless it has its own.
 pub fn read_date(text: &str, zone: Option<String>) -> Result<Moment, Diagnostic> {
     csv::Dates::new(&ImportOptions { zone, ..ImportOptions::default() }, [text])?

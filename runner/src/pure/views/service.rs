@@ -116,4 +116,6 @@ pub struct Imported {
     pub experiments: u64,
     /// Those that were here already.
     pub skipped: u64,
+    /// The columns of a CSV file that were taken as parameters, and so tell series apart.
+    pub parameters: Vec<String>,
 }
