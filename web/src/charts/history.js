@@ -73,7 +73,7 @@ export function historyFigure(canvas, history, { by, isLog, isFromZero, alerted 
       ...runMarks(canvas, history, place),
       provenanceMarks(canvas, history, place),
       {
-        name: "start of the alert",
+        name: "alert",
         mode: "markers",
         x: start.map(place),
         y: start.map((run) => run.value ?? null),
@@ -90,7 +90,13 @@ export function historyFigure(canvas, history, { by, isLog, isFromZero, alerted 
       uirevision: `${series.id} ${by} ${isLog} ${isFromZero}`,
       xaxis: by
         ? labelledAxis(by, [...runs.keys()], labels, canvas.width / LABEL_WIDTH)
-        : { type: "date", showgrid: false, range: timeRange(history) },
+        : {
+            type: "date",
+            showgrid: false,
+            tickangle: 0,
+            nticks: Math.ceil(canvas.width / LABEL_WIDTH),
+            range: timeRange(history),
+          },
       yaxis: {
         ...quantityAxis(metricTitle(series.metric, series.better), series.unit, values, isLog),
         range: valueRange(runs, isLog, isFromZero),
@@ -141,7 +147,7 @@ function levels(canvas, { observations: runs, changes }, place) {
   const [color] = canvas.series;
   return [
     {
-      name: "middle 90% of runs",
+      name: "90% of runs",
       mode: "lines",
       x: spans.flatMap(({ from, to }) => [from, to, to, from, from, null]),
       y: spans.flatMap(({ low, high }) => [low, low, high, high, low, null]),
@@ -205,7 +211,7 @@ function provenanceMarks(canvas, { observations: runs }, place) {
   const told = (/** @type {Api["Difference"]} */ { name, baseline, candidate }) =>
     `${name}: ${baseline ?? MISSING} → ${candidate ?? MISSING}`;
   return {
-    name: "provenance changed",
+    name: "provenance",
     mode: "markers",
     yaxis: "y2",
     x: marked.map(({ run }) => place(run)),

@@ -176,6 +176,7 @@ export function failureMarks(canvas, failures) {
     legendgroup: "failed",
     mode: failures.length > MOST_NAMED_FAILURES ? "markers" : "text+markers",
     text: "failed",
+    cliponaxis: false,
     textposition: "top center",
     textfont: { color: canvas.bad },
     yaxis: "y2",

@@ -35,7 +35,9 @@ export function table(label, given, rows) {
   const line = (/** @type {Row} */ row) =>
     h(
       "tr",
-      columns.map((column) => h(`td${classOf(column)}`, column.cell(row))),
+      columns.map((column) =>
+        h(`td${classOf(column)}`, { "data-title": column.title }, column.cell(row)),
+      ),
     );
   return h(
     "div.table",

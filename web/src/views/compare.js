@@ -46,8 +46,24 @@ export function compareView() {
     ),
     params
       ? section(() => outcome(resource("/compare", params).need()))
-      : h("div.card", empty("Choose a baseline and a candidate.", advice)),
+      : h(
+          "div.card",
+          empty("Choose a baseline and a candidate.", advice, candidate && previousRun(candidate)),
+        ),
   ];
+}
+
+/** Offers the last experiment of the same name as the baseline. @param {number} id */
+function previousRun(id) {
+  const { name } = resource("/experiments/{id}", { id }).data ?? {};
+  const earlier = name ? resource("/experiments", { search: name, before: id }).data : undefined;
+  const found = earlier?.experiments.find((own) => own.name === name);
+  return (
+    found &&
+    linkButton(`Take #${found.id}, its previous run`, hrefWith({ baseline: found.id }), {
+      look: "primary",
+    })
+  );
 }
 
 /** @param {string} title @param {number | undefined} id */
@@ -95,7 +111,7 @@ function rules(candidate) {
   return [
     picker("Metric", "metric", [["", "primary"], ...metrics]),
     input("Fail if slower by", "fail_if_slower", "such as 5%"),
-    input("List only", "search", "name or label"),
+    input("Search the lists", "search", "name or label"),
   ];
 }
 

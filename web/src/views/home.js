@@ -5,7 +5,7 @@ import { h } from "../core/dom.js";
 import { resource } from "../core/resources.js";
 import { go, href, hrefWith, links, route } from "../core/router.js";
 import { session } from "../core/session.js";
-import { count, duration, MISSING } from "../model/format.js";
+import { clip, count, duration, MISSING } from "../model/format.js";
 import { badge, gateBadge, labelChips, when } from "../ui/badges.js";
 import { button, chosenNumber, linkButton, morePages, picker, searchBox } from "../ui/controls.js";
 import { changing, prose } from "../ui/feedback.js";
@@ -15,6 +15,7 @@ import { progress, queueButtons } from "./experiment/progress.js";
 
 const STATES = ["queued", "running", "paused", "passed", "failed", "cancelled"];
 const MOST_QUEUED = 100;
+const NAME_CHARACTERS = 60;
 
 export function homeView() {
   const { search, state, label } = route().query;
@@ -73,7 +74,13 @@ function activeRow(experiment) {
 
 /** @param {Api["Experiment"]} experiment */
 function name({ id, name }) {
-  return h("a.name", { href: links.experiment(id) }, name, " ", h("span.muted", `#${id}`));
+  return h(
+    "a.name",
+    { href: links.experiment(id) },
+    clip(name, NAME_CHARACTERS),
+    " ",
+    h("span.muted", `#${id}`),
+  );
 }
 
 /** @param {Api["ExperimentPage"]} page */

@@ -7,8 +7,9 @@ import { resource } from "../core/resources.js";
 import { href } from "../core/router.js";
 import { session } from "../core/session.js";
 import { count } from "../model/format.js";
+import { toToml } from "../model/toml.js";
 import { badge } from "../ui/badges.js";
-import { button, options } from "../ui/controls.js";
+import { button, linkButton, options } from "../ui/controls.js";
 import { ask, field, prose } from "../ui/feedback.js";
 import { card, pageHeader, section } from "../ui/layout.js";
 import { table } from "../ui/table.js";
@@ -93,8 +94,25 @@ function launcherTable(launchers) {
       { title: "Name", cell: ({ name }) => h("strong", name) },
       { title: "Kind", cell: ({ kind }) => kind },
       { title: "Machine", cell: ({ machine }) => machine },
+      session.mayWrite && { title: "Actions", look: "end", cell: hostChecks },
     ],
     launchers,
+  );
+}
+
+/** Experiments that find a slow node or link, ready to be run. @param {Api["LauncherInfo"]} launcher */
+function hostChecks({ name, machine }) {
+  /** @param {string} text @param {string} each @param {string} kernel @param {string} more */
+  const link = (text, each, kernel, more) => {
+    const sweep = `[sweep]\nkernel = "${kernel}"\neach = "${each}"\n${more}`;
+    const toml = `name = "every-${each}"\n\n${sweep}\n\n[run]\nlauncher = ${toToml(name)}\nlaunches = 6\n`;
+    return linkButton(text, href("/compose", { toml }), { look: "quiet" });
+  };
+  return (
+    machine !== "local" && [
+      link("Find a slow node", "node", "stream", "ranks = 1"),
+      link("Find a slow link", "pair", "pingpong", 'ranks = 2\nsize = "1MiB"'),
+    ]
   );
 }
 

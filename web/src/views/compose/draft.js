@@ -22,6 +22,8 @@ export class Draft {
   /** @type {Problem | undefined} */
   problem;
   isChecking = true;
+  /** The edits that the service has yet to make. */
+  editsUnderWay = 0;
 
   /** Edits are made in turn, each on the text that the last one left. */
   #edits = Promise.resolve();
@@ -49,6 +51,7 @@ export class Draft {
   /** Null removes a key. @param {...{path: Path, value: string | null}} edits */
   edit(...edits) {
     this.isChecking = true;
+    this.editsUnderWay += 1;
     this.#edits = this.#edits.then(async () => {
       const { source } = this;
       try {
@@ -58,6 +61,9 @@ export class Draft {
         this.write(edited.source);
       } catch (error) {
         this.#conclude(undefined, Problem.from(error));
+      } finally {
+        this.editsUnderWay -= 1;
+        redraw();
       }
     });
   }
@@ -80,8 +86,9 @@ export class Draft {
   }
 
   #remember() {
-    if (location.hash !== this.address || this.source.length > LONGEST_IN_ADDRESS) return;
-    amend({ template: null, from: null, toml: this.source || "\n" });
+    if (location.hash !== this.address) return;
+    const toml = this.source.length > LONGEST_IN_ADDRESS ? null : this.source || "\n";
+    amend({ template: null, from: null, toml });
     this.address = location.hash;
   }
 

@@ -35,7 +35,8 @@ export function form(draft) {
     !draft.isToml && h("p.callout", "The form follows again once the text is valid TOML."),
     h(
       "fieldset.stack",
-      { disabled: !draft.isToml, "aria-label": "Form" },
+      // Until its edits are made, the form is ahead of the text.
+      { keep: draft.editsUnderWay > 0, disabled: !draft.isToml, "aria-label": "Form" },
       card("Experiment", general(draft)),
       sweeps.map((_, index) => sweepCard(draft, index, kernels)),
       h("div.row", kernels.length > 0 && button("Add a sweep", addSweep, { icon: "plus" })),

@@ -60,9 +60,8 @@ function startingText() {
 
 /** @param {File} file */
 async function open(file) {
+  const text = await file.slice(0, LARGEST_FILE).text();
   // The service says what is wrong with a file that is too large, or is not UTF-8.
-  const bytes = await file.slice(0, LARGEST_FILE + 1).arrayBuffer();
-  const text = new TextDecoder().decode(bytes);
   if (file.size > LARGEST_FILE || text.includes("\ufffd")) await call("post", "/check", {}, file);
   // A new step, so that Back returns to what was being written.
   go(href("/compose"));
@@ -105,7 +104,7 @@ function verdict(draft) {
   const disabled = Boolean(problem) && !isChecking;
   const recurs = Boolean(draft.document?.schedule);
   return h(
-    `div.verdict`,
+    "div.verdict",
     h(
       "div",
       { id: "verdict", role: "status", "aria-busy": isChecking },

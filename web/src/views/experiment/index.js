@@ -16,8 +16,16 @@ import { launchesTab, setupTab } from "./records.js";
 import { resultsTab } from "./results.js";
 import { scalingTab } from "./scaling.js";
 
-/** @type {Record<string, {title: string, draw: (report: Api["Report"]) => Child, applies?: (report: Api["Report"]) => boolean}>} */
+/**
+ * The first that applies is the default.
+ * @type {Record<string, {title: string, draw: (report: Api["Report"]) => Child, applies?: (report: Api["Report"]) => boolean}>}
+ */
 const TABS = {
+  hosts: {
+    title: "Hosts",
+    draw: hostsTab,
+    applies: ({ sweeps }) => sweeps.some(({ each }) => each),
+  },
   results: { title: "Results", draw: resultsTab },
   comparison: {
     title: "Comparison",
@@ -28,11 +36,6 @@ const TABS = {
     title: "Scaling",
     draw: scalingTab,
     applies: ({ sweeps }) => sweeps.some(({ scaling }) => scaling),
-  },
-  hosts: {
-    title: "Hosts",
-    draw: hostsTab,
-    applies: ({ sweeps }) => sweeps.some(({ each }) => each),
   },
   launches: { title: "Launches", draw: launchesTab },
   setup: { title: "Set-up", draw: setupTab },

@@ -172,7 +172,8 @@ function runTable({ series, observations }) {
         sort: (run) => run.value,
       },
       { title: "Remarks", look: "wide", cell: remarks },
-      session.mayWrite && { title: "Actions", look: "end", cell: correct },
+      // Along a label, a row may stand for several runs.
+      session.mayWrite && !route().query.by && { title: "Actions", look: "end", cell: correct },
     ],
     observations.toReversed(),
   );

@@ -1,0 +1,129 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { dashboard } from "./support/browser.js";
+
+const { service, check } = dashboard();
+const TOML = "Experiment as TOML";
+
+const SMALL = `# Why this runs
+name = "small"
+
+[sweep]
+kernel = "poisson2d"
+ranks = 1
+nx = 32 # columns
+ny = 32
+iterations = 5
+
+[run]
+launches = 1
+`;
+
+check("one click on an empty home page runs a template, which can be cancelled", async (visit) => {
+  await visit.open();
+  assert.deepEqual(
+    visit.requests.filter((url) => url.includes("plotly")),
+    [],
+  );
+  await visit.audit();
+  await visit.press("Run quickstart");
+  await visit.press("Cancel");
+  await visit.answer("Cancel the experiment");
+  await visit.see("It was cancelled.");
+  assert.equal((await service.api("/experiments/1")).state, "cancelled");
+});
+
+check("the form and the TOML follow each other, and the result fills in", async (visit, page) => {
+  await visit.open("/compose");
+  await visit.field(TOML).fill(SMALL);
+  await visit.see("1 point, 1 launch");
+  assert.equal(await visit.field("nx").inputValue(), "32");
+
+  await visit.field("nx").fill("");
+  await visit.field("nx").pressSequentially("16 to 64 times 2");
+  await visit.field("ny").fill("16");
+  await page.getByRole("group", { name: "method" }).getByLabel("plain").check();
+  await visit.see("6 points, 6 launches");
+  const text = await visit.field(TOML).inputValue();
+  assert.match(text, /^# Why this runs\n/);
+  assert.match(text, /nx = \{ from = 16, to = 64, times = 2 \}/);
+  assert.match(text, /method = \["fused", "plain"\]/);
+
+  await page.reload();
+  await visit.see("6 points, 6 launches");
+  assert.equal(await visit.field(TOML).inputValue(), text);
+  await visit.audit();
+
+  await visit.press("Run");
+  await visit.see("passed", ".page-header");
+  await page.locator("ranksweep-chart .point").nth(5).waitFor({ state: "attached" });
+  assert.equal(await page.locator("tbody .badge", { hasText: "passed" }).count(), 6);
+
+  await visit.follow("Clone and edit");
+  await visit.see("6 points, 6 launches");
+  assert.equal(await visit.field(TOML).inputValue(), text);
+});
+
+check("a comment beside a value survives the form", async (visit) => {
+  await visit.open(`/compose?toml=${encodeURIComponent(SMALL)}`);
+  await visit.field("nx").fill("16, 64");
+  await visit.see("2 points");
+  assert.match(await visit.field(TOML).inputValue(), /nx = \[16, 64\] # columns/);
+});
+
+check("an error shows at its place, in the text and in the form", async (visit, page) => {
+  visit.expectErrors(/status of 422/);
+  await visit.open("/compose");
+  await visit.field(TOML).fill(SMALL.replace("iterations", "iteratons"));
+  await visit.see("Line 9", "#verdict");
+  assert.equal(await page.locator(".editor mark").textContent(), "iteratons");
+  assert.match(await page.locator("#verdict").textContent(), /iterations/);
+  assert.ok(await page.getByRole("button", { name: "Run", exact: true }).isDisabled());
+
+  await visit.field(TOML).fill(SMALL);
+  await visit.see("1 point");
+  await visit.field("ny").fill("many");
+  await visit.see("whole number", "fieldset");
+  assert.equal(await visit.field("ny").getAttribute("aria-invalid"), "true");
+  await visit.audit();
+
+  await visit.field(TOML).fill("[sweep");
+  await visit.see("once the text is valid TOML");
+});
+
+check("sweeps and variants are added and removed in the form", async (visit, page) => {
+  await visit.open(`/compose?toml=${encodeURIComponent(SMALL)}`);
+  await visit.press("Add a sweep");
+  await visit.see("Sweep 2");
+  await visit.field("kernel").nth(1).selectOption("solver");
+  await visit.field("n").fill("1, 2");
+  await visit.see("3 points");
+  for (const name of ["shm", "tcp"]) {
+    await visit.press("Add a variant");
+    await visit.answer("Add", { Name: name });
+  }
+  await page.getByRole("group", { name: "Variant tcp" }).getByLabel("mca").fill("btl=self,tcp");
+  await visit.see("6 points");
+  await visit.press("Remove sweep 1");
+  await visit.see("4 points");
+  const { points } = await service.api("/check", await visit.field(TOML).inputValue());
+  const told = points.map((point) => `${point.kernel} ${point.variant} ${point.setup.mca.btl}`);
+  assert.deepEqual([...new Set(told)].sort(), ["solver shm undefined", "solver tcp self,tcp"]);
+});
+
+check(
+  "a file as Windows saves it opens, and its curl line submits the same",
+  async (visit, page) => {
+    const text = SMALL.replace("small", () => "it's $HOME `é`");
+    await visit.open("/compose");
+    const buffer = Buffer.from(`\ufeff${text.replaceAll("\n", "\r\n")}`);
+    await visit
+      .field("Open a file")
+      .setInputFiles({ name: "a.toml", mimeType: "text/plain", buffer });
+    await visit.see("1 point, 1 launch");
+    const command = await page.locator('pre[aria-label="the curl command"]').textContent();
+    const env = { PATH: process.env.PATH, RANKSWEEP_TOKEN: service.token };
+    const { id } = JSON.parse(execFileSync("sh", ["-c", command], { env, stdio: "pipe" }));
+    assert.equal(await service.api(`/experiments/${id}/source`), text);
+  },
+);

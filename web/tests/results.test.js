@@ -1,0 +1,195 @@
+import assert from "node:assert/strict";
+import { dashboard } from "./support/browser.js";
+import { solver } from "./support/service.js";
+
+const MARKUP = '<a href="x">a</a> & <b>b</b>';
+const reports = {};
+
+const { service, check } = dashboard(async (service) => {
+  const variants = { old: {}, new: { env: { SLOWDOWN: "1.5" } } };
+  const local = { launches: 1, launcher: "local" };
+  const experiments = {
+    variants: solver(
+      "variants",
+      { n: [1, 2] },
+      { variants, run: { launches: 6 }, compare: { baseline: { variant: "old" } } },
+    ),
+    mixed: solver(
+      MARKUP,
+      { n: [1, 2, 4], mode: ["right", "wrong"], tag: [MARKUP, "plain"] },
+      { labels: { note: MARKUP } },
+    ),
+    scaling: solver("scaling", {
+      ranks: [1, 2, 4],
+      n: undefined,
+      derive: { n: "8 / ranks" },
+      scaling: "strong",
+    }),
+    pairs: solver("pairs", { ranks: 2, each: "pair" }),
+    stream: { sweep: { kernel: "stream", ranks: 1, size: "1MiB", iterations: 3 }, run: local },
+    poisson: {
+      sweep: { kernel: "poisson2d", ranks: 1, nx: 32, ny: 32, iterations: 5 },
+      run: local,
+    },
+  };
+  for (const [name, experiment] of Object.entries(experiments)) {
+    reports[name] = await service.run(experiment);
+  }
+});
+
+const at = (name, rest = "") => `/experiments/${reports[name].id}${rest}`;
+const texts = (page, selector) => page.locator(selector).allTextContents();
+const column = (page, title) => texts(page, `td[data-title="${title}"]`);
+
+check("choices are in the address, and Back undoes them", async (visit, page) => {
+  await visit.open(at("variants"));
+  await visit.see(reports.variants.answer);
+  assert.deepEqual(await texts(page, ".legendtext"), ["variant=old", "variant=new"]);
+  assert.match((await texts(page, ".ytick")).at(-1), /^[\d.]+ms$/);
+  assert.equal(await page.locator(".errorbar path").count(), 4);
+  await visit.audit();
+
+  await visit.field("Axis").selectOption("variant");
+  await visit.see("n=2", ".legend");
+  await visit.follow("heat map");
+  await page.locator(".heatmaplayer image").waitFor();
+  await page.reload();
+  await page.locator(".heatmaplayer image").waitFor();
+  await page.goBack();
+  await page.goBack();
+  await visit.see("variant=new", ".legend");
+
+  await visit.follow("Median time");
+  await page.locator("th[aria-sort=ascending]").waitFor();
+  await visit.follow("Median time");
+  await page.locator("th[aria-sort=descending]").waitFor();
+  const medians = (await column(page, "Median time")).map(Number.parseFloat);
+  assert.deepEqual(
+    medians.map((median) => Math.round(2 * median) / 2),
+    [3, 2, 1.5, 1],
+  );
+});
+
+check("charts and reports are saved as files", async (visit, page) => {
+  await visit.open(at("variants"));
+  assert.match(
+    String(await visit.download(() => visit.press("Save as SVG"))),
+    /^<svg.*variant=new/s,
+  );
+  assert.equal(
+    (await visit.download(() => visit.press("Save as PNG"))).toString("latin1", 1, 4),
+    "PNG",
+  );
+  await page.getByText("Download").click();
+  const html = await visit.download(() => visit.press("HTML report"));
+  assert.equal(String(html), await service.api(at("variants", "/report?format=html")));
+});
+
+check("a failed point is visibly failed, and users' text stays text", async (visit, page) => {
+  await visit.open(at("mixed", "?x=n&colour=tag&facet=mode"));
+  assert.equal(await page.locator("h1").textContent(), MARKUP);
+  assert.deepEqual(await texts(page, ".legendtext"), [`tag=${MARKUP}`, "tag=plain", "failed"]);
+  assert.equal((await texts(page, ".textpoint")).filter((text) => text === "failed").length, 4);
+  assert.equal((await column(page, "Median time")).filter((text) => text === "–").length, 4);
+  assert.equal(await page.locator("main :is(b, a[href=x]), svg a").count(), 0);
+  await visit.audit();
+
+  await visit.clickMark(
+    page.locator(".scatterlayer .trace", { hasText: "failed" }).locator(".point").first(),
+  );
+  await visit.see('<img src=x onerror="alert(1)"> starting');
+  await visit.see("a failed point has no median");
+  assert.equal(await page.locator("main img").count(), 0);
+  await visit.audit();
+});
+
+check("two variants are compared, worst first, with what differed", async (visit, page) => {
+  const id = String(reports.variants.id);
+  await visit.open("/compare");
+  for (const [side, variant] of [
+    ["Baseline", "old"],
+    ["Candidate", "new"],
+  ]) {
+    await visit.field(side).selectOption(id);
+    await visit.field(`${side} variant`).selectOption(variant);
+  }
+  await visit.see("2 slower", ".switcher");
+  await visit.settled();
+  const ratios = (await column(page, "Ratio")).map(Number.parseFloat);
+  assert.ok(
+    ratios[0] >= ratios[1] && ratios.every((ratio) => Math.abs(ratio - 1.5) < 0.03),
+    `${ratios}`,
+  );
+  await visit.see("SLOWDOWN=1.5");
+  await visit.audit();
+  await visit.follow("Swap sides");
+  await visit.see("2 faster", ".switcher");
+});
+
+check("scaling is set against the ideal", async (visit, page) => {
+  await visit.open(at("scaling", "/scaling"));
+  assert.deepEqual(await texts(page, ".legendtext"), ["ideal", "measured", "ideal", "measured"]);
+  const speedups = (await column(page, "Speed-up")).map((text) =>
+    Math.round(Number.parseFloat(text)),
+  );
+  assert.deepEqual(speedups, [1, 2, 4]);
+  await visit.audit();
+});
+
+check("the pairs of a slow host come first", async (visit, page) => {
+  await visit.open(at("pairs"));
+  await visit.see("4 stand out");
+  const points = await column(page, "Point");
+  assert.deepEqual(
+    points.map((label) => label.includes("n3")),
+    [...Array(4).fill(true), ...Array(6).fill(false)],
+  );
+  await visit.audit();
+});
+
+check("a kernel's point shows its ceiling, checks, samples and history", async (visit, page) => {
+  await visit.open(at("poisson"));
+  await visit.follow("See it against the memory bandwidth.");
+  await visit.see("ceiling: memory bandwidth", ".legend");
+  await page.locator("td .name").click();
+  for (const text of [
+    "Where the time went",
+    "Spread over ranks",
+    "mpi_library",
+    "ranksweep-worker poisson2d",
+  ]) {
+    await visit.see(text);
+  }
+  const [{ checks }] = reports.poisson.points;
+  assert.equal((await column(page, "Observed"))[0], String(checks[0].observed));
+  await visit.audit();
+
+  await visit.follow("memory bandwidth");
+  await visit.see("3 samples");
+  await page.locator("main").getByRole("link", { name: "History" }).click();
+  await visit.see("triad", ".cards");
+  assert.ok((await texts(page, ".series .name")).every((label) => label.startsWith("stream")));
+});
+
+check("launches are filtered by state, and the set-up is shown", async (visit, page) => {
+  await visit.open(at("mixed", "/launches?state=failed"));
+  assert.equal(await page.locator("tbody tr").count(), 4);
+  await visit.follow("Set-up");
+  await visit.see("binary_sha256");
+  await visit.audit();
+});
+
+check("2,000 points become one heat map and a page of rows", async (visit, page) => {
+  const rows = Array.from(
+    { length: 2000 },
+    (_, k) => `2026-01-01,big,${k % 50},${Math.floor(k / 50)},${k + 1}`,
+  );
+  await service.importRows("date,benchmark,a,b,value", rows);
+  const [{ id }] = (await service.api("/experiments?search=big")).experiments;
+  await visit.open(`/experiments/${id}?sort=Median+value&order=descending`);
+  assert.equal(await page.locator(".heatmaplayer image").count(), 1);
+  assert.equal((await column(page, "Point")).length, 50);
+  await visit.follow("Next");
+  await visit.see("51–100 of 2,000");
+  assert.equal((await column(page, "Median value"))[0], "1950 s");
+});

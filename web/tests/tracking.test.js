@@ -1,0 +1,134 @@
+import assert from "node:assert/strict";
+import { dashboard } from "./support/browser.js";
+import { solver } from "./support/service.js";
+
+/** Forty days, of which the last twenty are 30% slower. */
+const DAYS = Array.from({ length: 40 }, (_, day) => {
+  const date = new Date(Date.UTC(2026, 0, 1 + day)).toISOString();
+  return `${date},halo,c${day},old,${(day < 20 ? 1 : 1.3) + ((day * 7) % 5) / 500}`;
+});
+const HEADER = "date,benchmark,commit,machine,value";
+
+const { service, check } = dashboard();
+
+const file = (rows) => ({
+  name: "a.csv",
+  mimeType: "text/csv",
+  buffer: Buffer.from([HEADER, ...rows].join("\n")),
+});
+
+check("history is imported whole, or refused with its place", async (visit) => {
+  visit.expectErrors(/status of 422/);
+  await visit.open("/data");
+  await visit.field("Unit").fill("s");
+  await visit.page.locator("select[name=better]").selectOption("lower");
+  await visit.field("File").setInputFiles(file([DAYS[0], "2026-01-02,halo,c1,old,quick"]));
+  await visit.press("Import");
+  await visit.see("Line 3");
+  await visit.audit();
+  await visit.field("File").setInputFiles(file(DAYS));
+  await visit.press("Import");
+  await visit.see("Imported 40 experiments.");
+  assert.match(String(await visit.download(() => visit.press("Download an archive"))), /c39/);
+});
+
+check("a history shows its change, and clicks lead to the evidence", async (visit, page) => {
+  await visit.open("/series");
+  await visit.audit();
+  await page.locator(".series").click();
+  await visit.see(/It got 30% slower on 2026-01-21/);
+  await visit.audit();
+
+  await page
+    .locator(".annotation", { hasText: "30% slower" })
+    .locator("rect")
+    .first()
+    .click({ force: true });
+  await page.waitForURL(/compare\?baseline=20&candidate=21/);
+  await visit.see("label commit");
+  await page.goBack();
+  await visit.field("Along").selectOption("commit");
+  await visit.see("c0", ".xaxislayer-above");
+  await visit.clickMark(page.locator(".scatterlayer .point").nth(4));
+  await page.waitForURL(/experiments\/5$/);
+});
+
+check("a run is excluded and restored, and a note shows on the chart", async (visit) => {
+  await visit.open("/series/1");
+  await visit.press("Exclude");
+  await visit.answer("Exclude", { Reason: "a backup ran" });
+  await visit.see("excluded", ".legend");
+  assert.equal((await service.api("/series/1")).observations.at(-1).excluded, "a backup ran");
+  await visit.press("Restore");
+  await visit.see("over 20 runs");
+
+  await visit.press("Add a note");
+  await visit.audit();
+  await visit.answer("Add", { Note: "<b>firmware</b>", When: "2026-01-20T12:00" });
+  await visit.see("<b>firmware</b>", "ranksweep-chart");
+  await visit.press("Remove the note");
+  await visit.answer("Remove");
+  assert.deepEqual(await service.api("/notes"), []);
+});
+
+check("an alert arrives live, names its cause, and is answered", async (visit, page) => {
+  await visit.open("/alerts");
+  await visit.see("Nothing needs attention.");
+  await service.run(solver("nodes", { each: "node" }));
+  await visit.see(/n3.* slower than its peers/);
+  await visit.see("1", ".top .count");
+  await visit.audit();
+  await page.locator(".active .name").click();
+  await visit.press("Acknowledge");
+  await visit.see("Someone is on it.");
+  await visit.audit();
+  await visit.press("Accept the new level");
+  await visit.see("The new level is the expected one.");
+  await page.locator(".top .count").waitFor({ state: "detached" });
+});
+
+check("a change of provenance is marked, and leads to the comparison", async (visit, page) => {
+  const run = (SLOWDOWN) => service.run(solver("tuned", { n: 7 }, { run: { env: { SLOWDOWN } } }));
+  const [first, second] = [await run("1"), await run("1.001")];
+  const { series } = await service.api(`/series?point=${first.points[0].key}`);
+  await visit.open(`/series/${series[0].id}`);
+  await visit.clickMark(page.locator(".overplot .point"));
+  await page.waitForURL(new RegExp(`baseline=${first.id}&candidate=${second.id}`));
+  await visit.see("SLOWDOWN=1.001");
+});
+
+check("machines are renamed and merged, and the doctor reports", async (visit, page) => {
+  visit.expectErrors(/status of 409/);
+  await visit.open("/machines");
+  await visit.press("Rename");
+  await visit.field("New name").fill("rack");
+  await visit.press("Rename", "dialog");
+  await page.locator("dialog [role=alert]").waitFor();
+  await visit.answer("Rename", { "New name": "a/b #1" });
+  await visit.see("a/b #1");
+  await visit.press("Merge");
+  await page.locator("dialog select").selectOption("rack");
+  await visit.answer("Merge");
+  assert.equal((await service.api("/series/1")).series.machine, "rack");
+
+  await visit.press("Run the doctor");
+  await visit.see("ok", '[aria-label="What the doctor found"]');
+  await visit.audit();
+  await visit.follow("Find a slow link");
+  await visit.see("10 points, 60 launches");
+});
+
+check("a schedule is made, paused, resumed and removed", async (visit) => {
+  await visit.open("/schedules");
+  await visit.press("New schedule");
+  await visit.press("Schedule");
+  await visit.see("0 2 * * *", "table");
+  await visit.audit();
+  await visit.press("Pause");
+  await visit.see("paused", "table");
+  await visit.press("Resume");
+  await visit.see("active", "table");
+  await visit.press("Remove");
+  await visit.answer("Remove");
+  await visit.see("Nothing is scheduled.");
+});
