@@ -30,4 +30,4 @@ test-runner:
 # Needs a GPU. `make test` runs the same code on a stand-in.
 test-gpu:
 	scripts/install-packages run
-	cargo test --locked --release -p ranksweep-worker --test kernels -- --ignored --nocapture on_a_real_gpu
+	cargo test --locked -p ranksweep-worker --test kernels -- --ignored --nocapture on_a_real_gpu

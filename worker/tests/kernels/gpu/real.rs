@@ -2,7 +2,7 @@
 
 use ranksweep_protocol::Measurement;
 
-use super::solving::{HALOS, on_cpu};
+use super::solving::on_cpu;
 use super::{nvidia, stand_in};
 use crate::poisson2d::{METHODS, REFERENCES, assert_reference, exact_facts};
 use crate::support::{Launch, assess, launch, metric};
@@ -26,14 +26,11 @@ fn on_a_real_gpu() {
     let provenance = on_gpu(2, "nx=64 ny=64 iterations=1").passes().provenance;
     assert!(!provenance["gpu"].contains(stand_in::NAME), "this is the stand-in, not a GPU");
     provenance.iter().for_each(|(name, value)| println!("{name}: {value}"));
-    // NVSHMEM has most ways to fail, so it does not stand before the speeds.
+    // The speeds need only `put`, so a fault of another halo does not hide them.
     check_references(&on_gpu, "put");
-    print_speeds(&on_gpu, LARGE);
-    HALOS
-        .iter()
-        .filter(|&&halo| halo != "put")
-        .rev()
-        .for_each(|halo| check_references(&on_gpu, halo));
+    print_speeds(&on_gpu);
+    check_references(&on_gpu, "sendrecv");
+    check_references(&on_gpu, "nvshmem");
 }
 
 fn check_references(on_gpu: &dyn Fn(usize, &str) -> Launch, halo: &str) {
@@ -51,14 +48,14 @@ fn check_references(on_gpu: &dyn Fn(usize, &str) -> Launch, halo: &str) {
     println!("halo = {halo}: the reference values and the CPU's checksums hold at 1 and 2 ranks");
 }
 
-fn print_speeds(on_gpu: &dyn Fn(usize, &str) -> Launch, point: &str) {
-    println!("\n{point}, medians of {ROUNDS} interleaved launches");
+fn print_speeds(on_gpu: &dyn Fn(usize, &str) -> Launch) {
+    println!("\n{LARGE}, medians of {ROUNDS} interleaved launches");
     println!(
         "ranks method    time/s  transfers/s  Gupdates/s    GB/s  copy GB/s  of copy  over plain  without transfers"
     );
     for ranks in [1, 2] {
         let round =
-            |_| METHODS.map(|method| on_gpu(ranks, &format!("{point} method={method}")).passes());
+            |_| METHODS.map(|method| on_gpu(ranks, &format!("{LARGE} method={method}")).passes());
         let rounds: [_; ROUNDS] = std::array::from_fn(round);
         let median = |method: usize, figure: &dyn Fn(&Measurement) -> f64| {
             let mut values = rounds.each_ref().map(|round| figure(&round[method]));

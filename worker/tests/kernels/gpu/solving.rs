@@ -6,7 +6,7 @@ use super::stand_in::{self, on_stand_in};
 use crate::poisson2d::{METHODS, REFERENCES, assert_reference, exact_facts};
 use crate::support::{launch, metric};
 
-pub const HALOS: [&str; 3] = ["put", "nvshmem", "sendrecv"];
+const HALOS: [&str; 3] = ["put", "nvshmem", "sendrecv"];
 
 pub fn on_cpu(point: &str) -> Vec<serde_json::Value> {
     exact_facts(&launch(1, &format!("poisson2d {point}")).passes())
