@@ -1,10 +1,12 @@
 //! Vector instructions, chosen at run time because login and compute nodes differ.
 
 mod aligned;
+mod prefetch;
 mod real;
 mod streaming;
 
 pub use aligned::Aligned;
+pub use prefetch::prefetch;
 use pulp::{Scalar128b, Scalar512b, Simd, WithSimd};
 pub use real::Real;
 pub use streaming::{STREAMING_BYTES, StreamingStores};

@@ -29,14 +29,14 @@ pub trait Real:
     fn splat<S: Simd>(simd: S, value: Self) -> Self::Vector<S>;
     fn abs<S: Simd>(simd: S, a: Self::Vector<S>) -> Self::Vector<S>;
     fn plus<S: Simd>(simd: S, a: Self::Vector<S>, b: Self::Vector<S>) -> Self::Vector<S>;
-    fn minus<S: Simd>(simd: S, a: Self::Vector<S>, b: Self::Vector<S>) -> Self::Vector<S>;
-    fn times<S: Simd>(simd: S, a: Self::Vector<S>, b: Self::Vector<S>) -> Self::Vector<S>;
+    /// a·b + c. Only some levels round once, so they agree only where the product is exact.
+    fn times_plus<S: Simd>(simd: S, operands: [Self::Vector<S>; 3]) -> Self::Vector<S>;
     /// Levels differ in what they make of a NaN.
     fn larger<S: Simd>(simd: S, a: Self::Vector<S>, b: Self::Vector<S>) -> Self::Vector<S>;
 }
 
 macro_rules! real {
-    ($type:ty, $vector:ident, $splat:ident, $abs:ident, $($name:ident = $binary:ident),*) => {
+    ($type:ty, $vector:ident, $splat:ident, $abs:ident, $fused:ident, $($name:ident = $binary:ident),*) => {
         impl Real for $type {
             type Vector<S: Simd> = S::$vector;
 
@@ -67,6 +67,11 @@ macro_rules! real {
                 simd.$abs(a)
             }
 
+            #[inline(always)]
+            fn times_plus<S: Simd>(simd: S, [a, b, c]: [S::$vector; 3]) -> S::$vector {
+                simd.$fused(a, b, c)
+            }
+
             $(
                 #[inline(always)]
                 fn $name<S: Simd>(simd: S, a: S::$vector, b: S::$vector) -> S::$vector {
@@ -78,10 +83,8 @@ macro_rules! real {
 }
 
 real! {
-    f32, f32s, splat_f32s, abs_f32s,
-    plus = add_f32s, minus = sub_f32s, times = mul_f32s, larger = max_f32s
+    f32, f32s, splat_f32s, abs_f32s, mul_add_e_f32s, plus = add_f32s, larger = max_f32s
 }
 real! {
-    f64, f64s, splat_f64s, abs_f64s,
-    plus = add_f64s, minus = sub_f64s, times = mul_f64s, larger = max_f64s
+    f64, f64s, splat_f64s, abs_f64s, mul_add_e_f64s, plus = add_f64s, larger = max_f64s
 }

@@ -5,6 +5,7 @@
 //! the line below is the same lane of the vector before, and only vector 0 needs a shift. Places
 //! outside the strip are computed too, and never read.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
@@ -124,28 +125,29 @@ impl Bundle<'_> {
         let stores = streaming.then(|| StreamingStores);
         let mut front =
             Front::<S, V> { values: [Zeroable::zeroed(); V], below: [Zeroable::zeroed(); V] };
+        let mut line_numbers = front.values;
+        (0..height).for_each(|l| cast_slice_mut(&mut line_numbers)[slot(l, V, lanes)] = l as f64);
 
-        for (d, diagonal) in stored.chunks_exact_mut(height).enumerate() {
+        for (d, diagonal) in stored.chunks_exact_mut(height).enumerate().take(width + lines) {
             front.step(simd, base[height + d]);
             if d < lines {
-                let mut entered = front.values;
-                cast_slice_mut(&mut entered)[slot(d, V, lanes)] = edge[d];
-                front.values = entered;
+                front.enter(simd, &line_numbers, d, edge[d]);
             }
+            let diagonal = &mut cast_slice_mut(diagonal).as_chunks_mut::<V>().0[0];
             let scratch;
             let written: &[f64] = match &stores {
                 Some(stores) => {
                     scratch = front.values;
-                    stores.copy(cast_slice(&scratch), diagonal);
+                    (0..V).for_each(|v| stores.set(Cell::from_mut(&mut diagonal[v]), scratch[v]));
                     cast_slice(&scratch)
                 }
                 None => {
-                    cast_slice_mut(diagonal).copy_from_slice(&front.values);
-                    diagonal
+                    *diagonal = front.values;
+                    cast_slice(diagonal)
                 }
             };
             base[height + d + 1 - lines] = written[top];
-            if let Some(l) = d.checked_sub(width).filter(|&l| l < lines) {
+            if let Some(l) = d.checked_sub(width) {
                 edge[l] = written[slot(l, V, lanes)];
             }
         }
@@ -171,6 +173,15 @@ impl<S: Simd, const V: usize> Front<S, V> {
             self.values[v] = simd.sub_f64s(simd.add_f64s(left, below), self.below[v]);
             self.below[v] = below;
             below = left;
+        }
+    }
+
+    /// Starts a line with `value`. A store to one lane would hold up the load of its vector.
+    #[inline(always)]
+    fn enter(&mut self, simd: S, line_numbers: &[S::f64s; V], line: usize, value: f64) {
+        let (line, value) = (simd.splat_f64s(line as f64), simd.splat_f64s(value));
+        for (values, &numbers) in self.values.iter_mut().zip(line_numbers) {
+            *values = simd.select_f64s(simd.equal_f64s(numbers, line), value, *values);
         }
     }
 }

@@ -54,7 +54,7 @@ params! {
         /// One vector pass per iteration, several iterations per pass, or the textbook loops.
         method: Method = one_of(Method::Fused),
         /// Iterations per pass of `blocked`; never more than a rank has rows, nor than 8 on a GPU.
-        depth: usize = integer(16, 1..=64),
+        depth: usize = integer(10, 1..=64),
         /// How edge rows reach the neighbours. `nvshmem` is for GPUs.
         halo: Halo = one_of(Halo::Put),
         /// The floating-point type.

@@ -7,9 +7,13 @@ use node::{Node, Parts};
 use ranksweep_protocol::{Assessment, Better, Layout, MetricInfo, Refusal};
 use rustix::time::{ClockId, clock_gettime};
 
-use crate::comm::{Comm, Nodes};
+use crate::comm::{Comm, Nodes, Reduction};
+use crate::harness::fault::Fault;
 use crate::harness::metric::{self, MEMORY_BANDWIDTH};
-use crate::harness::{Kernel, Launch, choice, fullest_host, needs_memory, params};
+use crate::harness::{Kernel, Launch, choice, fullest_host, median, needs_memory, params};
+
+/// Streaming stores cost the same wherever the ranks run, so they take a close contest.
+const STREAMING_ALLOWANCE: f64 = 1.2;
 
 choice! {
     pub enum Algorithm { Direct = "direct", Ring = "ring", Mpi = "mpi" }
@@ -70,32 +74,19 @@ impl Kernel for Reduce {
     fn run(&self, launch: &mut Launch) {
         let world = launch.world;
         let nodes = Nodes::new(world, self.virtual_node_size);
-        let mut node = Node::new(launch, nodes, self.size / 8);
-        // The warm-up visits the same roots, so that their pages are mapped.
+        let node = Node::new(launch, nodes, self.size / 8);
+        let (algorithm, fault) = (self.algorithm, launch.fault.clone());
+        let mut series = Series { world, node, algorithm, fault, turn: 0, wrong: None };
         let roots = roots(world, nodes);
-        let warm_up = self.iterations.min(roots.len());
-        let order = roots[..warm_up].iter().chain(roots.iter().cycle().take(self.iterations));
-
-        let (mut samples, mut wrong) = (Vec::new(), None);
-        for (turn, &root) in order.enumerate() {
-            for (index, value) in node.input().iter_mut().enumerate() {
-                *value = (world.rank() + 1) as f64 * pattern(index) + turn as f64;
-            }
-            world.barrier();
-            let cpu_before = cpu_seconds();
-            let parts = node.reduce(self.algorithm, root);
-            samples.push((parts, cpu_seconds() - cpu_before));
-            // Checking and refilling must not compete with ranks that are still being timed.
-            world.barrier();
-            if root.rank == world.rank() {
-                let result = node.result();
-                result[0] = launch.fault.corrupt(result[0]);
-                wrong = wrong.or_else(|| first_wrong(result, world.size(), turn));
-            }
+        // The warm-up visits the same roots, so that their pages are mapped.
+        series.reduce_onto(&roots, self.iterations.min(roots.len()));
+        if algorithm != Algorithm::Mpi {
+            series.choose_stores(&roots[..self.iterations.min(roots.len())]);
         }
+        let samples = series.reduce_onto(&roots, self.iterations);
 
         let mut report = |name, pick: fn(&(Parts, f64)) -> f64| {
-            launch.times(name, &samples[warm_up..].iter().map(pick).collect::<Vec<_>>())
+            launch.times(name, &samples.iter().map(pick).collect::<Vec<_>>())
         };
         let time = report("time", |(parts, _)| parts.whole);
         report("sum_time", |(parts, _)| parts.sum);
@@ -106,7 +97,57 @@ impl Kernel for Reduce {
         launch.value("rate", self.size as f64 / time);
         launch.value("bandwidth", (world.size() + 1) as f64 * self.size as f64 / time);
         launch.fact("elements", self.size / 8);
-        launch.check("sums", "every element of every reduction", wrong);
+        launch.check("sums", "every element of every reduction", series.wrong);
+    }
+}
+
+/// Reductions one after another, each with new inputs and each checked.
+struct Series {
+    world: Comm,
+    node: Node,
+    algorithm: Algorithm,
+    fault: Fault,
+    turn: usize,
+    wrong: Option<String>,
+}
+
+impl Series {
+    /// Collective. The parts and the CPU seconds of `count` reductions, onto each root in turn.
+    fn reduce_onto(&mut self, roots: &[Root], count: usize) -> Vec<(Parts, f64)> {
+        roots.iter().cycle().take(count).map(|&root| self.reduce(root)).collect()
+    }
+
+    fn reduce(&mut self, root: Root) -> (Parts, f64) {
+        self.turn += 1;
+        let (world, turn) = (self.world, self.turn);
+        for (index, value) in self.node.input().iter_mut().enumerate() {
+            *value = (world.rank() + 1) as f64 * pattern(index) + turn as f64;
+        }
+        world.barrier();
+        let cpu_before = cpu_seconds();
+        let parts = self.node.reduce(self.algorithm, root);
+        let cpu = cpu_seconds() - cpu_before;
+        // Checking and refilling must not compete with ranks that are still being timed.
+        world.barrier();
+        if root.rank == world.rank() && self.wrong.is_none() {
+            let result = self.node.result();
+            result[0] = self.fault.corrupt(result[0]);
+            self.wrong = first_wrong(result, world.size(), turn);
+        }
+        (parts, cpu)
+    }
+
+    /// Collective. Tries both kinds of store for the result, and keeps the faster. Ordinary ones
+    /// win by 2 to 1 where the cores share a cache, and lose by 4 to 1 where they do not.
+    fn choose_stores(&mut self, roots: &[Root]) {
+        const TRIALS: usize = 5;
+        let mut seconds = [false, true].map(|streaming| {
+            self.node.set_streaming(streaming);
+            let trials = self.reduce_onto(roots, TRIALS);
+            median(&trials.iter().map(|(parts, _)| parts.whole).collect::<Vec<_>>())
+        });
+        self.world.all_reduce(&mut seconds, Reduction::Max);
+        self.node.set_streaming(seconds[1] < STREAMING_ALLOWANCE * seconds[0]);
     }
 }
 

@@ -2,14 +2,12 @@
 
 use std::ops::Range;
 
-use super::{Algorithm, Root, sum};
+use super::sum::{self, LINE, Total};
+use super::{Algorithm, Root};
 use crate::comm::{Comm, Counters, Nodes, SharedWindow, partition};
 use crate::harness::fault::Delays;
 use crate::harness::{Laps, Launch};
 use crate::simd::Level;
-
-/// Doubles in a cache line. Blocks start on one, so that no two ranks write to the same.
-const LINE: usize = 8;
 
 /// The counter of finished blocks, and that of joined reductions. Each rank's tag follows them.
 const FINISHED: usize = 0;
@@ -44,6 +42,7 @@ struct Member {
     turn: u64,
     delays: Delays,
     drops_block: bool,
+    streaming: bool,
 }
 
 impl Node {
@@ -54,8 +53,23 @@ impl Node {
             .map(|()| SharedWindow::allocate(node, node.size() * len.next_multiple_of(LINE)));
         let (world, level) = (launch.world, launch.simd());
         let (delays, drops_block) = (launch.fault.delays(), launch.fault.is("drop"));
-        let member = Member { world, node, level, inputs, len, turn: 0, delays, drops_block };
+        let member = Member {
+            world,
+            node,
+            level,
+            inputs,
+            len,
+            turn: 0,
+            delays,
+            drops_block,
+            streaming: false,
+        };
         Self { nodes, counters: Counters::new(node, TAGS + node.size()), results, member }
+    }
+
+    /// Whether finished blocks are written round the cache.
+    pub fn set_streaming(&mut self, streaming: bool) {
+        self.member.streaming = streaming;
     }
 
     pub fn input(&mut self) -> &mut [f64] {
@@ -81,15 +95,11 @@ impl Node {
             nodes.count > 1 && (nodes.leaders.is_some() || root.rank == member.world.rank());
 
         let mut work = |results: &mut SharedWindow<f64>| {
-            member.world.barrier();
-            let (mut laps, mut parts) = (Laps::start(), Parts::default());
-            let place = member.shifted(member.own_block(algorithm), destination);
-            match algorithm {
-                Algorithm::Ring => {
-                    member.ring(counters, results.get_mut(place), &mut laps, &mut parts)
-                }
-                _ => member.direct(counters, results.get_mut(place), &mut laps, &mut parts),
-            }
+            let into = results.get_mut(member.shifted(member.own_block(algorithm), destination));
+            let (mut laps, mut parts) = match algorithm {
+                Algorithm::Ring => member.ring(counters, into),
+                _ => member.direct(counters, into),
+            };
             finished.count_in();
             // Until then, others may still be reading this rank's input.
             finished.wait_for(all_blocks);
@@ -123,6 +133,7 @@ impl Member {
         start + block.start..start + block.end
     }
 
+    /// Blocks start on a cache line, so that no two ranks write to the same.
     fn block(&self, index: usize) -> Range<usize> {
         let lines = partition(self.len.div_ceil(LINE), self.node.size(), index % self.node.size());
         (lines.start * LINE).min(self.len)..(lines.end * LINE).min(self.len)
@@ -138,9 +149,16 @@ impl Member {
         self.turn * self.node.size() as u64 + 1 + steps as u64
     }
 
-    fn ring(&mut self, counters: &Counters, into: &mut [f64], laps: &mut Laps, parts: &mut Parts) {
+    /// Collective. Starts the clock.
+    fn start(&self) -> (Laps, Parts) {
+        self.world.barrier();
+        (Laps::start(), Parts::default())
+    }
+
+    fn ring(&mut self, counters: &Counters, into: &mut [f64]) -> (Laps, Parts) {
         let (rank, left, ranks) = (self.node.rank(), self.node.previous(), self.node.size());
         let (own_tag, left_tag) = (counters.get(TAGS + rank), counters.get(TAGS + left));
+        let (mut laps, mut parts) = self.start();
         own_tag.raise_to(self.tag(0));
         for step in 0..ranks - 1 {
             self.delays.pause();
@@ -153,31 +171,33 @@ impl Member {
             own_tag.raise_to(self.tag(step + 1));
             parts.sum += laps.lap();
         }
-        if !self.drops_block {
-            into.copy_from_slice(
-                self.inputs.get(self.shifted(self.own_block(Algorithm::Ring), rank)),
-            );
-        }
+        let finished = self.shifted(self.own_block(Algorithm::Ring), rank);
+        self.deliver(into, &[self.inputs.get(finished)]);
         parts.copy += laps.lap();
+        (laps, parts)
     }
 
-    fn direct(
-        &mut self,
-        counters: &Counters,
-        into: &mut [f64],
-        laps: &mut Laps,
-        parts: &mut Parts,
-    ) {
+    fn direct(&mut self, counters: &Counters, into: &mut [f64]) -> (Laps, Parts) {
+        let (block, ranks) = (self.own_block(Algorithm::Direct), 0..self.node.size());
+        let inputs = &self.inputs;
+        let source = |rank| inputs.get(self.shifted(block.clone(), rank));
+        let sources: Vec<_> = ranks.clone().map(source).collect();
+        let (mut laps, mut parts) = self.start();
         self.delays.pause();
         counters.get(TAGS + self.node.rank()).raise_to(self.tag(0));
-        (0..self.node.size()).for_each(|rank| counters.get(TAGS + rank).wait_for(self.tag(0)));
+        sum::expect(sources[self.node.next()]);
+        ranks.for_each(|rank| counters.get(TAGS + rank).wait_for(self.tag(0)));
         parts.spin += laps.lap();
-        let block = self.own_block(Algorithm::Direct);
-        let source = |rank| self.inputs.get(self.shifted(block.clone(), rank));
-        if !self.drops_block {
-            sum::total(self.level, into, self.node.size(), source);
-        }
+        self.deliver(into, &sources);
         parts.sum += laps.lap();
+        (laps, parts)
+    }
+
+    /// Writes the sum of `sources` to this rank's block of the destination.
+    fn deliver(&self, into: &mut [f64], sources: &[&[f64]]) {
+        if !self.drops_block {
+            self.level.dispatch(Total { into, sources, streaming: self.streaming });
+        }
     }
 
     fn with_mpi(&mut self, results: &mut SharedWindow<f64>, root: usize) -> Parts {
@@ -185,10 +205,9 @@ impl Member {
         if self.drops_block {
             self.inputs.get_mut(own.clone()).fill(0.0);
         }
-        self.world.barrier();
-        let mut laps = Laps::start();
+        let (mut laps, parts) = self.start();
         self.world.sum_onto(root, self.inputs.get(own.clone()), results.get_mut(own));
         let seconds = laps.lap();
-        Parts { whole: seconds, mpi: seconds, ..Parts::default() }
+        Parts { whole: seconds, mpi: seconds, ..parts }
     }
 }

@@ -13,39 +13,27 @@ use pulp::{Simd, WithSimd};
 
 use super::fold::Fold;
 use super::pass::Pass;
-use super::stencil::{Rows, across, relax, shared};
+use super::stencil::{Rows, Traffic, across, relax, shared};
 use crate::simd::{Aligned, Real};
 
-/// The most vectors in a strip.
-const STRIP_VECTORS: usize = 128;
+/// The most vectors in a strip. At the default depth, the rows in flight then take 400 KiB.
+const STRIP_VECTORS: usize = 176;
 
 /// The rows that the wavefront takes in at a time.
 const STRIDE: usize = 2;
 
 /// The rows in flight. An iteration writes each row over the one above it, which is spent.
 pub struct Wavefront<T> {
-    u: Ring<T>,
-    f: Ring<T>,
-}
-
-impl<T: Real> Wavefront<T> {
-    pub fn new(fold: &Fold, depth: usize) -> Self {
-        let width = (STRIP_VECTORS.min(fold.vectors()) + 2 * depth) * fold.lanes();
-        Self { u: Ring::new(2 * depth + STRIDE, width), f: Ring::new(depth + STRIDE, width) }
-    }
-}
-
-/// Rows that are reused in turn.
-struct Ring<T> {
     values: Aligned<T>,
     /// Where each row starts, the newest first.
     starts: Vec<usize>,
 }
 
-impl<T: Real> Ring<T> {
-    fn new(rows: usize, width: usize) -> Self {
-        let starts = (0..rows).map(|row| row * width).collect();
-        Self { values: Aligned::zeroed(rows * width), starts }
+impl<T: Real> Wavefront<T> {
+    pub fn new(fold: &Fold, depth: usize) -> Self {
+        let width = (STRIP_VECTORS.min(fold.vectors()) + 2 * depth) * fold.lanes();
+        let starts: Vec<_> = (0..2 * depth + STRIDE).map(|row| row * width).collect();
+        Self { values: Aligned::zeroed(starts.len() * width), starts }
     }
 
     /// Makes the oldest row the newest, and returns it for filling.
@@ -92,27 +80,25 @@ impl<T: Real> Blocked<'_, T> {
         taken: usize,
         largest: &mut [T::Vector<S>],
     ) {
+        let (depth, lanes) = (largest.len(), size_of::<T::Vector<S>>() / size_of::<T>());
+        let (first, width) = (taken as isize - depth as isize, strip.len() + 2 * depth);
+        let upcoming = self.upcoming(strip, first + STRIDE as isize, depth);
         let Self(Pass { fold, u, f, next, .. }, front) = self;
-        let (depth, pitch) = (largest.len(), fold.pitch());
-        let lanes = size_of::<T::Vector<S>>() / size_of::<T>();
-        let width = strip.len() + 2 * depth;
-        for row in taken..taken + N {
-            let row = row as isize - depth as isize;
-            fold.gather(u.row(row, pitch), strip, depth, front.u.renew(width * lanes));
-            fold.gather(f.row(row, pitch), strip, depth, front.f.renew(width * lanes));
+        for row in first..first + N as isize {
+            fold.gather(u.row(row, fold.pitch()), strip, depth, front.renew(width * lanes));
         }
-        let u_ring = shared::<T, S>(&mut front.u.values);
-        let f_ring: &[T::Vector<S>] = cast_slice(&front.f.values);
-        let next = shared::<T, S>(next);
+        let (in_flight, next) = (shared::<T, S>(&mut front.values), shared::<T, S>(next));
         // An iteration can start once two more rows have come in than the one before it needed.
         for (iteration, largest) in (1..=taken / 2).zip(largest) {
             let u_row = |row: usize| {
-                &u_ring[front.u.starts[2 * iteration + N - 1 - row] / lanes + iteration - 1..]
+                &in_flight[front.starts[2 * iteration + N - 1 - row] / lanes + iteration - 1..]
             };
-            let f_row =
-                |row| &f_ring[front.f.starts[iteration + N - 1 - row] / lanes + iteration..];
+            let f_row = |row: usize| {
+                let stored = f.row(first + row as isize - iteration as isize, fold.wide_pitch());
+                &cast_slice(stored)[fold.reach() + strip.start + iteration - depth..]
+            };
             let next_row = |row| match iteration == depth {
-                true => &next[(taken - 2 * depth + row) * (pitch / lanes) + 1 + strip.start..],
+                true => &next[(taken - 2 * depth + row) * (fold.vectors() + 2) + 1 + strip.start..],
                 false => &u_row(row)[1..],
             };
             let rows = Rows {
@@ -122,7 +108,30 @@ impl<T: Real> Blocked<'_, T> {
                 f: from_fn(f_row),
                 next: from_fn(next_row),
             };
-            relax::<T, S, _, N>(simd, rows, width - 2 * iteration, largest);
+            // Memory then works while the arithmetic does: each iteration asks for one row.
+            let upcoming = upcoming.as_flattened().get(iteration - 1).copied();
+            let traffic = Traffic { upcoming, stores: None };
+            relax::<T, S, _, N>(simd, rows, width - 2 * iteration, traffic, largest);
         }
+    }
+
+    /// What the step that takes in the rows from `first` will be the first to touch.
+    #[inline(always)]
+    fn upcoming(
+        &self,
+        strip: &Range<usize>,
+        first: isize,
+        depth: usize,
+    ) -> [[*const T; STRIDE]; 3] {
+        let Pass { fold, u, f, next, .. } = &self.0;
+        let (lanes, last) = (fold.lanes(), (u.own.len() / fold.pitch() + depth) as isize - 1);
+        let rows: [_; STRIDE] = from_fn(|row| last.min(first + row as isize));
+        let (left, start) = (strip.start.saturating_sub(depth) * lanes, strip.start * lanes);
+        let written = |row: isize| (row - depth as isize).max(0) as usize * fold.pitch();
+        [
+            rows.map(|row| u.row(row, fold.pitch())[left..].as_ptr()),
+            rows.map(|row| f.row(row - 1, fold.wide_pitch())[start..].as_ptr()),
+            rows.map(|row| next[written(row) + start..].as_ptr()),
+        ]
     }
 }

@@ -41,6 +41,15 @@ impl Fold {
         (self.vectors + 2) * self.lanes
     }
 
+    pub fn reach(&self) -> usize {
+        self.before.len()
+    }
+
+    /// The values in a row that is stored with all the vectors in reach.
+    pub fn wide_pitch(&self) -> usize {
+        (self.vectors + 2 * self.reach()) * self.lanes
+    }
+
     /// Stores `values`, given in column order, as `row`.
     pub fn store<T: Copy>(&self, values: &[T], row: &mut [T]) {
         let mut endless = values.iter().cycle();

@@ -4,8 +4,8 @@ use bytemuck::cast_slice;
 use pulp::{Simd, WithSimd};
 
 use super::pass::Pass;
-use super::stencil::{Rows, across, relax, shared};
-use crate::simd::Real;
+use super::stencil::{Rows, Traffic, across, relax, shared};
+use crate::simd::{Real, STREAMING_BYTES, StreamingStores};
 
 pub struct Fused<'a, T>(pub Pass<'a, T>);
 
@@ -36,6 +36,7 @@ impl<T: Real> Fused<'_, T> {
     ) {
         let Pass { fold, u, f, ref mut next, .. } = self.0;
         let (pitch, len, top) = (fold.pitch(), fold.vectors(), first as isize);
+        let streaming = size_of_val(*next) >= STREAMING_BYTES;
         let next = &mut next[first * pitch..][..N * pitch];
         let cells = shared::<T, S>(next);
         let u_row = |row| cast_slice::<T, T::Vector<S>>(u.row(top + row, pitch));
@@ -46,7 +47,14 @@ impl<T: Real> Fused<'_, T> {
             f: std::array::from_fn(|row| &cast_slice(f.row(top + row as isize, pitch))[1..]),
             next: std::array::from_fn(|row| &cells[row * (len + 2) + 1..]),
         };
-        relax::<T, S, _, N>(simd, rows, len, largest);
+        // Two copies of the loop, so that neither asks at each store.
+        if streaming {
+            let stores = StreamingStores;
+            let traffic = Traffic { upcoming: None, stores: Some(&stores) };
+            relax::<T, S, _, N>(simd, rows, len, traffic, largest);
+        } else {
+            relax::<T, S, _, N>(simd, rows, len, Traffic { upcoming: None, stores: None }, largest);
+        }
         next.chunks_exact_mut(pitch).for_each(|row| fold.wrap(row));
     }
 }

@@ -38,24 +38,34 @@ impl<T: Real> Cpu<T> {
         let lanes = if params.method == Method::Plain { 1 } else { level.lanes::<T>() };
         let fold = Fold::new(domain.columns, lanes, domain.depth);
         let (pitch, rows) = (fold.pitch(), domain.rows.len());
-        let mut f = Aligned::zeroed(domain.with_halos().len() * pitch);
-        let mut values = vec![T::zeroed(); domain.columns];
-        for (row, stored) in domain.with_halos().zip(f.chunks_exact_mut(pitch)) {
-            domain.source(row, &mut values);
-            fold.store(&values, stored);
-        }
         Self {
             domain: domain.clone(),
             method: params.method,
             level,
             u: Aligned::zeroed(rows * pitch),
             next: Aligned::zeroed(rows * pitch),
-            f,
+            f: source(domain, &fold, params.method),
             halos: Halos::new(params.halo, domain.comm, domain.depth * pitch),
             wavefront: Wavefront::new(&fold, domain.depth),
             fold,
         }
     }
+}
+
+/// f on the rank's rows and halos, as `method` reads it.
+fn source<T: Real>(domain: &Domain, fold: &Fold, method: Method) -> Aligned<T> {
+    let mut f = Aligned::zeroed(domain.with_halos().len() * fold.wide_pitch());
+    let mut values = vec![T::zeroed(); domain.columns];
+    let mut folded = vec![T::zeroed(); fold.pitch()];
+    for (row, stored) in domain.with_halos().zip(f.chunks_exact_mut(fold.wide_pitch())) {
+        domain.source(row, &mut values);
+        if method != Method::Plain {
+            values.iter_mut().for_each(|f| *f = *f * T::round(stencil::SOURCE_FACTOR));
+        }
+        fold.store(&values, &mut folded);
+        fold.gather(&folded, &(0..fold.vectors()), fold.reach(), stored);
+    }
+    f
 }
 
 impl<T: Real> Solver<T> for Cpu<T> {
@@ -73,8 +83,8 @@ impl<T: Real> Solver<T> for Cpu<T> {
     fn advance(&mut self, updates: &mut [f64]) {
         let (above, below) = self.halos.get();
         let u = Haloed { above, own: &self.u, below };
-        let (above, rest) = self.f.split_at(above.len());
-        let (own, below) = rest.split_at(self.u.len());
+        let (above, rest) = self.f.split_at(self.domain.depth * self.fold.wide_pitch());
+        let (own, below) = rest.split_at(rest.len() - above.len());
         let f = Haloed { above, own, below };
         let pass = Pass { fold: &self.fold, u, f, next: &mut self.next, updates };
         match self.method {

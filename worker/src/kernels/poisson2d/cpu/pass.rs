@@ -27,6 +27,7 @@ impl<'a, T> Haloed<'a, T> {
 pub struct Pass<'a, T> {
     pub fold: &'a Fold,
     pub u: Haloed<'a, T>,
+    /// In rows of [`Fold::wide_pitch`], which is the ordinary pitch at a depth of 1.
     pub f: Haloed<'a, T>,
     pub next: &'a mut [T],
     /// Receives this rank's largest update in each iteration of the pass.

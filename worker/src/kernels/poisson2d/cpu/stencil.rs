@@ -5,7 +5,11 @@ use std::cell::Cell;
 
 use pulp::Simd;
 
-use crate::simd::Real;
+use crate::simd::{Real, StreamingStores, prefetch};
+
+/// What f is multiplied by before it is stored for this loop. That is exact, and so is the quarter
+/// of a sum, so one fused multiply-add gives the bits of the textbook's subtraction and product.
+pub const SOURCE_FACTOR: f64 = -0.25;
 
 /// A vector in a row that is only read, or in one that is also being overwritten.
 pub trait Slot<V> {
@@ -36,12 +40,20 @@ pub struct Rows<'a, U, V, const N: usize> {
     pub next: [&'a [Cell<V>]; N],
 }
 
+/// How the loop treats memory. None of it changes a value.
+pub struct Traffic<'a, T> {
+    /// The start of a row that is needed soon. Each column asks for one vector of it.
+    pub upcoming: Option<*const T>,
+    pub stores: Option<&'a StreamingStores>,
+}
+
 /// Relaxes `len` vectors of each row, and raises `largest` to the largest update in each lane.
 #[inline(always)]
 pub fn relax<T: Real, S: Simd, U: Slot<T::Vector<S>>, const N: usize>(
     simd: S,
     rows: Rows<'_, U, T::Vector<S>, N>,
     len: usize,
+    traffic: Traffic<'_, T>,
     largest: &mut T::Vector<S>,
 ) {
     // Cutting every row to one length here frees the loop of bounds checks.
@@ -55,16 +67,24 @@ pub fn relax<T: Real, S: Simd, U: Slot<T::Vector<S>>, const N: usize>(
     let mut left: [_; N] = from_fn(|row| rows.u[row][0].read());
     let mut centre: [_; N] = from_fn(|row| rows.u[row][1].read());
     let mut updates = [*largest; N];
-    let factor = T::splat(simd, T::round(-0.25));
+    let quarter = T::splat(simd, T::round(-SOURCE_FACTOR));
+    // Hidden from the optimiser, so that the multipliers take a subtraction off the busier adders.
+    let minus_one = T::splat(simd, std::hint::black_box(T::round(-1.0)));
     for j in 0..len {
+        if let Some(start) = traffic.upcoming {
+            prefetch(start.cast::<T::Vector<S>>().wrapping_add(j));
+        }
         let mut up = above[j].read();
         for row in 0..N {
             let right = ahead[row][j].read();
             let down = if row + 1 < N { centre[row + 1] } else { below[j].read() };
             let sum = T::plus(simd, T::plus(simd, T::plus(simd, right, left[row]), up), down);
-            let value = T::times(simd, factor, T::minus(simd, f[row][j], sum));
-            next[row][j].set(value);
-            let update = T::abs(simd, T::minus(simd, value, centre[row]));
+            let value = T::times_plus(simd, [quarter, sum, f[row][j]]);
+            match traffic.stores {
+                Some(stores) => stores.set(&next[row][j], value),
+                None => next[row][j].set(value),
+            }
+            let update = T::abs(simd, T::times_plus(simd, [minus_one, centre[row], value]));
             updates[row] = T::larger(simd, updates[row], update);
             (up, left[row], centre[row]) = (centre[row], centre[row], right);
         }
