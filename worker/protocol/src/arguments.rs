@@ -1,4 +1,4 @@
-//! A point's parameters as command-line arguments: `NAME=VALUE`, continued by `NAME+=MORE`.
+//! A point's parameters as command-line arguments: `NAME=VALUE`.
 
 use std::collections::BTreeMap;
 
@@ -7,24 +7,12 @@ use crate::Params;
 /// Makes the worker print [`records`](crate::records) in place of text for people.
 pub const RECORDS_FLAG: &str = "--records";
 
-/// Linux refuses a single argument of 128 KiB or more.
-const PIECE_BYTES: usize = 32 * 1024;
+/// The longest text that a launch can be given. Open MPI copies the whole command line into one
+/// environment variable, and Linux refuses one of 128 KiB.
+pub const TEXT_BYTES: usize = 120 * 1024;
 
 pub fn encode(params: &Params) -> Vec<String> {
-    let mut arguments = Vec::new();
-    for (name, value) in params {
-        let text = value.to_string();
-        let (mut rest, mut operator) = (text.as_str(), "=");
-        loop {
-            let (piece, after) = rest.split_at(rest.floor_char_boundary(PIECE_BYTES));
-            arguments.push(format!("{name}{operator}{piece}"));
-            if after.is_empty() {
-                break;
-            }
-            (rest, operator) = (after, "+=");
-        }
-    }
-    arguments
+    params.iter().map(|(name, value)| format!("{name}={value}")).collect()
 }
 
 /// The text given for each name, or what is wrong with an argument.
@@ -34,9 +22,7 @@ pub fn decode(arguments: &[String]) -> Result<BTreeMap<String, String>, String> 
         let (name, text) = argument
             .split_once('=')
             .ok_or_else(|| format!("`{argument}` has no value: write it as NAME=VALUE"))?;
-        if let Some(name) = name.strip_suffix('+') {
-            texts.entry(name.into()).or_default().push_str(text);
-        } else if texts.insert(name.into(), text.into()).is_some() {
+        if texts.insert(name.into(), text.into()).is_some() {
             return Err(format!("`{name}` is given twice: keep one"));
         }
     }
@@ -49,12 +35,10 @@ mod tests {
     use crate::Value;
 
     #[test]
-    fn long_text_travels_in_pieces() {
-        let long = "0.5 é=\n".repeat(40_000);
-        let params = Params::from([("matrix".into(), Value::Text(long.clone()))]);
-        let arguments = encode(&params);
-        assert!(arguments.iter().all(|argument| argument.len() < 2 * PIECE_BYTES));
-        assert_eq!(decode(&arguments).unwrap()["matrix"], long);
+    fn text_arrives_as_it_was_given() {
+        let text = "0.5 é=\n".repeat(3);
+        let params = Params::from([("matrix".into(), Value::Text(text.clone()))]);
+        assert_eq!(decode(&encode(&params)).unwrap()["matrix"], text);
     }
 
     #[test]

@@ -203,6 +203,29 @@ mod tests {
     }
 
     #[test]
+    fn any_text_is_refused_or_read_as_a_value_that_reads_back_the_same() {
+        let (min, max) = (None, None);
+        let kinds = [
+            ParamKind::Integer { min: None, max: None },
+            ParamKind::Size { min: None, max: None },
+            ParamKind::Number { min, max },
+            ParamKind::Duration { min, max },
+            ParamKind::Flag,
+        ];
+        let pieces = "|0|18446744073709551615|.|,|_| |-|e|e308|nan|MiB|b|ns|y|µ|true";
+        let pieces: Vec<_> = pieces.split('|').collect();
+        let count = pieces.len();
+        for index in 0..count.pow(4) {
+            let typed: String = (0..4).map(|at| pieces[index / count.pow(at) % count]).collect();
+            for kind in &kinds {
+                let Ok(value) = kind.accept(&text(&typed)) else { continue };
+                assert!(!typed.contains(','), "{typed:?} is ambiguous, but read as {value}");
+                assert_eq!(kind.accept(&text(&value.to_string())), Ok(value), "{typed:?}");
+            }
+        }
+    }
+
+    #[test]
     fn choices_ignore_case_and_suggest() {
         let kind = ParamKind::Choice { values: vec!["ring".into(), "direct".into()] };
         assert_eq!(kind.accept(&text("Ring")), Ok(text("ring")));

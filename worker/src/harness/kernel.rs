@@ -1,5 +1,6 @@
 //! What a kernel must provide, and how a point of it is validated.
 
+use ranksweep_protocol::arguments::TEXT_BYTES;
 use ranksweep_protocol::{
     Assessment, Catalog, KernelInfo, Layout, MetricInfo, Needs, Params, Refusal, VERSION, closest,
 };
@@ -111,6 +112,16 @@ pub(super) fn find<'a>(kernels: &'a [Entry], name: &str) -> Result<&'a Entry, Re
 }
 
 pub fn assess(kernels: &[Entry], candidate: &ranksweep_protocol::Candidate) -> Assessment {
+    for (name, value) in &candidate.params {
+        if let Some(text) = value.as_str().filter(|text| text.len() > TEXT_BYTES) {
+            let (given, limit) = (bytes(text.len() as u64), bytes(TEXT_BYTES as u64));
+            let message = format!(
+                "`{name}` has {given} of text, past the limit of {limit} that mpirun can pass on: \
+                 give fewer digits, or run the worker by hand with {name}=@FILE"
+            );
+            return Err(Refusal::new(name, message));
+        }
+    }
     Point::new(find(kernels, &candidate.kernel)?, &candidate.params)?.assess(&candidate.layout)
 }
 

@@ -1,3 +1,5 @@
+use ranksweep_protocol::arguments::TEXT_BYTES;
+
 use crate::support::{RANKS, assess, launch, metric};
 
 const SMALL: &str = "ebmc particles=1009 bands=3 data=10007 tracking_rate=1e6";
@@ -47,6 +49,26 @@ fn scattering_upward_takes_more_trips() {
     let facts = run(2);
     assert!(facts["trips"].as_u64().unwrap() > 2);
     assert_eq!(run(3), facts);
+}
+
+#[test]
+fn a_matrix_up_to_the_limit_gets_through_mpirun_and_a_longer_one_is_refused() {
+    let rows = "3,3\n0,0,1\n0,0,1\n0,0,1\n";
+    let matrix = |bytes: usize| format!("matrix={rows}{}", "#".repeat(bytes - rows.len()));
+    let facts = launch(2, SMALL).arg(&matrix(TEXT_BYTES)).passes().facts;
+    assert_eq!(facts["absorbed_by_band"][1], 0);
+    let refusal = assess(&[2], &format!("{SMALL} {}", matrix(TEXT_BYTES + 1))).unwrap_err();
+    assert!(refusal.param == "matrix" && refusal.message.contains("limit of 120.0 KiB"));
+}
+
+#[test]
+fn a_rank_that_finishes_early_shows_in_the_spread() {
+    // The one particle falls to rank 1, and costs it a second.
+    let point = "ebmc particles=1 bands=1 data=8 tracking_rate=1 tracking=sleep";
+    let found = launch(2, point).passes();
+    let spread = found.readings[0].spread.unwrap();
+    assert_eq!((spread.min_rank, spread.max_rank), (0, 1));
+    assert!(spread.max - spread.min > 0.25 && metric(&found, "min_time") == spread.min);
 }
 
 #[test]

@@ -25,17 +25,15 @@ impl Matrix {
 
     /// Reads a file as an editor or a spreadsheet saves it.
     pub fn read(text: &str, bands: usize) -> Result<Self, String> {
-        let lines = (1..).zip(text.trim_start_matches('\u{feff}').lines());
-        let lines =
-            lines.map(|(number, line)| (number, line.split('#').next().unwrap_or_default()));
-        let mut lines = lines.filter(|(_, line)| !cells(line, 0).is_empty()).peekable();
-        if lines.peek().is_none() {
+        let text = text.trim_start_matches('\u{feff}');
+        if text.trim().is_empty() {
             return Ok(Self::Downward { bands });
         }
-        let is_title = |(_, line): &(usize, &str)| {
-            !cells(line, 2)[0].bytes().all(|byte| b"0123456789.-+".contains(&byte))
-        };
-        let mut lines = lines.skip_while(is_title);
+        let lines = (1..).zip(text.lines().flat_map(|line| line.split('\r')));
+        let mut lines = lines
+            .map(|(number, line)| (number, line.split('#').next().unwrap_or_default()))
+            .filter(|(_, line)| !cells(line, 0).is_empty())
+            .skip_while(|(_, line)| is_title(line));
         let (number, header) =
             lines.next().ok_or("it holds no `N N` line; give the file's content, not its name")?;
         match numbers(number, header, 2)?[..] {
@@ -58,6 +56,12 @@ impl Matrix {
         }
         Ok(Self::Rows(rows))
     }
+}
+
+/// Whether a line above the header has words in it, or is a lone date or number.
+fn is_title(line: &str) -> bool {
+    let cells = cells(line, 2);
+    cells.len() == 1 || cells.iter().any(|cell| cell.parse::<f64>().is_err())
 }
 
 /// A line's cells. Commas are decimal marks if the line has its `expected` cells without them.
@@ -103,6 +107,7 @@ mod tests {
             "2 2\n0.25 1\n0.5 1\n",
             "\u{feff}2 2\r\n0.25\t1\r\n\r\n0.5 1.0",
             "Scattering, 2 bands\n2,2\n0.25,1\n,\n0.5, 1\n",
+            "2 bands\r2024-05-01\r2 2\r2.5E-01 1\r.5 1\r",
             "2;2;\n;;\n0,25;1\n\"0,5\";1,0 # up\n",
         ] {
             assert_eq!(Matrix::read(text, 2).as_ref(), Ok(&clean), "{text:?}");
@@ -113,6 +118,7 @@ mod tests {
     fn a_malformed_matrix_is_refused_with_its_line() {
         for (text, cause) in [
             ("matrix.txt", "content, not its name"),
+            ("# 2 2\n", "no `N N` line"),
             ("3 3\n", "`bands` is 2"),
             ("2 3\n", "line 1 must be `2 2`"),
             ("2 2\n0.5 1\n", "has 1 rows"),
@@ -135,16 +141,21 @@ mod tests {
     }
 
     #[test]
-    fn no_text_makes_it_panic() {
-        let pieces =
-            ["2", " ", "\n", ",", ";", "0.5", "1", "\"", "#", "é", "-", "1e999", "\r", "\t"];
+    fn a_damaged_file_is_refused_or_still_a_matrix() {
+        let pieces = ["", "2", " ", "\n", ",", ";", ".", "\"", "#", "é", "-", "e999", "\r", "\t"];
+        let mut accepted = 0;
         for seed in 0..20_000 {
             let mut random = crate::random::Random::keyed(seed, 0);
-            let text: String =
-                (0..seed % 24).map(|_| pieces[random.bits() as usize % pieces.len()]).collect();
-            if let Ok(matrix) = Matrix::read(&text, 2) {
-                assert!(matrix.scatter(0, 0.999) < 2, "{text:?}");
+            let mut file: Vec<_> = "2 2\n0.25 1\n0.5 1\n".split("").collect();
+            for _ in 0..=seed % 8 {
+                let place = random.bits() as usize % file.len();
+                file[place] = pieces[random.bits() as usize % pieces.len()];
             }
+            let Ok(Matrix::Rows(rows)) = Matrix::read(&file.concat(), 2) else { continue };
+            let is_valid = |row: &Vec<f64>| matches!(row[..], [0.0..=1.0, 1.0]);
+            assert!(rows.len() == 2 && rows.iter().all(is_valid), "{:?}", file.concat());
+            accepted += 1;
         }
+        assert!(accepted > 500, "only {accepted} files got past the reader");
     }
 }

@@ -68,8 +68,7 @@ impl<'a> Particles<'a> {
 
     /// Tracks the particles in `band` until each has left it.
     pub fn track(&mut self, band: usize, mut pending: Option<&mut Pending>) {
-        let cost = Duration::from_secs_f64(1.0 / self.params.tracking_rate);
-        let mut deadline = Instant::now();
+        let (cost, start, mut deadline) = (1.0 / self.params.tracking_rate, Instant::now(), 0.0);
         for (index, mut particle) in std::mem::take(&mut self.by_band[band]).into_iter().enumerate()
         {
             if let Some(pending) = pending.as_mut().filter(|_| index % TEST_EVERY == 0) {
@@ -82,9 +81,9 @@ impl<'a> Particles<'a> {
             self.tally.absorbed_by_band[band] += 1;
             deadline += cost;
             match self.params.tracking {
-                Tracking::Sleep => std::thread::sleep(cost),
+                Tracking::Sleep => std::thread::sleep(Duration::from_secs_f64(cost)),
                 Tracking::Busy => {
-                    while Instant::now() < deadline {
+                    while start.elapsed().as_secs_f64() < deadline {
                         std::hint::spin_loop();
                     }
                 }
