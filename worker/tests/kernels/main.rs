@@ -2,6 +2,7 @@
 
 mod ceilings;
 mod commands;
+mod docs;
 mod ebmc;
 mod gpu;
 mod hosts;
