@@ -127,5 +127,8 @@ fn read_file(path: &str) -> std::io::Result<String> {
             text::bytes(MAX_FILE_BYTES)
         )));
     }
+    if text.trim().is_empty() {
+        return Err(std::io::Error::other("it is empty"));
+    }
     Ok(text)
 }

@@ -62,6 +62,16 @@ fn a_matrix_up_to_the_limit_gets_through_mpirun_and_a_longer_one_is_refused() {
 }
 
 #[test]
+fn by_hand_a_matrix_comes_from_a_file_that_must_not_be_empty() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let point = launch(1, SMALL).arg(&format!("matrix=@{}", file.path().display()));
+    assert!(point.clone().by_hand().refused().ends_with("it is empty"));
+    std::fs::write(&file, "3 3\r\n0 0 1\r\n0 0 1\r\n0 0 1").unwrap();
+    assert!(point.clone().by_hand().output().expect_status(0).stdout.contains("matrix=(4 lines)"));
+    assert!(point.refused().contains("not its name"), "a submitted point reads no file");
+}
+
+#[test]
 fn a_rank_that_finishes_early_shows_in_the_spread() {
     // The one particle falls to rank 1, and costs it a second.
     let point = "ebmc particles=1 bands=1 data=8 tracking_rate=1 tracking=sleep";

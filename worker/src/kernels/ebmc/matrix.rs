@@ -31,7 +31,7 @@ impl Matrix {
         }
         let lines = (1..).zip(text.lines().flat_map(|line| line.split('\r')));
         let mut lines = lines
-            .map(|(number, line)| (number, line.split('#').next().unwrap_or_default()))
+            .map(|(number, line)| (number, without_comment(line)))
             .filter(|(_, line)| !cells(line, 0).is_empty())
             .skip_while(|(_, line)| is_title(line));
         let (number, header) =
@@ -56,6 +56,13 @@ impl Matrix {
         }
         Ok(Self::Rows(rows))
     }
+}
+
+/// A `#` starts a comment, unless a capital follows it, as in a spreadsheet's `#N/A`.
+fn without_comment(line: &str) -> &str {
+    let comment = line.split_once('#');
+    let comment = comment.filter(|(_, rest)| !rest.starts_with(|c: char| c.is_ascii_uppercase()));
+    comment.map_or(line, |(values, _)| values)
 }
 
 /// Whether a line above the header has words in it, or is a lone date or number.
@@ -123,6 +130,7 @@ mod tests {
             ("2 3\n", "line 1 must be `2 2`"),
             ("2 2\n0.5 1\n", "has 1 rows"),
             ("2 2\n0.5 1\n0.2 0.3 1", "line 3 has 3 values"),
+            ("2,2\n#DIV/0!,1\n0,1", "line 2: `#DIV/0!`"),
             ("2 2\nnan 1\n0 1", "line 2: `nan`"),
             ("2 2\n0.5 0.5\n0 1", "line 2 must hold cumulative"),
             ("2 2\n1.5 1\n0 1", "line 2 must hold cumulative"),
