@@ -9,16 +9,13 @@ use crate::adapters::store::{Finding, Seen, Suspicion};
 use crate::base::error::Result;
 use crate::base::ids::{AlertId, SeriesId};
 use crate::base::text::clip;
-use crate::pure::detect::{Change, suspect};
+use crate::pure::detect::{Change, RUNS_AFTER_DISMISSAL, suspect};
 use crate::pure::report::{Difference, PointReport, Report, change};
 use crate::pure::settings::WALL_TIME;
 use crate::pure::views::{AlertKind, AlertState, Observation};
 
 /// The most runs that are looked back on.
 pub(super) const WINDOW: u32 = 100;
-
-/// A dismissed suspicion may be raised again once this many more runs have not cleared it.
-const RUNS_AFTER_DISMISSAL: usize = 5;
 
 impl Service {
     pub(super) async fn review(&self, report: &Report, seen: &[Seen]) -> Result<()> {

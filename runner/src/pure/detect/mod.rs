@@ -1,15 +1,20 @@
 //! Finds where a history changed, and settles whether a suspected change is real.
 
 mod confirm;
+mod fit;
+mod grid;
 mod locate;
 mod noise;
 mod posterior;
+mod prune;
+#[cfg(test)]
+mod tests;
 
-pub use confirm::{MOST_RERUNS, Settled, settle, suspect};
+pub use confirm::{MOST_RERUNS, RUNS_AFTER_DISMISSAL, Settled, settle, suspect};
 use ranksweep_protocol::Better;
 use serde::{Deserialize, Serialize};
 
-use crate::pure::stats::{difference, median};
+use crate::pure::stats::{median, ratio};
 
 /// Fewer values say nothing about their noise.
 const SHORTEST: usize = 6;
@@ -56,7 +61,7 @@ impl Change {
     pub fn between(index: usize, before: &[f64], after: &[f64], better: Better) -> Self {
         let (before, after) =
             (&before[before.len().saturating_sub(SIDE)..], &after[..after.len().min(SIDE)]);
-        let estimate = difference(before, after).map(|found| found.ratio);
+        let estimate = ratio(before, after);
         let [before, after] = [before, after].map(|side| median(side).unwrap_or_default());
         let direction = if (after > before) == (better == Better::Lower) {
             Direction::Slower
@@ -83,14 +88,16 @@ pub fn changes(history: &[Option<f64>], better: Better) -> Vec<Change> {
         .enumerate()
         .filter_map(|(index, value)| Some((index, value.filter(|value| value.is_finite())?)));
     let (indices, values): (Vec<usize>, Vec<f64>) = present.unzip();
-    if values.len() < SHORTEST {
-        return Vec::new();
-    }
-    let bounds = [&[0], &locate::locate(&scaled(&values, better))[..], &[values.len()]].concat();
+    let places = places(&scaled(&values, better));
+    let bounds = [&[0], &places[..], &[values.len()]].concat();
     let change = |at: &[usize]| {
         Change::between(indices[at[1]], &values[at[0]..at[1]], &values[at[1]..at[2]], better)
     };
     bounds.windows(3).map(change).collect()
+}
+
+fn places(logs: &[f64]) -> Vec<usize> {
+    if logs.len() < SHORTEST { Vec::new() } else { prune::prune(logs, locate::locate(logs)) }
 }
 
 /// On a scale where equal steps are equal ratios, and slower is up. Zero and less are allowed for.
@@ -110,4 +117,9 @@ fn quantile(values: &[f64], share: f64) -> f64 {
     let mut values = values.to_vec();
     let place = ((values.len() - 1) as f64 * share).round() as usize;
     *values.select_nth_unstable_by(place, f64::total_cmp).1
+}
+
+/// The distances between neighbours.
+fn jumps(values: &[f64]) -> Vec<f64> {
+    values.windows(2).map(|pair| (pair[1] - pair[0]).abs()).collect()
 }
