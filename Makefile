@@ -1,33 +1,61 @@
-.PHONY: run test lint test-worker test-runner test-gpu
+.PHONY: run release dist test lint test-worker test-runner test-web test-gpu test-openapi bench
 
-# These tests make network namespaces or start Slurm.
-NEED_ROOT := two_hosts slurm::
+# These tests make network namespaces, mount a disk or start Slurm.
+NEED_ROOT := two_hosts as_root::
 SKIP := $(if $(filter 0,$(shell id -u)),,$(addprefix --skip ,$(NEED_ROOT)))
 
-run:
+TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
+RELEASE := $(TARGET)/release/ranksweep
+
+run: release
+	$(RELEASE) run configs/quickstart.toml
+	$(RELEASE) serve
+
+release:
 	scripts/install-packages run
 	cargo build --release --locked
-	target/release/ranksweep run configs/quickstart.toml
-	target/release/ranksweep serve
+
+dist: release
+	scripts/dist
 
 test:
 	scripts/install-packages test
 	$(if $(SKIP),@echo "Not root: skipping the tests named $(NEED_ROOT)")
-	$(MAKE) lint test-worker test-runner
+	$(MAKE) lint test-worker test-runner test-web
 
-lint:
+lint: web/node_modules
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
+	cd web && npm run lint
+
+# The whole workspace is built each time, so that all parts share one build of their libraries.
+CARGO_TEST := cargo test --locked --workspace
 
 test-worker:
-	cargo test --locked -p ranksweep-protocol -p ranksweep-worker -- $(SKIP)
+	$(CARGO_TEST) --bin ranksweep-worker --test kernels -- $(SKIP)
 	@echo "MPICH: skipping the tests named two_hosts, which rest on Open MPI, and gpu::, which ran above"
-	MPICC=mpicc.mpich cargo test --locked -p ranksweep-worker --target-dir target/mpich --test kernels -- --skip two_hosts --skip gpu::
+	MPICC=mpicc.mpich cargo test --locked -p ranksweep-worker --target-dir $(TARGET)/mpich --test kernels -- --skip two_hosts --skip gpu::
 
 test-runner:
-	cargo test --locked -p ranksweep -- $(SKIP)
+	$(CARGO_TEST) --lib --test it -- $(SKIP)
+
+test-web: web/node_modules
+	$(CARGO_TEST) --test it --no-run
+	cd web && export RANKSWEEP=$(TARGET)/debug/ranksweep && npm run types && npm test
+
+web/node_modules: web/package-lock.json
+	cd web && npm ci
+	touch $@
 
 # Needs a GPU. `make test` runs the same code on a stand-in.
 test-gpu:
 	scripts/install-packages run
 	cargo test --locked -p ranksweep-worker --test kernels -- --ignored --nocapture on_a_real_gpu
+
+test-openapi: release
+	scripts/test-openapi $(RELEASE) $(TARGET)/schemathesis
+
+# SCALE=10 makes the service's database ten times as large.
+bench: release
+	for study in configs/bench/*.toml configs/ceilings.toml; do $(RELEASE) run $$study --data $(TARGET)/bench/kernels || exit; done
+	scripts/bench-service $(RELEASE) $(TARGET)/bench $(SCALE)

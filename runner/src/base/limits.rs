@@ -17,6 +17,8 @@ pub const EXPRESSION_STEPS: usize = 4_000_000;
 /// Names, label keys and label values.
 pub const NAME_CHARS: usize = 200;
 pub const LABELS: usize = 64;
+/// An experiment's priority, either way from zero.
+pub const PRIORITY: i64 = 1_000;
 
 /// What is kept of a launch's output: half from its start, half from its end.
 pub const LOG_BYTES: usize = 1 << 20;

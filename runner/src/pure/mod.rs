@@ -11,3 +11,6 @@ pub mod settings;
 pub mod spec;
 pub mod stats;
 pub mod views;
+
+#[cfg(test)]
+mod fuzz;

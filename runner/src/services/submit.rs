@@ -96,7 +96,8 @@ impl Service {
 
     pub async fn kernels(&self, launcher: Option<&str>) -> Result<KernelList> {
         let (settings, name) = (self.settings.current()?, launcher.unwrap_or(LOCAL));
-        let toolchain = self.launchers.toolchain(name, settings.launcher(name)?, true).await;
+        let own = settings.launcher(name).map_err(|found| Error::NotFound(found.to_string()))?;
+        let toolchain = self.launchers.toolchain(name, own, true).await;
         let own = toolchain
             .as_ref()
             .ok()

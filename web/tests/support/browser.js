@@ -8,7 +8,7 @@ import { chromium } from "playwright-core";
 import { Service } from "./service.js";
 
 /** Milliseconds. Only a failing test waits this long. */
-const PATIENCE = Number(process.env.P??90_000);
+const PATIENCE = 90_000;
 
 const DESKTOP = { width: 1280, height: 900 };
 const PHONE = { width: 360, height: 800 };

@@ -20,8 +20,8 @@ pub(super) async fn measured(
     id: ExperimentId,
 ) -> Result<Report> {
     let sql = "SELECT name, labels, state, submitted_at, outline FROM experiments JOIN plans ON experiment = id WHERE id = ?";
-    let head: Option<(String, Json<Labels>, State, Moment, Json<Outline>)> =
-        query_as(sql).bind(id).fetch_optional(&mut *connection).await?;
+    type Head = (String, Json<Labels>, State, Moment, Json<Outline>);
+    let head: Option<Head> = query_as(sql).bind(id).fetch_optional(&mut *connection).await?;
     let (name, Json(labels), state, submitted_at, Json(outline)) =
         head.ok_or_else(|| Error::missing("experiment", id))?;
     let sql = "SELECT id, entries FROM provenances WHERE id IN (SELECT provenance FROM points WHERE experiment = ?) ORDER BY id";

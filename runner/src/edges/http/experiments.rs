@@ -12,6 +12,7 @@ use utoipa_axum::routes;
 use super::{App, Routes};
 use crate::base::error::{Error, Result};
 use crate::base::ids::ExperimentId;
+use crate::base::limits;
 use crate::base::text::{check_name, decode};
 use crate::pure::document::from_json;
 use crate::pure::views::{Experiment, ExperimentFilter, ExperimentPage, Origin};
@@ -104,7 +105,8 @@ async fn get_experiment(
 #[derive(Deserialize, ToSchema)]
 struct ExperimentChange {
     /// Higher goes first.
-    priority: i32,
+    #[schema(value_type = i32, minimum = -1000, maximum = 1000)]
+    priority: f64,
 }
 
 /// Moves an experiment in the queue.
@@ -112,9 +114,15 @@ struct ExperimentChange {
 async fn change_experiment(
     State(service): App,
     Path(id): Path<ExperimentId>,
-    Json(change): Json<ExperimentChange>,
+    Json(ExperimentChange { priority }): Json<ExperimentChange>,
 ) -> Result<Json<Experiment>> {
-    service.set_priority(id, change.priority).await.map(Json)
+    let most = limits::PRIORITY;
+    if priority.fract() != 0.0 || priority.abs() > most as f64 {
+        return Err(Error::invalid(format!(
+            "`priority` must be a whole number from -{most} to {most}"
+        )));
+    }
+    service.set_priority(id, priority as i32).await.map(Json)
 }
 
 /// Deletes an experiment that has ended, and its part in histories.

@@ -147,4 +147,4 @@ fn kernel_of<'k>(
 }
 
 #[cfg(test)]
-mod tests;
+pub(super) mod tests;

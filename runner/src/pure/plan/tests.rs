@@ -4,7 +4,7 @@ use proptest::test_runner::RngSeed;
 use super::*;
 use crate::pure::document::{self, Field};
 
-const SETTINGS: &str = "
+pub const SETTINGS: &str = "
 [launchers.cluster]
 hosts = ['a:4', 'b:4', 'c:4']
 [programs.k]
@@ -12,7 +12,7 @@ path = '/k'
 params = { nx = { default = 8, min = 1 }, ny = 8, size = '1MiB', rate = 0.5, way = { values = ['mpi', 'ring'], default = 'mpi' }, name = 'x' }
 ";
 
-fn plan(source: &str) -> Result<Plan> {
+pub fn plan(source: &str) -> Result<Plan> {
     let settings = Settings::parse(SETTINGS.as_bytes(), "/".as_ref()).unwrap();
     let site = |names: &[&str], local| Site {
         machine: "m".into(),

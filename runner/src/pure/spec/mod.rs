@@ -92,8 +92,9 @@ impl<'a> Spec<'a> {
             name: root.read("name", Field::name)?,
             labels: root.read("labels", read_labels)?.unwrap_or_default(),
             track: track.unwrap_or_else(|| Some(DEFAULT_TRACK.into())),
-            priority: root.read("priority", |field| field.integer(-1000, 1000))?.unwrap_or(0)
-                as i32,
+            priority: root
+                .read("priority", |field| field.integer(-limits::PRIORITY, limits::PRIORITY))?
+                .unwrap_or(0) as i32,
             schedule: root.read("schedule", read_schedule)?,
             sweeps,
             variants,

@@ -68,6 +68,7 @@ pub struct Progress {
 pub struct ExperimentFilter {
     /// Only in this state, or `active` for all that have not ended
     #[arg(long)]
+    #[param(pattern = "^(active|queued|running|paused|passed|failed|cancelled)$")]
     pub state: Option<String>,
     /// Only with this text in the name, a kernel or a label
     #[arg(long)]
@@ -80,6 +81,7 @@ pub struct ExperimentFilter {
     pub before: Option<ExperimentId>,
     /// The most to list [default: 50]
     #[arg(long)]
+    #[param(format = Int64, maximum = 4_294_967_295u32)]
     pub limit: Option<u32>,
 }
 
@@ -144,6 +146,7 @@ pub struct LaunchFilter {
     pub point: Option<String>,
     pub state: Option<State>,
     pub after: Option<LaunchId>,
+    #[param(format = Int64, maximum = 4_294_967_295u32)]
     pub limit: Option<u32>,
 }
 

@@ -56,6 +56,7 @@ pub struct SeriesFilter {
     pub after: Option<SeriesId>,
     /// The most to list [default: 50]
     #[arg(long)]
+    #[param(format = Int64, maximum = 4_294_967_295u32)]
     pub limit: Option<u32>,
 }
 
@@ -102,6 +103,7 @@ pub struct HistoryQuery {
     pub by: Option<String>,
     /// The most runs, counted from the newest [default: 500]
     #[arg(long)]
+    #[param(format = Int64, maximum = 4_294_967_295u32)]
     pub limit: Option<u32>,
 }
 
@@ -227,12 +229,14 @@ pub struct AlertSeries {
 pub struct AlertFilter {
     /// Only in this state, or `open` for provisional and confirmed ones
     #[arg(long)]
+    #[param(pattern = "^(open|provisional|confirmed|dismissed|acknowledged|accepted)$")]
     pub state: Option<String>,
     /// Only those older than this alert
     #[arg(long, value_name = "ID")]
     pub before: Option<AlertId>,
     /// The most to list [default: 50]
     #[arg(long)]
+    #[param(format = Int64, maximum = 4_294_967_295u32)]
     pub limit: Option<u32>,
 }
 
