@@ -92,11 +92,16 @@ impl Player {
     fn new(world: Comm, size: usize) -> Option<Self> {
         let last = world.size() - 1;
         [0, last].contains(&world.rank()).then(|| {
-            let mut sent = Aligned::zeroed(size);
+            let mut sent = Aligned::on_ordinary_pages(size);
             sent.iter_mut()
                 .enumerate()
                 .for_each(|(index, byte)| *byte = payload(world.rank(), index));
-            Self { world, peer: last - world.rank(), sent, received: Aligned::zeroed(size) }
+            Self {
+                world,
+                peer: last - world.rank(),
+                sent,
+                received: Aligned::on_ordinary_pages(size),
+            }
         })
     }
 

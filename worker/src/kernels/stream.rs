@@ -54,7 +54,7 @@ impl Kernel for Stream {
     fn run(&self, launch: &mut Launch) {
         let (world, level) = (launch.world, launch.simd());
         let len = partition(self.size / 8, world.size(), world.rank()).len();
-        let mut arrays = [(); 3].map(|()| Aligned::<f64>::zeroed(len));
+        let mut arrays = [(); 3].map(|()| Aligned::<f64>::on_ordinary_pages(len));
         arrays[0].iter_mut().enumerate().for_each(|(index, value)| *value = first_value(index));
 
         let mut seconds = OPERATIONS.map(|_| Vec::new());

@@ -8,6 +8,7 @@ use bytemuck::Pod;
 use rustix::mm::{Advice, madvise};
 
 const CACHE_LINE: usize = 64;
+const PAGE: usize = 4 << 10;
 const HUGE_PAGE: usize = 2 << 20;
 
 /// A zeroed array whose pages have all been touched, by the rank that made it.
@@ -18,8 +19,16 @@ pub struct Aligned<T> {
 
 impl<T: Pod> Aligned<T> {
     pub fn zeroed(len: usize) -> Self {
+        Self::new(len, if len * size_of::<T>() >= HUGE_PAGE { HUGE_PAGE } else { CACHE_LINE })
+    }
+
+    /// On the pages that any program gets, for figures that stand beside other programs'.
+    pub fn on_ordinary_pages(len: usize) -> Self {
+        Self::new(len, PAGE)
+    }
+
+    fn new(len: usize, alignment: usize) -> Self {
         let bytes = len * size_of::<T>();
-        let alignment = if bytes >= HUGE_PAGE { HUGE_PAGE } else { CACHE_LINE };
         let mut storage = Vec::<T>::with_capacity(len + alignment / size_of::<T>());
         let start = storage.as_ptr().align_offset(alignment);
         if alignment == HUGE_PAGE {

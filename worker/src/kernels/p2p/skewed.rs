@@ -12,10 +12,15 @@ use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
 use pulp::{Simd, WithSimd};
 
 use super::strip::Strip;
-use crate::simd::{Aligned, Level, STREAMING_BYTES, StreamingStores};
+use crate::simd::{Aligned, Level, STREAMING_BYTES, StreamingStores, prefetch};
 
-/// The most lines in a bundle: enough to hide the latency of an add.
+/// The most vectors in a diagonal: enough to hide the latency of an add, and few enough to stay
+/// in registers. With AVX-512 they hold `BUNDLE` lines.
+const VECTORS: usize = 4;
 const BUNDLE: usize = 32;
+
+/// How many diagonals ahead the memory is asked for that ordinary stores will need.
+const AHEAD: usize = 16;
 
 pub struct Skewed {
     level: Level,
@@ -32,7 +37,7 @@ pub struct Skewed {
 impl Skewed {
     pub fn new(level: Level, columns: Range<usize>, lines: usize, group: usize) -> Self {
         let (group, lanes) = (group.min(lines - 1), level.lanes::<f64>());
-        let vectors = group.min(BUNDLE).div_ceil(lanes).next_power_of_two().min(8);
+        let vectors = group.div_ceil(lanes).next_power_of_two().min(VECTORS);
         let height = vectors * lanes;
         let base = vec![0.0; columns.len() + 2 * height];
         let mut strip =
@@ -109,8 +114,7 @@ impl WithSimd for Bundle<'_> {
         match self.vectors {
             1 => self.sweep::<S, 1>(simd),
             2 => self.sweep::<S, 2>(simd),
-            4 => self.sweep::<S, 4>(simd),
-            _ => self.sweep::<S, 8>(simd),
+            _ => self.sweep::<S, VECTORS>(simd),
         }
     }
 }
@@ -128,28 +132,34 @@ impl Bundle<'_> {
         let mut line_numbers = front.values;
         (0..height).for_each(|l| cast_slice_mut(&mut line_numbers)[slot(l, V, lanes)] = l as f64);
 
-        for (d, diagonal) in stored.chunks_exact_mut(height).enumerate().take(width + lines) {
-            front.step(simd, base[height + d]);
+        let diagonals = Cell::from_mut(cast_slice_mut::<_, S::f64s>(stored).as_chunks_mut::<V>().0);
+        let (diagonals, base) =
+            (diagonals.as_slice_of_cells(), Cell::from_mut(base).as_slice_of_cells());
+
+        let mut d = 0;
+        while d < width + lines {
+            // Most diagonals of a full bundle start no line and end none.
+            if d == height && lines == height && d < width {
+                let places = base[height + d..].iter().zip(&base[d + 1..]);
+                for (diagonal, (below, above)) in diagonals[d..width].iter().zip(places) {
+                    front.step(simd, below.get());
+                    front.store(diagonal, stores.as_ref());
+                    above.set(cast_slice(&[front.values[V - 1]])[lanes - 1]);
+                }
+                d = width;
+            }
+            front.step(simd, base[height + d].get());
             if d < lines {
                 front.enter(simd, &line_numbers, d, edge[d]);
             }
-            let diagonal = &mut cast_slice_mut(diagonal).as_chunks_mut::<V>().0[0];
-            let scratch;
-            let written: &[f64] = match &stores {
-                Some(stores) => {
-                    scratch = front.values;
-                    (0..V).for_each(|v| stores.set(Cell::from_mut(&mut diagonal[v]), scratch[v]));
-                    cast_slice(&scratch)
-                }
-                None => {
-                    *diagonal = front.values;
-                    cast_slice(diagonal)
-                }
-            };
-            base[height + d + 1 - lines] = written[top];
+            front.store(&diagonals[d], stores.as_ref());
+            let written = front.values;
+            let written: &[f64] = cast_slice(&written);
+            base[height + d + 1 - lines].set(written[top]);
             if let Some(l) = d.checked_sub(width) {
                 edge[l] = written[slot(l, V, lanes)];
             }
+            d += 1;
         }
     }
 }
@@ -170,10 +180,21 @@ impl<S: Simd, const V: usize> Front<S, V> {
         let [mut below] = shifted;
         for v in 0..V {
             let left = self.values[v];
-            self.values[v] = simd.sub_f64s(simd.add_f64s(left, below), self.below[v]);
+            // As in `Lines`, subtracting first changes no bit.
+            self.values[v] = simd.add_f64s(left, simd.sub_f64s(below, self.below[v]));
             self.below[v] = below;
             below = left;
         }
+    }
+
+    #[inline(always)]
+    fn store(&self, diagonal: &Cell<[S::f64s; V]>, stores: Option<&StreamingStores>) {
+        if let Some(stores) = stores {
+            return stores.set(diagonal, self.values);
+        }
+        let ahead = diagonal.as_ptr().wrapping_add(AHEAD).cast::<u8>();
+        (0..size_of_val(diagonal)).step_by(64).for_each(|line| prefetch(ahead.wrapping_add(line)));
+        diagonal.set(self.values);
     }
 
     /// Starts a line with `value`. A store to one lane would hold up the load of its vector.
