@@ -92,7 +92,7 @@ check("a change of provenance is marked, and leads to the comparison", async (vi
   const [first, second] = [await run("1"), await run("1.001")];
   const { series } = await service.api(`/series?point=${first.points[0].key}`);
   await visit.open(`/series/${series[0].id}`);
-  await visit.clickMark(page.locator(".overplot .point"));
+  await visit.clickMark(page.locator(".scatterlayer .point:last-child >> nth=-1"));
   await page.waitForURL(new RegExp(`baseline=${first.id}&candidate=${second.id}`));
   await visit.see("SLOWDOWN=1.001");
 });

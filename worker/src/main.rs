@@ -44,7 +44,8 @@ fn json(value: &impl serde::Serialize) -> String {
 }
 
 fn read_candidates() -> Vec<Candidate> {
-    serde_json::from_reader(std::io::stdin().lock()).unwrap_or_else(|error| {
+    let text = std::io::read_to_string(std::io::stdin());
+    text.and_then(|text| Ok(serde_json::from_str(&text)?)).unwrap_or_else(|error| {
         eprintln!("{ERROR_PREFIX}`assess` reads a JSON list of candidates from stdin: {error}");
         std::process::exit(harness::BAD_INPUT)
     })

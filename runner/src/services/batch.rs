@@ -32,7 +32,8 @@ pub async fn run(
     start: Start,
     signals: Signals,
 ) -> bool {
-    let sink = Recorder { service: &service, experiment, finished: AtomicBool::new(false) };
+    let finished = AtomicBool::new(false);
+    let mut sink = Recorder { service: &service, experiment, finished, closing: None };
     let is_resumed = matches!(start, Start::Resume(_));
     match sink.carry_out(uid, &machine, start, signals.clone()).await {
         Ok(()) => is_resumed || sink.finished.into_inner() || *signals.borrow() != Signal::Go,
@@ -47,11 +48,13 @@ struct Recorder<'a> {
     service: &'a Service,
     experiment: ExperimentId,
     finished: AtomicBool,
+    /// The tag of a batch that ends with its one result. Closing it then saves a wait for the disk.
+    closing: Option<String>,
 }
 
 impl Recorder<'_> {
     async fn carry_out(
-        &self,
+        &mut self,
         uid: String,
         machine: &str,
         start: Start,
@@ -78,6 +81,7 @@ impl Recorder<'_> {
             }
             batch =
                 Batch { tag: random_hex::<8>(), experiment: uid, orders: launcher.select(queued) };
+            self.closing = (launcher.capacity() == 1).then(|| batch.tag.clone());
             store.claim(self.experiment, machine, &own, &batch).await?;
             self.service.announce(Changed::Experiment(self.experiment));
             ending = match self.overspent(&own).await? {
@@ -90,7 +94,8 @@ impl Recorder<'_> {
                 }
             };
         }
-        if ending == Ending::Closed {
+        let is_closed = self.closing.is_some() && *self.finished.get_mut();
+        if ending == Ending::Closed && !is_closed {
             store.close_batch(&batch.tag).await?;
         }
         Ok(())
@@ -116,8 +121,9 @@ impl Recorder<'_> {
                 store.interrupt(*launch, *attempt, reason).await
             }
             Event::Finished { launch, attempt, outcome } => {
+                store.finish(*launch, *attempt, outcome, self.closing.as_deref()).await?;
                 self.finished.store(true, Ordering::Relaxed);
-                store.finish(*launch, *attempt, outcome).await
+                Ok(())
             }
         }
     }

@@ -101,7 +101,11 @@ function isBeingTypedIn(element) {
 
 /** @param {Element} element @param {string} name @param {unknown} value */
 function assign(element, name, value) {
-  if (name.startsWith("on") || PROPERTIES.has(name)) Reflect.set(element, name, value ?? null);
+  if (name.startsWith("on") && typeof value === "function") {
+    // A handler that happened to return false would cancel its event.
+    Reflect.set(element, name, (/** @type {Event} */ event) => void value(event));
+  } else if (name.startsWith("on") || PROPERTIES.has(name))
+    Reflect.set(element, name, value ?? null);
   else if (value == null || (value === false && !name.startsWith("aria-"))) {
     element.removeAttribute(name);
   } else element.setAttribute(name, String(value));

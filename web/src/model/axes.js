@@ -30,7 +30,7 @@ const LABEL_CHARACTERS = 32;
 
 /** @param {Point} point @param {string} name @returns {Value} */
 function coordinate(point, name) {
-  if (Object.hasOwn(point.params, name)) return point.params[name];
+  if (Object.hasOwn(point.params, name)) return /** @type {Value} */ (point.params[name]);
   return name === "hosts" ? point.pinned.join("+") : Reflect.get(point, name);
 }
 

@@ -63,7 +63,9 @@ export function times(ratio) {
 /** Such as `31% slower` or `2.40× faster`. @param {number} badness How many times worse. */
 export function change(badness) {
   const factor = Math.max(badness, 1 / badness);
-  return `${factor < 2 ? percent(factor - 1) : times(factor)} ${badness >= 1 ? "slower" : "faster"}`;
+  // "99% faster" would read as a hundredth of the time.
+  const [word, mostInPercent] = badness >= 1 ? ["slower", 2] : ["faster", 1.25];
+  return `${factor < mostInPercent ? percent(factor - 1) : times(factor)} ${word}`;
 }
 
 /** A size in its shortest exact form, so that `1 MiB` and `1 MB` stay apart. @param {number} bytes */

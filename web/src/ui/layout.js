@@ -13,8 +13,9 @@ const NOT_FOUND = 404;
  * Draws what needs resources. While they load, what it showed before stays in place.
  * @param {() => Child} content
  * @param {string} [key] Another key starts from nothing.
+ * @param {string} [failedTitle] Heads the page when the content, which has its own title, fails.
  */
-export function section(content, key) {
+export function section(content, key, failedTitle) {
   try {
     return h("div.stack", { key }, content());
   } catch (error) {
@@ -23,7 +24,8 @@ export function section(content, key) {
       return h("div.stack", { key, keep: true, "aria-busy": true }, placeholder);
     }
     if (!(error instanceof Problem)) reportError(error);
-    return h("div.stack", { key }, failure(Problem.from(error)));
+    const header = failedTitle && pageHeader(failedTitle);
+    return h("div.stack", { key }, header, failure(Problem.from(error)));
   }
 }
 

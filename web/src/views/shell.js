@@ -85,7 +85,7 @@ export function shell() {
       "main",
       { tabindex: -1 },
       isIn && connection.isLost && lostConnection(),
-      isIn ? section(view, pageKey(route().path)) : signInView(),
+      isIn ? section(view, pageKey(route().path), "This cannot be shown") : signInView(),
     ),
     server?.data &&
       h(

@@ -1,6 +1,7 @@
 //! A report as headed grids of text, which the terminal, Markdown and HTML all show.
 
 use itertools::Itertools;
+use ranksweep_protocol::{Ceiling, MetricInfo};
 
 use crate::base::state::State;
 use crate::base::units::{figure, percent, quantity};
@@ -105,7 +106,12 @@ fn with_range(estimate: Estimate, show: impl Fn(f64) -> String) -> String {
 /// The points of one kernel.
 fn points_grid(report: &Report, points: &[&PointReport]) -> Grid {
     let kernel = report.outline.kernel(&points[0].point.kernel);
-    let second = kernel.and_then(|kernel| kernel.metrics.get(1)).map_or("", |metric| &metric.name);
+    let others = kernel.map_or(&[][..], |kernel| &kernel.metrics).iter().skip(1);
+    let is_ceiling = |metric: &MetricInfo| matches!(metric.ceiling, Some(Ceiling::Measures(_)));
+    let shown =
+        |metric: &&MetricInfo| points.iter().any(|point| point.metrics.contains_key(&metric.name));
+    let second = others.filter(shown).find_or_first(|metric| is_ceiling(metric));
+    let second = second.map_or("", |metric| &metric.name);
     let row = |point: &&PointReport| {
         let median = |name: &str| {
             point.metrics.get(name).and_then(|metric| Some(quantity(metric.median?, &metric.unit)))

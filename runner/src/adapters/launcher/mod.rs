@@ -112,7 +112,8 @@ pub enum Ending {
 }
 
 pub trait Launcher: Send + Sync {
-    /// How many queued launches it wants to choose from.
+    /// How many queued launches it wants to choose from. With 1, nothing of a batch may be left
+    /// once it has given the result.
     fn capacity(&self) -> u32;
 
     /// Keeps those that can share a batch with the first, which always stays.

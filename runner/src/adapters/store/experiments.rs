@@ -13,6 +13,9 @@ use crate::base::moment::Moment;
 use crate::pure::plan::{Labels, Outline, Point};
 use crate::pure::views::{Experiment, ExperimentFilter, ExperimentPage, Origin, page_size};
 
+/// Bounds the memory that inserting takes.
+const POINTS_AT_ONCE: usize = 250;
+
 macro_rules! select {
     ($rest:literal) => {
         concat!(
@@ -246,8 +249,10 @@ pub(super) async fn insert(
         .bind(new.outline.timeout);
     plan.bind(Json(&new.outline)).bind(&new.source).execute(&mut *tx).await?;
     let sql = "INSERT INTO points (experiment, key, machine, wall, needs, definition)
-        SELECT ?, value ->> '$.point.key', value ->> 'machine', value ->> 'expected_wall', value -> 'needs', value -> 'point' FROM json_each(?)";
-    query(sql).bind(id).bind(Json(&new.points)).execute(&mut *tx).await?;
+        SELECT ?, value ->> '$.point.key', value ->> 'machine', value ->> 'expected_wall', value -> 'needs', value -> 'point' FROM jsonb_each(?)";
+    for points in new.points.chunks(POINTS_AT_ONCE) {
+        query(sql).bind(id).bind(Json(points)).execute(&mut *tx).await?;
+    }
     Ok((
         id,
         query_scalar("SELECT id FROM points WHERE experiment = ? ORDER BY id")

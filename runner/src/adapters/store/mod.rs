@@ -102,8 +102,10 @@ impl Store {
                 .idle_timeout(None)
                 .max_lifetime(None)
         };
-        let writer =
-            pool(1).connect_with(options.clone().pragma("journal_size_limit", "16777216")).await?;
+        // Rounds are shuffled, so queueing a large experiment wants all its points in the cache.
+        let writing =
+            options.clone().pragma("journal_size_limit", "16777216").pragma("cache_size", "-16384");
+        let writer = pool(1).connect_with(writing).await?;
         migrator.run(&writer).await.map_err(|error| {
             anyhow::Error::new(error).context("the database cannot be brought up to date")
         })?;

@@ -117,10 +117,20 @@ impl Store {
     }
 
     /// Stores a result with all that follows from it, unless that attempt has had its answer.
-    pub async fn finish(&self, launch: LaunchId, attempt: u32, outcome: &Outcome) -> Result<()> {
+    /// The batch with the tag `closing` is closed in the same commit.
+    pub async fn finish(
+        &self,
+        launch: LaunchId,
+        attempt: u32,
+        outcome: &Outcome,
+        closing: Option<&str>,
+    ) -> Result<()> {
         let mut tx = self.write().await?;
         if retries_of(&mut tx, launch, attempt).await?.is_some() {
             results::record_live(&mut tx, launch, outcome).await?;
+        }
+        if let Some(tag) = closing {
+            close(&mut tx, tag).await?;
         }
         Ok(tx.commit().await?)
     }
@@ -148,11 +158,7 @@ impl Store {
     /// Its launches that have no result go back in the queue.
     pub async fn close_batch(&self, tag: &str) -> Result<()> {
         let mut tx = self.write().await?;
-        query("UPDATE launches SET state = 'queued', batch = NULL WHERE batch = ?")
-            .bind(tag)
-            .execute(&mut *tx)
-            .await?;
-        query("DELETE FROM batches WHERE tag = ?").bind(tag).execute(&mut *tx).await?;
+        close(&mut tx, tag).await?;
         Ok(tx.commit().await?)
     }
 
@@ -207,6 +213,11 @@ pub(super) async fn end(
         .await?;
     let sql = "UPDATE experiments SET state = ?, gate = ?, finished_at = coalesce(finished_at, ?), waiting = NULL WHERE id = ?";
     Ok(query(sql).bind(state).bind(gate).bind(at).bind(experiment).execute(tx).await.map(drop)?)
+}
+
+async fn close(tx: &mut SqliteConnection, tag: &str) -> Result<()> {
+    let sql = "UPDATE launches SET state = 'queued', batch = NULL WHERE batch = ?1; DELETE FROM batches WHERE tag = ?1";
+    Ok(query(sql).bind(tag).execute(tx).await.map(drop)?)
 }
 
 /// `None` unless this attempt is the one that is running.

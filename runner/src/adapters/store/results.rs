@@ -43,7 +43,8 @@ pub(super) async fn record(
     launch: LaunchId,
     outcome: &Outcome,
 ) -> Result<()> {
-    let sql = "INSERT INTO provenances (entries) VALUES (?) ON CONFLICT DO UPDATE SET id = id RETURNING id";
+    // Setting `id`, even to itself, would have SQLite search every table that refers to it.
+    let sql = "INSERT INTO provenances (entries) VALUES (?) ON CONFLICT DO UPDATE SET entries = entries RETURNING id";
     let provenance: Option<i64> = match outcome.provenance.is_empty() {
         true => None,
         false => Some(query_scalar(sql).bind(Json(&outcome.provenance)).fetch_one(&mut *tx).await?),

@@ -40,9 +40,10 @@ pub fn of(report: &Report) -> String {
 
 /// Such as `31% slower` or `2.40× faster`, for a point that is `badness` times worse.
 pub fn change(badness: f64) -> String {
-    let (factor, word) =
-        if badness >= 1.0 { (badness, "slower") } else { (badness.recip(), "faster") };
-    if factor < 2.0 {
+    // "99% faster" would read as a hundredth of the time.
+    let (factor, word, most_in_percent) =
+        if badness >= 1.0 { (badness, "slower", 2.0) } else { (badness.recip(), "faster", 1.25) };
+    if factor < most_in_percent {
         format!("{} {word}", percent(factor - 1.0))
     } else {
         format!("{}× {word}", figure(factor))

@@ -112,7 +112,10 @@ function spread({ readings }, { metrics }) {
     return found ? [{ name, unit, ...found }] : [];
   });
   /** @param {number} value @param {string} unit @param {number} rank */
-  const end = (value, unit, rank) => [quantity(value, unit), h("small.reason", `rank ${rank}`)];
+  const end = (value, unit, rank) => [
+    quantity(value, unit),
+    h("div", h("small.muted", `rank ${rank}`)),
+  ];
   const balance = (/** @type {typeof rows[0]} */ { mean, max }) =>
     max > 0 ? h("span.row.tight", meter(mean / max), percent(mean / max)) : MISSING;
   return (
