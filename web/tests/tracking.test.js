@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { appendFile } from "node:fs/promises";
+import { join } from "node:path";
 import { dashboard } from "./support/browser.js";
 import { solver } from "./support/service.js";
 
@@ -88,13 +90,14 @@ check("an alert arrives live, names its cause, and is answered", async (visit, p
 });
 
 check("a change of provenance is marked, and leads to the comparison", async (visit, page) => {
-  const run = (SLOWDOWN) => service.run(solver("tuned", { n: 7 }, { run: { env: { SLOWDOWN } } }));
-  const [first, second] = [await run("1"), await run("1.001")];
+  const first = await service.run(solver("rebuilt", { n: 7 }));
+  await appendFile(join(service.folder, "solver"), "# Another build.\n");
+  const second = await service.run(solver("rebuilt", { n: 7 }));
   const { series } = await service.api(`/series?point=${first.points[0].key}`);
   await visit.open(`/series/${series[0].id}`);
   await visit.clickMark(page.locator(".scatterlayer .point:last-child >> nth=-1"));
   await page.waitForURL(new RegExp(`baseline=${first.id}&candidate=${second.id}`));
-  await visit.see("SLOWDOWN=1.001");
+  await visit.see(/binary.sha256/i);
 });
 
 check("machines are renamed and merged, and the doctor reports", async (visit, page) => {

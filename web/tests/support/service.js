@@ -1,8 +1,8 @@
-// A real service on a data folder of its own, with the settings and programs in ../fixtures.
+// A real service on a data folder of its own, with a copy of the settings and programs in ../fixtures.
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtemp, rm } from "node:fs/promises";
+import { cp, mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
@@ -10,18 +10,19 @@ import { createInterface } from "node:readline";
 const BINARY = resolve(
   process.env.RANKSWEEP ?? join(import.meta.dirname, "../../../target/debug/ranksweep"),
 );
-const SETTINGS = join(import.meta.dirname, "../fixtures/ranksweep.toml");
+const FIXTURES = join(import.meta.dirname, "../fixtures");
 
 export class Service {
   async start() {
     this.folder ??= await mkdtemp(join(tmpdir(), "ranksweep-web-"));
+    await cp(FIXTURES, this.folder, { recursive: true, force: false });
     const listen = this.url ? new URL(this.url).host : "127.0.0.1:0";
     const words = [
       "serve",
       "--data",
       join(this.folder, "data"),
       "--config",
-      SETTINGS,
+      join(this.folder, "ranksweep.toml"),
       "--listen",
       listen,
     ];

@@ -65,8 +65,9 @@ async function open(file) {
   if (file.size > LARGEST_FILE || text.includes("\ufffd")) await call("post", "/check", {}, file);
   // A new step, so that Back returns to what was being written.
   go(href("/compose"));
-  current = new Draft("", location.hash);
-  current.write(text.replaceAll("\r\n", "\n"));
+  current = new Draft(text.replaceAll("\r\n", "\n"), location.hash);
+  // Writing it puts it in the address too, so that a reload keeps it.
+  current.write(current.source);
 }
 
 /** The coloured text lies under a field that is transparent but for its caret. @param {Draft} draft */
