@@ -170,7 +170,7 @@ fn one_slow_run_is_suspected_and_then_dismissed() {
     assert_eq!(settled(&[1.3, 1.3, 1.3]), Settled::Confirmed);
 }
 
-/// `docs/statistics.md` has the figures of `SERIES=400 RUNS=200`, in a release build.
+/// `docs/statistics.md` has the figures of `SERIES=200 RUNS=100`, in a release build.
 #[test]
 fn replayed_run_by_run_few_false_alerts_are_confirmed() {
     let number = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
