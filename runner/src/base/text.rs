@@ -74,6 +74,11 @@ pub fn digest(value: &impl serde::Serialize, digits: usize) -> String {
     hex::encode(Sha256::digest(json))[..digits].into()
 }
 
+/// The length of the line that is still open after `piece`, given its length before.
+pub fn open_line(before: usize, piece: &[u8]) -> usize {
+    piece.iter().rev().position(|&byte| byte == b'\n').unwrap_or(before + piece.len())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -85,6 +85,7 @@ fn archive(file: File) -> impl Iterator<Item = Result<Record>> {
     std::iter::from_fn(move || {
         line.clear();
         while line.trim_ascii().is_empty() {
+            line.clear();
             number += 1;
             match reader
                 .by_ref()

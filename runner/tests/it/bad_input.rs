@@ -89,14 +89,23 @@ fn input_past_a_limit_is_refused_in_little_memory() {
         (format!("nx = {range}\nny = {range}\niterations = {range}"), "limit"),
         ("nx = { from = 3, to = 1e18 }".into(), "limit"),
         (format!("derive.nx = '{}1'", "(".repeat(4000)), "nested"),
-        (format!("nx = {}", "[".repeat(500_000)), "TOML"),
+        (format!("nx = {}", "[".repeat(40_000)), "TOML"),
+        (format!("nx = [{}]", "8,".repeat(500_000)), "limit"),
+        (format!("nx = [{}]", "8,".repeat(49_000)), "limit"),
+        (format!("nx = [{}]", format!("{{{}a=1}},", "a.".repeat(47)).repeat(990)), "`a`"),
+        (
+            format!("nx = [{}]", format!("{}{},", "[".repeat(49), "]".repeat(49)).repeat(990)),
+            "`nx`",
+        ),
         (format!("nx = {range}\n[run]\nlaunches = 1000"), "limit"),
         ("ranks = 1000000".into(), "`ranks`"),
     ] {
         app.write("study.toml", format!("[sweep]\nkernel = 'poisson2d'\n{body}"));
         capped("check study.toml").refuses(message);
     }
-    for line in ["check /dev/zero", "changes /dev/zero", "import /dev/zero --format csv"] {
-        capped(line).refuses("limit");
+    for line in ["check", "changes", "import --format csv", "import --format archive"] {
+        capped(&format!("{line} /dev/zero")).refuses("limit");
     }
+    app.write("blank.jsonl", "\n".repeat(1 << 20));
+    capped("import blank.jsonl").refuses("cut off");
 }

@@ -16,7 +16,10 @@ fn twice_the_cost_trips_the_gate_in_every_format() {
     );
     assert!((report["comparisons"][0]["ratio"].as_f64().unwrap() - 2.0).abs() < 0.03);
 
-    has(app.cli("show 1 --format markdown").out, "**trips the gate**");
+    let markdown = app.cli("show 1 --format markdown").out;
+    has(&markdown, "(experiment 1): gate failed\n");
+    has(&markdown, "**trips the gate**");
+    has(app.cli("logs 1 --failed").exits(0).err, "no such launch");
     assert_eq!(
         app.cli("export 1").out.lines().filter(|line| line.contains(",time,s,")).count(),
         24

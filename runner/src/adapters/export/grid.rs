@@ -6,7 +6,7 @@ use ranksweep_protocol::{Ceiling, MetricInfo};
 use crate::base::state::State;
 use crate::base::units::{figure, percent, quantity};
 use crate::pure::plan::series_label;
-use crate::pure::report::{CompareReport, Comparison, Contrast, PointReport, Report, change};
+use crate::pure::report::{CompareReport, Comparison, Contrast, Gate, PointReport, Report, change};
 use crate::pure::stats::{Estimate, Verdict};
 
 pub struct Page {
@@ -72,8 +72,14 @@ impl Page {
             );
         }
         report.contrast.iter().for_each(|contrast| add_contrast(contrast, &mut grids, &mut notes));
+        // Launches that all passed must not head a pull request's report as if the gate had.
+        let outcome = match (report.state, report.gate) {
+            (State::Passed, Some(Gate::Failed)) => "gate failed".into(),
+            (State::Passed, Some(Gate::Undecided)) => "gate undecided".into(),
+            (state, _) => state.to_string(),
+        };
         Self {
-            title: format!("{} (experiment {}): {}", report.name, report.id, report.state),
+            title: format!("{} (experiment {}): {outcome}", report.name, report.id),
             answer: report.answer.clone(),
             grids,
             notes,

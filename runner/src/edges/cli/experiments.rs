@@ -111,6 +111,7 @@ pub fn logs(connection: &Connection, which: &Logs) -> Done {
         after: None,
         limit: Some(500),
     };
+    let mut is_empty = true;
     loop {
         let page: LaunchPage = connection
             .api
@@ -120,6 +121,7 @@ pub fn logs(connection: &Connection, which: &Logs) -> Done {
         for launch in page.launches.iter().filter(|launch| {
             launch.started_at.is_some() && which.launch.is_none_or(|id| id == launch.id)
         }) {
+            is_empty = false;
             let log =
                 connection.api.get(&format!("launches/{}/log", launch.id)).answer()?.text()?;
             connection.show(&json!({"launch": launch, "log": log}), |_| {
@@ -143,6 +145,9 @@ pub fn logs(connection: &Connection, which: &Logs) -> Done {
         }
         filter.after = page.next;
         if page.next.is_none() {
+            if is_empty {
+                eprintln!("note: experiment {} has run no such launch", which.id);
+            }
             return Ok(0);
         }
     }

@@ -1,5 +1,6 @@
 //! `export`, `import`, `backup`, `prune` and `doctor`.
 
+use std::io::{self, Read};
 use std::path::Path;
 
 use serde_json::json;
@@ -12,7 +13,7 @@ use super::{Done, Failure, experiments, output};
 use crate::adapters::export::Format;
 use crate::base::ids::ExperimentId;
 use crate::base::limits;
-use crate::base::text::plain;
+use crate::base::text::{open_line, plain};
 use crate::base::units::count;
 use crate::pure::history::{ImportFormat, ImportOptions};
 use crate::pure::views::{Finding, Imported, Pruned, Severity};
@@ -23,6 +24,21 @@ pub fn export(connection: &Connection, id: Option<ExperimentId>, options: &Repor
             experiments::print_report(connection, id, options, Some(Format::Csv)).map(|_| 0)
         }
         None => output::copy(connection.api.get("export").answer()?.0, options.output.as_deref()),
+    }
+}
+
+/// Ends where a line reaches the limit, so that the server says so and need not hang up.
+struct UpToLongLine<R> {
+    file: R,
+    line: usize,
+}
+
+impl<R: Read> Read for UpToLongLine<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let room = limits::ARCHIVE_LINE_BYTES - self.line;
+        let length = self.file.by_ref().take(room as u64).read(buffer)?;
+        self.line = open_line(self.line, &buffer[..length]);
+        Ok(length)
     }
 }
 
@@ -48,7 +64,7 @@ pub fn import(
     };
     let call = connection.api.post("import").query(&json!({"format": format})).query(options);
     let imported: Imported = if format == ImportFormat::Archive {
-        call.send(SendBody::from_reader(&mut output::open(path)?))
+        call.send(SendBody::from_reader(&mut UpToLongLine { file: output::open(path)?, line: 0 }))
             .map_err(|failure| failure.in_file(path, ""))?
             .json()?
     } else {

@@ -18,7 +18,7 @@ use super::problem::problem;
 use super::{App, Routes};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
-use crate::base::{limits, units};
+use crate::base::{limits, text, units};
 use crate::pure::history::{ImportFormat, ImportOptions};
 use crate::pure::views::{Finding, Imported, Pruned, Pruning, ServerInfo};
 
@@ -113,10 +113,15 @@ async fn import(
     // It is received whole first, so that a slow client never holds the database.
     let (mut file, mut pieces, mut bytes) =
         (tempfile::tempfile_in(&service.folder.path)?, body.into_data_stream(), 0);
-    while let Some(piece) = pieces.next().await {
+    // An archive may have any size, so a line past the limit ends it. Reading it then says so.
+    let mut line = 0;
+    while line <= limits::ARCHIVE_LINE_BYTES
+        && let Some(piece) = pieces.next().await
+    {
         let piece =
             piece.map_err(|error| Error::invalid(format!("the body broke off: {error}")))?;
         bytes += piece.len();
+        line = text::open_line(line, &piece);
         if bytes > limits::IMPORT_BYTES && format != ImportFormat::Archive {
             let found = Diagnostic::new(format!(
                 "this file is larger than the limit of {}",

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 use toml_edit::{DocumentMut, InlineTable, Item, Table};
 
+use super::syntax::check_size;
 use super::{Step, parse};
 use crate::base::diagnostic::Diagnostic;
 
@@ -20,6 +21,7 @@ pub struct Edit {
 
 pub fn edit(source: &str, edits: &[Edit]) -> Result<String, Diagnostic> {
     parse(source)?;
+    check_size(&edits.iter().filter_map(|edit| edit.value.as_deref()).collect::<String>())?;
     let mut document: DocumentMut =
         source.parse().map_err(|error| Diagnostic::new(format!("{error}")))?;
     for Edit { path, value } in edits {
@@ -138,6 +140,14 @@ pub fn from_json(text: &str) -> Result<String, Diagnostic> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn new_values_count_towards_the_limit_together() {
+        let value = Some(format!("[{}]", "1,".repeat(30_000)));
+        let one = Edit { path: vec![Step::Key("nx".into())], value };
+        assert!(edit("", std::slice::from_ref(&one)).is_ok());
+        assert!(edit("", &[one.clone(), one]).unwrap_err().to_string().contains("limit"));
+    }
 
     fn edited(source: &str, path: Json, value: Option<&str>) -> String {
         edit(

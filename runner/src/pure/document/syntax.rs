@@ -29,12 +29,24 @@ static SLIPS: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
     .collect()
 });
 
-pub fn parse(text: &str) -> Result<toml::Table, Diagnostic> {
-    if text.len() > limits::SOURCE_BYTES {
+/// Refuses a text that would take too much memory to parse.
+pub(super) fn check_size(text: &str) -> Result<(), Diagnostic> {
+    let message = if text.len() > limits::SOURCE_BYTES {
         let limit = units::size(limits::SOURCE_BYTES as u64);
-        return Err(Diagnostic::new(format!("this file is larger than the limit of {limit}"))
-            .help("write long lists as ranges"));
-    }
+        format!("this file is larger than the limit of {limit}")
+    } else if text.matches([',', '.', '=', '[', '{']).count() > limits::SOURCE_MARKS {
+        let limit = limits::SOURCE_MARKS;
+        format!(
+            "this file has more commas, dots, equals signs and brackets than the limit of {limit}"
+        )
+    } else {
+        return Ok(());
+    };
+    Err(Diagnostic::new(message).help("write long lists as ranges"))
+}
+
+pub fn parse(text: &str) -> Result<toml::Table, Diagnostic> {
+    check_size(text)?;
     text.parse().map_err(|error: toml::de::Error| {
         let found =
             located(text, &error, format!("this is not valid TOML: {}", error.message().trim()));
@@ -105,7 +117,7 @@ mod tests {
 
     #[test]
     fn deep_nesting_is_refused() {
-        assert!(parse(&format!("a = {}", "[".repeat(100_000))).is_err());
-        assert!(parse(&format!("{} = 1", ["a"; 100_000].join("."))).is_err());
+        assert!(parse(&format!("a = {}", "[".repeat(40_000))).is_err());
+        assert!(parse(&format!("{} = 1", ["a"; 40_000].join("."))).is_err());
     }
 }

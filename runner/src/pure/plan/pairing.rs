@@ -6,6 +6,7 @@ use ranksweep_protocol::{Params, Value};
 
 use super::{Outline, Point, Result};
 use crate::base::text::suggest;
+use crate::base::units::count;
 use crate::pure::spec::{PLACEMENT_KEYS, Spec, Target};
 use crate::pure::stats::launches_for_gate;
 
@@ -82,8 +83,9 @@ pub fn link_baselines(spec: &Spec, outline: &mut Outline, points: &mut [Point]) 
         let needed = launches_for_gate(comparisons);
         if outline.launches.max < needed {
             let message = format!(
-                "with {} `launches`, the gate could never trip on one of its {comparisons} comparisons",
-                outline.launches.max
+                "with {} `launches` and {}, the gate could never trip",
+                outline.launches.max,
+                count(comparisons, "comparison", "comparisons")
             );
             return Err(spec
                 .root
