@@ -25,6 +25,7 @@ const { service, check } = dashboard(async (service) => {
       derive: { n: "8 / ranks" },
       scaling: "strong",
     }),
+    spread: solver("spread", { n: [1, 12] }),
     pairs: solver("pairs", { ranks: 2, each: "pair" }),
     stream: { sweep: { kernel: "stream", ranks: 1, size: "1MiB", iterations: 3 }, run: local },
     poisson: {
@@ -40,6 +41,14 @@ const { service, check } = dashboard(async (service) => {
 const at = (name, rest = "") => `/experiments/${reports[name].id}${rest}`;
 const texts = (page, selector) => page.locator(selector).allTextContents();
 const column = (page, title) => texts(page, `td[data-title="${title}"]`);
+
+check("every tick of a log axis has the unit", async (visit, page) => {
+  await visit.open(at("spread"));
+  await visit.follow("log");
+  await visit.see("2ms", "ranksweep-chart");
+  const ticks = await texts(page, ".ytick");
+  assert.deepEqual(ticks.filter(Boolean), ["1ms", "2ms", "5ms", "10ms"]);
+});
 
 check("choices are in the address, and Back undoes them", async (visit, page) => {
   await visit.open(at("variants"));

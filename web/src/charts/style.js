@@ -1,6 +1,6 @@
 // What all charts share: the theme, axes with real units, and text that stays text.
 
-import { clip, interval, takesPrefix } from "../model/format.js";
+import { clip, interval, quantity, takesPrefix } from "../model/format.js";
 import { extent, present } from "../model/results.js";
 
 /** Below this many pixels, a chart is laid out for a phone. */
@@ -114,8 +114,18 @@ export function quantityAxis(title, unit, values, isLog = false) {
     type: isLog ? "log" : "linear",
     tickformat: isPrefixed || (most >= 1e5 && unit !== "s") ? ".5~s" : ",.5~g",
     ticksuffix: isPrefixed ? plain(unit) : "",
-    dtick: isLog && decades > 0.7 && decades < 5 ? (decades < 2.5 ? "D2" : 1) : undefined,
+    dtick: isLog && decades >= 2.5 && decades < 5 ? 1 : undefined,
+    ...(isLog && decades > 0.7 && decades < 2.5 && roundTicks(least, isPrefixed ? unit : "")),
   };
+}
+
+/** Plotly's own ticks at 2 and 5 on a log axis lack the unit. @param {number} least @param {string} unit */
+function roundTicks(least, unit) {
+  const first = Math.floor(Math.log10(least));
+  const powers = [-1, 0, 1, 2, 3, 4].map((up) => 10 ** (first + up));
+  const tickvals = powers.flatMap((power) => [power, 2 * power, 5 * power]);
+  const label = (/** @type {number} */ value) => quantity(value, unit).replace(/\.0+\b| /g, "");
+  return { tickvals, ticktext: tickvals.map((value) => plain(label(value))) };
 }
 
 /** An axis marked at given places only. @param {string} title @param {number[]} places @param {string[]} labels @param {number} [most] @returns {LayoutAxis} */
