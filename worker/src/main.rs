@@ -10,7 +10,6 @@ mod simd;
 use std::io::Write;
 
 use ranksweep_protocol::Candidate;
-use ranksweep_protocol::records::ERROR_PREFIX;
 
 fn main() {
     // Unwinding would leave the other ranks waiting for this one for ever.
@@ -46,7 +45,7 @@ fn json(value: &impl serde::Serialize) -> String {
 fn read_candidates() -> Vec<Candidate> {
     let text = std::io::read_to_string(std::io::stdin());
     text.and_then(|text| Ok(serde_json::from_str(&text)?)).unwrap_or_else(|error| {
-        eprintln!("{ERROR_PREFIX}`assess` reads a JSON list of candidates from stdin: {error}");
+        comm::print_error(&format!("`assess` reads a JSON list of candidates from stdin: {error}"));
         std::process::exit(harness::BAD_INPUT)
     })
 }

@@ -72,10 +72,14 @@ impl Session {
     }
 }
 
+/// In one write: the pieces of a line mix with other ranks', and under Open MPI 5 with stdout.
+pub fn print_error(reason: &str) {
+    _ = std::io::stderr().write_all(format!("{ERROR_PREFIX}{reason}\n").as_bytes());
+}
+
 /// Says why this rank cannot go on, and ends every rank at once.
 pub fn give_up(reason: &str) -> ! {
-    // One write, so that the lines of several ranks do not mix.
-    _ = std::io::stderr().write_all(format!("{ERROR_PREFIX}{reason}\n").as_bytes());
+    print_error(reason);
     if is_initialized() && !is_finalized() {
         // SAFETY: MPI is running.
         unsafe { ffi::MPI_Abort(ffi::RSMPI_COMM_WORLD, 1) };

@@ -24,7 +24,7 @@ pub use communicator::{Comm, Reduction};
 pub use counters::Counters;
 pub use epoch::{Access, Ring, Synchronisation};
 pub use fetch::{Pending, Slices};
-pub use library::{Session, give_up, mpi_family, mpi_library};
+pub use library::{Session, give_up, mpi_family, mpi_library, print_error};
 pub use nodes::{Nodes, count_nodes};
 pub use partition::partition;
 pub use raw::Element;

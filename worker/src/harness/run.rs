@@ -3,14 +3,14 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Read;
 
-use ranksweep_protocol::records::{self, ERROR_PREFIX};
+use ranksweep_protocol::records;
 use ranksweep_protocol::{ParamKind, Params, Value, arguments};
 use rustix::process::{Signal, set_parent_process_death_signal};
 
 use super::kernel::{Point, find};
 use super::starter::Starter;
 use super::{Entry, Launch, hosts, text};
-use crate::comm::{Comm, Session};
+use crate::comm::{Comm, Session, print_error};
 
 const CHECK_FAILED: i32 = 1;
 pub const BAD_INPUT: i32 = 2;
@@ -64,7 +64,7 @@ pub fn run(kernels: &[Entry], words: &[String]) -> ! {
             print!("{}", text::measurement(point.info, &point.values, &measurement));
         }
         if let Some(check) = failed.first() {
-            eprintln!("{ERROR_PREFIX}check `{}` failed: {}", check.name, text::evidence(check));
+            print_error(&format!("check `{}` failed: {}", check.name, text::evidence(check)));
         }
     }
     session.exit(if failed.is_empty() { 0 } else { CHECK_FAILED })
@@ -72,7 +72,7 @@ pub fn run(kernels: &[Entry], words: &[String]) -> ! {
 
 fn refuse(session: Session, message: &str) -> ! {
     if session.world().rank() == 0 {
-        eprintln!("{ERROR_PREFIX}{message}");
+        print_error(message);
     }
     session.exit(BAD_INPUT)
 }
