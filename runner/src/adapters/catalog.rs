@@ -73,11 +73,13 @@ impl Toolchain {
             Ok(path) => read_catalog(path, &env).await,
             Err(missing) => Err(missing.clone()),
         };
-        if settings.uses_srun() {
+        let catalog = if settings.uses_srun() {
             starter.family =
                 catalog.as_ref().map_or(MpiFamily::Other, |catalog| catalog.mpi_family);
-        }
-        let catalog = catalog.and_then(|catalog| matching(catalog, &starter));
+            catalog
+        } else {
+            catalog.and_then(|catalog| matching(catalog, &starter))
+        };
         Ok(Self {
             worker: catalog.as_ref().map_err(Clone::clone).and(path),
             catalog: catalog.ok(),
@@ -123,7 +125,13 @@ async fn read_catalog(worker: &Path, env: &BTreeMap<String, String>) -> Result<C
 
 /// Under another MPI's starter, a worker would run as so many worlds of one rank.
 fn matching(catalog: Catalog, starter: &Starter) -> Result<Catalog, String> {
-    if catalog.mpi_family == starter.family
+    // Open MPI 4 and 5 start ranks in different ways too.
+    let is_other_release = starter.family == MpiFamily::OpenMpi
+        && catalog
+            .mpi_library
+            .strip_prefix("Open MPI v")
+            .is_some_and(|version| !version.starts_with(&format!("{}.", starter.major)));
+    if catalog.mpi_family == starter.family && !is_other_release
         || [catalog.mpi_family, starter.family].contains(&MpiFamily::Other)
     {
         return Ok(catalog);

@@ -5,6 +5,7 @@ use crate::support::*;
 #[test]
 fn a_mistake_is_shown_in_its_place_and_nothing_is_queued() {
     let app = App::new();
+    app.on("run", "[sweep]\nkernel = ['p2p', 'rma']").refuses("its own [[sweep]]");
     let ran = app.on("run", "[sweep]\nkernel = 'poisson2d'\niteratons = 3").exits(2);
     for part in ["study.toml:3:1", "iteratons = 3", "^^^^^^^^^", "did you mean `iterations`?"] {
         has(&ran.err, part);
@@ -51,10 +52,12 @@ fn a_broken_installation_says_what_to_do() {
     Ran::from(app.command("run study.toml").env("PATH", "/nowhere").output().unwrap())
         .refuses("no MPI was found");
     app.script("old-worker", r#"echo '{"protocol": 0, "version": "0.0.1"}'"#);
+    app.script("other-release", "echo 'mpirun (Open MPI) 3.1.6'");
     for (launcher, keys, message) in [
         ("lost", "worker = '/no/worker'", "/no/worker was not found"),
         ("mixed", "mpirun = 'mpirun.mpich'", "belongs to another MPI"),
         ("old", "worker = '$HERE/old-worker'", "install both from one release"),
+        ("stale", "mpirun = '$HERE/other-release'", "belongs to another MPI"),
     ] {
         app.settings(&format!("[launchers.{launcher}]\n{keys}"));
         app.cli(&format!("run study.toml --set launcher={launcher}")).refuses(message);
@@ -63,7 +66,7 @@ fn a_broken_installation_says_what_to_do() {
     let errors = findings.as_array().unwrap().iter().filter(|found| found["severity"] == "error");
     assert_eq!(
         errors.map(|found| &found["subject"]).collect::<Vec<_>>(),
-        ["launcher lost", "launcher mixed", "launcher old"]
+        ["launcher lost", "launcher mixed", "launcher old", "launcher stale"]
     );
 
     let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();

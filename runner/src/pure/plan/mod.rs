@@ -122,6 +122,9 @@ fn kernel_of<'k>(
     let field = sweep.get("kernel").ok_or_else(|| {
         sweep.error("this sweep needs a `kernel`").help("`ranksweep kernels` lists them")
     })?;
+    if field.value.is_array() {
+        return Err(field.must("must be one name").help("give each kernel its own [[sweep]]"));
+    }
     let name = field.name()?;
     let is_it = |kernel: &&KernelInfo| kernel.name.eq_ignore_ascii_case(name.trim());
     let programs = || settings.programs.values().map(|program| &program.info);
