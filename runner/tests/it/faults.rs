@@ -100,8 +100,17 @@ fn kills_at_random_moments_end_with_exactly_the_planned_launches() {
     drop(server);
     assert_eq!(app.strays(), [""; 0]);
     assert_eq!(app.sql("data/ranksweep.db", "PRAGMA integrity_check"), "ok");
-    let counts = "SELECT (SELECT count(*) FROM launches) || ' ' || (SELECT count(*) FROM results) || ' ' || (SELECT count(*) FROM batches)";
-    assert_eq!(app.sql("data/ranksweep.db", counts), format!("{0} {0} 0", 4 * ids.len()));
+    let count = |rows: &str| {
+        app.sql("data/ranksweep.db", format!("SELECT count(*) || '' FROM {rows}").leak())
+    };
+    // A long run on a noisy machine suspects changes, and queues re-runs of its own.
+    let launches = "launches JOIN experiments ON experiments.id = experiment";
+    println!("{} re-runs", count(&format!("{launches} WHERE origin = 'confirmation'")));
+    for rows in [launches, &format!("{launches} JOIN results ON launch = launches.id")] {
+        let planned = count(&format!("{rows} WHERE origin != 'confirmation'"));
+        assert_eq!(planned, (4 * ids.len()).to_string(), "{rows}");
+    }
+    assert_eq!(count("batches"), "0");
 }
 
 #[test]
