@@ -109,6 +109,7 @@ fn input_past_a_limit_is_refused_in_little_memory() {
     for line in ["check", "changes", "import --format csv", "import --format archive"] {
         capped(&format!("{line} /dev/zero")).refuses("limit");
     }
+    capped("import --format archive /dev/urandom").refuses("no line of a ranksweep archive");
     app.write("blank.jsonl", "\n".repeat(1 << 20));
     capped("import blank.jsonl").refuses("cut off");
 }

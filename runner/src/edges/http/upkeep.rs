@@ -132,6 +132,10 @@ async fn import(
         }
         service.folder.check_room()?;
         file.write_all(&piece)?;
+        // By now its first line is whole, and shows a huge file of another kind for what it is.
+        if (bytes - piece.len()..bytes).contains(&limits::ARCHIVE_LINE_BYTES) {
+            service.check_archive_start(&file)?;
+        }
     }
     file.rewind()?;
     Ok(Json(service.import(format, file, options).await?).into_response())

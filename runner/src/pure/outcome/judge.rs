@@ -6,7 +6,7 @@ use ranksweep_protocol::records::{self, DecodeError, ERROR_PREFIX};
 use ranksweep_protocol::{Check, Measurement};
 use serde::{Deserialize, Serialize};
 
-use super::metrics;
+use super::{metrics, startup};
 use crate::base::text::{clip, plain};
 use crate::base::units;
 use crate::pure::settings::Program;
@@ -126,6 +126,9 @@ fn stop_cause(exit: Exit, log: &str) -> Option<String> {
         .any(|sign| lower.contains(sign))
     {
         return Some("a rank ran out of memory".into());
+    }
+    if let Some(failure) = startup::failure(log) {
+        return Some(failure);
     }
     Some(match (signal, exit) {
         (Some(9), _) => "a rank was killed (signal 9), as happens when memory runs out".into(),

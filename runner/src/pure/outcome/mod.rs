@@ -3,6 +3,7 @@
 mod capture;
 mod judge;
 mod metrics;
+mod startup;
 
 use std::collections::BTreeMap;
 
