@@ -1,9 +1,15 @@
-//! Compiles the few MPI constants that exist only as C macros, and records where MPI is.
+//! Compiles the few MPI constants that exist only as C macros, and links as MPI's libraries need.
 
 fn main() {
     println!("cargo:rerun-if-changed=src/comm/constants.c");
     let compiler = std::env::var("MPICC").unwrap_or_else(|_| "mpicc".into());
     cc::Build::new().compiler(compiler).file("src/comm/constants.c").compile("constants");
+
+    let exported = concat!(env!("CARGO_MANIFEST_DIR"), "/src/comm/exported.list");
+    println!("cargo:rerun-if-changed={exported}");
+    for word in ["-Wl,--undefined=_end,--dynamic-list", "-Xlinker", exported] {
+        println!("cargo:rustc-link-arg={word}");
+    }
 
     // Open MPI 4 and 5 share a library name, so the loader would take the system's.
     // With the new tags, LD_LIBRARY_PATH still goes first.

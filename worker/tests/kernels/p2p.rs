@@ -27,6 +27,12 @@ fn openshmem_runs_where_it_can_and_is_refused_elsewhere() {
     for ranks in 1..=cores().min(2) {
         assert_eq!(launch(ranks, point).passes().facts["corner"], 3 * (103 + 37 - 2));
     }
+    // Unequal counts crash it. They must be the heap and the worker's data, not chance mappings.
+    let outcome = launch(2.min(cores()), point).env("OMPI_MCA_memheap_base_verbose", "1").output();
+    let log = outcome.to_string();
+    let counts: Vec<_> = log.lines().filter(|line| line.contains("static memory")).collect();
+    assert!(!counts.is_empty() && counts.iter().all(|line| line.ends_with(" 2 segments")), "{log}");
+
     let crowded =
         ranksweep_protocol::Layout { ranks_by_host: vec![5], oversubscribed: true, local: true };
     assert!(assess_on(crowded, point).unwrap_err().message.contains("more ranks than cores"));
