@@ -1,7 +1,7 @@
 //! Takes history out of a data folder, and brings it in.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
+use std::io::{BufRead, BufReader, Read};
 
 use tokio::sync::mpsc;
 
@@ -55,14 +55,6 @@ impl Service {
         write(Record::End).await
     }
 
-    /// Refuses a file that is still arriving, unless it starts as an archive does.
-    pub fn check_archive_start(&self, mut file: &File) -> Result<()> {
-        file.rewind()?;
-        archive(file).next().transpose()?;
-        file.seek(SeekFrom::End(0))?;
-        Ok(())
-    }
-
     pub async fn import(
         &self,
         format: ImportFormat,
@@ -87,9 +79,10 @@ impl Service {
 }
 
 /// An archive's records, read one at a time.
-fn archive(file: impl Read) -> impl Iterator<Item = Result<Record>> {
-    let (mut reader, mut line, mut number, mut ended) =
-        (BufReader::new(file), Vec::new(), 0, false);
+fn archive(file: File) -> impl Iterator<Item = Result<Record>> {
+    // Pages cost nothing until they are used, while growing would overshoot to twice the limit.
+    let mut line = Vec::with_capacity(limits::ARCHIVE_LINE_BYTES);
+    let (mut reader, mut number, mut ended) = (BufReader::new(file), 0, false);
     std::iter::from_fn(move || {
         line.clear();
         while line.trim_ascii().is_empty() {

@@ -106,10 +106,15 @@ fn input_past_a_limit_is_refused_in_little_memory() {
         app.write("study.toml", format!("[sweep]\nkernel = 'poisson2d'\n{body}"));
         capped("check study.toml").refuses(message);
     }
-    for line in ["check", "changes", "import --format csv", "import --format archive"] {
+    for line in ["check", "changes", "import --format csv"] {
         capped(&format!("{line} /dev/zero")).refuses("limit");
     }
-    capped("import --format archive /dev/urandom").refuses("no line of a ranksweep archive");
-    app.write("blank.jsonl", "\n".repeat(1 << 20));
+    capped("import --format archive /dev/urandom").refuses("does not start as a ranksweep archive");
+    let start = "{\"ranksweep_archive\":1}\n";
+    app.write("endless.jsonl", start);
+    let endless = std::fs::File::options().write(true).open(app.path("endless.jsonl")).unwrap();
+    endless.set_len(1 << 36).unwrap();
+    capped("import endless.jsonl").refuses("limit");
+    app.write("blank.jsonl", start.to_owned() + &"\n".repeat(1 << 20));
     capped("import blank.jsonl").refuses("cut off");
 }

@@ -20,6 +20,39 @@ fn every_starter_file_is_valid() {
 }
 
 #[test]
+fn a_search_finds_any_part_of_a_text_page_by_page() {
+    let app = App::new();
+    for name in ["Été \"100%\" a_b", "winter OR spring", "late winter"] {
+        app.run(&format!("name = '{name}'\n{}", study("clock", "", 1)), 0);
+    }
+    let server = app.serve();
+    let ids =
+        |list: &str, query: &str| column(&server.get(&format!("/{list}?{query}"))[list], "/id");
+    for (query, expected) in [
+        ("INTER", json!([3, 2])),
+        ("winter&limit=1", json!([3])),
+        ("winter&before=3", json!([2])),
+        ("winter&state=active", json!([])),
+        ("%C3%A9T%C3%A9%20%22100%25%22", json!([1])),
+        ("r%20OR%20s", json!([2])),
+        ("_B", json!([1])),
+        ("a%25b", json!([])),
+        ("win*", json!([])),
+        ("win%00ter", json!([])),
+        ("", json!([3, 2, 1])),
+    ] {
+        assert_eq!(ids("experiments", &format!("search={query}")), expected, "{query}");
+    }
+    for (query, expected) in [("LOCK", 1), ("lo", 1), ("lock&after=1", 0), ("lock&machine=none", 0)]
+    {
+        assert_eq!(ids("series", &format!("search={query}")), json!(vec![1; expected]), "{query}");
+    }
+    app.cli("delete 1 2 3").exits(0);
+    let left = "SELECT count(*) || '' FROM (SELECT 1 FROM experiments_text UNION ALL SELECT 1 FROM series_text)";
+    assert_eq!(app.sql("data/ranksweep.db", left), "0");
+}
+
+#[test]
 fn experiments_are_listed_run_again_and_deleted() {
     let app = App::new();
     app.program(
@@ -35,6 +68,9 @@ fn experiments_are_listed_run_again_and_deleted() {
 
     let ids = |filter: &str| column(&app.json(&format!("list {filter}"))["experiments"], "/id");
     assert_eq!(ids("--state failed --label commit=1e10 --search FLAK"), json!([1]));
+    assert_eq!(ids("--state failed --label commit"), json!([1]));
+    assert_eq!(ids("--state failed --label commit=1e10"), json!([1]));
+    assert_eq!(ids("--label commit=1e1"), json!([]));
     assert_eq!(ids("--before 3 --limit 1"), json!([2]));
     app.cli("delete 1 3").exits(0);
     assert_eq!(ids(""), json!([2]));

@@ -40,9 +40,19 @@ fn stored(format: u32) -> App {
 }
 
 #[test]
-fn a_database_of_format_1_opens_whole() {
-    let app = stored(1);
+fn a_database_of_each_format_opens_whole() {
+    // Format 2 only adds indexes, and its database holds the same.
+    insta::allow_duplicates! {
+        (1..=2).for_each(opens_whole);
+    }
+}
+
+fn opens_whole(format: u32) {
+    let app = stored(format);
     let server = app.serve();
+    for list in ["experiments", "series"] {
+        assert_eq!(server.get(&format!("/{list}?search=oisson"))[list][0]["id"], 1);
+    }
     insta::assert_snapshot!("report", format!("{:#}", server.get("/experiments/1/report")));
     let paths = [
         "/experiments",

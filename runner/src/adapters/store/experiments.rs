@@ -3,9 +3,11 @@
 use itertools::Itertools;
 use ranksweep_protocol::Needs;
 use serde::Serialize;
+use serde_json::json;
 use sqlx::types::Json;
 use sqlx::{SqliteConnection, query, query_as, query_scalar};
 
+use super::search::{Search, search};
 use super::{Store, machines, page, queue};
 use crate::base::error::{Error, Result};
 use crate::base::ids::{AlertId, ExperimentId, PointId};
@@ -16,16 +18,8 @@ use crate::pure::views::{Experiment, ExperimentFilter, ExperimentPage, Origin, p
 /// Bounds the memory that inserting takes.
 const POINTS_AT_ONCE: usize = 250;
 
-macro_rules! select {
-    ($rest:literal) => {
-        concat!(
-            "SELECT *, CASE WHEN finished_at IS NULL AND passed + failed > 0
-                THEN wall / (passed + failed) * (planned - passed - failed) END AS seconds_left
-             FROM experiments ",
-            $rest
-        )
-    };
-}
+const SELECT: &str = "SELECT s.*, CASE WHEN finished_at IS NULL AND passed + failed > 0
+    THEN wall / (passed + failed) * (planned - passed - failed) END AS seconds_left";
 
 pub struct NewExperiment {
     pub uid: String,
@@ -82,34 +76,39 @@ impl Store {
     }
 
     pub async fn experiment(&self, id: ExperimentId) -> Result<Experiment> {
-        query_as(select!("WHERE id = ?"))
-            .bind(id)
+        let mut sql = search(SELECT, "experiments", None).sql;
+        sql.push(" AND s.id = ")
+            .push_bind(id)
+            .build_query_as()
             .fetch_optional(&self.readers)
             .await?
             .ok_or_else(|| Error::missing("experiment", id))
     }
 
     pub async fn experiments(&self, filter: &ExperimentFilter) -> Result<ExperimentPage> {
-        let (size, label) = (
-            page_size(filter.limit),
-            filter.label.as_deref().map(|label| {
-                label.split_once('=').map_or((label, None), |(key, value)| (key, Some(value)))
-            }),
-        );
-        let sql = match filter.state.as_deref() {
-            Some("active") => select!("INDEXED BY experiments_active WHERE finished_at IS NULL AND id < ?1 AND (?2 IS NULL OR instr(lower(name || labels || kernels), lower(?2)))
-                AND (?3 IS NULL OR EXISTS (SELECT 1 FROM json_each(labels) WHERE key = ?3 AND value = coalesce(?4, value))) ORDER BY id DESC LIMIT ?6"),
-            _ => select!("WHERE id < ?1 AND state = coalesce(?5, state) AND (?2 IS NULL OR instr(lower(name || labels || kernels), lower(?2)))
-                AND (?3 IS NULL OR EXISTS (SELECT 1 FROM json_each(labels) WHERE key = ?3 AND value = coalesce(?4, value))) ORDER BY id DESC LIMIT ?6"),
-        };
-        let found =
-            query_as(sql).bind(filter.before.map_or(i64::MAX, |id| id.0)).bind(&filter.search);
-        let found = found
-            .bind(label.map(|label| label.0))
-            .bind(label.and_then(|label| label.1))
-            .bind(&filter.state)
-            .bind(size + 1);
-        let mut experiments: Vec<Experiment> = found.fetch_all(&self.readers).await?;
+        let label = filter.label.as_deref().map(|label| {
+            label.split_once('=').map_or((label, None), |(key, value)| (key, Some(value)))
+        });
+        // A label's text as it is stored narrows the rows to look at.
+        let stored = label.map(|(key, value)| json!(value.unwrap_or(key)).to_string());
+        let text = filter.search.as_deref().or(stored.as_deref());
+        let Search { mut sql, id } = search(SELECT, "experiments", text);
+        if let Some(before) = filter.before {
+            sql.push(format_args!(" AND {id} < ")).push_bind(before);
+        }
+        match filter.state.as_deref() {
+            Some("active") => _ = sql.push(" AND s.id IN (SELECT id FROM experiments INDEXED BY experiments_active WHERE finished_at IS NULL)"),
+            Some(state) => _ = sql.push(" AND state = ").push_bind(state),
+            None => {}
+        }
+        if let Some((key, value)) = label {
+            sql.push(" AND EXISTS (SELECT 1 FROM json_each(labels) WHERE key = ").push_bind(key);
+            sql.push(" AND value = coalesce(").push_bind(value).push(", value))");
+        }
+        let size = page_size(filter.limit);
+        sql.push(format_args!(" ORDER BY {id} DESC LIMIT ")).push_bind(size + 1);
+        let mut experiments: Vec<Experiment> =
+            sql.build_query_as().fetch_all(&self.readers).await?;
         Ok(ExperimentPage { next: page(&mut experiments, size, |last| last.id), experiments })
     }
 

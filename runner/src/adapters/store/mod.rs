@@ -11,6 +11,7 @@ mod queue;
 mod reports;
 mod results;
 mod schedules;
+mod search;
 mod series;
 mod upkeep;
 
@@ -177,8 +178,8 @@ mod tests {
         );
         assert_eq!(std::fs::read(folder.path().join(FILE)).unwrap(), before);
 
-        std::fs::rename(folder.path().join("ranksweep-format-1.db"), folder.path().join(FILE))
-            .unwrap();
+        let backup = format!("ranksweep-format-{}.db", MIGRATOR.iter().count());
+        std::fs::rename(folder.path().join(backup), folder.path().join(FILE)).unwrap();
         assert!(
             Store::open(folder.path(), false).await.unwrap().notes(None).await.unwrap().is_empty()
         );

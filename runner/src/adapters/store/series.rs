@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use sqlx::types::Json;
 use sqlx::{query, query_as};
 
+use super::search::{Search, search};
 use super::{Store, page};
 use crate::base::error::{Error, Result};
 use crate::base::ids::{ExperimentId, SeriesId};
@@ -12,40 +13,46 @@ use crate::base::moment::Moment;
 use crate::pure::outcome::Provenance;
 use crate::pure::views::{Observation, Series, SeriesFilter, SeriesPage, page_size};
 
-macro_rules! select {
-    ($rest:literal) => {
-        concat!(
-            "SELECT s.id, m.name AS machine, track, point, label, metric, unit, better, is_primary,
-                (SELECT json_group_array(value) FROM (SELECT iif(excluded IS NULL, value, NULL) AS value FROM observations WHERE series = s.id ORDER BY at DESC LIMIT 40)) AS recent,
-                (SELECT max(a.id) FROM alert_series x JOIN alerts a ON a.id = x.alert
-                    WHERE x.series = s.id AND x.state <> 'dismissed' AND a.state IN ('provisional', 'confirmed')) AS alert
-             FROM series s CROSS JOIN machines m ON m.id = s.machine ",
-            $rest
-        )
-    };
-}
+const SELECT: &str = "SELECT s.id, (SELECT name FROM machines WHERE id = s.machine) AS machine, track, point, label, metric, unit, better, is_primary,
+    (SELECT json_group_array(value) FROM (SELECT iif(excluded IS NULL, value, NULL) AS value FROM observations WHERE series = s.id ORDER BY at DESC LIMIT 40)) AS recent,
+    (SELECT max(a.id) FROM alert_series x JOIN alerts a ON a.id = x.alert
+        WHERE x.series = s.id AND x.state <> 'dismissed' AND a.state IN ('provisional', 'confirmed')) AS alert";
 
 impl Store {
     pub async fn series(&self, id: SeriesId) -> Result<Series> {
-        query_as(select!("WHERE s.id = ?"))
-            .bind(id)
+        let mut sql = search(SELECT, "series", None).sql;
+        sql.push(" AND s.id = ")
+            .push_bind(id)
+            .build_query_as()
             .fetch_optional(&self.readers)
             .await?
             .ok_or_else(|| Error::missing("series", id))
     }
 
     pub async fn all_series(&self, filter: &SeriesFilter) -> Result<SeriesPage> {
-        let sql = select!("WHERE s.id > ?1 AND (?2 IS NULL OR instr(lower(label), lower(?2))) AND point = coalesce(?7, point) AND m.name = coalesce(?3, m.name) AND track = coalesce(?4, track)
-            AND CASE WHEN ?5 IS NULL THEN is_primary ELSE ?5 IN (metric, 'all') END ORDER BY s.id LIMIT ?6");
+        let Search { mut sql, id } = search(SELECT, "series", filter.search.as_deref());
+        if let Some(after) = filter.after {
+            sql.push(format_args!(" AND {id} > ")).push_bind(after);
+        }
+        if let Some(point) = &filter.point {
+            sql.push(" AND point = ").push_bind(point);
+        }
+        // A plus hides a column's index, which keeps SQLite to the point's narrower one.
+        let and = if filter.point.is_some() { " AND +" } else { " AND " };
+        if let Some(machine) = &filter.machine {
+            sql.push(and).push("s.machine = (SELECT id FROM machines WHERE name = ");
+            sql.push_bind(machine).push(")");
+        }
+        if let Some(track) = &filter.track {
+            sql.push(and).push("track = ").push_bind(track);
+        }
+        match &filter.metric {
+            Some(metric) => sql.push(" AND ").push_bind(metric).push(" IN (metric, 'all')"),
+            None => sql.push(" AND is_primary"),
+        };
         let size = page_size(filter.limit);
-        let found = query_as(sql)
-            .bind(filter.after.map_or(0, |id| id.0))
-            .bind(&filter.search)
-            .bind(&filter.machine)
-            .bind(&filter.track)
-            .bind(&filter.metric);
-        let mut series: Vec<Series> =
-            found.bind(size + 1).bind(&filter.point).fetch_all(&self.readers).await?;
+        sql.push(format_args!(" ORDER BY {id} LIMIT ")).push_bind(size + 1);
+        let mut series: Vec<Series> = sql.build_query_as().fetch_all(&self.readers).await?;
         Ok(SeriesPage { next: page(&mut series, size, |last| last.id), series })
     }
 

@@ -15,7 +15,7 @@ use crate::base::ids::ExperimentId;
 use crate::base::limits;
 use crate::base::text::{open_line, plain};
 use crate::base::units::count;
-use crate::pure::history::{ImportFormat, ImportOptions};
+use crate::pure::history::{ARCHIVE_START_BYTES, ImportFormat, ImportOptions, check_archive_start};
 use crate::pure::views::{Finding, Imported, Pruned, Severity};
 
 pub fn export(connection: &Connection, id: Option<ExperimentId>, options: &ReportOptions) -> Done {
@@ -64,7 +64,12 @@ pub fn import(
     };
     let call = connection.api.post("import").query(&json!({"format": format})).query(options);
     let imported: Imported = if format == ImportFormat::Archive {
-        call.send(SendBody::from_reader(&mut UpToLongLine { file: output::open(path)?, line: 0 }))
+        // The server checks this too, but its answer to an unfinished request would be lost.
+        let (mut file, mut start) = (output::open(path)?, Vec::new());
+        let read = file.by_ref().take(ARCHIVE_START_BYTES as u64).read_to_end(&mut start);
+        read.map_err(|error| output::unreadable(path, &error))?;
+        check_archive_start(&start).map_err(|found| Failure::from(found).in_file(path, ""))?;
+        call.send(SendBody::from_reader(&mut UpToLongLine { file: start.chain(file), line: 0 }))
             .map_err(|failure| failure.in_file(path, ""))?
             .json()?
     } else {

@@ -19,7 +19,7 @@ use super::{App, Routes};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 use crate::base::{limits, text, units};
-use crate::pure::history::{ImportFormat, ImportOptions};
+use crate::pure::history::{ARCHIVE_START_BYTES, ImportFormat, ImportOptions, check_archive_start};
 use crate::pure::views::{Finding, Imported, Pruned, Pruning, ServerInfo};
 
 pub fn routes() -> Routes {
@@ -114,7 +114,7 @@ async fn import(
     let (mut file, mut pieces, mut bytes) =
         (tempfile::tempfile_in(&service.folder.path)?, body.into_data_stream(), 0);
     // An archive may have any size, so a line past the limit ends it. Reading it then says so.
-    let mut line = 0;
+    let (mut line, mut start) = (0, Vec::new());
     while line <= limits::ARCHIVE_LINE_BYTES
         && let Some(piece) = pieces.next().await
     {
@@ -132,9 +132,9 @@ async fn import(
         }
         service.folder.check_room()?;
         file.write_all(&piece)?;
-        // By now its first line is whole, and shows a huge file of another kind for what it is.
-        if (bytes - piece.len()..bytes).contains(&limits::ARCHIVE_LINE_BYTES) {
-            service.check_archive_start(&file)?;
+        start.extend(piece.iter().take(ARCHIVE_START_BYTES - start.len()));
+        if format == ImportFormat::Archive && start.len() == ARCHIVE_START_BYTES {
+            check_archive_start(&start)?;
         }
     }
     file.rewind()?;

@@ -26,6 +26,19 @@ use crate::pure::views::{Note, Origin};
 
 pub const ARCHIVE_VERSION: u32 = 1;
 
+/// How much of an archive [`check_archive_start`] wants to see.
+pub const ARCHIVE_START_BYTES: usize = 256;
+
+/// Refuses a file of another kind before the rest of it is sent or received.
+pub fn check_archive_start(start: &[u8]) -> Result<(), Diagnostic> {
+    if String::from_utf8_lossy(start).contains("\"ranksweep_archive\"") {
+        return Ok(());
+    }
+    Err(Diagnostic::new("this file does not start as a ranksweep archive does")
+        .help("give the output of `ranksweep export --all` in UTF-8, or name another format")
+        .on_line(1))
+}
+
 /// One line of an archive. An experiment's launches follow it, and `End` shows that nothing is cut off.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
