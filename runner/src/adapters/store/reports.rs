@@ -1,9 +1,9 @@
 //! Builds reports from tallies, and keeps the ceilings that they are set against.
 
-use futures_util::TryStreamExt;
+use futures_util::{StreamExt, TryStreamExt, stream};
 use ranksweep_protocol::Needs;
 use sqlx::types::Json;
-use sqlx::{SqliteConnection, query, query_as};
+use sqlx::{FromRow, SqliteConnection, query, query_as};
 
 use super::{NewPoint, Store};
 use crate::base::error::{Error, Result};
@@ -30,20 +30,16 @@ pub(super) async fn measured(
 
     let sql = "SELECT definition, tally, name, planned, provenance
         FROM points p JOIN machine_labels l ON label = p.machine JOIN machines m ON m.id = l.machine WHERE experiment = ? ORDER BY p.id";
-    let rows = query_as(sql).bind(id).fetch(connection).map_ok(
-        |(point, tally, machine, planned, provenance): (
-            Json<Point>,
-            Json<Tally>,
-            String,
-            u32,
-            Option<i64>,
-        )| {
-            let mut point = tally.0.report(&outline, point.0, machine, planned, state);
-            point.provenance = provenance
-                .and_then(|id| provenances.binary_search_by_key(&id, |known| known.0).ok());
-            point
-        },
-    );
+    // Taken one by one, each row would wake the connection's thread to fill its place.
+    let rows = query(sql).bind(id).fetch(connection).ready_chunks(64).flat_map(stream::iter);
+    let rows = rows.map(|row| {
+        type Row = (Json<Point>, Json<Tally>, String, u32, Option<i64>);
+        let (point, tally, machine, planned, provenance) = Row::from_row(&row?)?;
+        let mut point = tally.0.report(&outline, point.0, machine, planned, state);
+        point.provenance =
+            provenance.and_then(|id| provenances.binary_search_by_key(&id, |known| known.0).ok());
+        Ok::<_, Error>(point)
+    });
     let points = rows.try_collect().await?;
     let provenances = provenances.into_iter().map(|(_, entries)| entries.0).collect();
     Ok(Report {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use ranksweep_protocol::{Check, Host, Measurement, Reading, Spread};
 use sqlx::types::Json;
-use sqlx::{FromRow, SqliteConnection, query, query_as, query_scalar};
+use sqlx::{FromRow, QueryBuilder, SqliteConnection, query, query_as, query_scalar};
 
 use super::Store;
 use crate::base::error::Result;
@@ -13,6 +13,9 @@ use crate::base::moment::Moment;
 use crate::base::state::State;
 use crate::pure::outcome::{BINARY, BINARY_HASH, Evidence, Outcome, Provenance};
 use crate::pure::report::Tally;
+
+/// Keeps a statement far below SQLite's limit on parameters.
+const READINGS_AT_ONCE: usize = 64;
 
 /// As [`record`], but a launch fails if its binary is not the one that the experiment began with.
 pub(super) async fn record_live(
@@ -59,26 +62,15 @@ pub(super) async fn record(
     let (point, Json(mut tally)): (PointId, Json<Tally>) =
         row.bind(outcome.wall).bind(provenance).bind(launch).fetch_one(&mut *tx).await?;
 
-    let result = query("INSERT INTO results VALUES (?, ?, ?, ?, ?, ?)")
-        .bind(launch)
-        .bind(&outcome.command)
-        .bind(outcome.oversubscribed);
-    result
-        .bind(Json(&found.hosts))
-        .bind(Json(&found.checks))
-        .bind(Json(&found.facts))
-        .execute(&mut *tx)
-        .await?;
-    for reading in found.readings.iter().filter(|reading| passed && reading.value.is_some()) {
-        let row = query("INSERT INTO readings VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING")
-            .bind(launch)
-            .bind(&reading.name)
-            .bind(reading.value);
-        row.bind(reading.mean)
-            .bind(Json(reading.spread))
-            .bind(Json(&reading.samples))
-            .execute(&mut *tx)
-            .await?;
+    let readings = found.readings.iter().filter(|reading| passed && reading.value.is_some());
+    for some in readings.collect::<Vec<_>>().chunks(READINGS_AT_ONCE) {
+        let mut sql = QueryBuilder::new("INSERT INTO readings ");
+        sql.push_values(some, |mut row, reading| {
+            row.push_bind(launch).push_bind(&reading.name).push_bind(reading.value);
+            row.push_bind(reading.mean).push_bind(Json(reading.spread));
+            row.push_bind(Json(&reading.samples));
+        });
+        sql.push(" ON CONFLICT DO NOTHING").build().execute(&mut *tx).await?;
     }
     if !outcome.log.is_empty() || outcome.evidence.is_some() {
         query("INSERT INTO logs VALUES (?, ?, ?)")
@@ -90,17 +82,15 @@ pub(super) async fn record(
     }
 
     tally.add(outcome);
-    let sql = "UPDATE points SET tally = ?, wall = coalesce(?, wall), provenance = coalesce(?, provenance) WHERE id = ?";
-    query(sql)
-        .bind(Json(&tally))
-        .bind(tally.mean_wall())
-        .bind(provenance)
-        .bind(point)
-        .execute(&mut *tx)
-        .await?;
-    let sql = "UPDATE experiments SET passed = passed + ?1, failed = failed + NOT ?1, wall = experiments.wall + ?2,
-        node_seconds = node_seconds + ?2 * json_array_length(definition, '$.ranks_by_host') FROM points WHERE points.id = ?3 AND experiments.id = experiment";
-    Ok(query(sql).bind(passed).bind(outcome.wall).bind(point).execute(tx).await.map(drop)?)
+    // One call, since each wakes the connection's thread, and the next launch waits for it.
+    let sql = "INSERT INTO results VALUES (?1, ?2, ?3, ?4, ?5, ?6);
+        UPDATE points SET tally = ?7, wall = coalesce(?8, wall), provenance = coalesce(?9, provenance) WHERE id = ?10;
+        UPDATE experiments SET passed = passed + ?11, failed = failed + NOT ?11, wall = experiments.wall + ?12,
+            node_seconds = node_seconds + ?12 * json_array_length(definition, '$.ranks_by_host') FROM points WHERE points.id = ?10 AND experiments.id = experiment";
+    let row = query(sql).bind(launch).bind(&outcome.command).bind(outcome.oversubscribed);
+    let row = row.bind(Json(&found.hosts)).bind(Json(&found.checks)).bind(Json(&found.facts));
+    let row = row.bind(Json(&tally)).bind(tally.mean_wall()).bind(provenance).bind(point);
+    Ok(row.bind(passed).bind(outcome.wall).execute(tx).await.map(drop)?)
 }
 
 #[derive(FromRow)]
