@@ -88,17 +88,6 @@ fn a_wrong_answer_fails_its_point_and_the_rest_go_on() {
 }
 
 #[test]
-fn a_setting_that_keeps_mpi_from_starting_is_named() {
-    let source = format!(
-        "{POISSON}ranks = 2\n[variants.a]\nmca.btl = 'tpc,self'\n[variants.b]\nmca.btl = 'self'\n\
-         [run]\nlaunches = 1"
-    );
-    let points = &App::new().run(&source, 1)["points"];
-    has(&points[0]["error"], "MPI did not start: it has no `btl` component `tpc`");
-    has(&points[1]["error"], "MPI did not start: no transport");
-}
-
-#[test]
 fn two_mpi_libraries_are_compared_each_with_its_modules() {
     let app = App::new();
     app.write("modules/other", "#%Module\nsetenv FLAVOUR plum\n");

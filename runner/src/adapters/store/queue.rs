@@ -103,9 +103,10 @@ impl Store {
         let mut tx = self.write().await?;
         let launches: Vec<LaunchId> = batch.orders.iter().map(|order| order.launch).collect();
         // One call, since each wakes the connection's thread, and launches wait for it.
-        let sql = "INSERT INTO batches VALUES (?1, ?2, ?3, ?4);
-            UPDATE launches SET state = 'running', attempt = attempt + 1, batch = ?1 WHERE id IN (SELECT value FROM json_each(?5));
-            UPDATE experiments SET state = iif(state = 'queued', 'running', state), started_at = coalesce(started_at, ?6), waiting = NULL WHERE id = ?2";
+        // With `?N`, sqlx would take the numbers that a statement skips for parameters of its own.
+        let sql = "INSERT INTO batches VALUES ($1, $2, $3, $4);
+            UPDATE launches SET state = 'running', attempt = attempt + 1, batch = $1 WHERE id IN (SELECT value FROM json_each($5));
+            UPDATE experiments SET state = iif(state = 'queued', 'running', state), started_at = coalesce(started_at, $6), waiting = NULL WHERE id = $2";
         let row = query(sql).bind(&batch.tag).bind(experiment).bind(machine).bind(Json(launcher));
         row.bind(Json(launches)).bind(Moment::now()).execute(&mut *tx).await?;
         Ok(tx.commit().await?)

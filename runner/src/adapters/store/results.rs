@@ -83,10 +83,11 @@ pub(super) async fn record(
 
     tally.add(outcome);
     // One call, since each wakes the connection's thread, and the next launch waits for it.
-    let sql = "INSERT INTO results VALUES (?1, ?2, ?3, ?4, ?5, ?6);
-        UPDATE points SET tally = ?7, wall = coalesce(?8, wall), provenance = coalesce(?9, provenance) WHERE id = ?10;
-        UPDATE experiments SET passed = passed + ?11, failed = failed + NOT ?11, wall = experiments.wall + ?12,
-            node_seconds = node_seconds + ?12 * json_array_length(definition, '$.ranks_by_host') FROM points WHERE points.id = ?10 AND experiments.id = experiment";
+    // With `?N`, sqlx would take the numbers that a statement skips for parameters of its own.
+    let sql = "INSERT INTO results VALUES ($1, $2, $3, $4, $5, $6);
+        UPDATE points SET tally = $7, wall = coalesce($8, wall), provenance = coalesce($9, provenance) WHERE id = $10;
+        UPDATE experiments SET passed = passed + $11, failed = failed + NOT $11, wall = experiments.wall + $12,
+            node_seconds = node_seconds + $12 * json_array_length(definition, '$.ranks_by_host') FROM points WHERE points.id = $10 AND experiments.id = experiment";
     let row = query(sql).bind(launch).bind(&outcome.command).bind(outcome.oversubscribed);
     let row = row.bind(Json(&found.hosts)).bind(Json(&found.checks)).bind(Json(&found.facts));
     let row = row.bind(Json(&tally)).bind(tally.mean_wall()).bind(provenance).bind(point);

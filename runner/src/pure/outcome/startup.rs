@@ -1,40 +1,67 @@
-//! Reads why MPI did not start from what the library printed.
+//! Reads why MPI did not start from what the library printed. Open MPI 4 loses some of its
+//! messages when ranks end quickly, so each one counts by itself.
 
 use crate::base::text::{clip, plain};
 
-/// What Open MPI and MPICH print when `MPI_Init` fails.
-const FAILED: [&str; 6] = [
+const NO_COMPONENT: &str = "A requested component was not found";
+const NO_PML: &str = "No components were able to be opened in the pml framework";
+const UNREACHABLE: [&str; 2] =
+    ["MPI processes are unable to reach each other", "at least one MPI process is unreachable"];
+
+/// What Open MPI and MPICH print whenever `MPI_Init` fails.
+const FAILED: [&str; 4] = [
     "An error occurred in MPI_Init",
     "MPI_INIT failed",
-    "MPI_INIT has failed",
-    "No components were able to be opened in the pml framework",
     "Fatal error in internal_Init",
     "Fatal error in PMPI_Init",
 ];
 
-/// `None` unless the log shows that `MPI_Init` failed.
+/// For a launch that failed. `None` unless the log shows that `MPI_Init` did.
 pub fn failure(log: &str) -> Option<String> {
-    if !FAILED.iter().any(|sign| log.contains(sign)) {
-        return None;
-    }
-    let cause = cause(log).unwrap_or_else(|| "its log has the library's own account".into());
-    Some(format!("MPI did not start: {cause}"))
-}
-
-fn cause(log: &str) -> Option<String> {
-    if let Some((_, rest)) = log.split_once("A requested component was not found") {
+    let has = |signs: &[&str]| signs.iter().any(|sign| log.contains(sign));
+    let cause = if let Some((_, rest)) = log.split_once(NO_COMPONENT) {
         let (framework, component) = (field(rest, "Framework:")?, field(rest, "Component:")?);
-        Some(format!("it has no `{framework}` component `{component}`; `ompi_info` lists them"))
-    } else if let Some((_, rest)) = log.split_once("No components were able to be opened") {
-        Some(format!("no `{}` component that was asked for works here", field(rest, "Framework:")?))
-    } else if log.contains("unable to reach each other") {
-        Some("no transport that was asked for joins its ranks; check `btl` and `pml`".into())
+        format!("it has no `{framework}` component `{component}`; `ompi_info` lists them")
+    } else if has(&[NO_PML]) {
+        "no `pml` component that was asked for works here".into()
+    } else if has(&UNREACHABLE) {
+        "no transport that was asked for joins its ranks; check `btl` and `pml`".into()
+    } else if has(&FAILED) {
+        field(log, "UCX  ERROR").map_or("its log has the library's own account".into(), |why| {
+            format!("UCX says: {why}")
+        })
     } else {
-        field(log, "UCX  ERROR").map(|error| format!("UCX says: {error}"))
-    }
+        return None;
+    };
+    Some(format!("MPI did not start: {cause}"))
 }
 
 /// The rest of the first line that holds `label`.
 fn field(log: &str, label: &str) -> Option<String> {
     Some(clip(&plain(log.split_once(label)?.1.lines().next()?.trim()), 200))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_cause_is_named_where_the_log_has_it() {
+        for (log, cause) in [
+            (
+                "A requested component was not found, or …\nFramework: btl\nComponent: tpc\n",
+                "it has no `btl` component `tpc`",
+            ),
+            ("MPI_INIT has failed because at least one MPI process is unreachable", "no transport"),
+            ("[a:1] *** An error occurred in MPI_Init_thread", "its log has"),
+            (
+                "UCX  ERROR no usable transports\nAbort(1): Fatal error in internal_Init_thread",
+                "UCX says: no usable transports",
+            ),
+        ] {
+            let found = failure(log).unwrap();
+            assert!(found.starts_with(&format!("MPI did not start: {cause}")), "{found}");
+        }
+        assert_eq!(failure("UCX  ERROR late\n*** An error occurred in MPI_Send"), None);
+    }
 }
