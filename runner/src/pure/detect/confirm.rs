@@ -6,7 +6,7 @@
 use ranksweep_protocol::Better;
 
 use super::fit::evidence_of_step;
-use super::{SHORTEST, places, quantile, scaled};
+use super::{SHORTEST, jumps, places, quantile, scaled};
 use crate::pure::stats::SMALLEST_EFFECT;
 
 /// A suspicion is settled with this many fresh values, and confirmed with no fewer than this.
@@ -20,6 +20,10 @@ pub const RUNS_AFTER_DISMISSAL: usize = 5;
 const TO_SUSPECT: f64 = 2.5;
 const TO_STAY_OPEN: f64 = 1.5;
 const TO_CONFIRM: f64 = 7.0;
+
+/// A short history cannot show that strays are rare, which caps the odds that one value can give.
+/// So a step of this many times the longest jump before it is suspected at lower odds.
+const FAR_OUT: f64 = 10.0;
 
 /// The fewest values that make an old level, and the most that are weighed on either side.
 const SHORTEST_BEFORE: usize = 4;
@@ -43,7 +47,9 @@ pub fn suspect(values: &[f64], better: Better) -> Option<usize> {
     let is_suspect = |&start: &usize| {
         let (before, after) = logs.split_at(start);
         let before = last_level(before, &places);
-        start >= SHORTEST_BEFORE && evidence(before, after) >= TO_SUSPECT
+        let is_far_out = || step(before, after).abs() > FAR_OUT * quantile(&jumps(before), 1.0);
+        start >= SHORTEST_BEFORE
+            && evidence(before, after) >= if is_far_out() { TO_STAY_OPEN } else { TO_SUSPECT }
     };
     // The detector waits for a pattern. One odd value is enough here, since a re-run is cheap.
     places.last().copied().into_iter().chain([logs.len() - 1]).find(is_suspect)

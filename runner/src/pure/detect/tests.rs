@@ -170,6 +170,15 @@ fn one_slow_run_is_suspected_and_then_dismissed() {
     assert_eq!(settled(&[1.3, 1.3, 1.3]), Settled::Confirmed);
 }
 
+#[test]
+fn a_steady_series_is_suspected_at_its_first_slow_run_however_young() {
+    for (runs, seed) in itertools::iproduct!([6, 8, 12, 15, 16, 20], 0..50) {
+        let history = Machine::calm(seed, 0.003).history(&[(runs, 1.0), (1, 1.3)]);
+        let values: Vec<f64> = history.into_iter().flatten().collect();
+        assert_eq!(suspect(&values, Better::Lower), Some(runs), "{values:?}");
+    }
+}
+
 /// `docs/statistics.md` has the figures of `SERIES=200 RUNS=100`, in a release build.
 #[test]
 fn replayed_run_by_run_few_false_alerts_are_confirmed() {
