@@ -179,7 +179,7 @@ fn a_steady_series_is_suspected_at_its_first_slow_run_however_young() {
     }
 }
 
-/// `docs/statistics.md` has the figures of `SERIES=200 RUNS=100`, in a release build.
+/// `docs/statistics.md` has the figures of `SERIES=400 RUNS=200`, in a release build.
 #[test]
 fn replayed_run_by_run_few_false_alerts_are_confirmed() {
     let number = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
