@@ -125,13 +125,13 @@ fn share(trials: usize, mut succeeds: impl FnMut() -> bool) -> f64 {
     (0..trials).filter(|_| succeeds()).count() as f64 / trials as f64
 }
 
-/// The table in `docs/statistics.md`, to within three standard errors.
+/// The table in `docs/statistics.md`, which is from ten times the sweeps, to three standard errors.
 #[test]
 fn simulated_sweeps_raise_alarms_at_the_documented_rates() {
     const SWEEPS: usize = 300;
     let mut draws = Draws::seeded(1);
     for (launches, rates) in
-        [(6, [0.035, 0.16, 0.78]), (10, [0.041, 0.52, 0.998]), (20, [0.04, 0.95, 1.0])]
+        [(6, [0.042, 0.17, 0.76]), (10, [0.04, 0.52, 0.999]), (20, [0.051, 0.95, 1.0])]
     {
         for (factor, expected) in [1.0, 1.05, 1.1].into_iter().zip(rates) {
             let found = share(SWEEPS, || {
