@@ -29,6 +29,15 @@ fn an_archive_moves_everything_once_or_nothing() {
 }
 
 #[test]
+fn the_server_knows_a_file_of_another_kind_by_its_start() {
+    let app = App::new();
+    let (status, problem) =
+        app.serve().send("POST /import?format=archive", &[], &"a,b\n".repeat(99));
+    assert!((400..500).contains(&status), "{status}");
+    has(&problem, "does not start as a ranksweep archive");
+}
+
+#[test]
 fn outside_history_is_marked_and_shows_the_day_of_its_change() {
     let app = App::new();
     let row = |day: u32| {

@@ -27,7 +27,7 @@ fn openshmem_runs_where_it_can_and_is_refused_elsewhere() {
     for ranks in 1..=cores().min(2) {
         assert_eq!(launch(ranks, point).passes().facts["corner"], 3 * (103 + 37 - 2));
     }
-    // Unequal counts crash it. They must be the heap and the worker's data, not chance mappings.
+    // Ranks with unequal numbers of segments crash. Each has the heap and the worker's data alone.
     let outcome = launch(2.min(cores()), point).env("OMPI_MCA_memheap_base_verbose", "1").output();
     let log = outcome.to_string();
     let counts: Vec<_> = log.lines().filter(|line| line.contains("static memory")).collect();

@@ -7,7 +7,7 @@ use serde_json::json;
 use sqlx::types::Json;
 use sqlx::{SqliteConnection, query, query_as, query_scalar};
 
-use super::search::{Search, search};
+use super::search::{Search, by_id, search};
 use super::{Store, machines, page, queue};
 use crate::base::error::{Error, Result};
 use crate::base::ids::{AlertId, ExperimentId, PointId};
@@ -76,9 +76,7 @@ impl Store {
     }
 
     pub async fn experiment(&self, id: ExperimentId) -> Result<Experiment> {
-        let mut sql = search(SELECT, "experiments", None).sql;
-        sql.push(" AND s.id = ")
-            .push_bind(id)
+        by_id(SELECT, "experiments", id.0)
             .build_query_as()
             .fetch_optional(&self.readers)
             .await?

@@ -3,6 +3,13 @@
 
 use sqlx::{QueryBuilder, Sqlite};
 
+/// Selects one row of `table`, as `s`.
+pub(super) fn by_id(select: &'static str, table: &'static str, id: i64) -> QueryBuilder<Sqlite> {
+    let mut sql = QueryBuilder::new(format!("{select} FROM {table} s WHERE s.id = "));
+    sql.push_bind(id);
+    sql
+}
+
 /// A query up to and including a `WHERE` condition, to which more are added with `AND`.
 pub(super) struct Search {
     pub sql: QueryBuilder<Sqlite>,

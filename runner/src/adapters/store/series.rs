@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use sqlx::types::Json;
 use sqlx::{query, query_as};
 
-use super::search::{Search, search};
+use super::search::{Search, by_id, search};
 use super::{Store, page};
 use crate::base::error::{Error, Result};
 use crate::base::ids::{ExperimentId, SeriesId};
@@ -20,9 +20,7 @@ const SELECT: &str = "SELECT s.id, (SELECT name FROM machines WHERE id = s.machi
 
 impl Store {
     pub async fn series(&self, id: SeriesId) -> Result<Series> {
-        let mut sql = search(SELECT, "series", None).sql;
-        sql.push(" AND s.id = ")
-            .push_bind(id)
+        by_id(SELECT, "series", id.0)
             .build_query_as()
             .fetch_optional(&self.readers)
             .await?

@@ -132,9 +132,9 @@ async fn import(
         }
         service.folder.check_room()?;
         file.write_all(&piece)?;
-        start.extend(piece.iter().take(ARCHIVE_START_BYTES - start.len()));
-        if format == ImportFormat::Archive && start.len() == ARCHIVE_START_BYTES {
-            check_archive_start(&start)?;
+        if format == ImportFormat::Archive && start.len() < ARCHIVE_START_BYTES {
+            start.extend_from_slice(&piece);
+            start.get(..ARCHIVE_START_BYTES).map(check_archive_start).transpose()?;
         }
     }
     file.rewind()?;
