@@ -16,8 +16,13 @@ fn main() {
     // Two script elements: plotly.js, then a maths renderer that the dashboard does not use.
     let elements = plotly::Plot::offline_js_sources();
     let (_, rest) = elements.split_once('>').expect("a script element's start");
-    let (script, _) = rest.split_once("</script>").expect("a script element's end");
-    assert!(script.starts_with("/**\n* plotly.js"), "the first script is not plotly.js");
+    let (script, _) = rest
+        .split_once("</script>")
+        .expect("a script element's end");
+    assert!(
+        script.starts_with("/**\n* plotly.js"),
+        "the first script is not plotly.js"
+    );
 
     let folder = env::var_os("OUT_DIR").expect("cargo sets OUT_DIR");
     fs::write(Path::new(&folder).join("plotly.js"), script).expect("writing plotly.js");

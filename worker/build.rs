@@ -3,7 +3,10 @@
 fn main() {
     println!("cargo:rerun-if-changed=src/comm/constants.c");
     let compiler = std::env::var("MPICC").unwrap_or_else(|_| "mpicc".into());
-    cc::Build::new().compiler(compiler).file("src/comm/constants.c").compile("constants");
+    cc::Build::new()
+        .compiler(compiler)
+        .file("src/comm/constants.c")
+        .compile("constants");
 
     let exported = concat!(env!("CARGO_MANIFEST_DIR"), "/src/comm/exported.list");
     println!("cargo:rerun-if-changed={exported}");
@@ -14,6 +17,9 @@ fn main() {
     // Open MPI 4 and 5 share a library name, so the loader would take the system's.
     // With the new tags, LD_LIBRARY_PATH still goes first.
     for folder in build_probe_mpi::probe().expect("an MPI library").lib_paths {
-        println!("cargo:rustc-link-arg=-Wl,--enable-new-dtags,-rpath,{}", folder.display());
+        println!(
+            "cargo:rustc-link-arg=-Wl,--enable-new-dtags,-rpath,{}",
+            folder.display()
+        );
     }
 }

@@ -14,23 +14,40 @@ use ranksweep_protocol::Candidate;
 fn main() {
     // Unwinding would leave the other ranks waiting for this one for ever.
     std::panic::set_hook(Box::new(|panic| {
-        let place = panic.location().map(|place| format!(" ({place})")).unwrap_or_default();
-        comm::give_up(&format!("{}{place}", panic.payload_as_str().unwrap_or("panic")))
+        let place = panic
+            .location()
+            .map(|place| format!(" ({place})"))
+            .unwrap_or_default();
+        comm::give_up(&format!(
+            "{}{place}",
+            panic.payload_as_str().unwrap_or("panic")
+        ))
     }));
 
     let kernels = kernels::all();
-    let words: Vec<String> =
-        std::env::args_os().skip(1).map(|word| word.to_string_lossy().into()).collect();
+    let words: Vec<String> = std::env::args_os()
+        .skip(1)
+        .map(|word| word.to_string_lossy().into())
+        .collect();
     let has = |options: [&str; 2]| words.iter().any(|word| options.contains(&word.as_str()));
     let answer = match words.first().map(String::as_str) {
         _ if has(["--help", "-h"]) => harness::text::help(&kernels, &words),
         _ if has(["--version", "-V"]) => {
-            format!("ranksweep-worker {} for {}\n", env!("CARGO_PKG_VERSION"), comm::mpi_library())
+            format!(
+                "ranksweep-worker {} for {}\n",
+                env!("CARGO_PKG_VERSION"),
+                comm::mpi_library()
+            )
         }
         Some("catalog") => json(&harness::catalog(&kernels)),
         Some("assess") => {
             let assess = |candidate| harness::assess(&kernels, &candidate);
-            json(&read_candidates().into_iter().map(assess).collect::<Vec<_>>())
+            json(
+                &read_candidates()
+                    .into_iter()
+                    .map(assess)
+                    .collect::<Vec<_>>(),
+            )
         }
         _ => harness::run(&kernels, &words),
     };
@@ -44,8 +61,11 @@ fn json(value: &impl serde::Serialize) -> String {
 
 fn read_candidates() -> Vec<Candidate> {
     let text = std::io::read_to_string(std::io::stdin());
-    text.and_then(|text| Ok(serde_json::from_str(&text)?)).unwrap_or_else(|error| {
-        comm::print_error(&format!("`assess` reads a JSON list of candidates from stdin: {error}"));
-        std::process::exit(harness::BAD_INPUT)
-    })
+    text.and_then(|text| Ok(serde_json::from_str(&text)?))
+        .unwrap_or_else(|error| {
+            comm::print_error(&format!(
+                "`assess` reads a JSON list of candidates from stdin: {error}"
+            ));
+            std::process::exit(harness::BAD_INPUT)
+        })
 }

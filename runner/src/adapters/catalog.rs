@@ -30,16 +30,25 @@ pub struct Toolchain {
 pub type Stamp = Option<(u64, u64, i64, i64)>;
 
 pub fn stamp(path: &Path) -> Stamp {
-    path.metadata().ok().map(|file| (file.ino(), file.size(), file.ctime(), file.ctime_nsec()))
+    path.metadata()
+        .ok()
+        .map(|file| (file.ino(), file.size(), file.ctime(), file.ctime_nsec()))
 }
 
 impl Toolchain {
     pub async fn find(settings: &LauncherSettings) -> Result<Self, String> {
         let env = environment(settings).await?;
-        let search = env.get("PATH").map(Into::into).or_else(|| std::env::var_os("PATH"));
+        let search = env
+            .get("PATH")
+            .map(Into::into)
+            .or_else(|| std::env::var_os("PATH"));
         let locate = |name: &Path| which::which_in(name, search.as_ref(), ".").ok();
 
-        let default = if settings.uses_srun() { "srun" } else { "mpirun" };
+        let default = if settings.uses_srun() {
+            "srun"
+        } else {
+            "mpirun"
+        };
         let wanted = settings
             .mpirun
             .as_deref()
@@ -50,8 +59,9 @@ impl Toolchain {
                 apt install openmpi-bin), load its module, or set `mpirun` in ranksweep.toml".into(),
             _ => format!("{} was not found, or is not executable", wanted.display()),
         })?;
-        let version =
-            ask(Command::new(&program).arg("--version").envs(&env), b"").await.unwrap_or_default();
+        let version = ask(Command::new(&program).arg("--version").envs(&env), b"")
+            .await
+            .unwrap_or_default();
         let mut starter = Starter::identify(
             program.to_string_lossy().into(),
             &version,
@@ -74,8 +84,9 @@ impl Toolchain {
             Err(missing) => Err(missing.clone()),
         };
         let catalog = if settings.uses_srun() {
-            starter.family =
-                catalog.as_ref().map_or(MpiFamily::Other, |catalog| catalog.mpi_family);
+            starter.family = catalog
+                .as_ref()
+                .map_or(MpiFamily::Other, |catalog| catalog.mpi_family);
             catalog
         } else {
             catalog.and_then(|catalog| matching(catalog, &starter))
@@ -90,8 +101,13 @@ impl Toolchain {
 
     pub async fn assess(&self, candidates: &[Candidate]) -> Result<Vec<Assessment>, String> {
         let input = serde_json::to_vec(candidates).map_err(|error| error.to_string())?;
-        let output =
-            ask(Command::new(self.worker.as_ref()?).arg("assess").envs(&self.env), &input).await?;
+        let output = ask(
+            Command::new(self.worker.as_ref()?)
+                .arg("assess")
+                .envs(&self.env),
+            &input,
+        )
+        .await?;
         let assessments: Vec<Assessment> = serde_json::from_str(&output)
             .map_err(|error| format!("the worker's answer cannot be read: {error}"))?;
         if assessments.len() == candidates.len() {
@@ -144,7 +160,11 @@ fn matching(catalog: Catalog, starter: &Starter) -> Result<Catalog, String> {
 
 /// What a launcher's `modules` and `env` change in the environment.
 pub async fn environment(settings: &LauncherSettings) -> Result<BTreeMap<String, String>, String> {
-    Ok(load_modules(&settings.modules).await?.into_iter().chain(settings.env.clone()).collect())
+    Ok(load_modules(&settings.modules)
+        .await?
+        .into_iter()
+        .chain(settings.env.clone())
+        .collect())
 }
 
 /// The variables that loading the modules sets. `module` is a function of login shells.
@@ -154,7 +174,13 @@ async fn load_modules(modules: &[String]) -> Result<BTreeMap<String, String>, St
     if modules.is_empty() {
         return Ok(BTreeMap::new());
     }
-    let output = ask(Command::new("bash").args(["-lc", SCRIPT, "bash"]).args(modules), b"").await;
+    let output = ask(
+        Command::new("bash")
+            .args(["-lc", SCRIPT, "bash"])
+            .args(modules),
+        b"",
+    )
+    .await;
     let output = output
         .map_err(|why| format!("the modules {} cannot be loaded: {why}", modules.join(", ")))?;
     let variables = |part: usize| -> BTreeMap<&str, &str> {

@@ -37,18 +37,28 @@ pub fn file(path: &str) -> Option<File> {
         });
     }
     // Debug builds look on disk, where a path could lead out of the folder.
-    if path.split(['/', '\\']).any(|part| part.is_empty() || part == "..") {
+    if path
+        .split(['/', '\\'])
+        .any(|part| part.is_empty() || part == "..")
+    {
         return None;
     }
     let file = Sources::get(path)?;
     let (media_type, digest) = (file.metadata.mimetype().into(), file.metadata.sha256_hash());
-    Some(File { content: file.data, media_type, digest })
+    Some(File {
+        content: file.data,
+        media_type,
+        digest,
+    })
 }
 
 /// The quick start first. Each file's first line is a comment that holds its title.
 pub fn templates() -> Vec<Template> {
     let read = |path: Cow<'static, str>| {
-        let name = path.strip_suffix(".toml").filter(|name| !name.contains('/'))?.to_owned();
+        let name = path
+            .strip_suffix(".toml")
+            .filter(|name| !name.contains('/'))?
+            .to_owned();
         let source = String::from_utf8_lossy(&Configs::get(&path)?.data).into_owned();
         Some(Template {
             name,

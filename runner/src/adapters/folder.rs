@@ -17,8 +17,17 @@ const SERVER: &str = "server.json";
 /// With less than this free, nothing new is accepted or started.
 const RESERVE: u64 = 1 << 20;
 
-const NETWORK_FILE_SYSTEMS: [&str; 9] =
-    ["nfs", "nfs4", "lustre", "gpfs", "beegfs", "ceph", "cifs", "panfs", "fuse.glusterfs"];
+const NETWORK_FILE_SYSTEMS: [&str; 9] = [
+    "nfs",
+    "nfs4",
+    "lustre",
+    "gpfs",
+    "beegfs",
+    "ceph",
+    "cifs",
+    "panfs",
+    "fuse.glusterfs",
+];
 
 /// The mount options under which a lock holds on one host only.
 const LOCAL_LOCKS: [&str; 7] = [
@@ -69,11 +78,17 @@ impl Folder {
                 path.display()
             ))
         };
-        DirBuilder::new().recursive(true).mode(0o700).create(path).map_err(unusable)?;
+        DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(path)
+            .map_err(unusable)?;
         let path = path.canonicalize()?;
-        let on_network =
-            is_on_network(&fs::read_to_string("/proc/self/mounts").unwrap_or_default(), &path)
-                .map_err(Error::invalid)?;
+        let on_network = is_on_network(
+            &fs::read_to_string("/proc/self/mounts").unwrap_or_default(),
+            &path,
+        )
+        .map_err(Error::invalid)?;
         let lock = File::options()
             .read(true)
             .write(true)
@@ -85,11 +100,17 @@ impl Folder {
         match lock.try_lock() {
             Ok(()) => {}
             Err(TryLockError::WouldBlock) => {
-                return Ok(Claim::Taken(serde_json::from_reader(io::BufReader::new(lock)).ok()));
+                return Ok(Claim::Taken(
+                    serde_json::from_reader(io::BufReader::new(lock)).ok(),
+                ));
             }
             Err(TryLockError::Error(error)) => return Err(unusable(error)),
         }
-        let folder = Self { path, on_network, lock };
+        let folder = Self {
+            path,
+            on_network,
+            lock,
+        };
         folder.withdraw();
         Ok(Claim::Owned(folder))
     }
@@ -105,8 +126,14 @@ impl Folder {
         {
             return Ok(tokens);
         }
-        let tokens = Tokens { token: random_hex::<24>(), read_token: random_hex::<24>() };
-        write_atomically(&path, &serde_json::to_vec(&tokens).map_err(io::Error::from)?)?;
+        let tokens = Tokens {
+            token: random_hex::<24>(),
+            read_token: random_hex::<24>(),
+        };
+        write_atomically(
+            &path,
+            &serde_json::to_vec(&tokens).map_err(io::Error::from)?,
+        )?;
         Ok(tokens)
     }
 
@@ -165,7 +192,10 @@ fn is_on_network(mounts: &str, path: &Path) -> Result<bool, String> {
     let Some(fields) = mount.filter(|fields| NETWORK_FILE_SYSTEMS.contains(&fields[2])) else {
         return Ok(false);
     };
-    match fields[3].split(',').find(|option| LOCAL_LOCKS.contains(option)) {
+    match fields[3]
+        .split(',')
+        .find(|option| LOCAL_LOCKS.contains(option))
+    {
         None => Ok(true),
         Some(option) => Err(format!(
             "{} is on {}, mounted with `{option}`, so two hosts could both write to it: put the data folder on a local disk with --data, and share only the launcher's `spool`",

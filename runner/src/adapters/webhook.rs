@@ -11,8 +11,11 @@ const TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Blocks. `delivery` stays the same through retries, so that a receiver can drop repeats.
 pub fn send(hook: &Webhook, delivery: &str, body: &str) -> Result<(), String> {
-    let agent: ureq::Agent =
-        ureq::Agent::config_builder().timeout_global(Some(TIMEOUT)).max_redirects(0).build().into();
+    let agent: ureq::Agent = ureq::Agent::config_builder()
+        .timeout_global(Some(TIMEOUT))
+        .max_redirects(0)
+        .build()
+        .into();
     let mut request = agent
         .post(&hook.url)
         .content_type("application/json")
@@ -22,7 +25,10 @@ pub fn send(hook: &Webhook, delivery: &str, body: &str) -> Result<(), String> {
             .expect("HMAC takes a key of any length");
         request = request.header(
             "X-Ranksweep-Signature",
-            format!("sha256={}", hex::encode(mac.chain_update(body).finalize().into_bytes())),
+            format!(
+                "sha256={}",
+                hex::encode(mac.chain_update(body).finalize().into_bytes())
+            ),
         );
     }
     match request.send(body) {

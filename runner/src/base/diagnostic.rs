@@ -27,11 +27,18 @@ pub struct Place {
 
 impl Diagnostic {
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), help: None, place: None }
+        Self {
+            message: message.into(),
+            help: None,
+            place: None,
+        }
     }
 
     pub fn help(self, help: impl Into<String>) -> Self {
-        Self { help: Some(help.into()), ..self }
+        Self {
+            help: Some(help.into()),
+            ..self
+        }
     }
 
     /// Points at a range of bytes in `text`.
@@ -44,12 +51,22 @@ impl Diagnostic {
             column: line_so_far.trim_start_matches('\u{feff}').chars().count() + 1,
             length: marked.lines().next().unwrap_or_default().chars().count(),
         };
-        Self { place: Some(place), ..self }
+        Self {
+            place: Some(place),
+            ..self
+        }
     }
 
     /// Points at a whole line, counted from 1.
     pub fn on_line(self, line: usize) -> Self {
-        Self { place: Some(Place { line, column: 1, length: 0 }), ..self }
+        Self {
+            place: Some(Place {
+                line,
+                column: 1,
+                length: 0,
+            }),
+            ..self
+        }
     }
 }
 
@@ -59,7 +76,9 @@ impl fmt::Display for Diagnostic {
             write!(out, "line {line}, column {column}: ")?;
         }
         out.write_str(&self.message)?;
-        self.help.as_ref().map_or(Ok(()), |help| write!(out, "; {help}"))
+        self.help
+            .as_ref()
+            .map_or(Ok(()), |help| write!(out, "; {help}"))
     }
 }
 
@@ -74,6 +93,13 @@ mod tests {
         let text = "a = 1\r\nné = [2,\r\n3]";
         let start = text.find('[').unwrap();
         let place = Diagnostic::new("").at(text, start..text.len()).place;
-        assert_eq!(place, Some(Place { line: 2, column: 6, length: 3 }));
+        assert_eq!(
+            place,
+            Some(Place {
+                line: 2,
+                column: 6,
+                length: 3
+            })
+        );
     }
 }

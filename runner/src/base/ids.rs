@@ -24,4 +24,12 @@ macro_rules! id {
     )*};
 }
 
-id!(ExperimentId, PointId, LaunchId, MachineId, SeriesId, AlertId, NoteId);
+id!(
+    ExperimentId,
+    PointId,
+    LaunchId,
+    MachineId,
+    SeriesId,
+    AlertId,
+    NoteId
+);

@@ -16,7 +16,10 @@ pub fn decode(bytes: &[u8]) -> Result<&str, Diagnostic> {
         return Err(other_encoding("this file is in UTF-16").on_line(1));
     }
     let text = std::str::from_utf8(bytes).map_err(|error| {
-        let line = 1 + bytes[..error.valid_up_to()].iter().filter(|&&byte| byte == b'\n').count();
+        let line = 1 + bytes[..error.valid_up_to()]
+            .iter()
+            .filter(|&&byte| byte == b'\n')
+            .count();
         other_encoding("this line is not UTF-8; the file may be in Latin-1 or Windows-1252")
             .on_line(line)
     })?;
@@ -48,9 +51,10 @@ pub fn clip(text: &str, chars: usize) -> String {
 pub fn check_name(what: &str, name: &str) -> Result<(), String> {
     match name.trim().chars().count() {
         0 => Err(format!("{what} must not be empty")),
-        _ if name.chars().count() > limits::NAME_CHARS => {
-            Err(format!("{what} must be at most {} characters", limits::NAME_CHARS))
-        }
+        _ if name.chars().count() > limits::NAME_CHARS => Err(format!(
+            "{what} must be at most {} characters",
+            limits::NAME_CHARS
+        )),
         _ => Ok(()),
     }
 }
@@ -63,7 +67,10 @@ pub fn suggest<'a>(name: &str, known: impl IntoIterator<Item = &'a str> + Clone)
             "there are none to choose from".into()
         }
         None => {
-            format!("choose from {}", clip(&known.into_iter().collect::<Vec<_>>().join(", "), 400))
+            format!(
+                "choose from {}",
+                clip(&known.into_iter().collect::<Vec<_>>().join(", "), 400)
+            )
         }
     }
 }
@@ -76,7 +83,11 @@ pub fn digest(value: &impl serde::Serialize, digits: usize) -> String {
 
 /// The length of the line that is still open after `piece`, given its length before.
 pub fn open_line(before: usize, piece: &[u8]) -> usize {
-    piece.iter().rev().position(|&byte| byte == b'\n').unwrap_or(before + piece.len())
+    piece
+        .iter()
+        .rev()
+        .position(|&byte| byte == b'\n')
+        .unwrap_or(before + piece.len())
 }
 
 #[cfg(test)]

@@ -14,7 +14,9 @@ pub fn quantity(value: f64, unit: &str) -> String {
     }
     let head = unit.split('/').next().unwrap_or_default();
     let thousands = exponent(value).div_euclid(3);
-    let prefix = usize::try_from(thousands - FIRST_PREFIX).ok().and_then(|at| PREFIXES.get(at));
+    let prefix = usize::try_from(thousands - FIRST_PREFIX)
+        .ok()
+        .and_then(|at| PREFIXES.get(at));
     let scaled = || figure(value / 1000f64.powi(thousands));
     let text = match prefix {
         // Nobody reads kiloseconds.
@@ -30,7 +32,8 @@ pub fn quantity(value: f64, unit: &str) -> String {
 
 /// Whether it counts things per second, as `updates/s` does.
 fn is_plain_rate(unit: &str) -> bool {
-    unit.strip_suffix("/s").is_some_and(|things| things.chars().all(char::is_lowercase))
+    unit.strip_suffix("/s")
+        .is_some_and(|things| things.chars().all(char::is_lowercase))
 }
 
 /// A number to three significant figures: `0.0123`, `4.50`, `12300`, `1.23e9`.
@@ -49,7 +52,9 @@ pub fn figure(value: f64) -> String {
 /// The power of ten of a value's first digit, once it is rounded to three.
 fn exponent(value: f64) -> i32 {
     let text = format!("{value:.2e}");
-    text.split_once('e').and_then(|(_, power)| power.parse().ok()).unwrap_or(0)
+    text.split_once('e')
+        .and_then(|(_, power)| power.parse().ok())
+        .unwrap_or(0)
 }
 
 /// A fraction as a percentage, with a decimal only below 10%: `4.2%`, `5%`, `31%`.
@@ -63,8 +68,14 @@ pub fn percent(fraction: f64) -> String {
 ///
 /// For an estimate, which is rarely round, use [`quantity`] with `B`.
 pub fn size(bytes: u64) -> String {
-    let decimal = ["B", "kB", "MB", "GB", "TB", "PB"].into_iter().zip(0..).map(|u| (u, 1000u128));
-    let binary = ["KiB", "MiB", "GiB", "TiB", "PiB"].into_iter().zip(1..).map(|u| (u, 1024));
+    let decimal = ["B", "kB", "MB", "GB", "TB", "PB"]
+        .into_iter()
+        .zip(0..)
+        .map(|u| (u, 1000u128));
+    let binary = ["KiB", "MiB", "GiB", "TiB", "PiB"]
+        .into_iter()
+        .zip(1..)
+        .map(|u| (u, 1024));
     let hundredths = u128::from(bytes) * 100;
     decimal
         .chain(binary)
@@ -73,7 +84,13 @@ pub fn size(bytes: u64) -> String {
         .map(|(name, unit)| {
             let count = hundredths / unit;
             let digits = format!("{}.{:02}", count / 100, count % 100);
-            (digits.trim_end_matches('0').trim_end_matches('.').to_owned(), name)
+            (
+                digits
+                    .trim_end_matches('0')
+                    .trim_end_matches('.')
+                    .to_owned(),
+                name,
+            )
         })
         .min_by_key(|(digits, _)| (digits.len(), digits.trim_end_matches('0').len()))
         .map_or_else(|| "0 B".into(), |(digits, name)| format!("{digits} {name}"))
@@ -86,13 +103,18 @@ pub fn duration(seconds: f64) -> String {
         let text = quantity(seconds, "s");
         return match text.split_once(' ') {
             Some((digits, unit)) if digits.contains('.') && !digits.contains('e') => {
-                format!("{} {unit}", digits.trim_end_matches('0').trim_end_matches('.'))
+                format!(
+                    "{} {unit}",
+                    digits.trim_end_matches('0').trim_end_matches('.')
+                )
             }
             _ => text,
         };
     }
     let rounded = |step: u64| ((seconds / step as f64).round() as u64).saturating_mul(step);
-    let at = (0..2).find(|&at| rounded(UNITS[at].1) < UNITS[at + 2].1).unwrap_or(2);
+    let at = (0..2)
+        .find(|&at| rounded(UNITS[at].1) < UNITS[at + 2].1)
+        .unwrap_or(2);
     let ((small_name, small), (large_name, large)) = (UNITS[at], UNITS[at + 1]);
     match (rounded(small) / large, rounded(small) % large / small) {
         (whole, 0) => format!("{whole} {large_name}"),
@@ -149,9 +171,14 @@ mod tests {
 
     #[test]
     fn a_written_size_reads_back_the_same() {
-        for bytes in (0..3000).chain((0..3000).map(|k| k * 2560)).chain((0..3000).map(|k| k << 18))
+        for bytes in (0..3000)
+            .chain((0..3000).map(|k| k * 2560))
+            .chain((0..3000).map(|k| k << 18))
         {
-            assert_eq!(ranksweep_protocol::parse_size(&size(bytes)), Some(bytes as i64));
+            assert_eq!(
+                ranksweep_protocol::parse_size(&size(bytes)),
+                Some(bytes as i64)
+            );
         }
     }
 
@@ -173,6 +200,9 @@ mod tests {
 
     #[test]
     fn small_percentages_keep_a_decimal() {
-        assert_eq!([0.042, 0.05, 0.0999, 0.314].map(percent), ["4.2%", "5%", "10%", "31%"]);
+        assert_eq!(
+            [0.042, 0.05, 0.0999, 0.314].map(percent),
+            ["4.2%", "5%", "10%", "31%"]
+        );
     }
 }

@@ -38,8 +38,17 @@ impl Starter {
             .split_whitespace()
             .find_map(|word| word.split_once('.')?.0.parse().ok())
             .unwrap_or(0);
-        let version = line.split_whitespace().join(" ").replace("Version:", "MPICH's Hydra");
-        Self { program, family, major, version, as_root }
+        let version = line
+            .split_whitespace()
+            .join(" ")
+            .replace("Version:", "MPICH's Hydra");
+        Self {
+            program,
+            family,
+            major,
+            version,
+            as_root,
+        }
     }
 }
 
@@ -66,29 +75,49 @@ pub struct Invocation {
 impl Request<'_> {
     /// `marks` are variables that the ranks must get too, but that a command for people leaves out.
     pub fn invocation(&self, marks: &[&str]) -> Invocation {
-        let Self { starter, settings, point, .. } = *self;
+        let Self {
+            starter,
+            settings,
+            point,
+            ..
+        } = *self;
         let mut env = settings.env.clone();
         env.extend(
-            point.placement.threads.map(|threads| ("OMP_NUM_THREADS".into(), threads.to_string())),
+            point
+                .placement
+                .threads
+                .map(|threads| ("OMP_NUM_THREADS".into(), threads.to_string())),
         );
         env.extend(point.setup.env.clone());
-        let mca = if starter.family == MpiFamily::OpenMpi { self.mca() } else { BTreeMap::new() };
+        let mca = if starter.family == MpiFamily::OpenMpi {
+            self.mca()
+        } else {
+            BTreeMap::new()
+        };
 
         let mut words = vec![starter.program.clone()];
         if settings.uses_srun() {
-            env.extend(mca.iter().map(|(key, value)| (format!("OMPI_MCA_{key}"), value.clone())));
+            env.extend(
+                mca.iter()
+                    .map(|(key, value)| (format!("OMPI_MCA_{key}"), value.clone())),
+            );
             words.extend(self.srun());
         } else if starter.family == MpiFamily::OpenMpi {
             words.extend(self.open_mpi());
             words.extend(
-                mca.iter().flat_map(|(key, value)| ["--mca".into(), key.clone(), value.clone()]),
+                mca.iter()
+                    .flat_map(|(key, value)| ["--mca".into(), key.clone(), value.clone()]),
             );
             let exported = env
                 .keys()
                 .map(String::as_str)
                 .chain(marks.iter().copied())
                 .filter(|_| !settings.is_local());
-            words.extend(exported.unique().flat_map(|name| ["-x".into(), name.into()]));
+            words.extend(
+                exported
+                    .unique()
+                    .flat_map(|name| ["-x".into(), name.into()]),
+            );
         } else {
             // Hydra hands its whole environment on.
             words.extend(self.hydra());
@@ -105,8 +134,14 @@ impl Request<'_> {
             defaults.extend([("pml", "ob1"), ("osc", "^ucx")]);
             defaults.extend((self.starter.major >= 5).then_some(("btl", "self,sm")));
         }
-        defaults.extend(self.point.oversubscribed.then_some(("mpi_yield_when_idle", "1")));
-        let given = [self.needs, &self.settings.mca, &self.point.setup.mca].into_iter().flatten();
+        defaults.extend(
+            self.point
+                .oversubscribed
+                .then_some(("mpi_yield_when_idle", "1")),
+        );
+        let given = [self.needs, &self.settings.mca, &self.point.setup.mca]
+            .into_iter()
+            .flatten();
         defaults
             .into_iter()
             .chain(given.map(|(key, value)| (key.as_str(), value.as_str())))
@@ -127,7 +162,13 @@ impl Request<'_> {
     /// Whether the operator's own arguments have one of these options.
     fn is_given(&self, options: &[&str]) -> bool {
         self.settings.args.iter().any(|word| {
-            options.contains(&word.trim_start_matches('-').split('=').next().unwrap_or_default())
+            options.contains(
+                &word
+                    .trim_start_matches('-')
+                    .split('=')
+                    .next()
+                    .unwrap_or_default(),
+            )
         })
     }
 
@@ -148,7 +189,10 @@ impl Request<'_> {
             add("host", Some(list));
         }
         let threads = point.placement.threads.filter(|&threads| threads > 1);
-        let bind = point.setup.bind.or(point.oversubscribed.then_some(Bind::None));
+        let bind = point
+            .setup
+            .bind
+            .or(point.oversubscribed.then_some(Bind::None));
         if let Some(threads) =
             threads.filter(|_| bind.is_none_or(|bind| bind == Bind::Core) && !point.oversubscribed)
         {
@@ -172,9 +216,16 @@ impl Request<'_> {
     }
 
     fn hydra(&self) -> Vec<String> {
-        let mut words: Vec<String> =
-            self.host_list().into_iter().flat_map(|list| ["-hosts".into(), list]).collect();
-        let threads = self.point.placement.threads.filter(|_| !self.point.oversubscribed);
+        let mut words: Vec<String> = self
+            .host_list()
+            .into_iter()
+            .flat_map(|list| ["-hosts".into(), list])
+            .collect();
+        let threads = self
+            .point
+            .placement
+            .threads
+            .filter(|_| !self.point.oversubscribed);
         let bind = match (self.point.setup.bind, threads) {
             (None | Some(Bind::Core), Some(threads)) => Some(format!("core:{threads}")),
             (bind, _) => bind.map(|bind| bind.to_string()),
@@ -189,11 +240,18 @@ impl Request<'_> {
 
     fn srun(&self) -> Vec<String> {
         let point = self.point;
-        let plugin = if self.starter.family == MpiFamily::Mpich { "pmi2" } else { "pmix" };
+        let plugin = if self.starter.family == MpiFamily::Mpich {
+            "pmi2"
+        } else {
+            "pmix"
+        };
         let mut words = vec![
             format!("--mpi={}", self.settings.mpi.as_deref().unwrap_or(plugin)),
             format!("--nodes={}", point.ranks_by_host.len()),
-            format!("--ntasks-per-node={}", point.ranks_by_host.iter().max().unwrap_or(&1)),
+            format!(
+                "--ntasks-per-node={}",
+                point.ranks_by_host.iter().max().unwrap_or(&1)
+            ),
             format!("--cpus-per-task={}", point.placement.threads.unwrap_or(1)),
             "--kill-on-bad-exit=1".into(),
             "--export=ALL".into(),
@@ -216,10 +274,19 @@ impl Invocation {
     /// As one would type it into a shell.
     pub fn typed(&self, program: &Path, arguments: &[String]) -> String {
         let quoted = |word: &str| shlex::try_quote(word).map_or_else(|_| word.into(), String::from);
-        let env = self.env.iter().map(|(name, value)| format!("{name}={}", quoted(value)));
+        let env = self
+            .env
+            .iter()
+            .map(|(name, value)| format!("{name}={}", quoted(value)));
         let program = program.to_string_lossy().into_owned();
-        env.chain(self.words.iter().chain([&program]).chain(arguments).map(|word| quoted(word)))
-            .join(" ")
+        env.chain(
+            self.words
+                .iter()
+                .chain([&program])
+                .chain(arguments)
+                .map(|word| quoted(word)),
+        )
+        .join(" ")
     }
 }
 
@@ -229,10 +296,16 @@ mod tests {
     use crate::pure::settings::Settings;
 
     fn typed(version: &str, launcher: &str, change: impl FnOnce(&mut Point)) -> String {
-        let settings =
-            Settings::parse(format!("[launchers.l]\n{launcher}").as_bytes(), "/".as_ref()).unwrap();
+        let settings = Settings::parse(
+            format!("[launchers.l]\n{launcher}").as_bytes(),
+            "/".as_ref(),
+        )
+        .unwrap();
         let settings = settings.launcher("l").unwrap();
-        let mut point = Point { ranks_by_host: vec![2, 1], ..Point::default() };
+        let mut point = Point {
+            ranks_by_host: vec![2, 1],
+            ..Point::default()
+        };
         point.placement.ranks = 3;
         change(&mut point);
         let hosts: Vec<String> = settings.slots().map(|(host, _)| host.into()).collect();
@@ -244,7 +317,10 @@ mod tests {
             needs: &BTreeMap::new(),
             hosts: &hosts,
         };
-        request.invocation(&[]).typed("w".as_ref(), &[]).replace('\'', "")
+        request
+            .invocation(&[])
+            .typed("w".as_ref(), &[])
+            .replace('\'', "")
     }
 
     #[test]
@@ -262,8 +338,9 @@ mod tests {
 
     #[test]
     fn a_cluster_gets_none_and_each_starter_its_own_options() {
-        let (hosts, threads) =
-            ("hosts = ['a:4', 'b:4']", |point: &mut Point| point.placement.threads = Some(2));
+        let (hosts, threads) = ("hosts = ['a:4', 'b:4']", |point: &mut Point| {
+            point.placement.threads = Some(2)
+        });
         let open_mpi =
             "OMP_NUM_THREADS=2 start --host a:2,b:1 --map-by slot:PE=2 -x OMP_NUM_THREADS -n 3 w";
         assert_eq!(typed("mpirun (Open MPI) 4.1.4", hosts, threads), open_mpi);

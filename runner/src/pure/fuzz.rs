@@ -91,15 +91,27 @@ fn fuzz<T>(good: &str, read: impl Fn(&str) -> Result<T, Diagnostic>) {
     for _ in 0..cases {
         let mut damaged = words.clone();
         for _ in 0..random.random_range(1..4) {
-            let source = if random.random() { &words[..] } else { &SPLINTERS };
-            let (at, new) =
-                (random.random_range(0..words.len()), *source.choose(&mut random).unwrap());
-            if random.random_bool(0.8) { damaged[at] = new } else { damaged.insert(at, new) }
+            let source = if random.random() {
+                &words[..]
+            } else {
+                &SPLINTERS
+            };
+            let (at, new) = (
+                random.random_range(0..words.len()),
+                *source.choose(&mut random).unwrap(),
+            );
+            if random.random_bool(0.8) {
+                damaged[at] = new
+            } else {
+                damaged.insert(at, new)
+            }
         }
         let text = damaged.concat();
         let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| read(&text)));
-        let place =
-            result.unwrap_or_else(|_| panic!("{text:?}")).err().and_then(|error| error.place);
+        let place = result
+            .unwrap_or_else(|_| panic!("{text:?}"))
+            .err()
+            .and_then(|error| error.place);
         assert!(
             place.is_none_or(|place| (1..=text.split('\n').count()).contains(&place.line)),
             "{text:?}"
@@ -131,25 +143,38 @@ args = ['--mca', 'osc', '^ucx']
 [webhooks.chat]
 url = 'https://chat.example.org/a'
 ";
-    fuzz(&[SETTINGS, more].concat(), |text| Settings::parse(text.as_bytes(), "/".as_ref()));
+    fuzz(&[SETTINGS, more].concat(), |text| {
+        Settings::parse(text.as_bytes(), "/".as_ref())
+    });
 }
 
 #[test]
 fn outside_history() {
-    let options = ImportOptions { better: Some("lower".into()), ..ImportOptions::default() };
+    let options = ImportOptions {
+        better: Some("lower".into()),
+        ..ImportOptions::default()
+    };
     for (format, good) in [
         (
             ImportFormat::Csv,
             "é\ndate;name;value;ranks;n\n25.03.26 1:30 PM;é;1,5;2;7\n\"4 Mar 2026\";é;;2;7\n",
         ),
-        (ImportFormat::Csv, "date,name,value\n9999-12-30T01:00:00+01:00,a,1\n1774400000,a,2"),
+        (
+            ImportFormat::Csv,
+            "date,name,value\n9999-12-30T01:00:00+01:00,a,1\n1774400000,a,2",
+        ),
         (
             ImportFormat::Hyperfine,
             r#"{"results":[{"command":"a","mean":1,"times":[1,2],"exit_codes":[0,1],"parameters":{"n":"1"}}]}"#,
         ),
-        (ImportFormat::Bencher, r#"{"a":{"latency":{"value":1.5,"lower_value":1}}}"#),
+        (
+            ImportFormat::Bencher,
+            r#"{"a":{"latency":{"value":1.5,"lower_value":1}}}"#,
+        ),
     ] {
-        fuzz(good, |text| history::convert(format, text.as_bytes(), &options, Moment::default()));
+        fuzz(good, |text| {
+            history::convert(format, text.as_bytes(), &options, Moment::default())
+        });
     }
 }
 

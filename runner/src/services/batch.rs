@@ -33,7 +33,12 @@ pub async fn run(
     signals: Signals,
 ) -> bool {
     let finished = AtomicBool::new(false);
-    let mut sink = Recorder { service: &service, experiment, finished, closing: None };
+    let mut sink = Recorder {
+        service: &service,
+        experiment,
+        finished,
+        closing: None,
+    };
     let is_resumed = matches!(start, Start::Resume(_));
     match sink.carry_out(uid, &machine, start, signals.clone()).await {
         Ok(()) => is_resumed || sink.finished.into_inner() || *signals.borrow() != Signal::Go,
@@ -60,27 +65,46 @@ impl Recorder<'_> {
         start: Start,
         signals: Signals,
     ) -> Result<()> {
-        let Service { store, launchers, .. } = self.service;
+        let Service {
+            store, launchers, ..
+        } = self.service;
         let settings = self.service.settings.last_valid();
         let (batch, ending);
         if let Start::Resume(open) = start {
-            batch =
-                Batch { orders: store.claimed(&open.tag).await?, tag: open.tag, experiment: uid };
-            ending = launchers.get(&settings, &open.launcher).resume(&batch, self, signals).await;
+            batch = Batch {
+                orders: store.claimed(&open.tag).await?,
+                tag: open.tag,
+                experiment: uid,
+            };
+            ending = launchers
+                .get(&settings, &open.launcher)
+                .resume(&batch, self, signals)
+                .await;
         } else {
             let mut queued = store.queued(self.experiment, machine, 1).await?;
-            let Some(first) = queued.first() else { return Ok(()) };
+            let Some(first) = queued.first() else {
+                return Ok(());
+            };
             // One that has gone from the settings fails its launches, each with that reason.
-            let own =
-                settings.launchers.get(&first.point.setup.launcher).cloned().unwrap_or_else(|| {
-                    LauncherSettings { machine: machine.into(), ..Default::default() }
+            let own = settings
+                .launchers
+                .get(&first.point.setup.launcher)
+                .cloned()
+                .unwrap_or_else(|| LauncherSettings {
+                    machine: machine.into(),
+                    ..Default::default()
                 });
             let launcher = launchers.get(&settings, &own);
             if launcher.capacity() > 1 {
-                queued = store.queued(self.experiment, machine, launcher.capacity()).await?;
+                queued = store
+                    .queued(self.experiment, machine, launcher.capacity())
+                    .await?;
             }
-            batch =
-                Batch { tag: random_hex::<8>(), experiment: uid, orders: launcher.select(queued) };
+            batch = Batch {
+                tag: random_hex::<8>(),
+                experiment: uid,
+                orders: launcher.select(queued),
+            };
             self.closing = (launcher.capacity() == 1).then(|| batch.tag.clone());
             store.claim(self.experiment, machine, &own, &batch).await?;
             self.service.announce(Changed::Experiment(self.experiment));
@@ -103,7 +127,9 @@ impl Recorder<'_> {
 
     /// Estimates can be wrong, so the cap is also held against what was really used.
     async fn overspent(&self, launcher: &LauncherSettings) -> Result<Option<String>> {
-        let Some(cap) = launcher.max_node_hours else { return Ok(None) };
+        let Some(cap) = launcher.max_node_hours else {
+            return Ok(None);
+        };
         let spent = self.service.store.node_hours_spent(self.experiment).await?;
         Ok((spent >= cap).then(|| {
             format!(
@@ -117,11 +143,19 @@ impl Recorder<'_> {
         let store = &self.service.store;
         match event {
             Event::Waiting(reason) => store.set_waiting(self.experiment, reason.as_deref()).await,
-            Event::Interrupted { launch, attempt, reason } => {
-                store.interrupt(*launch, *attempt, reason).await
-            }
-            Event::Finished { launch, attempt, outcome } => {
-                store.finish(*launch, *attempt, outcome, self.closing.as_deref()).await?;
+            Event::Interrupted {
+                launch,
+                attempt,
+                reason,
+            } => store.interrupt(*launch, *attempt, reason).await,
+            Event::Finished {
+                launch,
+                attempt,
+                outcome,
+            } => {
+                store
+                    .finish(*launch, *attempt, outcome, self.closing.as_deref())
+                    .await?;
                 self.finished.store(true, Ordering::Relaxed);
                 Ok(())
             }

@@ -26,7 +26,10 @@ impl Service {
             report.state = report.final_state();
             let seen = self
                 .store
-                .record_series(&report, self.store.experiment(work.id).await?.track.as_deref())
+                .record_series(
+                    &report,
+                    self.store.experiment(work.id).await?.track.as_deref(),
+                )
                 .await?;
             let report = self.analyse(report).await?;
             self.review(&report, &seen).await?;
@@ -47,18 +50,32 @@ fn unfinished(report: &Report) -> (Vec<&str>, u32) {
     let has_room =
         |point: &&PointReport| point.state == State::Passed && point.launches < launches.max;
     let wanted = |point: &PointReport| {
-        point.primary().map_or(0, |metric| more_rounds(launches, &metric.values))
+        point
+            .primary()
+            .map_or(0, |metric| more_rounds(launches, &metric.values))
     };
-    let wide = report.points.iter().filter(has_room).filter(|point| wanted(point) > 0);
+    let wide = report
+        .points
+        .iter()
+        .filter(has_room)
+        .filter(|point| wanted(point) > 0);
     // A baseline goes on with its point, so that the two stay interleaved.
     let keys: HashSet<&String> = wide
         .clone()
         .flat_map(|point| [Some(&point.point.key), point.point.baseline.as_ref()])
         .flatten()
         .collect();
-    let points =
-        report.points.iter().filter(has_room).filter(|point| keys.contains(&point.point.key));
-    let rounds =
-        wide.map(wanted).chain(points.clone().map(|point| launches.max - point.launches)).min();
-    (points.map(|point| point.point.key.as_str()).collect(), rounds.unwrap_or(0))
+    let points = report
+        .points
+        .iter()
+        .filter(has_room)
+        .filter(|point| keys.contains(&point.point.key));
+    let rounds = wide
+        .map(wanted)
+        .chain(points.clone().map(|point| launches.max - point.launches))
+        .min();
+    (
+        points.map(|point| point.point.key.as_str()).collect(),
+        rounds.unwrap_or(0),
+    )
 }

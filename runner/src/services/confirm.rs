@@ -40,7 +40,10 @@ impl Service {
         let reruns = self.store.confirmations(id).await?;
         let mut reports: HashMap<Option<ExperimentId>, Vec<Report>> = HashMap::new();
         for &(rerun, parent, _) in reruns.iter().filter(|rerun| rerun.2) {
-            reports.entry(parent).or_default().push(self.store.measured(rerun).await?);
+            reports
+                .entry(parent)
+                .or_default()
+                .push(self.store.measured(rerun).await?);
         }
         // By the experiment to repeat: the keys of the points that are still open, and their pace.
         let mut open = BTreeMap::<ExperimentId, (HashSet<String>, f64)>::new();
@@ -53,7 +56,10 @@ impl Service {
         {
             let series = self.store.series(part.series).await?;
             let history = self
-                .current_level(part.series, &self.store.suspicions(Some(part.series), None).await?)
+                .current_level(
+                    part.series,
+                    &self.store.suspicions(Some(part.series), None).await?,
+                )
                 .await?;
             if self
                 .weigh(
@@ -65,8 +71,10 @@ impl Service {
                 .await?
                 == Settled::Open
             {
-                let gaps: Vec<f64> =
-                    history.windows(2).map(|pair| pair[1].at.seconds_since(pair[0].at)).collect();
+                let gaps: Vec<f64> = history
+                    .windows(2)
+                    .map(|pair| pair[1].at.seconds_since(pair[0].at))
+                    .collect();
                 open.entry(part.seen)
                     .or_insert_with(|| (HashSet::new(), median(&gaps).unwrap_or(0.0)))
                     .0
@@ -89,11 +97,24 @@ impl Service {
         }
 
         let mut alert = self.store.alert(id).await?;
-        let is_confirmed = alert.series.iter().any(|part| part.state == AlertState::Confirmed);
+        let is_confirmed = alert
+            .series
+            .iter()
+            .any(|part| part.state == AlertState::Confirmed);
         if alert.state == AlertState::Provisional && open.is_empty() {
-            alert.state = if is_confirmed { AlertState::Confirmed } else { AlertState::Dismissed };
-            let deliveries = if is_confirmed { self.deliveries(&alert) } else { Vec::new() };
-            self.store.set_alert_state(id, alert.state, &deliveries).await?;
+            alert.state = if is_confirmed {
+                AlertState::Confirmed
+            } else {
+                AlertState::Dismissed
+            };
+            let deliveries = if is_confirmed {
+                self.deliveries(&alert)
+            } else {
+                Vec::new()
+            };
+            self.store
+                .set_alert_state(id, alert.state, &deliveries)
+                .await?;
             self.wake_notifier.notify_one();
         }
         Ok(())
@@ -107,12 +128,20 @@ impl Service {
         reruns: &[Report],
     ) -> Result<Settled> {
         let seen = history.iter().find(|run| run.experiment == part.seen);
-        let provenance =
-            self.store.provenances(seen.and_then(|run| run.provenance).as_slice()).await?;
-        let binary = provenance.values().next().and_then(|entries| entries.get(BINARY_HASH));
+        let provenance = self
+            .store
+            .provenances(seen.and_then(|run| run.provenance).as_slice())
+            .await?;
+        let binary = provenance
+            .values()
+            .next()
+            .and_then(|entries| entries.get(BINARY_HASH));
         // A re-run of another binary says nothing about this one.
         let rerun_value = |report: &Report| {
-            let point = report.points.iter().find(|point| point.point.key == series.point)?;
+            let point = report
+                .points
+                .iter()
+                .find(|point| point.point.key == series.point)?;
             point.metrics.get(&series.metric)?.median.filter(|_| {
                 report.provenances[point.provenance.unwrap_or(0)].get(BINARY_HASH) == binary
             })
@@ -127,7 +156,9 @@ impl Service {
         let before = values(&|run| run.at < part.since);
         let suspects = values(&|run| run.at >= part.since && run.experiment <= part.seen);
         let mut fresh: Vec<f64> = reruns.iter().filter_map(rerun_value).collect();
-        fresh.extend(values(&|run| run.at >= part.since && run.experiment > part.seen));
+        fresh.extend(values(&|run| {
+            run.at >= part.since && run.experiment > part.seen
+        }));
 
         let settled = detect::settle(&before, &suspects, &fresh, series.better);
         match settled {
@@ -136,7 +167,9 @@ impl Service {
             Settled::Confirmed => {
                 let change =
                     Change::between(0, &before, &[suspects, fresh].concat(), series.better);
-                self.store.settle(part, AlertState::Confirmed, Some(&change)).await?;
+                self.store
+                    .settle(part, AlertState::Confirmed, Some(&change))
+                    .await?;
             }
         }
         Ok(settled)
@@ -164,10 +197,16 @@ impl Service {
             .confirm_every
             .unwrap_or((pace * SPACING).clamp(SPACING_SECONDS.0, SPACING_SECONDS.1));
         let launches = new.outline.launches.min.min(LAUNCHES);
-        new.outline.launches =
-            crate::pure::plan::Launches { min: launches, max: launches, precision: None };
+        new.outline.launches = crate::pure::plan::Launches {
+            min: launches,
+            max: launches,
+            precision: None,
+        };
         new.outline.compare = None;
-        let (name, not_before) = (format!("confirming alert {alert}"), Moment::now().plus(spacing));
+        let (name, not_before) = (
+            format!("confirming alert {alert}"),
+            Moment::now().plus(spacing),
+        );
         self.enqueue(&NewExperiment {
             name,
             track: None,

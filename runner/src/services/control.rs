@@ -38,7 +38,11 @@ impl Service {
         }
         let page = self.store.experiments(filter).await?;
         Ok(ExperimentPage {
-            experiments: page.experiments.into_iter().map(|found| self.explained(found)).collect(),
+            experiments: page
+                .experiments
+                .into_iter()
+                .map(|found| self.explained(found))
+                .collect(),
             ..page
         })
     }
@@ -64,8 +68,11 @@ impl Service {
         let mut changes = self.changes();
         let waiting = async {
             while !self.store.experiment(id).await?.state.is_final() {
-                while changes.recv().await.is_ok_and(|changed| changed != Changed::Experiment(id)) {
-                }
+                while changes
+                    .recv()
+                    .await
+                    .is_ok_and(|changed| changed != Changed::Experiment(id))
+                {}
                 if until == Until::Change {
                     break;
                 }
@@ -124,6 +131,8 @@ impl Service {
     pub async fn prune(&self, older_than: &str) -> Result<Pruned> {
         let seconds = ranksweep_protocol::parse_duration(older_than)
             .ok_or_else(|| Error::invalid("`older_than` must be a duration such as 90d"))?;
-        Ok(Pruned { launches: self.store.prune(Moment::now().plus(-seconds)).await? })
+        Ok(Pruned {
+            launches: self.store.prune(Moment::now().plus(-seconds)).await?,
+        })
     }
 }

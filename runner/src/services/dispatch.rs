@@ -64,7 +64,10 @@ pub async fn run(service: Arc<Service>) {
             }
         }
     }
-    dispatcher.running.values().for_each(|running| running.raise(Signal::Detach));
+    dispatcher
+        .running
+        .values()
+        .for_each(|running| running.raise(Signal::Detach));
     while dispatcher.tasks.join_next().await.is_some() {}
 }
 
@@ -86,7 +89,9 @@ impl Dispatcher {
         };
 
         for (machine, running) in &self.running {
-            let Some(own) = all.iter().find(|work| work.id == running.experiment) else { continue };
+            let Some(own) = all.iter().find(|work| work.id == running.experiment) else {
+                continue;
+            };
             let outranked = all
                 .iter()
                 .filter(is_ready)
@@ -106,7 +111,10 @@ impl Dispatcher {
             .min();
         let is_idle = |work: &&Work| {
             work.batches.is_empty()
-                && self.running.values().all(|running| running.experiment != work.id)
+                && self
+                    .running
+                    .values()
+                    .all(|running| running.experiment != work.id)
         };
         // Analysis would disturb a launch on this host, so it waits for the gap after one.
         let can_end = |work: &&Work| {
@@ -124,7 +132,12 @@ impl Dispatcher {
 
         for work in &all {
             for open in &work.batches {
-                self.start(&open.machine, work, Start::Resume(Box::new(open.clone())), now);
+                self.start(
+                    &open.machine,
+                    work,
+                    Start::Resume(Box::new(open.clone())),
+                    now,
+                );
             }
         }
         for work in all.iter().filter(is_ready) {
@@ -143,8 +156,11 @@ impl Dispatcher {
         {
             return;
         }
-        let (signal, signals) =
-            watch::channel(if work.cancelling { Signal::Cancel } else { Signal::Go });
+        let (signal, signals) = watch::channel(if work.cancelling {
+            Signal::Cancel
+        } else {
+            Signal::Go
+        });
         let job = batch::run(
             self.service.clone(),
             work.id,
@@ -155,7 +171,11 @@ impl Dispatcher {
         );
         self.running.insert(
             machine.into(),
-            Running { task: self.tasks.spawn(job).id(), experiment: work.id, signal },
+            Running {
+                task: self.tasks.spawn(job).id(),
+                experiment: work.id,
+                signal,
+            },
         );
     }
 
@@ -165,7 +185,10 @@ impl Dispatcher {
             if !went_well {
                 self.resting.insert(
                     machine,
-                    (failures + 1, Moment::now().plus(2f64.powi(failures).min(LONGEST_REST))),
+                    (
+                        failures + 1,
+                        Moment::now().plus(2f64.powi(failures).min(LONGEST_REST)),
+                    ),
                 );
             }
         }

@@ -42,8 +42,10 @@ impl Service {
                 .collect_vec()
         });
         let mut findings = join_all(launchers).await.concat();
-        for (name, program) in
-            settings.programs.iter().filter(|(_, program)| !program.needs_build())
+        for (name, program) in settings
+            .programs
+            .iter()
+            .filter(|(_, program)| !program.needs_build())
         {
             let files = program
                 .templates
@@ -63,7 +65,10 @@ impl Service {
         }
         let mut here = Vec::new();
         here.extend(
-            self.folder.check_room().err().map(|error| (Severity::Error, error.to_string())),
+            self.folder
+                .check_room()
+                .err()
+                .map(|error| (Severity::Error, error.to_string())),
         );
         here.extend(self.folder.on_network.then(|| {
             (
@@ -71,9 +76,17 @@ impl Service {
                 "the data folder is on a network file system, which is safe but slow".into(),
             )
         }));
-        let failing = self.store.outbox().await?.into_iter().filter_map(|delivery| {
-            Some(format!("webhook `{}` is failing: {}", delivery.webhook, delivery.error?))
-        });
+        let failing = self
+            .store
+            .outbox()
+            .await?
+            .into_iter()
+            .filter_map(|delivery| {
+                Some(format!(
+                    "webhook `{}` is failing: {}",
+                    delivery.webhook, delivery.error?
+                ))
+            });
         here.extend(failing.unique().map(|message| (Severity::Warning, message)));
         findings.extend(here.into_iter().map(|(severity, message)| Finding {
             subject: "this service".into(),
@@ -95,14 +108,23 @@ impl Service {
         );
         let (worker, library) = (
             toolchain.worker.as_ref()?,
-            toolchain.catalog.as_ref().map_or("", |catalog| &catalog.mpi_library),
+            toolchain
+                .catalog
+                .as_ref()
+                .map_or("", |catalog| &catalog.mpi_library),
         );
         let mut said = vec![
             (
                 Severity::Ok,
-                format!("{} is {}", toolchain.starter.program, toolchain.starter.version),
+                format!(
+                    "{} is {}",
+                    toolchain.starter.program, toolchain.starter.version
+                ),
             ),
-            (Severity::Ok, format!("{} was built for {library}", worker.display())),
+            (
+                Severity::Ok,
+                format!("{} was built for {library}", worker.display()),
+            ),
         ];
         said.extend(
             site.unavailable
@@ -110,10 +132,17 @@ impl Service {
                 .map(|(host, why)| (Severity::Warning, format!("{host} cannot be used: {why}"))),
         );
 
-        let nodes = if own.kind == Kind::Slurm { site.hosts.len().min(2) } else { site.hosts.len() }
-            .max(1) as u32;
-        let per_node =
-            if nodes == 1 { site.hosts.first().map_or(1, |host| host.slots.min(2)) } else { 1 };
+        let nodes = if own.kind == Kind::Slurm {
+            site.hosts.len().min(2)
+        } else {
+            site.hosts.len()
+        }
+        .max(1) as u32;
+        let per_node = if nodes == 1 {
+            site.hosts.first().map_or(1, |host| host.slots.min(2))
+        } else {
+            1
+        };
         let placement = Placement {
             ranks: nodes * per_node,
             nodes: Some(nodes),
@@ -122,17 +151,38 @@ impl Service {
         };
         let layout = plan::layout(&placement, &site).map_err(|why| format!("it {why}"))?;
 
-        let setup = Setup { launcher: name.into(), ..Setup::default() };
-        let placed =
-            Point { placement, ranks_by_host: layout.ranks_by_host, setup, ..Point::default() };
+        let setup = Setup {
+            launcher: name.into(),
+            ..Setup::default()
+        };
+        let placed = Point {
+            placement,
+            ranks_by_host: layout.ranks_by_host,
+            setup,
+            ..Point::default()
+        };
         let trial = |kernel: &str, param: &str| {
-            let params =
-                [(param.into(), Value::Integer(8 * i64::from(placed.placement.ranks)))].into();
-            self.trial(settings, own, Point { kernel: kernel.into(), params, ..placed.clone() })
+            let params = [(
+                param.into(),
+                Value::Integer(8 * i64::from(placed.placement.ranks)),
+            )]
+            .into();
+            self.trial(
+                settings,
+                own,
+                Point {
+                    kernel: kernel.into(),
+                    params,
+                    ..placed.clone()
+                },
+            )
         };
         // Windows are what installations most often lack. Without them, much else still works.
         let mut tried = trial("rma", "count").await;
-        if let Ok(Outcome { failure: Some(why), .. }) = &tried {
+        if let Ok(Outcome {
+            failure: Some(why), ..
+        }) = &tried
+        {
             let why = format!("one-sided communication fails, which most kernels use: {why}");
             tried = trial("stream", "size").await;
             said.extend(
@@ -164,17 +214,28 @@ impl Service {
             expected_wall: None,
         };
         let (batch, last) = (
-            Batch { tag: random_hex::<8>(), experiment: random_hex::<8>(), orders: vec![order] },
+            Batch {
+                tag: random_hex::<8>(),
+                experiment: random_hex::<8>(),
+                orders: vec![order],
+            },
             LastEvent::default(),
         );
-        let (launcher, (signal, signals)) =
-            (self.launchers.get(settings, own), watch::channel(Signal::Go));
+        let (launcher, (signal, signals)) = (
+            self.launchers.get(settings, own),
+            watch::channel(Signal::Go),
+        );
         let mut running = launcher.run(&batch, &last, signals);
         if tokio::time::timeout(PATIENCE, &mut running).await.is_err() {
             signal.send_replace(Signal::Cancel);
             _ = tokio::time::timeout(PATIENCE, running).await;
         }
-        match last.0.lock().expect("nothing panics under this lock").take() {
+        match last
+            .0
+            .lock()
+            .expect("nothing panics under this lock")
+            .take()
+        {
             Some(Event::Finished { outcome, .. }) => Ok(*outcome),
             Some(Event::Interrupted { reason, .. }) => Err((Severity::Error, reason)),
             Some(Event::Waiting(Some(why))) => {
@@ -189,15 +250,24 @@ fn findings(outcome: &Outcome, nodes: u32) -> Vec<Said> {
     if let Some(failure) = &outcome.failure {
         return vec![(
             Severity::Error,
-            format!("a trial launch failed: {failure}. {}", clip(&plain(outcome.log.trim()), 400)),
+            format!(
+                "a trial launch failed: {failure}. {}",
+                clip(&plain(outcome.log.trim()), 400)
+            ),
         )];
     }
     let (hosts, version) = (
         &outcome.measurement.hosts,
-        outcome.provenance.get("worker_version").map_or("", String::as_str),
+        outcome
+            .provenance
+            .get("worker_version")
+            .map_or("", String::as_str),
     );
     let names = hosts.iter().map(|host| &host.name).join(", ");
-    let reached = format!("a world of {} ranks ran on {names}", outcome.measurement.ranks);
+    let reached = format!(
+        "a world of {} ranks ran on {names}",
+        outcome.measurement.ranks
+    );
     let mut said = vec![if hosts.len() == nodes as usize {
         (Severity::Ok, reached)
     } else {
@@ -212,14 +282,22 @@ fn findings(outcome: &Outcome, nodes: u32) -> Vec<Said> {
             ),
         ));
     }
-    said.extend(hosts.iter().flat_map(noise).map(|message| (Severity::Warning, message)));
+    said.extend(
+        hosts
+            .iter()
+            .flat_map(noise)
+            .map(|message| (Severity::Warning, message)),
+    );
     said
 }
 
 /// What will make a host's timings scatter.
 fn noise(host: &Host) -> impl Iterator<Item = String> {
     let name = &host.name;
-    let governor = host.governor.as_ref().filter(|&governor| governor != "performance");
+    let governor = host
+        .governor
+        .as_ref()
+        .filter(|&governor| governor != "performance");
     [
         governor.map(|governor| {
             format!(

@@ -29,19 +29,27 @@ impl Service {
         let provenances = self
             .store
             .provenances(
-                &observations.iter().filter_map(|run| run.provenance).unique().collect_vec(),
+                &observations
+                    .iter()
+                    .filter_map(|run| run.provenance)
+                    .unique()
+                    .collect_vec(),
             )
             .await?;
         let mut last = None;
         for run in &mut observations {
-            let Some(own) = run.provenance.and_then(|id| provenances.get(&id)) else { continue };
+            let Some(own) = run.provenance.and_then(|id| provenances.get(&id)) else {
+                continue;
+            };
             run.marks = last
                 .replace(own)
                 .map(|before| Difference::between(before, own))
                 .unwrap_or_default();
         }
-        let (values, better) =
-            (observations.iter().map(Observation::counted).collect_vec(), series.better);
+        let (values, better) = (
+            observations.iter().map(Observation::counted).collect_vec(),
+            series.better,
+        );
         Ok(History {
             changes: compute(move || changes(&values, better)).await?,
             notes: self.store.notes(Some(&series.machine)).await?,
@@ -57,7 +65,9 @@ impl Service {
         series: Option<SeriesId>,
         reason: Option<&str>,
     ) -> Result<()> {
-        reason.map(|reason| check_text("a reason", reason)).transpose()?;
+        reason
+            .map(|reason| check_text("a reason", reason))
+            .transpose()?;
         self.store.exclude(experiment, series, reason).await?;
         self.announce(Changed::Tracking);
         Ok(())
@@ -66,8 +76,11 @@ impl Service {
     pub async fn add_note(&self, note: NewNote) -> Result<Note> {
         check_text("a note", &note.text)?;
         let zone = jiff::tz::TimeZone::system().iana_name().map(String::from);
-        let at =
-            note.date.map(|date| read_date(&date, zone)).transpose()?.unwrap_or_else(Moment::now);
+        let at = note
+            .date
+            .map(|date| read_date(&date, zone))
+            .transpose()?
+            .unwrap_or_else(Moment::now);
         let note = self.store.add_note(at, note.machine, note.text).await?;
         self.announce(Changed::Tracking);
         Ok(note)
@@ -77,17 +90,23 @@ impl Service {
 fn check_text(what: &str, text: &str) -> Result<()> {
     match text.trim().chars().count() {
         1..=limits::NOTE_CHARS => Ok(()),
-        _ => {
-            Err(Error::invalid(format!("{what} must have 1 to {} characters", limits::NOTE_CHARS)))
-        }
+        _ => Err(Error::invalid(format!(
+            "{what} must have 1 to {} characters",
+            limits::NOTE_CHARS
+        ))),
     }
 }
 
 /// One observation for each value of a label, with the median of its runs, at the place of the first.
 fn grouped(observations: Vec<Observation>, label: &str) -> Vec<Observation> {
-    let labelled = observations.into_iter().filter(|run| run.labels.contains_key(label));
+    let labelled = observations
+        .into_iter()
+        .filter(|run| run.labels.contains_key(label));
     let merge = |runs: Vec<Observation>| {
-        let counted = runs.iter().filter(|run| run.counted().is_some()).collect_vec();
+        let counted = runs
+            .iter()
+            .filter(|run| run.counted().is_some())
+            .collect_vec();
         let middle = |pick: fn(&Observation) -> Option<f64>| {
             median(&counted.iter().filter_map(|run| pick(run)).collect_vec())
         };

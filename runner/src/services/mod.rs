@@ -128,14 +128,21 @@ impl Service {
 
     fn adopt(&self, id: ExperimentId) {
         if self.role != Role::Serve {
-            self.adopted.lock().expect("nothing panics under this lock").insert(id);
+            self.adopted
+                .lock()
+                .expect("nothing panics under this lock")
+                .insert(id);
         }
         self.requeued(id);
     }
 
     fn dispatches(&self, id: ExperimentId) -> bool {
         self.role == Role::Serve
-            || self.adopted.lock().expect("nothing panics under this lock").contains(&id)
+            || self
+                .adopted
+                .lock()
+                .expect("nothing panics under this lock")
+                .contains(&id)
     }
 
     /// Sleeps until it is woken or `due`. `false` once the service is stopping.
@@ -160,5 +167,7 @@ fn after_failure(what: &str, error: &crate::base::error::Error) -> Option<Moment
 
 /// Runs a long computation without holding up requests.
 async fn compute<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
-    Ok(tokio::task::spawn_blocking(work).await.map_err(anyhow::Error::new)?)
+    Ok(tokio::task::spawn_blocking(work)
+        .await
+        .map_err(anyhow::Error::new)?)
 }

@@ -63,8 +63,10 @@ impl Service {
             causes.format(""),
             link.unwrap_or_default()
         );
-        let alert =
-            Alert { series: alert.series.iter().take(LISTED).cloned().collect(), ..alert.clone() };
+        let alert = Alert {
+            series: alert.series.iter().take(LISTED).cloned().collect(),
+            ..alert.clone()
+        };
         let body = json!({"text": text, "event": "alert.confirmed", "alert": alert}).to_string();
         let delivery = |name: &String| Delivery {
             delivery: random_hex::<16>(),
@@ -89,15 +91,29 @@ impl Service {
             .await
             .into_iter()
             .collect::<Result<()>>()?;
-        Ok(self.store.outbox().await?.first().map(|delivery| delivery.next_at))
+        Ok(self
+            .store
+            .outbox()
+            .await?
+            .first()
+            .map(|delivery| delivery.next_at))
     }
 
     async fn attempt(&self, delivery: Delivery) -> Result<()> {
-        let Some(hook) = self.settings.last_valid().webhooks.get(&delivery.webhook).cloned() else {
+        let Some(hook) = self
+            .settings
+            .last_valid()
+            .webhooks
+            .get(&delivery.webhook)
+            .cloned()
+        else {
             return self.store.forget(&delivery).await;
         };
-        let (id, body, attempts) =
-            (delivery.delivery.clone(), delivery.body.clone(), delivery.attempts + 1);
+        let (id, body, attempts) = (
+            delivery.delivery.clone(),
+            delivery.body.clone(),
+            delivery.attempts + 1,
+        );
         let Err(error) = compute(move || webhook::send(&hook, &id, &body)).await? else {
             return self.store.forget(&delivery).await;
         };
@@ -109,7 +125,14 @@ impl Service {
             return self.store.forget(&delivery).await;
         }
         let next_at = Moment::now().plus(2f64.powi(delivery.attempts as i32).min(LONGEST_PAUSE));
-        self.store.postpone(Delivery { attempts, next_at, error: Some(error), ..delivery }).await
+        self.store
+            .postpone(Delivery {
+                attempts,
+                next_at,
+                error: Some(error),
+                ..delivery
+            })
+            .await
     }
 }
 

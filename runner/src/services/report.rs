@@ -18,8 +18,11 @@ impl Service {
 
     pub(super) async fn analyse(&self, mut report: Report) -> Result<Report> {
         let (mut against, mut noise) = (None, Noise::new());
-        if let Some(Compare { against: Some(Against::Experiment(id)), metrics, .. }) =
-            &report.outline.compare
+        if let Some(Compare {
+            against: Some(Against::Experiment(id)),
+            metrics,
+            ..
+        }) = &report.outline.compare
         {
             match self.store.measured(*id).await {
                 Ok(baseline) => {
@@ -34,7 +37,11 @@ impl Service {
         }
         let ceilings = self.store.ceilings().await?;
         compute(move || {
-            report.analyse(&Context { against: against.as_ref(), noise, ceilings });
+            report.analyse(&Context {
+                against: against.as_ref(),
+                noise,
+                ceilings,
+            });
             report
         })
         .await
@@ -42,7 +49,11 @@ impl Service {
 
     /// How the series of a baseline scattered up to it. Later runs change no verdict.
     async fn noise(&self, baseline: ExperimentId, metrics: &[String]) -> Result<Noise> {
-        let histories = self.store.values_up_to(baseline, metrics).await?.into_iter();
+        let histories = self
+            .store
+            .values_up_to(baseline, metrics)
+            .await?
+            .into_iter();
         Ok(histories
             .filter_map(|(point, metric, values)| {
                 Some(((point, metric), run_to_run_noise(&values)?))
@@ -57,7 +68,11 @@ impl Service {
         query: CompareQuery,
     ) -> Result<CompareReport> {
         let threshold = query.fail_if_slower.map(|text| {
-            toml::Value::Table([("fail_if_slower".into(), text.into())].into_iter().collect())
+            toml::Value::Table(
+                [("fail_if_slower".into(), text.into())]
+                    .into_iter()
+                    .collect(),
+            )
         });
         let threshold = threshold.map(|table| {
             Field::root("", &table)
@@ -76,8 +91,11 @@ impl Service {
             self.store.measured(candidate),
             self.noise(baseline, &metrics)
         )?;
-        let rules =
-            Compare { fail_if_slower: threshold.transpose()?, metrics, ..Compare::default() };
+        let rules = Compare {
+            fail_if_slower: threshold.transpose()?,
+            metrics,
+            ..Compare::default()
+        };
         let options = CompareOptions {
             baseline_variant: query.baseline_variant,
             candidate_variant: query.candidate_variant,
@@ -87,8 +105,10 @@ impl Service {
     }
 
     pub async fn launch(&self, id: LaunchId) -> Result<LaunchDetail> {
-        let (launch, outcome) =
-            (self.store.launch(id).await?, self.store.outcome(id).await?.unwrap_or_default());
+        let (launch, outcome) = (
+            self.store.launch(id).await?,
+            self.store.outcome(id).await?.unwrap_or_default(),
+        );
         let found = outcome.measurement;
         Ok(LaunchDetail {
             launch,
@@ -106,7 +126,10 @@ impl Service {
     pub async fn reread(&self, id: ExperimentId) -> Result<Experiment> {
         let (experiment, settings) = (self.ensure_ended(id).await?, self.settings.current()?);
         let mut outline = self.store.measured(id).await?.outline;
-        if !outline.kernels.iter().any(|kernel| settings.programs.contains_key(&kernel.name))
+        if !outline
+            .kernels
+            .iter()
+            .any(|kernel| settings.programs.contains_key(&kernel.name))
             || self.store.is_pruned(id).await?
         {
             return Err(Error::Conflict(format!(
@@ -134,7 +157,9 @@ impl Service {
         if experiment.state != State::Cancelled {
             let mut report = self.store.measured(id).await?;
             report.state = report.final_state();
-            self.store.record_series(&report, experiment.track.as_deref()).await?;
+            self.store
+                .record_series(&report, experiment.track.as_deref())
+                .await?;
             let report = self.analyse(report).await?;
             self.store.end(id, report.state, report.gate).await?;
         }

@@ -29,7 +29,10 @@ fn next(schedule: Schedule) -> Result<Moment> {
 
 impl Scheduled {
     fn next(&self) -> Result<Moment> {
-        next(Schedule { cron: self.cron.clone(), zone: self.zone.clone() })
+        next(Schedule {
+            cron: self.cron.clone(),
+            zone: self.zone.clone(),
+        })
     }
 }
 
@@ -44,8 +47,12 @@ impl Service {
         };
         let (schedule, name) = (prepared.schedule.ok_or_else(missing)?, prepared.new.name);
         let _held = self.scheduling.lock().await;
-        let last_experiment =
-            self.store.schedule(&name).await.ok().and_then(|old| old.last_experiment);
+        let last_experiment = self
+            .store
+            .schedule(&name)
+            .await
+            .ok()
+            .and_then(|old| old.last_experiment);
         let (next_at, Schedule { cron, zone }) = (next(schedule.clone())?, schedule);
         self.put_schedule(Scheduled {
             name,
@@ -64,12 +71,19 @@ impl Service {
     pub async fn pause_schedule(&self, name: &str, paused: bool) -> Result<Scheduled> {
         let _held = self.scheduling.lock().await;
         let schedule = self.store.schedule(name).await?;
-        self.put_schedule(Scheduled { paused, next_at: schedule.next()?, ..schedule }).await
+        self.put_schedule(Scheduled {
+            paused,
+            next_at: schedule.next()?,
+            ..schedule
+        })
+        .await
     }
 
     pub async fn remove_schedule(&self, name: &str) -> Result<()> {
         let _held = self.scheduling.lock().await;
-        self.store.delete_schedule(&self.store.schedule(name).await?.name).await?;
+        self.store
+            .delete_schedule(&self.store.schedule(name).await?.name)
+            .await?;
         self.announce(Changed::Schedules);
         Ok(())
     }
@@ -84,10 +98,17 @@ impl Service {
     /// However many runs were missed, one is made. Gives the time at which the next is due.
     async fn submit_due(&self) -> Result<Option<Moment>> {
         let _held = self.scheduling.lock().await;
-        let active: Vec<Scheduled> =
-            self.store.schedules().await?.into_iter().filter(|schedule| !schedule.paused).collect();
+        let active: Vec<Scheduled> = self
+            .store
+            .schedules()
+            .await?
+            .into_iter()
+            .filter(|schedule| !schedule.paused)
+            .collect();
         let due = active.iter().map(|schedule| schedule.next_at).min();
-        for mut schedule in active.into_iter().filter(|schedule| schedule.next_at <= Moment::now())
+        for mut schedule in active
+            .into_iter()
+            .filter(|schedule| schedule.next_at <= Moment::now())
         {
             // The key makes it safe to be killed between submitting and moving on.
             let key = serde_json::json!(["schedule", schedule.name, schedule.next_at]).to_string();

@@ -35,7 +35,11 @@ impl Service {
         idempotency_key: Option<String>,
         origin: Origin,
     ) -> Result<ExperimentId> {
-        let id = match self.store.by_idempotency_key(idempotency_key.as_deref(), &source).await? {
+        let id = match self
+            .store
+            .by_idempotency_key(idempotency_key.as_deref(), &source)
+            .await?
+        {
             Some(id) => id,
             None => {
                 self.enqueue(&NewExperiment {
@@ -64,7 +68,9 @@ impl Service {
     }
 
     pub async fn check(&self, source: String, with_points: bool) -> Result<Checked> {
-        let Prepared { new, node_hours, .. } = self.prepare(source).await?;
+        let Prepared {
+            new, node_hours, ..
+        } = self.prepare(source).await?;
         let (count, launches) = (new.points.len(), new.outline.launches);
         let memory = |point: &NewPoint| point.needs.as_ref().map(|needs| needs.memory_per_host);
         let round: Option<f64> = new.points.iter().map(|point| point.expected_wall).sum();
@@ -89,14 +95,21 @@ impl Service {
             expected_seconds: round.map(|seconds| seconds * f64::from(launches.min)),
             node_hours,
             notes,
-            points: new.points.into_iter().filter(|_| with_points).map(checked).collect(),
+            points: new
+                .points
+                .into_iter()
+                .filter(|_| with_points)
+                .map(checked)
+                .collect(),
             name: new.name,
         })
     }
 
     pub async fn kernels(&self, launcher: Option<&str>) -> Result<KernelList> {
         let (settings, name) = (self.settings.current()?, launcher.unwrap_or(LOCAL));
-        let own = settings.launcher(name).map_err(|found| Error::NotFound(found.to_string()))?;
+        let own = settings
+            .launcher(name)
+            .map_err(|found| Error::NotFound(found.to_string()))?;
         let toolchain = self.launchers.toolchain(name, own, true).await;
         let own = toolchain
             .as_ref()
@@ -104,11 +117,20 @@ impl Service {
             .and_then(|toolchain| toolchain.catalog.clone())
             .map(|catalog| catalog.kernels)
             .unwrap_or_default();
-        let own = own.into_iter().filter(|kernel| !settings.programs.contains_key(&kernel.name));
-        let error = toolchain.and_then(|toolchain| toolchain.worker.clone()).err();
+        let own = own
+            .into_iter()
+            .filter(|kernel| !settings.programs.contains_key(&kernel.name));
+        let error = toolchain
+            .and_then(|toolchain| toolchain.worker.clone())
+            .err();
         Ok(KernelList {
             kernels: own
-                .chain(settings.programs.values().map(|program| program.info.clone()))
+                .chain(
+                    settings
+                        .programs
+                        .values()
+                        .map(|program| program.info.clone()),
+                )
                 .collect(),
             error,
         })
@@ -135,12 +157,21 @@ impl Service {
         let walls = self
             .store
             .last_walls(
-                &plan.points.iter().map(|point| (point.key.as_str(), machine(point))).collect_vec(),
+                &plan
+                    .points
+                    .iter()
+                    .map(|point| (point.key.as_str(), machine(point)))
+                    .collect_vec(),
             )
             .await?;
         let points =
             itertools::izip!(plan.points, needs, walls).map(|(point, needs, expected_wall)| {
-                NewPoint { machine: machine(&point).into(), point, needs, expected_wall }
+                NewPoint {
+                    machine: machine(&point).into(),
+                    point,
+                    needs,
+                    expected_wall,
+                }
             });
         let now = Moment::now();
         let new = NewExperiment {
@@ -161,7 +192,11 @@ impl Service {
         };
         let node_hours = node_hours(&settings, &new, 0.0)
             .map_err(|why| spec.root.nearest(&["run"]).error(why))?;
-        Ok(Prepared { new, schedule: plan.schedule, node_hours })
+        Ok(Prepared {
+            new,
+            schedule: plan.schedule,
+            node_hours,
+        })
     }
 
     /// Asks each launcher's worker whether its points can work, and what they need.
@@ -177,8 +212,9 @@ impl Service {
             .iter()
             .enumerate()
             .partition(|(_, point)| settings.programs.contains_key(&point.kernel));
-        for (_, point) in
-            programs.into_iter().unique_by(|(_, point)| (&point.kernel, &point.setup.build))
+        for (_, point) in programs
+            .into_iter()
+            .unique_by(|(_, point)| (&point.kernel, &point.setup.build))
         {
             let path = settings.programs[&point.kernel].executable(point);
             if path.is_absolute() && which::which(&path).is_err() {
@@ -193,8 +229,9 @@ impl Service {
             }
         }
         let mut all = vec![None; plan.points.len()];
-        for (name, points) in
-            kernels.into_iter().into_group_map_by(|(_, point)| &point.setup.launcher)
+        for (name, points) in kernels
+            .into_iter()
+            .into_group_map_by(|(_, point)| &point.setup.launcher)
         {
             let site = &sites[name];
             let candidate = |(_, point): &(usize, &plan::Point)| {
@@ -203,7 +240,11 @@ impl Service {
                     oversubscribed: point.oversubscribed,
                     local: site.local,
                 };
-                Candidate { kernel: point.kernel.clone(), params: point.params.clone(), layout }
+                Candidate {
+                    kernel: point.kernel.clone(),
+                    params: point.params.clone(),
+                    layout,
+                }
             };
             let toolchain = self
                 .launchers
@@ -214,13 +255,20 @@ impl Service {
                 .assess(&points.iter().map(candidate).collect_vec())
                 .await
                 .map_err(Error::invalid)?;
-            let memory = site.hosts.iter().filter_map(|host| host.memory).max().unwrap_or(u64::MAX);
+            let memory = site
+                .hosts
+                .iter()
+                .filter_map(|host| host.memory)
+                .max()
+                .unwrap_or(u64::MAX);
             for ((index, point), assessment) in points.into_iter().zip(assessments) {
                 let blame = |param: &str, why: &str| {
-                    spec.param_field(point.sweep, param).error(why).help(format!(
-                        "the point is {}",
-                        plan::series_label(plan.outline.kernel(&point.kernel), point)
-                    ))
+                    spec.param_field(point.sweep, param)
+                        .error(why)
+                        .help(format!(
+                            "the point is {}",
+                            plan::series_label(plan.outline.kernel(&point.kernel), point)
+                        ))
                 };
                 let needs =
                     assessment.map_err(|refusal| blame(&refusal.param, &refusal.message))?;
@@ -240,10 +288,15 @@ impl Service {
 
     /// Pins `against` to one experiment, and refuses a gate that could never trip against it.
     async fn find_baseline(&self, spec: &Spec<'_>, plan: &mut Plan) -> Result<()> {
-        let Some(compare) = &mut plan.outline.compare else { return Ok(()) };
+        let Some(compare) = &mut plan.outline.compare else {
+            return Ok(());
+        };
         let (field, keys) = (
             spec.root.nearest(&["compare", "against"]),
-            plan.points.iter().map(|point| point.key.as_str()).collect_vec(),
+            plan.points
+                .iter()
+                .map(|point| point.key.as_str())
+                .collect_vec(),
         );
         let id = match &compare.against {
             None => return Ok(()),
@@ -252,7 +305,10 @@ impl Service {
                 let none = || {
                     field.must("matches nothing: no finished experiment has these labels and one of these points").help("run the baseline first")
                 };
-                self.store.latest_with(labels, &keys).await?.ok_or_else(none)?
+                self.store
+                    .latest_with(labels, &keys)
+                    .await?
+                    .ok_or_else(none)?
             }
         };
         let baseline = self
@@ -269,7 +325,9 @@ impl Service {
             .collect_vec();
         let Some(&launches) = matched.iter().max() else {
             return Err(field
-                .must(format!("matches nothing: experiment {id} has measured none of these points"))
+                .must(format!(
+                    "matches nothing: experiment {id} has measured none of these points"
+                ))
                 .into());
         };
         compare.against = Some(Against::Experiment(id));
@@ -286,7 +344,10 @@ impl Service {
                     .root
                     .nearest(&["run", "launches"])
                     .error(message)
-                    .help(format!("both need at least {}", launches_for_gate(matched.len())))
+                    .help(format!(
+                        "both need at least {}",
+                        launches_for_gate(matched.len())
+                    ))
                     .into());
             };
             own.min = enough;
@@ -306,9 +367,13 @@ impl Service {
             .flat_map(|point| [Some(&point.key), point.baseline.as_ref()])
             .flatten()
             .collect();
-        let new = self.repeat(id, |key| !only_failed || wanted.contains(key)).await?;
+        let new = self
+            .repeat(id, |key| !only_failed || wanted.contains(key))
+            .await?;
         if new.points.is_empty() {
-            return Err(Error::Conflict(format!("experiment {id} has no failed point")));
+            return Err(Error::Conflict(format!(
+                "experiment {id} has no failed point"
+            )));
         }
         let id = self.enqueue(&new).await?;
         self.run_if_asked(id);
@@ -321,8 +386,11 @@ impl Service {
         id: ExperimentId,
         keep: impl Fn(&String) -> bool,
     ) -> Result<NewExperiment> {
-        let (old, source, now) =
-            (self.store.experiment(id).await?, self.store.source(id).await?, Moment::now());
+        let (old, source, now) = (
+            self.store.experiment(id).await?,
+            self.store.source(id).await?,
+            Moment::now(),
+        );
         let settings = self.settings.current()?;
         let mut points = self.store.points(id).await?;
         points.retain(|point| keep(&point.point.key));
@@ -364,7 +432,9 @@ impl Service {
 fn node_hours(settings: &Settings, new: &NewExperiment, spent: f64) -> Result<Option<f64>, String> {
     let (mut hours, mut cap) = (None, f64::INFINITY);
     for point in &new.points {
-        let Some(launcher) = settings.launchers.get(&point.point.setup.launcher) else { continue };
+        let Some(launcher) = settings.launchers.get(&point.point.setup.launcher) else {
+            continue;
+        };
         cap = cap.min(launcher.max_node_hours.unwrap_or(f64::INFINITY));
         if launcher.kind == Kind::Slurm || launcher.max_node_hours.is_some() {
             let seconds = point.expected_wall.unwrap_or(new.outline.timeout)

@@ -44,12 +44,18 @@ impl Service {
                 continue;
             }
             let history = self.current_level(seen.series, &known).await?;
-            let changed = open.is_empty().then(|| changed(&history, metric, &known)).flatten();
-            let faulty =
-                (seen.metric == 0).then(|| faulty(report, point, &history, &known)).flatten();
+            let changed = open
+                .is_empty()
+                .then(|| changed(&history, metric, &known))
+                .flatten();
+            let faulty = (seen.metric == 0)
+                .then(|| faulty(report, point, &history, &known))
+                .flatten();
             for (kind, index, change, detail) in changed.into_iter().chain(faulty) {
-                let (first, previous) =
-                    (&history[index], history[..index].iter().rfind(|run| run.counted().is_some()));
+                let (first, previous) = (
+                    &history[index],
+                    history[..index].iter().rfind(|run| run.counted().is_some()),
+                );
                 let finding = Finding {
                     kind,
                     series: seen.series,
@@ -79,7 +85,9 @@ impl Service {
         let confirmed = known
             .iter()
             .filter(|part| part.kind == AlertKind::Change && part.state == AlertState::Confirmed);
-        self.store.observations(series, confirmed.map(|part| part.since).max(), WINDOW).await
+        self.store
+            .observations(series, confirmed.map(|part| part.since).max(), WINDOW)
+            .await
     }
 
     async fn causes(
@@ -87,16 +95,23 @@ impl Service {
         before: Option<&Observation>,
         after: &Observation,
     ) -> Result<Vec<Difference>> {
-        let Some(before) = before else { return Ok(Vec::new()) };
+        let Some(before) = before else {
+            return Ok(Vec::new());
+        };
         let provenances = self
             .store
             .provenances(
-                &[before.provenance, after.provenance].into_iter().flatten().collect::<Vec<_>>(),
+                &[before.provenance, after.provenance]
+                    .into_iter()
+                    .flatten()
+                    .collect::<Vec<_>>(),
             )
             .await?;
         let [before, after] = [before, after].map(|run| {
-            let provenance =
-                run.provenance.and_then(|id| provenances.get(&id).cloned()).unwrap_or_default();
+            let provenance = run
+                .provenance
+                .and_then(|id| provenances.get(&id).cloned())
+                .unwrap_or_default();
             run.labels
                 .iter()
                 .map(|(key, value)| (format!("label {key}"), value.clone()))
@@ -111,12 +126,19 @@ impl Service {
 type Noticed = (AlertKind, usize, Option<Change>, Option<String>);
 
 fn changed(history: &[Observation], metric: &MetricInfo, known: &[Suspicion]) -> Option<Noticed> {
-    let (places, values): (Vec<usize>, Vec<f64>) =
-        history.iter().enumerate().filter_map(|(at, run)| Some((at, run.counted()?))).unzip();
+    let (places, values): (Vec<usize>, Vec<f64>) = history
+        .iter()
+        .enumerate()
+        .filter_map(|(at, run)| Some((at, run.counted()?)))
+        .unzip();
     let start =
         suspect(&values, metric.better).filter(|_| places.last() == Some(&(history.len() - 1)))?;
     let is_fresh = |part: &Suspicion| {
-        history.iter().filter(|run| run.experiment > part.seen).count() < RUNS_AFTER_DISMISSAL
+        history
+            .iter()
+            .filter(|run| run.experiment > part.seen)
+            .count()
+            < RUNS_AFTER_DISMISSAL
     };
     if known.iter().any(|part| {
         part.kind == AlertKind::Change && part.since == history[places[start]].at && is_fresh(part)
@@ -126,7 +148,12 @@ fn changed(history: &[Observation], metric: &MetricInfo, known: &[Suspicion]) ->
     Some((
         AlertKind::Change,
         places[start],
-        Some(Change::between(0, &values[..start], &values[start..], metric.better)),
+        Some(Change::between(
+            0,
+            &values[..start],
+            &values[start..],
+            metric.better,
+        )),
         None,
     ))
 }
@@ -143,17 +170,30 @@ fn faulty(
         // Other failures are gaps, so they are passed over in looking for the last verdict.
         let last = history[..own].iter().rfind(|run| {
             run.value.is_some()
-                || run.failure.as_ref().is_some_and(|failure| failure.starts_with("check `"))
+                || run
+                    .failure
+                    .as_ref()
+                    .is_some_and(|failure| failure.starts_with("check `"))
         })?;
         return last.value.map(|_| {
-            (AlertKind::Failure, own, None, point.error.as_ref().map(|error| clip(error, 300)))
+            (
+                AlertKind::Failure,
+                own,
+                None,
+                point.error.as_ref().map(|error| clip(error, 300)),
+            )
         });
     }
     let is_known = known.iter().any(|part| {
         part.kind == AlertKind::Outlier && history[own].at.seconds_since(part.since) < REMINDER
     });
     point.outlier.filter(|_| !is_known).map(|worse| {
-        (AlertKind::Outlier, own, None, Some(format!("{} than its peers", change(worse.value))))
+        (
+            AlertKind::Outlier,
+            own,
+            None,
+            Some(format!("{} than its peers", change(worse.value))),
+        )
     })
 }
 

@@ -71,7 +71,10 @@ impl Service {
                 compute(move || history::convert(format, &bytes, &options, Moment::now()))
                     .await??;
             let parameters = history::parameters(&records);
-            Imported { parameters, ..self.store.import(records.into_iter().map(Ok)).await? }
+            Imported {
+                parameters,
+                ..self.store.import(records.into_iter().map(Ok)).await?
+            }
         };
         self.announce(Changed::Tracking);
         Ok(imported)
@@ -95,10 +98,12 @@ fn archive(file: File) -> impl Iterator<Item = Result<Record>> {
             {
                 Ok(0) if ended => return None,
                 Ok(0) => {
-                    return Some(Err(Diagnostic::new("this archive is cut off before its end")
-                        .help("export it again")
-                        .on_line(number)
-                        .into()));
+                    return Some(Err(Diagnostic::new(
+                        "this archive is cut off before its end",
+                    )
+                    .help("export it again")
+                    .on_line(number)
+                    .into()));
                 }
                 Ok(_) => {}
                 Err(error) => return Some(Err(error.into())),

@@ -5,9 +5,17 @@ use crate::support::*;
 #[test]
 fn a_mistake_is_shown_in_its_place_and_nothing_is_queued() {
     let app = App::new();
-    app.on("run", "[sweep]\nkernel = ['p2p', 'rma']").refuses("its own [[sweep]]");
-    let ran = app.on("run", "[sweep]\nkernel = 'poisson2d'\niteratons = 3").exits(2);
-    for part in ["study.toml:3:1", "iteratons = 3", "^^^^^^^^^", "did you mean `iterations`?"] {
+    app.on("run", "[sweep]\nkernel = ['p2p', 'rma']")
+        .refuses("its own [[sweep]]");
+    let ran = app
+        .on("run", "[sweep]\nkernel = 'poisson2d'\niteratons = 3")
+        .exits(2);
+    for part in [
+        "study.toml:3:1",
+        "iteratons = 3",
+        "^^^^^^^^^",
+        "did you mean `iterations`?",
+    ] {
         has(&ran.err, part);
     }
     for (body, message) in [
@@ -20,9 +28,16 @@ fn a_mistake_is_shown_in_its_place_and_nothing_is_queued() {
     ] {
         app.on("run", format!("[sweep]\n{body}")).refuses(message);
     }
-    app.on("run", POISSON.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>())
-        .refuses("UTF-16");
-    app.cli("run absent.toml").refuses("absent.toml cannot be read");
+    app.on(
+        "run",
+        POISSON
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect::<Vec<_>>(),
+    )
+    .refuses("UTF-16");
+    app.cli("run absent.toml")
+        .refuses("absent.toml cannot be read");
     app.cli("show 1").refuses("there is no experiment 1");
 }
 
@@ -34,43 +49,78 @@ fn files_as_people_save_them_give_the_same_points() {
     let expected = points(clean);
     for text in [
         format!("\u{feff}{}", clean.replace('\n', "\r\n").trim_end()),
-        clean.replace("1MiB", "1 MiB").replace("ring", "Ring").replace("1000", "1e3"),
+        clean
+            .replace("1MiB", "1 MiB")
+            .replace("ring", "Ring")
+            .replace("1000", "1e3"),
         clean.replace("1MiB", "1mib").replace("= 2", "= 2.0"),
         clean.replace("\"1MiB\"", "1_048_576"),
     ] {
         assert_eq!(points(&text), expected, "{text:?}");
     }
-    has(app.on("check", clean.replace("\"1MiB\"", "['2MB', '2MiB']")).out, "size=2MB");
+    has(
+        app.on("check", clean.replace("\"1MiB\"", "['2MB', '2MiB']"))
+            .out,
+        "size=2MB",
+    );
     app.write("données/étude.toml", clean);
-    app.cli("check données/étude.toml --data 'mes données'").exits(0);
+    app.cli("check données/étude.toml --data 'mes données'")
+        .exits(0);
 }
 
 #[test]
 fn a_broken_installation_says_what_to_do() {
     let app = App::new();
     app.write("study.toml", POISSON);
-    Ran::from(app.command("run study.toml").env("PATH", "/nowhere").output().unwrap())
-        .refuses("no MPI was found");
-    app.script("old-worker", r#"echo '{"protocol": 0, "version": "0.0.1"}'"#);
+    Ran::from(
+        app.command("run study.toml")
+            .env("PATH", "/nowhere")
+            .output()
+            .unwrap(),
+    )
+    .refuses("no MPI was found");
+    app.script(
+        "old-worker",
+        r#"echo '{"protocol": 0, "version": "0.0.1"}'"#,
+    );
     app.script("other-release", "echo 'mpirun (Open MPI) 3.1.6'");
     for (launcher, keys, message) in [
         ("lost", "worker = '/no/worker'", "/no/worker was not found"),
         ("mixed", "mpirun = 'mpirun.mpich'", "belongs to another MPI"),
-        ("old", "worker = '$HERE/old-worker'", "install both from one release"),
-        ("stale", "mpirun = '$HERE/other-release'", "belongs to another MPI"),
+        (
+            "old",
+            "worker = '$HERE/old-worker'",
+            "install both from one release",
+        ),
+        (
+            "stale",
+            "mpirun = '$HERE/other-release'",
+            "belongs to another MPI",
+        ),
     ] {
         app.settings(&format!("[launchers.{launcher}]\n{keys}"));
-        app.cli(&format!("run study.toml --set launcher={launcher}")).refuses(message);
+        app.cli(&format!("run study.toml --set launcher={launcher}"))
+            .refuses(message);
     }
     let findings = app.cli("doctor --json").exits(1).json();
-    let errors = findings.as_array().unwrap().iter().filter(|found| found["severity"] == "error");
+    let errors = findings
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|found| found["severity"] == "error");
     assert_eq!(
         errors.map(|found| &found["subject"]).collect::<Vec<_>>(),
-        ["launcher lost", "launcher mixed", "launcher old", "launcher stale"]
+        [
+            "launcher lost",
+            "launcher mixed",
+            "launcher old",
+            "launcher stale"
+        ]
     );
 
     let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    app.cli(&format!("serve --listen {}", taken.local_addr().unwrap())).refuses("is in use");
+    app.cli(&format!("serve --listen {}", taken.local_addr().unwrap()))
+        .refuses("is in use");
     app.settings("[launchers.typo]\nhost = []");
     app.cli("list").refuses("ranksweep.toml, line");
 }
@@ -89,21 +139,36 @@ fn input_past_a_limit_is_refused_in_little_memory() {
     };
     let range = "{ from = 3, to = 19000 }";
     for (body, message) in [
-        (format!("nx = {range}\nny = {range}\niterations = {range}"), "limit"),
+        (
+            format!("nx = {range}\nny = {range}\niterations = {range}"),
+            "limit",
+        ),
         ("nx = { from = 3, to = 1e18 }".into(), "limit"),
         (format!("derive.nx = '{}1'", "(".repeat(4000)), "nested"),
         (format!("nx = {}", "[".repeat(40_000)), "TOML"),
         (format!("nx = [{}]", "8,".repeat(500_000)), "limit"),
         (format!("nx = [{}]", "8,".repeat(49_000)), "limit"),
-        (format!("nx = [{}]", format!("{{{}a=1}},", "a.".repeat(47)).repeat(990)), "`a`"),
         (
-            format!("nx = [{}]", format!("{}{},", "[".repeat(49), "]".repeat(49)).repeat(990)),
+            format!(
+                "nx = [{}]",
+                format!("{{{}a=1}},", "a.".repeat(47)).repeat(990)
+            ),
+            "`a`",
+        ),
+        (
+            format!(
+                "nx = [{}]",
+                format!("{}{},", "[".repeat(49), "]".repeat(49)).repeat(990)
+            ),
             "`nx`",
         ),
         (format!("nx = {range}\n[run]\nlaunches = 1000"), "limit"),
         ("ranks = 1000000".into(), "`ranks`"),
     ] {
-        app.write("study.toml", format!("[sweep]\nkernel = 'poisson2d'\n{body}"));
+        app.write(
+            "study.toml",
+            format!("[sweep]\nkernel = 'poisson2d'\n{body}"),
+        );
         capped("check study.toml").refuses(message);
     }
     for line in ["check", "changes", "import --format csv"] {
@@ -112,7 +177,10 @@ fn input_past_a_limit_is_refused_in_little_memory() {
     capped("import --format archive /dev/urandom").refuses("does not start as a ranksweep archive");
     let start = "{\"ranksweep_archive\":1}\n";
     app.write("endless.jsonl", start);
-    let endless = std::fs::File::options().write(true).open(app.path("endless.jsonl")).unwrap();
+    let endless = std::fs::File::options()
+        .write(true)
+        .open(app.path("endless.jsonl"))
+        .unwrap();
     endless.set_len(1 << 36).unwrap();
     capped("import endless.jsonl").refuses("limit");
     app.write("blank.jsonl", start.to_owned() + &"\n".repeat(1 << 20));

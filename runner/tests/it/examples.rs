@@ -6,21 +6,40 @@ use crate::support::*;
 
 /// The fenced blocks of a page whose info string is `kind`.
 pub fn blocks<'a>(page: &'a str, kind: &str) -> Vec<&'a str> {
-    let fenced = page.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'));
-    fenced.filter(|block| block.0 == kind).map(|block| block.1).collect()
+    let fenced = page
+        .split("```")
+        .skip(1)
+        .step_by(2)
+        .filter_map(|block| block.split_once('\n'));
+    fenced
+        .filter(|block| block.0 == kind)
+        .map(|block| block.1)
+        .collect()
 }
 
 fn files(folder: &Path, extension: &str) -> Vec<PathBuf> {
-    let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
-    let all =
-        paths.flat_map(|path| if path.is_dir() { files(&path, extension) } else { vec![path] });
-    all.filter(|path| path.extension().is_some_and(|own| own == extension)).collect()
+    let paths = folder
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let all = paths.flat_map(|path| {
+        if path.is_dir() {
+            files(&path, extension)
+        } else {
+            vec![path]
+        }
+    });
+    all.filter(|path| path.extension().is_some_and(|own| own == extension))
+        .collect()
 }
 
 fn pages() -> Vec<(PathBuf, String)> {
-    let paths =
-        files(&repository().join("docs"), "md").into_iter().chain([repository().join("README.md")]);
-    paths.map(|path| (path.clone(), std::fs::read_to_string(path).unwrap())).collect()
+    let paths = files(&repository().join("docs"), "md")
+        .into_iter()
+        .chain([repository().join("README.md")]);
+    paths
+        .map(|path| (path.clone(), std::fs::read_to_string(path).unwrap()))
+        .collect()
 }
 
 /// Checks an experiment with what the settings name standing in: each launcher is a list of hosts,
@@ -29,13 +48,19 @@ fn pages() -> Vec<(PathBuf, String)> {
 fn check(place: &Path, settings: &str, source: &str) {
     let app = App::new();
     let mut table: toml::Table = settings.parse().unwrap();
-    for (_, launcher) in
-        table.get_mut("launchers").and_then(toml::Value::as_table_mut).into_iter().flatten()
+    for (_, launcher) in table
+        .get_mut("launchers")
+        .and_then(toml::Value::as_table_mut)
+        .into_iter()
+        .flatten()
     {
         *launcher = toml::toml! { hosts = ["a:64", "b:64", "c:64", "d:64"] }.into();
     }
-    for (_, program) in
-        table.get_mut("programs").and_then(toml::Value::as_table_mut).into_iter().flatten()
+    for (_, program) in table
+        .get_mut("programs")
+        .and_then(toml::Value::as_table_mut)
+        .into_iter()
+        .flatten()
     {
         program["path"] = "true".into();
     }
@@ -44,14 +69,21 @@ fn check(place: &Path, settings: &str, source: &str) {
     // No baseline has run here, and there is no GPU.
     let is_excused = ran.err.contains("`against` matches nothing")
         || source.contains("cuda") && ran.err.contains("NVIDIA");
-    assert!(ran.status == 0 || is_excused, "{}: {}", place.display(), ran.err);
+    assert!(
+        ran.status == 0 || is_excused,
+        "{}: {}",
+        place.display(),
+        ran.err
+    );
 }
 
 #[test]
 fn the_configs_are_valid() {
     let paths = files(&repository().join("configs"), "toml");
     assert!(paths.len() >= 8);
-    paths.iter().for_each(|path| check(path, "", &std::fs::read_to_string(path).unwrap()));
+    paths
+        .iter()
+        .for_each(|path| check(path, "", &std::fs::read_to_string(path).unwrap()));
 }
 
 #[test]

@@ -33,8 +33,10 @@ fn a_timeout_and_a_cancel_leave_nothing_of_a_stubborn_program() {
     server.act(id, "cancel");
     is_clean(&app);
 
-    let report =
-        server.ends(server.submit(&(study("stubborn", "", 1) + "timeout = '2s'")), "failed");
+    let report = server.ends(
+        server.submit(&(study("stubborn", "", 1) + "timeout = '2s'")),
+        "failed",
+    );
     has(&report["points"][0]["error"], "timed out after 2 s");
     is_clean(&app);
 }
@@ -66,10 +68,17 @@ fn after_a_kill_the_interrupted_launch_is_cleared_and_run_again() {
 fn ctrl_c_and_sigterm_stop_cleanly_and_can_be_resumed() {
     let app = App::new();
     app.write("study.toml", study("waiter", "", 2));
-    let run = app.command("run study.toml").stderr(Stdio::piped()).spawn().unwrap();
+    let run = app
+        .command("run study.toml")
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     app.wait_for_starts(1);
     kill_process(Pid::from_child(&run), Signal::INT).unwrap();
-    has(Ran::from(run.wait_with_output().unwrap()).exits(1).err, "ranksweep resume 1");
+    has(
+        Ran::from(run.wait_with_output().unwrap()).exits(1).err,
+        "ranksweep resume 1",
+    );
     assert_eq!(app.strays(), [""; 0]);
 
     let mut server = app.serve();
@@ -84,7 +93,10 @@ fn ctrl_c_and_sigterm_stop_cleanly_and_can_be_resumed() {
 fn kills_at_random_moments_end_with_exactly_the_planned_launches() {
     let kills: u32 = std::env::var("KILLS").map_or(12, |count| count.parse().unwrap());
     let (app, mut random) = (App::new(), rand_chacha::ChaCha8Rng::seed_from_u64(1));
-    let (source, mut ids) = (format!("{POISSON}ranks = [1, 2]\n[run]\nlaunches = 2"), Vec::new());
+    let (source, mut ids) = (
+        format!("{POISSON}ranks = [1, 2]\n[run]\nlaunches = 2"),
+        Vec::new(),
+    );
     for _ in 0..kills {
         let server = app.serve();
         if server.get("/experiments?state=active")["experiments"] == json!([]) {
@@ -95,18 +107,30 @@ fn kills_at_random_moments_end_with_exactly_the_planned_launches() {
     }
     let server = app.serve();
     for &id in &ids {
-        assert_eq!(column(&server.ends(id, "passed")["points"], "/launches"), json!([2, 2]));
+        assert_eq!(
+            column(&server.ends(id, "passed")["points"], "/launches"),
+            json!([2, 2])
+        );
     }
     drop(server);
     assert_eq!(app.strays(), [""; 0]);
     assert_eq!(app.sql("data/ranksweep.db", "PRAGMA integrity_check"), "ok");
     let count = |rows: &str| {
-        app.sql("data/ranksweep.db", format!("SELECT count(*) || '' FROM {rows}").leak())
+        app.sql(
+            "data/ranksweep.db",
+            format!("SELECT count(*) || '' FROM {rows}").leak(),
+        )
     };
     // A long run on a noisy machine suspects changes, and queues re-runs of its own.
     let launches = "launches JOIN experiments ON experiments.id = experiment";
-    println!("{} re-runs", count(&format!("{launches} WHERE origin = 'confirmation'")));
-    for rows in [launches, &format!("{launches} JOIN results ON launch = launches.id")] {
+    println!(
+        "{} re-runs",
+        count(&format!("{launches} WHERE origin = 'confirmation'"))
+    );
+    for rows in [
+        launches,
+        &format!("{launches} JOIN results ON launch = launches.id"),
+    ] {
         let planned = count(&format!("{rows} WHERE origin != 'confirmation'"));
         assert_eq!(planned, (4 * ids.len()).to_string(), "{rows}");
     }
@@ -116,10 +140,16 @@ fn kills_at_random_moments_end_with_exactly_the_planned_launches() {
 #[test]
 fn an_unreachable_host_is_tried_a_bounded_number_of_times() {
     let app = App::new();
-    app.script("ssh", "echo 'ssh: connect to host far port 22: No route to host' >&2; exit 255");
+    app.script(
+        "ssh",
+        "echo 'ssh: connect to host far port 22: No route to host' >&2; exit 255",
+    );
     app.settings("[launchers.far]\nhosts = ['far:2']\nmca.plm_rsh_agent = '$HERE/ssh'\nmca.if_base_do_not_resolve = 1");
     let report = app.run(&(study("clock", "", 1) + "launcher = 'far'"), 1);
-    has(&report["points"][0]["error"], "given up after 3 retries: a host could not be reached");
+    has(
+        &report["points"][0]["error"],
+        "given up after 3 retries: a host could not be reached",
+    );
     assert_eq!(app.json("list")["experiments"][0]["progress"]["retries"], 3);
 }
 
@@ -151,8 +181,14 @@ fn pruning_drops_logs_and_samples_and_keeps_reports_and_histories() {
     assert_eq!(app.json("prune --older-than 1d")["launches"], 0);
     assert_eq!(app.json("prune --older-than 0s")["launches"], 2);
     assert_eq!(
-        (server.get("/launches/1/log"), &server.get("/launches/1")["readings"][0]["samples"]),
+        (
+            server.get("/launches/1/log"),
+            &server.get("/launches/1")["readings"][0]["samples"]
+        ),
         (json!(""), &json!([]))
     );
-    assert_eq!((server.ends(1, "passed"), server.get("/series/1")), (report, history));
+    assert_eq!(
+        (server.ends(1, "passed"), server.get("/series/1")),
+        (report, history)
+    );
 }

@@ -40,11 +40,10 @@ fn names_and_labels_stay_text_in_every_format() {
     );
     let xml = shown("junit");
     let document = roxmltree::Document::parse(&xml).unwrap();
-    assert!(
-        document
-            .descendants()
-            .any(|node| node.attribute("name").is_some_and(|name| name.contains("</td><script>")))
-    );
+    assert!(document.descendants().any(|node| {
+        node.attribute("name")
+            .is_some_and(|name| name.contains("</td><script>"))
+    }));
     has(shown("html"), "&lt;script&gt;");
     has(shown("markdown"), r"&lt;/script&gt; \| \[a\](b)");
     assert!(
@@ -52,5 +51,8 @@ fn names_and_labels_stay_text_in_every_format() {
     );
 
     let metrics = app.serve().send("GET /metrics", &[], "").1;
-    assert!(metrics.contains(r#"\"q\" \\ ]]>"#) && !metrics.contains("\nnext"), "{metrics}");
+    assert!(
+        metrics.contains(r#"\"q\" \\ ]]>"#) && !metrics.contains("\nnext"),
+        "{metrics}"
+    );
 }

@@ -39,7 +39,10 @@ fn a_program_that_misbehaves_fails_its_point_with_the_reason() {
             "lacks",
         ),
         ("echo last words; kill -SEGV $$", "segmentation fault"),
-        ("ulimit -v 200000; exec python3 -c 'bytearray(1 << 30)'", "out of memory"),
+        (
+            "ulimit -v 200000; exec python3 -c 'bytearray(1 << 30)'",
+            "out of memory",
+        ),
         ("yes flood | head -c 20000000; exit 3", "status 3"),
     ];
     let (app, mut source) = (App::new(), "run.launches = 1\n".to_owned());
@@ -70,9 +73,15 @@ fn a_corrected_pattern_reads_the_stored_logs_again() {
     let app = App::new();
     app.program("solver", r#"echo >>"$HERE/count"; echo 'took 4.5 s'"#, "");
     app.run(&study("solver", "", 2), 1);
-    app.write("data/ranksweep.toml", app.read("data/ranksweep.toml").replace("time=(", "took ("));
+    app.write(
+        "data/ranksweep.toml",
+        app.read("data/ranksweep.toml").replace("time=(", "took ("),
+    );
     assert_eq!(app.json("reread 1")["state"], "passed");
-    assert_eq!(app.json("show 1")["points"][0]["metrics"]["time"]["values"], json!([4.5, 4.5]));
+    assert_eq!(
+        app.json("show 1")["points"][0]["metrics"]["time"]["values"],
+        json!([4.5, 4.5])
+    );
     assert_eq!(app.json("series")["series"][0]["recent"], json!([4.5]));
     assert_eq!(app.read("count").len(), 2);
 }
@@ -91,8 +100,10 @@ fn a_program_may_print_the_records_of_the_worker() {
 
 #[test]
 fn netpipe_runs_as_the_docs_show_it() {
-    let (app, page) =
-        (App::new(), std::fs::read_to_string(repository().join("docs/programs.md")).unwrap());
+    let (app, page) = (
+        App::new(),
+        std::fs::read_to_string(repository().join("docs/programs.md")).unwrap(),
+    );
     let block = |kind: &str| {
         crate::examples::blocks(&page, kind)
             .into_iter()
@@ -100,7 +111,14 @@ fn netpipe_runs_as_the_docs_show_it() {
             .unwrap()
     };
     app.settings(block("toml settings"));
-    let report =
-        app.on("run --json --set launches=1 --set size=[8]", block("toml")).exits(0).json();
-    assert!(report["points"][0]["metrics"]["latency"]["median"].as_f64().unwrap() > 0.0);
+    let report = app
+        .on("run --json --set launches=1 --set size=[8]", block("toml"))
+        .exits(0)
+        .json();
+    assert!(
+        report["points"][0]["metrics"]["latency"]["median"]
+            .as_f64()
+            .unwrap()
+            > 0.0
+    );
 }

@@ -20,9 +20,14 @@ fn the_command_line() {
             .lines()
             .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
             .filter(|name| !["", "help"].contains(name));
-        let below: String = names.map(|name| help(app, &format!("{command} {name}"))).collect();
-        let own =
-            if command.is_empty() { &own } else { own.split("Common options:").next().unwrap() };
+        let below: String = names
+            .map(|name| help(app, &format!("{command} {name}")))
+            .collect();
+        let own = if command.is_empty() {
+            &own
+        } else {
+            own.split("Common options:").next().unwrap()
+        };
         format!("{own}\n{below}")
     }
     insta::assert_snapshot!(help(&App::new(), ""));
@@ -51,9 +56,15 @@ fn opens_whole(format: u32) {
     let app = stored(format);
     let server = app.serve();
     for list in ["experiments", "series"] {
-        assert_eq!(server.get(&format!("/{list}?search=oisson"))[list][0]["id"], 1);
+        assert_eq!(
+            server.get(&format!("/{list}?search=oisson"))[list][0]["id"],
+            1
+        );
     }
-    insta::assert_snapshot!("report", format!("{:#}", server.get("/experiments/1/report")));
+    insta::assert_snapshot!(
+        "report",
+        format!("{:#}", server.get("/experiments/1/report"))
+    );
     let paths = [
         "/experiments",
         "/launches/1",
@@ -64,7 +75,10 @@ fn opens_whole(format: u32) {
         "/machines",
         "/schedules",
     ];
-    let stored: Value = paths.into_iter().map(|path| (path, server.get(path))).collect();
+    let stored: Value = paths
+        .into_iter()
+        .map(|path| (path, server.get(path)))
+        .collect();
     insta::assert_snapshot!("format_1", format!("{stored:#}"));
 }
 
@@ -74,7 +88,10 @@ fn a_new_run_joins_the_history_in_a_database_of_format_1() {
     let before = app.json("series")["series"].as_array().unwrap().len();
     let key = app.run(&format!("{POISSON}[run]\nlaunches = 1"), 0)["points"][0]["key"].clone();
     let series = &app.json("series")["series"];
-    assert_eq!((series.as_array().unwrap().len(), &series[0]["point"]), (before, &key));
+    assert_eq!(
+        (series.as_array().unwrap().len(), &series[0]["point"]),
+        (before, &key)
+    );
     assert_eq!(series[0]["recent"].as_array().map(Vec::len), Some(2));
 }
 

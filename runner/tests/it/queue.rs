@@ -72,7 +72,10 @@ fn a_cancel_keeps_the_launches_that_have_finished() {
     let server = app.serve();
     let id = server.submit(&study("once", "", 3));
     app.wait_for_starts(1);
-    assert_eq!(server.send(&format!("DELETE /experiments/{id}"), &[], "").0, 409);
+    assert_eq!(
+        server.send(&format!("DELETE /experiments/{id}"), &[], "").0,
+        409
+    );
     assert_eq!(app.json(&format!("cancel {id}"))["state"], "cancelled");
     assert_eq!(
         server.ends(id, "cancelled")["points"][0]["metrics"]["time"]["values"],

@@ -12,9 +12,17 @@ fn curl_submits_a_file_as_typed() {
     let app = App::new();
     let server = app.serve();
     let advert: Value = serde_json::from_str(&app.read("data/server.json")).unwrap();
-    assert_eq!((&advert["url"], &advert["token"]), (&json!(server.url), &json!(server.token)));
     assert_eq!(
-        app.path("data/server.json").metadata().unwrap().permissions().mode() & 0o777,
+        (&advert["url"], &advert["token"]),
+        (&json!(server.url), &json!(server.token))
+    );
+    assert_eq!(
+        app.path("data/server.json")
+            .metadata()
+            .unwrap()
+            .permissions()
+            .mode()
+            & 0o777,
         0o600
     );
 
@@ -25,7 +33,16 @@ fn curl_submits_a_file_as_typed() {
     );
     let curl = app
         .process("curl")
-        .args(["-sS", "--noproxy", "*", "-H", &header, "--data-binary", "@study.toml", &url])
+        .args([
+            "-sS",
+            "--noproxy",
+            "*",
+            "-H",
+            &header,
+            "--data-binary",
+            "@study.toml",
+            &url,
+        ])
         .output();
     assert_eq!(Ran::from(curl.unwrap()).json()["id"], 1);
     server.ends(1, "passed");
@@ -39,7 +56,10 @@ fn curl_submits_a_file_as_typed() {
 fn every_route_needs_a_token_and_the_read_only_one_changes_nothing() {
     let app = App::new();
     let server = app.serve();
-    let (document, reader) = (server.get("/openapi.json"), format!("Bearer {}", server.read_token));
+    let (document, reader) = (
+        server.get("/openapi.json"),
+        format!("Bearer {}", server.read_token),
+    );
     let mut walked = 0;
     for (path, methods) in document["paths"].as_object().unwrap() {
         for method in methods.as_object().unwrap().keys() {
@@ -49,7 +69,11 @@ fn every_route_needs_a_token_and_the_read_only_one_changes_nothing() {
                 path.replace("{id}", "1").replace("{name}", "rma")
             );
             for token in ["", "Bearer ", "Bearer wrong"] {
-                assert_eq!(server.send(&line, &[("authorization", token)], "").0, 401, "{line}");
+                assert_eq!(
+                    server.send(&line, &[("authorization", token)], "").0,
+                    401,
+                    "{line}"
+                );
             }
             if path != "/events" {
                 let (status, reads) = (
@@ -69,9 +93,19 @@ fn every_route_needs_a_token_and_the_read_only_one_changes_nothing() {
         }
     }
     assert!(walked > 40);
-    assert_eq!(server.send("GET /experiments", &[("host", "elsewhere.example")], "").0, 403);
+    assert_eq!(
+        server
+            .send("GET /experiments", &[("host", "elsewhere.example")], "")
+            .0,
+        403
+    );
     app.settings("[server]\nallowed_hosts = ['elsewhere.example']");
-    assert_eq!(server.send("GET /experiments", &[("host", "elsewhere.example")], "").0, 200);
+    assert_eq!(
+        server
+            .send("GET /experiments", &[("host", "elsewhere.example")], "")
+            .0,
+        200
+    );
 }
 
 #[test]
@@ -81,12 +115,23 @@ fn errors_are_problem_documents() {
     let problem = |line: &str, body: &str, status: u16| {
         let (found, text) = server.send(line, &[], body);
         let problem: Value = serde_json::from_str(&text).unwrap();
-        assert_eq!((found, &problem["status"]), (status, &json!(status)), "{line}: {text}");
+        assert_eq!(
+            (found, &problem["status"]),
+            (status, &json!(status)),
+            "{line}: {text}"
+        );
         problem
     };
-    let placed = problem("POST /experiments", "[sweep]\nkernel = 'rma'\n  cuont = 1", 422);
+    let placed = problem(
+        "POST /experiments",
+        "[sweep]\nkernel = 'rma'\n  cuont = 1",
+        422,
+    );
     assert_eq!([&placed["line"], &placed["column"]], [3, 3]);
-    has(&problem("POST /experiments", &"#".repeat((1 << 20) + 1), 413)["detail"], "1 MiB");
+    has(
+        &problem("POST /experiments", &"#".repeat((1 << 20) + 1), 413)["detail"],
+        "1 MiB",
+    );
     problem("GET /experiments/7", "", 404);
     problem("GET /experiments/seven", "", 400);
     problem("GET /nothing", "", 404);
@@ -95,7 +140,11 @@ fn errors_are_problem_documents() {
 
 #[test]
 fn an_idempotency_key_gives_one_experiment_also_after_a_restart() {
-    let (app, source, key) = (App::new(), study("clock", "", 1), [("idempotency-key", "build-7")]);
+    let (app, source, key) = (
+        App::new(),
+        study("clock", "", 1),
+        [("idempotency-key", "build-7")],
+    );
     for _ in 0..2 {
         let (status, body) = app.serve().send("POST /experiments", &key, &source);
         assert_eq!(
@@ -103,7 +152,12 @@ fn an_idempotency_key_gives_one_experiment_also_after_a_restart() {
             (201, &json!(1))
         );
     }
-    assert_eq!(app.serve().send("POST /experiments", &key, &study("clock", "", 2)).0, 422);
+    assert_eq!(
+        app.serve()
+            .send("POST /experiments", &key, &study("clock", "", 2))
+            .0,
+        422
+    );
 }
 
 #[test]
@@ -112,9 +166,18 @@ fn events_say_what_has_changed() {
     let server = app.serve();
     let request = ureq::get(format!("{}/api/v1/events", server.url))
         .header("authorization", format!("Bearer {}", server.read_token));
-    let stream = request.config().proxy(None).build().call().unwrap().into_body().into_reader();
-    let mut events =
-        BufReader::new(stream).lines().map(Result::unwrap).filter(|line| line.starts_with("data:"));
+    let stream = request
+        .config()
+        .proxy(None)
+        .build()
+        .call()
+        .unwrap()
+        .into_body()
+        .into_reader();
+    let mut events = BufReader::new(stream)
+        .lines()
+        .map(Result::unwrap)
+        .filter(|line| line.starts_with("data:"));
     has(events.next().unwrap(), r#"{"topic":"all"}"#);
     server.submit(&study("clock", "", 1));
     has(events.next().unwrap(), r#"{"topic":"experiment","id":1}"#);

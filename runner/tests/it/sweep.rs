@@ -11,7 +11,10 @@ fn a_sweep_is_verified_summarised_and_kept() {
         "name = 'études'\n{POISSON}ranks = [1, 2]\nscaling = 'strong'\n[run]\nlaunches = 6"
     );
     let report = app.run(&source, 0);
-    assert_eq!((&report["name"], &report["state"]), (&json!("études"), &json!("passed")));
+    assert_eq!(
+        (&report["name"], &report["state"]),
+        (&json!("études"), &json!("passed"))
+    );
     assert_eq!(column(&report["points"], "/launches"), json!([6, 6]));
     for point in report["points"].as_array().unwrap() {
         let [low, median, high] =
@@ -33,11 +36,17 @@ fn a_sweep_is_verified_summarised_and_kept() {
     let server = app.serve();
     assert_eq!(server.get("/experiments/1/report"), report);
     let launches = &server.get("/experiments/1/launches")["launches"];
-    assert_eq!(column(launches, "/round"), json!([0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5]));
+    assert_eq!(
+        column(launches, "/round"),
+        json!([0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5])
+    );
     let launch = server.get("/launches/1");
     has(&launch["provenance"]["mpi_library"], "MPI");
     let again = Ran::from(
-        app.process("sh").args(["-c", launch["command"].as_str().unwrap()]).output().unwrap(),
+        app.process("sh")
+            .args(["-c", launch["command"].as_str().unwrap()])
+            .output()
+            .unwrap(),
     );
     has(again.exits(0).out, "time");
 }
@@ -54,9 +63,14 @@ fn every_kernel_runs_and_a_result_is_set_against_its_ceiling() {
         "'rma'\ncount = 100",
     ];
     app.write("matrix.txt", "\u{feff}2 2\r\n0.5 1\r\n0 1");
-    let source = sweeps.map(|sweep| format!("[[sweep]]\nkernel = {sweep}\nranks = 2\n")).concat();
+    let source = sweeps
+        .map(|sweep| format!("[[sweep]]\nkernel = {sweep}\nranks = 2\n"))
+        .concat();
     let report = app.run(&format!("{source}[run]\nlaunches = 1"), 0);
-    assert_eq!(column(&report["points"], "/state"), json!(vec!["passed"; 6]));
+    assert_eq!(
+        column(&report["points"], "/state"),
+        json!(vec!["passed"; 6])
+    );
     let point = &app.run(&format!("{POISSON}[run]\nlaunches = 1"), 0)["points"][0];
     assert_eq!(point["ceiling"]["source"]["experiment"], 1);
 }
@@ -91,7 +105,11 @@ fn a_wrong_answer_fails_its_point_and_the_rest_go_on() {
 fn two_mpi_libraries_are_compared_each_with_its_modules() {
     let app = App::new();
     app.write("modules/other", "#%Module\nsetenv FLAVOUR plum\n");
-    app.program("flavour", r#"echo "$FLAVOUR ${PMI_SIZE:+hydra}" >>"$HERE/seen"; echo time=1"#, "");
+    app.program(
+        "flavour",
+        r#"echo "$FLAVOUR ${PMI_SIZE:+hydra}" >>"$HERE/seen"; echo time=1"#,
+        "",
+    );
     app.settings("[launchers.mpich]\nmpirun = 'mpirun.mpich'\nmodules = ['$HERE/modules/other']");
     let variants =
         "[variants.a]\n[variants.b]\nlauncher = 'mpich'\n[compare]\nbaseline.variant = 'a'";
@@ -105,8 +123,15 @@ fn two_mpi_libraries_are_compared_each_with_its_modules() {
 #[test]
 fn adaptive_launches_stop_on_the_width_of_the_interval() {
     let app = App::new();
-    app.program("erratic", r#"echo >>"$HERE/count"; echo "time=$(wc -l <"$HERE/count")""#, "");
+    app.program(
+        "erratic",
+        r#"echo >>"$HERE/count"; echo "time=$(wc -l <"$HERE/count")""#,
+        "",
+    );
     let source = "sweep = [{ kernel = 'clock', ranks = 1 }, { kernel = 'erratic', ranks = 1 }]\n\
         run.launches = { min = 6, max = 9, precision = '5%' }";
-    assert_eq!(column(&app.run(source, 0)["points"], "/launches"), json!([6, 9]));
+    assert_eq!(
+        column(&app.run(source, 0)["points"], "/launches"),
+        json!([6, 9])
+    );
 }

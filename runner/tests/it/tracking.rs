@@ -16,9 +16,13 @@ struct Hook {
 
 impl Hook {
     fn of(app: &App) -> Self {
-        let (runtime, calls) =
-            (tokio::runtime::Runtime::new().unwrap(), Arc::<Mutex<Vec<_>>>::default());
-        let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+        let (runtime, calls) = (
+            tokio::runtime::Runtime::new().unwrap(),
+            Arc::<Mutex<Vec<_>>>::default(),
+        );
+        let listener = runtime
+            .block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))
+            .unwrap();
         app.settings(&format!(
             "[webhooks.chat]\nurl = 'http://{}/'\nsecret = 'key'",
             listener.local_addr().unwrap()
@@ -27,10 +31,17 @@ impl Hook {
         let take = move |headers: HeaderMap, body: String| async move {
             let mut calls = seen.lock().unwrap();
             calls.push((headers, body));
-            if calls.len() == 1 { StatusCode::BAD_GATEWAY } else { StatusCode::OK }
+            if calls.len() == 1 {
+                StatusCode::BAD_GATEWAY
+            } else {
+                StatusCode::OK
+            }
         };
         runtime.spawn(axum::serve(listener, axum::Router::new().fallback(take)).into_future());
-        Self { calls, _runtime: runtime }
+        Self {
+            calls,
+            _runtime: runtime,
+        }
     }
 }
 
@@ -60,7 +71,11 @@ fn settled(server: &Server) -> Value {
 #[test]
 fn a_lasting_slowdown_gives_one_confirmed_alert_and_one_delivery() {
     let app = App::new();
-    app.program("nightly", r#"exec "$HERE/clock" "$1""#, "args = ['{cost}']\nparams.cost = 1.0");
+    app.program(
+        "nightly",
+        r#"exec "$HERE/clock" "$1""#,
+        "args = ['{cost}']\nparams.cost = 1.0",
+    );
     let hook = Hook::of(&app);
     let server = nightly_then(&app, "1.3");
     let alerts = settled(&server);
@@ -68,13 +83,19 @@ fn a_lasting_slowdown_gives_one_confirmed_alert_and_one_delivery() {
         (column(&alerts, "/state"), &alerts[0]["experiment"]),
         (json!(["confirmed"]), &json!(13))
     );
-    assert_eq!(column(&alerts[0]["series"], "/change/direction"), json!(["slower", "slower"]));
+    assert_eq!(
+        column(&alerts[0]["series"], "/change/direction"),
+        json!(["slower", "slower"])
+    );
     assert_eq!(
         alerts[0]["causes"],
         json!([{"name": "label commit", "baseline": "c11", "candidate": "c12"}])
     );
 
-    server.ends(server.submit(&study("nightly", "cost = [1, 2]", 1)), "passed");
+    server.ends(
+        server.submit(&study("nightly", "cost = [1, 2]", 1)),
+        "passed",
+    );
     eventually("the outbox is empty", || {
         server
             .get("/metrics")
@@ -84,14 +105,25 @@ fn a_lasting_slowdown_gives_one_confirmed_alert_and_one_delivery() {
     });
     assert_eq!(column(&settled(&server), "/id"), json!([1]));
     let calls = hook.calls.lock().unwrap();
-    let [refused, (headers, body)] = &calls[..] else { panic!("{calls:?}") };
-    assert_eq!(refused.0["x-ranksweep-delivery"], headers["x-ranksweep-delivery"]);
-    let mac = Hmac::<sha2::Sha256>::new_from_slice(b"key").unwrap().chain_update(body).finalize();
+    let [refused, (headers, body)] = &calls[..] else {
+        panic!("{calls:?}")
+    };
+    assert_eq!(
+        refused.0["x-ranksweep-delivery"],
+        headers["x-ranksweep-delivery"]
+    );
+    let mac = Hmac::<sha2::Sha256>::new_from_slice(b"key")
+        .unwrap()
+        .chain_update(body)
+        .finalize();
     assert_eq!(
         headers["x-ranksweep-signature"],
         format!("sha256={}", hex::encode(mac.into_bytes()))
     );
-    has(&serde_json::from_str::<Value>(body).unwrap()["text"], "% slower");
+    has(
+        &serde_json::from_str::<Value>(body).unwrap()["text"],
+        "% slower",
+    );
 
     assert_eq!(app.json("alerts acknowledge 1")["state"], "acknowledged");
     assert_eq!(app.json("alerts accept 1")["state"], "accepted");
@@ -113,7 +145,10 @@ fn one_slow_run_gives_neither() {
 fn a_check_that_starts_to_fail_is_an_alert_and_a_dead_webhook_holds_nothing_up() {
     let app = App::new();
     let dead = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    app.settings(&format!("[webhooks.dead]\nurl = 'http://{}/'", dead.local_addr().unwrap()));
+    app.settings(&format!(
+        "[webhooks.dead]\nurl = 'http://{}/'",
+        dead.local_addr().unwrap()
+    ));
     app.program(
         "solver",
         r#"echo time=1; [ -e "$HERE/broken" ] || echo PASSED"#,
@@ -131,7 +166,10 @@ fn a_check_that_starts_to_fail_is_an_alert_and_a_dead_webhook_holds_nothing_up()
         (json!(["failure"]), json!(["confirmed"]))
     );
     drop(server);
-    has(app.serve().get("/metrics"), r#"webhook_calls{state=\"queued\"} 1"#);
+    has(
+        app.serve().get("/metrics"),
+        r#"webhook_calls{state=\"queued\"} 1"#,
+    );
 }
 
 #[test]
@@ -146,9 +184,15 @@ fn a_history_survives_new_names_and_parameters_and_never_mixes_units() {
             .collect::<Vec<_>>()
     };
     let edit = |old: &str, new: &str| {
-        app.write("data/ranksweep.toml", app.read("data/ranksweep.toml").replace(old, new))
+        app.write(
+            "data/ranksweep.toml",
+            app.read("data/ranksweep.toml").replace(old, new),
+        )
     };
-    let run = |keys: &str| app.on(&format!("run {keys}"), study("clock", "", 1)).exits(0);
+    let run = |keys: &str| {
+        app.on(&format!("run {keys}"), study("clock", "", 1))
+            .exits(0)
+    };
     run("--label commit=a");
     app.cli("machines rename local desk").exits(0);
     edit("params.cost", "params.added = 7\nparams.cost");
@@ -159,19 +203,29 @@ fn a_history_survives_new_names_and_parameters_and_never_mixes_units() {
     app.settings("[launchers.local]\nmachine = 'laptop'");
     run("--label commit=b");
     assert_eq!(lengths(), [2, 1]);
-    assert_eq!(column(&app.json("machines merge laptop desk"), "/name"), json!(["desk"]));
+    assert_eq!(
+        column(&app.json("machines merge laptop desk"), "/name"),
+        json!(["desk"])
+    );
     edit("unit = 's'", "unit = 'ms'");
     run("");
     assert_eq!(lengths(), [3, 1]);
     assert_eq!(
-        column(&app.json("history 1 --by commit")["observations"], "/labels/commit"),
+        column(
+            &app.json("history 1 --by commit")["observations"],
+            "/labels/commit"
+        ),
         json!(["a", "b"])
     );
 
     app.cli("exclude 2 --reason 'a backup ran'").exits(0);
-    app.cli("notes add 'firmware upgraded' --machine desk --date 25.03.2026").exits(0);
+    app.cli("notes add 'firmware upgraded' --machine desk --date 25.03.2026")
+        .exits(0);
     let history = app.json("history 1");
-    assert_eq!(column(&history["observations"], "/excluded"), json!([null, "a backup ran", null]));
+    assert_eq!(
+        column(&history["observations"], "/excluded"),
+        json!([null, "a backup ran", null])
+    );
     assert_eq!(history["notes"][0]["at"], "2026-03-25T00:00:00Z");
     app.cli("restore 2").exits(0);
     assert!(app.json("history 1")["observations"][1]["excluded"].is_null());
@@ -186,16 +240,25 @@ fn a_schedule_recurs_and_makes_one_run_for_all_that_were_missed() {
             study("clock", "", 1)
         )
     };
-    app.on("schedule add", source("0 25 * * *")).refuses("study.toml:2");
+    app.on("schedule add", source("0 25 * * *"))
+        .refuses("study.toml:2");
     app.on("schedule add", source("0 3 1 1 *")).exits(0);
     app.on("schedule add", source("0 2 29 2 *")).exits(0);
     has(&app.json("schedule list")[0]["next_at"], "-02-29T01:00:00Z");
-    app.sql("data/ranksweep.db", "UPDATE schedules SET next_at = 0 RETURNING name");
+    app.sql(
+        "data/ranksweep.db",
+        "UPDATE schedules SET next_at = 0 RETURNING name",
+    );
 
     let server = app.serve();
-    eventually("it is submitted", || server.get("/schedules")[0]["last_experiment"].as_i64());
+    eventually("it is submitted", || {
+        server.get("/schedules")[0]["last_experiment"].as_i64()
+    });
     server.ends(1, "passed");
-    assert_eq!(column(&server.get("/experiments")["experiments"], "/origin"), json!(["schedule"]));
+    assert_eq!(
+        column(&server.get("/experiments")["experiments"], "/origin"),
+        json!(["schedule"])
+    );
     assert_eq!(app.json("schedule pause a/b")["paused"], true);
     app.cli("schedule remove a/b").exits(0);
     assert_eq!(server.get("/schedules"), json!([]));
@@ -207,12 +270,16 @@ fn a_changed_default_mixes_no_work_with_another() {
     app.run(&study("clock", "", 1), 0);
     app.write(
         "data/ranksweep.toml",
-        app.read("data/ranksweep.toml").replace("cost = 1.0", "cost = 9.0"),
+        app.read("data/ranksweep.toml")
+            .replace("cost = 1.0", "cost = 9.0"),
     );
     app.run(&study("clock", "", 1), 0);
     app.run(&study("clock", "cost = 1", 1), 0);
     let runs = |series: u32| {
-        column(&app.json(&format!("history {series}"))["observations"], "/experiment")
+        column(
+            &app.json(&format!("history {series}"))["observations"],
+            "/experiment",
+        )
     };
     assert_eq!([runs(1), runs(3)], [json!([1, 3]), json!([2])]);
     assert_eq!(app.json("compare 1 2")["comparisons"], json!([]));

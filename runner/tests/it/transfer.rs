@@ -32,7 +32,8 @@ fn an_archive_moves_everything_once_or_nothing() {
 fn the_server_knows_a_file_of_another_kind_by_its_start() {
     let app = App::new();
     let (status, problem) =
-        app.serve().send("POST /import?format=archive", &[], &"a,b\n".repeat(99));
+        app.serve()
+            .send("POST /import?format=archive", &[], &"a,b\n".repeat(99));
     assert!((400..500).contains(&status), "{status}");
     has(&problem, "does not start as a ranksweep archive");
 }
@@ -48,10 +49,20 @@ fn outside_history_is_marked_and_shows_the_day_of_its_change() {
         )
     };
     let rows: String = (1..=31).map(row).collect();
-    app.write("bad.csv", format!("Nightly\r\nDate;Benchmark;Value;Unit\r\n{rows}soon;solver;1;ms"));
-    app.cli("import bad.csv --better lower").refuses("bad.csv:34");
-    app.write("good.csv", format!("Nightly\r\nDate;Benchmark;Value;Unit\r\n{rows}"));
-    assert_eq!(app.json("import good.csv --better lower")["experiments"], 31);
+    app.write(
+        "bad.csv",
+        format!("Nightly\r\nDate;Benchmark;Value;Unit\r\n{rows}soon;solver;1;ms"),
+    );
+    app.cli("import bad.csv --better lower")
+        .refuses("bad.csv:34");
+    app.write(
+        "good.csv",
+        format!("Nightly\r\nDate;Benchmark;Value;Unit\r\n{rows}"),
+    );
+    assert_eq!(
+        app.json("import good.csv --better lower")["experiments"],
+        31
+    );
     assert_eq!(app.json("import good.csv --better lower")["skipped"], 31);
     let text = app.cli("history 1").out;
     has(&text, "(imported)");

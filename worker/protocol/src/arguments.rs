@@ -12,7 +12,10 @@ pub const RECORDS_FLAG: &str = "--records";
 pub const TEXT_BYTES: usize = 120 * 1024;
 
 pub fn encode(params: &Params) -> Vec<String> {
-    params.iter().map(|(name, value)| format!("{name}={value}")).collect()
+    params
+        .iter()
+        .map(|(name, value)| format!("{name}={value}"))
+        .collect()
 }
 
 /// The text given for each name, or what is wrong with an argument.
@@ -43,6 +46,10 @@ mod tests {
 
     #[test]
     fn a_repeated_name_is_refused() {
-        assert!(decode(&["n=1".into(), "n=2".into()]).unwrap_err().contains("twice"));
+        assert!(
+            decode(&["n=1".into(), "n=2".into()])
+                .unwrap_err()
+                .contains("twice")
+        );
     }
 }

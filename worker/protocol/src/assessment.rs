@@ -58,6 +58,9 @@ pub struct Refusal {
 
 impl Refusal {
     pub fn new(param: &str, message: impl Into<String>) -> Self {
-        Self { param: param.into(), message: message.into() }
+        Self {
+            param: param.into(),
+            message: message.into(),
+        }
     }
 }

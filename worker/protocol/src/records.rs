@@ -61,34 +61,63 @@ enum Record {
 }
 
 pub fn encode(measurement: &Measurement) -> Vec<String> {
-    let mut records = vec![Record::Start { ranks: measurement.ranks }];
+    let mut records = vec![Record::Start {
+        ranks: measurement.ranks,
+    }];
     for host in &measurement.hosts {
-        records.push(Record::Host(Host { binding: clip(&host.binding), ..host.clone() }));
+        records.push(Record::Host(Host {
+            binding: clip(&host.binding),
+            ..host.clone()
+        }));
     }
     for (name, value) in &measurement.provenance {
-        records.push(Record::Provenance { name: name.clone(), value: clip(value) });
+        records.push(Record::Provenance {
+            name: name.clone(),
+            value: clip(value),
+        });
     }
     for reading in &measurement.readings {
-        records.push(Record::Metric(Reading { samples: Vec::new(), ..reading.clone() }));
+        records.push(Record::Metric(Reading {
+            samples: Vec::new(),
+            ..reading.clone()
+        }));
         let pieces = reading.samples.chunks(ITEMS_PER_LINE);
-        records.extend(pieces.map(|values| Record::Samples { values: values.to_vec() }));
+        records.extend(pieces.map(|values| Record::Samples {
+            values: values.to_vec(),
+        }));
     }
     for check in &measurement.checks {
         let detail = check.detail.as_deref().map(clip);
-        records.push(Record::Check(Check { detail, ..check.clone() }));
+        records.push(Record::Check(Check {
+            detail,
+            ..check.clone()
+        }));
     }
     for (name, value) in &measurement.facts {
         let Json::Array(items) = value else {
-            records.push(Record::Fact { name: name.clone(), value: value.clone() });
+            records.push(Record::Fact {
+                name: name.clone(),
+                value: value.clone(),
+            });
             continue;
         };
-        records.push(Record::Fact { name: name.clone(), value: Json::Array(Vec::new()) });
+        records.push(Record::Fact {
+            name: name.clone(),
+            value: Json::Array(Vec::new()),
+        });
         for values in items.chunks(ITEMS_PER_LINE) {
-            records.push(Record::Items { name: name.clone(), values: values.to_vec() });
+            records.push(Record::Items {
+                name: name.clone(),
+                values: values.to_vec(),
+            });
         }
     }
     records.push(Record::Done);
-    let lines = records.into_iter().enumerate().map(|(n, record)| Line { v: VERSION, n, record });
+    let lines = records.into_iter().enumerate().map(|(n, record)| Line {
+        v: VERSION,
+        n,
+        record,
+    });
     lines
         .map(|line| serde_json::to_string(&line).expect("records have only string keys"))
         .map(|json| format!("{PREFIX}{json}"))
@@ -123,7 +152,10 @@ pub fn decode<'a>(lines: impl IntoIterator<Item = &'a str>) -> Result<Measuremen
     let mut measurement = Measurement::default();
     let mut state = Err(DecodeError::Nothing);
     for (number, text) in lines.into_iter().enumerate() {
-        let damaged = |cause: &str| DecodeError::Damaged { number, cause: cause.into() };
+        let damaged = |cause: &str| DecodeError::Damaged {
+            number,
+            cause: cause.into(),
+        };
         let line: Line = parse(text).map_err(|error| match version_of(text) {
             Some(version) if version != VERSION => DecodeError::Version(version),
             _ => damaged(&error.to_string()),
@@ -148,7 +180,12 @@ fn parse<T: for<'de> Deserialize<'de>>(line: &str) -> serde_json::Result<T> {
 }
 
 fn version_of(line: &str) -> Option<u32> {
-    parse::<Json>(line).ok()?.get("v")?.as_u64()?.try_into().ok()
+    parse::<Json>(line)
+        .ok()?
+        .get("v")?
+        .as_u64()?
+        .try_into()
+        .ok()
 }
 
 fn add(measurement: &mut Measurement, record: Record) -> Option<()> {
@@ -161,7 +198,11 @@ fn add(measurement: &mut Measurement, record: Record) -> Option<()> {
         Record::Check(check) => measurement.checks.push(check),
         Record::Fact { name, value } => _ = measurement.facts.insert(name, value),
         Record::Items { name, values } => {
-            measurement.facts.get_mut(&name)?.as_array_mut()?.extend(values);
+            measurement
+                .facts
+                .get_mut(&name)?
+                .as_array_mut()?
+                .extend(values);
         }
         Record::Done => {}
     }
@@ -182,7 +223,11 @@ mod tests {
                 samples: samples.clone(),
                 ..Reading::default()
             }],
-            facts: [("updates".into(), samples.into()), ("trips".into(), 3.into())].into(),
+            facts: [
+                ("updates".into(), samples.into()),
+                ("trips".into(), 3.into()),
+            ]
+            .into(),
             ..Measurement::default()
         }
     }
@@ -205,14 +250,20 @@ mod tests {
             let (mut lost, mut torn) = (lines.clone(), lines.clone());
             lost.remove(index);
             torn[index].pop();
-            assert!(decoded(&lost).is_err() && decoded(&torn).is_err(), "line {index}");
+            assert!(
+                decoded(&lost).is_err() && decoded(&torn).is_err(),
+                "line {index}"
+            );
         }
     }
 
     #[test]
     fn separate_worlds_and_other_versions_are_named() {
         let lines = encode(&large());
-        assert_eq!(decoded(&[lines.clone(), lines].concat()), Err(DecodeError::SeveralWorlds));
+        assert_eq!(
+            decoded(&[lines.clone(), lines].concat()),
+            Err(DecodeError::SeveralWorlds)
+        );
         let future = format!(r#"{PREFIX}{{"v":9,"n":0,"type":"hello"}}"#);
         assert_eq!(decoded(&[future]), Err(DecodeError::Version(9)));
         assert_eq!(decoded(&[]), Err(DecodeError::Nothing));

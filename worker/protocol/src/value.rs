@@ -52,9 +52,15 @@ impl Value {
 
     /// Reads digits that arrived as text, as they do on a command line.
     fn numeric(&self) -> Option<Self> {
-        let Self::Text(text) = self else { return Some(self.clone()) };
+        let Self::Text(text) = self else {
+            return Some(self.clone());
+        };
         let digits = text.trim().replace('_', "");
-        digits.parse().map(Self::Integer).or_else(|_| digits.parse().map(Self::Number)).ok()
+        digits
+            .parse()
+            .map(Self::Integer)
+            .or_else(|_| digits.parse().map(Self::Number))
+            .ok()
     }
 
     fn quoted(&self) -> String {
@@ -82,9 +88,16 @@ impl ParamKind {
     /// The error completes a sentence that starts with the parameter's name.
     pub fn accept(&self, given: &Value) -> Result<Value, String> {
         let expected = |what: &str| format!("must be {what}, not {}", given.quoted());
-        let is_huge = given.as_f64().is_some_and(|number| number.abs() > LARGEST_EXACT);
+        let is_huge = given
+            .as_f64()
+            .is_some_and(|number| number.abs() > LARGEST_EXACT);
         let whole = || given.numeric().and_then(|value| value.as_i64());
-        let finite = || given.numeric().and_then(|value| value.as_f64()).filter(|n| n.is_finite());
+        let finite = || {
+            given
+                .numeric()
+                .and_then(|value| value.as_f64())
+                .filter(|n| n.is_finite())
+        };
         match self {
             Self::Integer { .. } | Self::Size { .. } if is_huge && whole().is_none() => {
                 Err(format!("is past the limit of {LARGEST_EXACT}"))
@@ -148,8 +161,10 @@ where
 /// Reads `1MiB`, `1 mib` or `1.5 MB` as bytes. `MB` is 10⁶ and `MiB` 2²⁰.
 pub fn parse_size(text: &str) -> Option<i64> {
     let text = text.trim().replace('_', "");
-    let (digits, unit) =
-        text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
+    let (digits, unit) = text.split_at(
+        text.find(|c: char| !c.is_ascii_digit() && c != '.')
+            .unwrap_or(text.len()),
+    );
     // The library would cut the product off, and so read 4134.4 kB a byte short.
     let unit: bytesize::ByteSize = format!("1{unit}").parse().ok()?;
     Value::Number((digits.parse::<f64>().ok()? * unit.as_u64() as f64).round()).as_i64()
@@ -157,7 +172,9 @@ pub fn parse_size(text: &str) -> Option<i64> {
 
 /// Reads `5s`, `1.5 h` or `1h 30m` as seconds.
 pub fn parse_duration(text: &str) -> Option<f64> {
-    humantime::parse_duration(&text.trim().to_lowercase()).ok().map(|time| time.as_secs_f64())
+    humantime::parse_duration(&text.trim().to_lowercase())
+        .ok()
+        .map(|time| time.as_secs_f64())
 }
 
 #[cfg(test)]
@@ -170,9 +187,16 @@ mod tests {
 
     #[test]
     fn sizes_are_read_however_they_are_typed() {
-        let kind = ParamKind::Size { min: None, max: None };
+        let kind = ParamKind::Size {
+            min: None,
+            max: None,
+        };
         for typed in ["1MiB", "1 MiB", "1mib", "1_048_576", "1024 KiB"] {
-            assert_eq!(kind.accept(&text(typed)), Ok(Value::Integer(1 << 20)), "{typed}");
+            assert_eq!(
+                kind.accept(&text(typed)),
+                Ok(Value::Integer(1 << 20)),
+                "{typed}"
+            );
         }
         assert_eq!(kind.accept(&text("1.5MB")), Ok(Value::Integer(1_500_000)));
         for typed in ["1,5MB", "MiB", "-1", "99999999 PiB", ""] {
@@ -182,22 +206,40 @@ mod tests {
 
     #[test]
     fn durations_become_seconds() {
-        let kind = ParamKind::Duration { min: None, max: None };
-        for (typed, seconds) in [("10m", 600.0), ("1.5 s", 1.5), ("1h 30m", 5400.0), ("2", 2.0)] {
-            assert_eq!(kind.accept(&text(typed)), Ok(Value::Number(seconds)), "{typed}");
+        let kind = ParamKind::Duration {
+            min: None,
+            max: None,
+        };
+        for (typed, seconds) in [
+            ("10m", 600.0),
+            ("1.5 s", 1.5),
+            ("1h 30m", 5400.0),
+            ("2", 2.0),
+        ] {
+            assert_eq!(
+                kind.accept(&text(typed)),
+                Ok(Value::Number(seconds)),
+                "{typed}"
+            );
         }
         assert_eq!(kind.accept(&text("10M")), Ok(Value::Number(600.0)));
     }
 
     #[test]
     fn whole_numbers_may_look_like_floats_but_not_be_fractions() {
-        let kind = ParamKind::Integer { min: Some(1), max: None };
+        let kind = ParamKind::Integer {
+            min: Some(1),
+            max: None,
+        };
         assert_eq!(kind.accept(&Value::Number(1e3)), Ok(Value::Integer(1000)));
         assert_eq!(
             kind.accept(&Value::Number(2.5)).unwrap_err(),
             "must be a whole number, not 2.5"
         );
-        assert_eq!(kind.accept(&Value::Integer(0)).unwrap_err(), "must be at least 1, not 0");
+        assert_eq!(
+            kind.accept(&Value::Integer(0)).unwrap_err(),
+            "must be at least 1, not 0"
+        );
         assert!(kind.accept(&Value::Number(f64::NAN)).is_err());
         assert!(kind.accept(&Value::Flag(true)).is_err());
     }
@@ -206,8 +248,14 @@ mod tests {
     fn any_text_is_refused_or_read_as_a_value_that_reads_back_the_same() {
         let (min, max) = (None, None);
         let kinds = [
-            ParamKind::Integer { min: None, max: None },
-            ParamKind::Size { min: None, max: None },
+            ParamKind::Integer {
+                min: None,
+                max: None,
+            },
+            ParamKind::Size {
+                min: None,
+                max: None,
+            },
             ParamKind::Number { min, max },
             ParamKind::Duration { min, max },
             ParamKind::Flag,
@@ -216,19 +264,36 @@ mod tests {
         let pieces: Vec<_> = pieces.split('|').collect();
         let count = pieces.len();
         for index in 0..count.pow(4) {
-            let typed: String = (0..4).map(|at| pieces[index / count.pow(at) % count]).collect();
+            let typed: String = (0..4)
+                .map(|at| pieces[index / count.pow(at) % count])
+                .collect();
             for kind in &kinds {
-                let Ok(value) = kind.accept(&text(&typed)) else { continue };
-                assert!(!typed.contains(','), "{typed:?} is ambiguous, but read as {value}");
-                assert_eq!(kind.accept(&text(&value.to_string())), Ok(value), "{typed:?}");
+                let Ok(value) = kind.accept(&text(&typed)) else {
+                    continue;
+                };
+                assert!(
+                    !typed.contains(','),
+                    "{typed:?} is ambiguous, but read as {value}"
+                );
+                assert_eq!(
+                    kind.accept(&text(&value.to_string())),
+                    Ok(value),
+                    "{typed:?}"
+                );
             }
         }
     }
 
     #[test]
     fn choices_ignore_case_and_suggest() {
-        let kind = ParamKind::Choice { values: vec!["ring".into(), "direct".into()] };
+        let kind = ParamKind::Choice {
+            values: vec!["ring".into(), "direct".into()],
+        };
         assert_eq!(kind.accept(&text("Ring")), Ok(text("ring")));
-        assert!(kind.accept(&text("rnig")).unwrap_err().ends_with("did you mean \"ring\"?"));
+        assert!(
+            kind.accept(&text("rnig"))
+                .unwrap_err()
+                .ends_with("did you mean \"ring\"?")
+        );
     }
 }

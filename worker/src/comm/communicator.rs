@@ -47,9 +47,17 @@ impl Comm {
     pub(super) unsafe fn from_raw(raw: ffi::MPI_Comm) -> Self {
         // SAFETY: both calls write their result.
         let (rank, size) = unsafe {
-            (output(|out| ffi::MPI_Comm_rank(raw, out)), output(|out| ffi::MPI_Comm_size(raw, out)))
+            (
+                output(|out| ffi::MPI_Comm_rank(raw, out)),
+                output(|out| ffi::MPI_Comm_size(raw, out)),
+            )
         };
-        Self { raw, rank: rank as usize, size: size as usize, one_thread: PhantomData }
+        Self {
+            raw,
+            rank: rank as usize,
+            size: size as usize,
+            one_thread: PhantomData,
+        }
     }
 
     pub fn rank(self) -> usize {
@@ -73,7 +81,11 @@ impl Comm {
     /// Collective. The ranks that give the same colour, in their present order.
     pub fn split(self, colour: usize) -> Self {
         // SAFETY: the call writes a new communicator.
-        unsafe { Self::from_raw(output(|out| ffi::MPI_Comm_split(self.raw, int(colour), 0, out))) }
+        unsafe {
+            Self::from_raw(output(|out| {
+                ffi::MPI_Comm_split(self.raw, int(colour), 0, out)
+            }))
+        }
     }
 
     /// Collective. The ranks that share memory with this one.
@@ -81,7 +93,9 @@ impl Comm {
         // SAFETY: the call writes a new communicator.
         unsafe {
             let (shared, info) = (ffi::RSMPI_COMM_TYPE_SHARED, ffi::RSMPI_INFO_NULL);
-            Self::from_raw(output(|out| ffi::MPI_Comm_split_type(self.raw, shared, 0, info, out)))
+            Self::from_raw(output(|out| {
+                ffi::MPI_Comm_split_type(self.raw, shared, 0, info, out)
+            }))
         }
     }
 
@@ -112,7 +126,15 @@ impl Comm {
         // SAFETY: MPI writes within the slice, and has done with it when it returns.
         unsafe {
             let status = ffi::RSMPI_STATUS_IGNORE;
-            ffi::MPI_Recv(buffer, count, T::datatype(), int(from), TAG, self.raw, status);
+            ffi::MPI_Recv(
+                buffer,
+                count,
+                T::datatype(),
+                int(from),
+                TAG,
+                self.raw,
+                status,
+            );
         }
     }
 
@@ -180,7 +202,9 @@ impl Comm {
         for (rank, &length) in lengths.iter().enumerate().skip(1) {
             let start = all.len();
             all.resize(start + length as usize, T::zeroed());
-            all[start..].chunks_mut(PIECE).for_each(|piece| self.receive(piece, rank));
+            all[start..]
+                .chunks_mut(PIECE)
+                .for_each(|piece| self.receive(piece, rank));
         }
         all
     }
@@ -191,7 +215,15 @@ impl Comm {
         let (buffer, datatype) = (all.as_mut_ptr().cast(), T::datatype());
         // SAFETY: the buffer holds one element for each rank, with this rank's in its place.
         unsafe {
-            ffi::MPI_Allgather(RANKSWEEP_IN_PLACE, 1, datatype, buffer, 1, datatype, self.raw)
+            ffi::MPI_Allgather(
+                RANKSWEEP_IN_PLACE,
+                1,
+                datatype,
+                buffer,
+                1,
+                datatype,
+                self.raw,
+            )
         };
         all
     }
@@ -206,16 +238,23 @@ impl Comm {
         // SAFETY: the buffer has the same length on every rank.
         unsafe { ffi::MPI_Bcast(buffer, count, u8::datatype(), 0, self.raw) };
         let values = serde_json::Deserializer::from_slice(&all).into_iter();
-        values.map(|value| value.expect("all ranks share the same type")).collect()
+        values
+            .map(|value| value.expect("all ranks share the same type"))
+            .collect()
     }
 
     /// Collective. What the lowest rank that has a value gave.
     pub fn first<T: Serialize + DeserializeOwned>(self, value: Option<T>) -> Option<T> {
-        let own = if value.is_some() { self.rank } else { self.size };
+        let own = if value.is_some() {
+            self.rank
+        } else {
+            self.size
+        };
         let lowest = self.combine(int(own), Reduction::Min) as usize;
         if lowest == self.size {
             return None;
         }
-        self.share(&value.filter(|_| self.rank == lowest)).swap_remove(lowest)
+        self.share(&value.filter(|_| self.rank == lowest))
+            .swap_remove(lowest)
     }
 }

@@ -26,7 +26,11 @@ impl<T: Element> Slices<T> {
     /// Collective. To be fetched with `MPI_Rget`.
     pub fn exposed(group: Comm, len: usize, data: impl Iterator<Item = T>) -> Self {
         let mut window = Window::allocate(group, len);
-        window.local_mut().iter_mut().zip(data).for_each(|(place, value)| *place = value);
+        window
+            .local_mut()
+            .iter_mut()
+            .zip(data)
+            .for_each(|(place, value)| *place = value);
         // SAFETY: no rank ever takes an exclusive lock; `drop` closes the epoch.
         unsafe {
             ffi::MPI_Win_lock_all(RANKSWEEP_MODE_NOCHECK, window.raw);
@@ -82,7 +86,10 @@ impl<T: Element> Slices<T> {
                         })
                     }
                 };
-                into.chunks_exact_mut(slice.len()).enumerate().map(get).collect()
+                into.chunks_exact_mut(slice.len())
+                    .enumerate()
+                    .map(get)
+                    .collect()
             }
         };
         let mut pending = Pending { group, requests };

@@ -16,13 +16,19 @@ use super::{Comm, openshmem};
 pub fn mpi_library() -> String {
     let text = library_version().unwrap_or_default();
     let name = text.split(['\0', '\n', ',']).next().unwrap_or_default();
-    name.split_whitespace().filter(|word| *word != "Version:").collect::<Vec<_>>().join(" ")
+    name.split_whitespace()
+        .filter(|word| *word != "Version:")
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 pub fn mpi_family() -> MpiFamily {
     match mpi_library() {
         name if name.contains("Open MPI") => MpiFamily::OpenMpi,
-        name if ["MPICH", "MVAPICH", "Intel"].iter().any(|kin| name.contains(kin)) => {
+        name if ["MPICH", "MVAPICH", "Intel"]
+            .iter()
+            .any(|kin| name.contains(kin)) =>
+        {
             MpiFamily::Mpich
         }
         _ => MpiFamily::Other,
@@ -48,11 +54,19 @@ impl Session {
         }
         // SAFETY: MPI is not running yet, and it accepts null for the command line.
         unsafe {
-            let wanted =
-                if threads { ffi::RSMPI_THREAD_SERIALIZED } else { ffi::RSMPI_THREAD_SINGLE };
+            let wanted = if threads {
+                ffi::RSMPI_THREAD_SERIALIZED
+            } else {
+                ffi::RSMPI_THREAD_SINGLE
+            };
             let given = output(|out| ffi::MPI_Init_thread(null_mut(), null_mut(), wanted, out));
-            assert!(given >= wanted, "this MPI library does not support MPI_THREAD_SERIALIZED");
-            Self { world: Comm::from_raw(ffi::RSMPI_COMM_WORLD) }
+            assert!(
+                given >= wanted,
+                "this MPI library does not support MPI_THREAD_SERIALIZED"
+            );
+            Self {
+                world: Comm::from_raw(ffi::RSMPI_COMM_WORLD),
+            }
         }
     }
 

@@ -31,6 +31,11 @@ impl Nodes {
         let leaders = Some(world.split(node.rank().min(1))).filter(|_| node.rank() == 0);
         let mut place = leaders.map_or([0, 0], |all| [all.rank() as u64, all.size() as u64]);
         node.all_reduce(&mut place, Reduction::Sum);
-        Self { node, leaders, index: place[0] as usize, count: place[1] as usize }
+        Self {
+            node,
+            leaders,
+            index: place[0] as usize,
+            count: place[1] as usize,
+        }
     }
 }

@@ -50,14 +50,22 @@ fn load() -> Result<Calls, libloading::Error> {
 /// Why the library cannot be used on this host, if so.
 pub fn missing() -> Option<String> {
     static MISSING: OnceLock<Option<String>> = OnceLock::new();
-    let probe = || load().map(std::mem::forget).err().map(|_| format!("{NAME} cannot be loaded"));
+    let probe = || {
+        load()
+            .map(std::mem::forget)
+            .err()
+            .map(|_| format!("{NAME} cannot be loaded"))
+    };
     MISSING.get_or_init(probe).clone()
 }
 
 /// Ends OpenSHMEM, and MPI with it, if it was started.
 pub(super) fn finalize() -> bool {
     // SAFETY: it is running, and the process exits next.
-    STARTED.get().map(|calls| unsafe { (calls.finalize)() }).is_some()
+    STARTED
+        .get()
+        .map(|calls| unsafe { (calls.finalize)() })
+        .is_some()
 }
 
 /// Doubles and one flag on every rank, in the symmetric heap, which lives as long as the process.
@@ -81,10 +89,18 @@ impl Symmetric {
         });
         // SAFETY: the library is running.
         let heap = unsafe { (calls.calloc)(FLAG_ROOM + len, size_of::<f64>()) };
-        assert!(!heap.is_null(), "the symmetric heap is full: raise SHMEM_SYMMETRIC_SIZE");
+        assert!(
+            !heap.is_null(),
+            "the symmetric heap is full: raise SHMEM_SYMMETRIC_SIZE"
+        );
         // Open MPI 4 zeroes the memory after its own barrier, which would wipe an early put.
         world.barrier();
-        Self { calls, flag: heap.cast(), data: heap.wrapping_add(FLAG_ROOM), len }
+        Self {
+            calls,
+            flag: heap.cast(),
+            data: heap.wrapping_add(FLAG_ROOM),
+            len,
+        }
     }
 
     /// Puts `values`, fences, and puts the flag.
@@ -94,7 +110,12 @@ impl Symmetric {
         // SAFETY: both addresses are symmetric and in bounds, and a put has done with its source
         // when it returns.
         unsafe {
-            (self.calls.put)(self.data.add(offset), values.as_ptr(), values.len(), int(target));
+            (self.calls.put)(
+                self.data.add(offset),
+                values.as_ptr(),
+                values.len(),
+                int(target),
+            );
             (self.calls.fence)();
             (self.calls.put_long)(self.flag, flag as c_long, int(target));
         }

@@ -15,7 +15,9 @@ mod tests {
     #[test]
     fn parts_cover_everything_once_and_evenly() {
         for (total, parts) in (0..40).flat_map(|total| (1..9).map(move |parts| (total, parts))) {
-            let ranges: Vec<_> = (0..parts).map(|part| partition(total, parts, part)).collect();
+            let ranges: Vec<_> = (0..parts)
+                .map(|part| partition(total, parts, part))
+                .collect();
             assert!(ranges.iter().cloned().flatten().eq(0..total));
             assert!(ranges.iter().all(|range| range.len() - total / parts <= 1));
         }

@@ -23,7 +23,11 @@ pub struct SharedWindow<T> {
 impl<T: Element> SharedWindow<T> {
     /// Collective over ranks that share memory. Each first touches its share, which places the pages.
     pub fn allocate(node: Comm, len: usize) -> Self {
-        let bytes = if node.rank() == 0 { padded_bytes::<T>(len) } else { 0 };
+        let bytes = if node.rank() == 0 {
+            padded_bytes::<T>(len)
+        } else {
+            0
+        };
         let mut base: *mut c_void = null_mut();
         let address = (&raw mut base).cast();
         // SAFETY: the calls write the window and the address of rank 0's bytes, which hold `len`
@@ -35,10 +39,17 @@ impl<T: Element> SharedWindow<T> {
             });
             ffi::MPI_Win_shared_query(raw, 0, &mut 0, &mut 0, address);
             ffi::MPI_Win_lock_all(RANKSWEEP_MODE_NOCHECK, raw);
-            let data = base.byte_add(base.cast::<u8>().align_offset(CACHE_LINE)).cast::<T>();
+            let data = base
+                .byte_add(base.cast::<u8>().align_offset(CACHE_LINE))
+                .cast::<T>();
             let share = partition(len, node.size(), node.rank());
             data.add(share.start).write_bytes(0, share.len());
-            Self { raw, node, data, len }
+            Self {
+                raw,
+                node,
+                data,
+                len,
+            }
         };
         window.synchronise();
         window
@@ -68,14 +79,23 @@ impl<T: Element> SharedWindow<T> {
     /// One range to write and another to read.
     #[inline]
     pub fn both(&mut self, write: Range<usize>, read: Range<usize>) -> (&mut [T], &[T]) {
-        assert!(write.end <= read.start || read.end <= write.start, "the ranges overlap");
+        assert!(
+            write.end <= read.start || read.end <= write.start,
+            "the ranges overlap"
+        );
         // SAFETY: as for `get_mut`, and the ranges are apart.
-        (unsafe { std::slice::from_raw_parts_mut(self.start(&write), write.len()) }, self.get(read))
+        (
+            unsafe { std::slice::from_raw_parts_mut(self.start(&write), write.len()) },
+            self.get(read),
+        )
     }
 
     #[inline]
     fn start(&self, range: &Range<usize>) -> *mut T {
-        assert!(range.start <= range.end && range.end <= self.len, "an access leaves its window");
+        assert!(
+            range.start <= range.end && range.end <= self.len,
+            "an access leaves its window"
+        );
         self.data.wrapping_add(range.start)
     }
 
@@ -91,7 +111,12 @@ impl<T: Element> SharedWindow<T> {
         done: impl FnOnce() + Send,
         work: impl FnOnce(&mut Self) -> R,
     ) -> R {
-        let job = Sum { leaders, root, buffer: self.start(&range), count: range.len() };
+        let job = Sum {
+            leaders,
+            root,
+            buffer: self.start(&range),
+            count: range.len(),
+        };
         std::thread::scope(|scope| {
             scope.spawn(move || {
                 ready();
@@ -124,7 +149,16 @@ impl<T: Element> Sum<T> {
         let post = |out| {
             // SAFETY: the buffer outlives this thread, which waits for the request.
             unsafe {
-                ffi::MPI_Ireduce(from, into, count, T::datatype(), sum, root, self.leaders.raw, out)
+                ffi::MPI_Ireduce(
+                    from,
+                    into,
+                    count,
+                    T::datatype(),
+                    sum,
+                    root,
+                    self.leaders.raw,
+                    out,
+                )
             }
         };
         // SAFETY: the call writes the request.

@@ -25,8 +25,10 @@ pub struct SignalWindow<T> {
 impl<T: Element> SignalWindow<T> {
     /// Collective. Every rank gets the largest `len` that any asks for.
     pub fn new(comm: Comm, len: usize, flags: usize) -> Self {
-        let (data, flags) =
-            (Window::allocate(comm, len), Window::allocate(comm, flags * FLAG_STRIDE));
+        let (data, flags) = (
+            Window::allocate(comm, len),
+            Window::allocate(comm, flags * FLAG_STRIDE),
+        );
         for window in [data.raw, flags.raw] {
             // SAFETY: no rank ever takes an exclusive lock; `drop` closes the epoch.
             unsafe { ffi::MPI_Win_lock_all(RANKSWEEP_MODE_NOCHECK, window) };

@@ -31,8 +31,9 @@ impl<T: Element> Window<T> {
         unsafe {
             let (bytes, info) = (padded_bytes::<T>(len), ffi::RSMPI_INFO_NULL);
             let address = (&raw mut base).cast();
-            let raw =
-                open(comm, |out| ffi::MPI_Win_allocate(bytes, 1, info, comm.raw, address, out));
+            let raw = open(comm, |out| {
+                ffi::MPI_Win_allocate(bytes, 1, info, comm.raw, address, out)
+            });
             Self::adopt(raw, comm, base.cast(), len)
         }
     }
@@ -46,8 +47,9 @@ impl<T: Element> Window<T> {
         // SAFETY: the call writes the window, which keeps the storage until it is freed.
         let mut window = unsafe {
             let info = ffi::RSMPI_INFO_NULL;
-            let raw =
-                open(comm, |out| ffi::MPI_Win_create(base.cast(), bytes, 1, info, comm.raw, out));
+            let raw = open(comm, |out| {
+                ffi::MPI_Win_create(base.cast(), bytes, 1, info, comm.raw, out)
+            });
             Self::adopt(raw, comm, base, len)
         };
         window.storage = storage;
@@ -66,7 +68,14 @@ impl<T: Element> Window<T> {
         };
         // No rank leaves this before all have zeroed their memory.
         let padding = comm.all_gather(skip as u8);
-        Self { raw, comm, data, len, padding, storage: Vec::new() }
+        Self {
+            raw,
+            comm,
+            data,
+            len,
+            padding,
+            storage: Vec::new(),
+        }
     }
 
     pub fn local(&self) -> &[T] {
@@ -82,7 +91,10 @@ impl<T: Element> Window<T> {
     /// Where MPI finds `count` elements at `offset` on `target`.
     #[inline]
     pub(super) fn displacement(&self, target: usize, offset: usize, count: usize) -> ffi::MPI_Aint {
-        assert!(offset <= self.len && count <= self.len - offset, "an access leaves its window");
+        assert!(
+            offset <= self.len && count <= self.len - offset,
+            "an access leaves its window"
+        );
         (usize::from(self.padding[target]) + offset * size_of::<T>()) as ffi::MPI_Aint
     }
 
@@ -94,7 +106,16 @@ impl<T: Element> Window<T> {
         let at = self.displacement(target, offset, data.len());
         // SAFETY: the caller's promise, and the displacement is in bounds.
         unsafe {
-            ffi::MPI_Put(data.as_ptr().cast(), count, kind, int(target), at, count, kind, self.raw)
+            ffi::MPI_Put(
+                data.as_ptr().cast(),
+                count,
+                kind,
+                int(target),
+                at,
+                count,
+                kind,
+                self.raw,
+            )
         };
     }
 }
@@ -107,9 +128,13 @@ impl<T> Drop for Window<T> {
 }
 
 pub(super) fn padded_bytes<T>(len: usize) -> ffi::MPI_Aint {
-    let bytes = len.checked_mul(size_of::<T>()).and_then(|bytes| bytes.checked_add(2 * CACHE_LINE));
+    let bytes = len
+        .checked_mul(size_of::<T>())
+        .and_then(|bytes| bytes.checked_add(2 * CACHE_LINE));
     let whole_lines = bytes.map(|bytes| bytes / CACHE_LINE * CACHE_LINE);
-    whole_lines.and_then(|bytes| bytes.try_into().ok()).expect("a window fits the address space")
+    whole_lines
+        .and_then(|bytes| bytes.try_into().ok())
+        .expect("a window fits the address space")
 }
 
 /// Makes a window with `call`, and explains a failure, which MPI's own message does not.

@@ -58,36 +58,65 @@ impl Installation {
         if count == 0 {
             return Err("the NVIDIA driver sees no GPU (is CUDA_VISIBLE_DEVICES empty?)".into());
         }
-        let devices = (0..count).map(Device::describe).collect::<Result<_, _>>().map_err(failed)?;
-        let (cuda, nvrtc) = ((version / 1000, version % 1000 / 10), program::nvrtc_version()?);
+        let devices = (0..count)
+            .map(Device::describe)
+            .collect::<Result<_, _>>()
+            .map_err(failed)?;
+        let (cuda, nvrtc) = (
+            (version / 1000, version % 1000 / 10),
+            program::nvrtc_version()?,
+        );
         if nvrtc.0 > cuda.0 {
             return Err(format!(
                 "NVRTC {} is too new for a driver of CUDA {}: put NVRTC {1} on LD_LIBRARY_PATH",
                 nvrtc.0, cuda.0
             ));
         }
-        Ok(Self { devices, cuda, nvrtc })
+        Ok(Self {
+            devices,
+            cuda,
+            nvrtc,
+        })
     }
 
     /// The bytes of the GPU that has most.
     pub fn most_memory(&self) -> usize {
-        self.devices.iter().map(|device| device.memory).max().unwrap_or(0)
+        self.devices
+            .iter()
+            .map(|device| device.memory)
+            .max()
+            .unwrap_or(0)
     }
 
     /// Collective. The ranks of a host take its GPUs in turn.
     pub fn take(&'static self, world: Comm) -> Gpu {
         let host = world.host();
         let device = &self.devices[host.rank() % self.devices.len()];
-        let sharers = host.share(&device.uuid).iter().filter(|&&uuid| uuid == device.uuid).count();
+        let sharers = host
+            .share(&device.uuid)
+            .iter()
+            .filter(|&&uuid| uuid == device.uuid)
+            .count();
         let (what, mut context) = (format!("start on {}", device.name), null_mut());
         // SAFETY: the driver is running, and the context is never released.
         unsafe {
             let yielding = CUctx_flags::CU_CTX_SCHED_YIELD as u32;
-            check(sys::cuDevicePrimaryCtxSetFlags_v2(device.handle, yielding), &what);
-            check(sys::cuDevicePrimaryCtxRetain(&mut context, device.handle), &what);
+            check(
+                sys::cuDevicePrimaryCtxSetFlags_v2(device.handle, yielding),
+                &what,
+            );
+            check(
+                sys::cuDevicePrimaryCtxRetain(&mut context, device.handle),
+                &what,
+            );
             check(sys::cuCtxSetCurrent(context), &what);
         }
-        Gpu { installation: self, device, sharers, one_thread: PhantomData }
+        Gpu {
+            installation: self,
+            device,
+            sharers,
+            one_thread: PhantomData,
+        }
     }
 }
 
@@ -102,15 +131,28 @@ impl Device {
         // SAFETY: the driver is running, and the calls write only their results.
         unsafe {
             outcome(sys::cuDeviceGet(&mut handle, ordinal))?;
-            outcome(sys::cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as i32, handle))?;
+            outcome(sys::cuDeviceGetName(
+                name.as_mut_ptr().cast(),
+                name.len() as i32,
+                handle,
+            ))?;
             outcome(sys::cuDeviceGetUuid_v2(&mut uuid, handle))?;
             outcome(sys::cuDeviceTotalMem_v2(&mut memory, handle))?;
             for (part, attribute) in capability.iter_mut().zip(attributes) {
                 outcome(sys::cuDeviceGetAttribute(part, attribute, handle))?;
             }
         }
-        let name = CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into();
-        Ok(Self { handle, name, uuid: bytemuck::cast(uuid.bytes), memory, capability })
+        let name = CStr::from_bytes_until_nul(&name)
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into();
+        Ok(Self {
+            handle,
+            name,
+            uuid: bytemuck::cast(uuid.bytes),
+            memory,
+            capability,
+        })
     }
 }
 
@@ -154,7 +196,10 @@ impl Gpu {
     pub fn free_memory(self) -> usize {
         let mut free = 0;
         // SAFETY: the context is current, and the call writes only its results.
-        check(unsafe { sys::cuMemGetInfo_v2(&mut free, &mut 0) }, "count the free memory");
+        check(
+            unsafe { sys::cuMemGetInfo_v2(&mut free, &mut 0) },
+            "count the free memory",
+        );
         free
     }
 }

@@ -21,12 +21,22 @@ pub struct Region<'a, T> {
 
 impl<T> Region<'_, T> {
     pub(super) fn new(address: u64, len: usize) -> Self {
-        Self { address, len, owner: PhantomData }
+        Self {
+            address,
+            len,
+            owner: PhantomData,
+        }
     }
 
     pub fn part(&self, range: Range<usize>) -> Self {
-        assert!(range.start <= range.end && range.end <= self.len, "a part leaves its region");
-        Self::new(self.address + (range.start * size_of::<T>()) as u64, range.len())
+        assert!(
+            range.start <= range.end && range.end <= self.len,
+            "a part leaves its region"
+        );
+        Self::new(
+            self.address + (range.start * size_of::<T>()) as u64,
+            range.len(),
+        )
     }
 
     pub fn address(&self) -> u64 {
@@ -49,8 +59,14 @@ impl<T: Pod> Memory<T> {
         let (mut address, bytes) = (0, len * size_of::<T>());
         // SAFETY: the context is current, and the call writes only its result.
         let status = unsafe { sys::cuMemAlloc_v2(&mut address, bytes) };
-        check(status, format_args!("take {bytes} bytes of GPU memory on {}", gpu.name()));
-        Self { region: Region::new(address, len), release: sys::cuMemFree_v2 }
+        check(
+            status,
+            format_args!("take {bytes} bytes of GPU memory on {}", gpu.name()),
+        );
+        Self {
+            region: Region::new(address, len),
+            release: sys::cuMemFree_v2,
+        }
     }
 
     pub fn all(&self) -> Region<'_, T> {
@@ -89,7 +105,10 @@ impl<T: Pod> Memory<T> {
 impl<T> Drop for Memory<T> {
     fn drop(&mut self) {
         // SAFETY: `release` matches how the memory was got, and no region of it is left.
-        check(unsafe { (self.release)(self.region.address) }, "release GPU memory");
+        check(
+            unsafe { (self.release)(self.region.address) },
+            "release GPU memory",
+        );
     }
 }
 
@@ -108,7 +127,10 @@ impl<T: Pod> Pinned<T> {
             check(status, format_args!("pin {bytes} bytes of host memory"));
             start.cast::<u8>().write_bytes(0, bytes);
         }
-        Self { start: start.cast(), len }
+        Self {
+            start: start.cast(),
+            len,
+        }
     }
 
     pub fn all(&self) -> Region<'_, T> {
@@ -135,6 +157,9 @@ impl<T> DerefMut for Pinned<T> {
 impl<T> Drop for Pinned<T> {
     fn drop(&mut self) {
         // SAFETY: the driver gave this address, and no region of it is left.
-        check(unsafe { sys::cuMemFreeHost(self.start.cast()) }, "release pinned memory");
+        check(
+            unsafe { sys::cuMemFreeHost(self.start.cast()) },
+            "release pinned memory",
+        );
     }
 }

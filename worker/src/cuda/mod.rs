@@ -26,7 +26,10 @@ use crate::comm::give_up;
 /// The driver's words for a failure, and its name.
 fn outcome(status: CUresult) -> Result<(), String> {
     status.result().map_err(|error| {
-        format!("{} ({status:?})", error.error_string().unwrap_or(c"unknown").to_string_lossy())
+        format!(
+            "{} ({status:?})",
+            error.error_string().unwrap_or(c"unknown").to_string_lossy()
+        )
     })
 }
 

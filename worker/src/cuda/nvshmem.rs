@@ -78,7 +78,10 @@ impl<T: Pod> Symmetric<T> {
         if address.is_null() {
             give_up("NVSHMEM's symmetric heap is full: raise NVSHMEM_SYMMETRIC_SIZE");
         }
-        Self { calls, region: Region::new(address as u64, len) }
+        Self {
+            calls,
+            region: Region::new(address as u64, len),
+        }
     }
 
     pub fn all(&self) -> Region<'_, T> {
@@ -121,13 +124,17 @@ fn start(calls: &Calls, world: Comm) {
         }
     };
     let version = version_of::<abi::nvshmemx_uniqueid_t>();
-    let mut id = abi::nvshmemx_uniqueid_t { version, internal: [0; _] };
+    let mut id = abi::nvshmemx_uniqueid_t {
+        version,
+        internal: [0; _],
+    };
     if world.rank() == 0 {
         // SAFETY: the call writes only the id.
         check(unsafe { (calls.unique_id)(&mut id) });
     }
     let agreed = world.first((world.rank() == 0).then(|| id.internal.to_vec()));
-    id.internal.copy_from_slice(&agreed.expect("rank 0 gave one"));
+    id.internal
+        .copy_from_slice(&agreed.expect("rank 0 gave one"));
     let uid_args = abi::nvshmemx_uniqueid_args_t {
         version: version_of::<abi::nvshmemx_uniqueid_args_t>(),
         id: &mut id,
@@ -135,9 +142,17 @@ fn start(calls: &Calls, world: Comm) {
         nranks: world.size() as i32,
     };
     let version = version_of::<abi::nvshmemx_init_args_t>();
-    let args = abi::nvshmemx_init_args_t { version, uid_args, content: [0; _] };
+    let args = abi::nvshmemx_init_args_t {
+        version,
+        uid_args,
+        content: [0; _],
+    };
     let version = version_of::<abi::nvshmemx_init_attr_t>();
-    let mut attributes = abi::nvshmemx_init_attr_t { version, mpi_comm: null_mut(), args };
+    let mut attributes = abi::nvshmemx_init_attr_t {
+        version,
+        mpi_comm: null_mut(),
+        args,
+    };
     // SAFETY: the attributes and the id outlive the call.
     check(unsafe { (calls.init)(abi::NVSHMEMX_INIT_WITH_UNIQUEID, &mut attributes) });
 }

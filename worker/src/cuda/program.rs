@@ -37,7 +37,11 @@ impl Program {
     pub fn new(gpu: Gpu, source: &str, macros: &[(&str, String)], name: &CStr) -> Self {
         let mut options: Vec<_> = OPTIONS.map(String::from).into();
         options.push(format!("--gpu-architecture={}", gpu.architecture()));
-        options.extend(macros.iter().map(|(name, value)| format!("-D{name}={value}")));
+        options.extend(
+            macros
+                .iter()
+                .map(|(name, value)| format!("-D{name}={value}")),
+        );
         let code = compile(source, &options).unwrap_or_else(|why| {
             give_up(&format!(
                 "NVRTC cannot compile for {} ({}): {why}",
@@ -48,7 +52,10 @@ impl Program {
         let (mut module, mut function) = (null_mut(), null_mut());
         // SAFETY: the context is current, the code is NVRTC's, and the calls write their results.
         unsafe {
-            check(sys::cuModuleLoadData(&mut module, code.as_ptr().cast()), "load NVRTC's code");
+            check(
+                sys::cuModuleLoadData(&mut module, code.as_ptr().cast()),
+                "load NVRTC's code",
+            );
             check(
                 sys::cuModuleGetFunction(&mut function, module, name.as_ptr()),
                 "find the kernel",
@@ -71,7 +78,9 @@ impl Program {
         let (function, list, none) = (self.function, arguments.as_mut_ptr(), null_mut());
         // SAFETY: the driver copies the argument before it returns; the caller vouches for the rest.
         let status = unsafe {
-            sys::cuLaunchKernel(function, blocks, 1, 1, threads, 1, 1, 0, stream.raw, list, none)
+            sys::cuLaunchKernel(
+                function, blocks, 1, 1, threads, 1, 1, 0, stream.raw, list, none,
+            )
         };
         check(status, "launch the kernel");
     }
@@ -80,22 +89,34 @@ impl Program {
 impl Drop for Program {
     fn drop(&mut self) {
         // SAFETY: `new` loaded it, and nothing uses it afterwards.
-        check(unsafe { sys::cuModuleUnload(self.module) }, "unload the kernel");
+        check(
+            unsafe { sys::cuModuleUnload(self.module) },
+            "unload the kernel",
+        );
     }
 }
 
 /// Machine code, which any driver of NVRTC's major version loads. PTX would need one as new.
 fn compile(source: &str, options: &[String]) -> Result<Vec<u8>, String> {
     let text = |text: &str| CString::new(text).expect("source and options hold no NUL");
-    let (source, options) =
-        (text(source), options.iter().map(|word| text(word)).collect::<Vec<_>>());
+    let (source, options) = (
+        text(source),
+        options.iter().map(|word| text(word)).collect::<Vec<_>>(),
+    );
     let options: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
     let done = |status: nvrtcResult| status.result().map_err(|_| format!("{status:?}"));
     let (mut program, mut bytes) = (null_mut(), 0);
     // SAFETY: NVRTC is present, the texts outlive the program, and each buffer has the size that
     // NVRTC asked for.
     unsafe {
-        done(nvrtc::nvrtcCreateProgram(&mut program, source.as_ptr(), null(), 0, null(), null()))?;
+        done(nvrtc::nvrtcCreateProgram(
+            &mut program,
+            source.as_ptr(),
+            null(),
+            0,
+            null(),
+            null(),
+        ))?;
         let status = nvrtc::nvrtcCompileProgram(program, options.len() as i32, options.as_ptr());
         if let Err(why) = done(status) {
             done(nvrtc::nvrtcGetProgramLogSize(program, &mut bytes))?;

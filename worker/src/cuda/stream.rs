@@ -31,7 +31,10 @@ impl Stream {
         let untimed = CUevent_flags::CU_EVENT_DISABLE_TIMING as u32;
         // SAFETY: the context is current, and the calls write only their results.
         unsafe {
-            check(sys::cuStreamCreateWithPriority(&mut raw, apart, priority), "make a stream");
+            check(
+                sys::cuStreamCreateWithPriority(&mut raw, apart, priority),
+                "make a stream",
+            );
             check(sys::cuEventCreate(&mut mark, untimed), "make an event");
         }
         Self { raw, mark }
@@ -56,14 +59,20 @@ impl Stream {
         // SAFETY: the streams and the event are live.
         unsafe {
             check(sys::cuEventRecord(other.mark, other.raw), "mark a stream");
-            check(sys::cuStreamWaitEvent(self.raw, other.mark, 0), "order two streams");
+            check(
+                sys::cuStreamWaitEvent(self.raw, other.mark, 0),
+                "order two streams",
+            );
         }
     }
 
     /// Returns once all its work is done.
     pub fn wait(&self) {
         // SAFETY: the stream is live.
-        check(unsafe { sys::cuStreamSynchronize(self.raw) }, "finish its work");
+        check(
+            unsafe { sys::cuStreamSynchronize(self.raw) },
+            "finish its work",
+        );
     }
 }
 

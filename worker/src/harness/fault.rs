@@ -10,7 +10,9 @@ use crate::random::Random;
 const VARIABLE: &str = "RANKSWEEP_FAULT";
 
 pub(super) fn setting() -> Option<String> {
-    std::env::var(VARIABLE).ok().filter(|setting| !setting.is_empty())
+    std::env::var(VARIABLE)
+        .ok()
+        .filter(|setting| !setting.is_empty())
 }
 
 /// The fault that strikes this rank, if any.
@@ -54,7 +56,9 @@ impl Delays {
     /// Now and then, holds this rank up for long enough that the others run ahead.
     #[inline]
     pub fn pause(&mut self) {
-        let Some(bits) = self.0.as_mut().map(Random::bits) else { return };
+        let Some(bits) = self.0.as_mut().map(Random::bits) else {
+            return;
+        };
         if bits.is_multiple_of(32) {
             std::thread::sleep(Duration::from_micros((bits >> 8) % 200));
         }

@@ -37,13 +37,18 @@ pub fn name() -> String {
 
 fn allowed_cpus() -> Vec<usize> {
     let allowed = sched_getaffinity(None).unwrap_or_default();
-    (0..CpuSet::MAX_CPU).filter(|&cpu| allowed.is_set(cpu)).collect()
+    (0..CpuSet::MAX_CPU)
+        .filter(|&cpu| allowed.is_set(cpu))
+        .collect()
 }
 
 fn describe(cpus_by_rank: &[Vec<usize>]) -> Host {
     let cpus: BTreeSet<_> = cpus_by_rank.iter().flatten().collect();
     let governor = cpus.first().and_then(|cpu| {
-        read_to_string(format!("/sys/devices/system/cpu/cpu{cpu}/cpufreq/scaling_governor")).ok()
+        read_to_string(format!(
+            "/sys/devices/system/cpu/cpu{cpu}/cpufreq/scaling_governor"
+        ))
+        .ok()
     });
     let load = read_to_string("/proc/loadavg").ok();
     Host {
@@ -54,7 +59,11 @@ fn describe(cpus_by_rank: &[Vec<usize>]) -> Host {
         os_kernel: uname().release().to_string_lossy().into(),
         governor: governor.map(|text| text.trim().into()),
         load: load.and_then(|text| text.split(' ').next()?.parse().ok()),
-        binding: cpus_by_rank.iter().map(|cpus| ranges(cpus)).collect::<Vec<_>>().join(" "),
+        binding: cpus_by_rank
+            .iter()
+            .map(|cpus| ranges(cpus))
+            .collect::<Vec<_>>()
+            .join(" "),
     }
 }
 
@@ -78,6 +87,9 @@ mod tests {
     #[test]
     fn ranks_count_their_shared_cores_once() {
         let host = super::describe(&[vec![0, 1, 2, 8], vec![2]]);
-        assert_eq!((host.ranks, host.cores, host.binding.as_str()), (2, 4, "0-2,8 2"));
+        assert_eq!(
+            (host.ranks, host.cores, host.binding.as_str()),
+            (2, 4, "0-2,8 2")
+        );
     }
 }

@@ -49,9 +49,17 @@ impl Entry {
     pub fn of<K: Kernel + Parameters>() -> Self {
         let (name, version, summary) = K::identity();
         let (params, metrics) = (K::describe(), K::metrics());
-        let info =
-            KernelInfo { name: name.into(), version, summary: summary.into(), params, metrics };
-        Self { info, read: |values| Box::new(K::read(values)) }
+        let info = KernelInfo {
+            name: name.into(),
+            version,
+            summary: summary.into(),
+            params,
+            metrics,
+        };
+        Self {
+            info,
+            read: |values| Box::new(K::read(values)),
+        }
     }
 }
 
@@ -66,7 +74,11 @@ impl<'a> Point<'a> {
     pub fn new(entry: &'a Entry, given: &Params) -> Result<Self, Refusal> {
         let info = &entry.info;
         if let Some(name) = given.keys().find(|name| info.param(name).is_none()) {
-            let names: Vec<_> = info.params.iter().map(|param| param.name.as_str()).collect();
+            let names: Vec<_> = info
+                .params
+                .iter()
+                .map(|param| param.name.as_str())
+                .collect();
             let hint = suggestion(closest(name, names.iter().copied()), &names);
             return Err(Refusal::new(
                 name,
@@ -77,20 +89,32 @@ impl<'a> Point<'a> {
         for param in &info.params {
             let refuse = |why: &str| Refusal::new(&param.name, format!("`{}` {why}", param.name));
             let value = given.get(&param.name).or(param.default.as_ref());
-            let value = param.kind.accept(value.ok_or_else(|| refuse("needs a value"))?);
+            let value = param
+                .kind
+                .accept(value.ok_or_else(|| refuse("needs a value"))?);
             values.insert(param.name.clone(), value.map_err(|why| refuse(&why))?);
         }
-        Ok(Self { info, kernel: (entry.read)(&values), values })
+        Ok(Self {
+            info,
+            kernel: (entry.read)(&values),
+            values,
+        })
     }
 
     pub fn assess(&self, layout: &Layout) -> Assessment {
         if layout.ranks_by_host.is_empty() || layout.ranks_by_host.contains(&0) {
-            return Err(Refusal::new("ranks", "`ranks` must be at least 1 on every host"));
+            return Err(Refusal::new(
+                "ranks",
+                "`ranks` must be at least 1 on every host",
+            ));
         }
         let mut needs = self.kernel.assess(layout)?;
-        needs
-            .mca
-            .extend(self.kernel.mca().iter().map(|&(name, value)| (name.into(), value.into())));
+        needs.mca.extend(
+            self.kernel
+                .mca()
+                .iter()
+                .map(|&(name, value)| (name.into(), value.into())),
+        );
         if layout.local && needs.memory_per_host > hosts::memory() {
             let param = needs.memory_param.as_deref().unwrap_or("ranks");
             let (needed, present) = (bytes(needs.memory_per_host), bytes(hosts::memory()));
@@ -104,11 +128,17 @@ impl<'a> Point<'a> {
 }
 
 pub(super) fn find<'a>(kernels: &'a [Entry], name: &str) -> Result<&'a Entry, Refusal> {
-    kernels.iter().find(|entry| entry.info.name == name).ok_or_else(|| {
-        let names: Vec<_> = kernels.iter().map(|entry| entry.info.name.as_str()).collect();
-        let hint = suggestion(closest(name, names.iter().copied()), &names);
-        Refusal::new("kernel", format!("there is no kernel `{name}`{hint}"))
-    })
+    kernels
+        .iter()
+        .find(|entry| entry.info.name == name)
+        .ok_or_else(|| {
+            let names: Vec<_> = kernels
+                .iter()
+                .map(|entry| entry.info.name.as_str())
+                .collect();
+            let hint = suggestion(closest(name, names.iter().copied()), &names);
+            Refusal::new("kernel", format!("there is no kernel `{name}`{hint}"))
+        })
 }
 
 pub fn assess(kernels: &[Entry], candidate: &ranksweep_protocol::Candidate) -> Assessment {
@@ -137,10 +167,18 @@ pub fn catalog(kernels: &[Entry]) -> Catalog {
 
 /// The number of ranks on the host that has most.
 pub fn fullest_host(layout: &Layout) -> usize {
-    layout.ranks_by_host.iter().max().map_or(0, |&ranks| ranks as usize)
+    layout
+        .ranks_by_host
+        .iter()
+        .max()
+        .map_or(0, |&ranks| ranks as usize)
 }
 
 /// Needs of `bytes` on the fullest host, which lowering `param` cuts. A float cannot overflow.
 pub fn needs_memory(bytes: f64, param: &str) -> Needs {
-    Needs { memory_per_host: bytes as u64, memory_param: Some(param.into()), ..Needs::default() }
+    Needs {
+        memory_per_host: bytes as u64,
+        memory_param: Some(param.into()),
+        ..Needs::default()
+    }
 }

@@ -18,8 +18,16 @@ pub struct Launch {
 
 impl Launch {
     pub(super) fn new(world: Comm, hosts: Vec<Host>) -> Self {
-        let measurement = Measurement { ranks: world.size() as u32, hosts, ..Default::default() };
-        let mut launch = Self { world, fault: Fault::for_rank(world.rank()), measurement };
+        let measurement = Measurement {
+            ranks: world.size() as u32,
+            hosts,
+            ..Default::default()
+        };
+        let mut launch = Self {
+            world,
+            fault: Fault::for_rank(world.rank()),
+            measurement,
+        };
         launch.provenance("mpi_library", &comm::mpi_library());
         launch.provenance("worker_version", env!("CARGO_PKG_VERSION"));
         if let Some(setting) = world.first(fault::setting()) {
@@ -68,7 +76,9 @@ impl Launch {
     /// Collective. A check of `what`, which fails if any rank says where it went wrong.
     pub fn check(&mut self, name: &str, what: &str, failure: Option<String>) {
         let rank = self.world.rank();
-        let failure = self.world.first(failure.map(|failure| format!("rank {rank}: {failure}")));
+        let failure = self
+            .world
+            .first(failure.map(|failure| format!("rank {rank}: {failure}")));
         self.measurement.checks.push(Check {
             name: name.into(),
             passed: failure.is_none(),
@@ -111,18 +121,30 @@ impl Launch {
         let mut values = self.world.share(&value.to_owned());
         values.sort();
         values.dedup();
-        self.measurement.provenance.insert(name.into(), values.join(", "));
+        self.measurement
+            .provenance
+            .insert(name.into(), values.join(", "));
     }
 
     /// The measurement, with its readings in the catalog's order.
     pub(super) fn finish(mut self, info: &KernelInfo) -> Measurement {
         let place = |reading: &Reading| {
-            let found = info.metrics.iter().position(|metric| metric.name == reading.name);
+            let found = info
+                .metrics
+                .iter()
+                .position(|metric| metric.name == reading.name);
             found.unwrap_or_else(|| panic!("{} does not declare `{}`", info.name, reading.name))
         };
         self.measurement.readings.sort_by_cached_key(place);
-        assert_eq!(self.measurement.readings.first().map(place), Some(0), "`time` is reported");
-        assert!(!self.measurement.checks.is_empty(), "every launch is checked");
+        assert_eq!(
+            self.measurement.readings.first().map(place),
+            Some(0),
+            "`time` is reported"
+        );
+        assert!(
+            !self.measurement.checks.is_empty(),
+            "every launch is checked"
+        );
         self.measurement
     }
 }

@@ -15,12 +15,22 @@ pub fn time(help: &str) -> MetricInfo {
 
 pub fn measured(name: &str, unit: &str, better: Better, help: &str) -> MetricInfo {
     let (name, help, unit) = (name.into(), help.into(), unit.into());
-    MetricInfo { name, help, unit, better, role: MetricRole::Result, ceiling: None }
+    MetricInfo {
+        name,
+        help,
+        unit,
+        better,
+        role: MetricRole::Result,
+        ceiling: None,
+    }
 }
 
 /// Worked out from another metric.
 pub fn derived(name: &str, unit: &str, better: Better, help: &str) -> MetricInfo {
-    MetricInfo { role: MetricRole::Derived, ..measured(name, unit, better, help) }
+    MetricInfo {
+        role: MetricRole::Derived,
+        ..measured(name, unit, better, help)
+    }
 }
 
 /// Work divided by `time`.
@@ -30,7 +40,10 @@ pub fn rate(name: &str, unit: &str, help: &str) -> MetricInfo {
 
 /// The seconds of `time` that went to one activity.
 pub fn part(name: &str, help: &str) -> MetricInfo {
-    MetricInfo { role: MetricRole::Part, ..measured(name, "s", Better::Lower, help) }
+    MetricInfo {
+        role: MetricRole::Part,
+        ..measured(name, "s", Better::Lower, help)
+    }
 }
 
 /// The bytes that a kernel moves, divided by `time`. Reports set it against `limit`.
@@ -44,5 +57,8 @@ pub fn bandwidth(limit: &str, help: &str) -> MetricInfo {
 /// A bandwidth whose best value is a limit of the machine.
 pub fn ceiling(name: &str, limit: &str, help: &str) -> MetricInfo {
     let ceiling = Some(Ceiling::Measures(limit.into()));
-    MetricInfo { ceiling, ..measured(name, "B/s", Better::Higher, help) }
+    MetricInfo {
+        ceiling,
+        ..measured(name, "B/s", Better::Higher, help)
+    }
 }

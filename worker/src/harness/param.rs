@@ -79,12 +79,21 @@ pub struct Param<T> {
 
 impl<T> Param<T> {
     fn new(kind: ParamKind, default: Value) -> Self {
-        Self { kind, default, read_as: PhantomData }
+        Self {
+            kind,
+            default,
+            read_as: PhantomData,
+        }
     }
 
     pub fn describe(self, name: &str, help: &str) -> ParamInfo {
         let (kind, default) = (self.kind, Some(self.default));
-        ParamInfo { name: name.into(), help: help.trim().into(), kind, default }
+        ParamInfo {
+            name: name.into(),
+            help: help.trim().into(),
+            kind,
+            default,
+        }
     }
 }
 
@@ -118,7 +127,10 @@ fn bounds(range: RangeInclusive<f64>) -> (Option<f64>, Option<f64>) {
 
 pub fn one_of<T: Choice>(default: T) -> Param<T> {
     let values = T::ALL.iter().map(|value| value.word().into()).collect();
-    Param::new(ParamKind::Choice { values }, Value::Text(default.word().into()))
+    Param::new(
+        ParamKind::Choice { values },
+        Value::Text(default.word().into()),
+    )
 }
 
 pub fn flag(default: bool) -> Param<bool> {
@@ -160,6 +172,9 @@ impl FromValue for String {
 
 impl<T: Choice> FromValue for T {
     fn from_value(value: &Value) -> Option<Self> {
-        T::ALL.iter().copied().find(|choice| Some(choice.word()) == value.as_str())
+        T::ALL
+            .iter()
+            .copied()
+            .find(|choice| Some(choice.word()) == value.as_str())
     }
 }

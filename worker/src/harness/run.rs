@@ -19,7 +19,9 @@ const MAX_FILE_BYTES: u64 = 64 << 20;
 
 /// Runs `[--records] KERNEL NAME=VALUE...` on this rank.
 pub fn run(kernels: &[Entry], words: &[String]) -> ! {
-    let as_records = words.first().is_some_and(|word| word == arguments::RECORDS_FLAG);
+    let as_records = words
+        .first()
+        .is_some_and(|word| word == arguments::RECORDS_FLAG);
     let starter = Starter::detect();
     if as_records || starter.is_some() {
         // Ranks have process groups of their own, so nothing else ends them if mpirun is killed.
@@ -45,7 +47,10 @@ pub fn run(kernels: &[Entry], words: &[String]) -> ! {
     let hosts = hosts::survey(world);
     let assessed = agree(world, point).and_then(|point| {
         let assessment = point.assess(&hosts::layout(&hosts));
-        agree(world, assessment.map(|_| point).map_err(|refusal| refusal.message))
+        agree(
+            world,
+            assessment.map(|_| point).map_err(|refusal| refusal.message),
+        )
     });
     let point = match assessed {
         Ok(point) => point,
@@ -53,18 +58,35 @@ pub fn run(kernels: &[Entry], words: &[String]) -> ! {
     };
 
     let mut launch = Launch::new(world, hosts);
-    assert!(!launch.fault.is("panic"), "rank {} was made to panic", world.rank());
+    assert!(
+        !launch.fault.is("panic"),
+        "rank {} was made to panic",
+        world.rank()
+    );
     point.kernel.run(&mut launch);
     let measurement = launch.finish(point.info);
-    let failed: Vec<_> = measurement.checks.iter().filter(|check| !check.passed).collect();
+    let failed: Vec<_> = measurement
+        .checks
+        .iter()
+        .filter(|check| !check.passed)
+        .collect();
     if world.rank() == 0 {
         if as_records {
-            records::encode(&measurement).iter().for_each(|line| println!("{line}"));
+            records::encode(&measurement)
+                .iter()
+                .for_each(|line| println!("{line}"));
         } else {
-            print!("{}", text::measurement(point.info, &point.values, &measurement));
+            print!(
+                "{}",
+                text::measurement(point.info, &point.values, &measurement)
+            );
         }
         if let Some(check) = failed.first() {
-            print_error(&format!("check `{}` failed: {}", check.name, text::evidence(check)));
+            print_error(&format!(
+                "check `{}` failed: {}",
+                check.name,
+                text::evidence(check)
+            ));
         }
     }
     session.exit(if failed.is_empty() { 0 } else { CHECK_FAILED })
@@ -97,7 +119,9 @@ fn read_point<'a>(
     words: &[String],
     by_hand: bool,
 ) -> Result<Point<'a>, String> {
-    let (name, assignments) = words.split_first().ok_or("name a kernel; --help lists them")?;
+    let (name, assignments) = words
+        .split_first()
+        .ok_or("name a kernel; --help lists them")?;
     if name.starts_with('-') {
         return Err(format!("there is no option `{name}`; --help lists them"));
     }
@@ -120,7 +144,9 @@ fn read_point<'a>(
 
 fn read_file(path: &str) -> std::io::Result<String> {
     let mut text = String::new();
-    std::fs::File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_string(&mut text)?;
+    std::fs::File::open(path)?
+        .take(MAX_FILE_BYTES + 1)
+        .read_to_string(&mut text)?;
     if text.len() as u64 > MAX_FILE_BYTES {
         return Err(std::io::Error::other(format!(
             "it is larger than {}",

@@ -28,14 +28,19 @@ const KEPT: usize = 1000;
 pub fn summarise(name: &str, slowest: &[f64], by_rank: &[f64]) -> Reading {
     let name = name.into();
     if slowest.is_empty() || !slowest.iter().chain(by_rank).all(|value| value.is_finite()) {
-        return Reading { name, ..Reading::default() };
+        return Reading {
+            name,
+            ..Reading::default()
+        };
     }
     let kept = slowest.len().min(KEPT);
     Reading {
         name,
         value: Some(median(slowest)),
         mean: Some(mean(slowest)),
-        samples: (0..kept).map(|index| slowest[index * slowest.len() / kept]).collect(),
+        samples: (0..kept)
+            .map(|index| slowest[index * slowest.len() / kept])
+            .collect(),
         spread: spread(by_rank),
     }
 }
@@ -44,7 +49,11 @@ pub fn median(values: &[f64]) -> f64 {
     let mut sorted = values.to_vec();
     sorted.sort_unstable_by(f64::total_cmp);
     let count = sorted.len();
-    if count == 0 { f64::NAN } else { sorted[(count - 1) / 2].midpoint(sorted[count / 2]) }
+    if count == 0 {
+        f64::NAN
+    } else {
+        sorted[(count - 1) / 2].midpoint(sorted[count / 2])
+    }
 }
 
 fn mean(values: &[f64]) -> f64 {
@@ -55,7 +64,13 @@ fn spread(by_rank: &[f64]) -> Option<Spread> {
     let ranked = || by_rank.iter().copied().zip(0..);
     let (min, min_rank) = ranked().min_by(|a, b| a.0.total_cmp(&b.0))?;
     let (max, max_rank) = ranked().max_by(|a, b| a.0.total_cmp(&b.0))?;
-    Some(Spread { min, mean: mean(by_rank), max, min_rank, max_rank })
+    Some(Spread {
+        min,
+        mean: mean(by_rank),
+        max,
+        min_rank,
+        max_rank,
+    })
 }
 
 #[cfg(test)]
@@ -68,8 +83,20 @@ mod tests {
         slowest[3999] += 4000.0;
         let reading = summarise("time", &slowest, &[2.0, 1.0, 6.0]);
         assert_eq!((reading.value, reading.mean), (Some(1999.5), Some(2000.5)));
-        assert!(reading.samples.iter().copied().eq((0..1000).map(|k| f64::from(4 * k))));
-        let spread = Spread { min: 1.0, mean: 3.0, max: 6.0, min_rank: 1, max_rank: 2 };
+        assert!(
+            reading
+                .samples
+                .iter()
+                .copied()
+                .eq((0..1000).map(|k| f64::from(4 * k)))
+        );
+        let spread = Spread {
+            min: 1.0,
+            mean: 3.0,
+            max: 6.0,
+            min_rank: 1,
+            max_rank: 2,
+        };
         assert_eq!(reading.spread, Some(spread));
     }
 

@@ -18,9 +18,12 @@ impl Starter {
     /// Call it before MPI starts, which may set such variables itself.
     pub fn detect() -> Option<Self> {
         let read = |name| std::env::var(name).ok()?.parse().ok();
-        VARIABLES
-            .iter()
-            .find_map(|(size, rank)| Some(Self { size: read(size)?, rank: read(rank)? }))
+        VARIABLES.iter().find_map(|(size, rank)| {
+            Some(Self {
+                size: read(size)?,
+                rank: read(rank)?,
+            })
+        })
     }
 
     /// The explanation, if the ranks that it started did not find each other.

@@ -29,14 +29,21 @@ pub fn help(kernels: &[Entry], words: &[String]) -> String {
         return format!("{USAGE}{}", section("Kernels", rows));
     };
     let params = info.params.iter().map(|param| {
-        let default = param.default.as_ref().map(Value::to_string).unwrap_or_default();
+        let default = param
+            .default
+            .as_ref()
+            .map(Value::to_string)
+            .unwrap_or_default();
         let help = match &param.kind {
             ParamKind::Choice { values } => format!("{} [{}]", param.help, values.join(", ")),
             _ => param.help.clone(),
         };
         (format!("{}={default}", param.name), help)
     });
-    let metrics = info.metrics.iter().map(|metric| (metric.name.clone(), metric.help.clone()));
+    let metrics = info
+        .metrics
+        .iter()
+        .map(|metric| (metric.name.clone(), metric.help.clone()));
     let (params, metrics) = (section("Parameters", params), section("Metrics", metrics));
     format!("{}: {}\n{params}{metrics}", info.name, info.summary)
 }
@@ -54,11 +61,23 @@ pub(super) fn measurement(info: &KernelInfo, values: &Params, found: &Measuremen
     });
     let checks = found.checks.iter().map(|check| {
         let verdict = if check.passed { "passed" } else { "FAILED" };
-        (check.name.clone(), format!("{verdict}: {}", evidence(check)))
+        (
+            check.name.clone(),
+            format!("{verdict}: {}", evidence(check)),
+        )
     });
-    let facts = found.facts.iter().map(|(name, value)| (name.clone(), value.to_string()));
+    let facts = found
+        .facts
+        .iter()
+        .map(|(name, value)| (name.clone(), value.to_string()));
     let hosts = found.hosts.iter().map(|host| {
-        (host.name.clone(), format!("{} ranks on {} cores of {}", host.ranks, host.cores, host.cpu))
+        (
+            host.name.clone(),
+            format!(
+                "{} ranks on {} cores of {}",
+                host.ranks, host.cores, host.cpu
+            ),
+        )
     });
     [
         format!("{}{}\n", info.name, params.collect::<String>()),
@@ -75,12 +94,16 @@ fn section(title: &str, rows: impl Iterator<Item = (String, String)>) -> String 
     let Some(width) = rows.iter().map(|(name, _)| name.chars().count()).max() else {
         return String::new();
     };
-    let lines = rows.iter().map(|(name, text)| format!("  {name:width$}  {text}\n"));
+    let lines = rows
+        .iter()
+        .map(|(name, text)| format!("  {name:width$}  {text}\n"));
     format!("\n{title}:\n{}", lines.collect::<String>())
 }
 
 fn figures(reading: &Reading, unit: &str) -> String {
-    let Some(value) = reading.value else { return "not finite".into() };
+    let Some(value) = reading.value else {
+        return "not finite".into();
+    };
     let mut notes = Vec::new();
     if let (Some(mean), 2..) = (reading.mean, reading.samples.len()) {
         notes.push(format!("mean {}", quantity(mean, unit)));
@@ -93,14 +116,22 @@ fn figures(reading: &Reading, unit: &str) -> String {
         ));
     }
     let value = quantity(value, unit);
-    if notes.is_empty() { value } else { format!("{value}  ({})", notes.join("; ")) }
+    if notes.is_empty() {
+        value
+    } else {
+        format!("{value}  ({})", notes.join("; "))
+    }
 }
 
 /// What a check compared, with its figures.
 pub(super) fn evidence(check: &Check) -> String {
     let detail = check.detail.clone().unwrap_or_default();
-    let Some(expected) = check.expected else { return detail };
-    let observed = check.observed.map_or("no finite number".into(), |value| format!("{value:?}"));
+    let Some(expected) = check.expected else {
+        return detail;
+    };
+    let observed = check
+        .observed
+        .map_or("no finite number".into(), |value| format!("{value:?}"));
     format!("{detail} (expected {expected:?}, observed {observed})")
 }
 
@@ -108,17 +139,30 @@ pub(super) fn evidence(check: &Check) -> String {
 fn quantity(value: f64, unit: &str) -> String {
     const PREFIXES: [&str; 9] = ["n", "µ", "m", "", "k", "M", "G", "T", "P"];
     let plain = unit.is_empty() || value == 0.0;
-    let thousands = if plain { 0.0 } else { (value.abs().log10() / 3.0).floor() };
+    let thousands = if plain {
+        0.0
+    } else {
+        (value.abs().log10() / 3.0).floor()
+    };
     let thousands = thousands.clamp(-3.0, if unit == "s" { 0.0 } else { 5.0 });
     let scaled = value / 1000f64.powf(thousands);
     let decimals = (3.0 - scaled.abs().max(1.0).log10().floor()) as usize;
-    format!("{scaled:.decimals$} {}{unit}", PREFIXES[(thousands + 3.0) as usize]).trim_end().into()
+    format!(
+        "{scaled:.decimals$} {}{unit}",
+        PREFIXES[(thousands + 3.0) as usize]
+    )
+    .trim_end()
+    .into()
 }
 
 pub fn bytes(count: u64) -> String {
     const UNITS: [&str; 7] = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
     let power = count.max(1).ilog(1024);
-    format!("{:.1} {}", count as f64 / 1024f64.powi(power as i32), UNITS[power as usize])
+    format!(
+        "{:.1} {}",
+        count as f64 / 1024f64.powi(power as i32),
+        UNITS[power as usize]
+    )
 }
 
 /// The end of a message about an unknown name.

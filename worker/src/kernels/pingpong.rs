@@ -24,7 +24,11 @@ params! {
 
 impl Kernel for PingPong {
     fn identity() -> (&'static str, u32, &'static str) {
-        ("pingpong", 1, "Latency and bandwidth of messages between the first rank and the last.")
+        (
+            "pingpong",
+            1,
+            "Latency and bandwidth of messages between the first rank and the last.",
+        )
     }
 
     fn metrics() -> Vec<MetricInfo> {
@@ -40,7 +44,10 @@ impl Kernel for PingPong {
 
     fn assess(&self, layout: &Layout) -> Assessment {
         if layout.ranks() < 2 {
-            return Err(Refusal::new("ranks", "pingpong needs a pair: set `ranks` to 2"));
+            return Err(Refusal::new(
+                "ranks",
+                "pingpong needs a pair: set `ranks` to 2",
+            ));
         }
         Ok(needs_memory(4.0 * self.size as f64, "size"))
     }
@@ -54,17 +61,26 @@ impl Kernel for PingPong {
             player.iter_mut().for_each(|p| p.round_trips(trips))
         });
         launch.times("time", &latencies);
-        let mut wrong = player.as_mut().and_then(|player| player.take_wrong_byte(launch));
+        let mut wrong = player
+            .as_mut()
+            .and_then(|player| player.take_wrong_byte(launch));
 
         let bursts = self.iterations.div_ceil(BURST);
-        let mut seconds =
-            measure(world, bursts, BURST, || player.iter_mut().for_each(Player::burst));
+        let mut seconds = measure(world, bursts, BURST, || {
+            player.iter_mut().for_each(Player::burst)
+        });
         world.all_reduce(&mut seconds, Reduction::Max);
         launch.value("bandwidth", self.size as f64 / median(&seconds));
         if world.rank() > 0 {
-            wrong = wrong.or(player.as_mut().and_then(|player| player.take_wrong_byte(launch)));
+            wrong = wrong.or(player
+                .as_mut()
+                .and_then(|player| player.take_wrong_byte(launch)));
         }
-        launch.check("payload", "every byte", wrong.map(|index| format!("byte {index} is wrong")));
+        launch.check(
+            "payload",
+            "every byte",
+            wrong.map(|index| format!("byte {index} is wrong")),
+        );
     }
 }
 
@@ -122,7 +138,8 @@ impl Player {
             self.world.send_burst::<BURST>(&self.sent, self.peer);
             self.world.receive(&mut [0u8], self.peer);
         } else {
-            self.world.receive_burst::<BURST>(&mut self.received, self.peer);
+            self.world
+                .receive_burst::<BURST>(&mut self.received, self.peer);
             self.world.send(&[0u8], self.peer);
         }
     }

@@ -70,10 +70,16 @@ impl Kernel for Rma {
         /// Libraries may queue each operation until the epoch ends.
         const QUEUED_BYTES: f64 = 128.0;
         if self.count * self.elements > 1 << 40 {
-            return Err(Refusal::new("count", "`count` times `elements` must be at most 2⁴⁰"));
+            return Err(Refusal::new(
+                "count",
+                "`count` times `elements` must be at most 2⁴⁰",
+            ));
         }
         let per_rank = self.count as f64 * (8.0 * self.elements as f64 + QUEUED_BYTES);
-        Ok(needs_memory(per_rank * fullest_host(layout) as f64, "count"))
+        Ok(needs_memory(
+            per_rank * fullest_host(layout) as f64,
+            "count",
+        ))
     }
 
     fn run(&self, launch: &mut Launch) {
@@ -113,7 +119,11 @@ impl Kernel for Rma {
         launch.value("rate", self.count as f64 / time);
         launch.value("bandwidth", 4.0 * len as f64 / time);
         let [payload, guards] = failures;
-        launch.check("payload", &format!("every element of {} epochs", seconds.len()), payload);
+        launch.check(
+            "payload",
+            &format!("every element of {} epochs", seconds.len()),
+            payload,
+        );
         launch.check("guards", "the cells on both sides of the data", guards);
     }
 }
@@ -131,13 +141,21 @@ impl Rma {
         let fill = |cells: &mut [i32], is_source: bool| {
             cells.fill(GUARD);
             for (slot, cell) in data(cells).iter_mut().enumerate() {
-                *cell = if is_source { payload(rank, slot, epoch) } else { START };
+                *cell = if is_source {
+                    payload(rank, slot, epoch)
+                } else {
+                    START
+                };
             }
         };
         fill(origin, self.op != Op::Get);
         ring.with_local(|cells| fill(cells, self.op == Op::Get));
 
-        let dropped = if launch.fault.is("drop") { self.elements } else { 0 };
+        let dropped = if launch.fault.is("drop") {
+            self.elements
+        } else {
+            0
+        };
         let buffer = &mut data(origin)[..self.count * self.elements - dropped];
         let access = match self.op {
             Op::Put => Access::Put(buffer),
@@ -165,7 +183,10 @@ impl Rma {
         });
         let guards = cells[..GUARDS].iter().chain(&cells[cells.len() - GUARDS..]);
         let touched = guards.copied().any(|cell| cell != GUARD);
-        [wrong, touched.then(|| format!("in epoch {epoch}, a guard cell was overwritten"))]
+        [
+            wrong,
+            touched.then(|| format!("in epoch {epoch}, a guard cell was overwritten")),
+        ]
     }
 }
 

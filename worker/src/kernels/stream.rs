@@ -24,7 +24,11 @@ params! {
 
 impl Kernel for Stream {
     fn identity() -> (&'static str, u32, &'static str) {
-        ("stream", 1, "Memory bandwidth of all ranks together: copy, scale, add and triad.")
+        (
+            "stream",
+            1,
+            "Memory bandwidth of all ranks together: copy, scale, add and triad.",
+        )
     }
 
     fn metrics() -> Vec<MetricInfo> {
@@ -34,15 +38,21 @@ impl Kernel for Stream {
             bandwidth("copy", "c = a: two arrays per second."),
             bandwidth("scale", "b = s·c: two arrays per second."),
             bandwidth("add", "c = a + b: three arrays per second."),
-            metric::ceiling("triad", MEMORY_BANDWIDTH, "a = b + s·c: three arrays per second."),
+            metric::ceiling(
+                "triad",
+                MEMORY_BANDWIDTH,
+                "a = b + s·c: three arrays per second.",
+            ),
         ]
     }
 
     fn assess(&self, layout: &Layout) -> Assessment {
         let ranks = layout.ranks() as usize;
         if self.size / 8 < ranks {
-            let message =
-                format!("`size` must give each rank a double: at least {} bytes", 8 * ranks);
+            let message = format!(
+                "`size` must give each rank a double: at least {} bytes",
+                8 * ranks
+            );
             return Err(Refusal::new("size", message));
         }
         Ok(needs_memory(
@@ -55,7 +65,10 @@ impl Kernel for Stream {
         let (world, level) = (launch.world, launch.simd());
         let len = partition(self.size / 8, world.size(), world.rank()).len();
         let mut arrays = [(); 3].map(|()| Aligned::<f64>::on_ordinary_pages(len));
-        arrays[0].iter_mut().enumerate().for_each(|(index, value)| *value = first_value(index));
+        arrays[0]
+            .iter_mut()
+            .enumerate()
+            .for_each(|(index, value)| *value = first_value(index));
 
         let mut seconds = OPERATIONS.map(|_| Vec::new());
         for _ in 0..=self.iterations {
@@ -66,11 +79,18 @@ impl Kernel for Stream {
         launch.times("time", &seconds[3][1..]);
         for ((name, moved), samples) in OPERATIONS.into_iter().zip(&mut seconds) {
             world.all_reduce(samples, Reduction::Max);
-            launch.value(name, (moved * (self.size / 8 * 8)) as f64 / median(&samples[1..]));
+            launch.value(
+                name,
+                (moved * (self.size / 8 * 8)) as f64 / median(&samples[1..]),
+            );
         }
 
         arrays[0][len / 2] = launch.fault.corrupt(arrays[0][len / 2]);
-        launch.check("arrays", "every element of the three arrays", self.first_wrong(&arrays));
+        launch.check(
+            "arrays",
+            "every element of the three arrays",
+            self.first_wrong(&arrays),
+        );
     }
 }
 
@@ -83,11 +103,18 @@ fn apply(level: Level, operation: usize, [a, b, c]: &mut [Aligned<f64>; 3]) {
         #[inline(always)]
         || match operation {
             0 => c.copy_from_slice(a),
-            1 => b.iter_mut().zip(c.iter()).for_each(|(b, c)| *b = SCALAR * c),
-            2 => c.iter_mut().zip(a.iter().zip(b.iter())).for_each(|(c, (a, b))| *c = a + b),
-            _ => {
-                a.iter_mut().zip(b.iter().zip(c.iter())).for_each(|(a, (b, c))| *a = b + SCALAR * c)
-            }
+            1 => b
+                .iter_mut()
+                .zip(c.iter())
+                .for_each(|(b, c)| *b = SCALAR * c),
+            2 => c
+                .iter_mut()
+                .zip(a.iter().zip(b.iter()))
+                .for_each(|(c, (a, b))| *c = a + b),
+            _ => a
+                .iter_mut()
+                .zip(b.iter().zip(c.iter()))
+                .for_each(|(a, (b, c))| *a = b + SCALAR * c),
         },
     );
 }
@@ -98,13 +125,17 @@ impl Stream {
         let before = growth.powi(self.iterations as i32);
         let factors = [before * growth, before * SCALAR, before * (1.0 + SCALAR)];
         let tolerance = 8.0 * (self.iterations + 1) as f64 * f64::EPSILON;
-        arrays.iter().zip(factors).zip(["a", "b", "c"]).find_map(|((array, factor), name)| {
-            let is_right = |index: usize| {
-                let expected = factor * first_value(index);
-                (array[index] - expected).abs() <= tolerance * expected
-            };
-            let index = (0..array.len()).find(|&index| !is_right(index))?;
-            Some(format!("{name}[{index}] is {}", array[index]))
-        })
+        arrays
+            .iter()
+            .zip(factors)
+            .zip(["a", "b", "c"])
+            .find_map(|((array, factor), name)| {
+                let is_right = |index: usize| {
+                    let expected = factor * first_value(index);
+                    (array[index] - expected).abs() <= tolerance * expected
+                };
+                let index = (0..array.len()).find(|&index| !is_right(index))?;
+                Some(format!("{name}[{index}] is {}", array[index]))
+            })
     }
 }

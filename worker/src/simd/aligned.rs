@@ -19,7 +19,14 @@ pub struct Aligned<T> {
 
 impl<T: Pod> Aligned<T> {
     pub fn zeroed(len: usize) -> Self {
-        Self::new(len, if len * size_of::<T>() >= HUGE_PAGE { HUGE_PAGE } else { CACHE_LINE })
+        Self::new(
+            len,
+            if len * size_of::<T>() >= HUGE_PAGE {
+                HUGE_PAGE
+            } else {
+                CACHE_LINE
+            },
+        )
     }
 
     /// On the pages that any program gets, for figures that stand beside other programs'.

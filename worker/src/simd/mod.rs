@@ -38,13 +38,18 @@ impl Level {
             Self::available().rfind(|l| name.is_empty() || name.eq_ignore_ascii_case(l.name()));
         best.ok_or_else(|| {
             let names: Vec<_> = Self::available().map(Self::name).collect();
-            format!("{LEVEL_VARIABLE} is {name:?}, but this CPU offers {}", names.join(", "))
+            format!(
+                "{LEVEL_VARIABLE} is {name:?}, but this CPU offers {}",
+                names.join(", ")
+            )
         })
     }
 
     /// The levels that this CPU can run, the best last.
     pub fn available() -> impl DoubleEndedIterator<Item = Self> {
-        Self::ALL.into_iter().filter(|level| level.try_dispatch(|| ()).is_some())
+        Self::ALL
+            .into_iter()
+            .filter(|level| level.try_dispatch(|| ()).is_some())
     }
 
     pub fn name(self) -> &'static str {
@@ -72,7 +77,8 @@ impl Level {
     ///
     /// If the level is not [available](Self::available).
     pub fn dispatch<W: WithSimd>(self, work: W) -> W::Output {
-        self.try_dispatch(work).unwrap_or_else(|| panic!("this CPU lacks {}", self.name()))
+        self.try_dispatch(work)
+            .unwrap_or_else(|| panic!("this CPU lacks {}", self.name()))
     }
 
     fn try_dispatch<W: WithSimd>(self, work: W) -> Option<W::Output> {
@@ -106,7 +112,10 @@ mod tests {
     #[test]
     fn each_level_runs_with_the_lanes_that_it_states() {
         for level in Level::available() {
-            assert_eq!(level.dispatch(Lanes), (level.lanes::<f64>(), level.lanes::<f32>()));
+            assert_eq!(
+                level.dispatch(Lanes),
+                (level.lanes::<f64>(), level.lanes::<f32>())
+            );
         }
     }
 
@@ -114,6 +123,10 @@ mod tests {
     fn a_name_forces_its_level_and_emulation_is_never_the_default() {
         assert_eq!(Level::named(" Portable\n"), Ok(Level::Portable));
         assert!(Level::named("").unwrap() >= Level::Portable);
-        assert!(Level::named("sse9").unwrap_err().contains("offers emulated512, portable"));
+        assert!(
+            Level::named("sse9")
+                .unwrap_err()
+                .contains("offers emulated512, portable")
+        );
     }
 }

@@ -27,7 +27,10 @@ impl StreamingStores {
             // SAFETY: every x86-64 has SSE2, the piece is aligned and within both values, a cell
             // may be written through its pointer, and `drop` fences.
             unsafe {
-                let bits = (&raw const value).cast::<__m128d>().add(piece).read_unaligned();
+                let bits = (&raw const value)
+                    .cast::<__m128d>()
+                    .add(piece)
+                    .read_unaligned();
                 _mm_stream_pd(place.as_ptr().cast::<__m128d>().add(piece).cast(), bits);
             }
         }

@@ -9,11 +9,18 @@ fn stream_passes_on_uneven_shares_and_derives_its_rate_from_its_time() {
         let bytes = metric(&found, "triad") * metric(&found, "time");
         assert!((bytes - 3.0 * 80056.0).abs() < 1e-3, "{bytes}");
     }
-    launch(2, "stream size=8KiB").fault("value@1").fails("arrays");
+    launch(2, "stream size=8KiB")
+        .fault("value@1")
+        .fails("arrays");
     launch(2, "stream size=8KiB").fault("nan@0").fails("arrays");
 }
 
 #[test]
 fn pingpong_lets_the_ranks_between_the_pair_wait() {
-    assert!(metric(&launch(3, "pingpong size=70001 iterations=3").passes(), "bandwidth") > 0.0);
+    assert!(
+        metric(
+            &launch(3, "pingpong size=70001 iterations=3").passes(),
+            "bandwidth"
+        ) > 0.0
+    );
 }

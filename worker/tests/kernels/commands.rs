@@ -6,9 +6,18 @@ use crate::support::{CATALOG, assess, launch, without_mpirun};
 fn every_kernel_leads_with_time_and_works_with_its_defaults() {
     for kernel in &CATALOG.kernels {
         assert_eq!(kernel.metrics[0].name, "time");
-        assert!(assess(&[2], &kernel.name).unwrap().memory_per_host > 0, "{}", kernel.name);
+        assert!(
+            assess(&[2], &kernel.name).unwrap().memory_per_host > 0,
+            "{}",
+            kernel.name
+        );
         let help = without_mpirun(&[&kernel.name, "--help"], b"").stdout;
-        assert!(kernel.params.iter().all(|param| help.contains(&format!("{}=", param.name))));
+        assert!(
+            kernel
+                .params
+                .iter()
+                .all(|param| help.contains(&format!("{}=", param.name)))
+        );
     }
 }
 
@@ -23,25 +32,47 @@ fn a_launch_describes_its_hosts_and_set_up() {
 
 #[test]
 fn by_hand_it_prints_text() {
-    let outcome = launch(2, "pingpong size=1KiB iterations=3").by_hand().output();
+    let outcome = launch(2, "pingpong size=1KiB iterations=3")
+        .by_hand()
+        .output();
     let text = &outcome.expect_status(0).stdout;
-    assert!(text.starts_with("pingpong size=1024") && text.contains("passed"), "{text}");
+    assert!(
+        text.starts_with("pingpong size=1024") && text.contains("passed"),
+        "{text}"
+    );
     assert!(!text.contains("@ranksweep"), "{text}");
 }
 
 #[test]
 fn bad_input_gets_one_message_that_names_the_fix() {
-    assert!(launch(2, "pingpnog").refused().ends_with("did you mean `pingpong`?"));
-    assert!(launch(2, "pingpong szie=1").refused().ends_with("did you mean `size`?"));
+    assert!(
+        launch(2, "pingpnog")
+            .refused()
+            .ends_with("did you mean `pingpong`?")
+    );
+    assert!(
+        launch(2, "pingpong szie=1")
+            .refused()
+            .ends_with("did you mean `size`?")
+    );
     assert!(launch(2, "pingpong size").refused().contains("NAME=VALUE"));
     assert!(launch(1, "pingpong").refused().contains("`ranks`"));
-    assert_eq!(assess(&[2], "pingpong size=lots").unwrap_err().param, "size");
-    assert!(without_mpirun(&["assess"], b"{").refusal().contains("JSON list"));
+    assert_eq!(
+        assess(&[2], "pingpong size=lots").unwrap_err().param,
+        "size"
+    );
+    assert!(
+        without_mpirun(&["assess"], b"{")
+            .refusal()
+            .contains("JSON list")
+    );
 }
 
 #[test]
 fn a_failed_check_is_reported_in_full() {
-    let found = launch(2, "pingpong iterations=3").fault("value@1").fails("payload");
+    let found = launch(2, "pingpong iterations=3")
+        .fault("value@1")
+        .fails("payload");
     assert_eq!(found.provenance["fault"], "value@1");
 }
 
@@ -49,5 +80,8 @@ fn a_failed_check_is_reported_in_full() {
 fn a_panic_on_one_rank_ends_them_all() {
     let outcome = launch(2, "pingpong").fault("panic@1").output();
     assert!(!matches!(outcome.status, Some(0 | 124 | 137)), "{outcome}");
-    assert!(outcome.errors()[0].starts_with("rank 1 was made to panic"), "{outcome}");
+    assert!(
+        outcome.errors()[0].starts_with("rank 1 was made to panic"),
+        "{outcome}"
+    );
 }

@@ -24,25 +24,47 @@ fn the_docs_list_the_parameters_and_metrics_of_the_catalog() {
         if std::env::var_os("UPDATE_DOCS").is_some() {
             std::fs::write(&path, current).unwrap();
         } else {
-            assert!(page == current, "{name}.md is out of date: run this with UPDATE_DOCS=1");
+            assert!(
+                page == current,
+                "{name}.md is out of date: run this with UPDATE_DOCS=1"
+            );
         }
     }
 }
 
 fn tables(kernel: &KernelInfo) -> String {
     let params = kernel.params.iter().map(|param| {
-        [format!("`{}`", param.name), default(param), values(&param.kind), param.help.clone()]
+        [
+            format!("`{}`", param.name),
+            default(param),
+            values(&param.kind),
+            param.help.clone(),
+        ]
     });
     let metrics = kernel.metrics.iter().map(|metric| {
-        let better = if metric.better == Better::Lower { "lower" } else { "higher" };
-        [format!("`{}`", metric.name), metric.unit.clone(), better.into(), metric.help.clone()]
+        let better = if metric.better == Better::Lower {
+            "lower"
+        } else {
+            "higher"
+        };
+        [
+            format!("`{}`", metric.name),
+            metric.unit.clone(),
+            better.into(),
+            metric.help.clone(),
+        ]
     });
     let params = table("Parameters", "Name | Default | Values | Meaning", params);
-    format!("{params}\n{}", table("Metrics", "Name | Unit | Better | Meaning", metrics))
+    format!(
+        "{params}\n{}",
+        table("Metrics", "Name | Unit | Better | Meaning", metrics)
+    )
 }
 
 fn table(title: &str, header: &str, rows: impl Iterator<Item = [String; 4]>) -> String {
-    let rows: String = rows.map(|cells| format!("| {} |\n", cells.join(" | "))).collect();
+    let rows: String = rows
+        .map(|cells| format!("| {} |\n", cells.join(" | ")))
+        .collect();
     format!("## {title}\n\n| {header} |\n|---|---|---|---|\n{rows}")
 }
 

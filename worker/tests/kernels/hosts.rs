@@ -24,7 +24,11 @@ fn two_hosts_give_the_facts_of_one() {
             launch(1 + usize::from(point.starts_with("ping")), point).passes(),
         );
         assert_eq!(
-            apart.hosts.iter().map(|host| host.name.as_str()).collect::<Vec<_>>(),
+            apart
+                .hosts
+                .iter()
+                .map(|host| host.name.as_str())
+                .collect::<Vec<_>>(),
             ["a", "b"]
         );
         // A floating sum may differ by rounding.
@@ -40,11 +44,19 @@ fn two_hosts_share_a_memory_group() {
         let point = format!(
             "ebmc particles=1009 bands=5 data=1000003 tracking_rate=1e5 group_nodes=2 fetch={fetch}"
         );
-        assert_eq!(launch(3, &point).on_two_hosts().passes().facts["absorbed"], 1009);
+        assert_eq!(
+            launch(3, &point).on_two_hosts().passes().facts["absorbed"],
+            1009
+        );
     }
 }
 
 #[test]
 fn two_hosts_refuse_what_needs_one_node() {
-    assert!(launch(3, "p2p transport=shared").on_two_hosts().refused().contains("needs one node"));
+    assert!(
+        launch(3, "p2p transport=shared")
+            .on_two_hosts()
+            .refused()
+            .contains("needs one node")
+    );
 }

@@ -8,31 +8,62 @@ pub const METHODS: [&str; 3] = ["plain", "fused", "blocked"];
 pub const REFERENCES: [(&str, [f64; 4]); 5] = [
     (
         "nx=64 ny=64 iterations=100",
-        [100.0, 0.12466973762202471, -7792.948278615792, -17.275272714473157],
+        [
+            100.0,
+            0.12466973762202471,
+            -7792.948278615792,
+            -17.275272714473157,
+        ],
     ),
     (
         "nx=257 ny=131 iterations=200",
-        [200.0, 0.19462147974863342, -130687.97415867963, -43.935908159716135],
+        [
+            200.0,
+            0.19462147974863342,
+            -130687.97415867963,
+            -43.935908159716135,
+        ],
     ),
     (
         "nx=1024 ny=1024 iterations=100",
-        [100.0, 0.24905282217957136, -2054822.404963495, -24.952343503564588],
+        [
+            100.0,
+            0.24905282217957136,
+            -2054822.404963495,
+            -24.952343503564588,
+        ],
     ),
     (
         "nx=64 ny=64 tolerance=0.03",
-        [768.0, 0.029979464850157456, -59849.84277976917, -53.952780489211975],
+        [
+            768.0,
+            0.029979464850157456,
+            -59849.84277976917,
+            -53.952780489211975,
+        ],
     ),
     (
         "nx=257 ny=131 iterations=2000 tolerance=0.1",
-        [1138.0, 0.09996908683103811, -743614.572962887, -171.6563003769408],
+        [
+            1138.0,
+            0.09996908683103811,
+            -743614.572962887,
+            -171.6563003769408,
+        ],
     ),
 ];
 
 #[track_caller]
 pub fn assert_reference(found: &Measurement, expected: [f64; 4]) {
-    for (name, expected) in ["iterations", "last_update", "sum", "min"].into_iter().zip(expected) {
+    for (name, expected) in ["iterations", "last_update", "sum", "min"]
+        .into_iter()
+        .zip(expected)
+    {
         let value = found.facts[name].as_f64().unwrap();
-        assert!((value / expected - 1.0).abs() < 1e-10, "{name} is {value}, not {expected}");
+        assert!(
+            (value / expected - 1.0).abs() < 1e-10,
+            "{name} is {value}, not {expected}"
+        );
     }
 }
 
@@ -76,11 +107,13 @@ fn every_simd_level_halo_and_depth_gives_the_same_bits() {
         let point = format!("poisson2d {shape} iterations=19");
         let plain = exact_facts(&launch(1, &format!("{point} method=plain")).passes());
         for (level, depth) in levels.iter().zip([3, 64, 16, 7]) {
-            for (ranks, way) in
-                [(2, "halo=sendrecv".into()), (2, format!("method=blocked depth={depth}"))]
-            {
-                let found =
-                    launch(ranks, &format!("{point} {way}")).env("RANKSWEEP_SIMD", level).passes();
+            for (ranks, way) in [
+                (2, "halo=sendrecv".into()),
+                (2, format!("method=blocked depth={depth}")),
+            ] {
+                let found = launch(ranks, &format!("{point} {way}"))
+                    .env("RANKSWEEP_SIMD", level)
+                    .passes();
                 assert_eq!(found.provenance["simd"], *level);
                 assert_eq!(exact_facts(&found), plain, "{point} {way} {level}");
             }
@@ -119,8 +152,15 @@ fn each_check_can_fail() {
 fn impossible_points_are_refused_and_memory_falls_with_the_ranks() {
     assert_eq!(assess(&[3], "poisson2d ny=4").unwrap_err().param, "ny");
     assert!(
-        assess(&[2], "poisson2d nx=9000000 ny=9000000").unwrap_err().message.contains("memory")
+        assess(&[2], "poisson2d nx=9000000 ny=9000000")
+            .unwrap_err()
+            .message
+            .contains("memory")
     );
-    let memory = |hosts| assess(hosts, "poisson2d method=blocked").unwrap().memory_per_host as f64;
+    let memory = |hosts| {
+        assess(hosts, "poisson2d method=blocked")
+            .unwrap()
+            .memory_per_host as f64
+    };
     assert!(memory(&[2]) < 3.2 * 8.0 * 4096.0 * 4096.0 && memory(&[2, 2]) < 0.55 * memory(&[2]));
 }

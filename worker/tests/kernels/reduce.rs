@@ -6,7 +6,11 @@ const ALGORITHMS: [&str; 3] = ["direct", "ring", "mpi"];
 fn every_algorithm_passes_on_every_layout() {
     for algorithm in ALGORITHMS {
         for ranks in RANKS {
-            launch(ranks, &format!("reduce size=8056 iterations=7 algorithm={algorithm}")).passes();
+            launch(
+                ranks,
+                &format!("reduce size=8056 iterations=7 algorithm={algorithm}"),
+            )
+            .passes();
         }
         // Fewer elements than ranks, and a last node that is smaller.
         launch(
@@ -27,9 +31,11 @@ fn every_algorithm_passes_on_every_layout() {
 #[test]
 fn the_tags_survive_delays_on_single_ranks() {
     let ranks = if is_open_mpi() { 3 } else { 2 };
-    for (way, rank) in
-        [("algorithm=ring", 0), ("algorithm=direct", 1), ("algorithm=ring virtual_node_size=2", 1)]
-    {
+    for (way, rank) in [
+        ("algorithm=ring", 0),
+        ("algorithm=direct", 1),
+        ("algorithm=ring virtual_node_size=2", 1),
+    ] {
         launch(ranks, &format!("reduce size=296 iterations=2000 {way}"))
             .fault(&format!("delay@{rank}"))
             .passes();
@@ -39,14 +45,24 @@ fn the_tags_survive_delays_on_single_ranks() {
 #[test]
 fn the_check_sees_a_wrong_value_and_a_lost_block() {
     for algorithm in ALGORITHMS {
-        launch(2, &format!("reduce size=1KiB iterations=2 algorithm={algorithm}"))
-            .fault("drop@1")
-            .fails("sums");
+        launch(
+            2,
+            &format!("reduce size=1KiB iterations=2 algorithm={algorithm}"),
+        )
+        .fault("drop@1")
+        .fails("sums");
     }
-    launch(2, "reduce size=1KiB iterations=2").fault("nan@1").fails("sums");
+    launch(2, "reduce size=1KiB iterations=2")
+        .fault("nan@1")
+        .fails("sums");
 }
 
 #[test]
 fn a_size_that_is_no_number_of_doubles_is_refused() {
-    assert!(assess(&[2], "reduce size=1001").unwrap_err().message.contains("such as 1000"));
+    assert!(
+        assess(&[2], "reduce size=1001")
+            .unwrap_err()
+            .message
+            .contains("such as 1000")
+    );
 }

@@ -3,8 +3,9 @@ use crate::support::{RANKS, assess, launch};
 #[test]
 fn every_operation_passes_under_every_synchronisation_and_window() {
     for op in ["put", "accumulate", "get"] {
-        for (sync, window) in
-            ["fence", "lock", "pscw"].into_iter().flat_map(|s| [(s, "allocate"), (s, "create")])
+        for (sync, window) in ["fence", "lock", "pscw"]
+            .into_iter()
+            .flat_map(|s| [(s, "allocate"), (s, "create")])
         {
             for ranks in RANKS {
                 launch(
@@ -28,13 +29,24 @@ fn all_ranks_stop_together_when_the_budget_is_spent() {
 #[test]
 fn each_check_can_fail() {
     for op in ["put", "accumulate", "get"] {
-        launch(2, &format!("rma op={op} count=9 iterations=1")).fault("drop@0").fails("payload");
+        launch(2, &format!("rma op={op} count=9 iterations=1"))
+            .fault("drop@0")
+            .fails("payload");
     }
-    launch(2, "rma count=9 iterations=1").fault("value@1").fails("payload");
-    launch(2, "rma count=9 iterations=1").fault("shift@1").fails("guards");
+    launch(2, "rma count=9 iterations=1")
+        .fault("value@1")
+        .fails("payload");
+    launch(2, "rma count=9 iterations=1")
+        .fault("shift@1")
+        .fails("guards");
 }
 
 #[test]
 fn a_point_too_large_for_memory_is_refused() {
-    assert_eq!(assess(&[2], "rma count=200000000 elements=4000").unwrap_err().param, "count");
+    assert_eq!(
+        assess(&[2], "rma count=200000000 elements=4000")
+            .unwrap_err()
+            .param,
+        "count"
+    );
 }

@@ -43,7 +43,13 @@ pub fn turn() -> Option<MutexGuard<'static, ()>> {
 /// A launch to be made, such as `launch(2, "p2p m=100").passes()`.
 pub fn launch(ranks: usize, point: &str) -> Launch {
     let words = point.split_whitespace().map(Into::into).collect();
-    Launch { ranks, words, env: Vec::new(), two_hosts: false, by_hand: false }
+    Launch {
+        ranks,
+        words,
+        env: Vec::new(),
+        two_hosts: false,
+        by_hand: false,
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -74,12 +80,18 @@ impl Launch {
 
     /// Two ranks on host `a`, and the rest on `b`.
     pub fn on_two_hosts(self) -> Self {
-        Self { two_hosts: true, ..self }
+        Self {
+            two_hosts: true,
+            ..self
+        }
     }
 
     /// Leaves `--records` out.
     pub fn by_hand(self) -> Self {
-        Self { by_hand: true, ..self }
+        Self {
+            by_hand: true,
+            ..self
+        }
     }
 
     /// The command line of `mpirun`, without the program.
@@ -94,7 +106,11 @@ impl Launch {
         let mut words: Vec<String> = settings.split_whitespace().map(Into::into).collect();
         if self.two_hosts {
             words.extend(["--host".into(), "a:2,b:2".into()]);
-            words.extend(self.env.iter().flat_map(|(name, _)| ["-x".into(), name.clone()]));
+            words.extend(
+                self.env
+                    .iter()
+                    .flat_map(|(name, _)| ["-x".into(), name.clone()]),
+            );
         }
         words.extend(["-n".into(), self.ranks.to_string(), WORKER.into()]);
         words.extend((!self.by_hand).then(|| "--records".into()));
@@ -110,13 +126,21 @@ impl Launch {
         command.args(["--kill-after=5", TIMEOUT]);
         if self.two_hosts {
             let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../scripts/test-hosts");
-            command.arg(script).arg(session.path()).arg(session.path().join("mpirun"));
+            command
+                .arg(script)
+                .arg(session.path())
+                .arg(session.path().join("mpirun"));
         } else {
             command.arg(mpirun());
         }
         command.args(self.arguments());
-        command.env("TMPDIR", session.path()).envs(self.env.iter().cloned());
-        Outcome::new(format!("{self:?}"), command.stdin(Stdio::null()).output().unwrap())
+        command
+            .env("TMPDIR", session.path())
+            .envs(self.env.iter().cloned());
+        Outcome::new(
+            format!("{self:?}"),
+            command.stdin(Stdio::null()).output().unwrap(),
+        )
     }
 
     /// The measurement of a launch that must pass all its checks.
@@ -125,8 +149,17 @@ impl Launch {
         let outcome = self.output();
         let measurement = outcome.expect_status(0).measurement();
         assert_eq!(measurement.ranks as usize, self.ranks, "{outcome}");
-        assert!(measurement.checks.iter().all(|check| check.passed), "{outcome}");
-        assert!(measurement.readings.iter().all(|reading| reading.value.is_some()), "{outcome}");
+        assert!(
+            measurement.checks.iter().all(|check| check.passed),
+            "{outcome}"
+        );
+        assert!(
+            measurement
+                .readings
+                .iter()
+                .all(|reading| reading.value.is_some()),
+            "{outcome}"
+        );
         assert!(metric(&measurement, "time") > 0.0, "{outcome}");
         measurement
     }
@@ -136,7 +169,10 @@ impl Launch {
     pub fn fails(&self, check: &str) -> Measurement {
         let outcome = self.output();
         let measurement = outcome.expect_status(1).measurement();
-        let failed = measurement.checks.iter().any(|found| found.name == check && !found.passed);
+        let failed = measurement
+            .checks
+            .iter()
+            .any(|found| found.name == check && !found.passed);
         assert!(failed, "check `{check}` did not fail: {outcome}");
         measurement
     }
@@ -159,7 +195,12 @@ impl Outcome {
     pub fn new(label: String, output: Output) -> Self {
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
         let (stdout, stderr) = (text(&output.stdout), text(&output.stderr));
-        Self { label, status: output.status.code(), stdout, stderr }
+        Self {
+            label,
+            status: output.status.code(),
+            stdout,
+            stderr,
+        }
     }
 
     #[track_caller]
@@ -170,13 +211,19 @@ impl Outcome {
 
     #[track_caller]
     pub fn measurement(&self) -> Measurement {
-        let lines = self.stdout.lines().filter(|line| line.starts_with(records::PREFIX));
+        let lines = self
+            .stdout
+            .lines()
+            .filter(|line| line.starts_with(records::PREFIX));
         records::decode(lines).unwrap_or_else(|error| panic!("{error}: {self}"))
     }
 
     /// The reasons that the worker gave for giving up.
     pub fn errors(&self) -> Vec<&str> {
-        self.stderr.lines().filter_map(|line| line.strip_prefix(ERROR_PREFIX)).collect()
+        self.stderr
+            .lines()
+            .filter_map(|line| line.strip_prefix(ERROR_PREFIX))
+            .collect()
     }
 
     #[track_caller]
@@ -188,19 +235,32 @@ impl Outcome {
 
 impl std::fmt::Display for Outcome {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(out, "{}\nstatus {:?}\n{}\n{}", self.label, self.status, self.stdout, self.stderr)
+        write!(
+            out,
+            "{}\nstatus {:?}\n{}\n{}",
+            self.label, self.status, self.stdout, self.stderr
+        )
     }
 }
 
 #[track_caller]
 pub fn metric(measurement: &Measurement, name: &str) -> f64 {
-    let reading = measurement.readings.iter().find(|reading| reading.name == name);
-    reading.and_then(|reading| reading.value).unwrap_or_else(|| panic!("no metric `{name}`"))
+    let reading = measurement
+        .readings
+        .iter()
+        .find(|reading| reading.name == name);
+    reading
+        .and_then(|reading| reading.value)
+        .unwrap_or_else(|| panic!("no metric `{name}`"))
 }
 
 /// What the worker says, without MPI, of a point such as `p2p m=2` on this machine's kind of host.
 pub fn assess(ranks_by_host: &[u32], point: &str) -> Assessment {
-    let layout = Layout { ranks_by_host: ranks_by_host.into(), oversubscribed: false, local: true };
+    let layout = Layout {
+        ranks_by_host: ranks_by_host.into(),
+        oversubscribed: false,
+        local: true,
+    };
     assess_on(layout, point)
 }
 
@@ -208,15 +268,28 @@ pub fn assess_on(layout: Layout, point: &str) -> Assessment {
     let mut words = point.split(' ');
     let kernel = words.next().unwrap().into();
     let pairs = words.map(|word| word.split_once('=').unwrap());
-    let params = pairs.map(|(name, text)| (name.into(), Value::Text(text.into()))).collect();
-    let input = serde_json::to_vec(&[Candidate { kernel, params, layout }]).unwrap();
+    let params = pairs
+        .map(|(name, text)| (name.into(), Value::Text(text.into())))
+        .collect();
+    let input = serde_json::to_vec(&[Candidate {
+        kernel,
+        params,
+        layout,
+    }])
+    .unwrap();
     let outcome = without_mpirun(&["assess"], &input);
-    serde_json::from_str::<Vec<Assessment>>(&outcome.expect_status(0).stdout).unwrap().remove(0)
+    serde_json::from_str::<Vec<Assessment>>(&outcome.expect_status(0).stdout)
+        .unwrap()
+        .remove(0)
 }
 
 pub fn without_mpirun(words: &[&str], input: &[u8]) -> Outcome {
     let mut command = Command::new(WORKER);
-    command.args(words).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+        .args(words)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
     let mut child = command.spawn().unwrap();
     child.stdin.take().unwrap().write_all(input).unwrap();
     Outcome::new(format!("{words:?}"), child.wait_with_output().unwrap())

@@ -22,12 +22,17 @@ const LEADING: [&str; 11] = [
     "machine",
     "oversubscribed",
 ];
-const TRAILING: [&str; 7] = ["state", "launch", "metric", "unit", "better", "value", "error"];
+const TRAILING: [&str; 7] = [
+    "state", "launch", "metric", "unit", "better", "value", "error",
+];
 
 /// A row for each launch and metric. A failed point has one row, with no value.
 pub(super) fn launches(report: &Report) -> String {
-    let params: BTreeSet<&String> =
-        report.points.iter().flat_map(|point| point.point.params.keys()).collect();
+    let params: BTreeSet<&String> = report
+        .points
+        .iter()
+        .flat_map(|point| point.point.params.keys())
+        .collect();
     let column = |name: &&String| {
         if [&LEADING[..], &TRAILING].concat().contains(&name.as_str()) {
             format!("params.{name}")
@@ -92,11 +97,22 @@ pub(super) fn comparisons(comparisons: &[Comparison]) -> String {
     .map(String::from)
     .to_vec();
     let row = |found: &Comparison| {
-        let figures =
-            [found.baseline_median, found.median, found.ratio, found.low, found.high, found.p]
-                .map(|value| value.map(|value| value.to_string()).unwrap_or_default());
+        let figures = [
+            found.baseline_median,
+            found.median,
+            found.ratio,
+            found.low,
+            found.high,
+            found.p,
+        ]
+        .map(|value| value.map(|value| value.to_string()).unwrap_or_default());
         [
-            &[found.point.clone(), text(&found.label), text(&found.metric), text(&found.unit)][..],
+            &[
+                found.point.clone(),
+                text(&found.label),
+                text(&found.metric),
+                text(&found.unit),
+            ][..],
             &figures,
             &[found.verdict.to_string()],
         ]
@@ -110,18 +126,27 @@ fn word(value: impl serde::Serialize) -> String {
 }
 
 fn cell(value: Option<&Value>) -> String {
-    value.map(|value| value.as_str().map_or_else(|| value.to_string(), text)).unwrap_or_default()
+    value
+        .map(|value| value.as_str().map_or_else(|| value.to_string(), text))
+        .unwrap_or_default()
 }
 
 /// An apostrophe keeps a spreadsheet from running it as a formula.
 fn text(value: &str) -> String {
     let value = plain(value);
-    if value.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{value}") } else { value }
+    if value.trim_start().starts_with(['=', '+', '-', '@']) {
+        format!("'{value}")
+    } else {
+        value
+    }
 }
 
 fn write(rows: impl IntoIterator<Item = Vec<String>>) -> String {
     let mut writer = csv::Writer::from_writer(Vec::new());
-    rows.into_iter()
-        .for_each(|row| writer.write_record(row).expect("rows are equally long, and go to memory"));
+    rows.into_iter().for_each(|row| {
+        writer
+            .write_record(row)
+            .expect("rows are equally long, and go to memory")
+    });
     String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into()
 }

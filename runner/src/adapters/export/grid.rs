@@ -45,10 +45,16 @@ impl Grid {
             .filter(|&column| rows.iter().any(|row| !row.cells[column].is_empty()))
             .collect();
         for row in &mut rows {
-            row.cells =
-                filled.iter().map(|&column| std::mem::take(&mut row.cells[column])).collect();
+            row.cells = filled
+                .iter()
+                .map(|&column| std::mem::take(&mut row.cells[column]))
+                .collect();
         }
-        Self { title, header: filled.iter().map(|&column| header[column].into()).collect(), rows }
+        Self {
+            title,
+            header: filled.iter().map(|&column| header[column].into()).collect(),
+            rows,
+        }
     }
 }
 
@@ -64,14 +70,19 @@ impl Page {
             .points
             .iter()
             .filter_map(|point| Some(format!("{} failed: {}", point.label, point.error.as_ref()?)));
-        let mut notes: Vec<String> = failures.chain(report.outline.notes.iter().cloned()).collect();
+        let mut notes: Vec<String> = failures
+            .chain(report.outline.notes.iter().cloned())
+            .collect();
         if report.points.iter().any(|point| point.point.oversubscribed) {
             notes.push(
                 "Oversubscribed points have more ranks than cores, so their timings say little."
                     .into(),
             );
         }
-        report.contrast.iter().for_each(|contrast| add_contrast(contrast, &mut grids, &mut notes));
+        report
+            .contrast
+            .iter()
+            .for_each(|contrast| add_contrast(contrast, &mut grids, &mut notes));
         // Launches that all passed must not head a pull request's report as if the gate had.
         let outcome = match (report.state, report.gate) {
             (State::Passed, Some(Gate::Failed)) => "gate failed".into(),
@@ -87,19 +98,28 @@ impl Page {
     }
 
     pub fn of_comparison(report: &CompareReport) -> Self {
-        let (mut grids, mut notes) =
-            (Vec::from_iter(comparisons_grid(&report.comparisons)), Vec::new());
+        let (mut grids, mut notes) = (
+            Vec::from_iter(comparisons_grid(&report.comparisons)),
+            Vec::new(),
+        );
         add_contrast(&report.contrast, &mut grids, &mut notes);
         let title = format!(
             "{} (experiment {}) against {} (experiment {})",
             report.name, report.id, report.contrast.name, report.contrast.experiment
         );
-        Self { title, answer: report.answer.clone(), grids, notes }
+        Self {
+            title,
+            answer: report.answer.clone(),
+            grids,
+            notes,
+        }
     }
 }
 
 fn range(low: Option<f64>, high: Option<f64>, show: impl Fn(f64) -> String) -> String {
-    low.zip(high).map(|(low, high)| format!("{} to {}", show(low), show(high))).unwrap_or_default()
+    low.zip(high)
+        .map(|(low, high)| format!("{} to {}", show(low), show(high)))
+        .unwrap_or_default()
 }
 
 fn with_range(estimate: Estimate, show: impl Fn(f64) -> String) -> String {
@@ -112,22 +132,37 @@ fn with_range(estimate: Estimate, show: impl Fn(f64) -> String) -> String {
 /// The points of one kernel.
 fn points_grid(report: &Report, points: &[&PointReport]) -> Grid {
     let kernel = report.outline.kernel(&points[0].point.kernel);
-    let others = kernel.map_or(&[][..], |kernel| &kernel.metrics).iter().skip(1);
+    let others = kernel
+        .map_or(&[][..], |kernel| &kernel.metrics)
+        .iter()
+        .skip(1);
     let is_ceiling = |metric: &MetricInfo| matches!(metric.ceiling, Some(Ceiling::Measures(_)));
-    let shown =
-        |metric: &&MetricInfo| points.iter().any(|point| point.metrics.contains_key(&metric.name));
-    let second = others.filter(shown).find_or_first(|metric| is_ceiling(metric));
+    let shown = |metric: &&MetricInfo| {
+        points
+            .iter()
+            .any(|point| point.metrics.contains_key(&metric.name))
+    };
+    let second = others
+        .filter(shown)
+        .find_or_first(|metric| is_ceiling(metric));
     let second = second.map_or("", |metric| &metric.name);
     let row = |point: &&PointReport| {
         let median = |name: &str| {
-            point.metrics.get(name).and_then(|metric| Some(quantity(metric.median?, &metric.unit)))
+            point
+                .metrics
+                .get(name)
+                .and_then(|metric| Some(quantity(metric.median?, &metric.unit)))
         };
-        let marks =
-            [(point.point.oversubscribed, "oversubscribed".into()), (point.noisy, "noisy".into())]
-                .into_iter()
-                .filter(|mark| mark.0)
-                .map(|mark| mark.1);
-        let outlier = point.outlier.map(|worse| format!("{} than its peers", change(worse.value)));
+        let marks = [
+            (point.point.oversubscribed, "oversubscribed".into()),
+            (point.noisy, "noisy".into()),
+        ]
+        .into_iter()
+        .filter(|mark| mark.0)
+        .map(|mark| mark.1);
+        let outlier = point
+            .outlier
+            .map(|worse| format!("{} than its peers", change(worse.value)));
         let ceiling = point
             .ceiling
             .as_ref()
@@ -135,14 +170,21 @@ fn points_grid(report: &Report, points: &[&PointReport]) -> Grid {
         let cells = vec![
             point.label.clone(),
             median(&point.primary_metric).unwrap_or_else(|| {
-                if point.state == State::Failed { "FAILED".into() } else { point.state.to_string() }
+                if point.state == State::Failed {
+                    "FAILED".into()
+                } else {
+                    point.state.to_string()
+                }
             }),
             point
                 .primary()
                 .map(|metric| range(metric.low, metric.high, |end| quantity(end, &metric.unit)))
                 .unwrap_or_default(),
             median(second).unwrap_or_default(),
-            point.scaling.map(|scaling| with_range(scaling.speedup, figure)).unwrap_or_default(),
+            point
+                .scaling
+                .map(|scaling| with_range(scaling.speedup, figure))
+                .unwrap_or_default(),
             point
                 .scaling
                 .map(|scaling| with_range(scaling.efficiency, percent))
@@ -151,7 +193,11 @@ fn points_grid(report: &Report, points: &[&PointReport]) -> Grid {
             marks.chain(outlier).chain(ceiling).join(", "),
         ];
         let estimate = point.primary().and_then(|metric| {
-            Some(Estimate { value: metric.median?, low: metric.low, high: metric.high })
+            Some(Estimate {
+                value: metric.median?,
+                low: metric.low,
+                high: metric.high,
+            })
         });
         Row {
             cells,
@@ -165,12 +211,20 @@ fn points_grid(report: &Report, points: &[&PointReport]) -> Grid {
     };
     // What all the points share shows how the file was read: 1MB is not 1MiB.
     let words = |point: &&PointReport| {
-        series_label(kernel, &point.point).split(' ').map(String::from).collect_vec()
+        series_label(kernel, &point.point)
+            .split(' ')
+            .map(String::from)
+            .collect_vec()
     };
     let title = points
         .iter()
         .map(words)
-        .reduce(|shared, own| shared.into_iter().filter(|word| own.contains(word)).collect())
+        .reduce(|shared, own| {
+            shared
+                .into_iter()
+                .filter(|word| own.contains(word))
+                .collect()
+        })
         .unwrap_or_default()
         .join(" ");
     let header = [
@@ -187,21 +241,36 @@ fn points_grid(report: &Report, points: &[&PointReport]) -> Grid {
 }
 
 fn comparisons_grid(comparisons: &[Comparison]) -> Option<Grid> {
-    let has_several = !comparisons.iter().map(|comparison| &comparison.metric).all_equal();
+    let has_several = !comparisons
+        .iter()
+        .map(|comparison| &comparison.metric)
+        .all_equal();
     let row = |found: &Comparison| {
         let shown = |value: Option<f64>| {
-            value.map(|value| quantity(value, &found.unit)).unwrap_or_default()
+            value
+                .map(|value| quantity(value, &found.unit))
+                .unwrap_or_default()
         };
-        let needed =
-            found.launches_needed.map(|launches| format!("about {launches} launches would decide"));
-        let estimate =
-            found.ratio.map(|value| Estimate { value, low: found.low, high: found.high });
+        let needed = found
+            .launches_needed
+            .map(|launches| format!("about {launches} launches would decide"));
+        let estimate = found.ratio.map(|value| Estimate {
+            value,
+            low: found.low,
+            high: found.high,
+        });
         let cells = vec![
             found.label.clone(),
-            if has_several { found.metric.clone() } else { String::new() },
+            if has_several {
+                found.metric.clone()
+            } else {
+                String::new()
+            },
             shown(found.baseline_median),
             shown(found.median),
-            estimate.map(|ratio| with_range(ratio, figure)).unwrap_or_default(),
+            estimate
+                .map(|ratio| with_range(ratio, figure))
+                .unwrap_or_default(),
             found.verdict.to_string(),
             found
                 .trips_gate
@@ -215,12 +284,26 @@ fn comparisons_grid(comparisons: &[Comparison]) -> Option<Grid> {
             Verdict::Faster => Tone::Good,
             _ => Tone::Plain,
         };
-        Row { cells, tone, estimate }
+        Row {
+            cells,
+            tone,
+            estimate,
+        }
     };
-    let rows =
-        comparisons.iter().sorted_by(|a, b| b.badness().total_cmp(&a.badness())).map(row).collect();
-    let header =
-        ["point", "metric", "baseline", "median", "ratio (95% interval)", "verdict", "notes"];
+    let rows = comparisons
+        .iter()
+        .sorted_by(|a, b| b.badness().total_cmp(&a.badness()))
+        .map(row)
+        .collect();
+    let header = [
+        "point",
+        "metric",
+        "baseline",
+        "median",
+        "ratio (95% interval)",
+        "verdict",
+        "notes",
+    ];
     (!comparisons.is_empty()).then(|| Grid::new("Against the baseline".into(), &header, rows))
 }
 
@@ -233,21 +316,36 @@ fn add_contrast(contrast: &Contrast, grids: &mut Vec<Grid>, notes: &mut Vec<Stri
         };
         notes.push(format!("The baseline, experiment {}, ran at another time: the two were not interleaved. {noise}", contrast.experiment));
     }
-    for (side, labels) in
-        [("baseline", &contrast.only_in_baseline), ("candidate", &contrast.only_in_candidate)]
-    {
-        let more = labels.len().checked_sub(21).map(|_| format!("and {} more", labels.len() - 20));
+    for (side, labels) in [
+        ("baseline", &contrast.only_in_baseline),
+        ("candidate", &contrast.only_in_candidate),
+    ] {
+        let more = labels
+            .len()
+            .checked_sub(21)
+            .map(|_| format!("and {} more", labels.len() - 20));
         notes.extend((!labels.is_empty()).then(|| {
-            format!("Only in the {side}: {}", labels.iter().take(20).chain(&more).join("; "))
+            format!(
+                "Only in the {side}: {}",
+                labels.iter().take(20).chain(&more).join("; ")
+            )
         }));
     }
     let shown =
         |value: &Option<String>| crate::base::text::clip(value.as_deref().unwrap_or("(none)"), 60);
     let rows = contrast.differences.iter().map(|found| Row {
-        cells: vec![found.name.clone(), shown(&found.baseline), shown(&found.candidate)],
+        cells: vec![
+            found.name.clone(),
+            shown(&found.baseline),
+            shown(&found.candidate),
+        ],
         ..Row::default()
     });
     grids.extend((!contrast.differences.is_empty()).then(|| {
-        Grid::new("What differed".into(), &["set-up", "baseline", "candidate"], rows.collect())
+        Grid::new(
+            "What differed".into(),
+            &["set-up", "baseline", "candidate"],
+            rows.collect(),
+        )
     }));
 }

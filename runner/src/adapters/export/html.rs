@@ -20,7 +20,11 @@ const CHART_WIDTH: f64 = 220.0;
 
 pub(super) fn write(page: &Page) -> String {
     let (title, answer) = (escape(&page.title), escape(&page.answer));
-    let notes = page.notes.iter().map(|note| format!("<p>{}</p>\n", escape(note))).join("");
+    let notes = page
+        .notes
+        .iter()
+        .map(|note| format!("<p>{}</p>\n", escape(note)))
+        .join("");
     format!(
         "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
          <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n\
@@ -78,7 +82,10 @@ fn table(grid: &Grid) -> String {
             .iter()
             .map(|cell| escape(cell))
             .chain(scale.map(|_| chart(row.estimate).unwrap_or_default()));
-        format!("<tr{class}>{}</tr>\n", cells.map(|cell| format!("<td>{cell}</td>")).join(""))
+        format!(
+            "<tr{class}>{}</tr>\n",
+            cells.map(|cell| format!("<td>{cell}</td>")).join("")
+        )
     });
     format!(
         "<h2>{}</h2>\n<div tabindex=\"0\"><table>\n<tr>{header}</tr>\n{}</table></div>\n",

@@ -32,9 +32,10 @@ pub(super) fn write(
     }
     for found in comparisons {
         let result = match found.verdict {
-            _ if found.trips_gate => {
-                (failure(), format!("{} than its baseline", change(found.badness())))
-            }
+            _ if found.trips_gate => (
+                failure(),
+                format!("{} than its baseline", change(found.badness())),
+            ),
             Verdict::Inconclusive if gate == Some(Gate::Undecided) => {
                 (failure(), "inconclusive".into())
             }

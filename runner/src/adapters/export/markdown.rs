@@ -23,15 +23,26 @@ pub(super) fn write(page: &Page) -> String {
             text += &line(row.cells.iter().map(cell).collect());
         }
     }
-    let notes = page.notes.iter().map(|note| format!("- {}\n", escape(note))).join("");
-    if notes.is_empty() { text } else { format!("{text}\n{notes}") }
+    let notes = page
+        .notes
+        .iter()
+        .map(|note| format!("- {}\n", escape(note)))
+        .join("");
+    if notes.is_empty() {
+        text
+    } else {
+        format!("{text}\n{notes}")
+    }
 }
 
 /// No markup, no link and no mention. A word joiner stops the last two, which escapes do not.
 fn escape(text: &str) -> String {
     let mut escaped = String::new();
-    for c in
-        plain(text).trim().replace("://", ":\u{2060}//").replace("www.", "www\u{2060}.").chars()
+    for c in plain(text)
+        .trim()
+        .replace("://", ":\u{2060}//")
+        .replace("www.", "www\u{2060}.")
+        .chars()
     {
         match c {
             '<' => escaped += "&lt;",

@@ -55,9 +55,12 @@ pub fn report(report: &Report, format: Format, styled: bool) -> String {
     match format {
         Format::Json => json(report),
         Format::Csv => csv::launches(report),
-        Format::Junit => {
-            junit::write(&report.name, &report.points, &report.comparisons, report.gate)
-        }
+        Format::Junit => junit::write(
+            &report.name,
+            &report.points,
+            &report.comparisons,
+            report.gate,
+        ),
         Format::Table => table::write(&Page::of_report(report), styled),
         Format::Markdown => markdown::write(&Page::of_report(report)),
         Format::Html => html::write(&Page::of_report(report)),

@@ -7,11 +7,18 @@ use super::grid::{Page, Row, Tone};
 use crate::base::text::plain;
 
 pub(super) fn write(page: &Page, styled: bool) -> String {
-    let grids = page
-        .grids
+    let grids = page.grids.iter().map(|grid| {
+        format!(
+            "{}\n{}",
+            plain(&grid.title),
+            draw(&grid.header, &grid.rows, styled)
+        )
+    });
+    let notes = page
+        .notes
         .iter()
-        .map(|grid| format!("{}\n{}", plain(&grid.title), draw(&grid.header, &grid.rows, styled)));
-    let notes = page.notes.iter().map(|note| plain(note) + "\n").collect::<String>();
+        .map(|note| plain(note) + "\n")
+        .collect::<String>();
     let parts = [plain(&page.title) + "\n"]
         .into_iter()
         .chain(grids)
@@ -23,7 +30,13 @@ pub(super) fn write(page: &Page, styled: bool) -> String {
 pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>, styled: bool) -> String {
     draw(
         header,
-        &rows.into_iter().map(|cells| Row { cells, ..Row::default() }).collect_vec(),
+        &rows
+            .into_iter()
+            .map(|cells| Row {
+                cells,
+                ..Row::default()
+            })
+            .collect_vec(),
         styled,
     )
 }
@@ -31,7 +44,9 @@ pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>, style
 fn draw(header: &[impl AsRef<str>], rows: &[Row], styled: bool) -> String {
     let mut table = Table::new();
     table.load_style(presets::NOTHING).set_header(
-        header.iter().map(|name| Cell::new(plain(name.as_ref())).add_attribute(Attribute::Bold)),
+        header
+            .iter()
+            .map(|name| Cell::new(plain(name.as_ref())).add_attribute(Attribute::Bold)),
     );
     if styled {
         table.set_content_arrangement(ContentArrangement::Dynamic);

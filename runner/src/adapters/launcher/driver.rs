@@ -16,8 +16,15 @@ const SIGNAL_DELAY: Duration = Duration::from_secs(1);
 
 pub async fn drive(folder: &Path) -> anyhow::Result<()> {
     let spool = Spool(folder.into());
-    let Manifest { tag, time_limit, jobs } = spool.read(spool::MANIFEST).with_context(|| {
-        format!("{} holds no manifest; every node must see the spool folder", folder.display())
+    let Manifest {
+        tag,
+        time_limit,
+        jobs,
+    } = spool.read(spool::MANIFEST).with_context(|| {
+        format!(
+            "{} holds no manifest; every node must see the spool folder",
+            folder.display()
+        )
     })?;
     let (sender, signals) = watch::channel(Signal::Go);
     let mut terminated = signal(SignalKind::terminate())?;
@@ -26,8 +33,11 @@ pub async fn drive(folder: &Path) -> anyhow::Result<()> {
         sender.send_replace(Signal::Cancel);
     });
 
-    let (start, memo, nodes) =
-        (Instant::now(), Memo::default(), slurm_commands::allocated_nodes().await);
+    let (start, memo, nodes) = (
+        Instant::now(),
+        Memo::default(),
+        slurm_commands::allocated_nodes().await,
+    );
     let mut longest = 0.0f64;
     for (index, mut job) in jobs.into_iter().enumerate() {
         // What may not fit is left for the next allocation, where it costs no retry.

@@ -42,7 +42,9 @@ pub struct Job {
 impl Job {
     /// `None` if it was stopped.
     pub async fn run(&self, tag: &str, memo: &Memo, signals: &Signals) -> Option<Event> {
-        self.attempt(tag, memo, signals).await.unwrap_or_else(|why| Some(self.order.refused(why)))
+        self.attempt(tag, memo, signals)
+            .await
+            .unwrap_or_else(|why| Some(self.order.refused(why)))
     }
 
     async fn attempt(
@@ -52,9 +54,16 @@ impl Job {
         signals: &Signals,
     ) -> Result<Option<Event>, String> {
         let (order, point) = (&self.order, &self.order.point);
-        let search = self.env.get("PATH").map(Into::into).or_else(|| std::env::var_os("PATH"));
+        let search = self
+            .env
+            .get("PATH")
+            .map(Into::into)
+            .or_else(|| std::env::var_os("PATH"));
         let executable = which::which_in(&self.executable, search, ".").map_err(|_| {
-            format!("{} was not found, or is not executable", self.executable.display())
+            format!(
+                "{} was not found, or is not executable",
+                self.executable.display()
+            )
         })?;
         let hash = memo.hash(&executable)?;
         let mut provenance = provenance::of_hosts(self, tag, memo, signals).await;
@@ -74,16 +83,34 @@ impl Job {
 
         let mut command = self.command(point, tag);
         command.arg(&executable).args(&words);
-        workplace.iter().for_each(|place| _ = command.current_dir(place.path()));
+        workplace
+            .iter()
+            .for_each(|place| _ = command.current_dir(place.path()));
         let started_at = Moment::now();
-        let ended =
-            supervise(command, tag, order.timeout, signalled(signals, Signal::Detach)).await;
+        let ended = supervise(
+            command,
+            tag,
+            order.timeout,
+            signalled(signals, Signal::Detach),
+        )
+        .await;
         let ended = ended
             .map_err(|error| format!("{} cannot be started: {error}", self.starter.program))?;
-        if ended.as_ref().is_none_or(|ended| ended.exit != Exit::Status(0)) {
+        if ended
+            .as_ref()
+            .is_none_or(|ended| ended.exit != Exit::Status(0))
+        {
             self.clear_other_hosts(tag).await;
         }
-        let Some(Supervised { exit, wall, records, log }) = ended else { return Ok(None) };
+        let Some(Supervised {
+            exit,
+            wall,
+            records,
+            log,
+        }) = ended
+        else {
+            return Ok(None);
+        };
 
         let mut evidence = Evidence {
             exit,
@@ -119,25 +146,36 @@ impl Job {
             (BINARY.into(), executable.to_string_lossy().into()),
             (BINARY_HASH.into(), hash),
         ]);
-        let shown = if self.program.is_some() { &words[..] } else { &words[1..] };
-        Ok(Some(order.finished(Outcome {
-            failure,
-            oversubscribed: point.oversubscribed
-                || measurement.hosts.iter().any(|host| host.cores > 0 && host.ranks > host.cores),
-            measurement,
-            started_at,
-            wall,
-            command: invocation.typed(&executable, shown),
-            provenance,
-            log,
-            evidence: self.program.is_some().then_some(evidence),
-        })))
+        let shown = if self.program.is_some() {
+            &words[..]
+        } else {
+            &words[1..]
+        };
+        Ok(Some(
+            order.finished(Outcome {
+                failure,
+                oversubscribed: point.oversubscribed
+                    || measurement
+                        .hosts
+                        .iter()
+                        .any(|host| host.cores > 0 && host.ranks > host.cores),
+                measurement,
+                started_at,
+                wall,
+                command: invocation.typed(&executable, shown),
+                provenance,
+                log,
+                evidence: self.program.is_some().then_some(evidence),
+            }),
+        ))
     }
 
     /// mpirun ends remote ranks, but not what they forked. Slurm sees to that itself. This works
     /// where the hosts have ranksweep at the same path.
     pub(super) async fn clear_other_hosts(&self, tag: &str) {
-        let Ok(runner) = std::env::current_exe() else { return };
+        let Ok(runner) = std::env::current_exe() else {
+            return;
+        };
         if !self.settings.hosts.is_empty() {
             let own = format!("{tag}-clear");
             let mut command = self.on_each_host(&own);
@@ -157,7 +195,12 @@ impl Job {
     }
 
     fn invocation(&self, point: &Point, marks: &[&str]) -> Invocation {
-        let needs = self.order.needs.as_ref().map(|needs| needs.mca.clone()).unwrap_or_default();
+        let needs = self
+            .order
+            .needs
+            .as_ref()
+            .map(|needs| needs.mca.clone())
+            .unwrap_or_default();
         Request {
             starter: &self.starter,
             settings: &self.settings,
@@ -170,16 +213,22 @@ impl Job {
 
     /// The starter with its arguments, ready for a program to be added.
     fn command(&self, point: &Point, tag: &str) -> Command {
-        let paths =
-            ["PATH", "LD_LIBRARY_PATH"].into_iter().filter(|name| self.env.contains_key(*name));
+        let paths = ["PATH", "LD_LIBRARY_PATH"]
+            .into_iter()
+            .filter(|name| self.env.contains_key(*name));
         let invocation = self.invocation(point, &paths.chain([MARK]).collect::<Vec<_>>());
         let mut command = Command::new(&invocation.words[0]);
-        command.args(&invocation.words[1..]).envs(&self.env).envs(&invocation.env);
+        command
+            .args(&invocation.words[1..])
+            .envs(&self.env)
+            .envs(&invocation.env);
         // What a killed launch leaves goes with this folder. Other hosts would not have it.
         let scratch = scratch_folder(tag);
         if self.settings.is_local() && DirBuilder::new().mode(0o700).create(&scratch).is_ok() {
             command.env("TMPDIR", &scratch);
-            let components = BACKING.iter().filter(|_| self.starter.family == MpiFamily::OpenMpi);
+            let components = BACKING
+                .iter()
+                .filter(|_| self.starter.family == MpiFamily::OpenMpi);
             command
                 .envs(components.map(|component| {
                     (format!("OMPI_MCA_{component}_backing_directory"), &scratch)

@@ -65,7 +65,11 @@ pub enum Event {
 
 impl Order {
     pub fn finished(&self, outcome: Outcome) -> Event {
-        Event::Finished { launch: self.launch, attempt: self.attempt, outcome: Box::new(outcome) }
+        Event::Finished {
+            launch: self.launch,
+            attempt: self.attempt,
+            outcome: Box::new(outcome),
+        }
     }
 
     pub fn refused(&self, reason: impl Into<String>) -> Event {
@@ -73,7 +77,11 @@ impl Order {
     }
 
     pub fn interrupted(&self, reason: impl Into<String>) -> Event {
-        Event::Interrupted { launch: self.launch, attempt: self.attempt, reason: reason.into() }
+        Event::Interrupted {
+            launch: self.launch,
+            attempt: self.attempt,
+            reason: reason.into(),
+        }
     }
 }
 

@@ -27,7 +27,9 @@ impl Mpirun {
         let mut waited = false;
         let waiting = async {
             waited = sink
-                .accept(Event::Waiting(Some("another ranksweep is using this machine".into())))
+                .accept(Event::Waiting(Some(
+                    "another ranksweep is using this machine".into(),
+                )))
                 .await;
         };
         let lock = tokio::select! {
@@ -38,7 +40,12 @@ impl Mpirun {
         if waited {
             sink.accept(Event::Waiting(None)).await;
         }
-        match (lock, self.launchers.job(&self.settings, &batch.experiment, order).await) {
+        match (
+            lock,
+            self.launchers
+                .job(&self.settings, &batch.experiment, order)
+                .await,
+        ) {
             (Ok(_held), Ok(job)) => job.run(&batch.tag, self.launchers.memo(), signals).await,
             (Err(error), _) => {
                 Some(order.refused(format!("the machine's lock cannot be taken: {error}")))
@@ -81,7 +88,10 @@ impl Launcher for Mpirun {
         async move {
             clear(&batch.tag, true).await;
             if let Some(order) = batch.orders.first() {
-                if let Ok(job) = self.launchers.job(&self.settings, &batch.experiment, order).await
+                if let Ok(job) = self
+                    .launchers
+                    .job(&self.settings, &batch.experiment, order)
+                    .await
                 {
                     job.clear_other_hosts(&batch.tag).await;
                 }

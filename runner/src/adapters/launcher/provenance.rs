@@ -58,7 +58,12 @@ impl Memo {
                 .ok()
                 .and_then(|system| Some(system.cpus().first()?.brand().trim().to_owned()))
                 .unwrap_or_default();
-            (name, System::physical_core_count().unwrap_or(allowed).min(allowed) as u32)
+            (
+                name,
+                System::physical_core_count()
+                    .unwrap_or(allowed)
+                    .min(allowed) as u32,
+            )
         })
     }
 }
@@ -80,13 +85,28 @@ pub async fn of_hosts(job: &Job, tag: &str, memo: &Memo, signals: &Signals) -> P
         let words = |words: &[&str]| words.iter().map(|&word| word.into()).collect();
         questions.extend([
             ("os_kernel", words(&["uname", "-r"])),
-            ("cpu", words(&["grep", "-m1", "model name", "/proc/cpuinfo"])),
+            (
+                "cpu",
+                words(&["grep", "-m1", "model name", "/proc/cpuinfo"]),
+            ),
         ]);
     }
     questions.retain(|(_, words)| !words.is_empty());
-    let key =
-        format!("{:?}", (&point.setup.launcher, &job.hosts, point.ranks_by_host.len(), &questions));
-    let known = memo.probes.lock().expect("nothing panics under this lock").get(&key).cloned();
+    let key = format!(
+        "{:?}",
+        (
+            &point.setup.launcher,
+            &job.hosts,
+            point.ranks_by_host.len(),
+            &questions
+        )
+    );
+    let known = memo
+        .probes
+        .lock()
+        .expect("nothing panics under this lock")
+        .get(&key)
+        .cloned();
     if let Some((_, answers)) = known.filter(|(experiment, _)| *experiment == job.experiment) {
         return answers;
     }
@@ -104,7 +124,10 @@ pub async fn of_hosts(job: &Job, tag: &str, memo: &Memo, signals: &Signals) -> P
         .await
         {
             Ok(Some(ended)) if ended.exit == Exit::Status(0) => distinct(
-                ended.log.lines().map(|line| line.trim_start_matches("model name\t:").trim()),
+                ended
+                    .log
+                    .lines()
+                    .map(|line| line.trim_start_matches("model name\t:").trim()),
             ),
             _ => "unknown: the command failed".into(),
         };
@@ -125,7 +148,11 @@ pub fn hosts_of_program(job: &Job, memo: &Memo) -> Vec<Host> {
             .hosts
             .iter()
             .zip(ranks)
-            .map(|(name, &ranks)| Host { name: name.clone(), ranks, ..Host::default() })
+            .map(|(name, &ranks)| Host {
+                name: name.clone(),
+                ranks,
+                ..Host::default()
+            })
             .collect();
     }
     vec![Host {
@@ -144,8 +171,12 @@ pub fn hosts_of_program(job: &Job, memo: &Memo) -> Vec<Host> {
 
 pub fn of_launch(job: &Job, invocation: &Invocation, measurement: &Measurement) -> Provenance {
     let (setup, hosts) = (&job.order.point.setup, &measurement.hosts);
-    let pairs =
-        |table: &Provenance| table.iter().map(|(key, value)| format!("{key}={value}")).join(" ");
+    let pairs = |table: &Provenance| {
+        table
+            .iter()
+            .map(|(key, value)| format!("{key}={value}"))
+            .join(" ")
+    };
     let entries = [
         ("launcher", setup.launcher.clone()),
         ("starter", job.starter.version.clone()),
@@ -153,20 +184,41 @@ pub fn of_launch(job: &Job, invocation: &Invocation, measurement: &Measurement) 
         ("modules", job.settings.modules.join(" ")),
         ("mca", pairs(&invocation.mca)),
         ("env", pairs(&invocation.env)),
-        ("bind", setup.bind.map(|bind| bind.to_string()).unwrap_or_default()),
+        (
+            "bind",
+            setup.bind.map(|bind| bind.to_string()).unwrap_or_default(),
+        ),
         ("build", setup.build.clone().unwrap_or_default()),
-        ("hosts", clip(&distinct(hosts.iter().map(|host| &*host.name)), 2000)),
+        (
+            "hosts",
+            clip(&distinct(hosts.iter().map(|host| &*host.name)), 2000),
+        ),
         ("cpu", distinct(hosts.iter().map(|host| &*host.cpu))),
-        ("os_kernel", distinct(hosts.iter().map(|host| &*host.os_kernel))),
-        ("governor", distinct(hosts.iter().filter_map(|host| host.governor.as_deref()))),
+        (
+            "os_kernel",
+            distinct(hosts.iter().map(|host| &*host.os_kernel)),
+        ),
+        (
+            "governor",
+            distinct(hosts.iter().filter_map(|host| host.governor.as_deref())),
+        ),
     ];
     let own = entries
         .into_iter()
         .filter(|(_, value)| !value.is_empty())
         .map(|(name, value)| (name.into(), value));
-    measurement.provenance.clone().into_iter().chain(own).collect()
+    measurement
+        .provenance
+        .clone()
+        .into_iter()
+        .chain(own)
+        .collect()
 }
 
 fn distinct<'a>(values: impl Iterator<Item = &'a str>) -> String {
-    values.filter(|value| !value.is_empty()).collect::<BTreeSet<_>>().iter().join(", ")
+    values
+        .filter(|value| !value.is_empty())
+        .collect::<BTreeSet<_>>()
+        .iter()
+        .join(", ")
 }

@@ -32,7 +32,10 @@ struct Known {
 }
 
 fn stamps(toolchain: &Toolchain) -> [Stamp; 2] {
-    [stamp(toolchain.starter.program.as_ref()), toolchain.worker.as_deref().ok().and_then(stamp)]
+    [
+        stamp(toolchain.starter.program.as_ref()),
+        toolchain.worker.as_deref().ok().and_then(stamp),
+    ]
 }
 
 impl Launchers {
@@ -48,8 +51,16 @@ impl Launchers {
     pub fn get(&self, settings: &Arc<Settings>, own: &LauncherSettings) -> Box<dyn Launcher> {
         let (launchers, settings, own) = (self.clone(), settings.clone(), own.clone());
         match own.kind {
-            Kind::Mpirun => Box::new(mpirun::Mpirun { launchers, settings, own }),
-            Kind::Slurm => Box::new(slurm::Slurm { launchers, settings, own }),
+            Kind::Mpirun => Box::new(mpirun::Mpirun {
+                launchers,
+                settings,
+                own,
+            }),
+            Kind::Slurm => Box::new(slurm::Slurm {
+                launchers,
+                settings,
+                own,
+            }),
         }
     }
 
@@ -87,7 +98,11 @@ impl Launchers {
             machine: settings.machine.clone(),
             hosts: settings
                 .slots()
-                .map(|(name, slots)| SiteHost { name: name.into(), slots, memory: None })
+                .map(|(name, slots)| SiteHost {
+                    name: name.into(),
+                    slots,
+                    memory: None,
+                })
                 .collect(),
             time_limit: None,
             unavailable: Vec::new(),
@@ -95,7 +110,11 @@ impl Launchers {
             oversubscribes: settings.kind == Kind::Mpirun,
             open_mpi: toolchain.starter.family == MpiFamily::OpenMpi,
             kernels: toolchain.worker.clone().map(|_| {
-                toolchain.catalog.iter().flat_map(|catalog| catalog.kernels.clone()).collect()
+                toolchain
+                    .catalog
+                    .iter()
+                    .flat_map(|catalog| catalog.kernels.clone())
+                    .collect()
             }),
         };
         if site.local {
@@ -107,7 +126,9 @@ impl Launchers {
         } else if settings.kind == Kind::Slurm {
             slurm_commands::describe_partition(settings, &toolchain.env, &mut site).await?;
         }
-        site.hosts.iter_mut().for_each(|host| host.memory = settings.memory.or(host.memory));
+        site.hosts
+            .iter_mut()
+            .for_each(|host| host.memory = settings.memory.or(host.memory));
         Ok(site)
     }
 
@@ -121,11 +142,17 @@ impl Launchers {
         let (point, name) = (&order.point, &order.point.setup.launcher);
         let own = settings.launcher(name).map_err(|found| found.to_string())?;
         let toolchain = self.toolchain(name, own, order.needs.is_some()).await?;
-        let program = settings.programs.get(&point.kernel).filter(|_| order.needs.is_none());
+        let program = settings
+            .programs
+            .get(&point.kernel)
+            .filter(|_| order.needs.is_none());
         let executable = match program {
             Some(program) => program.executable(point),
             None if order.needs.is_none() => {
-                return Err(format!("the settings no longer have the program `{}`", point.kernel));
+                return Err(format!(
+                    "the settings no longer have the program `{}`",
+                    point.kernel
+                ));
             }
             None => toolchain.worker.clone()?,
         };
@@ -148,7 +175,10 @@ impl Launchers {
 
     /// A folder that the launcher's hosts share.
     pub(super) fn spool(&self, settings: &LauncherSettings) -> PathBuf {
-        settings.spool.clone().unwrap_or_else(|| self.0.folder.join("spool"))
+        settings
+            .spool
+            .clone()
+            .unwrap_or_else(|| self.0.folder.join("spool"))
     }
 
     pub(super) fn memo(&self) -> &Memo {

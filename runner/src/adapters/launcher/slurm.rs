@@ -91,17 +91,30 @@ impl Slurm {
     async fn submit(&self, batch: &Batch, sink: &dyn Sink, spool: &Spool) -> Result<(), String> {
         let mut jobs = Vec::new();
         for order in &batch.orders {
-            match self.launchers.job(&self.settings, &batch.experiment, order).await {
+            match self
+                .launchers
+                .job(&self.settings, &batch.experiment, order)
+                .await
+            {
                 Ok(job) => jobs.push(job),
                 Err(why) => _ = sink.accept(order.refused(why)).await,
             }
         }
-        let Some(first) = jobs.first().map(|job| &job.order) else { return Ok(()) };
-        let partition_limit =
-            self.launchers.site(&first.point.setup.launcher, &self.own).await?.time_limit;
+        let Some(first) = jobs.first().map(|job| &job.order) else {
+            return Ok(());
+        };
+        let partition_limit = self
+            .launchers
+            .site(&first.point.setup.launcher, &self.own)
+            .await?
+            .time_limit;
         let wanted: f64 = jobs
             .iter()
-            .map(|job| job.order.expected_wall.map_or(job.order.timeout, |wall| 2.0 * wall + 1.0))
+            .map(|job| {
+                job.order
+                    .expected_wall
+                    .map_or(job.order.timeout, |wall| 2.0 * wall + 1.0)
+            })
             .sum();
         let fitting = (wanted.min(USUAL_LIMIT) + first.timeout + 60.0)
             .min(partition_limit.unwrap_or(f64::MAX));
@@ -110,9 +123,15 @@ impl Slurm {
             time_limit: self.own.time_limit.unwrap_or(fitting),
             jobs,
         };
-        let unwritable =
-            |error| format!("the spool folder {} cannot be written: {error}", spool.0.display());
-        spool.write(spool::MANIFEST, &manifest).map_err(unwritable)?;
+        let unwritable = |error| {
+            format!(
+                "the spool folder {} cannot be written: {error}",
+                spool.0.display()
+            )
+        };
+        spool
+            .write(spool::MANIFEST, &manifest)
+            .map_err(unwritable)?;
         let points: Vec<_> = manifest.jobs.iter().map(|job| &job.order.point).collect();
         let id = slurm::submit(
             &self.own,
@@ -136,9 +155,17 @@ impl Slurm {
         outage: Option<String>,
     ) -> Ending {
         // Slurm's commands may come from a module. One that has gone must not strand the job.
-        let env = &environment(&self.own).await.unwrap_or_else(|_| self.own.env.clone());
-        let mut job =
-            Followed { batch, sink, spool: self.spool(batch), env, collected: 0, waiting: None };
+        let env = &environment(&self.own)
+            .await
+            .unwrap_or_else(|_| self.own.env.clone());
+        let mut job = Followed {
+            batch,
+            sink,
+            spool: self.spool(batch),
+            env,
+            collected: 0,
+            waiting: None,
+        };
         let (mut pause, mut next_look) = (QUEUE_PAUSES.0, Instant::now() + QUEUE_PAUSES.0);
         let (mut obeyed, mut cancelled, mut exited) = (Signal::Go, false, false);
         let start = Instant::now();
@@ -150,8 +177,12 @@ impl Slurm {
             if signal > obeyed && job.spool.write(spool::YIELD, &()).is_ok() {
                 let must_end = signal == Signal::Cancel || !job.spool.has(spool::STARTED);
                 if !must_end || slurm::cancel(job.env, &batch.tag).await.is_ok() {
-                    (obeyed, cancelled, pause, next_look) =
-                        (signal, cancelled || must_end, QUEUE_PAUSES.0, Instant::now());
+                    (obeyed, cancelled, pause, next_look) = (
+                        signal,
+                        cancelled || must_end,
+                        QUEUE_PAUSES.0,
+                        Instant::now(),
+                    );
                 }
             }
             if !exited && job.spool.has(spool::EXIT) {
@@ -257,8 +288,9 @@ impl Followed<'_> {
                 .trim_end()
                 .to_owned()
             });
-        if let Some(reason) =
-            ended.or(outage).filter(|_| !cancelled && !self.spool.has(spool::EXIT))
+        if let Some(reason) = ended
+            .or(outage)
+            .filter(|_| !cancelled && !self.spool.has(spool::EXIT))
         {
             // A job that ran nothing counts against all its launches, or each would wait its turn to fail.
             let under_way: Option<LaunchId> = self.spool.read(spool::STARTED);

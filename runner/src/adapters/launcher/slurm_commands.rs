@@ -14,8 +14,15 @@ use crate::pure::settings::LauncherSettings;
 type Env = BTreeMap<String, String>;
 
 /// The states in which a node will take a job, now or once it is free.
-const USABLE: [&str; 7] =
-    ["idle", "mixed", "allocated", "completing", "planned", "powering_up", "powered_down"];
+const USABLE: [&str; 7] = [
+    "idle",
+    "mixed",
+    "allocated",
+    "completing",
+    "planned",
+    "powering_up",
+    "powered_down",
+];
 
 fn command(name: &str, env: &Env) -> Command {
     let mut command = Command::new(name);
@@ -29,9 +36,15 @@ pub fn job_name(tag: &str) -> String {
 
 /// Whether an error means that the controller did not answer, rather than that it said no.
 pub fn is_outage(error: &str) -> bool {
-    ["Unable to contact", "timed out", "temporarily", "Zero Bytes", "onnect"]
-        .iter()
-        .any(|sign| error.contains(sign))
+    [
+        "Unable to contact",
+        "timed out",
+        "temporarily",
+        "Zero Bytes",
+        "onnect",
+    ]
+    .iter()
+    .any(|sign| error.contains(sign))
 }
 
 /// Fills in the hosts and the time limit of the launcher's partition.
@@ -42,20 +55,33 @@ pub async fn describe_partition(
 ) -> Result<(), String> {
     let mut sinfo = command("sinfo", env);
     sinfo.args(["--noheader", "--Node", "--format=%N|%c|%m|%T|%l|%P|%E"]);
-    sinfo.args(settings.partition.iter().map(|name| format!("--partition={name}")));
+    sinfo.args(
+        settings
+            .partition
+            .iter()
+            .map(|name| format!("--partition={name}")),
+    );
     let output = ask(&mut sinfo, b"").await?;
-    let rows: Vec<[&str; 7]> =
-        output.lines().filter_map(|line| line.splitn(7, '|').collect_array()).collect();
+    let rows: Vec<[&str; 7]> = output
+        .lines()
+        .filter_map(|line| line.splitn(7, '|').collect_array())
+        .collect();
     // The default partition's name ends in a star.
     let has_default = settings.partition.is_none() && rows.iter().any(|row| row[5].ends_with('*'));
-    for &[name, cpus, megabytes, state, limit, _, reason] in
-        rows.iter().filter(|row| !has_default || row[5].ends_with('*')).unique_by(|row| row[0])
+    for &[name, cpus, megabytes, state, limit, _, reason] in rows
+        .iter()
+        .filter(|row| !has_default || row[5].ends_with('*'))
+        .unique_by(|row| row[0])
     {
         site.time_limit = parse_time(limit);
         if !USABLE.contains(&state.trim_end_matches(['~', '#', '%', '!', '+', '-'])) {
             site.unavailable.push((
                 name.into(),
-                if reason == "none" { state.into() } else { format!("{state} ({reason})") },
+                if reason == "none" {
+                    state.into()
+                } else {
+                    format!("{state} ({reason})")
+                },
             ));
             continue;
         }
@@ -65,7 +91,11 @@ pub async fn describe_partition(
             .ok()
             .filter(|&megabytes| megabytes > 1)
             .map(|megabytes| megabytes << 20);
-        site.hosts.push(SiteHost { name: name.into(), slots: cpus.parse().unwrap_or(1), memory });
+        site.hosts.push(SiteHost {
+            name: name.into(),
+            slots: cpus.parse().unwrap_or(1),
+            memory,
+        });
     }
     if rows.is_empty() {
         Err(format!(
@@ -80,7 +110,9 @@ pub async fn describe_partition(
 /// Reads `[days-][hours:]minutes:seconds`.
 fn parse_time(text: &str) -> Option<f64> {
     let parts = text.rsplit(['-', ':']).zip([1.0, 60.0, 3600.0, 86_400.0]);
-    parts.map(|(part, unit)| Some(part.parse::<f64>().ok()? * unit)).sum()
+    parts
+        .map(|(part, unit)| Some(part.parse::<f64>().ok()? * unit))
+        .sum()
 }
 
 /// The options that decide what an allocation is like, apart from its size.
@@ -93,9 +125,16 @@ pub fn allocation_options(settings: &LauncherSettings) -> Vec<String> {
     let named = named
         .into_iter()
         .filter_map(|(option, value)| Some(format!("--{option}={}", value.as_ref()?)));
-    let exclusive = settings.exclusive.unwrap_or(true).then(|| "--exclusive".into());
+    let exclusive = settings
+        .exclusive
+        .unwrap_or(true)
+        .then(|| "--exclusive".into());
     let gpus = settings.gpus.map(|count| format!("--gres=gpu:{count}"));
-    named.chain(exclusive).chain(gpus).chain(settings.sbatch_args.iter().cloned()).collect()
+    named
+        .chain(exclusive)
+        .chain(gpus)
+        .chain(settings.sbatch_args.iter().cloned())
+        .collect()
 }
 
 /// Submits a job that drives `spool`, and gives its id. No submitted value is in its script.
@@ -108,7 +147,12 @@ pub async fn submit(
     seconds: f64,
 ) -> Result<String, String> {
     let driver = std::env::current_exe().map_err(|error| error.to_string())?;
-    let words = [&*driver.to_string_lossy(), "drive", &spool.to_string_lossy()].map(str::to_owned);
+    let words = [
+        &*driver.to_string_lossy(),
+        "drive",
+        &spool.to_string_lossy(),
+    ]
+    .map(str::to_owned);
     let script = format!(
         "#!/bin/sh\nexec {}\n",
         shlex::try_join(words.iter().map(String::as_str)).map_err(|error| error.to_string())?
@@ -117,14 +161,19 @@ pub async fn submit(
         point.ranks_by_host.iter().max().unwrap_or(&1) * point.placement.threads.unwrap_or(1)
     };
     let mut sbatch = command("sbatch", env);
-    sbatch.args(["--parsable", "--no-requeue", "--export=ALL"]).args([
-        format!("--job-name={}", job_name(tag)),
-        format!("--nodes={}", points[0].ranks_by_host.len()),
-        format!("--ntasks-per-node={}", points.iter().map(cores).max().unwrap_or(1)),
-        format!("--time={}", (seconds / 60.0).ceil()),
-        format!("--chdir={}", spool.display()),
-        format!("--output={OUTPUT}"),
-    ]);
+    sbatch
+        .args(["--parsable", "--no-requeue", "--export=ALL"])
+        .args([
+            format!("--job-name={}", job_name(tag)),
+            format!("--nodes={}", points[0].ranks_by_host.len()),
+            format!(
+                "--ntasks-per-node={}",
+                points.iter().map(cores).max().unwrap_or(1)
+            ),
+            format!("--time={}", (seconds / 60.0).ceil()),
+            format!("--chdir={}", spool.display()),
+            format!("--output={OUTPUT}"),
+        ]);
     let pinned = &points[0].placement.pinned;
     sbatch.args((!pinned.is_empty()).then(|| format!("--nodelist={}", pinned.join(","))));
     let output = ask(sbatch.args(allocation_options(settings)), script.as_bytes()).await?;
@@ -185,7 +234,9 @@ pub async fn status(env: &Env, tag: &str) -> Result<Option<Status>, String> {
         b"",
     )
     .await?;
-    let fields = output.lines().find_map(|line| line.splitn(3, '|').collect_array());
+    let fields = output
+        .lines()
+        .find_map(|line| line.splitn(3, '|').collect_array());
     Ok(fields.map(|[id, state, reason]| Status {
         id: id.into(),
         state: state.into(),
@@ -194,7 +245,12 @@ pub async fn status(env: &Env, tag: &str) -> Result<Option<Status>, String> {
 }
 
 pub async fn cancel(env: &Env, tag: &str) -> Result<(), String> {
-    ask(command("scancel", env).arg(format!("--name={}", job_name(tag))), b"").await.map(drop)
+    ask(
+        command("scancel", env).arg(format!("--name={}", job_name(tag))),
+        b"",
+    )
+    .await
+    .map(drop)
 }
 
 /// Inside a job: its nodes.

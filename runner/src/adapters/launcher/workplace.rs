@@ -47,7 +47,10 @@ impl Workplace {
             let written = fs::read_to_string(template)
                 .and_then(|text| fs::write(target(template), fill(&text, point)));
             written.map_err(|error| {
-                format!("its template {} cannot be filled in: {error}", template.display())
+                format!(
+                    "its template {} cannot be filled in: {error}",
+                    template.display()
+                )
             })?;
         }
         Ok(place)
@@ -70,7 +73,9 @@ impl Workplace {
         evidence: &mut Evidence,
         signals: &Signals,
     ) -> bool {
-        let Some(program) = &job.program else { return true };
+        let Some(program) = &job.program else {
+            return true;
+        };
         for name in program
             .metrics
             .iter()
@@ -81,8 +86,10 @@ impl Workplace {
                 evidence.files.insert(name.clone(), text);
             }
         }
-        let Some((name, words)) =
-            program.verify.split_first().filter(|_| evidence.exit == Exit::Status(0))
+        let Some((name, words)) = program
+            .verify
+            .split_first()
+            .filter(|_| evidence.exit == Exit::Status(0))
         else {
             return true;
         };
@@ -92,20 +99,27 @@ impl Workplace {
             .args(words.iter().map(|word| fill(word, &job.order.point)))
             .current_dir(self.path())
             .envs(&job.env);
-        let (passed, detail) =
-            match supervise(command, tag, job.order.timeout, signalled(signals, Signal::Detach))
-                .await
-            {
-                Ok(None) => return false,
-                Ok(Some(ended)) if ended.exit == Exit::Status(0) => {
-                    (true, format!("{name} accepted the result"))
-                }
-                Ok(Some(ended)) => (
-                    false,
-                    format!("{name} rejected the result: {}", clip(&plain(ended.log.trim()), 300)),
+        let (passed, detail) = match supervise(
+            command,
+            tag,
+            job.order.timeout,
+            signalled(signals, Signal::Detach),
+        )
+        .await
+        {
+            Ok(None) => return false,
+            Ok(Some(ended)) if ended.exit == Exit::Status(0) => {
+                (true, format!("{name} accepted the result"))
+            }
+            Ok(Some(ended)) => (
+                false,
+                format!(
+                    "{name} rejected the result: {}",
+                    clip(&plain(ended.log.trim()), 300)
                 ),
-                Err(error) => (false, format!("{name} cannot be started: {error}")),
-            };
+            ),
+            Err(error) => (false, format!("{name} cannot be started: {error}")),
+        };
         evidence.verified = Some(Check {
             name: "verify".into(),
             passed,

@@ -19,8 +19,12 @@ impl MachineLock {
         waiting: impl Future<Output = ()>,
     ) -> io::Result<Self> {
         let path = folder()?.join(format!("{}.lock", digest(&machine, 16)));
-        let mut file =
-            File::options().read(true).write(true).create(true).truncate(false).open(path)?;
+        let mut file = File::options()
+            .read(true)
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .open(path)?;
         match file.try_lock() {
             Ok(()) => {}
             Err(TryLockError::Error(error)) => return Err(error),
@@ -52,8 +56,13 @@ impl Drop for MachineLock {
 fn folder() -> io::Result<PathBuf> {
     let user = rustix::process::geteuid().as_raw();
     let given = std::env::var_os("RANKSWEEP_LOCK_DIR").map(PathBuf::from);
-    let folder = given.clone().unwrap_or_else(|| format!("/tmp/ranksweep-{user}").into());
-    DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
+    let folder = given
+        .clone()
+        .unwrap_or_else(|| format!("/tmp/ranksweep-{user}").into());
+    DirBuilder::new()
+        .recursive(true)
+        .mode(0o700)
+        .create(&folder)?;
     if given.is_none() && folder.symlink_metadata()?.uid() != user {
         return Err(io::Error::other(format!(
             "{} belongs to another user: set RANKSWEEP_LOCK_DIR",

@@ -17,7 +17,10 @@ pub(super) const GRACE: Duration = Duration::from_secs(4);
 
 /// A tag becomes part of a path, so one from outside is checked.
 pub fn is_tag(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+    !text.is_empty()
+        && text
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
 }
 
 /// Where a launch on this host keeps its shared memory and temporary files.
@@ -35,14 +38,21 @@ fn find(tag: &str) -> Vec<Marked> {
     let entry = format!("{MARK}={tag}");
     let is_marked = |pid: Pid| {
         let environment = fs::read(format!("/proc/{}/environ", pid.as_raw_nonzero()));
-        environment
-            .is_ok_and(|all| all.split(|&byte| byte == 0).any(|found| found == entry.as_bytes()))
+        environment.is_ok_and(|all| {
+            all.split(|&byte| byte == 0)
+                .any(|found| found == entry.as_bytes())
+        })
     };
     let pids = fs::read_dir("/proc")
         .into_iter()
         .flatten()
         .filter_map(|entry| Pid::from_raw(entry.ok()?.file_name().to_str()?.parse().ok()?));
-    let open = |pid| Some(Marked { pid, handle: pidfd_open(pid, PidfdFlags::empty()).ok()? });
+    let open = |pid| {
+        Some(Marked {
+            pid,
+            handle: pidfd_open(pid, PidfdFlags::empty()).ok()?,
+        })
+    };
     pids.filter(|&pid| is_marked(pid))
         .filter_map(open)
         .filter(|found| is_marked(found.pid))
@@ -67,7 +77,9 @@ pub async fn clear(tag: &str, gently: bool) {
     let mut pause = Duration::from_millis(1);
     while !found.is_empty() {
         if !gently || start.elapsed() > GRACE {
-            found.iter().for_each(|process| _ = pidfd_send_signal(&process.handle, Signal::KILL));
+            found
+                .iter()
+                .for_each(|process| _ = pidfd_send_signal(&process.handle, Signal::KILL));
         }
         tokio::time::sleep(pause).await;
         pause = (pause * 2).min(Duration::from_millis(100));
@@ -78,5 +90,12 @@ pub async fn clear(tag: &str, gently: bool) {
 
 fn parent(pid: Pid) -> Option<Pid> {
     let status = fs::read_to_string(format!("/proc/{}/status", pid.as_raw_nonzero())).ok()?;
-    Pid::from_raw(status.lines().find_map(|line| line.strip_prefix("PPid:"))?.trim().parse().ok()?)
+    Pid::from_raw(
+        status
+            .lines()
+            .find_map(|line| line.strip_prefix("PPid:"))?
+            .trim()
+            .parse()
+            .ok()?,
+    )
 }

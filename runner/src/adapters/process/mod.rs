@@ -24,15 +24,20 @@ pub fn host_name() -> String {
 
 /// Runs a short command for its output. The error says what went wrong, in a line.
 pub async fn ask(command: &mut Command, input: &[u8]) -> Result<String, String> {
-    let program = command.as_std().get_program().to_string_lossy().into_owned();
+    let program = command
+        .as_std()
+        .get_program()
+        .to_string_lossy()
+        .into_owned();
     command
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .kill_on_drop(true)
         .process_group(0);
-    let mut child =
-        command.spawn().map_err(|error| format!("{program} cannot be started: {error}"))?;
+    let mut child = command
+        .spawn()
+        .map_err(|error| format!("{program} cannot be started: {error}"))?;
     let mut stdin = child.stdin.take().expect("it is piped");
     let write = async move { _ = stdin.write_all(input).await };
     let both = tokio::time::timeout(QUESTION_TIMEOUT, async {

@@ -35,8 +35,10 @@ pub async fn supervise(
         .process_group(0);
     let start = Instant::now();
     let mut child = command.spawn()?;
-    let (mut stdout, mut stderr) =
-        (child.stdout.take().expect("it is piped"), child.stderr.take().expect("it is piped"));
+    let (mut stdout, mut stderr) = (
+        child.stdout.take().expect("it is piped"),
+        child.stderr.take().expect("it is piped"),
+    );
     let mut capture = Capture::default();
     let read = async {
         let (mut out, mut err, mut open) = (vec![0; 1 << 16], vec![0; 1 << 16], [true; 2]);
@@ -71,13 +73,20 @@ pub async fn supervise(
         tokio::select! { () = read => (), () = give_up => () }
     });
     let (records, log) = capture.finish();
-    Ok(exit.transpose()?.map(|exit| Supervised { exit, wall, records, log }))
+    Ok(exit.transpose()?.map(|exit| Supervised {
+        exit,
+        wall,
+        records,
+        log,
+    }))
 }
 
 /// One SIGTERM lets mpirun clean up; a second would make it leak.
 async fn terminate(child: &mut Child) {
     // A child has an id only until it is reaped, and no other process can have it until then.
-    let Some(pid) = child.id().and_then(|id| Pid::from_raw(id as i32)) else { return };
+    let Some(pid) = child.id().and_then(|id| Pid::from_raw(id as i32)) else {
+        return;
+    };
     _ = kill_process(pid, Signal::TERM);
     if timeout(GRACE, child.wait()).await.is_err() {
         _ = child.kill().await;

@@ -70,7 +70,10 @@ impl Store {
                     .bind(finding.experiment)
                     .bind(finding.since)
                     .bind(finding.previous);
-                row.bind(Json(&finding.causes)).bind(finding.series).fetch_one(&mut *tx).await?
+                row.bind(Json(&finding.causes))
+                    .bind(finding.series)
+                    .fetch_one(&mut *tx)
+                    .await?
             }
         };
         // Only a change needs re-runs: a wrong answer is never retried away.
@@ -101,7 +104,11 @@ impl Store {
     ) -> Result<Vec<Suspicion>> {
         let sql = "SELECT x.alert, series, kind, x.state, since, seen FROM alert_series x JOIN alerts a ON a.id = x.alert
             WHERE series = ? OR x.alert = ? ORDER BY since, x.alert";
-        Ok(query_as(sql).bind(series).bind(alert).fetch_all(&self.readers).await?)
+        Ok(query_as(sql)
+            .bind(series)
+            .bind(alert)
+            .fetch_all(&self.readers)
+            .await?)
     }
 
     pub async fn settle(
@@ -157,9 +164,12 @@ impl Store {
     }
 
     pub async fn alert(&self, id: AlertId) -> Result<Alert> {
-        let alert =
-            query_as(select!("WHERE a.id = ?")).bind(id).fetch_optional(&self.readers).await?;
-        self.with_series(alert.ok_or_else(|| Error::missing("alert", id))?).await
+        let alert = query_as(select!("WHERE a.id = ?"))
+            .bind(id)
+            .fetch_optional(&self.readers)
+            .await?;
+        self.with_series(alert.ok_or_else(|| Error::missing("alert", id))?)
+            .await
     }
 
     pub async fn alerts(&self, filter: &AlertFilter) -> Result<AlertPage> {
@@ -182,8 +192,10 @@ impl Store {
 
     async fn with_series(&self, alert: Alert) -> Result<Alert> {
         let sql = "SELECT series, label, metric, unit, state, change, detail FROM alert_series JOIN series s ON s.id = series WHERE alert = ? ORDER BY series";
-        let series: Vec<AlertSeries> =
-            query_as(sql).bind(alert.id).fetch_all(&self.readers).await?;
+        let series: Vec<AlertSeries> = query_as(sql)
+            .bind(alert.id)
+            .fetch_all(&self.readers)
+            .await?;
         Ok(alert.with_series(series))
     }
 }

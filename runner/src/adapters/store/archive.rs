@@ -19,9 +19,11 @@ use crate::pure::views::Imported;
 impl Store {
     /// The experiments that have ended, the oldest first.
     pub async fn ended(&self) -> Result<Vec<ExperimentId>> {
-        Ok(query_scalar("SELECT id FROM experiments WHERE finished_at IS NOT NULL ORDER BY id")
-            .fetch_all(&self.readers)
-            .await?)
+        Ok(
+            query_scalar("SELECT id FROM experiments WHERE finished_at IS NOT NULL ORDER BY id")
+                .fetch_all(&self.readers)
+                .await?,
+        )
     }
 
     /// An experiment, and each launch's id, point and round.
@@ -58,7 +60,10 @@ impl Store {
             source,
             outline,
             against,
-            points: points.into_iter().map(|(_, point, machine)| (point.0, machine)).collect(),
+            points: points
+                .into_iter()
+                .map(|(_, point, machine)| (point.0, machine))
+                .collect(),
             exclusions,
         };
         Ok((
@@ -88,8 +93,11 @@ impl Store {
             match record {
                 Record::Experiment(archived) => {
                     open = Importing::start(&mut tx, *archived).await?;
-                    *if open.is_some() { &mut counts.experiments } else { &mut counts.skipped } +=
-                        1;
+                    *if open.is_some() {
+                        &mut counts.experiments
+                    } else {
+                        &mut counts.skipped
+                    } += 1;
                 }
                 Record::Note(note) => {
                     let machine = match &note.machine {
@@ -127,23 +135,40 @@ impl Importing {
         let find = |uid| {
             query_scalar::<_, ExperimentId>("SELECT id FROM experiments WHERE uid = ?").bind(uid)
         };
-        if find(Some(archived.uid.clone())).fetch_optional(&mut *tx).await?.is_some() {
+        if find(Some(archived.uid.clone()))
+            .fetch_optional(&mut *tx)
+            .await?
+            .is_some()
+        {
             return Ok(None);
         }
         if !archived.state.is_final()
-            || archived.points.iter().any(|(point, _)| point.sweep >= archived.outline.sweeps.len())
+            || archived
+                .points
+                .iter()
+                .any(|(point, _)| point.sweep >= archived.outline.sweeps.len())
         {
             return Err(damaged());
         }
-        let against = find(archived.against.clone()).fetch_optional(&mut *tx).await?;
-        if let Some(Some(own)) =
-            archived.outline.compare.as_mut().map(|compare| compare.against.as_mut())
+        let against = find(archived.against.clone())
+            .fetch_optional(&mut *tx)
+            .await?;
+        if let Some(Some(own)) = archived
+            .outline
+            .compare
+            .as_mut()
+            .map(|compare| compare.against.as_mut())
         {
             *own = against.map_or(Against::Labels(Default::default()), Against::Experiment);
         }
         let points = std::mem::take(&mut archived.points)
             .into_iter()
-            .map(|(point, machine)| NewPoint { point, machine, needs: None, expected_wall: None });
+            .map(|(point, machine)| NewPoint {
+                point,
+                machine,
+                needs: None,
+                expected_wall: None,
+            });
         let new = NewExperiment {
             uid: archived.uid.clone(),
             name: archived.name.clone(),
@@ -161,7 +186,11 @@ impl Importing {
             points: points.collect(),
         };
         let (id, points) = experiments::insert(tx, &new).await?;
-        Ok(Some(Self { id, points, archived }))
+        Ok(Some(Self {
+            id,
+            points,
+            archived,
+        }))
     }
 
     async fn add(&self, tx: &mut SqliteConnection, launch: &ArchivedLaunch) -> Result<()> {
@@ -195,12 +224,20 @@ impl Importing {
         }
         for (point, metric, reason) in &archived.exclusions {
             let sql = "UPDATE observations SET excluded = ? FROM series s WHERE s.id = series AND experiment = ? AND point = ? AND metric = ?";
-            query(sql).bind(reason).bind(id).bind(point).bind(metric).execute(&mut *tx).await?;
+            query(sql)
+                .bind(reason)
+                .bind(id)
+                .bind(point)
+                .bind(metric)
+                .execute(&mut *tx)
+                .await?;
         }
         Ok(())
     }
 }
 
 fn damaged() -> Error {
-    Diagnostic::new("this archive contradicts itself").help("export it again").into()
+    Diagnostic::new("this archive contradicts itself")
+        .help("export it again")
+        .into()
 }

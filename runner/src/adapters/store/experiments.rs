@@ -85,7 +85,9 @@ impl Store {
 
     pub async fn experiments(&self, filter: &ExperimentFilter) -> Result<ExperimentPage> {
         let label = filter.label.as_deref().map(|label| {
-            label.split_once('=').map_or((label, None), |(key, value)| (key, Some(value)))
+            label
+                .split_once('=')
+                .map_or((label, None), |(key, value)| (key, Some(value)))
         });
         // A label's text as it is stored narrows the rows to look at.
         let stored = label.map(|(key, value)| json!(value.unwrap_or(key)).to_string());
@@ -100,22 +102,31 @@ impl Store {
             None => {}
         }
         if let Some((key, value)) = label {
-            sql.push(" AND EXISTS (SELECT 1 FROM json_each(labels) WHERE key = ").push_bind(key);
-            sql.push(" AND value = coalesce(").push_bind(value).push(", value))");
+            sql.push(" AND EXISTS (SELECT 1 FROM json_each(labels) WHERE key = ")
+                .push_bind(key);
+            sql.push(" AND value = coalesce(")
+                .push_bind(value)
+                .push(", value))");
         }
         let size = page_size(filter.limit);
-        sql.push(format_args!(" ORDER BY {id} DESC LIMIT ")).push_bind(size + 1);
+        sql.push(format_args!(" ORDER BY {id} DESC LIMIT "))
+            .push_bind(size + 1);
         let mut experiments: Vec<Experiment> =
             sql.build_query_as().fetch_all(&self.readers).await?;
-        Ok(ExperimentPage { next: page(&mut experiments, size, |last| last.id), experiments })
+        Ok(ExperimentPage {
+            next: page(&mut experiments, size, |last| last.id),
+            experiments,
+        })
     }
 
     /// Whether its results were measured elsewhere.
     pub async fn is_imported(&self, id: ExperimentId) -> Result<bool> {
-        Ok(query_scalar("SELECT imported FROM experiments WHERE id = ?")
-            .bind(id)
-            .fetch_one(&self.readers)
-            .await?)
+        Ok(
+            query_scalar("SELECT imported FROM experiments WHERE id = ?")
+                .bind(id)
+                .fetch_one(&self.readers)
+                .await?,
+        )
     }
 
     pub async fn source(&self, id: ExperimentId) -> Result<String> {
@@ -147,7 +158,10 @@ impl Store {
     pub async fn last_walls(&self, points: &[(&str, &str)]) -> Result<Vec<Option<f64>>> {
         let sql = "SELECT (SELECT wall FROM points WHERE points.key = wanted.value ->> 0 AND machine = wanted.value ->> 1 AND wall IS NOT NULL
             ORDER BY experiment DESC LIMIT 1) FROM json_each(?) wanted";
-        Ok(query_scalar(sql).bind(Json(points)).fetch_all(&self.readers).await?)
+        Ok(query_scalar(sql)
+            .bind(Json(points))
+            .fetch_all(&self.readers)
+            .await?)
     }
 
     /// What an experiment, the one that it repeats and all other repeats of that have used.
@@ -160,7 +174,12 @@ impl Store {
     pub async fn set_paused(&self, id: ExperimentId, paused: bool) -> Result<()> {
         let sql = "UPDATE experiments SET state = CASE WHEN ? THEN 'paused' WHEN started_at IS NULL THEN 'queued' ELSE 'running' END
             WHERE id = ? AND finished_at IS NULL";
-        Ok(query(sql).bind(paused).bind(id).execute(&self.writer).await.map(drop)?)
+        Ok(query(sql)
+            .bind(paused)
+            .bind(id)
+            .execute(&self.writer)
+            .await
+            .map(drop)?)
     }
 
     pub async fn set_priority(&self, id: ExperimentId, priority: i32) -> Result<()> {
@@ -174,11 +193,13 @@ impl Store {
 
     /// The dispatcher ends it, once its processes have gone.
     pub async fn request_cancel(&self, id: ExperimentId) -> Result<()> {
-        Ok(query("UPDATE experiments SET cancelling = 1 WHERE id = ? AND finished_at IS NULL")
-            .bind(id)
-            .execute(&self.writer)
-            .await
-            .map(drop)?)
+        Ok(
+            query("UPDATE experiments SET cancelling = 1 WHERE id = ? AND finished_at IS NULL")
+                .bind(id)
+                .execute(&self.writer)
+                .await
+                .map(drop)?,
+        )
     }
 
     /// With it go its launches, and its part in series and alerts.
@@ -187,7 +208,10 @@ impl Store {
         let sql = "DELETE FROM series WHERE id IN (SELECT series FROM observations WHERE experiment = ?1)
             AND NOT EXISTS (SELECT 1 FROM observations WHERE series = series.id AND experiment <> ?1)";
         query(sql).bind(id).execute(&mut *tx).await?;
-        query("DELETE FROM experiments WHERE id = ?").bind(id).execute(&mut *tx).await?;
+        query("DELETE FROM experiments WHERE id = ?")
+            .bind(id)
+            .execute(&mut *tx)
+            .await?;
         query("DELETE FROM alerts WHERE id NOT IN (SELECT alert FROM alert_series)")
             .execute(&mut *tx)
             .await?;
@@ -201,7 +225,12 @@ async fn by_key(
     source: &str,
 ) -> Result<Option<ExperimentId>> {
     let sql = "SELECT id, source = ? FROM experiments JOIN plans ON experiment = id WHERE idempotency_key = ?";
-    match query_as(sql).bind(source).bind(key).fetch_optional(connection).await? {
+    match query_as(sql)
+        .bind(source)
+        .bind(key)
+        .fetch_optional(connection)
+        .await?
+    {
         Some((id, false)) => Err(Error::invalid(format!(
             "this Idempotency-Key was used for experiment {id}, which had another body: choose a new key"
         ))),
@@ -216,7 +245,12 @@ pub(super) async fn insert(
 ) -> Result<(ExperimentId, Vec<PointId>)> {
     let sql = "INSERT INTO experiments (uid, name, labels, kernels, track, state, priority, origin, parent, family, alert, idempotency_key, submitted_at, not_before, points)
         VALUES (?1, ?2, ?3, ?4, ?5, 'queued', ?6, ?7, ?8, (SELECT coalesce(family, id) FROM experiments WHERE id = ?8), ?9, ?10, ?11, ?12, ?13) RETURNING id";
-    let kernels = new.outline.kernels.iter().map(|kernel| &kernel.name).collect_vec();
+    let kernels = new
+        .outline
+        .kernels
+        .iter()
+        .map(|kernel| &kernel.name)
+        .collect_vec();
     let row = query_scalar(sql)
         .bind(&new.uid)
         .bind(&new.name)
@@ -236,7 +270,12 @@ pub(super) async fn insert(
         .fetch_one(&mut *tx)
         .await?;
 
-    let labels = new.points.iter().map(|point| &point.machine).unique().collect_vec();
+    let labels = new
+        .points
+        .iter()
+        .map(|point| &point.machine)
+        .unique()
+        .collect_vec();
     for label in &labels {
         machines::ensure(tx, label).await?;
     }
@@ -244,11 +283,18 @@ pub(super) async fn insert(
         .bind(id)
         .bind(Json(labels))
         .bind(new.outline.timeout);
-    plan.bind(Json(&new.outline)).bind(&new.source).execute(&mut *tx).await?;
+    plan.bind(Json(&new.outline))
+        .bind(&new.source)
+        .execute(&mut *tx)
+        .await?;
     let sql = "INSERT INTO points (experiment, key, machine, wall, needs, definition)
         SELECT ?, value ->> '$.point.key', value ->> 'machine', value ->> 'expected_wall', value -> 'needs', value -> 'point' FROM jsonb_each(?)";
     for points in new.points.chunks(POINTS_AT_ONCE) {
-        query(sql).bind(id).bind(Json(points)).execute(&mut *tx).await?;
+        query(sql)
+            .bind(id)
+            .bind(Json(points))
+            .execute(&mut *tx)
+            .await?;
     }
     Ok((
         id,

@@ -38,15 +38,19 @@ impl Store {
             .bind(filter.state)
             .bind(size + 1);
         let mut launches: Vec<Launch> = found.fetch_all(&self.readers).await?;
-        Ok(LaunchPage { next: page(&mut launches, size, |last| last.id), launches })
+        Ok(LaunchPage {
+            next: page(&mut launches, size, |last| last.id),
+            launches,
+        })
     }
 
     pub async fn launch(&self, id: LaunchId) -> Result<Launch> {
-        let found =
-            query_as(select!("FROM launches l JOIN points p ON l.point = p.id WHERE l.id = ?"))
-                .bind(id)
-                .fetch_optional(&self.readers)
-                .await?;
+        let found = query_as(select!(
+            "FROM launches l JOIN points p ON l.point = p.id WHERE l.id = ?"
+        ))
+        .bind(id)
+        .fetch_optional(&self.readers)
+        .await?;
         found.ok_or_else(|| Error::missing("launch", id))
     }
 }

@@ -12,11 +12,13 @@ use crate::pure::views::{Machine, Note};
 pub(super) async fn ensure(tx: &mut SqliteConnection, label: &str) -> Result<()> {
     let sql = "INSERT OR IGNORE INTO machines (name) SELECT ?1 WHERE NOT EXISTS (SELECT 1 FROM machine_labels WHERE label = ?1)";
     query(sql).bind(label).execute(&mut *tx).await?;
-    Ok(query("INSERT OR IGNORE INTO machine_labels SELECT name, id FROM machines WHERE name = ?")
-        .bind(label)
-        .execute(tx)
-        .await
-        .map(drop)?)
+    Ok(
+        query("INSERT OR IGNORE INTO machine_labels SELECT name, id FROM machines WHERE name = ?")
+            .bind(label)
+            .execute(tx)
+            .await
+            .map(drop)?,
+    )
 }
 
 async fn named(tx: &mut SqliteConnection, name: &str) -> Result<MachineId> {
@@ -46,14 +48,14 @@ pub(super) async fn add_note(
         .await?;
     match known {
         Some(id) => Ok(id),
-        None => {
-            Ok(query_scalar("INSERT INTO notes (at, machine, text) VALUES (?, ?, ?) RETURNING id")
-                .bind(at)
-                .bind(machine)
-                .bind(text)
-                .fetch_one(tx)
-                .await?)
-        }
+        None => Ok(query_scalar(
+            "INSERT INTO notes (at, machine, text) VALUES (?, ?, ?) RETURNING id",
+        )
+        .bind(at)
+        .bind(machine)
+        .bind(text)
+        .fetch_one(tx)
+        .await?),
     }
 }
 
@@ -67,7 +69,10 @@ impl Store {
     pub async fn rename_machine(&self, name: &str, new_name: &str) -> Result<()> {
         let mut tx = self.write().await?;
         let id = named(&mut tx, name).await?;
-        if named(&mut tx, new_name).await.is_ok_and(|other| other != id) {
+        if named(&mut tx, new_name)
+            .await
+            .is_ok_and(|other| other != id)
+        {
             return Err(Error::Conflict(format!(
                 "there is a machine `{new_name}` already: merge the two, or choose another name"
             )));
@@ -85,7 +90,9 @@ impl Store {
         let mut tx = self.write().await?;
         let (from, into) = (named(&mut tx, name).await?, named(&mut tx, into).await?);
         if from == into {
-            return Err(Error::Conflict("a machine cannot be merged into itself".into()));
+            return Err(Error::Conflict(
+                "a machine cannot be merged into itself".into(),
+            ));
         }
         for sql in [
             // One of the two may have last run before a parameter was added.
@@ -123,7 +130,12 @@ impl Store {
         let mut tx = self.write().await?;
         let id = add_note(&mut tx, at, machine.as_deref(), &text).await?;
         tx.commit().await?;
-        Ok(Note { id, at, machine, text })
+        Ok(Note {
+            id,
+            at,
+            machine,
+            text,
+        })
     }
 
     pub async fn delete_note(&self, id: NoteId) -> Result<()> {

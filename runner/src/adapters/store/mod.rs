@@ -66,7 +66,11 @@ impl Store {
             .busy_timeout(Duration::from_secs(60))
             .disable_statement_logging();
         // This keeps the WAL's index in memory, which a network file system cannot share safely.
-        let options = if on_network { options.vfs("unix-excl") } else { options };
+        let options = if on_network {
+            options.vfs("unix-excl")
+        } else {
+            options
+        };
         if path.exists() {
             let unreadable = |error: sqlx::Error| {
                 Error::invalid(format!(
@@ -76,7 +80,11 @@ impl Store {
             };
             let mut connection = options.connect().await.map_err(unreadable)?;
             let version = version(&mut connection).await.map_err(unreadable)?;
-            let latest = migrator.iter().map(|migration| migration.version).max().unwrap_or(0);
+            let latest = migrator
+                .iter()
+                .map(|migration| migration.version)
+                .max()
+                .unwrap_or(0);
             if version > latest {
                 return Err(Error::invalid(format!(
                     "{} was written by a newer ranksweep (format {version}; this one knows {latest}): upgrade ranksweep",
@@ -104,8 +112,10 @@ impl Store {
                 .max_lifetime(None)
         };
         // Rounds are shuffled, so queueing a large experiment wants all its points in the cache.
-        let writing =
-            options.clone().pragma("journal_size_limit", "16777216").pragma("cache_size", "-16384");
+        let writing = options
+            .clone()
+            .pragma("journal_size_limit", "16777216")
+            .pragma("cache_size", "-16384");
         let writer = pool(1).connect_with(writing).await?;
         migrator.run(&writer).await.map_err(|error| {
             anyhow::Error::new(error).context("the database cannot be brought up to date")
@@ -152,20 +162,30 @@ mod tests {
     #[tokio::test]
     async fn a_migration_backs_up_first_and_its_result_is_refused_by_this_version() {
         let (folder, later) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
-        Store::open(folder.path(), true).await.unwrap().close().await;
+        Store::open(folder.path(), true)
+            .await
+            .unwrap()
+            .close()
+            .await;
         for migration in MIGRATOR.iter() {
             std::fs::write(
-                later.path().join(format!("{}_known.sql", migration.version)),
+                later
+                    .path()
+                    .join(format!("{}_known.sql", migration.version)),
                 migration.sql.as_str(),
             )
             .unwrap();
         }
         std::fs::write(later.path().join("9999_later.sql"), "DROP TABLE notes").unwrap();
-        Store::open_with(&Migrator::new(later.path()).await.unwrap(), folder.path(), false)
-            .await
-            .unwrap()
-            .close()
-            .await;
+        Store::open_with(
+            &Migrator::new(later.path()).await.unwrap(),
+            folder.path(),
+            false,
+        )
+        .await
+        .unwrap()
+        .close()
+        .await;
 
         let before = std::fs::read(folder.path().join(FILE)).unwrap();
         assert!(
@@ -181,7 +201,13 @@ mod tests {
         let backup = format!("ranksweep-format-{}.db", MIGRATOR.iter().count());
         std::fs::rename(folder.path().join(backup), folder.path().join(FILE)).unwrap();
         assert!(
-            Store::open(folder.path(), false).await.unwrap().notes(None).await.unwrap().is_empty()
+            Store::open(folder.path(), false)
+                .await
+                .unwrap()
+                .notes(None)
+                .await
+                .unwrap()
+                .is_empty()
         );
     }
 }

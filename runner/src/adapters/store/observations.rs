@@ -37,34 +37,72 @@ pub(super) async fn record(
     track: Option<&str>,
 ) -> Result<Vec<Seen>> {
     reports::keep_ceilings(tx, report).await?;
-    let Some(track) = track else { return Ok(Vec::new()) };
+    let Some(track) = track else {
+        return Ok(Vec::new());
+    };
     let mut seen = Vec::new();
     let has_ended = |point: &PointReport| matches!(point.state, State::Passed | State::Failed);
-    for (at, point) in report.points.iter().enumerate().filter(|(_, point)| has_ended(point)) {
-        let Some(kernel) = report.outline.kernel(&point.point.kernel) else { continue };
+    for (at, point) in report
+        .points
+        .iter()
+        .enumerate()
+        .filter(|(_, point)| has_ended(point))
+    {
+        let Some(kernel) = report.outline.kernel(&point.point.kernel) else {
+            continue;
+        };
         for (index, info) in kernel.metrics.iter().enumerate() {
-            let Some(metric) = point.metrics.get(&info.name) else { continue };
+            let Some(metric) = point.metrics.get(&info.name) else {
+                continue;
+            };
             let series = series_of(tx, point, kernel, info, track).await?;
             let sql = "INSERT INTO observations
                 VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, NULL, (SELECT provenance FROM points WHERE key = ?8 AND experiment = ?3))
                 ON CONFLICT DO UPDATE SET value = ?4, low = ?5, high = ?6, failure = ?7";
-            let row = query(sql).bind(series).bind(report.submitted_at).bind(report.id);
+            let row = query(sql)
+                .bind(series)
+                .bind(report.submitted_at)
+                .bind(report.id);
             let row = row.bind(metric.median).bind(metric.low).bind(metric.high);
-            row.bind(&point.error).bind(&point.point.key).execute(&mut *tx).await?;
-            seen.push(Seen { series, point: at, metric: index });
+            row.bind(&point.error)
+                .bind(&point.point.key)
+                .execute(&mut *tx)
+                .await?;
+            seen.push(Seen {
+                series,
+                point: at,
+                metric: index,
+            });
         }
     }
     let kept: Vec<SeriesId> = seen.iter().map(|seen| seen.series).collect();
     let sql = "DELETE FROM observations WHERE experiment = ? AND series NOT IN (SELECT value FROM json_each(?))";
-    query(sql).bind(report.id).bind(Json(kept)).execute(tx).await?;
+    query(sql)
+        .bind(report.id)
+        .bind(Json(kept))
+        .execute(tx)
+        .await?;
     Ok(seen)
 }
 
 /// All that two measurements must share to be one history, but the parameters. It is stored.
 fn identity(point: &Point, kernel: &KernelInfo, metric: &MetricInfo) -> String {
-    let placed = Point::key_of(&point.kernel, &(), &point.placement, point.variant.as_deref());
-    let setup = (&point.setup.launcher, &point.setup.mca, &point.setup.env, point.setup.bind);
-    digest(&(placed, setup, kernel.version, &metric.name, &metric.unit), 24)
+    let placed = Point::key_of(
+        &point.kernel,
+        &(),
+        &point.placement,
+        point.variant.as_deref(),
+    );
+    let setup = (
+        &point.setup.launcher,
+        &point.setup.mca,
+        &point.setup.env,
+        point.setup.bind,
+    );
+    digest(
+        &(placed, setup, kernel.version, &metric.name, &metric.unit),
+        24,
+    )
 }
 
 /// The series with the same values, whatever the defaults are now. Or else the one with the same
@@ -85,8 +123,11 @@ async fn series_of(
         ), ?1, ?2, m.id, ?4, ?5, ?6, ?7, ?8, ?9, ?10 FROM m WHERE true
         ON CONFLICT DO UPDATE SET params = ?2, point = ?5, label = ?6, better = ?9, is_primary = ?10 RETURNING id";
     let point = &found.point;
-    let params: BTreeMap<_, _> =
-        point.params.iter().map(|(name, value)| (name, digest(value, 12))).collect();
+    let params: BTreeMap<_, _> = point
+        .params
+        .iter()
+        .map(|(name, value)| (name, digest(value, 12)))
+        .collect();
     let row = query_scalar(sql)
         .bind(identity(point, kernel, metric))
         .bind(Json(params))

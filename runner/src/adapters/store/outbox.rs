@@ -17,12 +17,24 @@ pub struct Delivery {
 }
 
 pub(super) async fn add(tx: &mut SqliteConnection, deliveries: &[Delivery]) -> Result<()> {
-    for Delivery { delivery, webhook, body, attempts, next_at, error } in deliveries {
+    for Delivery {
+        delivery,
+        webhook,
+        body,
+        attempts,
+        next_at,
+        error,
+    } in deliveries
+    {
         let row = query("INSERT OR REPLACE INTO outbox VALUES (?, ?, ?, ?, ?, ?)")
             .bind(delivery)
             .bind(webhook)
             .bind(body);
-        row.bind(attempts).bind(next_at).bind(error).execute(&mut *tx).await?;
+        row.bind(attempts)
+            .bind(next_at)
+            .bind(error)
+            .execute(&mut *tx)
+            .await?;
     }
     Ok(())
 }

@@ -39,18 +39,27 @@ pub struct OpenBatch {
     pub launcher: LauncherSettings,
 }
 
-type OrderRow = (LaunchId, u32, Json<Point>, Json<Option<Needs>>, f64, Option<f64>);
+type OrderRow = (
+    LaunchId,
+    u32,
+    Json<Point>,
+    Json<Option<Needs>>,
+    f64,
+    Option<f64>,
+);
 
 fn orders(rows: Vec<OrderRow>) -> Vec<Order> {
     rows.into_iter()
-        .map(|(launch, attempt, point, needs, timeout, expected_wall)| Order {
-            launch,
-            attempt,
-            point: point.0,
-            needs: needs.0,
-            timeout,
-            expected_wall,
-        })
+        .map(
+            |(launch, attempt, point, needs, timeout, expected_wall)| Order {
+                launch,
+                attempt,
+                point: point.0,
+                needs: needs.0,
+                timeout,
+                expected_wall,
+            },
+        )
         .collect()
 }
 
@@ -89,7 +98,9 @@ impl Store {
     pub async fn claimed(&self, tag: &str) -> Result<Vec<Order>> {
         let sql = "SELECT l.id, attempt, definition, needs, timeout, p.wall
             FROM launches l JOIN points p ON p.id = point JOIN plans ON plans.experiment = l.experiment WHERE batch = ? ORDER BY l.id";
-        Ok(orders(query_as(sql).bind(tag).fetch_all(&self.readers).await?))
+        Ok(orders(
+            query_as(sql).bind(tag).fetch_all(&self.readers).await?,
+        ))
     }
 
     /// Committed before anything is started.
@@ -107,8 +118,15 @@ impl Store {
         let sql = "INSERT INTO batches VALUES ($1, $2, $3, $4);
             UPDATE launches SET state = 'running', attempt = attempt + 1, batch = $1 WHERE id IN (SELECT value FROM json_each($5));
             UPDATE experiments SET state = iif(state = 'queued', 'running', state), started_at = coalesce(started_at, $6), waiting = NULL WHERE id = $2";
-        let row = query(sql).bind(&batch.tag).bind(experiment).bind(machine).bind(Json(launcher));
-        row.bind(Json(launches)).bind(Moment::now()).execute(&mut *tx).await?;
+        let row = query(sql)
+            .bind(&batch.tag)
+            .bind(experiment)
+            .bind(machine)
+            .bind(Json(launcher));
+        row.bind(Json(launches))
+            .bind(Moment::now())
+            .execute(&mut *tx)
+            .await?;
         Ok(tx.commit().await?)
     }
 
@@ -137,15 +155,21 @@ impl Store {
         match retries_of(&mut tx, launch, attempt).await? {
             None => {}
             Some(limits::RETRIES..) => {
-                let failure =
-                    format!("it was given up after {} retries: {reason}", limits::RETRIES);
+                let failure = format!(
+                    "it was given up after {} retries: {reason}",
+                    limits::RETRIES
+                );
                 results::record_live(&mut tx, launch, &Outcome::refused(failure, Moment::now()))
                     .await?;
             }
             Some(_) => {
                 query("UPDATE launches SET state = 'queued', batch = NULL, retries = retries + 1, error = ? WHERE id = ?").bind(reason).bind(launch).execute(&mut *tx).await?;
                 let sql = "UPDATE experiments SET retries = retries + 1, waiting = 'trying again: ' || ? WHERE id = (SELECT experiment FROM launches WHERE id = ?)";
-                query(sql).bind(reason).bind(launch).execute(&mut *tx).await?;
+                query(sql)
+                    .bind(reason)
+                    .bind(launch)
+                    .execute(&mut *tx)
+                    .await?;
             }
         }
         Ok(tx.commit().await?)
@@ -177,8 +201,11 @@ impl Store {
     ) -> Result<()> {
         let mut tx = self.write().await?;
         let sql = "SELECT id FROM points WHERE experiment = ? AND key IN (SELECT value FROM json_each(?)) ORDER BY id";
-        let points: Vec<PointId> =
-            query_scalar(sql).bind(experiment).bind(Json(keys)).fetch_all(&mut *tx).await?;
+        let points: Vec<PointId> = query_scalar(sql)
+            .bind(experiment)
+            .bind(Json(keys))
+            .fetch_all(&mut *tx)
+            .await?;
         add_rounds(&mut tx, experiment, seed, &points, rounds).await?;
         Ok(tx.commit().await?)
     }
@@ -208,7 +235,14 @@ pub(super) async fn end(
         .execute(&mut *tx)
         .await?;
     let sql = "UPDATE experiments SET state = ?, gate = ?, finished_at = coalesce(finished_at, ?), waiting = NULL WHERE id = ?";
-    Ok(query(sql).bind(state).bind(gate).bind(at).bind(experiment).execute(tx).await.map(drop)?)
+    Ok(query(sql)
+        .bind(state)
+        .bind(gate)
+        .bind(at)
+        .bind(experiment)
+        .execute(tx)
+        .await
+        .map(drop)?)
 }
 
 async fn close(tx: &mut SqliteConnection, tag: &str) -> Result<()> {
@@ -239,7 +273,10 @@ pub(super) async fn add_rounds(
     rounds: u32,
 ) -> Result<()> {
     let sql = "SELECT coalesce((SELECT round + 1 FROM launches WHERE experiment = ? ORDER BY id DESC LIMIT 1), 0)";
-    let first: u32 = query_scalar(sql).bind(experiment).fetch_one(&mut *tx).await?;
+    let first: u32 = query_scalar(sql)
+        .bind(experiment)
+        .fetch_one(&mut *tx)
+        .await?;
     for round in first..first + rounds {
         let sql = "INSERT INTO launches (experiment, point, machine, round)
             SELECT experiment, points.id, machine, ? FROM json_each(?) shuffled CROSS JOIN points ON points.id = shuffled.value";

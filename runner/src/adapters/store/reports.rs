@@ -21,7 +21,10 @@ pub(super) async fn measured(
 ) -> Result<Report> {
     let sql = "SELECT name, labels, state, submitted_at, outline FROM experiments JOIN plans ON experiment = id WHERE id = ?";
     type Head = (String, Json<Labels>, State, Moment, Json<Outline>);
-    let head: Option<Head> = query_as(sql).bind(id).fetch_optional(&mut *connection).await?;
+    let head: Option<Head> = query_as(sql)
+        .bind(id)
+        .fetch_optional(&mut *connection)
+        .await?;
     let (name, Json(labels), state, submitted_at, Json(outline)) =
         head.ok_or_else(|| Error::missing("experiment", id))?;
     let sql = "SELECT id, entries FROM provenances WHERE id IN (SELECT provenance FROM points WHERE experiment = ?) ORDER BY id";
@@ -31,7 +34,11 @@ pub(super) async fn measured(
     let sql = "SELECT definition, tally, name, planned, provenance
         FROM points p JOIN machine_labels l ON label = p.machine JOIN machines m ON m.id = l.machine WHERE experiment = ? ORDER BY p.id";
     // Taken one by one, each row would wake the connection's thread to fill its place.
-    let rows = query(sql).bind(id).fetch(connection).ready_chunks(64).flat_map(stream::iter);
+    let rows = query(sql)
+        .bind(id)
+        .fetch(connection)
+        .ready_chunks(64)
+        .flat_map(stream::iter);
     let rows = rows.map(|row| {
         type Row = (Json<Point>, Json<Tally>, String, u32, Option<i64>);
         let (point, tally, machine, planned, provenance) = Row::from_row(&row?)?;
@@ -41,7 +48,10 @@ pub(super) async fn measured(
         Ok::<_, Error>(point)
     });
     let points = rows.try_collect().await?;
-    let provenances = provenances.into_iter().map(|(_, entries)| entries.0).collect();
+    let provenances = provenances
+        .into_iter()
+        .map(|(_, entries)| entries.0)
+        .collect();
     Ok(Report {
         schema: SCHEMA,
         id,
@@ -67,7 +77,10 @@ pub(super) async fn keep_ceilings(tx: &mut SqliteConnection, report: &Report) ->
             .bind(ceiling.hosts)
             .bind(ceiling.ranks)
             .bind(ceiling.value);
-        row.bind(report.id).bind(&ceiling.source.key).execute(&mut *tx).await?;
+        row.bind(report.id)
+            .bind(&ceiling.source.key)
+            .execute(&mut *tx)
+            .await?;
     }
     Ok(())
 }

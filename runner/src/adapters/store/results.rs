@@ -23,18 +23,31 @@ pub(super) async fn record_live(
     launch: LaunchId,
     outcome: &Outcome,
 ) -> Result<()> {
-    if let (Some(path), Some(hash)) =
-        (outcome.provenance.get(BINARY), outcome.provenance.get(BINARY_HASH))
-    {
+    if let (Some(path), Some(hash)) = (
+        outcome.provenance.get(BINARY),
+        outcome.provenance.get(BINARY_HASH),
+    ) {
         let sql = "INSERT INTO binaries SELECT experiment, ?, ? FROM launches WHERE id = ? ON CONFLICT DO UPDATE SET path = path RETURNING sha256";
-        let first: String =
-            query_scalar(sql).bind(path).bind(hash).bind(launch).fetch_one(&mut *tx).await?;
+        let first: String = query_scalar(sql)
+            .bind(path)
+            .bind(hash)
+            .bind(launch)
+            .fetch_one(&mut *tx)
+            .await?;
         if first != *hash {
             let failure = Some(format!(
                 "{path} changed in mid-experiment: its SHA-256 began {first:.12}, and now begins {hash:.12}"
             ));
-            return record(tx, launch, &Outcome { failure, evidence: None, ..outcome.clone() })
-                .await;
+            return record(
+                tx,
+                launch,
+                &Outcome {
+                    failure,
+                    evidence: None,
+                    ..outcome.clone()
+                },
+            )
+            .await;
         }
     }
     record(tx, launch, outcome).await
@@ -50,7 +63,12 @@ pub(super) async fn record(
     let sql = "INSERT INTO provenances (entries) VALUES (?) ON CONFLICT DO UPDATE SET entries = entries RETURNING id";
     let provenance: Option<i64> = match outcome.provenance.is_empty() {
         true => None,
-        false => Some(query_scalar(sql).bind(Json(&outcome.provenance)).fetch_one(&mut *tx).await?),
+        false => Some(
+            query_scalar(sql)
+                .bind(Json(&outcome.provenance))
+                .fetch_one(&mut *tx)
+                .await?,
+        ),
     };
     let (found, passed) = (&outcome.measurement, outcome.failure.is_none());
     let sql = "UPDATE launches SET state = ?, batch = NULL, error = coalesce(?, iif(retries > 0, error, NULL)), started_at = ?, wall = ?, provenance = ? WHERE id = ?
@@ -59,18 +77,30 @@ pub(super) async fn record(
         .bind(if passed { State::Passed } else { State::Failed })
         .bind(&outcome.failure)
         .bind(outcome.started_at);
-    let (point, Json(mut tally)): (PointId, Json<Tally>) =
-        row.bind(outcome.wall).bind(provenance).bind(launch).fetch_one(&mut *tx).await?;
+    let (point, Json(mut tally)): (PointId, Json<Tally>) = row
+        .bind(outcome.wall)
+        .bind(provenance)
+        .bind(launch)
+        .fetch_one(&mut *tx)
+        .await?;
 
-    let readings = found.readings.iter().filter(|reading| passed && reading.value.is_some());
+    let readings = found
+        .readings
+        .iter()
+        .filter(|reading| passed && reading.value.is_some());
     for some in readings.collect::<Vec<_>>().chunks(READINGS_AT_ONCE) {
         let mut sql = QueryBuilder::new("INSERT INTO readings ");
         sql.push_values(some, |mut row, reading| {
-            row.push_bind(launch).push_bind(&reading.name).push_bind(reading.value);
+            row.push_bind(launch)
+                .push_bind(&reading.name)
+                .push_bind(reading.value);
             row.push_bind(reading.mean).push_bind(Json(reading.spread));
             row.push_bind(Json(&reading.samples));
         });
-        sql.push(" ON CONFLICT DO NOTHING").build().execute(&mut *tx).await?;
+        sql.push(" ON CONFLICT DO NOTHING")
+            .build()
+            .execute(&mut *tx)
+            .await?;
     }
     if !outcome.log.is_empty() || outcome.evidence.is_some() {
         query("INSERT INTO logs VALUES (?, ?, ?)")
@@ -88,10 +118,25 @@ pub(super) async fn record(
         UPDATE points SET tally = $7, wall = coalesce($8, wall), provenance = coalesce($9, provenance) WHERE id = $10;
         UPDATE experiments SET passed = passed + $11, failed = failed + NOT $11, wall = experiments.wall + $12,
             node_seconds = node_seconds + $12 * json_array_length(definition, '$.ranks_by_host') FROM points WHERE points.id = $10 AND experiments.id = experiment";
-    let row = query(sql).bind(launch).bind(&outcome.command).bind(outcome.oversubscribed);
-    let row = row.bind(Json(&found.hosts)).bind(Json(&found.checks)).bind(Json(&found.facts));
-    let row = row.bind(Json(&tally)).bind(tally.mean_wall()).bind(provenance).bind(point);
-    Ok(row.bind(passed).bind(outcome.wall).execute(tx).await.map(drop)?)
+    let row = query(sql)
+        .bind(launch)
+        .bind(&outcome.command)
+        .bind(outcome.oversubscribed);
+    let row = row
+        .bind(Json(&found.hosts))
+        .bind(Json(&found.checks))
+        .bind(Json(&found.facts));
+    let row = row
+        .bind(Json(&tally))
+        .bind(tally.mean_wall())
+        .bind(provenance)
+        .bind(point);
+    Ok(row
+        .bind(passed)
+        .bind(outcome.wall)
+        .execute(tx)
+        .await
+        .map(drop)?)
 }
 
 #[derive(FromRow)]
@@ -118,12 +163,20 @@ pub(super) async fn outcome(
     let sql = "SELECT state, error, started_at, wall, coalesce(entries, '{}') AS entries, command, oversubscribed, hosts, checks, facts,
         coalesce(evidence, 'null') AS evidence, coalesce(text, '') AS text
         FROM launches l JOIN results r ON r.launch = l.id LEFT JOIN logs ON logs.launch = l.id LEFT JOIN provenances p ON p.id = provenance WHERE l.id = ?";
-    let Some(row): Option<Stored> =
-        query_as(sql).bind(launch).fetch_optional(&mut *connection).await?
+    let Some(row): Option<Stored> = query_as(sql)
+        .bind(launch)
+        .fetch_optional(&mut *connection)
+        .await?
     else {
         return Ok(None);
     };
-    type ReadingRow = (String, Option<f64>, Option<f64>, Json<Option<Spread>>, Json<Vec<f64>>);
+    type ReadingRow = (
+        String,
+        Option<f64>,
+        Option<f64>,
+        Json<Option<Spread>>,
+        Json<Vec<f64>>,
+    );
     let readings: Vec<ReadingRow> = query_as(
         "SELECT metric, value, mean, spread, samples FROM readings WHERE launch = ? ORDER BY rowid",
     )
@@ -183,10 +236,14 @@ impl Store {
             .await?;
         query("UPDATE experiments SET passed = 0, failed = 0, wall = 0, node_seconds = 0 WHERE id = ?").bind(experiment).execute(&mut *tx).await?;
         let sql = "SELECT l.id, definition ->> 'kernel' FROM launches l JOIN points p ON p.id = point WHERE l.experiment = ? ORDER BY l.id";
-        for (launch, kernel) in
-            query_as::<_, (LaunchId, String)>(sql).bind(experiment).fetch_all(&mut *tx).await?
+        for (launch, kernel) in query_as::<_, (LaunchId, String)>(sql)
+            .bind(experiment)
+            .fetch_all(&mut *tx)
+            .await?
         {
-            let Some(mut outcome) = outcome(&mut tx, launch).await? else { continue };
+            let Some(mut outcome) = outcome(&mut tx, launch).await? else {
+                continue;
+            };
             revise(&kernel, &mut outcome);
             for sql in [
                 "DELETE FROM results WHERE launch = ?",

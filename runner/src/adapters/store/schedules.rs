@@ -8,7 +8,9 @@ use crate::pure::views::Scheduled;
 
 impl Store {
     pub async fn schedules(&self) -> Result<Vec<Scheduled>> {
-        Ok(query_as("SELECT * FROM schedules ORDER BY name").fetch_all(&self.readers).await?)
+        Ok(query_as("SELECT * FROM schedules ORDER BY name")
+            .fetch_all(&self.readers)
+            .await?)
     }
 
     pub async fn schedule(&self, name: &str) -> Result<Scheduled> {
@@ -21,8 +23,16 @@ impl Store {
 
     /// Replaces the schedule of that name.
     pub async fn put_schedule(&self, schedule: &Scheduled) -> Result<()> {
-        let Scheduled { name, cron, zone, paused, next_at, last_experiment, error, source } =
-            schedule;
+        let Scheduled {
+            name,
+            cron,
+            zone,
+            paused,
+            next_at,
+            last_experiment,
+            error,
+            source,
+        } = schedule;
         let row = query("INSERT OR REPLACE INTO schedules VALUES (?, ?, ?, ?, ?, ?, ?, ?)")
             .bind(name)
             .bind(cron)

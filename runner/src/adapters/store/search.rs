@@ -24,12 +24,17 @@ pub(super) fn search(select: &'static str, table: &'static str, text: Option<&st
         sql.push(format_args!(" FROM {table} s WHERE true"));
         return Search { sql, id: "s.id" };
     };
-    sql.push(format_args!(" FROM {table}_text t CROSS JOIN {table} s ON s.id = t.rowid WHERE "));
+    sql.push(format_args!(
+        " FROM {table}_text t CROSS JOIN {table} s ON s.id = t.rowid WHERE "
+    ));
     // The index knows no text shorter than a trigram, and its queries end at a NUL.
     if text.chars().count() < 3 || text.contains('\0') {
-        sql.push("instr(lower(t.text), lower(").push_bind(text).push("))");
+        sql.push("instr(lower(t.text), lower(")
+            .push_bind(text)
+            .push("))");
     } else {
-        sql.push("t.text MATCH ").push_bind(format!("\"{}\"", text.replace('"', "\"\"")));
+        sql.push("t.text MATCH ")
+            .push_bind(format!("\"{}\"", text.replace('"', "\"\"")));
     }
     Search { sql, id: "t.rowid" }
 }

@@ -36,22 +36,34 @@ impl Store {
             sql.push(" AND point = ").push_bind(point);
         }
         // A plus hides a column's index, which keeps SQLite to the point's narrower one.
-        let and = if filter.point.is_some() { " AND +" } else { " AND " };
+        let and = if filter.point.is_some() {
+            " AND +"
+        } else {
+            " AND "
+        };
         if let Some(machine) = &filter.machine {
-            sql.push(and).push("s.machine = (SELECT id FROM machines WHERE name = ");
+            sql.push(and)
+                .push("s.machine = (SELECT id FROM machines WHERE name = ");
             sql.push_bind(machine).push(")");
         }
         if let Some(track) = &filter.track {
             sql.push(and).push("track = ").push_bind(track);
         }
         match &filter.metric {
-            Some(metric) => sql.push(" AND ").push_bind(metric).push(" IN (metric, 'all')"),
+            Some(metric) => sql
+                .push(" AND ")
+                .push_bind(metric)
+                .push(" IN (metric, 'all')"),
             None => sql.push(" AND is_primary"),
         };
         let size = page_size(filter.limit);
-        sql.push(format_args!(" ORDER BY {id} LIMIT ")).push_bind(size + 1);
+        sql.push(format_args!(" ORDER BY {id} LIMIT "))
+            .push_bind(size + 1);
         let mut series: Vec<Series> = sql.build_query_as().fetch_all(&self.readers).await?;
-        Ok(SeriesPage { next: page(&mut series, size, |last| last.id), series })
+        Ok(SeriesPage {
+            next: page(&mut series, size, |last| last.id),
+            series,
+        })
     }
 
     /// The latest `most` from `since` on, the oldest first.
@@ -63,8 +75,12 @@ impl Store {
     ) -> Result<Vec<Observation>> {
         let sql = "SELECT o.*, labels, imported FROM observations o CROSS JOIN experiments e ON e.id = experiment
             WHERE series = ? AND at >= coalesce(?, -9e18) ORDER BY at DESC, experiment DESC LIMIT ?";
-        let mut found: Vec<Observation> =
-            query_as(sql).bind(series).bind(since).bind(most).fetch_all(&self.readers).await?;
+        let mut found: Vec<Observation> = query_as(sql)
+            .bind(series)
+            .bind(since)
+            .bind(most)
+            .fetch_all(&self.readers)
+            .await?;
         found.reverse();
         Ok(found)
     }
@@ -72,9 +88,14 @@ impl Store {
     pub async fn provenances(&self, ids: &[i64]) -> Result<HashMap<i64, Provenance>> {
         let sql =
             "SELECT id, entries FROM provenances WHERE id IN (SELECT value FROM json_each(?))";
-        let rows: Vec<(i64, Json<Provenance>)> =
-            query_as(sql).bind(Json(ids)).fetch_all(&self.readers).await?;
-        Ok(rows.into_iter().map(|(id, entries)| (id, entries.0)).collect())
+        let rows: Vec<(i64, Json<Provenance>)> = query_as(sql)
+            .bind(Json(ids))
+            .fetch_all(&self.readers)
+            .await?;
+        Ok(rows
+            .into_iter()
+            .map(|(id, entries)| (id, entries.0))
+            .collect())
     }
 
     /// By point key and metric, the values of an experiment's series up to it, the newest first.
@@ -87,9 +108,15 @@ impl Store {
                 WHERE series = s.id AND at <= o.at AND value > 0 AND excluded IS NULL ORDER BY at DESC LIMIT 30))
             FROM observations o CROSS JOIN series s ON s.id = o.series
             WHERE o.experiment = ?1 AND iif(?2 = '[]', is_primary, metric IN (SELECT value FROM json_each(?2)))";
-        let rows: Vec<(String, String, Json<Vec<f64>>)> =
-            query_as(sql).bind(experiment).bind(Json(metrics)).fetch_all(&self.readers).await?;
-        Ok(rows.into_iter().map(|(point, metric, values)| (point, metric, values.0)).collect())
+        let rows: Vec<(String, String, Json<Vec<f64>>)> = query_as(sql)
+            .bind(experiment)
+            .bind(Json(metrics))
+            .fetch_all(&self.readers)
+            .await?;
+        Ok(rows
+            .into_iter()
+            .map(|(point, metric, values)| (point, metric, values.0))
+            .collect())
     }
 
     /// Excludes an experiment's results, in one series or all. No reason restores them.

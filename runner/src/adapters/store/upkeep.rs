@@ -11,7 +11,11 @@ use crate::base::moment::Moment;
 
 /// A consistent copy, taken while others go on writing.
 pub(super) async fn copy_into(connection: &mut SqliteConnection, path: &Path) -> Result<()> {
-    Ok(query("VACUUM INTO ?").bind(path.to_string_lossy()).execute(connection).await.map(drop)?)
+    Ok(query("VACUUM INTO ?")
+        .bind(path.to_string_lossy())
+        .execute(connection)
+        .await
+        .map(drop)?)
 }
 
 impl Store {
@@ -37,7 +41,10 @@ impl Store {
                 "UPDATE readings SET samples = '[]' WHERE samples <> '[]' AND launch IN (SELECT id FROM launches WHERE experiment = ?) RETURNING launch",
             ] {
                 launches.extend(
-                    query_scalar::<_, i64>(sql).bind(experiment).fetch_all(&mut *tx).await?,
+                    query_scalar::<_, i64>(sql)
+                        .bind(experiment)
+                        .fetch_all(&mut *tx)
+                        .await?,
                 );
             }
             tx.commit().await?;
@@ -48,7 +55,10 @@ impl Store {
 
     pub async fn is_pruned(&self, experiment: ExperimentId) -> Result<bool> {
         let sql = "SELECT NOT EXISTS (SELECT 1 FROM launches JOIN logs ON launch = id WHERE experiment = ?)";
-        Ok(query_scalar(sql).bind(experiment).fetch_one(&self.readers).await?)
+        Ok(query_scalar(sql)
+            .bind(experiment)
+            .fetch_one(&self.readers)
+            .await?)
     }
 
     /// How many experiments, launches and alerts are in each state: the table, the state and the count.

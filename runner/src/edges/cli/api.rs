@@ -26,7 +26,10 @@ impl Api {
             .http_status_as_error(false)
             .timeout_connect(Some(Duration::from_secs(10)))
             .max_redirects(0);
-        if ["//127.", "//localhost", "//[::1]"].iter().any(|host| url.contains(host)) {
+        if ["//127.", "//localhost", "//[::1]"]
+            .iter()
+            .any(|host| url.contains(host))
+        {
             config = config.proxy(None).accept_encoding("identity");
         }
         Self {
@@ -37,7 +40,13 @@ impl Api {
     }
 
     pub fn call(&self, method: Method, path: &str) -> Call<'_> {
-        Call { api: self, method, path: path.into(), query: Vec::new(), headers: Vec::new() }
+        Call {
+            api: self,
+            method,
+            path: path.into(),
+            query: Vec::new(),
+            headers: Vec::new(),
+        }
     }
 
     pub fn get(&self, path: &str) -> Call<'_> {
@@ -76,7 +85,11 @@ impl Call<'_> {
         {
             self.query.push(format!(
                 "{name}={}",
-                segment(&value.as_str().map_or_else(|| value.to_string(), String::from))
+                segment(
+                    &value
+                        .as_str()
+                        .map_or_else(|| value.to_string(), String::from)
+                )
             ));
         }
         self
@@ -102,7 +115,10 @@ impl Call<'_> {
         let response = agent.run(request).map_err(|error| {
             Failure::unreachable(format!("the server at {url} does not answer: {error}"))
         })?;
-        let (status, answer) = (response.status(), Answer(response.into_body().into_reader()));
+        let (status, answer) = (
+            response.status(),
+            Answer(response.into_body().into_reader()),
+        );
         if status.is_success() {
             return Ok(answer);
         }
@@ -116,11 +132,16 @@ impl Call<'_> {
     }
 
     pub fn send_json(self, body: &Value) -> Result<Answer, Failure> {
-        self.header("content-type", "application/json").send(body.to_string())
+        self.header("content-type", "application/json")
+            .send(body.to_string())
     }
 
     pub fn answer(self) -> Result<Answer, Failure> {
-        if self.method == Method::POST { self.send("") } else { self.send(()) }
+        if self.method == Method::POST {
+            self.send("")
+        } else {
+            self.send(())
+        }
     }
 
     pub fn json<T: DeserializeOwned>(self) -> Result<T, Failure> {

@@ -30,7 +30,13 @@ pub struct Cli {
 #[command(next_help_heading = "Common options")]
 pub struct Global {
     /// The data folder [default: ~/.local/share/ranksweep]
-    #[arg(long, global = true, value_name = "DIR", env = "RANKSWEEP_DATA", hide_env_values = true)]
+    #[arg(
+        long,
+        global = true,
+        value_name = "DIR",
+        env = "RANKSWEEP_DATA",
+        hide_env_values = true
+    )]
     pub data: Option<PathBuf>,
     /// The operator's settings [default: ranksweep.toml in the data folder]
     #[arg(

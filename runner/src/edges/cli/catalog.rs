@@ -13,13 +13,20 @@ use crate::pure::views::KernelList;
 
 pub fn init(connection: &Connection, kernel: &str) -> Done {
     output::print(
-        connection.api.get(&format!("kernels/{}/starter", segment(kernel))).answer()?.text()?,
+        connection
+            .api
+            .get(&format!("kernels/{}/starter", segment(kernel)))
+            .answer()?
+            .text()?,
     )
 }
 
 pub fn kernels(connection: &Connection, name: Option<&str>, launcher: Option<&str>) -> Done {
-    let list: KernelList =
-        connection.api.get("kernels").query(&json!({"launcher": launcher})).json()?;
+    let list: KernelList = connection
+        .api
+        .get("kernels")
+        .query(&json!({"launcher": launcher}))
+        .json()?;
     match &list.error {
         Some(error) if list.kernels.is_empty() => return Err(Failure::new(error)),
         Some(error) => eprintln!("note: {}", plain(error)),
@@ -29,16 +36,25 @@ pub fn kernels(connection: &Connection, name: Option<&str>, launcher: Option<&st
         return connection.show(&list, |list| {
             output::table(
                 &["kernel", "measures"],
-                list.kernels.iter().map(|kernel| vec![kernel.name.clone(), kernel.summary.clone()]),
+                list.kernels
+                    .iter()
+                    .map(|kernel| vec![kernel.name.clone(), kernel.summary.clone()]),
             )
         });
     };
     let unknown = || {
-        Diagnostic::new(format!("there is no kernel `{name}`"))
-            .help(suggest(name, list.kernels.iter().map(|kernel| kernel.name.as_str())))
+        Diagnostic::new(format!("there is no kernel `{name}`")).help(suggest(
+            name,
+            list.kernels.iter().map(|kernel| kernel.name.as_str()),
+        ))
     };
-    connection
-        .show(list.kernels.iter().find(|kernel| kernel.name == name).ok_or_else(unknown)?, describe)
+    connection.show(
+        list.kernels
+            .iter()
+            .find(|kernel| kernel.name == name)
+            .ok_or_else(unknown)?,
+        describe,
+    )
 }
 
 fn describe(kernel: &KernelInfo) -> String {
@@ -57,13 +73,29 @@ fn describe(kernel: &KernelInfo) -> String {
             param.help.clone() + &choices,
         ]
     });
-    let better = |better| if better == Better::Lower { "lower" } else { "higher" }.to_owned();
+    let better = |better| {
+        if better == Better::Lower {
+            "lower"
+        } else {
+            "higher"
+        }
+        .to_owned()
+    };
     let metrics = kernel.metrics.iter().map(|metric| {
-        vec![metric.name.clone(), metric.unit.clone(), better(metric.better), metric.help.clone()]
+        vec![
+            metric.name.clone(),
+            metric.unit.clone(),
+            better(metric.better),
+            metric.help.clone(),
+        ]
     });
     let (params, metrics) = (
         output::table(&["parameter", "default", "meaning"], params),
         output::table(&["metric", "unit", "better", "meaning"], metrics),
     );
-    format!("{}: {}\n\n{params}\n{metrics}", plain(&kernel.name), plain(&kernel.summary))
+    format!(
+        "{}: {}\n\n{params}\n{metrics}",
+        plain(&kernel.name),
+        plain(&kernel.summary)
+    )
 }

@@ -25,7 +25,11 @@ struct History {
 }
 
 pub fn run(path: &Path, higher_is_better: bool, as_json: bool) -> Done {
-    let better = if higher_is_better { Better::Higher } else { Better::Lower };
+    let better = if higher_is_better {
+        Better::Higher
+    } else {
+        Better::Lower
+    };
     let (mut reader, mut found) = (BufReader::new(output::open(path)?), Vec::new());
     for number in 1.. {
         let mut line = Vec::new();
@@ -64,10 +68,16 @@ pub fn run(path: &Path, higher_is_better: bool, as_json: bool) -> Done {
     });
     eprintln!(
         "{} of {} histories changed.",
-        found.iter().filter(|(_, changes)| !changes.is_empty()).count(),
+        found
+            .iter()
+            .filter(|(_, changes)| !changes.is_empty())
+            .count(),
         found.len()
     );
-    output::print(output::table(&["name", "index", "before", "after", "change"], rows))
+    output::print(output::table(
+        &["name", "index", "before", "after", "change"],
+        rows,
+    ))
 }
 
 /// `None` for an empty line.
@@ -88,7 +98,11 @@ fn read(line: &[u8]) -> Result<Option<History>, Diagnostic> {
     let history: History = serde_json::from_str(text).map_err(|error| {
         Diagnostic::new(format!("this is no history: {error}")).help(r#"each line must be like {"name": "a", "values": [1.5, null, 1.6]}, with null for a gap"#)
     })?;
-    if history.values.len() > limits::HISTORY_VALUES { Err(too_long()) } else { Ok(Some(history)) }
+    if history.values.len() > limits::HISTORY_VALUES {
+        Err(too_long())
+    } else {
+        Ok(Some(history))
+    }
 }
 
 pub fn describe(change: &Change) -> String {
@@ -96,6 +110,8 @@ pub fn describe(change: &Change) -> String {
         .low
         .zip(change.high)
         .map(|(low, high)| format!(" (ratio {} to {})", figure(low), figure(high)));
-    change.badness().map_or(change.direction.to_string(), crate::pure::report::change)
+    change
+        .badness()
+        .map_or(change.direction.to_string(), crate::pure::report::change)
         + &interval.unwrap_or_default()
 }

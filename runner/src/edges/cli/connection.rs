@@ -29,8 +29,12 @@ pub struct Connection {
 
 impl Connection {
     pub fn open(global: &Global, runtime: &Handle, role: Role) -> Result<Self, Failure> {
-        let connected =
-            |api, owner| Self { api, global: global.clone(), runtime: runtime.clone(), owner };
+        let connected = |api, owner| Self {
+            api,
+            global: global.clone(),
+            runtime: runtime.clone(),
+            owner,
+        };
         if let Some(url) = &global.server {
             let token = std::env::var("RANKSWEEP_TOKEN").map_err(|_| {
                 Failure::new(
@@ -43,7 +47,10 @@ impl Connection {
             Ok(folder) => {
                 let listener = runtime.block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, 0)))?;
                 let owner = Owner::start(folder, global, runtime, role, listener)?;
-                Ok(connected(Api::new(&owner.url, &owner.tokens.token), Some(owner)))
+                Ok(connected(
+                    Api::new(&owner.url, &owner.tokens.token),
+                    Some(owner),
+                ))
             }
             Err(advert) if advert.host != host_name() => Err(Failure::new(format!(
                 "the data folder is in use on {} (process {}): work there, or pass --server",
@@ -80,8 +87,14 @@ pub fn claim(
             Claim::Taken(Some(advert)) if wanted(&advert) => return Ok(Err(advert)),
             Claim::Taken(_) => std::thread::sleep(LOOK_AGAIN),
         }
-        if quiet_until.take_if(|until| Instant::now() > *until).is_some() {
-            eprintln!("Waiting for another ranksweep to finish with {}", path.display());
+        if quiet_until
+            .take_if(|until| Instant::now() > *until)
+            .is_some()
+        {
+            eprintln!(
+                "Waiting for another ranksweep to finish with {}",
+                path.display()
+            );
         }
     }
 }
@@ -110,14 +123,27 @@ impl Owner {
         let tokens = if role == Role::Serve {
             folder.tokens()?
         } else {
-            Tokens { token: random_hex::<24>(), read_token: random_hex::<24>() }
+            Tokens {
+                token: random_hex::<24>(),
+                read_token: random_hex::<24>(),
+            }
         };
         let service = runtime.block_on(Service::start(folder, global.config.as_deref(), role))?;
-        runtime.spawn(http::serve(listener, http::router(service.clone(), tokens.clone())));
-        let owner =
-            Self { url: format!("http://{address}"), tokens, service, runtime: runtime.clone() };
+        runtime.spawn(http::serve(
+            listener,
+            http::router(service.clone(), tokens.clone()),
+        ));
+        let owner = Self {
+            url: format!("http://{address}"),
+            tokens,
+            service,
+            runtime: runtime.clone(),
+        };
         if role != Role::Visit {
-            owner.service.folder.advertise(&owner.url, &owner.tokens, role == Role::Serve)?;
+            owner
+                .service
+                .folder
+                .advertise(&owner.url, &owner.tokens, role == Role::Serve)?;
         }
         Ok(owner)
     }

@@ -18,7 +18,11 @@ use crate::pure::views::{Experiment, ExperimentFilter, ExperimentPage, LaunchFil
 impl ReportOptions {
     /// The flag decides, then `--json`, then the file's extension.
     fn format(&self, connection: &Connection, default: Format) -> Format {
-        let by_extension = match self.output.as_ref().and_then(|path| path.extension()?.to_str()) {
+        let by_extension = match self
+            .output
+            .as_ref()
+            .and_then(|path| path.extension()?.to_str())
+        {
             Some("xml") => Some(Format::Junit),
             extension => {
                 extension.and_then(|extension| clap::ValueEnum::from_str(extension, true).ok())
@@ -42,7 +46,10 @@ pub fn print_report(
     options: &ReportOptions,
     default: Option<Format>,
 ) -> Done {
-    let report: Report = connection.api.get(&format!("experiments/{id}/report")).json()?;
+    let report: Report = connection
+        .api
+        .get(&format!("experiments/{id}/report"))
+        .json()?;
     let text = export::report(
         &report,
         options.format(connection, default.unwrap_or(Format::Table)),
@@ -61,7 +68,12 @@ pub fn show(connection: &Connection, id: ExperimentId, options: &ReportOptions) 
 
 pub fn compare(
     connection: &Connection,
-    Comparing { baseline, candidate, query, report: options }: &Comparing,
+    Comparing {
+        baseline,
+        candidate,
+        query,
+        report: options,
+    }: &Comparing,
 ) -> Done {
     let report: CompareReport = connection
         .api
@@ -69,17 +81,25 @@ pub fn compare(
         .query(&json!({"baseline": baseline, "candidate": candidate}))
         .query(query)
         .json()?;
-    let text =
-        export::comparison(&report, options.format(connection, Format::Table), options.is_styled());
+    let text = export::comparison(
+        &report,
+        options.format(connection, Format::Table),
+        options.is_styled(),
+    );
     output::copy(text.as_bytes(), options.output.as_deref()).map(|_| Gate::exit_status(report.gate))
 }
 
 pub fn list(connection: &Connection, filter: &ExperimentFilter) -> Done {
     let page: ExperimentPage = connection.api.get("experiments").query(filter).json()?;
-    page.next.iter().for_each(|next| eprintln!("There are more: add --before {next}"));
+    page.next
+        .iter()
+        .for_each(|next| eprintln!("There are more: add --before {next}"));
     connection.show(&page, |page| {
         let rows = page.experiments.iter().map(|found| {
-            let gate = found.gate.map(|gate| format!(", gate {gate}")).unwrap_or_default();
+            let gate = found
+                .gate
+                .map(|gate| format!(", gate {gate}"))
+                .unwrap_or_default();
             let labels = found
                 .labels
                 .iter()
@@ -100,7 +120,10 @@ pub fn list(connection: &Connection, filter: &ExperimentFilter) -> Done {
                 found.waiting.clone().unwrap_or_default(),
             ]
         });
-        output::table(&["id", "name", "state", "launches", "submitted", "labels", ""], rows)
+        output::table(
+            &["id", "name", "state", "launches", "submitted", "labels", ""],
+            rows,
+        )
     })
 }
 
@@ -122,8 +145,11 @@ pub fn logs(connection: &Connection, which: &Logs) -> Done {
             launch.started_at.is_some() && which.launch.is_none_or(|id| id == launch.id)
         }) {
             is_empty = false;
-            let log =
-                connection.api.get(&format!("launches/{}/log", launch.id)).answer()?.text()?;
+            let log = connection
+                .api
+                .get(&format!("launches/{}/log", launch.id))
+                .answer()?
+                .text()?;
             connection.show(&json!({"launch": launch, "log": log}), |_| {
                 let error = launch
                     .error
@@ -155,14 +181,23 @@ pub fn logs(connection: &Connection, which: &Logs) -> Done {
 
 fn tell(connection: &Connection, experiment: &Experiment) -> Done {
     connection.show(experiment, |found| {
-        format!("Experiment {} is {}, with priority {}.\n", found.id, found.state, found.priority)
-            .replace(", with priority 0", "")
+        format!(
+            "Experiment {} is {}, with priority {}.\n",
+            found.id, found.state, found.priority
+        )
+        .replace(", with priority 0", "")
     })
 }
 
 /// `verb` is a route below the experiment.
 pub fn act(connection: &Connection, id: ExperimentId, verb: &str) -> Done {
-    tell(connection, &connection.api.post(&format!("experiments/{id}/{verb}")).json()?)
+    tell(
+        connection,
+        &connection
+            .api
+            .post(&format!("experiments/{id}/{verb}"))
+            .json()?,
+    )
 }
 
 pub fn prioritise(connection: &Connection, id: ExperimentId, priority: i32) -> Done {
@@ -182,7 +217,13 @@ pub fn resume(
     wait: bool,
     options: &ReportOptions,
 ) -> Done {
-    start(connection, &format!("experiments/{id}/resume"), false, wait, options)
+    start(
+        connection,
+        &format!("experiments/{id}/resume"),
+        false,
+        wait,
+        options,
+    )
 }
 
 pub fn rerun(
@@ -192,7 +233,13 @@ pub fn rerun(
     wait: bool,
     options: &ReportOptions,
 ) -> Done {
-    start(connection, &format!("experiments/{id}/rerun"), failed, wait, options)
+    start(
+        connection,
+        &format!("experiments/{id}/rerun"),
+        failed,
+        wait,
+        options,
+    )
 }
 
 /// With no server to leave the work to, it waits in any case.
@@ -204,8 +251,11 @@ fn start(
     options: &ReportOptions,
 ) -> Done {
     let interrupts = Interrupts::new(&connection.runtime)?;
-    let experiment =
-        connection.api.post(path).query(&json!({"failed": failed.then_some(true)})).json()?;
+    let experiment = connection
+        .api
+        .post(path)
+        .query(&json!({"failed": failed.then_some(true)}))
+        .json()?;
     if wait || connection.owner.is_some() {
         follow::to_the_end(connection, interrupts, experiment, options)
     } else {
@@ -215,7 +265,10 @@ fn start(
 
 pub fn delete(connection: &Connection, ids: &[ExperimentId]) -> Done {
     for id in ids {
-        connection.api.call(Method::DELETE, &format!("experiments/{id}")).answer()?;
+        connection
+            .api
+            .call(Method::DELETE, &format!("experiments/{id}"))
+            .answer()?;
         eprintln!("Experiment {id} is deleted.");
     }
     Ok(0)

@@ -28,15 +28,24 @@ impl Failure {
 
     /// For what is no fault of the input.
     pub fn fault(self) -> Self {
-        Self { status: FAILED, ..self }
+        Self {
+            status: FAILED,
+            ..self
+        }
     }
 
     pub fn unreachable(message: String) -> Self {
-        Self { unreachable: true, ..Self::new(message) }
+        Self {
+            unreachable: true,
+            ..Self::new(message)
+        }
     }
 
     pub fn in_file(self, name: &std::path::Path, text: &str) -> Self {
-        Self { file: Some((name.display().to_string(), text.into())), ..self }
+        Self {
+            file: Some((name.display().to_string(), text.into())),
+            ..self
+        }
     }
 
     pub fn message(self) -> String {
@@ -45,10 +54,18 @@ impl Failure {
 
     /// Prints it, and gives the exit status.
     pub fn report(self) -> u8 {
-        let (Diagnostic { message, help, place }, (name, text)) =
-            (*self.found, self.file.unwrap_or_default());
+        let (
+            Diagnostic {
+                message,
+                help,
+                place,
+            },
+            (name, text),
+        ) = (*self.found, self.file.unwrap_or_default());
         let line = place.as_ref().and_then(|place| {
-            text.trim_start_matches('\u{feff}').lines().nth(place.line.saturating_sub(1))
+            text.trim_start_matches('\u{feff}')
+                .lines()
+                .nth(place.line.saturating_sub(1))
         });
         let snippet = place
             .as_ref()
@@ -56,8 +73,11 @@ impl Failure {
             .filter(|(place, _)| place.column <= CONTEXT_CHARS)
             .map(|(place, line)| {
                 let line = plain(&line.chars().take(2 * CONTEXT_CHARS).collect::<String>());
-                let byte =
-                    |chars: usize| line.char_indices().nth(chars).map_or(line.len(), |(at, _)| at);
+                let byte = |chars: usize| {
+                    line.char_indices()
+                        .nth(chars)
+                        .map_or(line.len(), |(at, _)| at)
+                };
                 let span = byte(place.column.saturating_sub(1))
                     ..byte(place.column.saturating_sub(1) + place.length);
                 Snippet::source(line.clone())
@@ -66,11 +86,12 @@ impl Failure {
                     .annotation(AnnotationKind::Primary.span(span))
             });
         let title = match place.filter(|_| snippet.is_none()) {
-            Some(place) => {
-                format!("{name}, line {}, column {}: {message}", place.line, place.column)
-                    .trim_start_matches(", ")
-                    .into()
-            }
+            Some(place) => format!(
+                "{name}, line {}, column {}: {message}",
+                place.line, place.column
+            )
+            .trim_start_matches(", ")
+            .into(),
             None => message,
         };
         let group = Group::with_title(Level::ERROR.primary_title(plain(&title)))
@@ -83,7 +104,12 @@ impl Failure {
 
 impl From<Diagnostic> for Failure {
     fn from(found: Diagnostic) -> Self {
-        Self { found: Box::new(found), file: None, status: BAD_INPUT, unreachable: false }
+        Self {
+            found: Box::new(found),
+            file: None,
+            status: BAD_INPUT,
+            unreachable: false,
+        }
     }
 }
 

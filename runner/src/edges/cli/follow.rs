@@ -25,7 +25,10 @@ pub struct Interrupts([Signal; 2]);
 impl Interrupts {
     pub fn new(runtime: &Handle) -> std::io::Result<Self> {
         let _inside = runtime.enter();
-        Ok(Self([signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?]))
+        Ok(Self([
+            signal(SignalKind::interrupt())?,
+            signal(SignalKind::terminate())?,
+        ]))
     }
 
     pub async fn next(&mut self) {
@@ -78,7 +81,10 @@ pub fn to_the_end(
                 std::thread::sleep(Duration::from_secs(1));
                 connection = Connection::open(&connection.global, &runtime, Role::Run)?;
                 if connection.global.server.is_none() {
-                    _ = connection.api.post(&format!("experiments/{id}/resume")).answer();
+                    _ = connection
+                        .api
+                        .post(&format!("experiments/{id}/resume"))
+                        .answer();
                 }
             }
             Some(Err(failure)) => return Err(failure),
@@ -103,8 +109,9 @@ fn show(bar: &ProgressBar, experiment: &Experiment, told: &mut Option<String>) {
     bar.set_length(progress.planned.into());
     bar.set_position((progress.passed + progress.failed).into());
     let failed = (progress.failed > 0).then(|| format!("({} failed)", progress.failed));
-    let left =
-        progress.seconds_left.map(|seconds| format!("{} left", units::duration(seconds.ceil())));
+    let left = progress
+        .seconds_left
+        .map(|seconds| format!("{} left", units::duration(seconds.ceil())));
     bar.set_message(failed.into_iter().chain(left).collect::<Vec<_>>().join(" "));
     if let Some(reason) = experiment
         .waiting
@@ -117,7 +124,10 @@ fn show(bar: &ProgressBar, experiment: &Experiment, told: &mut Option<String>) {
 
 fn interrupted(connection: Connection, id: ExperimentId) -> Done {
     if connection.owner.is_none() {
-        connection.api.post(&format!("experiments/{id}/pause")).answer()?;
+        connection
+            .api
+            .post(&format!("experiments/{id}/pause"))
+            .answer()?;
     }
     drop(connection);
     eprintln!(

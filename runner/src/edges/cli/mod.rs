@@ -29,7 +29,10 @@ type Done = Result<u8, Failure>;
 
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
-    #[expect(deprecated, reason = "the other provider adds minutes of C to every install")]
+    #[expect(
+        deprecated,
+        reason = "the other provider adds minutes of C to every install"
+    )]
     let provider = rustls::crypto::ring::default_provider();
     _ = provider.install_default();
 
@@ -71,15 +74,20 @@ fn run(cli: &Cli, runtime: &tokio::runtime::Handle) -> Done {
             experiments::resume(connect(Role::Run)?, *id, *wait, report)
         }
         Command::Priority { id, priority } => experiments::prioritise(&visit()?, *id, *priority),
-        Command::Rerun { id, failed, wait, report } => {
-            experiments::rerun(connect(Role::Run)?, *id, *failed, *wait, report)
-        }
+        Command::Rerun {
+            id,
+            failed,
+            wait,
+            report,
+        } => experiments::rerun(connect(Role::Run)?, *id, *failed, *wait, report),
         Command::Delete { ids } => experiments::delete(&visit()?, ids),
         Command::Compare(comparing) => experiments::compare(&visit()?, comparing),
         Command::Export { id, report, .. } => upkeep::export(&visit()?, *id, report),
-        Command::Import { file, format, options } => {
-            upkeep::import(&visit()?, file, *format, options)
-        }
+        Command::Import {
+            file,
+            format,
+            options,
+        } => upkeep::import(&visit()?, file, *format, options),
         Command::Backup { file } => upkeep::backup(&visit()?, file),
         Command::Prune { older_than } => upkeep::prune(&visit()?, older_than),
         Command::Doctor => upkeep::doctor(&visit()?),
@@ -88,9 +96,10 @@ fn run(cli: &Cli, runtime: &tokio::runtime::Handle) -> Done {
         }
         Command::Init { kernel } => catalog::init(&visit()?, kernel),
         Command::Schema => output::pretty(&visit()?.api.get("schema").json()?),
-        Command::Changes { file, higher_is_better } => {
-            changes::run(file, *higher_is_better, cli.global.json)
-        }
+        Command::Changes {
+            file,
+            higher_is_better,
+        } => changes::run(file, *higher_is_better, cli.global.json),
         Command::Tracking(command) => tracking::run(&visit()?, command),
         Command::Openapi => output::pretty(&crate::edges::http::document()),
         Command::Completions { shell } => {

@@ -34,7 +34,11 @@ pub fn copy(mut from: impl Read, file: Option<&Path>) -> Done {
         return copied
             .and_then(|_| io::stdout().flush())
             .or_else(|error| {
-                if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error.into()) }
+                if error.kind() == io::ErrorKind::BrokenPipe {
+                    Ok(())
+                } else {
+                    Err(error.into())
+                }
             })
             .map(|()| 0);
     };
@@ -42,10 +46,10 @@ pub fn copy(mut from: impl Read, file: Option<&Path>) -> Done {
         if path.exists() && !path.is_file() {
             return io::copy(&mut from, &mut File::create(path)?).map(drop);
         }
-        let mut part = tempfile::Builder::new()
-            .make_in(std::path::absolute(path)?.parent().unwrap_or(path), |name| {
-                File::create_new(name)
-            })?;
+        let mut part = tempfile::Builder::new().make_in(
+            std::path::absolute(path)?.parent().unwrap_or(path),
+            |name| File::create_new(name),
+        )?;
         io::copy(&mut from, &mut part)?;
         part.as_file().sync_all()?;
         Ok(part.persist(path).map(drop)?)
@@ -77,7 +81,9 @@ pub fn open(path: &Path) -> Result<Box<dyn Read>, Failure> {
     if path == Path::new("-") {
         Ok(Box::new(io::stdin()))
     } else {
-        Ok(Box::new(File::open(path).map_err(|error| unreadable(path, &error))?))
+        Ok(Box::new(
+            File::open(path).map_err(|error| unreadable(path, &error))?,
+        ))
     }
 }
 
@@ -92,6 +98,10 @@ pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> St
 impl Connection {
     /// Prints a value as JSON under `--json`, and else as `text` puts it.
     pub fn show<T: Serialize>(&self, value: &T, text: impl FnOnce(&T) -> String) -> Done {
-        print(if self.global.json { export::json(value) } else { text(value) })
+        print(if self.global.json {
+            export::json(value)
+        } else {
+            text(value)
+        })
     }
 }

@@ -46,7 +46,9 @@ impl<'a> Loaded<'a> {
                     limits::SOURCE_BYTES,
                 )
                 .map_err(Failure::message)?;
-                decode(&bytes).map(String::from).map_err(|found| found.to_string())
+                decode(&bytes)
+                    .map(String::from)
+                    .map_err(|found| found.to_string())
             };
             text = inline_files(&text, &catalog.kernels, read)
                 .map_err(|found| Failure::from(found).in_file(self.path, &self.text))?;
@@ -76,7 +78,10 @@ pub fn submit(
 }
 
 pub fn queued(connection: &Connection, experiment: &Experiment) -> Done {
-    experiment.waiting.iter().for_each(|reason| eprintln!("note: {}", plain(reason)));
+    experiment
+        .waiting
+        .iter()
+        .for_each(|reason| eprintln!("note: {}", plain(reason)));
     connection.show(experiment, |experiment| format!("{}\n", experiment.id))
 }
 
@@ -89,8 +94,10 @@ pub fn check(file: &ExperimentFile, connect: impl FnOnce() -> Result<Connection,
             |seconds: f64| units::duration(seconds),
         );
         let rows = checked.points.iter().map(|found| {
-            let (memory, time) =
-                (found.memory_per_host.map(bytes), found.expected_seconds.map(time));
+            let (memory, time) = (
+                found.memory_per_host.map(bytes),
+                found.expected_seconds.map(time),
+            );
             vec![
                 found.point.key.clone(),
                 found.label.clone(),
@@ -106,11 +113,21 @@ pub fn check(file: &ExperimentFile, connect: impl FnOnce() -> Result<Connection,
         let totals = [
             Some(units::count(checked.point_count, "point", "points")),
             Some(launches),
-            checked.memory_per_host.map(|most| format!("up to {} of memory per host", bytes(most))),
-            checked.expected_seconds.map(|seconds| format!("about {}", time(seconds))),
-            checked.node_hours.map(|hours| format!("up to {} node-hours", units::figure(hours))),
+            checked
+                .memory_per_host
+                .map(|most| format!("up to {} of memory per host", bytes(most))),
+            checked
+                .expected_seconds
+                .map(|seconds| format!("about {}", time(seconds))),
+            checked
+                .node_hours
+                .map(|hours| format!("up to {} node-hours", units::figure(hours))),
         ];
-        let notes: String = checked.notes.iter().map(|note| plain(note) + "\n").collect();
+        let notes: String = checked
+            .notes
+            .iter()
+            .map(|note| plain(note) + "\n")
+            .collect();
         let table = output::table(&["key", "point", "ranks", "memory", "last launch"], rows);
         format!(
             "{table}\n{notes}{}: {}\n",

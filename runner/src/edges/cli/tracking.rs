@@ -18,13 +18,18 @@ pub fn run(connection: &Connection, command: &Tracking) -> Done {
         Tracking::Series(filter) => {
             connection.show(&api.get("series").query(filter).json()?, series)
         }
-        Tracking::History { series, query } => {
-            connection.show(&api.get(&format!("series/{series}")).query(query).json()?, history)
-        }
-        Tracking::Alerts { action: None, filter } => {
-            connection.show(&api.get("alerts").query(filter).json()?, alerts)
-        }
-        Tracking::Alerts { action: Some(action), .. } => {
+        Tracking::History { series, query } => connection.show(
+            &api.get(&format!("series/{series}")).query(query).json()?,
+            history,
+        ),
+        Tracking::Alerts {
+            action: None,
+            filter,
+        } => connection.show(&api.get("alerts").query(filter).json()?, alerts),
+        Tracking::Alerts {
+            action: Some(action),
+            ..
+        } => {
             let call = match action {
                 AlertAction::Show { id } => api.get(&format!("alerts/{id}")),
                 AlertAction::Acknowledge { id } => api.post(&format!("alerts/{id}/acknowledge")),
@@ -60,10 +65,17 @@ pub fn run(connection: &Connection, command: &Tracking) -> Done {
                 None => {}
             }
             let row = |machine: &Machine| {
-                vec![machine.name.clone(), machine.labels.join(", "), machine.series.to_string()]
+                vec![
+                    machine.name.clone(),
+                    machine.labels.join(", "),
+                    machine.series.to_string(),
+                ]
             };
             connection.show(&api.get("machines").json()?, |all: &Vec<Machine>| {
-                output::table(&["machine", "in the settings", "series"], all.iter().map(row))
+                output::table(
+                    &["machine", "in the settings", "series"],
+                    all.iter().map(row),
+                )
             })
         }
         Tracking::Notes { action } => {
@@ -90,11 +102,19 @@ pub fn run(connection: &Connection, command: &Tracking) -> Done {
 }
 
 fn schedule(connection: &Connection, action: &ScheduleAction) -> Done {
-    let (api, path) =
-        (&connection.api, |name: &str, verb: &str| format!("schedules/{}{verb}", segment(name)));
+    let (api, path) = (&connection.api, |name: &str, verb: &str| {
+        format!("schedules/{}{verb}", segment(name))
+    });
     let row = |found: &Scheduled| {
-        let next = if found.paused { "paused".into() } else { found.next_at.local() };
-        let last = found.last_experiment.map(|id| id.to_string()).unwrap_or_default();
+        let next = if found.paused {
+            "paused".into()
+        } else {
+            found.next_at.local()
+        };
+        let last = found
+            .last_experiment
+            .map(|id| id.to_string())
+            .unwrap_or_default();
         vec![
             found.name.clone(),
             found.cron.clone(),
@@ -106,17 +126,28 @@ fn schedule(connection: &Connection, action: &ScheduleAction) -> Done {
     };
     let table = |all: &[Scheduled]| {
         output::table(
-            &["name", "cron", "zone", "next (local time)", "last experiment", ""],
+            &[
+                "name",
+                "cron",
+                "zone",
+                "next (local time)",
+                "last experiment",
+                "",
+            ],
             all.iter().map(row),
         )
     };
     let changed: Scheduled = match action {
         ScheduleAction::List => {
-            return connection
-                .show(&api.get("schedules").json::<Vec<Scheduled>>()?, |all| table(all));
+            return connection.show(&api.get("schedules").json::<Vec<Scheduled>>()?, |all| {
+                table(all)
+            });
         }
         ScheduleAction::Remove { name } => {
-            return api.call(Method::DELETE, &path(name, "")).answer().map(|_| 0);
+            return api
+                .call(Method::DELETE, &path(name, ""))
+                .answer()
+                .map(|_| 0);
         }
         ScheduleAction::Add(file) => Loaded::read(file)?.send(connection, api.post("schedules"))?,
         ScheduleAction::Pause { name } => api.post(&path(name, "/pause")).json()?,
@@ -129,7 +160,9 @@ fn schedule(connection: &Connection, action: &ScheduleAction) -> Done {
 }
 
 fn series(page: &SeriesPage) -> String {
-    page.next.iter().for_each(|next| eprintln!("There are more: add --after {next}"));
+    page.next
+        .iter()
+        .for_each(|next| eprintln!("There are more: add --after {next}"));
     let rows = page.series.iter().map(|found| {
         let latest = found
             .recent
@@ -147,15 +180,32 @@ fn series(page: &SeriesPage) -> String {
             found.alert.map(|id| id.to_string()).unwrap_or_default(),
         ]
     });
-    output::table(&["id", "point", "metric", "machine", "track", "latest", "alert"], rows)
+    output::table(
+        &[
+            "id", "point", "metric", "machine", "track", "latest", "alert",
+        ],
+        rows,
+    )
 }
 
-fn history(History { series, observations, changes, notes }: &History) -> String {
+fn history(
+    History {
+        series,
+        observations,
+        changes,
+        notes,
+    }: &History,
+) -> String {
     let rows = observations.iter().enumerate().map(|(index, run)| {
-        let change = changes.iter().find(|change| change.index == index).map(changes::describe);
+        let change = changes
+            .iter()
+            .find(|change| change.index == index)
+            .map(changes::describe);
         let is_new = |note: &&Note| {
             note.at <= run.at
-                && index.checked_sub(1).is_some_and(|before| note.at > observations[before].at)
+                && index
+                    .checked_sub(1)
+                    .is_some_and(|before| note.at > observations[before].at)
         };
         let remarks = change
             .into_iter()
@@ -169,7 +219,9 @@ fn history(History { series, observations, changes, notes }: &History) -> String
             .iter()
             .map(|(key, value)| format!("{key}={}", clip(value, 12)))
             .chain(run.imported.then(|| "(imported)".into()));
-        let value = run.value.map_or("FAILED".into(), |value| quantity(value, &series.unit));
+        let value = run
+            .value
+            .map_or("FAILED".into(), |value| quantity(value, &series.unit));
         vec![
             run.at.local(),
             run.experiment.to_string(),
@@ -188,11 +240,17 @@ fn history(History { series, observations, changes, notes }: &History) -> String
         ),
         None => "No change was found.".into(),
     };
-    format!("{} on {}\n{table}\n{answer}\n", plain(&series.label), plain(&series.machine))
+    format!(
+        "{} on {}\n{table}\n{answer}\n",
+        plain(&series.label),
+        plain(&series.machine)
+    )
 }
 
 fn alerts(page: &AlertPage) -> String {
-    page.next.iter().for_each(|next| eprintln!("There are more: add --before {next}"));
+    page.next
+        .iter()
+        .for_each(|next| eprintln!("There are more: add --before {next}"));
     let rows = page.alerts.iter().map(|found| {
         vec![
             found.id.to_string(),
@@ -207,8 +265,11 @@ fn alerts(page: &AlertPage) -> String {
 
 fn alert(found: &Alert) -> String {
     let series = found.series.iter().map(|part| {
-        let what =
-            part.detail.clone().or(part.change.as_ref().map(changes::describe)).unwrap_or_default();
+        let what = part
+            .detail
+            .clone()
+            .or(part.change.as_ref().map(changes::describe))
+            .unwrap_or_default();
         vec![
             part.series.to_string(),
             part.label.clone(),
@@ -218,10 +279,13 @@ fn alert(found: &Alert) -> String {
         ]
     });
     let shown = |value: &Option<String>| clip(value.as_deref().unwrap_or("(none)"), 50);
-    let causes = found
-        .causes
-        .iter()
-        .map(|cause| vec![cause.name.clone(), shown(&cause.baseline), shown(&cause.candidate)]);
+    let causes = found.causes.iter().map(|cause| {
+        vec![
+            cause.name.clone(),
+            shown(&cause.baseline),
+            shown(&cause.candidate),
+        ]
+    });
     let causes = if found.causes.is_empty() {
         "Nothing recorded differs from the run before.\n".into()
     } else {

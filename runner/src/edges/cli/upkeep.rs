@@ -23,7 +23,10 @@ pub fn export(connection: &Connection, id: Option<ExperimentId>, options: &Repor
         Some(id) => {
             experiments::print_report(connection, id, options, Some(Format::Csv)).map(|_| 0)
         }
-        None => output::copy(connection.api.get("export").answer()?.0, options.output.as_deref()),
+        None => output::copy(
+            connection.api.get("export").answer()?.0,
+            options.output.as_deref(),
+        ),
     }
 }
 
@@ -50,7 +53,9 @@ pub fn import(
 ) -> Done {
     let format = match (
         format,
-        path.extension().map(|extension| extension.to_string_lossy().to_lowercase()).as_deref(),
+        path.extension()
+            .map(|extension| extension.to_string_lossy().to_lowercase())
+            .as_deref(),
     ) {
         (Some(format), _) => format,
         (_, Some("csv" | "tsv" | "txt")) => ImportFormat::Csv,
@@ -62,16 +67,26 @@ pub fn import(
             )));
         }
     };
-    let call = connection.api.post("import").query(&json!({"format": format})).query(options);
+    let call = connection
+        .api
+        .post("import")
+        .query(&json!({"format": format}))
+        .query(options);
     let imported: Imported = if format == ImportFormat::Archive {
         // The server checks this too, but its answer to an unfinished request would be lost.
         let (mut file, mut start) = (output::open(path)?, Vec::new());
-        let read = file.by_ref().take(ARCHIVE_START_BYTES as u64).read_to_end(&mut start);
+        let read = file
+            .by_ref()
+            .take(ARCHIVE_START_BYTES as u64)
+            .read_to_end(&mut start);
         read.map_err(|error| output::unreadable(path, &error))?;
         check_archive_start(&start).map_err(|found| Failure::from(found).in_file(path, ""))?;
-        call.send(SendBody::from_reader(&mut UpToLongLine { file: start.chain(file), line: 0 }))
-            .map_err(|failure| failure.in_file(path, ""))?
-            .json()?
+        call.send(SendBody::from_reader(&mut UpToLongLine {
+            file: start.chain(file),
+            line: 0,
+        }))
+        .map_err(|failure| failure.in_file(path, ""))?
+        .json()?
     } else {
         let bytes = output::read(path, limits::IMPORT_BYTES)?;
         call.send(&bytes)
@@ -95,14 +110,20 @@ pub fn import(
 
 pub fn backup(connection: &Connection, path: &Path) -> Done {
     if path.exists() {
-        return Err(Failure::new(format!("{} exists already: name a new file", path.display())));
+        return Err(Failure::new(format!(
+            "{} exists already: name a new file",
+            path.display()
+        )));
     }
     output::copy(connection.api.post("backup").answer()?.0, Some(path))
 }
 
 pub fn prune(connection: &Connection, older_than: &str) -> Done {
-    let pruned: Pruned =
-        connection.api.post("prune").send_json(&json!({"older_than": older_than}))?.json()?;
+    let pruned: Pruned = connection
+        .api
+        .post("prune")
+        .send_json(&json!({"older_than": older_than}))?
+        .json()?;
     connection.show(&pruned, |found| {
         format!(
             "Dropped the logs and samples of {}.\n",
@@ -114,9 +135,23 @@ pub fn prune(connection: &Connection, older_than: &str) -> Done {
 pub fn doctor(connection: &Connection) -> Done {
     let findings: Vec<Finding> = connection.api.post("doctor").json()?;
     let row = |found: &Finding| {
-        vec![found.severity.to_string(), found.subject.clone(), found.message.clone()]
+        vec![
+            found.severity.to_string(),
+            found.subject.clone(),
+            found.message.clone(),
+        ]
     };
-    connection
-        .show(&findings, |all| output::table(&["", "subject", "finding"], all.iter().map(row)))?;
-    Ok(if findings.iter().any(|found| found.severity == Severity::Error) { FAILED } else { 0 })
+    connection.show(&findings, |all| {
+        output::table(&["", "subject", "finding"], all.iter().map(row))
+    })?;
+    Ok(
+        if findings
+            .iter()
+            .any(|found| found.severity == Severity::Error)
+        {
+            FAILED
+        } else {
+            0
+        },
+    )
 }

@@ -42,11 +42,17 @@ async fn get_alert(State(service): App, Path(id): Path<AlertId>) -> Result<Json<
 /// Says that someone is on it.
 #[utoipa::path(post, path = "/alerts/{id}/acknowledge", responses((status = 200, description = "It", body = Alert)))]
 async fn acknowledge(State(service): App, Path(id): Path<AlertId>) -> Result<Json<Alert>> {
-    service.answer_alert(id, AlertState::Acknowledged).await.map(Json)
+    service
+        .answer_alert(id, AlertState::Acknowledged)
+        .await
+        .map(Json)
 }
 
 /// Says that the new level is the expected one.
 #[utoipa::path(post, path = "/alerts/{id}/accept", responses((status = 200, description = "It", body = Alert)))]
 async fn accept(State(service): App, Path(id): Path<AlertId>) -> Result<Json<Alert>> {
-    service.answer_alert(id, AlertState::Accepted).await.map(Json)
+    service
+        .answer_alert(id, AlertState::Accepted)
+        .await
+        .map(Json)
 }

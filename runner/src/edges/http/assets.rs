@@ -25,10 +25,15 @@ const FIXED_HEADERS: [(HeaderName, &str); 4] = [
 
 /// The page at `/`, and its files under `/assets/`. It refers to them by relative addresses.
 pub fn router() -> Router {
-    Router::new().route("/", get(async |headers: HeaderMap| serve("index.html", &headers))).route(
-        "/assets/{*path}",
-        get(async |Path(path): Path<String>, headers: HeaderMap| serve(&path, &headers)),
-    )
+    Router::new()
+        .route(
+            "/",
+            get(async |headers: HeaderMap| serve("index.html", &headers)),
+        )
+        .route(
+            "/assets/{*path}",
+            get(async |Path(path): Path<String>, headers: HeaderMap| serve(&path, &headers)),
+        )
 }
 
 fn serve(path: &str, request: &HeaderMap) -> Response {
@@ -37,9 +42,16 @@ fn serve(path: &str, request: &HeaderMap) -> Response {
     };
     // Weak, because compression changes the bytes on the way.
     let tag = format!("W/\"{}\"", hex::encode(&file.digest[..16]));
-    let known = request.get(header::IF_NONE_MATCH).and_then(|tags| tags.to_str().ok());
+    let known = request
+        .get(header::IF_NONE_MATCH)
+        .and_then(|tags| tags.to_str().ok());
     if known.is_some_and(|tags| tags.contains(&tag)) {
-        return (StatusCode::NOT_MODIFIED, FIXED_HEADERS, [(header::ETAG, tag)]).into_response();
+        return (
+            StatusCode::NOT_MODIFIED,
+            FIXED_HEADERS,
+            [(header::ETAG, tag)],
+        )
+            .into_response();
     }
     let headers = [(header::ETAG, tag), (header::CONTENT_TYPE, file.media_type)];
     (FIXED_HEADERS, headers, file.content).into_response()
@@ -63,8 +75,17 @@ mod tests {
     #[test]
     fn nothing_outside_the_dashboard_is_served() {
         let manifest = concat!(env!("CARGO_MANIFEST_DIR"), "/Cargo.toml");
-        for path in ["../package.json", "../src/index.html", "..\\package.json", manifest] {
-            assert_eq!(serve(path, &HeaderMap::new()).status(), StatusCode::NOT_FOUND, "{path}");
+        for path in [
+            "../package.json",
+            "../src/index.html",
+            "..\\package.json",
+            manifest,
+        ] {
+            assert_eq!(
+                serve(path, &HeaderMap::new()).status(),
+                StatusCode::NOT_FOUND,
+                "{path}"
+            );
         }
     }
 }

@@ -44,7 +44,10 @@ async fn check(
     Query(query): Query<Checking>,
     Source(source): Source,
 ) -> Result<Json<Checked>> {
-    service.check(source, query.points != Some(false)).await.map(Json)
+    service
+        .check(source, query.points != Some(false))
+        .await
+        .map(Json)
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -65,10 +68,19 @@ struct Edited {
 #[utoipa::path(post, path = "/edit", responses((status = 200, description = "The new text", body = Edited)))]
 async fn edit(Json(Editing { source, edits }): Json<Editing>) -> Result<Json<Edited>> {
     if edits.len() > EDITS {
-        return Err(Error::invalid(format!("`edits` may have at most {EDITS} entries")));
+        return Err(Error::invalid(format!(
+            "`edits` may have at most {EDITS} entries"
+        )));
     }
-    let source = if edits.is_empty() { source } else { document::edit(&source, &edits)? };
-    Ok(Json(Edited { document: document::to_json(&source)?, source }))
+    let source = if edits.is_empty() {
+        source
+    } else {
+        document::edit(&source, &edits)?
+    };
+    Ok(Json(Edited {
+        document: document::to_json(&source)?,
+        source,
+    }))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -129,5 +141,7 @@ async fn list_templates() -> Json<Vec<Template>> {
 /// The JSON Schema of experiments, for editors.
 #[utoipa::path(get, path = "/schema", params(Whose), responses((status = 200, description = "Draft 7", body = Object)))]
 async fn get_schema(State(service): App, Query(whose): Query<Whose>) -> Result<Json<Value>> {
-    Ok(Json(spec::schema(&service.kernels(whose.launcher.as_deref()).await?.kernels)))
+    Ok(Json(spec::schema(
+        &service.kernels(whose.launcher.as_deref()).await?.kernels,
+    )))
 }

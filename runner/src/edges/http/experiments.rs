@@ -21,7 +21,11 @@ use crate::services::Until;
 pub fn routes() -> Routes {
     Routes::new()
         .routes(routes!(submit, list_experiments))
-        .routes(routes!(get_experiment, change_experiment, delete_experiment))
+        .routes(routes!(
+            get_experiment,
+            change_experiment,
+            delete_experiment
+        ))
         .routes(routes!(get_source))
         .routes(routes!(cancel))
         .routes(routes!(pause))
@@ -42,18 +46,28 @@ impl<S: Send + Sync> FromRequest<S> for Source {
             .get(header::CONTENT_TYPE)
             .and_then(|kind| kind.to_str().ok())
             .is_some_and(|kind| kind.to_lowercase().contains("json"));
-        let bytes =
-            Bytes::from_request(request, state).await.map_err(IntoResponse::into_response)?;
-        let text =
-            decode(&bytes).and_then(|text| if is_json { from_json(text) } else { Ok(text.into()) });
-        text.map(Self).map_err(|found| Error::from(found).into_response())
+        let bytes = Bytes::from_request(request, state)
+            .await
+            .map_err(IntoResponse::into_response)?;
+        let text = decode(&bytes).and_then(|text| {
+            if is_json {
+                from_json(text)
+            } else {
+                Ok(text.into())
+            }
+        });
+        text.map(Self)
+            .map_err(|found| Error::from(found).into_response())
     }
 }
 
 fn created(experiment: Experiment) -> impl IntoResponse {
     (
         StatusCode::CREATED,
-        [(header::LOCATION, format!("{}/experiments/{}", super::PREFIX, experiment.id))],
+        [(
+            header::LOCATION,
+            format!("{}/experiments/{}", super::PREFIX, experiment.id),
+        )],
         Json(experiment),
     )
 }
@@ -70,8 +84,14 @@ async fn submit(
     let key = headers
         .get("idempotency-key")
         .map(|key| String::from_utf8_lossy(key.as_bytes()).into_owned());
-    key.iter().try_for_each(|key| check_name("Idempotency-Key", key)).map_err(Error::invalid)?;
-    Ok(created(service.experiment(service.submit(source, key, Origin::User).await?).await?))
+    key.iter()
+        .try_for_each(|key| check_name("Idempotency-Key", key))
+        .map_err(Error::invalid)?;
+    Ok(created(
+        service
+            .experiment(service.submit(source, key, Origin::User).await?)
+            .await?,
+    ))
 }
 
 /// Lists experiments.
@@ -171,7 +191,11 @@ async fn rerun(
     Path(id): Path<ExperimentId>,
     Query(query): Query<Rerun>,
 ) -> Result<impl IntoResponse> {
-    Ok(created(service.experiment(service.rerun(id, query.failed == Some(true)).await?).await?))
+    Ok(created(
+        service
+            .experiment(service.rerun(id, query.failed == Some(true)).await?)
+            .await?,
+    ))
 }
 
 /// Reads a program's stored logs again with today's patterns.

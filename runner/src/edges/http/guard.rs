@@ -28,7 +28,10 @@ pub async fn token(
     mut request: Request,
     next: Next,
 ) -> Response {
-    let value = request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
+    let value = request
+        .headers()
+        .get(header::AUTHORIZATION)
+        .and_then(|value| value.to_str().ok());
     let given = value
         .and_then(|value| value.split_once(' '))
         .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
@@ -37,14 +40,20 @@ pub async fn token(
         .map(|known| bool::from(known.as_bytes().ct_eq(given.as_bytes())));
     if !may_write && !may_read {
         let found = Diagnostic::new("the token is missing or wrong").help("send `Authorization: Bearer TOKEN`, with the token from server.json in the data folder");
-        return ([(header::WWW_AUTHENTICATE, "Bearer")], problem(StatusCode::UNAUTHORIZED, found))
+        return (
+            [(header::WWW_AUTHENTICATE, "Bearer")],
+            problem(StatusCode::UNAUTHORIZED, found),
+        )
             .into_response();
     }
     if !may_write
         && ![Method::GET, Method::HEAD].contains(request.method())
         && !HARMLESS_POSTS.contains(&request.uri().path())
     {
-        return problem(StatusCode::FORBIDDEN, Diagnostic::new("this token may only read"));
+        return problem(
+            StatusCode::FORBIDDEN,
+            Diagnostic::new("this token may only read"),
+        );
     }
     request.extensions_mut().insert(ReadOnly(!may_write));
     next.run(request).await
@@ -56,7 +65,10 @@ pub async fn host(State(service): App, request: Request, next: Next) -> Response
         .headers()
         .get(header::HOST)
         .and_then(|value| Authority::try_from(value.as_bytes()).ok());
-    let name = authority.as_ref().map_or("", Authority::host).trim_matches(['[', ']']);
+    let name = authority
+        .as_ref()
+        .map_or("", Authority::host)
+        .trim_matches(['[', ']']);
     let is_listed = || {
         let server = &service.settings.last_valid().server;
         let public = server

@@ -40,7 +40,11 @@ async fn rename_machine(
     Json(change): Json<MachineChange>,
 ) -> Result<StatusCode> {
     check_name("`name`", &change.name).map_err(Error::invalid)?;
-    service.store.rename_machine(&name, &change.name).await.map(|()| changed(&service))
+    service
+        .store
+        .rename_machine(&name, &change.name)
+        .await
+        .map(|()| changed(&service))
 }
 
 /// Hands a machine's histories, and all its future results, to another.
@@ -50,7 +54,11 @@ async fn merge_machine(
     Path(name): Path<String>,
     Json(into): Json<MachineChange>,
 ) -> Result<StatusCode> {
-    service.store.merge_machine(&name, &into.name).await.map(|()| changed(&service))
+    service
+        .store
+        .merge_machine(&name, &into.name)
+        .await
+        .map(|()| changed(&service))
 }
 
 /// Adds a dated note, which history charts show.
@@ -71,5 +79,9 @@ async fn list_notes(State(service): App) -> Result<Json<Vec<Note>>> {
 /// Removes a note.
 #[utoipa::path(delete, path = "/notes/{id}", responses((status = 204, description = "It is gone")))]
 async fn remove_note(State(service): App, Path(id): Path<NoteId>) -> Result<StatusCode> {
-    service.store.delete_note(id).await.map(|()| changed(&service))
+    service
+        .store
+        .delete_note(id)
+        .await
+        .map(|()| changed(&service))
 }

@@ -25,20 +25,32 @@ pub fn routes() -> Routes {
 /// Counts by state, and the latest value of each primary series.
 #[utoipa::path(get, path = "/metrics", responses((status = 200, description = "OpenMetrics", body = String, content_type = "application/openmetrics-text")))]
 async fn metrics(State(service): App) -> Result<impl IntoResponse> {
-    let (mut registry, mut counts, latest) =
-        (Registry::with_prefix("ranksweep"), BTreeMap::<String, Gauges>::new(), Gauges::default());
+    let (mut registry, mut counts, latest) = (
+        Registry::with_prefix("ranksweep"),
+        BTreeMap::<String, Gauges>::new(),
+        Gauges::default(),
+    );
     for (what, state, count) in service.store.census().await? {
-        counts.entry(what).or_default().get_or_create(&vec![("state", state)]).set(count as f64);
+        counts
+            .entry(what)
+            .or_default()
+            .get_or_create(&vec![("state", state)])
+            .set(count as f64);
     }
     counts
         .into_iter()
         .for_each(|(what, gauges)| registry.register(what, "How many are in each state", gauges));
 
-    let mut filter = SeriesFilter { limit: Some(limits::PAGE_ROWS), ..SeriesFilter::default() };
+    let mut filter = SeriesFilter {
+        limit: Some(limits::PAGE_ROWS),
+        ..SeriesFilter::default()
+    };
     loop {
         let page = service.store.all_series(&filter).await?;
         for series in page.series {
-            let Some(&Some(value)) = series.recent.first() else { continue };
+            let Some(&Some(value)) = series.recent.first() else {
+                continue;
+            };
             let labels = vec![
                 ("series", series.id.to_string()),
                 ("machine", series.machine),
@@ -62,7 +74,10 @@ async fn metrics(State(service): App) -> Result<impl IntoResponse> {
     let mut text = String::new();
     prometheus_client::encoding::text::encode(&mut text, &registry).map_err(anyhow::Error::new)?;
     Ok((
-        [(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")],
+        [(
+            header::CONTENT_TYPE,
+            "application/openmetrics-text; version=1.0.0; charset=utf-8",
+        )],
         text,
     ))
 }

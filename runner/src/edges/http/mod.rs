@@ -60,7 +60,9 @@ fn routes() -> Routes {
         metrics::routes,
         openapi::routes,
     ];
-    resources.into_iter().fold(Routes::new(), |all, routes| all.merge(routes()))
+    resources
+        .into_iter()
+        .fold(Routes::new(), |all, routes| all.merge(routes()))
 }
 
 pub fn router(service: Arc<Service>, tokens: Tokens) -> Router {

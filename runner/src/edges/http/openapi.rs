@@ -39,9 +39,15 @@ pub fn document() -> Value {
     for (path, methods) in document["paths"].as_object_mut().into_iter().flatten() {
         for (_, operation) in methods.as_object_mut().into_iter().flatten() {
             operation["responses"]["default"] = failure.clone();
-            let declared = operation["parameters"].as_array().cloned().unwrap_or_default();
-            operation["parameters"] =
-                path.split('/').filter_map(path_parameter).chain(declared).collect();
+            let declared = operation["parameters"]
+                .as_array()
+                .cloned()
+                .unwrap_or_default();
+            operation["parameters"] = path
+                .split('/')
+                .filter_map(path_parameter)
+                .chain(declared)
+                .collect();
         }
     }
     document

@@ -15,7 +15,11 @@ pub fn problem(status: StatusCode, found: Diagnostic) -> Response {
     (
         status,
         [(header::CONTENT_TYPE, CONTENT_TYPE)],
-        Json(Problem::new(status.as_u16(), status.canonical_reason().unwrap_or_default(), found)),
+        Json(Problem::new(
+            status.as_u16(),
+            status.canonical_reason().unwrap_or_default(),
+            found,
+        )),
     )
         .into_response()
 }
@@ -40,12 +44,17 @@ impl IntoResponse for Error {
 pub async fn ensure(response: Response) -> Response {
     let status = response.status();
     if status.as_u16() < 400
-        || response.headers().get(header::CONTENT_TYPE).is_some_and(|kind| kind == CONTENT_TYPE)
+        || response
+            .headers()
+            .get(header::CONTENT_TYPE)
+            .is_some_and(|kind| kind == CONTENT_TYPE)
     {
         return response;
     }
     let (mut head, body) = response.into_parts();
-    let said = axum::body::to_bytes(body, 1 << 16).await.unwrap_or_default();
+    let said = axum::body::to_bytes(body, 1 << 16)
+        .await
+        .unwrap_or_default();
     let detail = match status {
         StatusCode::PAYLOAD_TOO_LARGE => format!(
             "the body is larger than the limit of {}",

@@ -16,7 +16,9 @@ use crate::pure::report::{CompareReport, Report};
 use crate::pure::views::CompareQuery;
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(get_report)).routes(routes!(compare))
+    Routes::new()
+        .routes(routes!(get_report))
+        .routes(routes!(compare))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -56,7 +58,9 @@ async fn compare(
     Query(wanted): Query<Wanted>,
 ) -> Result<impl IntoResponse> {
     let (report, format) = (
-        service.compare(sides.baseline, sides.candidate, query).await?,
+        service
+            .compare(sides.baseline, sides.candidate, query)
+            .await?,
         wanted.format.unwrap_or_default(),
     );
     Ok((

@@ -25,7 +25,10 @@ async fn add_schedule(
     State(service): App,
     Source(source): Source,
 ) -> Result<(StatusCode, Json<Scheduled>)> {
-    Ok((StatusCode::CREATED, Json(service.add_schedule(source).await?)))
+    Ok((
+        StatusCode::CREATED,
+        Json(service.add_schedule(source).await?),
+    ))
 }
 
 /// Lists schedules.
@@ -37,7 +40,10 @@ async fn list_schedules(State(service): App) -> Result<Json<Vec<Scheduled>>> {
 /// Removes a schedule. Its experiments stay.
 #[utoipa::path(delete, path = "/schedules/{name}", responses((status = 204, description = "It is gone")))]
 async fn remove_schedule(State(service): App, Path(name): Path<String>) -> Result<StatusCode> {
-    service.remove_schedule(&name).await.map(|()| StatusCode::NO_CONTENT)
+    service
+        .remove_schedule(&name)
+        .await
+        .map(|()| StatusCode::NO_CONTENT)
 }
 
 /// Pauses a schedule.

@@ -65,5 +65,8 @@ async fn restore(
     Path(id): Path<ExperimentId>,
     Query(scope): Query<Scope>,
 ) -> Result<StatusCode> {
-    service.exclude(id, scope.series, None).await.map(|()| StatusCode::NO_CONTENT)
+    service
+        .exclude(id, scope.series, None)
+        .await
+        .map(|()| StatusCode::NO_CONTENT)
 }

@@ -36,17 +36,26 @@ pub fn routes() -> Routes {
 /// The version, and what this token may do.
 #[utoipa::path(get, path = "/server", responses((status = 200, description = "It", body = ServerInfo)))]
 async fn get_server(Extension(ReadOnly(read_only)): Extension<ReadOnly>) -> Json<ServerInfo> {
-    Json(ServerInfo { version: env!("CARGO_PKG_VERSION").into(), read_only })
+    Json(ServerInfo {
+        version: env!("CARGO_PKG_VERSION").into(),
+        read_only,
+    })
 }
 
 /// Whether the database answers and the disk has room. `/healthz` says the same without a token.
 #[utoipa::path(get, path = "/health", responses((status = 200, description = "All is well", body = String)))]
 pub async fn get_health(State(service): App) -> Response {
-    match service.store.work().await.and_then(|_| service.folder.check_room()) {
+    match service
+        .store
+        .work()
+        .await
+        .and_then(|_| service.folder.check_room())
+    {
         Ok(()) => "ok\n".into_response(),
-        Err(Error::DiskFull) => {
-            problem(StatusCode::SERVICE_UNAVAILABLE, Diagnostic::new("the disk is full"))
-        }
+        Err(Error::DiskFull) => problem(
+            StatusCode::SERVICE_UNAVAILABLE,
+            Diagnostic::new("the disk is full"),
+        ),
         Err(_) => problem(
             StatusCode::SERVICE_UNAVAILABLE,
             Diagnostic::new("the database does not answer"),
@@ -59,7 +68,9 @@ pub async fn get_health(State(service): App) -> Response {
 async fn doctor(State(service): App) -> Result<Json<Vec<Finding>>> {
     // In a task of its own, so that a client that hangs up leaves no trial behind.
     Ok(Json(
-        tokio::spawn(async move { service.doctor().await }).await.map_err(anyhow::Error::new)??,
+        tokio::spawn(async move { service.doctor().await })
+            .await
+            .map_err(anyhow::Error::new)??,
     ))
 }
 
@@ -111,8 +122,11 @@ async fn import(
     body: Body,
 ) -> Result<Response> {
     // It is received whole first, so that a slow client never holds the database.
-    let (mut file, mut pieces, mut bytes) =
-        (tempfile::tempfile_in(&service.folder.path)?, body.into_data_stream(), 0);
+    let (mut file, mut pieces, mut bytes) = (
+        tempfile::tempfile_in(&service.folder.path)?,
+        body.into_data_stream(),
+        0,
+    );
     // An archive may have any size, so a line past the limit ends it. Reading it then says so.
     let (mut line, mut start) = (0, Vec::new());
     while line <= limits::ARCHIVE_LINE_BYTES
@@ -134,7 +148,10 @@ async fn import(
         file.write_all(&piece)?;
         if format == ImportFormat::Archive && start.len() < ARCHIVE_START_BYTES {
             start.extend_from_slice(&piece);
-            start.get(..ARCHIVE_START_BYTES).map(check_archive_start).transpose()?;
+            start
+                .get(..ARCHIVE_START_BYTES)
+                .map(check_archive_start)
+                .transpose()?;
         }
     }
     file.rewind()?;

@@ -49,10 +49,20 @@ pub fn suspect(values: &[f64], better: Better) -> Option<usize> {
         let before = last_level(before, &places);
         let is_far_out = || step(before, after).abs() > FAR_OUT * quantile(&jumps(before), 1.0);
         start >= SHORTEST_BEFORE
-            && evidence(before, after) >= if is_far_out() { TO_STAY_OPEN } else { TO_SUSPECT }
+            && evidence(before, after)
+                >= if is_far_out() {
+                    TO_STAY_OPEN
+                } else {
+                    TO_SUSPECT
+                }
     };
     // The detector waits for a pattern. One odd value is enough here, since a re-run is cheap.
-    places.last().copied().into_iter().chain([logs.len() - 1]).find(is_suspect)
+    places
+        .last()
+        .copied()
+        .into_iter()
+        .chain([logs.len() - 1])
+        .find(is_suspect)
 }
 
 /// `before` is the old level, `suspects` raised the suspicion, and `fresh` were measured after that.
@@ -83,8 +93,13 @@ pub fn settle(before: &[f64], suspects: &[f64], fresh: &[f64], better: Better) -
 
 /// The values since the last of the `places` that leaves enough of them.
 fn last_level<'a>(logs: &'a [f64], places: &[usize]) -> &'a [f64] {
-    let start = places.iter().rfind(|&&place| place + SHORTEST <= logs.len());
-    &logs[start.copied().unwrap_or(0).max(logs.len().saturating_sub(SIDE))..]
+    let start = places
+        .iter()
+        .rfind(|&&place| place + SHORTEST <= logs.len());
+    &logs[start
+        .copied()
+        .unwrap_or(0)
+        .max(logs.len().saturating_sub(SIDE))..]
 }
 
 fn step(before: &[f64], after: &[f64]) -> f64 {

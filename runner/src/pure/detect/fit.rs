@@ -29,8 +29,9 @@ pub fn start_probabilities(values: &[f64]) -> Vec<f64> {
     let fit = |(noise, odds)| {
         let (noise, found) = refit(values, noise, &first_guess);
         let expected = ALWAYS_EXPECTED + SHARE_EXPECTED * found;
-        let Posterior { evidence, starts, .. } =
-            infer(values, &noise, &hazards(values.len(), expected));
+        let Posterior {
+            evidence, starts, ..
+        } = infer(values, &noise, &hazards(values.len(), expected));
         (evidence + odds - COST_OF_EXPECTING * expected, starts)
     };
     let (evidences, fits): (Vec<f64>, Vec<Vec<f64>>) =
@@ -39,7 +40,10 @@ pub fn start_probabilities(values: &[f64]) -> Vec<f64> {
     let mut starts = vec![0.0; values.len()];
     for (evidence, fit) in evidences.iter().zip(fits) {
         let share = (evidence - total).exp();
-        starts.iter_mut().zip(fit).for_each(|(sum, start)| *sum += share * start);
+        starts
+            .iter_mut()
+            .zip(fit)
+            .for_each(|(sum, start)| *sum += share * start);
     }
     starts
 }
@@ -47,10 +51,16 @@ pub fn start_probabilities(values: &[f64]) -> Vec<f64> {
 /// The log of how much likelier the values are with one step, at `start`, than with none.
 pub fn evidence_of_step(values: &[f64], start: usize) -> f64 {
     /// Not quite nothing, which would let the odds between levels overflow.
-    const NEVER: Hazard = Hazard { slower: 1e-100, faster: 1e-100 };
+    const NEVER: Hazard = Hazard {
+        slower: 1e-100,
+        faster: 1e-100,
+    };
     let none = vec![NEVER; values.len() - 1];
     let mut one = none.clone();
-    one[start - 1] = Hazard { slower: 0.5, faster: 0.5 };
+    one[start - 1] = Hazard {
+        slower: 0.5,
+        faster: 0.5,
+    };
     let candidates = Noise::candidates(values);
     let evidence = |hazards: &[Hazard]| {
         let of_shape = |&(noise, odds): &(Noise, f64)| {
@@ -71,9 +81,20 @@ fn refit(values: &[f64], noise: Noise, hazards: &[Hazard]) -> (Noise, f64) {
 fn hazards(count: usize, expected: f64) -> Vec<Hazard> {
     let usual = (expected / (count as f64 + PADDING)).min(HIGHEST_HAZARD);
     let at = |t: usize| {
-        let hazard = if t < EDGE { usual * EARLY_DISCOUNT } else { usual };
-        let recent = if t >= EDGE && t + EDGE >= count { RECENT_HAZARD } else { 0.0 };
-        Hazard { slower: hazard * SLOWER_SHARE + recent, faster: hazard * (1.0 - SLOWER_SHARE) }
+        let hazard = if t < EDGE {
+            usual * EARLY_DISCOUNT
+        } else {
+            usual
+        };
+        let recent = if t >= EDGE && t + EDGE >= count {
+            RECENT_HAZARD
+        } else {
+            0.0
+        };
+        Hazard {
+            slower: hazard * SLOWER_SHARE + recent,
+            faster: hazard * (1.0 - SLOWER_SHARE),
+        }
     };
     (1..count).map(at).collect()
 }
@@ -81,5 +102,10 @@ fn hazards(count: usize, expected: f64) -> Vec<Hazard> {
 /// The log of a sum, from the logs of its terms.
 fn log_sum(logs: &[f64]) -> f64 {
     let largest = logs.iter().copied().fold(f64::MIN, f64::max);
-    largest + logs.iter().map(|log| (log - largest).exp()).sum::<f64>().ln()
+    largest
+        + logs
+            .iter()
+            .map(|log| (log - largest).exp())
+            .sum::<f64>()
+            .ln()
 }

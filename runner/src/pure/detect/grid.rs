@@ -26,10 +26,16 @@ pub struct Level {
 pub fn grid(values: &[f64], noise: &Noise) -> Vec<Level> {
     let near = COMPANY_SIGMAS * noise.sigma + noise.second_gap;
     // The newest value may yet get company.
-    let is_near_next =
-        |t: usize| values.get(t + 1).is_none_or(|next| (next - values[t]).abs() < near);
+    let is_near_next = |t: usize| {
+        values
+            .get(t + 1)
+            .is_none_or(|next| (next - values[t]).abs() < near)
+    };
     let has_company = |&t: &usize| is_near_next(t) || t > 0 && is_near_next(t - 1);
-    let mut sorted: Vec<f64> = (0..values.len()).filter(has_company).map(|t| values[t]).collect();
+    let mut sorted: Vec<f64> = (0..values.len())
+        .filter(has_company)
+        .map(|t| values[t])
+        .collect();
     sorted.sort_unstable_by(f64::total_cmp);
 
     let number = |value: f64, cell: f64| ((value - sorted[0]) / cell + 0.5) as u64;
@@ -42,7 +48,10 @@ pub fn grid(values: &[f64], noise: &Noise) -> Vec<Level> {
         let parts = (members.len() as f64 / CROWD).sqrt() as usize + 1;
         let bottom = sorted[0] + (number(members[0], cell) as f64 - 0.5) * cell;
         let width = cell / parts as f64;
-        (0..parts).map(move |part| Level { value: bottom + (part as f64 + 0.5) * width, width })
+        (0..parts).map(move |part| Level {
+            value: bottom + (part as f64 + 0.5) * width,
+            width,
+        })
     };
     cells(cell).flat_map(split).collect()
 }

@@ -32,7 +32,9 @@ pub fn locate(values: &[f64]) -> Vec<usize> {
 
 /// Takes the likely changes out of `starts`, the sharpest first.
 fn peaks(mut starts: Vec<f64>) -> Vec<usize> {
-    let mut order: Vec<usize> = (1..starts.len()).filter(|&t| starts[t] > LOWEST_PEAK).collect();
+    let mut order: Vec<usize> = (1..starts.len())
+        .filter(|&t| starts[t] > LOWEST_PEAK)
+        .collect();
     order.sort_by(|a, b| starts[*b].total_cmp(&starts[*a]));
     let mut places = Vec::new();
     for peak in order {
@@ -41,7 +43,11 @@ fn peaks(mut starts: Vec<f64>) -> Vec<usize> {
         }
         let shares = gather(&starts, peak);
         let within = |centre: usize, reach: usize| -> f64 {
-            shares.iter().filter(|(t, _)| t.abs_diff(centre) <= reach).map(|share| share.1).sum()
+            shares
+                .iter()
+                .filter(|(t, _)| t.abs_diff(centre) <= reach)
+                .map(|share| share.1)
+                .sum()
         };
         let place = middle(&shares);
         if within(place, NEAR) >= SURE_NEAR && within(peak, FAR) >= SURE_FAR {

@@ -59,8 +59,10 @@ impl Change {
 
     /// Neither side may be empty.
     pub fn between(index: usize, before: &[f64], after: &[f64], better: Better) -> Self {
-        let (before, after) =
-            (&before[before.len().saturating_sub(SIDE)..], &after[..after.len().min(SIDE)]);
+        let (before, after) = (
+            &before[before.len().saturating_sub(SIDE)..],
+            &after[..after.len().min(SIDE)],
+        );
         let estimate = ratio(before, after);
         let [before, after] = [before, after].map(|side| median(side).unwrap_or_default());
         let direction = if (after > before) == (better == Better::Lower) {
@@ -91,13 +93,22 @@ pub fn changes(history: &[Option<f64>], better: Better) -> Vec<Change> {
     let places = places(&scaled(&values, better));
     let bounds = [&[0], &places[..], &[values.len()]].concat();
     let change = |at: &[usize]| {
-        Change::between(indices[at[1]], &values[at[0]..at[1]], &values[at[1]..at[2]], better)
+        Change::between(
+            indices[at[1]],
+            &values[at[0]..at[1]],
+            &values[at[1]..at[2]],
+            better,
+        )
     };
     bounds.windows(3).map(change).collect()
 }
 
 fn places(logs: &[f64]) -> Vec<usize> {
-    if logs.len() < SHORTEST { Vec::new() } else { prune::prune(logs, locate::locate(logs)) }
+    if logs.len() < SHORTEST {
+        Vec::new()
+    } else {
+        prune::prune(logs, locate::locate(logs))
+    }
 }
 
 /// On a scale where equal steps are equal ratios, and slower is up. Zero and less are allowed for.
@@ -106,10 +117,16 @@ fn scaled(values: &[f64], better: Better) -> Vec<f64> {
     if values.iter().all(|&value| value > 0.0) {
         return values.iter().map(|value| sign * value.ln()).collect();
     }
-    let sizes: Vec<f64> =
-        values.iter().map(|value| value.abs()).filter(|&size| size > 0.0).collect();
+    let sizes: Vec<f64> = values
+        .iter()
+        .map(|value| value.abs())
+        .filter(|&size| size > 0.0)
+        .collect();
     let unit = median(&sizes).unwrap_or(1.0) / 10.0;
-    values.iter().map(|value| sign * (value / unit).clamp(-1e100, 1e100).asinh()).collect()
+    values
+        .iter()
+        .map(|value| sign * (value / unit).clamp(-1e100, 1e100).asinh())
+        .collect()
 }
 
 /// `values` may not be empty.
@@ -121,5 +138,8 @@ fn quantile(values: &[f64], share: f64) -> f64 {
 
 /// The distances between neighbours.
 fn jumps(values: &[f64]) -> Vec<f64> {
-    values.windows(2).map(|pair| (pair[1] - pair[0]).abs()).collect()
+    values
+        .windows(2)
+        .map(|pair| (pair[1] - pair[0]).abs())
+        .collect()
 }

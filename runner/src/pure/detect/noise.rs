@@ -81,16 +81,30 @@ impl Noise {
             ..plain
         };
         let drifting = MEMORIES.map(|memory| {
-            (Self { sigma: sigma * (1.0 + memory).sqrt(), memory, ..plain }, ODDS_OF_MEMORY)
+            (
+                Self {
+                    sigma: sigma * (1.0 + memory).sqrt(),
+                    memory,
+                    ..plain
+                },
+                ODDS_OF_MEMORY,
+            )
         });
-        [(plain, 0.0), (two_modes, ODDS_OF_MODES)].into_iter().chain(drifting).collect()
+        [(plain, 0.0), (two_modes, ODDS_OF_MODES)]
+            .into_iter()
+            .chain(drifting)
+            .collect()
     }
 
     /// What a departure from the level predicts of the next one.
     pub fn carried(&self, departure: f64) -> f64 {
         let is_usual =
             departure.powi(2) * (1.0 - self.memory.powi(2)) < (STRAY_SIGMAS * self.sigma).powi(2);
-        if is_usual { self.memory * departure } else { 0.0 }
+        if is_usual {
+            self.memory * departure
+        } else {
+            0.0
+        }
     }
 
     /// The densities of a surprise under the bell, the second mode and straying.
@@ -104,7 +118,11 @@ impl Noise {
                 0.0
             }
         };
-        let strays = if surprise > 0.0 { self.strays_above } else { self.strays_below };
+        let strays = if surprise > 0.0 {
+            self.strays_above
+        } else {
+            self.strays_below
+        };
         [
             bell(1.0 - self.second_share, surprise),
             bell(self.second_share, surprise - self.second_gap),
@@ -130,7 +148,11 @@ impl Noise {
             let total = in_first + in_second + astray;
             first.add(surprise, in_first / total);
             second.add(surprise, in_second / total);
-            *(if surprise > 0.0 { &mut above } else { &mut below }) += astray / total;
+            *(if surprise > 0.0 {
+                &mut above
+            } else {
+                &mut below
+            }) += astray / total;
         }
         let usual = first.weight + second.weight;
         let variance = (first.scatter() + second.scatter()) / (usual - levels).max(1.0);
@@ -152,7 +174,11 @@ impl Noise {
         let (start, step) = (-TAIL * self.sigma, self.sigma / ENTRIES_PER_SIGMA);
         let last = ((self.second_gap - 2.0 * start) / step) as usize;
         let table = (0..=last).map(|i| self.parts(start + (i as f64 + 0.5) * step).iter().sum());
-        Density { start, per_step: step.recip(), table: table.collect() }
+        Density {
+            start,
+            per_step: step.recip(),
+            table: table.collect(),
+        }
     }
 }
 

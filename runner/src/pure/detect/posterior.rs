@@ -69,8 +69,15 @@ impl Trellis {
             step: 0.0,
         }));
         let likelihoods = Vec::with_capacity(values.len());
-        let mut trellis =
-            Self { noise: *noise, density, levels, cells, likelihoods, level: 0.0, carried: 0.0 };
+        let mut trellis = Self {
+            noise: *noise,
+            density,
+            levels,
+            cells,
+            likelihoods,
+            level: 0.0,
+            carried: 0.0,
+        };
         trellis.sum_up(values[0]);
         trellis
     }
@@ -85,11 +92,16 @@ impl Trellis {
             // A new level inherits the expected departure, which spares a sum over pairs of levels.
             let if_new = self.density.at(value - level.value - self.carried);
             let if_old = if noise.memory > 0.0 {
-                self.density.at(value - level.value - noise.carried(previous - level.value))
+                self.density
+                    .at(value - level.value - noise.carried(previous - level.value))
             } else {
                 if_new
             };
-            let chance = if level.value > self.level { hazard.slower } else { hazard.faster };
+            let chance = if level.value > self.level {
+                hazard.slower
+            } else {
+                hazard.faster
+            };
             cell.stay = if_old * calm;
             cell.step = if_new * chance * level.width * per_range;
             cell.belief = cell.belief * scale * cell.stay + cell.step;
@@ -129,7 +141,15 @@ impl Trellis {
                 *ahead = (cell.stay * *ahead + step) * scale;
             }
         }
-        let evidence = self.likelihoods.iter().map(|likelihood| likelihood.ln()).sum();
-        Posterior { evidence, starts, departures }
+        let evidence = self
+            .likelihoods
+            .iter()
+            .map(|likelihood| likelihood.ln())
+            .sum();
+        Posterior {
+            evidence,
+            starts,
+            departures,
+        }
     }
 }

@@ -36,9 +36,14 @@ pub fn prune(values: &[f64], mut places: Vec<usize>) -> Vec<usize> {
         let is_weakest = |i: usize| {
             strengths[i] < 1.0
                 && (i == 0 || strengths[i] < strengths[i - 1])
-                && strengths.get(i + 1).is_none_or(|&next| strengths[i] <= next)
+                && strengths
+                    .get(i + 1)
+                    .is_none_or(|&next| strengths[i] <= next)
         };
-        places = (0..places.len()).filter(|&i| !is_weakest(i)).map(|i| places[i]).collect();
+        places = (0..places.len())
+            .filter(|&i| !is_weakest(i))
+            .map(|i| places[i])
+            .collect();
         if places.len() == strengths.len() {
             return places;
         }
@@ -51,7 +56,10 @@ fn strengths(values: &[f64], places: &[usize], calm: f64) -> Vec<f64> {
     let measure = |at: &[usize]| {
         let before = Side::of(&values[at[0].max(at[1].saturating_sub(SIDE))..at[1]]);
         let after = Side::of(&values[at[1]..at[2].min(at[1] + SIDE)]);
-        (after.level - before.level, (before.spread.min(after.spread) - calm).max(0.0))
+        (
+            after.level - before.level,
+            (before.spread.min(after.spread) - calm).max(0.0),
+        )
     };
     let (steps, restlessness): (Vec<f64>, Vec<f64>) = bounds.windows(3).map(measure).unzip();
     let for_level = |i: usize| {
@@ -61,7 +69,9 @@ fn strengths(values: &[f64], places: &[usize], calm: f64) -> Vec<f64> {
     let needed = |i: usize| {
         SMALLEST_STEP + for_level(i).max(for_level(i + 1)) + IF_RESTLESS * restlessness[i]
     };
-    (0..steps.len()).map(|i| steps[i].abs() / needed(i)).collect()
+    (0..steps.len())
+        .map(|i| steps[i].abs() / needed(i))
+        .collect()
 }
 
 /// How much larger the steps `into` and `out` of a level of this length must be.
@@ -86,6 +96,9 @@ impl Side {
     fn of(values: &[f64]) -> Self {
         let level = quantile(values, 0.5);
         let departures: Vec<f64> = values.iter().map(|value| (value - level).abs()).collect();
-        Self { level, spread: quantile(&departures, RESTLESS_SHARE) }
+        Self {
+            level,
+            spread: quantile(&departures, RESTLESS_SHARE),
+        }
     }
 }

@@ -19,7 +19,14 @@ struct Machine {
 impl Machine {
     fn calm(seed: u64, sigma: f64) -> Self {
         let draws = Draws::seeded(seed);
-        Self { draws, sigma, strays: 0.0, second_mode: (0.0, 0.0), memory: 0.0, drift: 0.0 }
+        Self {
+            draws,
+            sigma,
+            strays: 0.0,
+            second_mode: (0.0, 0.0),
+            memory: 0.0,
+            drift: 0.0,
+        }
     }
 
     /// Seeds take turns at a calm machine, strays, a second mode, and drift.
@@ -30,8 +37,10 @@ impl Machine {
         match seed % 4 {
             1 => machine.strays = draws.between(0.02, 0.1),
             2 => {
-                machine.second_mode =
-                    (draws.between(0.15, 0.5), draws.between(3.0, 6.0) * machine.sigma)
+                machine.second_mode = (
+                    draws.between(0.15, 0.5),
+                    draws.between(3.0, 6.0) * machine.sigma,
+                )
             }
             3 => machine.memory = draws.between(0.3, 0.8),
             _ => {}
@@ -42,7 +51,11 @@ impl Machine {
     fn run(&mut self, level: f64) -> f64 {
         let news = (1.0 - self.memory.powi(2)).sqrt() * self.sigma * self.draws.normal();
         self.drift = self.memory * self.drift + news;
-        let mode = if self.draws.chance(self.second_mode.0) { self.second_mode.1 } else { 0.0 };
+        let mode = if self.draws.chance(self.second_mode.0) {
+            self.second_mode.1
+        } else {
+            0.0
+        };
         let stray = if self.draws.chance(self.strays) {
             0.1 * 20f64.powf(self.draws.between(0.0, 1.0))
         } else {
@@ -52,7 +65,10 @@ impl Machine {
     }
 
     fn history(&mut self, levels: &[(usize, f64)]) -> Vec<Option<f64>> {
-        spread_out(levels).into_iter().map(|level| Some(self.run(level))).collect()
+        spread_out(levels)
+            .into_iter()
+            .map(|level| Some(self.run(level)))
+            .collect()
     }
 
     /// Goes run by run as the service does. Gives the run of the first confirmed alert, if any.
@@ -60,7 +76,9 @@ impl Machine {
         let (mut values, mut dismissed) = (Vec::new(), Vec::new());
         for (run, level) in spread_out(levels).into_iter().enumerate() {
             values.push(self.run(level));
-            let Some(start) = suspect(&values, Better::Lower) else { continue };
+            let Some(start) = suspect(&values, Better::Lower) else {
+                continue;
+            };
             if dismissed
                 .iter()
                 .any(|&(place, when)| place == start && run < when + RUNS_AFTER_DISMISSAL)
@@ -82,20 +100,34 @@ impl Machine {
 }
 
 fn spread_out(levels: &[(usize, f64)]) -> Vec<f64> {
-    levels.iter().flat_map(|&(runs, level)| std::iter::repeat_n(level, runs)).collect()
+    levels
+        .iter()
+        .flat_map(|&(runs, level)| std::iter::repeat_n(level, runs))
+        .collect()
 }
 
 fn indices(history: &[Option<f64>]) -> Vec<usize> {
-    changes(history, Better::Lower).iter().map(|change| change.index).collect()
+    changes(history, Better::Lower)
+        .iter()
+        .map(|change| change.index)
+        .collect()
 }
 
 #[test]
 fn a_change_has_a_place_a_size_and_a_direction() {
     let history = Machine::calm(1, 0.02).history(&[(40, 2.0), (40, 2.4)]);
-    let [change] = &changes(&history, Better::Lower)[..] else { panic!("not one change") };
+    let [change] = &changes(&history, Better::Lower)[..] else {
+        panic!("not one change")
+    };
     assert_eq!((change.index, change.direction), (40, Direction::Slower));
-    assert!((change.low.unwrap()..change.high.unwrap()).contains(&1.2), "{change:?}");
-    assert_eq!(changes(&history, Better::Higher)[0].direction, Direction::Faster);
+    assert!(
+        (change.low.unwrap()..change.high.unwrap()).contains(&1.2),
+        "{change:?}"
+    );
+    assert_eq!(
+        changes(&history, Better::Higher)[0].direction,
+        Direction::Faster
+    );
 }
 
 #[test]
@@ -121,9 +153,18 @@ fn a_long_history_is_searched_throughout() {
 fn odd_histories_raise_no_alarm() {
     let mut spike = vec![1.0; 30];
     spike[17] = 9.0;
-    for values in [vec![], vec![1.0, 9.0], vec![0.0; 30], vec![-4.0; 30], vec![f64::MAX; 30], spike]
-    {
-        assert_eq!(indices(&values.iter().copied().map(Some).collect::<Vec<_>>()), [0; 0]);
+    for values in [
+        vec![],
+        vec![1.0, 9.0],
+        vec![0.0; 30],
+        vec![-4.0; 30],
+        vec![f64::MAX; 30],
+        spike,
+    ] {
+        assert_eq!(
+            indices(&values.iter().copied().map(Some).collect::<Vec<_>>()),
+            [0; 0]
+        );
         assert_eq!(suspect(&values, Better::Lower), None);
     }
     assert_eq!(indices(&[None; 30]), [0; 0]);
@@ -131,14 +172,27 @@ fn odd_histories_raise_no_alarm() {
 
 #[test]
 fn a_step_from_zero_has_no_ratio() {
-    let history: Vec<_> = spread_out(&[(20, 0.0), (20, 5.0)]).into_iter().map(Some).collect();
+    let history: Vec<_> = spread_out(&[(20, 0.0), (20, 5.0)])
+        .into_iter()
+        .map(Some)
+        .collect();
     let found = changes(&history, Better::Lower);
     assert_eq!((found.len(), found[0].index, found[0].ratio), (1, 20, None));
 }
 
 #[test]
 fn values_of_any_size_give_changes_in_order() {
-    let extremes = [0.0, -1.0, 1.0, 1.0, 1e-300, 1e300, f64::MAX, f64::MIN, 5e-324];
+    let extremes = [
+        0.0,
+        -1.0,
+        1.0,
+        1.0,
+        1e-300,
+        1e300,
+        f64::MAX,
+        f64::MIN,
+        5e-324,
+    ];
     for seed in 0..300 {
         let mut draws = Draws::seeded(seed);
         let mut value = 1.0;
@@ -146,14 +200,25 @@ fn values_of_any_size_give_changes_in_order() {
             if draws.chance(0.3) {
                 value = extremes[draws.between(0.0, extremes.len() as f64) as usize];
             }
-            if seed % 2 == 0 { value.abs().max(5e-324) } else { value }
+            if seed % 2 == 0 {
+                value.abs().max(5e-324)
+            } else {
+                value
+            }
         };
         let values: Vec<f64> = (0..seed % 40).map(&mut next).collect();
         let found = indices(&values.iter().copied().map(Some).collect::<Vec<_>>());
-        assert!(found.is_sorted_by(|a, b| a < b) && !found.contains(&0), "{values:?}");
+        assert!(
+            found.is_sorted_by(|a, b| a < b) && !found.contains(&0),
+            "{values:?}"
+        );
         if let Some(start) = suspect(&values, Better::Lower) {
-            let settled =
-                settle(&values[..start], &values[start..], &[1.0; MOST_RERUNS], Better::Lower);
+            let settled = settle(
+                &values[..start],
+                &values[start..],
+                &[1.0; MOST_RERUNS],
+                Better::Lower,
+            );
             assert_ne!(settled, Settled::Open, "{values:?}");
         }
     }
@@ -161,8 +226,11 @@ fn values_of_any_size_give_changes_in_order() {
 
 #[test]
 fn one_slow_run_is_suspected_and_then_dismissed() {
-    let values: Vec<f64> =
-        Machine::calm(5, 0.02).history(&[(12, 1.0), (1, 1.3)]).into_iter().flatten().collect();
+    let values: Vec<f64> = Machine::calm(5, 0.02)
+        .history(&[(12, 1.0), (1, 1.3)])
+        .into_iter()
+        .flatten()
+        .collect();
     assert_eq!(suspect(&values, Better::Lower), Some(12));
     let settled = |fresh: &[f64]| settle(&values[..12], &values[12..], fresh, Better::Lower);
     assert_eq!(settled(&[1.0]), Settled::Dismissed);
@@ -186,7 +254,11 @@ fn replayed_run_by_run_few_false_alerts_are_confirmed() {
     let (series, runs) = (number("SERIES", 40), number("RUNS", 30));
     let mut reruns = 0;
     let alerted: Vec<u64> = (0..series as u64)
-        .filter(|&seed| Machine::any(seed).replay(&[(runs, 1.0)], &mut reruns).is_some())
+        .filter(|&seed| {
+            Machine::any(seed)
+                .replay(&[(runs, 1.0)], &mut reruns)
+                .is_some()
+        })
         .collect();
     let by_kind = [0, 1, 2, 3].map(|kind| alerted.iter().filter(|&&seed| seed % 4 == kind).count());
     println!("false alerts by kind of noise {by_kind:?} in {series} series, for {reruns} re-runs");
@@ -195,7 +267,8 @@ fn replayed_run_by_run_few_false_alerts_are_confirmed() {
     for sigma in [0.01, 0.03, 0.05] {
         let delay = |seed| {
             let run = Machine::calm(seed, sigma).replay(&[(30, 1.0), (30, 1.1)], &mut 0);
-            run.and_then(|run| run.checked_sub(29)).unwrap_or(usize::MAX)
+            run.and_then(|run| run.checked_sub(29))
+                .unwrap_or(usize::MAX)
         };
         let mut delays: Vec<usize> = (0..series as u64 / 4).map(delay).collect();
         delays.sort_unstable();

@@ -21,12 +21,19 @@ pub struct Edit {
 
 pub fn edit(source: &str, edits: &[Edit]) -> Result<String, Diagnostic> {
     parse(source)?;
-    check_size(&edits.iter().filter_map(|edit| edit.value.as_deref()).collect::<String>())?;
-    let mut document: DocumentMut =
-        source.parse().map_err(|error| Diagnostic::new(format!("{error}")))?;
+    check_size(
+        &edits
+            .iter()
+            .filter_map(|edit| edit.value.as_deref())
+            .collect::<String>(),
+    )?;
+    let mut document: DocumentMut = source
+        .parse()
+        .map_err(|error| Diagnostic::new(format!("{error}")))?;
     for Edit { path, value } in edits {
-        let value =
-            value.as_deref().map(|text| text.trim().parse().unwrap_or_else(|_| text.into()));
+        let value = value
+            .as_deref()
+            .map(|text| text.trim().parse().unwrap_or_else(|_| text.into()));
         if path.len() > PATH_STEPS || apply(document.as_item_mut(), path, value, true).is_none() {
             return Err(Diagnostic::new(format!(
                 "nothing can be set at {}",
@@ -144,15 +151,26 @@ mod tests {
     #[test]
     fn new_values_count_towards_the_limit_together() {
         let value = Some(format!("[{}]", "1,".repeat(30_000)));
-        let one = Edit { path: vec![Step::Key("nx".into())], value };
+        let one = Edit {
+            path: vec![Step::Key("nx".into())],
+            value,
+        };
         assert!(edit("", std::slice::from_ref(&one)).is_ok());
-        assert!(edit("", &[one.clone(), one]).unwrap_err().to_string().contains("limit"));
+        assert!(
+            edit("", &[one.clone(), one])
+                .unwrap_err()
+                .to_string()
+                .contains("limit")
+        );
     }
 
     fn edited(source: &str, path: Json, value: Option<&str>) -> String {
         edit(
             source,
-            &[Edit { path: serde_json::from_value(path).unwrap(), value: value.map(Into::into) }],
+            &[Edit {
+                path: serde_json::from_value(path).unwrap(),
+                value: value.map(Into::into),
+            }],
         )
         .unwrap()
     }
@@ -165,13 +183,19 @@ mod tests {
             edited(source, json!(["sweep", 0, "nx"]), Some("[1, 2]")),
             "# Why\n[sweep]\nnx = [1, 2] # small\n"
         );
-        assert_eq!(edited(source, json!(["sweep", "nx"]), None), "# Why\n[sweep]\n");
+        assert_eq!(
+            edited(source, json!(["sweep", "nx"]), None),
+            "# Why\n[sweep]\n"
+        );
         assert!(
             edited(source, json!(["run", "timeout"]), Some("5m"))
                 .ends_with("[run]\ntimeout = \"5m\"\n")
         );
         let two = edited(source, json!(["sweep", 1, "kernel"]), Some("rma"));
-        assert_eq!(to_json(&two).unwrap(), json!({"sweep": [{"nx": 1}, {"kernel": "rma"}]}));
+        assert_eq!(
+            to_json(&two).unwrap(),
+            json!({"sweep": [{"nx": 1}, {"kernel": "rma"}]})
+        );
         assert_eq!(
             to_json(&edited(&two, json!(["sweep", 0]), None)).unwrap(),
             json!({"sweep": [{"kernel": "rma"}]})

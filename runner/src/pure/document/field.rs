@@ -25,11 +25,19 @@ type Result<T> = std::result::Result<T, Diagnostic>;
 
 impl<'a> Field<'a> {
     pub fn root(source: &'a str, value: &'a toml::Value) -> Self {
-        Self { value, source, path: Vec::new() }
+        Self {
+            value,
+            source,
+            path: Vec::new(),
+        }
     }
 
     fn child(&self, step: Step, value: &'a toml::Value) -> Self {
-        Self { value, source: self.source, path: [&self.path[..], &[step]].concat() }
+        Self {
+            value,
+            source: self.source,
+            path: [&self.path[..], &[step]].concat(),
+        }
     }
 
     /// The key that it, or the list that holds it, stands under.
@@ -46,7 +54,9 @@ impl<'a> Field<'a> {
     }
 
     pub fn get(&self, key: &str) -> Option<Self> {
-        self.value.get(key).map(|value| self.child(Step::Key(key.into()), value))
+        self.value
+            .get(key)
+            .map(|value| self.child(Step::Key(key.into()), value))
     }
 
     /// Reads the value under `key`, if there is one.
@@ -56,7 +66,10 @@ impl<'a> Field<'a> {
 
     /// The deepest field on the way along `keys`.
     pub fn nearest(&self, keys: &[&str]) -> Self {
-        match keys.split_first().and_then(|(key, rest)| Some((self.get(key)?, rest))) {
+        match keys
+            .split_first()
+            .and_then(|(key, rest)| Some((self.get(key)?, rest)))
+        {
             Some((child, rest)) => child.nearest(rest),
             None => self.clone(),
         }
@@ -77,19 +90,26 @@ impl<'a> Field<'a> {
 
     /// Spans are looked up only for an error, so reading needs none.
     fn locate(&self, found: Diagnostic, at_key: bool) -> Diagnostic {
-        let Ok(document) = toml_edit::Document::parse(self.source) else { return found };
+        let Ok(document) = toml_edit::Document::parse(self.source) else {
+            return found;
+        };
         let (mut item, mut span) = (document.as_item(), None);
         for step in &self.path {
             let (key, next) = match step {
-                Step::Key(key) => {
-                    (item.as_table_like().and_then(|table| table.key(key)), item.get(key))
-                }
+                Step::Key(key) => (
+                    item.as_table_like().and_then(|table| table.key(key)),
+                    item.get(key),
+                ),
                 Step::Index(index) => (None, item.get(index)),
             };
             let Some(next) = next else { break };
             let key_span = key.and_then(toml_edit::Key::span);
-            span =
-                if at_key { key_span.or(next.span()) } else { next.span().or(key_span) }.or(span);
+            span = if at_key {
+                key_span.or(next.span())
+            } else {
+                next.span().or(key_span)
+            }
+            .or(span);
             item = next;
         }
         found.at(self.source, span.unwrap_or_default())
@@ -100,12 +120,19 @@ impl<'a> Field<'a> {
             .value
             .as_table()
             .ok_or_else(|| self.must("must be a table, such as { key = value }"))?;
-        Ok(table.iter().map(|(key, value)| self.child(Step::Key(key.clone()), value)).collect())
+        Ok(table
+            .iter()
+            .map(|(key, value)| self.child(Step::Key(key.clone()), value))
+            .collect())
     }
 
     /// Refuses anything but a table with some of these keys.
     pub fn allow(&self, keys: &[&str]) -> Result<&Self> {
-        match self.entries()?.iter().find(|entry| !keys.contains(&entry.key())) {
+        match self
+            .entries()?
+            .iter()
+            .find(|entry| !keys.contains(&entry.key()))
+        {
             Some(entry) => Err(entry.unknown_key(keys)),
             None => Ok(self),
         }
@@ -113,16 +140,17 @@ impl<'a> Field<'a> {
 
     pub fn unknown_key(&self, known: &[&str]) -> Diagnostic {
         let message = format!("unknown key `{}`", clip(self.key(), 80));
-        self.key_error(message).help(suggest(self.key(), known.iter().copied()))
+        self.key_error(message)
+            .help(suggest(self.key(), known.iter().copied()))
     }
 
     /// A list's items, or a lone value as a list of one.
     pub fn items(&self) -> Result<Vec<Self>> {
         match self.value.as_array() {
             None => Ok(vec![self.clone()]),
-            Some(items) if items.is_empty() => {
-                Err(self.must("is an empty list").help("give it a value, or leave it out"))
-            }
+            Some(items) if items.is_empty() => Err(self
+                .must("is an empty list")
+                .help("give it a value, or leave it out")),
             Some(items) => Ok(items
                 .iter()
                 .enumerate()
@@ -146,9 +174,10 @@ impl<'a> Field<'a> {
             }
             toml::Value::Boolean(flag) => Ok(Value::Flag(*flag)),
             toml::Value::Datetime(date) => Ok(Value::Text(date.to_string())),
-            other => {
-                Err(self.must(format!("must be a single value, not this {}", other.type_str())))
-            }
+            other => Err(self.must(format!(
+                "must be a single value, not this {}",
+                other.type_str()
+            ))),
         }
     }
 
@@ -168,14 +197,20 @@ impl<'a> Field<'a> {
 
     pub fn integer(&self, min: i64, max: i64) -> Result<i64> {
         Ok(self
-            .accept(&ParamKind::Integer { min: Some(min), max: Some(max) })?
+            .accept(&ParamKind::Integer {
+                min: Some(min),
+                max: Some(max),
+            })?
             .as_i64()
             .unwrap_or(min))
     }
 
     pub fn seconds(&self, min: f64, max: f64) -> Result<f64> {
         Ok(self
-            .accept(&ParamKind::Duration { min: Some(min), max: Some(max) })?
+            .accept(&ParamKind::Duration {
+                min: Some(min),
+                max: Some(max),
+            })?
             .as_f64()
             .unwrap_or(min))
     }
@@ -192,9 +227,13 @@ impl<'a> Field<'a> {
     /// `"5%"` as 0.05. A bare number could mean either, so it is refused.
     pub fn percentage(&self) -> Result<f64> {
         let text = self.text()?;
-        let number = text.trim().strip_suffix('%').and_then(|digits| digits.trim().parse().ok());
-        let fraction =
-            number.filter(|number: &f64| (0.0..=1e4).contains(number)).map(|number| number / 100.0);
+        let number = text
+            .trim()
+            .strip_suffix('%')
+            .and_then(|digits| digits.trim().parse().ok());
+        let fraction = number
+            .filter(|number: &f64| (0.0..=1e4).contains(number))
+            .map(|number| number / 100.0);
         fraction.ok_or_else(|| {
             self.must(format!(
                 "must be a percentage such as \"5%\" or \"2.5%\", not {}",

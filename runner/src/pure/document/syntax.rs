@@ -48,8 +48,11 @@ pub(super) fn check_size(text: &str) -> Result<(), Diagnostic> {
 pub fn parse(text: &str) -> Result<toml::Table, Diagnostic> {
     check_size(text)?;
     text.parse().map_err(|error: toml::de::Error| {
-        let found =
-            located(text, &error, format!("this is not valid TOML: {}", error.message().trim()));
+        let found = located(
+            text,
+            &error,
+            format!("this is not valid TOML: {}", error.message().trim()),
+        );
         let line = found
             .place
             .as_ref()
@@ -73,7 +76,11 @@ pub fn deserialize<T: DeserializeOwned>(text: &str) -> Result<T, Diagnostic> {
         let mut quoted = message.split('`').skip(1).step_by(2);
         match (message.starts_with("unknown "), quoted.next()) {
             (true, Some(name)) => {
-                let kind = if message.starts_with("unknown field") { "key" } else { "value" };
+                let kind = if message.starts_with("unknown field") {
+                    "key"
+                } else {
+                    "value"
+                };
                 located(text, &error, format!("unknown {kind} `{}`", clip(name, 80)))
                     .help(suggest(name, quoted))
             }

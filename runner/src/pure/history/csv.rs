@@ -18,7 +18,9 @@ use crate::base::text::clip;
 const DATE: &[&str] = &["date", "timestamp", "datetime", "time", "at"];
 const BENCHMARK: &[&str] = &["kernel", "benchmark", "name", "series"];
 const LABELS: &[&str] = &["commit", "branch"];
-const KNOWN: &[&str] = &["value", "metric", "unit", "better", "machine", "ranks", "variant"];
+const KNOWN: &[&str] = &[
+    "value", "metric", "unit", "better", "machine", "ranks", "variant",
+];
 /// These say nothing about what was measured: those of ranksweep's own export, and free text.
 const IGNORED: &[&str] = &[
     "",
@@ -54,7 +56,12 @@ pub fn rows(text: &str, options: &ImportOptions) -> Result<Vec<Row>, Diagnostic>
     let mut lines = text.lines().take(HEADER_LINES).enumerate();
     let (skipped, mark) = lines
         .find_map(|(at, line)| {
-            Some((at, [',', ';', '\t'].into_iter().find(|&mark| has_value(line, mark))?))
+            Some((
+                at,
+                [',', ';', '\t']
+                    .into_iter()
+                    .find(|&mark| has_value(line, mark))?,
+            ))
         })
         .ok_or_else(no_header)?;
     let body = text.splitn(skipped + 1, '\n').last().unwrap_or_default();
@@ -71,18 +78,30 @@ pub fn rows(text: &str, options: &ImportOptions) -> Result<Vec<Row>, Diagnostic>
         .map_err(|error| Diagnostic::new(error.to_string()))?;
     let (header, records) = records.split_first().ok_or_else(no_header)?;
     let header: Vec<String> = header.iter().map(str::to_lowercase).collect();
-    let column =
-        |names: &[&str]| names.iter().find_map(|name| header.iter().position(|own| own == name));
-    let (date, benchmark) =
-        (column(DATE), column(BENCHMARK).ok_or_else(|| no_header().on_line(skipped + 1))?);
+    let column = |names: &[&str]| {
+        names
+            .iter()
+            .find_map(|name| header.iter().position(|own| own == name))
+    };
+    let (date, benchmark) = (
+        column(DATE),
+        column(BENCHMARK).ok_or_else(|| no_header().on_line(skipped + 1))?,
+    );
     if date.is_none() && options.date.is_none() {
         return Err(Diagnostic::new("there is no `date` column")
             .help("add one, or pass --date")
             .on_line(skipped + 1));
     }
-    let dates = Dates::new(options, records.iter().filter_map(|record| record.get(date?)))?;
+    let dates = Dates::new(
+        options,
+        records.iter().filter_map(|record| record.get(date?)),
+    )?;
     // Only where the file has decimal commas can 1,234 be told from 1234.
-    let values = || records.iter().filter_map(|record| record.get(column(&["value"])?));
+    let values = || {
+        records
+            .iter()
+            .filter_map(|record| record.get(column(&["value"])?))
+    };
     let decimal_comma = mark == ';' && !values().any(|value| value.contains('.'))
         || values().any(|value| {
             value.split_once(',').is_some_and(|(whole, rest)| {
@@ -91,7 +110,10 @@ pub fn rows(text: &str, options: &ImportOptions) -> Result<Vec<Row>, Diagnostic>
         });
 
     let read = |record: &StringRecord| -> Result<Row, String> {
-        if record.iter().skip(header.len()).any(|cell| !cell.is_empty())
+        if record
+            .iter()
+            .skip(header.len())
+            .any(|cell| !cell.is_empty())
             || record.len() <= column(&["value"]).unwrap_or(0)
         {
             return Err(format!(
@@ -121,20 +143,29 @@ pub fn rows(text: &str, options: &ImportOptions) -> Result<Vec<Row>, Diagnostic>
             better,
             value,
         );
-        row.at = date.map(|date| dates.read(record.get(date).unwrap_or_default())).transpose()?;
-        (row.machine, row.variant) =
-            (cell("machine").map(Into::into), cell("variant").map(Into::into));
+        row.at = date
+            .map(|date| dates.read(record.get(date).unwrap_or_default()))
+            .transpose()?;
+        (row.machine, row.variant) = (
+            cell("machine").map(Into::into),
+            cell("variant").map(Into::into),
+        );
         row.ranks = cell("ranks").map_or(Ok(0), |ranks| {
-            let count =
-                parameter(ranks, decimal_comma).as_i64().and_then(|count| count.try_into().ok());
+            let count = parameter(ranks, decimal_comma)
+                .as_i64()
+                .and_then(|count| count.try_into().ok());
             count
                 .ok_or_else(|| format!("`ranks` must be a whole number, not `{}`", clip(ranks, 40)))
         })?;
-        for (at, (name, cell)) in
-            header.iter().zip(record).enumerate().filter(|(_, (_, cell))| !cell.is_empty())
+        for (at, (name, cell)) in header
+            .iter()
+            .zip(record)
+            .enumerate()
+            .filter(|(_, (_, cell))| !cell.is_empty())
         {
-            if let Some(label) =
-                name.strip_prefix("label.").or(LABELS.contains(&name.as_str()).then_some(name))
+            if let Some(label) = name
+                .strip_prefix("label.")
+                .or(LABELS.contains(&name.as_str()).then_some(name))
             {
                 row.labels.insert(label.into(), cell.into());
             } else if ![Some(benchmark), date].contains(&Some(at))
@@ -150,11 +181,15 @@ pub fn rows(text: &str, options: &ImportOptions) -> Result<Vec<Row>, Diagnostic>
     };
     let line = |record: &StringRecord| {
         // A record's position is where the one before it ended, ahead of any empty lines.
-        let start = record.position().map_or(0, |position| position.byte() as usize);
+        let start = record
+            .position()
+            .map_or(0, |position| position.byte() as usize);
         let first = body.len() - body[start..].trim_start_matches(['\r', '\n']).len();
         skipped + 1 + body[..first].matches('\n').count()
     };
-    let filled = records.iter().filter(|record| record.iter().any(|cell| !cell.is_empty()));
+    let filled = records
+        .iter()
+        .filter(|record| record.iter().any(|cell| !cell.is_empty()));
     filled
         .map(|record| read(record).map_err(|why| Diagnostic::new(why).on_line(line(record))))
         .collect()
@@ -163,9 +198,9 @@ pub fn rows(text: &str, options: &ImportOptions) -> Result<Vec<Row>, Diagnostic>
 /// However a spreadsheet spells a number, it is the same value.
 fn parameter(cell: &str, decimal_comma: bool) -> Value {
     match number(cell, decimal_comma) {
-        Ok(Some(number)) => {
-            Value::Number(number).as_i64().map_or(Value::Number(number), Value::Integer)
-        }
+        Ok(Some(number)) => Value::Number(number)
+            .as_i64()
+            .map_or(Value::Number(number), Value::Integer),
         _ => Value::Text(cell.into()),
     }
 }
@@ -175,14 +210,21 @@ fn number(cell: &str, decimal_comma: bool) -> Result<Option<f64>, String> {
     if ["nan", "na", "n/a", "#n/a", "null", "-"].contains(&cell.to_lowercase().as_str()) {
         return Ok(None);
     }
-    let digits = if decimal_comma { cell.replacen(',', ".", 1) } else { cell.into() };
+    let digits = if decimal_comma {
+        cell.replacen(',', ".", 1)
+    } else {
+        cell.into()
+    };
     match digits.parse::<f64>() {
         Ok(value) if value.is_finite() => Ok(Some(value)),
         _ if cell.contains([',', ' ', '\u{a0}']) => Err(format!(
             "the value `{}` is ambiguous: write it with no unit and no mark between thousands",
             clip(cell, 40)
         )),
-        _ => Err(format!("the value `{}` is not a finite number", clip(cell, 40))),
+        _ => Err(format!(
+            "the value `{}` is not a finite number",
+            clip(cell, 40)
+        )),
     }
 }
 
@@ -209,9 +251,13 @@ impl Dates {
             .map_or(Ok(TimeZone::UTC), TimeZone::get)
             .map_err(|error| Diagnostic::new(format!("`zone`: {error}")))?;
         let telling = |date: &str| {
-            let parts = NUMERIC_DATE.captures(date).filter(|parts| parts[1].len() <= 2)?;
+            let parts = NUMERIC_DATE
+                .captures(date)
+                .filter(|parts| parts[1].len() <= 2)?;
             let is_day = |part: usize| parts[part].parse::<u8>().is_ok_and(|number| number > 12);
-            (&parts[2] == "." || is_day(1)).then_some(true).or(is_day(3).then_some(false))
+            (&parts[2] == "." || is_day(1))
+                .then_some(true)
+                .or(is_day(3).then_some(false))
         };
         let day_first = match options.date_order.as_deref() {
             Some(order @ ("dmy" | "mdy")) => Some(order == "dmy"),
@@ -236,7 +282,9 @@ impl Dates {
             .and_then(|seconds| Timestamp::from_second(seconds).ok());
         if let Some(time) = epoch
             .or(text.parse().ok())
-            .or(jiff::fmt::rfc2822::parse(&text).ok().map(|time| time.timestamp()))
+            .or(jiff::fmt::rfc2822::parse(&text)
+                .ok()
+                .map(|time| time.timestamp()))
         {
             return Ok(time.into());
         }
@@ -262,9 +310,16 @@ impl Dates {
                 (date, parts.get(5).map(|time| time.as_str()))
             }
             None => (
-                ["%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%d-%b-%y", "%d-%b-%Y"]
-                    .iter()
-                    .find_map(|form| Date::strptime(form, &text).ok()),
+                [
+                    "%d %b %Y",
+                    "%d %B %Y",
+                    "%b %d, %Y",
+                    "%B %d, %Y",
+                    "%d-%b-%y",
+                    "%d-%b-%Y",
+                ]
+                .iter()
+                .find_map(|form| Date::strptime(form, &text).ok()),
                 None,
             ),
         };
@@ -274,9 +329,14 @@ impl Dates {
                 .find_map(|form| Time::strptime(form, time).ok())
         };
         let time = time.map_or(Some(Time::midnight()), clock);
-        let local =
-            date.zip(time).ok_or_else(unreadable).map(|(date, time)| date.to_datetime(time))?;
-        self.zone.to_timestamp(local).map(Into::into).map_err(|_| unreadable())
+        let local = date
+            .zip(time)
+            .ok_or_else(unreadable)
+            .map(|(date, time)| date.to_datetime(time))?;
+        self.zone
+            .to_timestamp(local)
+            .map(Into::into)
+            .map_err(|_| unreadable())
     }
 }
 
@@ -285,7 +345,13 @@ mod tests {
     use super::*;
 
     fn read(text: &str) -> Result<Vec<Row>, Diagnostic> {
-        rows(text, &ImportOptions { better: Some("lower".into()), ..ImportOptions::default() })
+        rows(
+            text,
+            &ImportOptions {
+                better: Some("lower".into()),
+                ..ImportOptions::default()
+            },
+        )
     }
 
     #[test]
@@ -323,9 +389,10 @@ mod tests {
             ("2026-03-04,x,inf", "not a finite number"),
             ("2026-03-04,,1", "no benchmark"),
         ] {
-            let error =
-                read(&format!("Title\ndate,benchmark,value\r\n2026-01-01,x,1\r\n\r\n{row}\r\n"))
-                    .unwrap_err();
+            let error = read(&format!(
+                "Title\ndate,benchmark,value\r\n2026-01-01,x,1\r\n\r\n{row}\r\n"
+            ))
+            .unwrap_err();
             assert!(
                 error.message.contains(cause) && error.place.as_ref().unwrap().line == 5,
                 "{row}: {error}"
@@ -343,7 +410,9 @@ mod tests {
         ];
         let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(1);
         for length in (0..3000).map(|case| case % 20) {
-            let text: String = (0..length).map(|_| *pieces.choose(&mut random).unwrap()).collect();
+            let text: String = (0..length)
+                .map(|_| *pieces.choose(&mut random).unwrap())
+                .collect();
             if let Ok(rows) = read(&format!("date,name,value\n{text}")) {
                 assert!(rows.iter().all(|row| row.at.is_some()));
             }

@@ -34,9 +34,11 @@ pub fn check_archive_start(start: &[u8]) -> Result<(), Diagnostic> {
     if String::from_utf8_lossy(start).contains("\"ranksweep_archive\"") {
         return Ok(());
     }
-    Err(Diagnostic::new("this file does not start as a ranksweep archive does")
-        .help("give the output of `ranksweep export --all` in UTF-8, or name another format")
-        .on_line(1))
+    Err(
+        Diagnostic::new("this file does not start as a ranksweep archive does")
+            .help("give the output of `ranksweep export --all` in UTF-8, or name another format")
+            .on_line(1),
+    )
 }
 
 /// One line of an archive. An experiment's launches follow it, and `End` shows that nothing is cut off.
@@ -153,14 +155,25 @@ pub fn convert(
     let date = options
         .date
         .as_ref()
-        .map(|date| csv::Dates::new(options, [date.as_str()])?.read(date).map_err(Diagnostic::new))
+        .map(|date| {
+            csv::Dates::new(options, [date.as_str()])?
+                .read(date)
+                .map_err(Diagnostic::new)
+        })
         .transpose()?;
     for row in &mut rows {
         row.at = row.at.or(date);
         row.machine = row.machine.take().or_else(|| options.machine.clone());
-        row.labels.extend(options.commit.clone().map(|commit| ("commit".into(), commit)));
-        let names =
-            [&row.benchmark, &row.metric].into_iter().chain(&row.machine).chain(&options.track);
+        row.labels.extend(
+            options
+                .commit
+                .clone()
+                .map(|commit| ("commit".into(), commit)),
+        );
+        let names = [&row.benchmark, &row.metric]
+            .into_iter()
+            .chain(&row.machine)
+            .chain(&options.track);
         names
             .into_iter()
             .try_for_each(|name| check_name("a name", name))
@@ -169,8 +182,9 @@ pub fn convert(
     if rows.is_empty() {
         return Err(Diagnostic::new("this file holds no measurement"));
     }
-    let runs =
-        rows.into_iter().into_group_map_by(|row| (row.at, row.labels.clone(), row.machine.clone()));
+    let runs = rows
+        .into_iter()
+        .into_group_map_by(|row| (row.at, row.labels.clone(), row.machine.clone()));
     let mut records = Vec::new();
     for (_, rows) in runs.into_iter().sorted_by(|a, b| a.0.cmp(&b.0)) {
         records.extend(experiment(&rows, options, now)?);
@@ -184,14 +198,25 @@ pub fn parameters(records: &[Record]) -> Vec<String> {
         Record::Experiment(archived) => &archived.outline.kernels[..],
         _ => &[],
     });
-    kernels.flat_map(|kernel| &kernel.params).map(|param| &param.name).unique().cloned().collect()
+    kernels
+        .flat_map(|kernel| &kernel.params)
+        .map(|param| &param.name)
+        .unique()
+        .cloned()
+        .collect()
 }
 
 /// A date as people type it, in `zone` unless it has its own.
 pub fn read_date(text: &str, zone: Option<String>) -> Result<Moment, Diagnostic> {
-    csv::Dates::new(&ImportOptions { zone, ..ImportOptions::default() }, [text])?
-        .read(text)
-        .map_err(Diagnostic::new)
+    csv::Dates::new(
+        &ImportOptions {
+            zone,
+            ..ImportOptions::default()
+        },
+        [text],
+    )?
+    .read(text)
+    .map_err(Diagnostic::new)
 }
 
 fn experiment(
@@ -201,7 +226,14 @@ fn experiment(
 ) -> Result<Vec<Record>, Diagnostic> {
     let (first, mut outline) = (
         &rows[0],
-        Outline { launches: Launches { min: 1, max: 1, precision: None }, ..Outline::default() },
+        Outline {
+            launches: Launches {
+                min: 1,
+                max: 1,
+                precision: None,
+            },
+            ..Outline::default()
+        },
     );
     let at = first.at.unwrap_or(now);
     let mut sweeps = BTreeMap::new();
@@ -215,15 +247,27 @@ fn experiment(
                 params: Vec::new(),
                 metrics: Vec::new(),
             });
-            outline
-                .sweeps
-                .push(SweepOutline { kernel: row.benchmark.clone(), ..SweepOutline::default() });
+            outline.sweeps.push(SweepOutline {
+                kernel: row.benchmark.clone(),
+                ..SweepOutline::default()
+            });
             outline.kernels.len() - 1
         });
         describe(&mut outline.kernels[sweep], row)?;
-        let placement = Placement { ranks: row.ranks, ..Placement::default() };
-        let key = Point::key_of(&row.benchmark, &row.params, &placement, row.variant.as_deref());
-        let setup = Setup { launcher: LOCAL.into(), ..Setup::default() };
+        let placement = Placement {
+            ranks: row.ranks,
+            ..Placement::default()
+        };
+        let key = Point::key_of(
+            &row.benchmark,
+            &row.params,
+            &placement,
+            row.variant.as_deref(),
+        );
+        let setup = Setup {
+            launcher: LOCAL.into(),
+            ..Setup::default()
+        };
         let point = || Point {
             key: key.clone(),
             sweep,
@@ -243,7 +287,11 @@ fn experiment(
             .push(row.value);
     }
     for (sweep, kernel) in outline.sweeps.iter_mut().zip(&outline.kernels) {
-        sweep.axes = kernel.params.iter().map(|param| param.name.clone()).collect();
+        sweep.axes = kernel
+            .params
+            .iter()
+            .map(|param| param.name.clone())
+            .collect();
     }
 
     let mut launches = Vec::new();
@@ -265,10 +313,15 @@ fn experiment(
                 })
             };
             let readings: Vec<Reading> = metrics.iter().filter_map(reading).collect();
-            let failure = readings.is_empty().then(|| "the imported run has no value".into());
+            let failure = readings
+                .is_empty()
+                .then(|| "the imported run has no value".into());
             let outcome = Outcome {
                 failure,
-                measurement: Measurement { readings, ..Measurement::default() },
+                measurement: Measurement {
+                    readings,
+                    ..Measurement::default()
+                },
                 started_at: at,
                 ..Outcome::default()
             };
@@ -279,16 +332,31 @@ fn experiment(
             });
         }
     }
-    let failed = launches
-        .iter()
-        .any(|launch| launch.outcome.as_ref().is_some_and(|outcome| outcome.failure.is_some()));
+    let failed = launches.iter().any(|launch| {
+        launch
+            .outcome
+            .as_ref()
+            .is_some_and(|outcome| outcome.failure.is_some())
+    });
     let (track, machine) = (
         options.track.as_deref().unwrap_or(DEFAULT_TRACK),
         first.machine.as_deref().unwrap_or(LOCAL),
     );
     let archived = Archived {
-        uid: digest(&(track, rows.iter().map(|row| digest(row, 32)).sorted().collect_vec()), 32),
-        name: text::clip(&outline.kernels.iter().map(|kernel| &kernel.name).join("+"), 100),
+        uid: digest(
+            &(
+                track,
+                rows.iter()
+                    .map(|row| digest(row, 32))
+                    .sorted()
+                    .collect_vec(),
+            ),
+            32,
+        ),
+        name: text::clip(
+            &outline.kernels.iter().map(|kernel| &kernel.name).join("+"),
+            100,
+        ),
         labels: first.labels.clone(),
         track: Some(track.into()),
         state: if failed { State::Failed } else { State::Passed },
@@ -299,12 +367,19 @@ fn experiment(
         source: String::new(),
         outline,
         against: None,
-        points: points.into_values().map(|(point, _)| (point, machine.into())).collect(),
+        points: points
+            .into_values()
+            .map(|(point, _)| (point, machine.into()))
+            .collect(),
         exclusions: Vec::new(),
     };
     Ok([Record::Experiment(Box::new(archived))]
         .into_iter()
-        .chain(launches.into_iter().map(|launch| Record::Launch(Box::new(launch))))
+        .chain(
+            launches
+                .into_iter()
+                .map(|launch| Record::Launch(Box::new(launch))),
+        )
         .collect())
 }
 
@@ -351,8 +426,9 @@ impl Row {
             "sec" | "seconds" => Some(1.0),
             _ => None,
         };
-        let (unit, value) =
-            scale.map_or((unit, value), |scale| ("s", value.map(|value| value / scale)));
+        let (unit, value) = scale.map_or((unit, value), |scale| {
+            ("s", value.map(|value| value / scale))
+        });
         let (benchmark, metric, unit) = (benchmark.into(), metric.into(), unit.into());
         Self {
             at: None,

@@ -34,7 +34,11 @@ pub fn hyperfine(text: &str) -> Result<Vec<Row>, Diagnostic> {
     for result in parse::<Export>(text, "hyperfine's JSON")?.results {
         let name = clip(&result.command, limits::NAME_CHARS - 1);
         // Quick commands are run thousands of times; an even choice of those stands for them.
-        let stride = result.times.len().div_ceil(limits::LAUNCHES_PER_POINT as usize).max(1);
+        let stride = result
+            .times
+            .len()
+            .div_ceil(limits::LAUNCHES_PER_POINT as usize)
+            .max(1);
         let passed = result.exit_codes.iter().all(|code| *code == Some(0));
         rows.extend(
             result
@@ -74,7 +78,13 @@ pub fn bencher(text: &str, options: &ImportOptions) -> Result<Vec<Row>, Diagnost
                     )
                 }
             };
-            rows.push(Row::new(&benchmark, &measure, unit, better, Some(metric.value)));
+            rows.push(Row::new(
+                &benchmark,
+                &measure,
+                unit,
+                better,
+                Some(metric.value),
+            ));
         }
     }
     Ok(rows)

@@ -27,8 +27,15 @@ impl Capture {
     pub fn push(&mut self, stream: usize, bytes: &[u8]) {
         let mut partial = std::mem::take(&mut self.partial[stream]);
         partial.extend_from_slice(bytes);
-        let whole = partial.iter().rposition(|&byte| byte == b'\n').map_or(0, |last| last + 1);
-        let ready = if partial.len() - whole > 32 * MAX_LINE_BYTES { partial.len() } else { whole };
+        let whole = partial
+            .iter()
+            .rposition(|&byte| byte == b'\n')
+            .map_or(0, |last| last + 1);
+        let ready = if partial.len() - whole > 32 * MAX_LINE_BYTES {
+            partial.len()
+        } else {
+            whole
+        };
         self.take(stream, &partial[..ready]);
         partial.drain(..ready);
         self.partial[stream] = partial;
@@ -41,7 +48,8 @@ impl Capture {
         for line in lines.split_inclusive(|&byte| byte == b'\n') {
             if line.starts_with(PREFIX.as_bytes()) && self.record_bytes < RECORD_BYTES {
                 self.record_bytes += line.len();
-                self.records.push(String::from_utf8_lossy(line).trim_end().into());
+                self.records
+                    .push(String::from_utf8_lossy(line).trim_end().into());
             } else {
                 self.keep(line);
             }
@@ -84,7 +92,9 @@ mod tests {
     fn records_survive_a_flood_and_torn_reads() {
         let (mut capture, flood) = (Capture::default(), "x".repeat(3 << 20) + "\n");
         let text = format!("first\n{flood}{PREFIX}1\n{flood}last");
-        text.as_bytes().chunks(4099).for_each(|piece| capture.push(0, piece));
+        text.as_bytes()
+            .chunks(4099)
+            .for_each(|piece| capture.push(0, piece));
         capture.push(1, format!("{PREFIX}2\n").as_bytes());
         let (records, log) = capture.finish();
         assert_eq!(records, [format!("{PREFIX}1")]);

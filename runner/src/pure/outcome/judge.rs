@@ -54,9 +54,14 @@ pub fn cluster_fault(evidence: &Evidence, log: &str) -> Option<String> {
     let gave_answer = evidence.exit == Exit::Status(0)
         || !evidence.records.is_empty()
         || log.contains(ERROR_PREFIX);
-    let line = log.lines().find(|line| CLUSTER_FAULTS.iter().any(|fault| line.contains(fault)));
+    let line = log
+        .lines()
+        .find(|line| CLUSTER_FAULTS.iter().any(|fault| line.contains(fault)));
     line.filter(|_| !gave_answer).map(|line| {
-        format!("a host could not be reached, or was lost: {}", clip(&plain(line.trim()), 200))
+        format!(
+            "a host could not be reached, or was lost: {}",
+            clip(&plain(line.trim()), 200)
+        )
     })
 }
 
@@ -69,33 +74,50 @@ pub fn judge(
     let decoded = records::decode(evidence.records.iter().map(String::as_str));
     let mut measurement = decoded.clone().unwrap_or_default();
     let unreadable = match decoded {
-        Ok(found) if found.ranks != evidence.ranks => {
-            Some(format!("it ran on {} ranks where {} were asked for", found.ranks, evidence.ranks))
-        }
+        Ok(found) if found.ranks != evidence.ranks => Some(format!(
+            "it ran on {} ranks where {} were asked for",
+            found.ranks, evidence.ranks
+        )),
         Ok(_) => None,
         Err(DecodeError::Nothing) if program.is_some() => None,
-        Err(error @ DecodeError::SeveralWorlds) => {
-            Some(format!("{error}: it was built for another MPI than its launcher's"))
-        }
+        Err(error @ DecodeError::SeveralWorlds) => Some(format!(
+            "{error}: it was built for another MPI than its launcher's"
+        )),
         Err(error) => Some(error.to_string()),
     };
     let missing =
         program.and_then(|program| metrics::read(program, evidence, log, &mut measurement));
-    let wrong = measurement.checks.iter().find(|check| !check.passed).map(describe);
-    let not_finite = measurement.readings.iter().find(|reading| reading.value.is_none());
+    let wrong = measurement
+        .checks
+        .iter()
+        .find(|check| !check.passed)
+        .map(describe);
+    let not_finite = measurement
+        .readings
+        .iter()
+        .find(|reading| reading.value.is_none());
     let not_finite =
         not_finite.map(|reading| format!("its metric `{}` is not a finite number", reading.name));
     let stopped = stop_cause(evidence.exit, log);
     // The worker exits with 1 after a failed check, while a crashed program merely fails `expect`.
-    let failure = if program.is_some() { stopped.or(wrong) } else { wrong.or(stopped) };
-    (measurement, failure.or(unreadable).or(missing).or(not_finite))
+    let failure = if program.is_some() {
+        stopped.or(wrong)
+    } else {
+        wrong.or(stopped)
+    };
+    (
+        measurement,
+        failure.or(unreadable).or(missing).or(not_finite),
+    )
 }
 
 fn describe(check: &Check) -> String {
     let figures = check.expected.map(|expected| {
         format!(
             " (expected {expected}, observed {})",
-            check.observed.map_or("no finite number".into(), |value| value.to_string())
+            check
+                .observed
+                .map_or("no finite number".into(), |value| value.to_string())
         )
     });
     format!(
@@ -115,15 +137,27 @@ fn stop_cause(exit: Exit, log: &str) -> Option<String> {
         Exit::Signal(signal) => Some(signal),
         // Open MPI and srun add 128 to a rank's signal; Hydra says it in words.
         Exit::Status(status @ 129..160) => Some(status - 128),
-        Exit::Status(status) => log.contains(&format!("(signal {status})")).then_some(status),
+        Exit::Status(status) => log
+            .contains(&format!("(signal {status})"))
+            .then_some(status),
     };
-    if let Some(reason) = log.lines().find_map(|line| Some(line.split_once(ERROR_PREFIX)?.1)) {
+    if let Some(reason) = log
+        .lines()
+        .find_map(|line| Some(line.split_once(ERROR_PREFIX)?.1))
+    {
         return Some(clip(&plain(reason), 600));
     }
     let lower = log.to_lowercase();
-    if ["out of memory", "oom-kill", "oom_kill", "memory allocation of", "bad_alloc", "memoryerror"]
-        .iter()
-        .any(|sign| lower.contains(sign))
+    if [
+        "out of memory",
+        "oom-kill",
+        "oom_kill",
+        "memory allocation of",
+        "bad_alloc",
+        "memoryerror",
+    ]
+    .iter()
+    .any(|sign| lower.contains(sign))
     {
         return Some("a rank ran out of memory".into());
     }

@@ -29,7 +29,10 @@ pub fn read(
     if let Some(expected) = &program.expect {
         let place = program.expect_file.as_deref().unwrap_or("the output");
         let passed = text_of(&program.expect_file).is_ok_and(|text| text.contains(expected));
-        let detail = format!("{place} {} {expected:?}", if passed { "has" } else { "lacks" });
+        let detail = format!(
+            "{place} {} {expected:?}",
+            if passed { "has" } else { "lacks" }
+        );
         measurement.checks.push(Check {
             name: "expect".into(),
             passed,
@@ -76,12 +79,22 @@ fn matched(source: &MetricSource, pattern: &str, text: &str) -> Result<Reading, 
     let number = |found: regex::Captures| {
         let word = found.get(1).map_or("", |group| group.as_str().trim());
         // Fortran writes 1.5D+03.
-        let value =
-            word.replace(['D', 'd'], "e").parse().ok().filter(|value: &f64| value.is_finite());
-        value
-            .ok_or_else(|| format!("it printed `{}`, which is not a finite number", clip(word, 40)))
+        let value = word
+            .replace(['D', 'd'], "e")
+            .parse()
+            .ok()
+            .filter(|value: &f64| value.is_finite());
+        value.ok_or_else(|| {
+            format!(
+                "it printed `{}`, which is not a finite number",
+                clip(word, 40)
+            )
+        })
     };
-    let mut samples: Vec<f64> = regex.captures_iter(text).map(number).collect::<Result<_, _>>()?;
+    let mut samples: Vec<f64> = regex
+        .captures_iter(text)
+        .map(number)
+        .collect::<Result<_, _>>()?;
     let value = match source.take {
         Take::Last => samples.last().copied(),
         Take::First => samples.first().copied(),
@@ -90,8 +103,16 @@ fn matched(source: &MetricSource, pattern: &str, text: &str) -> Result<Reading, 
         Take::Max => samples.iter().copied().reduce(f64::max),
     };
     let value = value.ok_or_else(|| {
-        format!("nothing in {} matches '{pattern}'", source.file.as_deref().unwrap_or("the output"))
+        format!(
+            "nothing in {} matches '{pattern}'",
+            source.file.as_deref().unwrap_or("the output")
+        )
     })?;
     samples.truncate(SAMPLES);
-    Ok(Reading { name: source.name.clone(), value: Some(value), samples, ..Reading::default() })
+    Ok(Reading {
+        name: source.name.clone(),
+        value: Some(value),
+        samples,
+        ..Reading::default()
+    })
 }

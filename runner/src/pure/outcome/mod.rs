@@ -47,6 +47,10 @@ pub struct Outcome {
 impl Outcome {
     /// A launch that could not be started.
     pub fn refused(failure: impl Into<String>, at: Moment) -> Self {
-        Self { failure: Some(failure.into()), started_at: at, ..Self::default() }
+        Self {
+            failure: Some(failure.into()),
+            started_at: at,
+            ..Self::default()
+        }
     }
 }

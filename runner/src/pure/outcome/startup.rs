@@ -5,8 +5,10 @@ use crate::base::text::{clip, plain};
 
 const NO_COMPONENT: &str = "A requested component was not found";
 const NO_PML: &str = "No components were able to be opened in the pml framework";
-const UNREACHABLE: [&str; 2] =
-    ["MPI processes are unable to reach each other", "at least one MPI process is unreachable"];
+const UNREACHABLE: [&str; 2] = [
+    "MPI processes are unable to reach each other",
+    "at least one MPI process is unreachable",
+];
 
 /// What Open MPI and MPICH print whenever `MPI_Init` fails.
 const FAILED: [&str; 4] = [
@@ -38,7 +40,10 @@ pub fn failure(log: &str) -> Option<String> {
 
 /// The rest of the first line that holds `label`.
 fn field(log: &str, label: &str) -> Option<String> {
-    Some(clip(&plain(log.split_once(label)?.1.lines().next()?.trim()), 200))
+    Some(clip(
+        &plain(log.split_once(label)?.1.lines().next()?.trim()),
+        200,
+    ))
 }
 
 #[cfg(test)]
@@ -52,16 +57,28 @@ mod tests {
                 "A requested component was not found, or …\nFramework: btl\nComponent: tpc\n",
                 "it has no `btl` component `tpc`",
             ),
-            ("MPI_INIT has failed because at least one MPI process is unreachable", "no transport"),
-            ("[a:1] *** An error occurred in MPI_Init_thread", "its log has"),
+            (
+                "MPI_INIT has failed because at least one MPI process is unreachable",
+                "no transport",
+            ),
+            (
+                "[a:1] *** An error occurred in MPI_Init_thread",
+                "its log has",
+            ),
             (
                 "UCX  ERROR no usable transports\nAbort(1): Fatal error in internal_Init_thread",
                 "UCX says: no usable transports",
             ),
         ] {
             let found = failure(log).unwrap();
-            assert!(found.starts_with(&format!("MPI did not start: {cause}")), "{found}");
+            assert!(
+                found.starts_with(&format!("MPI did not start: {cause}")),
+                "{found}"
+            );
         }
-        assert_eq!(failure("UCX  ERROR late\n*** An error occurred in MPI_Send"), None);
+        assert_eq!(
+            failure("UCX  ERROR late\n*** An error occurred in MPI_Send"),
+            None
+        );
     }
 }

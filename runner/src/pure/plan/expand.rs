@@ -40,7 +40,11 @@ struct Values<'a> {
 
 impl Values<'_> {
     fn set(&mut self, target: &Target, value: Value) {
-        let table = if target.is_param { &mut self.params } else { &mut self.placement };
+        let table = if target.is_param {
+            &mut self.params
+        } else {
+            &mut self.placement
+        };
         match table.get_mut(&target.name) {
             Some(place) => *place = value,
             None => _ = table.insert(target.name.clone(), value),
@@ -57,19 +61,25 @@ impl Values<'_> {
             "nodes" => self.placement().ok()?.nodes.map(count),
             "ranks_per_node" => self.placement().ok()?.ranks_per_node.map(count),
             "threads" => Some(count(1)),
-            _ => self.params.get(name.strip_prefix("params.").unwrap_or(name)).cloned().or_else(
-                || {
+            _ => self
+                .params
+                .get(name.strip_prefix("params.").unwrap_or(name))
+                .cloned()
+                .or_else(|| {
                     (name == "variant")
                         .then(|| Value::Text(self.variant.cloned().unwrap_or_default()))
-                },
-            ),
+                }),
         }
     }
 
     /// Any two of ranks, nodes and ranks per node give the third.
     fn placement(&self) -> std::result::Result<Placement, String> {
-        let given =
-            |key: &str| self.placement.get(key).and_then(Value::as_i64).map(|count| count as u32);
+        let given = |key: &str| {
+            self.placement
+                .get(key)
+                .and_then(Value::as_i64)
+                .map(|count| count as u32)
+        };
         let hosts = self.each.map(|each| if each == Each::Node { 1 } else { 2 });
         if hosts.is_some() && given("nodes").is_some_and(|nodes| Some(nodes) != hosts) {
             return Err("`each` sets the number of nodes: leave `nodes` out".into());
@@ -101,10 +111,9 @@ impl Values<'_> {
 impl Context<'_> {
     pub fn points(&self, budget: &mut Budget) -> Result<Vec<Point>> {
         let sweep = self.sweep;
-        let count = sweep
-            .axes
-            .iter()
-            .fold(self.variants.len(), |count, axis| count.saturating_mul(axis.rows.len()));
+        let count = sweep.axes.iter().fold(self.variants.len(), |count, axis| {
+            count.saturating_mul(axis.rows.len())
+        });
         budget.combinations = budget.combinations.saturating_add(count);
         let steps: usize = sweep
             .excluded
@@ -132,7 +141,12 @@ impl Context<'_> {
         };
         let mut points = Vec::new();
         let mut rows_set = vec![usize::MAX; sweep.axes.len()];
-        for rows in sweep.axes.iter().map(|axis| 0..axis.rows.len()).multi_cartesian_product() {
+        for rows in sweep
+            .axes
+            .iter()
+            .map(|axis| 0..axis.rows.len())
+            .multi_cartesian_product()
+        {
             for ((axis, &row), set) in sweep.axes.iter().zip(&rows).zip(&mut rows_set) {
                 if std::mem::replace(set, row) != row {
                     axis.targets
@@ -162,14 +176,21 @@ impl Context<'_> {
             "this sweep has {what}, which is past the limit: an experiment may have {} points",
             limits::POINTS
         );
-        self.sweep.field.error(message).help("shorten its lists and rules, or split the experiment")
+        self.sweep
+            .field
+            .error(message)
+            .help("shorten its lists and rules, or split the experiment")
     }
 
     /// Whether the point stays. One that is excluded may have values that cannot be derived.
     fn derive_unless_excluded(&self, values: &mut Values) -> Result<bool> {
         for (target, ..) in &self.sweep.derived {
-            if target.is_param { &mut values.params } else { &mut values.placement }
-                .remove(&target.name);
+            if target.is_param {
+                &mut values.params
+            } else {
+                &mut values.placement
+            }
+            .remove(&target.name);
         }
         let mut failure = None;
         for (target, expression, field) in &self.sweep.derived {
@@ -202,9 +223,14 @@ impl Context<'_> {
             .iter()
             .filter(|axis| axis.rows.len() > 1)
             .map(|axis| &axis.targets[0].name);
-        let place =
-            varied.filter_map(|name| Some(format!("{name} = {}", values.get(name)?))).join(", ");
-        if place.is_empty() { place } else { format!(" (at {})", clip(&place, 200)) }
+        let place = varied
+            .filter_map(|name| Some(format!("{name} = {}", values.get(name)?)))
+            .join(", ");
+        if place.is_empty() {
+            place
+        } else {
+            format!(" (at {})", clip(&place, 200))
+        }
     }
 
     fn add_points(
@@ -227,13 +253,22 @@ impl Context<'_> {
         let setup = self.checked_setup(values, setup, site)?;
         let changed: BTreeMap<_, _> = (values.params.iter())
             .filter(|(name, value)| {
-                self.kernel.param(name).is_some_and(|param| param.default.as_ref() != Some(value))
+                self.kernel
+                    .param(name)
+                    .is_some_and(|param| param.default.as_ref() != Some(value))
             })
             .collect();
-        let text_bytes: usize =
-            values.params.values().filter_map(Value::as_str).map(str::len).sum();
+        let text_bytes: usize = values
+            .params
+            .values()
+            .filter_map(Value::as_str)
+            .map(str::len)
+            .sum();
 
-        let hosts = self.sweep.each.map_or(0, |each| if each == Each::Node { 1 } else { 2 });
+        let hosts = self
+            .sweep
+            .each
+            .map_or(0, |each| if each == Each::Node { 1 } else { 2 });
         if site.hosts.len() < hosts {
             return Err(self.sweep.field.nearest(&["each"]).must(format!(
                 "needs {hosts} usable hosts, and launcher `{}` has {}",
@@ -242,8 +277,11 @@ impl Context<'_> {
             )));
         }
         for pinned in site.hosts.iter().combinations(hosts) {
-            placement.pinned =
-                pinned.iter().filter(|_| !site.local).map(|host| host.name.clone()).collect();
+            placement.pinned = pinned
+                .iter()
+                .filter(|_| !site.local)
+                .map(|host| host.name.clone())
+                .collect();
             let layout = layout(&placement, site)
                 .map_err(|why| blame(format!("launcher `{}` {why}", setup.launcher)))?;
             budget.points += 1;
@@ -277,7 +315,10 @@ impl Context<'_> {
     }
 
     fn checked_setup(&self, values: &Values, setup: &Setup, site: &Site) -> Result<Setup> {
-        let field = |key| self.spec.setup_field(values.variant.map(String::as_str), key);
+        let field = |key| {
+            self.spec
+                .setup_field(values.variant.map(String::as_str), key)
+        };
         if !setup.mca.is_empty() && !site.open_mpi {
             return Err(field("mca").must(format!(
                 "is for Open MPI, which launcher `{}` does not use",
@@ -294,8 +335,11 @@ impl Context<'_> {
             };
         };
         // Text reaches the program's arguments, and through them perhaps a remote shell.
-        for param in
-            self.kernel.params.iter().filter(|param| matches!(param.kind, ParamKind::Text { .. }))
+        for param in self
+            .kernel
+            .params
+            .iter()
+            .filter(|param| matches!(param.kind, ParamKind::Text { .. }))
         {
             let value = &values.params[&param.name];
             if Some(value) != param.default.as_ref()
@@ -308,17 +352,28 @@ impl Context<'_> {
                 ));
             }
         }
-        let build = setup.build.clone().or_else(|| program.default_build.clone());
+        let build = setup
+            .build
+            .clone()
+            .or_else(|| program.default_build.clone());
         match (program.needs_build(), &build) {
             (true, None) => Err(field("build")
                 .error(format!("`{}` needs a `build`", self.kernel.name))
                 .help("give one under [run] or in each variant")),
-            _ => Ok(Setup { build, ..setup.clone() }),
+            _ => Ok(Setup {
+                build,
+                ..setup.clone()
+            }),
         }
     }
 
     pub fn outline(&self, points: &[Point]) -> SweepOutline {
-        let varies = |name: &&str| !points.iter().map(|point| point.coordinate(name)).all_equal();
+        let varies = |name: &&str| {
+            !points
+                .iter()
+                .map(|point| point.coordinate(name))
+                .all_equal()
+        };
         let leaders = self
             .sweep
             .axes
@@ -348,7 +403,16 @@ impl Point {
         placement: &Placement,
         variant: Option<&str>,
     ) -> String {
-        let Placement { ranks, nodes, threads, pinned, .. } = placement;
-        digest(&(kernel, changed, ranks, nodes, threads, pinned, variant), 12)
+        let Placement {
+            ranks,
+            nodes,
+            threads,
+            pinned,
+            ..
+        } = placement;
+        digest(
+            &(kernel, changed, ranks, nodes, threads, pinned, variant),
+            12,
+        )
     }
 }

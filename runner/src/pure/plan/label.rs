@@ -31,8 +31,10 @@ impl Point {
         axes: impl IntoIterator<Item = &'a str>,
     ) -> String {
         let part = |axis: &str| {
-            let (value, param) =
-                (self.coordinate(axis)?, kernel.and_then(|kernel| kernel.param(axis)));
+            let (value, param) = (
+                self.coordinate(axis)?,
+                kernel.and_then(|kernel| kernel.param(axis)),
+            );
             Some(format!(
                 "{axis}={}",
                 param.map_or_else(
@@ -58,13 +60,22 @@ pub fn show_value(kind: &ParamKind, value: &Value) -> String {
 
 /// What sets a point apart from the others of its experiment.
 pub fn label(outline: &Outline, point: &Point) -> String {
-    let Some(sweep) = outline.sweeps.get(point.sweep) else { return point.kernel.clone() };
-    let has_twin =
-        outline.sweeps.iter().filter(|other| other.kernel == sweep.kernel).nth(1).is_some();
+    let Some(sweep) = outline.sweeps.get(point.sweep) else {
+        return point.kernel.clone();
+    };
+    let has_twin = outline
+        .sweeps
+        .iter()
+        .filter(|other| other.kernel == sweep.kernel)
+        .nth(1)
+        .is_some();
     if has_twin && sweep.name.is_none() {
         return series_label(outline.kernel(&point.kernel), point);
     }
-    let axes = point.describe(outline.kernel(&point.kernel), sweep.axes.iter().map(String::as_str));
+    let axes = point.describe(
+        outline.kernel(&point.kernel),
+        sweep.axes.iter().map(String::as_str),
+    );
     match sweep.name.as_ref().unwrap_or(&sweep.kernel) {
         _ if outline.sweeps.len() == 1 && !axes.is_empty() => axes,
         name => format!("{name} {axes}").trim_end().into(),
@@ -80,7 +91,11 @@ pub fn series_label(kernel: Option<&KernelInfo>, point: &Point) -> String {
     let placement = ["ranks", "nodes", "threads", "hosts", "variant"]
         .into_iter()
         .filter(|&key| key != "ranks" || point.placement.ranks > 0);
-    format!("{} {}", point.kernel, point.describe(kernel, changed.chain(placement)))
-        .trim_end()
-        .into()
+    format!(
+        "{} {}",
+        point.kernel,
+        point.describe(kernel, changed.chain(placement))
+    )
+    .trim_end()
+    .into()
 }

@@ -11,7 +11,12 @@ pub fn layout(placement: &Placement, site: &Site) -> Result<Layout, String> {
     let pinned = |host: &&super::SiteHost| {
         placement.pinned.is_empty() || placement.pinned.contains(&host.name)
     };
-    let slots: Vec<u32> = site.hosts.iter().filter(pinned).map(|host| host.slots).collect();
+    let slots: Vec<u32> = site
+        .hosts
+        .iter()
+        .filter(pinned)
+        .map(|host| host.slots)
+        .collect();
     let nodes = placement.nodes.unwrap_or(1) as usize;
     if nodes > slots.len() {
         return Err(format!(
@@ -23,7 +28,11 @@ pub fn layout(placement: &Placement, site: &Site) -> Result<Layout, String> {
         Some(per_node) => vec![per_node; nodes],
         None => fill(placement.ranks, &slots, threads),
     };
-    let most = if site.oversubscribes { limits::RANKS_PER_CORE } else { 1 };
+    let most = if site.oversubscribes {
+        limits::RANKS_PER_CORE
+    } else {
+        1
+    };
     let needed = |ranks: u32| u64::from(ranks) * u64::from(threads);
     // A scheduler picks any nodes that fit.
     let largest = slots.iter().max().filter(|_| !site.oversubscribes);
@@ -41,7 +50,11 @@ pub fn layout(placement: &Placement, site: &Site) -> Result<Layout, String> {
         ));
     }
     let oversubscribed = loads().any(|(needed, slots)| needed > slots);
-    Ok(Layout { ranks_by_host, oversubscribed, local: site.local })
+    Ok(Layout {
+        ranks_by_host,
+        oversubscribed,
+        local: site.local,
+    })
 }
 
 /// Fills the hosts in order, and deals out evenly what does not fit.

@@ -53,16 +53,21 @@ pub fn resolve(spec: &Spec, settings: &Settings, sites: &BTreeMap<String, Site>)
         let own = context.points(&mut budget)?;
         outline.sweeps.push(context.outline(&own));
         if sweep.each.is_some() {
-            let skipped =
-                variants.iter().flat_map(|(_, setup)| &sites[&setup.launcher].unavailable);
-            outline.notes.extend(skipped.map(|(host, why)| format!("{host} was skipped: {why}")));
+            let skipped = variants
+                .iter()
+                .flat_map(|(_, setup)| &sites[&setup.launcher].unavailable);
+            outline
+                .notes
+                .extend(skipped.map(|(host, why)| format!("{host} was skipped: {why}")));
         }
         if outline.kernel(&kernel.name).is_none() {
             outline.kernels.push(kernel.clone());
         }
         // A point that two sweeps share is launched once.
-        points
-            .extend(own.into_iter().filter(|point| known.insert(point.key.clone(), ()).is_none()));
+        points.extend(
+            own.into_iter()
+                .filter(|point| known.insert(point.key.clone(), ()).is_none()),
+        );
     }
     outline.notes = outline.notes.into_iter().unique().collect();
     pairing::link_scaling(spec, &outline, &mut points)?;
@@ -82,7 +87,10 @@ pub fn resolve(spec: &Spec, settings: &Settings, sites: &BTreeMap<String, Site>)
     }
     Ok(Plan {
         name: spec.name.clone().unwrap_or_else(|| {
-            clip(&outline.kernels.iter().map(|kernel| &kernel.name).join("+"), 100)
+            clip(
+                &outline.kernels.iter().map(|kernel| &kernel.name).join("+"),
+                100,
+            )
         }),
         labels: spec.labels.clone(),
         track: spec.track.clone(),
@@ -101,11 +109,16 @@ fn variants_of<'s>(spec: &'s Spec, sweep: usize) -> Result<Vec<&'s Variant>> {
     };
     let find = |item: &crate::pure::document::Field| {
         let name = item.name()?;
-        spec.variants.iter().find(|(own, _)| own.as_ref() == Some(&name)).ok_or_else(|| {
-            let known = spec.variants.iter().filter_map(|(name, _)| name.as_deref());
-            item.error(format!("`variants` lists `{name}`, but there is no [variants.{name}]"))
+        spec.variants
+            .iter()
+            .find(|(own, _)| own.as_ref() == Some(&name))
+            .ok_or_else(|| {
+                let known = spec.variants.iter().filter_map(|(name, _)| name.as_deref());
+                item.error(format!(
+                    "`variants` lists `{name}`, but there is no [variants.{name}]"
+                ))
                 .help(suggest(&name, known))
-        })
+            })
     };
     listed.items()?.iter().map(find).collect()
 }
@@ -120,10 +133,14 @@ fn kernel_of<'k>(
 ) -> Result<&'k KernelInfo> {
     let sweep = &spec.sweeps[sweep];
     let field = sweep.get("kernel").ok_or_else(|| {
-        sweep.error("this sweep needs a `kernel`").help("`ranksweep kernels` lists them")
+        sweep
+            .error("this sweep needs a `kernel`")
+            .help("`ranksweep kernels` lists them")
     })?;
     if field.value.is_array() {
-        return Err(field.must("must be one name").help("give each kernel its own [[sweep]]"));
+        return Err(field
+            .must("must be one name")
+            .help("give each kernel its own [[sweep]]"));
     }
     let name = field.name()?;
     let is_it = |kernel: &&KernelInfo| kernel.name.eq_ignore_ascii_case(name.trim());
@@ -133,10 +150,18 @@ fn kernel_of<'k>(
     }
     let mut found: Option<&KernelInfo> = None;
     for launcher in variants.iter().map(|(_, setup)| &setup.launcher).unique() {
-        let kernels = sites[launcher].kernels.as_ref().map_err(|why| field.error(why))?;
+        let kernels = sites[launcher]
+            .kernels
+            .as_ref()
+            .map_err(|why| field.error(why))?;
         let kernel = kernels.iter().find(is_it).ok_or_else(|| {
-            let known = kernels.iter().chain(programs()).map(|kernel| kernel.name.as_str());
-            field.error(format!("there is no kernel `{name}`")).help(suggest(&name, known))
+            let known = kernels
+                .iter()
+                .chain(programs())
+                .map(|kernel| kernel.name.as_str());
+            field
+                .error(format!("there is no kernel `{name}`"))
+                .help(suggest(&name, known))
         })?;
         if *found.get_or_insert(kernel) != kernel {
             return Err(field

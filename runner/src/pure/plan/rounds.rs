@@ -10,7 +10,9 @@ use crate::pure::stats::summarize;
 /// Shuffles one round. The same seed always gives the same order.
 pub fn round_order<T: Clone>(seed: u32, round: u32, points: &[T]) -> Vec<T> {
     let mut order = points.to_vec();
-    order.shuffle(&mut ChaCha8Rng::seed_from_u64(u64::from(seed) << 32 | u64::from(round)));
+    order.shuffle(&mut ChaCha8Rng::seed_from_u64(
+        u64::from(seed) << 32 | u64::from(round),
+    ));
     order
 }
 
@@ -44,9 +46,16 @@ mod tests {
 
     #[test]
     fn a_noisy_point_goes_on_to_its_maximum() {
-        let launches = Launches { min: 6, max: 9, precision: Some(0.05) };
+        let launches = Launches {
+            min: 6,
+            max: 9,
+            precision: Some(0.05),
+        };
         let noisy = [1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0];
-        assert_eq!([6, 8, 9].map(|done| more_rounds(launches, &noisy[..done])), [2, 1, 0]);
+        assert_eq!(
+            [6, 8, 9].map(|done| more_rounds(launches, &noisy[..done])),
+            [2, 1, 0]
+        );
         assert_eq!(more_rounds(launches, &[1.0, 1.01, 1.02, 1.0, 0.99, 1.0]), 0);
     }
 }

@@ -32,16 +32,32 @@ mod tests {
     use super::*;
 
     fn next(cron: &str, after: &str) -> String {
-        let schedule = Schedule { cron: cron.into(), zone: "Europe/Rome".into() };
-        Timestamp::from(schedule.next_after(after.parse::<Timestamp>().unwrap().into()).unwrap())
-            .to_string()
+        let schedule = Schedule {
+            cron: cron.into(),
+            zone: "Europe/Rome".into(),
+        };
+        Timestamp::from(
+            schedule
+                .next_after(after.parse::<Timestamp>().unwrap().into())
+                .unwrap(),
+        )
+        .to_string()
     }
 
     #[test]
     fn a_night_on_which_the_clocks_change_has_one_run() {
         // 02:30 does not exist on 29 March 2026, and comes twice on 25 October.
-        assert_eq!(next("30 2 * * *", "2026-03-28T12:00:00Z"), "2026-03-29T01:00:00Z");
-        assert_eq!(next("30 2 * * *", "2026-10-24T12:00:00Z"), "2026-10-25T00:30:00Z");
-        assert_eq!(next("30 2 * * *", "2026-10-25T00:30:00.5Z"), "2026-10-26T01:30:00Z");
+        assert_eq!(
+            next("30 2 * * *", "2026-03-28T12:00:00Z"),
+            "2026-03-29T01:00:00Z"
+        );
+        assert_eq!(
+            next("30 2 * * *", "2026-10-24T12:00:00Z"),
+            "2026-10-25T00:30:00Z"
+        );
+        assert_eq!(
+            next("30 2 * * *", "2026-10-25T00:30:00.5Z"),
+            "2026-10-26T01:30:00Z"
+        );
     }
 }

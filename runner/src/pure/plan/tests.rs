@@ -18,7 +18,11 @@ pub fn plan(source: &str) -> Result<Plan> {
         machine: "m".into(),
         hosts: names
             .iter()
-            .map(|&name| SiteHost { name: name.into(), slots: 4, memory: None })
+            .map(|&name| SiteHost {
+                name: name.into(),
+                slots: 4,
+                memory: None,
+            })
             .collect(),
         time_limit: None,
         unavailable: Vec::new(),
@@ -32,7 +36,11 @@ pub fn plan(source: &str) -> Result<Plan> {
         ("cluster".into(), site(&["a", "b", "c"], false)),
     ]);
     let table = toml::Value::Table(document::parse(source)?);
-    resolve(&Spec::read(Field::root(source, &table), &settings)?, &settings, &sites)
+    resolve(
+        &Spec::read(Field::root(source, &table), &settings)?,
+        &settings,
+        &sites,
+    )
 }
 
 fn sweep(body: &str) -> Result<Plan> {
@@ -51,40 +59,68 @@ fn labels(body: &str) -> Vec<String> {
 fn ranges_zips_derivations_and_exclusions_combine() {
     assert_eq!(
         labels("size = { from = '1KiB', to = '5KiB', times = 2 }"),
-        ["size=1KiB ranks=2", "size=2KiB ranks=2", "size=4KiB ranks=2"]
+        [
+            "size=1KiB ranks=2",
+            "size=2KiB ranks=2",
+            "size=4KiB ranks=2"
+        ]
     );
-    assert_eq!(labels("rate = { from = 0.1, to = 0.3, step = 0.1 }")[2], "rate=0.3 ranks=2");
-    assert_eq!(labels("nx = [{ from = 3, to = 1, step = -2 }, 9, 9]").len(), 3);
+    assert_eq!(
+        labels("rate = { from = 0.1, to = 0.3, step = 0.1 }")[2],
+        "rate=0.3 ranks=2"
+    );
+    assert_eq!(
+        labels("nx = [{ from = 3, to = 1, step = -2 }, 9, 9]").len(),
+        3
+    );
     assert_eq!(
         labels("zip = [{ nx = [1, 2], ny = [3, 4] }]"),
         ["nx=1 ny=3 ranks=2", "nx=2 ny=4 ranks=2"]
     );
     let derived = "ranks = [1, 2, 3]\nderive = { ny = 'nx + 1', nx = '6 / (ranks - 1)' }\nexclude = ['ranks == 1']";
     assert_eq!(labels(derived), ["nx=6 ny=7 ranks=2", "nx=3 ny=4 ranks=3"]);
-    assert_eq!(labels("name = 'sweep'\nparams.name = 'y'"), ["name=y ranks=2"]);
+    assert_eq!(
+        labels("name = 'sweep'\nparams.name = 'y'"),
+        ["name=y ranks=2"]
+    );
 }
 
 #[test]
 fn any_two_placement_keys_give_the_third() {
-    let on_cluster =
-        |body: &str| sweep(&format!("{body}\n[run]\nlauncher = 'cluster'")).unwrap().points;
-    for body in
-        ["ranks = 6\nnodes = 2", "ranks = 6\nranks_per_node = 3", "nodes = 2\nranks_per_node = 3"]
-    {
+    let on_cluster = |body: &str| {
+        sweep(&format!("{body}\n[run]\nlauncher = 'cluster'"))
+            .unwrap()
+            .points
+    };
+    for body in [
+        "ranks = 6\nnodes = 2",
+        "ranks = 6\nranks_per_node = 3",
+        "nodes = 2\nranks_per_node = 3",
+    ] {
         assert_eq!(on_cluster(body)[0].ranks_by_host, [3, 3]);
     }
     assert_eq!(on_cluster("ranks = 5")[0].ranks_by_host, [4, 1]);
-    assert_eq!(on_cluster("ranks = 5\nthreads = 2")[0].ranks_by_host, [2, 2, 1]);
+    assert_eq!(
+        on_cluster("ranks = 5\nthreads = 2")[0].ranks_by_host,
+        [2, 2, 1]
+    );
     assert!(on_cluster("ranks = 13")[0].oversubscribed);
-    let pairs: Vec<_> =
-        on_cluster("each = 'pair'").iter().map(|point| point.placement.pinned.concat()).collect();
+    let pairs: Vec<_> = on_cluster("each = 'pair'")
+        .iter()
+        .map(|point| point.placement.pinned.concat())
+        .collect();
     assert_eq!(pairs, ["ab", "ac", "bc"]);
 }
 
 #[test]
 fn a_key_ignores_spelling_and_parameters_at_their_defaults() {
     let key = |body: &str| sweep(body).unwrap().points.remove(0).key;
-    for body in ["size = '1 mib'", "size = 1_048_576", "way = 'MPI'\nnx = 8.0", "ranks = 2e0"] {
+    for body in [
+        "size = '1 mib'",
+        "size = 1_048_576",
+        "way = 'MPI'\nnx = 8.0",
+        "ranks = 2e0",
+    ] {
         assert_eq!(key(body), key(""), "{body}");
     }
     assert_ne!(key("size = '1MB'"), key(""));
@@ -94,7 +130,9 @@ fn a_key_ignores_spelling_and_parameters_at_their_defaults() {
 fn points_find_their_baseline_and_their_scaling_base() {
     let plan = sweep("ranks = [2, 1]\nway = ['ring', 'mpi']\nscaling = 'weak'\nderive.nx = 'ranks'\n[compare]\nbaseline.way = 'mpi'").unwrap();
     let index = |key: &Option<String>| {
-        plan.points.iter().position(|point| Some(&point.key) == key.as_ref())
+        plan.points
+            .iter()
+            .position(|point| Some(&point.key) == key.as_ref())
     };
     let links: Vec<_> = plan
         .points
@@ -114,10 +152,22 @@ fn bad_input_is_placed_and_names_its_key() {
         ("nx = { from = 1, to = 9, times = 1 }", 3, "`nx` never ends"),
         ("nx = { from = 9, to = 1, step = 1 }", 3, "`nx` never ends"),
         ("nx = { from = 1, to = 1e15 }", 3, "more than 20000 values"),
-        ("nx = { from = 1, to = 999 }\nny = { from = 1, to = 999 }", 1, "998001 combinations"),
+        (
+            "nx = { from = 1, to = 999 }\nny = { from = 1, to = 999 }",
+            1,
+            "998001 combinations",
+        ),
         ("zip = [{ nx = [1, 2], ny = [1] }]", 3, "`zip` is uneven"),
-        ("derive = { nx = 'ny', ny = 'nx' }", 3, "cycle through `nx`, `ny`"),
-        ("ranks = [1, 2]\nderive.nx = '1 / (ranks - 1)'", 4, "division by zero (at ranks = 1)"),
+        (
+            "derive = { nx = 'ny', ny = 'nx' }",
+            3,
+            "cycle through `nx`, `ny`",
+        ),
+        (
+            "ranks = [1, 2]\nderive.nx = '1 / (ranks - 1)'",
+            4,
+            "division by zero (at ranks = 1)",
+        ),
         ("nx = 1\nderive.nx = '2'", 4, "given twice"),
         ("exclude = ['nx > 0']", 3, "everything is excluded"),
         ("exclude = ['way == ring']", 3, "unknown name `ring`"),
@@ -126,20 +176,44 @@ fn bad_input_is_placed_and_names_its_key() {
         ("nodes = 2", 3, "has 1 usable host"),
         ("ranks = 1000", 3, "lower `ranks`"),
         ("params.name = ':'", 3, "may hold only"),
-        ("way = ['mpi', 'ring']\n[compare]\nbaseline = { way = 'rng' }", 5, "did you mean `ring`?"),
+        (
+            "way = ['mpi', 'ring']\n[compare]\nbaseline = { way = 'rng' }",
+            5,
+            "did you mean `ring`?",
+        ),
         (
             "nx = [1, 2]\n[run]\nlaunches = 3\n[compare]\nbaseline.nx = 1\nfail_if_slower = '5%'",
             5,
             "at least 4",
         ),
-        ("[compare]\nbaseline.nx = 8\nfail_if_slower = 5", 5, "percentage"),
-        ("[variants.a]\nenv.LD_PRELOAD = 'x'", 4, "`LD_PRELOAD` is not allowed"),
-        ("[variants.a]\nmca.plm_rsh_agent = 'x'", 4, "`plm_rsh_agent` is not allowed"),
+        (
+            "[compare]\nbaseline.nx = 8\nfail_if_slower = 5",
+            5,
+            "percentage",
+        ),
+        (
+            "[variants.a]\nenv.LD_PRELOAD = 'x'",
+            4,
+            "`LD_PRELOAD` is not allowed",
+        ),
+        (
+            "[variants.a]\nmca.plm_rsh_agent = 'x'",
+            4,
+            "`plm_rsh_agent` is not allowed",
+        ),
         ("[variants.a]\nmca.btl = '$(id)'", 4, "`btl` may hold only"),
         ("[variants.a]\nbuild = '../x'", 4, "plain name"),
         ("[run]\nlauncher = 'clustr'", 4, "did you mean `cluster`?"),
-        ("[schedule]\ncron = '0 2 30 2 *'\nzone = 'UTC'", 4, "never comes"),
-        ("[schedule]\ncron = '0 2 * * *'\nzone = 'Rome'", 5, "time zone"),
+        (
+            "[schedule]\ncron = '0 2 30 2 *'\nzone = 'UTC'",
+            4,
+            "never comes",
+        ),
+        (
+            "[schedule]\ncron = '0 2 * * *'\nzone = 'Rome'",
+            5,
+            "time zone",
+        ),
     ] {
         let error = sweep(body).unwrap_err();
         assert!(

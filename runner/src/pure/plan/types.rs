@@ -108,7 +108,11 @@ pub struct Launches {
 
 impl Default for Launches {
     fn default() -> Self {
-        Self { min: 10, max: 10, precision: None }
+        Self {
+            min: 10,
+            max: 10,
+            precision: None,
+        }
     }
 }
 

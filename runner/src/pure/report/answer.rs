@@ -11,7 +11,11 @@ use crate::pure::stats::Verdict;
 
 pub fn of(report: &Report) -> String {
     let mut sentences = Vec::new();
-    let failed = report.points.iter().filter(|point| point.state == State::Failed).collect_vec();
+    let failed = report
+        .points
+        .iter()
+        .filter(|point| point.state == State::Failed)
+        .collect_vec();
     if let Some(first) = failed.first() {
         let error = clip(first.error.as_deref().unwrap_or_default(), 300);
         let points = count(report.points.len(), "point", "points");
@@ -25,9 +29,15 @@ pub fn of(report: &Report) -> String {
     if report.state == State::Cancelled {
         sentences.push("It was cancelled.".into());
     }
-    let finding = match report.comparisons.iter().any(|comparison| comparison.ratio.is_some()) {
+    let finding = match report
+        .comparisons
+        .iter()
+        .any(|comparison| comparison.ratio.is_some())
+    {
         true => Some(of_comparisons(&report.comparisons, report.gate)),
-        false => of_hosts(report).or_else(|| of_scaling(report)).or_else(|| of_points(report)),
+        false => of_hosts(report)
+            .or_else(|| of_scaling(report))
+            .or_else(|| of_points(report)),
     };
     match finding {
         Some(finding) if report.state.is_final() => sentences.push(finding),
@@ -41,8 +51,11 @@ pub fn of(report: &Report) -> String {
 /// Such as `31% slower` or `2.40× faster`, for a point that is `badness` times worse.
 pub fn change(badness: f64) -> String {
     // "99% faster" would read as a hundredth of the time.
-    let (factor, word, most_in_percent) =
-        if badness >= 1.0 { (badness, "slower", 2.0) } else { (badness.recip(), "faster", 1.25) };
+    let (factor, word, most_in_percent) = if badness >= 1.0 {
+        (badness, "slower", 2.0)
+    } else {
+        (badness.recip(), "faster", 1.25)
+    };
     if factor < most_in_percent {
         format!("{} {word}", percent(factor - 1.0))
     } else {
@@ -51,17 +64,26 @@ pub fn change(badness: f64) -> String {
 }
 
 pub fn of_comparisons(comparisons: &[Comparison], gate: Option<Gate>) -> String {
-    let with = |verdict| comparisons.iter().filter(move |comparison| comparison.verdict == verdict);
+    let with = |verdict| {
+        comparisons
+            .iter()
+            .filter(move |comparison| comparison.verdict == verdict)
+    };
     let by_badness = |a: &&Comparison, b: &&Comparison| a.badness().total_cmp(&b.badness());
     let headline = with(Verdict::Slower)
         .max_by(by_badness)
         .or_else(|| with(Verdict::Faster).min_by(by_badness));
-    let open =
-        with(Verdict::Inconclusive).filter_map(|comparison| comparison.launches_needed).min();
+    let open = with(Verdict::Inconclusive)
+        .filter_map(|comparison| comparison.launches_needed)
+        .min();
     let mut text = match (headline, open) {
         _ if comparisons.is_empty() => "The two have no point in common.".into(),
         (Some(found), _) => {
-            format!("{} is {} than its baseline.", found.label, change(found.badness()))
+            format!(
+                "{} is {} than its baseline.",
+                found.label,
+                change(found.badness())
+            )
         }
         _ if with(Verdict::Inconclusive).next().is_none() => {
             "Nothing is faster or slower than its baseline.".into()
@@ -72,8 +94,13 @@ pub fn of_comparisons(comparisons: &[Comparison], gate: Option<Gate>) -> String 
         _ => "No difference was shown.".into(),
     };
     if comparisons.len() > 1 {
-        let counts = [Verdict::Slower, Verdict::Faster, Verdict::Equivalent, Verdict::Inconclusive]
-            .map(|verdict| (with(verdict).count(), verdict));
+        let counts = [
+            Verdict::Slower,
+            Verdict::Faster,
+            Verdict::Equivalent,
+            Verdict::Inconclusive,
+        ]
+        .map(|verdict| (with(verdict).count(), verdict));
         text += &format!(
             " In all: {}.",
             counts
@@ -96,7 +123,9 @@ fn of_hosts(report: &Report) -> Option<String> {
         .iter()
         .filter(|point| !point.point.placement.pinned.is_empty() && point.launches > 0)
         .collect_vec();
-    let outliers = pinned.iter().filter_map(|point| Some((point, point.outlier?.value)));
+    let outliers = pinned
+        .iter()
+        .filter_map(|point| Some((point, point.outlier?.value)));
     match outliers.clone().max_by(|a, b| a.1.total_cmp(&b.1)) {
         Some((worst, badness)) => Some(format!(
             "{} is {} than its peers; {} of {} stand out.",
@@ -115,9 +144,14 @@ fn of_scaling(report: &Report) -> Option<String> {
         .iter()
         .filter_map(|point| Some((point, point.scaling.filter(|scaling| scaling.ideal > 1.0)?)));
     let (point, scaling) = scaled.max_by(|a, b| {
-        a.1.ideal.total_cmp(&b.1.ideal).then(a.1.speedup.value.total_cmp(&b.1.speedup.value))
+        a.1.ideal
+            .total_cmp(&b.1.ideal)
+            .then(a.1.speedup.value.total_cmp(&b.1.speedup.value))
     })?;
-    let (speedup, efficiency) = (figure(scaling.speedup.value), percent(scaling.efficiency.value));
+    let (speedup, efficiency) = (
+        figure(scaling.speedup.value),
+        percent(scaling.efficiency.value),
+    );
     Some(format!(
         "{} has a speed-up of {speedup} on {} times the cores: {efficiency} efficiency.",
         point.label, scaling.ideal
@@ -130,10 +164,15 @@ fn of_points(report: &Report) -> Option<String> {
             .primary()
             .and_then(|metric| Some((metric.median?, quantity(metric.median?, &metric.unit))))
     };
-    let measured =
-        report.points.iter().filter_map(|point| Some((point, shown(point)?))).collect_vec();
-    let ((least, (_, low)), (most, (_, high))) =
-        measured.iter().minmax_by(|a, b| a.1.0.total_cmp(&b.1.0)).into_option()?;
+    let measured = report
+        .points
+        .iter()
+        .filter_map(|point| Some((point, shown(point)?)))
+        .collect_vec();
+    let ((least, (_, low)), (most, (_, high))) = measured
+        .iter()
+        .minmax_by(|a, b| a.1.0.total_cmp(&b.1.0))
+        .into_option()?;
     let metric = &least.primary_metric;
     Some(match least.primary()?.better {
         _ if measured.len() == 1 => format!("{}: the median {metric} is {low}.", least.label),

@@ -19,22 +19,40 @@ fn tied<'a>(
     report: &'a Report,
     point: &'a PointReport,
 ) -> impl Iterator<Item = (&'a Ceiling, &'a String, f64)> {
-    let metrics =
-        report.outline.kernel(&point.point.kernel).into_iter().flat_map(|kernel| &kernel.metrics);
+    let metrics = report
+        .outline
+        .kernel(&point.point.kernel)
+        .into_iter()
+        .flat_map(|kernel| &kernel.metrics);
     metrics.filter_map(|info| {
-        Some((info.ceiling.as_ref()?, &info.name, point.metrics.get(&info.name)?.median?))
+        Some((
+            info.ceiling.as_ref()?,
+            &info.name,
+            point.metrics.get(&info.name)?.median?,
+        ))
     })
 }
 
 /// The limits that a report's points measure, the best of each last.
 pub fn ceilings(report: &Report) -> Vec<MeasuredCeiling> {
     let mut found = Vec::new();
-    for point in report.points.iter().filter(|point| !point.point.oversubscribed) {
+    for point in report
+        .points
+        .iter()
+        .filter(|point| !point.point.oversubscribed)
+    {
         for (ceiling, _, value) in tied(report, point) {
-            let Ceiling::Measures(name) = ceiling else { continue };
-            let (hosts, ranks) =
-                (point.point.ranks_by_host.len() as u32, point.point.placement.ranks);
-            let source = PointRef { experiment: report.id, key: point.point.key.clone() };
+            let Ceiling::Measures(name) = ceiling else {
+                continue;
+            };
+            let (hosts, ranks) = (
+                point.point.ranks_by_host.len() as u32,
+                point.point.placement.ranks,
+            );
+            let source = PointRef {
+                experiment: report.id,
+                key: point.point.key.clone(),
+            };
             found.push(MeasuredCeiling {
                 machine: point.machine.clone(),
                 name: name.clone(),
@@ -53,7 +71,9 @@ pub fn ceilings(report: &Report) -> Vec<MeasuredCeiling> {
 pub fn set_against(report: &mut Report, ceilings: &[MeasuredCeiling]) {
     let find = |point: &PointReport| {
         tied(report, point).find_map(|(ceiling, metric, value)| {
-            let Ceiling::Approaches(name) = ceiling else { return None };
+            let Ceiling::Approaches(name) = ceiling else {
+                return None;
+            };
             let fits = |limit: &&MeasuredCeiling| {
                 limit.name == *name
                     && limit.machine == point.machine
@@ -73,5 +93,9 @@ pub fn set_against(report: &mut Report, ceilings: &[MeasuredCeiling]) {
         })
     };
     let found: Vec<_> = report.points.iter().map(find).collect();
-    report.points.iter_mut().zip(found).for_each(|(point, ceiling)| point.ceiling = ceiling);
+    report
+        .points
+        .iter_mut()
+        .zip(found)
+        .for_each(|(point, ceiling)| point.ceiling = ceiling);
 }

@@ -37,10 +37,15 @@ fn is_alike((old, new): &Pair) -> bool {
 
 /// Carries out an experiment's own `[compare]`.
 pub fn within(report: &mut Report, context: &Context) {
-    let Some(rules) = &report.outline.compare else { return };
+    let Some(rules) = &report.outline.compare else {
+        return;
+    };
     let baseline = context.against.unwrap_or(report);
-    let by_key: HashMap<&str, &PointReport> =
-        baseline.points.iter().map(|point| (point.point.key.as_str(), point)).collect();
+    let by_key: HashMap<&str, &PointReport> = baseline
+        .points
+        .iter()
+        .map(|point| (point.point.key.as_str(), point))
+        .collect();
     let pair = |point| -> Option<Pair> {
         let own: &PointReport = point;
         let key = if rules.against.is_some() {
@@ -76,8 +81,10 @@ pub fn compare(
     options: &CompareOptions,
     noise: &Noise,
 ) -> Result<CompareReport, Diagnostic> {
-    let (old, new) =
-        (side(baseline, &options.baseline_variant)?, side(candidate, &options.candidate_variant)?);
+    let (old, new) = (
+        side(baseline, &options.baseline_variant)?,
+        side(candidate, &options.candidate_variant)?,
+    );
     let known = || {
         candidate
             .outline
@@ -86,8 +93,11 @@ pub fn compare(
             .flat_map(|kernel| &kernel.metrics)
             .map(|metric| metric.name.as_str())
     };
-    if let Some(name) =
-        options.rules.metrics.iter().find(|name| !known().any(|known| known == *name))
+    if let Some(name) = options
+        .rules
+        .metrics
+        .iter()
+        .find(|name| !known().any(|known| known == *name))
     {
         return Err(Diagnostic::new(format!("no kernel here measures `{name}`"))
             .help(suggest(name, known())));
@@ -96,12 +106,17 @@ pub fn compare(
     let identity = |report: &Report, point: &PointReport| match by_variant {
         true => series_label(
             report.outline.kernel(&point.point.kernel),
-            &crate::pure::plan::Point { variant: None, ..point.point.clone() },
+            &crate::pure::plan::Point {
+                variant: None,
+                ..point.point.clone()
+            },
         ),
         false => point.point.key.clone(),
     };
-    let known: HashMap<String, &PointReport> =
-        old.iter().map(|&point| (identity(baseline, point), point)).collect();
+    let known: HashMap<String, &PointReport> = old
+        .iter()
+        .map(|&point| (identity(baseline, point), point))
+        .collect();
     let pairs: Vec<Pair> = new
         .iter()
         .filter_map(|&point| Some((*known.get(&identity(candidate, point))?, point)))
@@ -109,7 +124,11 @@ pub fn compare(
         .collect();
 
     let no_noise = Noise::new();
-    let noise = if baseline.id == candidate.id { &no_noise } else { noise };
+    let noise = if baseline.id == candidate.id {
+        &no_noise
+    } else {
+        noise
+    };
     let mut comparisons = judge(baseline, &pairs, &options.rules, noise);
     comparisons.sort_by(|a, b| b.badness().total_cmp(&a.badness()));
     let (gate, contrast) = (
@@ -139,10 +158,15 @@ fn side<'a>(
         .collect_vec();
     match variant {
         Some(name) if points.is_empty() => {
-            let known: BTreeSet<&str> =
-                report.points.iter().filter_map(|point| point.point.variant.as_deref()).collect();
-            Err(Diagnostic::new(format!("experiment {} has no variant `{name}`", report.id))
-                .help(suggest(name, known)))
+            let known: BTreeSet<&str> = report
+                .points
+                .iter()
+                .filter_map(|point| point.point.variant.as_deref())
+                .collect();
+            Err(
+                Diagnostic::new(format!("experiment {} has no variant `{name}`", report.id))
+                    .help(suggest(name, known)),
+            )
         }
         _ => Ok(points),
     }
@@ -151,8 +175,13 @@ fn side<'a>(
 impl Comparison {
     /// How many times worse the point is than its baseline; 0 without a ratio.
     pub fn badness(&self) -> f64 {
-        self.ratio
-            .map_or(0.0, |ratio| if self.better == Better::Lower { ratio } else { ratio.recip() })
+        self.ratio.map_or(0.0, |ratio| {
+            if self.better == Better::Lower {
+                ratio
+            } else {
+                ratio.recip()
+            }
+        })
     }
 }
 
@@ -170,22 +199,35 @@ fn judge(baseline: &Report, pairs: &[Pair], rules: &Compare, noise: &Noise) -> V
     }
     let margin = rules.fail_if_slower.unwrap_or(SMALLEST_EFFECT);
     let tested = (0..found.len()).filter(|&at| found[at].1.is_some());
-    for family in tested.into_group_map_by(|&at| found[at].0.metric.clone()).into_values() {
-        let raw = family.iter().filter_map(|&at| Some(found[at].1?.0.p)).collect_vec();
+    for family in tested
+        .into_group_map_by(|&at| found[at].0.metric.clone())
+        .into_values()
+    {
+        let raw = family
+            .iter()
+            .filter_map(|&at| Some(found[at].1?.0.p))
+            .collect_vec();
         for (&at, p) in family.iter().zip(stats::benjamini_hochberg(&raw)) {
-            let (comparison, Some((difference, launches))) = &mut found[at] else { continue };
+            let (comparison, Some((difference, launches))) = &mut found[at] else {
+                continue;
+            };
             let slowdown = stats::slowdown(difference.ratio, comparison.better);
             comparison.p = Some(p);
             comparison.verdict = stats::verdict(slowdown, p, margin);
             comparison.trips_gate = comparison.verdict == Verdict::Slower
-                && rules.fail_if_slower.is_some_and(|limit| slowdown.value > 1.0 + limit);
+                && rules
+                    .fail_if_slower
+                    .is_some_and(|limit| slowdown.value > 1.0 + limit);
             if comparison.verdict == Verdict::Inconclusive && comparison.reason.is_none() {
                 comparison.launches_needed =
                     stats::launches_to_decide(difference.ratio, *launches, margin, family.len());
             }
         }
     }
-    found.into_iter().map(|(comparison, _)| comparison).collect()
+    found
+        .into_iter()
+        .map(|(comparison, _)| comparison)
+        .collect()
 }
 
 /// A comparison that still lacks its verdict, with the test and the launches on its smaller side.
@@ -210,19 +252,24 @@ fn measure(baseline: &Report, (old, new): Pair, name: &str, noise: &Noise) -> Op
         }
         _ if difference.is_some() => None,
         _ if after.median.is_none() => after.reason.clone(),
-        Some(before) if before.median.is_none() => {
-            Some(format!("in the baseline, {}", before.reason.clone().unwrap_or_default()))
-        }
-        Some(before) if before.unit != after.unit => {
-            Some(format!("the unit changed from {} to {}", before.unit, after.unit))
-        }
+        Some(before) if before.median.is_none() => Some(format!(
+            "in the baseline, {}",
+            before.reason.clone().unwrap_or_default()
+        )),
+        Some(before) if before.unit != after.unit => Some(format!(
+            "the unit changed from {} to {}",
+            before.unit, after.unit
+        )),
         Some(_) => Some("values of zero or less give no ratio".into()),
         None => Some("the baseline lacks this metric".into()),
     };
     let comparison = Comparison {
         point: new.point.key.clone(),
         label: new.label.clone(),
-        baseline: PointRef { experiment: baseline.id, key: old.point.key.clone() },
+        baseline: PointRef {
+            experiment: baseline.id,
+            key: old.point.key.clone(),
+        },
         metric: name.into(),
         unit: after.unit.clone(),
         better: after.better,
@@ -237,24 +284,33 @@ fn measure(baseline: &Report, (old, new): Pair, name: &str, noise: &Noise) -> Op
         launches_needed: None,
         reason,
     };
-    Some((comparison, difference.map(|found| (found, values.len().min(after.values.len())))))
+    Some((
+        comparison,
+        difference.map(|found| (found, values.len().min(after.values.len()))),
+    ))
 }
 
 fn gate(comparisons: &[Comparison], rules: &Compare) -> Option<Gate> {
     let is_open = comparisons.is_empty()
-        || comparisons.iter().any(|comparison| comparison.verdict == Verdict::Inconclusive);
-    rules.fail_if_slower.map(|_| match comparisons.iter().any(|comparison| comparison.trips_gate) {
-        true => Gate::Failed,
-        false if is_open && rules.fail_if_inconclusive => Gate::Undecided,
-        false => Gate::Passed,
-    })
+        || comparisons
+            .iter()
+            .any(|comparison| comparison.verdict == Verdict::Inconclusive);
+    rules.fail_if_slower.map(
+        |_| match comparisons.iter().any(|comparison| comparison.trips_gate) {
+            true => Gate::Failed,
+            false if is_open && rules.fail_if_inconclusive => Gate::Undecided,
+            false => Gate::Passed,
+        },
+    )
 }
 
 type Side<'a> = (&'a Report, &'a [&'a PointReport]);
 
 fn contrast(old: Side, new: Side, pairs: &[Pair], noise: &Noise) -> Contrast {
     let unmatched = |(report, points): Side, matched: HashSet<&String>| {
-        let alone = points.iter().filter(|point| !matched.contains(&point.point.key));
+        let alone = points
+            .iter()
+            .filter(|point| !matched.contains(&point.point.key));
         alone
             .map(|point| series_label(report.outline.kernel(&point.point.kernel), &point.point))
             .collect()
@@ -280,7 +336,10 @@ fn setting((report, points): Side) -> BTreeMap<String, String> {
         .filter_map(|point| point.provenance)
         .unique()
         .flat_map(|at| report.provenances[at].clone());
-    let labels = report.labels.iter().map(|(key, value)| (format!("label {key}"), value.clone()));
+    let labels = report
+        .labels
+        .iter()
+        .map(|(key, value)| (format!("label {key}"), value.clone()));
     let machines = points
         .iter()
         .map(|point| &point.machine)
@@ -291,5 +350,7 @@ fn setting((report, points): Side) -> BTreeMap<String, String> {
         .chain(labels)
         .chain(machines)
         .for_each(|(name, value)| _ = all.entry(name).or_default().insert(value));
-    all.into_iter().map(|(name, values)| (name, values.iter().join(" | "))).collect()
+    all.into_iter()
+        .map(|(name, values)| (name, values.iter().join(" | ")))
+        .collect()
 }

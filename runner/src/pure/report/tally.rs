@@ -51,7 +51,10 @@ impl Tally {
         }
         self.passed += 1;
         for reading in &found.readings {
-            self.values.entry(reading.name.clone()).or_default().extend(reading.value);
+            self.values
+                .entry(reading.name.clone())
+                .or_default()
+                .extend(reading.value);
         }
     }
 
@@ -75,17 +78,26 @@ impl Tally {
             0 => State::Queued,
             _ => State::Running,
         };
-        let infos = outline.kernel(&point.kernel).map_or(&[][..], |kernel| &kernel.metrics);
+        let infos = outline
+            .kernel(&point.kernel)
+            .map_or(&[][..], |kernel| &kernel.metrics);
         let mut metrics = BTreeMap::new();
         for (index, info) in infos.iter().enumerate() {
-            if let Some(values) = self.values.remove(&info.name).or((index == 0).then(Vec::new)) {
+            if let Some(values) = self
+                .values
+                .remove(&info.name)
+                .or((index == 0).then(Vec::new))
+            {
                 metrics.insert(
                     info.name.clone(),
                     MetricReport::new(info, values, self.error.as_deref()),
                 );
             }
         }
-        let primary_metric = infos.first().map(|info| info.name.clone()).unwrap_or_default();
+        let primary_metric = infos
+            .first()
+            .map(|info| info.name.clone())
+            .unwrap_or_default();
         let scatter = metrics
             .get(&primary_metric)
             .and_then(|metric| Some(spread(&metric.values)? / metric.median?.abs()));
@@ -120,9 +132,9 @@ impl MetricReport {
         let reason = match (failure, summary) {
             (Some(failure), _) => Some(format!("a launch failed: {failure}")),
             (_, None) => Some("no launch has finished".into()),
-            _ => {
-                low.is_none().then(|| format!("an interval needs {LAUNCHES_FOR_INTERVAL} launches"))
-            }
+            _ => low
+                .is_none()
+                .then(|| format!("an interval needs {LAUNCHES_FOR_INTERVAL} launches")),
         };
         Self {
             unit: info.unit.clone(),
@@ -137,6 +149,10 @@ impl MetricReport {
 
     /// Its values, unless they cannot be trusted.
     pub fn trusted(&self) -> &[f64] {
-        if self.median.is_some() { &self.values } else { &[] }
+        if self.median.is_some() {
+            &self.values
+        } else {
+            &[]
+        }
     }
 }

@@ -197,6 +197,8 @@ impl Difference {
             baseline: baseline.get(name).cloned(),
             candidate: candidate.get(name).cloned(),
         });
-        pairs.filter(|pair| pair.baseline != pair.candidate).collect()
+        pairs
+            .filter(|pair| pair.baseline != pair.candidate)
+            .collect()
     }
 }

@@ -28,13 +28,23 @@ pub struct Allow {
 impl Allow {
     /// `table` is `mca` or `env`.
     pub fn keys(&self, table: &str) -> Vec<&str> {
-        let (default, added) = if table == "mca" { (MCA, &self.mca) } else { (ENV, &self.env) };
-        default.split_whitespace().chain(added.iter().map(String::as_str)).collect()
+        let (default, added) = if table == "mca" {
+            (MCA, &self.mca)
+        } else {
+            (ENV, &self.env)
+        };
+        default
+            .split_whitespace()
+            .chain(added.iter().map(String::as_str))
+            .collect()
     }
 
     /// Open MPI hands values to a remote shell in double quotes, and reads a bare `:` as the start
     /// of another program.
     pub fn is_safe_value(value: &str) -> bool {
-        value != ":" && value.chars().all(|c| c.is_ascii_alphanumeric() || "_.,:^/+=-".contains(c))
+        value != ":"
+            && value
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "_.,:^/+=-".contains(c))
     }
 }

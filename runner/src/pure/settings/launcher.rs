@@ -53,7 +53,10 @@ pub struct LauncherSettings {
     pub mca: BTreeMap<String, String>,
     pub args: Vec<String>,
     pub probe: Vec<String>,
-    #[serde(deserialize_with = "super::size", skip_serializing_if = "Option::is_none")]
+    #[serde(
+        deserialize_with = "super::size",
+        skip_serializing_if = "Option::is_none"
+    )]
     pub memory: Option<u64>,
     pub spool: Option<PathBuf>,
     pub max_node_hours: Option<f64>,
@@ -61,7 +64,10 @@ pub struct LauncherSettings {
     pub partition: Option<String>,
     pub account: Option<String>,
     pub qos: Option<String>,
-    #[serde(deserialize_with = "super::duration", skip_serializing_if = "Option::is_none")]
+    #[serde(
+        deserialize_with = "super::duration",
+        skip_serializing_if = "Option::is_none"
+    )]
     pub time_limit: Option<f64>,
     pub exclusive: Option<bool>,
     pub start_with: Option<StartWith>,
@@ -78,8 +84,10 @@ impl LauncherSettings {
         folder: &Path,
         field: &Field,
     ) -> Result<(), Diagnostic> {
-        if let Some(entry) =
-            SLURM_KEYS.iter().find_map(|key| field.get(key)).filter(|_| self.kind != Kind::Slurm)
+        if let Some(entry) = SLURM_KEYS
+            .iter()
+            .find_map(|key| field.get(key))
+            .filter(|_| self.kind != Kind::Slurm)
         {
             return Err(entry
                 .key_error(format!("`{}` is for Slurm", entry.key()))
@@ -88,7 +96,10 @@ impl LauncherSettings {
         let is_name = |host: &str| {
             !host.is_empty() && !host.starts_with('-') && !host.contains([' ', ',', ':'])
         };
-        if self.slots().any(|(host, slots)| !is_name(host) || slots == 0) {
+        if self
+            .slots()
+            .any(|(host, slots)| !is_name(host) || slots == 0)
+        {
             return Err(field
                 .nearest(&["hosts"])
                 .must("must list names with their cores, such as \"node1:64\""));
@@ -108,8 +119,10 @@ impl LauncherSettings {
             .for_each(|path| anchor_command(folder, path));
         self.spool = self.spool.as_ref().map(|spool| folder.join(spool));
         // Open MPI refuses a setting that is given twice, so all go through one table.
-        while let Some(at) =
-            self.args.windows(3).position(|words| ["--mca", "-mca"].contains(&&*words[0]))
+        while let Some(at) = self
+            .args
+            .windows(3)
+            .position(|words| ["--mca", "-mca"].contains(&&*words[0]))
         {
             let words: Vec<String> = self.args.drain(at..at + 3).collect();
             self.mca.insert(words[1].clone(), words[2].clone());

@@ -72,8 +72,14 @@ impl Settings {
     /// Relative paths are taken from `folder`.
     pub fn parse(bytes: &[u8], folder: &Path) -> Result<Self, Diagnostic> {
         let source = text::decode(bytes)?;
-        let File { mut launchers, allow, server, tracking, webhooks, .. } =
-            document::deserialize(source)?;
+        let File {
+            mut launchers,
+            allow,
+            server,
+            tracking,
+            webhooks,
+            ..
+        } = document::deserialize(source)?;
         let table = toml::Value::Table(document::parse(source)?);
         let root = Field::root(source, &table);
 
@@ -86,13 +92,22 @@ impl Settings {
             programs.insert(field.key().into(), Program::read(&field, folder)?);
         }
         if let Some((name, _)) = webhooks.iter().find(|(_, hook)| {
-            !["http://", "https://"].iter().any(|scheme| hook.url.starts_with(scheme))
+            !["http://", "https://"]
+                .iter()
+                .any(|scheme| hook.url.starts_with(scheme))
         }) {
             return Err(root
                 .nearest(&["webhooks", name, "url"])
                 .must("must start with http:// or https://"));
         }
-        Ok(Self { launchers, programs, allow, server, tracking, webhooks })
+        Ok(Self {
+            launchers,
+            programs,
+            allow,
+            server,
+            tracking,
+            webhooks,
+        })
     }
 
     pub fn launcher(&self, name: &str) -> Result<&LauncherSettings, Diagnostic> {
@@ -116,13 +131,26 @@ fn accepted<'de, D: Deserializer<'de>>(input: D, kind: &ParamKind) -> Result<Val
 }
 
 fn duration<'de, D: Deserializer<'de>>(input: D) -> Result<Option<f64>, D::Error> {
-    Ok(accepted(input, &ParamKind::Duration { min: None, max: Some(1e9) })?.as_f64())
+    Ok(accepted(
+        input,
+        &ParamKind::Duration {
+            min: None,
+            max: Some(1e9),
+        },
+    )?
+    .as_f64())
 }
 
 fn size<'de, D: Deserializer<'de>>(input: D) -> Result<Option<u64>, D::Error> {
-    Ok(accepted(input, &ParamKind::Size { min: None, max: None })?
-        .as_i64()
-        .map(|bytes| bytes as u64))
+    Ok(accepted(
+        input,
+        &ParamKind::Size {
+            min: None,
+            max: None,
+        },
+    )?
+    .as_i64()
+    .map(|bytes| bytes as u64))
 }
 
 /// Settings whose values may be typed as numbers.
@@ -145,10 +173,17 @@ mod tests {
     fn launchers_without_hosts_share_the_local_machine() {
         let settings = parse("\u{feff}[launchers.a]\r\nworker = 'bin/w'\r\nargs = ['--mca', 'osc', '^ucx', '-v']\r\n[launchers.b]\nhosts = ['x:2', 'y']").unwrap();
         let [local, a, b] = [LOCAL, "a", "b"].map(|name| settings.launcher(name).unwrap());
-        assert_eq!([&local.machine, &a.machine, &b.machine], [LOCAL, LOCAL, "b"]);
+        assert_eq!(
+            [&local.machine, &a.machine, &b.machine],
+            [LOCAL, LOCAL, "b"]
+        );
         assert_eq!(
             (a.worker.as_deref(), &a.args[..], &a.mca["osc"][..]),
-            (Some(Path::new("/data/bin/w")), &["-v".to_owned()][..], "^ucx")
+            (
+                Some(Path::new("/data/bin/w")),
+                &["-v".to_owned()][..],
+                "^ucx"
+            )
         );
         assert_eq!(b.slots().collect::<Vec<_>>(), [("x", 2), ("y", 1)]);
     }
@@ -157,7 +192,11 @@ mod tests {
     fn mistakes_are_placed_and_explained() {
         for (text, line, expected) in [
             ("[launchers.a]\nhost = ['x']", 2, "did you mean `hosts`?"),
-            ("[launchers.a]\nhosts = ['x:two']", 2, "such as \"node1:64\""),
+            (
+                "[launchers.a]\nhosts = ['x:two']",
+                2,
+                "such as \"node1:64\"",
+            ),
             ("[launchers.a]\npartition = 'p'", 2, "kind = \"slurm\""),
             ("[programs.p]\npath = '/p'\nargs = ['{m}']", 3, "{m}"),
             (
@@ -170,7 +209,11 @@ mod tests {
                 3,
                 "`better`",
             ),
-            ("[programs.p]\npath = '/p'\nparams.n = { default = 0, min = 1 }", 3, "at least 1"),
+            (
+                "[programs.p]\npath = '/p'\nparams.n = { default = 0, min = 1 }",
+                3,
+                "at least 1",
+            ),
             ("[webhooks.w]\nurl = 'chat'", 2, "http://"),
         ] {
             let error = parse(text).unwrap_err();

@@ -97,10 +97,20 @@ impl Program {
         ])?;
         let entries =
             |key| Ok::<_, Diagnostic>(field.read(key, Field::entries)?.unwrap_or_default());
-        let items = |key| field.get(key).map(|list| list.any_items()).unwrap_or_default();
-        let params: Vec<_> = entries("params")?.iter().map(read_param).collect::<Result<_>>()?;
-        let (metrics, mut infos): (Vec<_>, Vec<_>) =
-            entries("metrics")?.iter().map(read_metric).collect::<Result<_>>()?;
+        let items = |key| {
+            field
+                .get(key)
+                .map(|list| list.any_items())
+                .unwrap_or_default()
+        };
+        let params: Vec<_> = entries("params")?
+            .iter()
+            .map(read_param)
+            .collect::<Result<_>>()?;
+        let (metrics, mut infos): (Vec<_>, Vec<_>) = entries("metrics")?
+            .iter()
+            .map(read_metric)
+            .collect::<Result<_>>()?;
         infos.push(MetricInfo {
             name: WALL_TIME.into(),
             help: "From starting the launcher to its exit.".into(),
@@ -126,7 +136,10 @@ impl Program {
             }
         };
         let paths = |key| {
-            items(key).iter().map(|item| Ok(folder.join(item.text()?))).collect::<Result<_>>()
+            items(key)
+                .iter()
+                .map(|item| Ok(folder.join(item.text()?)))
+                .collect::<Result<_>>()
         };
         let mut path = PathBuf::from(
             field
@@ -134,8 +147,10 @@ impl Program {
                 .ok_or_else(|| field.must("needs a `path` to its executable"))?,
         );
         anchor_command(folder, &mut path);
-        let mut verify: Vec<String> =
-            items("verify").iter().map(with_placeholders).collect::<Result<_>>()?;
+        let mut verify: Vec<String> = items("verify")
+            .iter()
+            .map(with_placeholders)
+            .collect::<Result<_>>()?;
         if let Some(line) = field.get("verify").filter(|line| line.value.is_str()) {
             verify = shlex::split(&verify[0]).ok_or_else(|| line.must("has an open quote"))?;
         }
@@ -145,7 +160,10 @@ impl Program {
         Ok(Self {
             path,
             default_build: field.read("default_build", Field::name)?,
-            args: items("args").iter().map(with_placeholders).collect::<Result<_>>()?,
+            args: items("args")
+                .iter()
+                .map(with_placeholders)
+                .collect::<Result<_>>()?,
             metrics,
             expect: field.read("expect", Field::text)?,
             expect_file: field.read("expect_file", Field::text)?,
@@ -197,7 +215,11 @@ fn read_param(field: &Field) -> Result<ParamInfo> {
     if is_table {
         field.allow(&["default", "min", "max", "values", "type", "help"])?;
     }
-    let default = if is_table { field.get("default") } else { Some(field.clone()) };
+    let default = if is_table {
+        field.get("default")
+    } else {
+        Some(field.clone())
+    };
     let examples = [default.clone(), field.get("min"), field.get("max")];
     let example = |is_such: fn(&toml::Value) -> bool| {
         examples.iter().flatten().any(|field| is_such(field.value))
@@ -230,17 +252,29 @@ fn read_param(field: &Field) -> Result<ParamInfo> {
         bounds(kind).map(|bounds| bounds.map(|bound| bound.as_ref().and_then(Value::as_f64)))
     };
     let kind = match (field.read("values", Field::items)?, kind) {
-        (Some(values), _) => {
-            ParamKind::Choice { values: values.iter().map(Field::text).collect::<Result<_>>()? }
-        }
-        (_, Type::Integer) => whole(ParamKind::Integer { min: None, max: None })
-            .map(|[min, max]| ParamKind::Integer { min, max })?,
-        (_, Type::Size) => whole(ParamKind::Size { min: None, max: None })
-            .map(|[min, max]| ParamKind::Size { min, max })?,
-        (_, Type::Number) => real(ParamKind::Number { min: None, max: None })
-            .map(|[min, max]| ParamKind::Number { min, max })?,
-        (_, Type::Duration) => real(ParamKind::Duration { min: None, max: None })
-            .map(|[min, max]| ParamKind::Duration { min, max })?,
+        (Some(values), _) => ParamKind::Choice {
+            values: values.iter().map(Field::text).collect::<Result<_>>()?,
+        },
+        (_, Type::Integer) => whole(ParamKind::Integer {
+            min: None,
+            max: None,
+        })
+        .map(|[min, max]| ParamKind::Integer { min, max })?,
+        (_, Type::Size) => whole(ParamKind::Size {
+            min: None,
+            max: None,
+        })
+        .map(|[min, max]| ParamKind::Size { min, max })?,
+        (_, Type::Number) => real(ParamKind::Number {
+            min: None,
+            max: None,
+        })
+        .map(|[min, max]| ParamKind::Number { min, max })?,
+        (_, Type::Duration) => real(ParamKind::Duration {
+            min: None,
+            max: None,
+        })
+        .map(|[min, max]| ParamKind::Duration { min, max })?,
         (_, Type::Flag) => ParamKind::Flag,
         (_, Type::Text) => ParamKind::Text { file: false },
     };
@@ -283,6 +317,19 @@ fn read_metric(field: &Field) -> Result<(MetricSource, MetricInfo)> {
         file: text("file")?,
         take: field.read("take", Field::choice)?.unwrap_or_default(),
     };
-    let (help, unit) = (text("help")?.unwrap_or_default(), text("unit")?.unwrap_or_default());
-    Ok((source, MetricInfo { name, help, unit, better, role: MetricRole::Result, ceiling: None }))
+    let (help, unit) = (
+        text("help")?.unwrap_or_default(),
+        text("unit")?.unwrap_or_default(),
+    );
+    Ok((
+        source,
+        MetricInfo {
+            name,
+            help,
+            unit,
+            better,
+            role: MetricRole::Result,
+            ceiling: None,
+        },
+    ))
 }

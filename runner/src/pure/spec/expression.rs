@@ -9,11 +9,18 @@ use crate::base::limits;
 use crate::base::text::suggest;
 
 /// Binary operators, from the loosest. `^` alone groups to the right.
-const LEVELS: [&[&str]; 6] =
-    [&["||"], &["&&"], &["==", "!=", "<", "<=", ">", ">="], &["+", "-"], &["*", "/", "%"], &["^"]];
+const LEVELS: [&[&str]; 6] = [
+    &["||"],
+    &["&&"],
+    &["==", "!=", "<", "<=", ">", ">="],
+    &["+", "-"],
+    &["*", "/", "%"],
+    &["^"],
+];
 const POWER: usize = 5;
-const FUNCTIONS: [&str; 11] =
-    ["round", "floor", "ceil", "abs", "sqrt", "cbrt", "log2", "log10", "min", "max", "pow"];
+const FUNCTIONS: [&str; 11] = [
+    "round", "floor", "ceil", "abs", "sqrt", "cbrt", "log2", "log10", "min", "max", "pow",
+];
 
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"[0-9.][0-9_.]*(?:[eE][-+]?[0-9]+)?[A-Za-z]*|[\w.]+|"[^"]*"|'[^']*'|\|\||&&|\*\*|[=!<>]=|\S"#).expect("a valid pattern")
@@ -44,8 +51,10 @@ impl Expression {
             "not" => "!",
             other => other,
         };
-        let mut tokens: Vec<&str> =
-            TOKEN.find_iter(text).map(|token| spelled(token.as_str())).collect();
+        let mut tokens: Vec<&str> = TOKEN
+            .find_iter(text)
+            .map(|token| spelled(token.as_str()))
+            .collect();
         tokens.reverse();
         let mut parser = Parser(tokens);
         let expression = parser.binary(0, 0)?;
@@ -146,12 +155,19 @@ fn apply(operator: &str, values: &[Value]) -> Result<Value> {
         ("log10", [a]) => a.log10(),
         ("min", [a, rest @ ..]) => rest.iter().copied().fold(*a, f64::min),
         ("max", [a, rest @ ..]) => rest.iter().copied().fold(*a, f64::max),
-        _ => return Err(format!("`{operator}` does not take {} arguments", numbers.len())),
+        _ => {
+            return Err(format!(
+                "`{operator}` does not take {} arguments",
+                numbers.len()
+            ));
+        }
     };
     if result.is_finite() {
         Ok(Value::Number(result))
     } else {
-        Err(format!("`{operator}` gives {result}, which is no finite number"))
+        Err(format!(
+            "`{operator}` gives {result}, which is no finite number"
+        ))
     }
 }
 
@@ -172,14 +188,18 @@ impl Parser<'_> {
                 .enumerate()
                 .skip(level)
                 .flat_map(|(at, all)| all.iter().map(move |operator| (at, *operator)));
-            let Some((at, operator)) =
-                operators.into_iter().find(|(_, operator)| self.0.last() == Some(operator))
+            let Some((at, operator)) = operators
+                .into_iter()
+                .find(|(_, operator)| self.0.last() == Some(operator))
             else {
                 return Ok(left);
             };
             self.0.pop();
             depth += 1;
-            left = Expression::Call(operator, vec![left, self.binary((at + 1).min(POWER), depth)?]);
+            left = Expression::Call(
+                operator,
+                vec![left, self.binary((at + 1).min(POWER), depth)?],
+            );
         }
     }
 
@@ -222,9 +242,16 @@ impl Parser<'_> {
     }
 
     fn call(&mut self, name: &str, depth: usize) -> Result<Expression> {
-        let unknown = || format!("there is no function `{name}`; {}", suggest(name, FUNCTIONS));
-        let function =
-            FUNCTIONS.into_iter().find(|function| *function == name).ok_or_else(unknown)?;
+        let unknown = || {
+            format!(
+                "there is no function `{name}`; {}",
+                suggest(name, FUNCTIONS)
+            )
+        };
+        let function = FUNCTIONS
+            .into_iter()
+            .find(|function| *function == name)
+            .ok_or_else(unknown)?;
         let mut arguments = vec![self.binary(0, depth)?];
         while self.eat(",") {
             arguments.push(self.binary(0, depth)?);
@@ -233,7 +260,11 @@ impl Parser<'_> {
     }
 
     fn close(&mut self) -> Result<()> {
-        if self.eat(")") { Ok(()) } else { Err("a `)` is missing".into()) }
+        if self.eat(")") {
+            Ok(())
+        } else {
+            Err("a `)` is missing".into())
+        }
     }
 }
 
@@ -276,7 +307,11 @@ mod tests {
             (&deep("-abs("), "nested deeper"),
             (&["1"; 999].join("+"), "nested deeper"),
         ] {
-            assert!(value(text).unwrap_err().contains(cause), "{text}: {:?}", value(text));
+            assert!(
+                value(text).unwrap_err().contains(cause),
+                "{text}: {:?}",
+                value(text)
+            );
         }
     }
 }

@@ -63,7 +63,10 @@ impl<'a> Spec<'a> {
         };
         let sweeps = root.get("sweep").ok_or_else(no_sweep)?.items()?;
 
-        let mut common = Setup { launcher: LOCAL.into(), ..Setup::default() };
+        let mut common = Setup {
+            launcher: LOCAL.into(),
+            ..Setup::default()
+        };
         let (mut launches, mut timeout, mut seed) = (None, None, None);
         if let Some(run) = root.get("run") {
             run.allow(&[&["launches", "timeout", "seed"][..], &setup::KEYS].concat())?;
@@ -93,7 +96,9 @@ impl<'a> Spec<'a> {
             labels: root.read("labels", read_labels)?.unwrap_or_default(),
             track: track.unwrap_or_else(|| Some(DEFAULT_TRACK.into())),
             priority: root
-                .read("priority", |field| field.integer(-limits::PRIORITY, limits::PRIORITY))?
+                .read("priority", |field| {
+                    field.integer(-limits::PRIORITY, limits::PRIORITY)
+                })?
                 .unwrap_or(0) as i32,
             schedule: root.read("schedule", read_schedule)?,
             sweeps,
@@ -107,7 +112,10 @@ impl<'a> Spec<'a> {
     }
 
     pub fn launchers(&self) -> BTreeSet<&str> {
-        self.variants.iter().map(|(_, setup)| setup.launcher.as_str()).collect()
+        self.variants
+            .iter()
+            .map(|(_, setup)| setup.launcher.as_str())
+            .collect()
     }
 
     /// Where a key of a variant's set-up was given, or else the nearest place.
@@ -143,7 +151,11 @@ fn read_labels(field: &Field) -> Result<Labels> {
         }
         Ok((
             entry.key().into(),
-            if entry.value.as_str() == Some("") { String::new() } else { entry.name()? },
+            if entry.value.as_str() == Some("") {
+                String::new()
+            } else {
+                entry.name()?
+            },
         ))
     };
     entries.iter().map(read).collect()
@@ -151,10 +163,16 @@ fn read_labels(field: &Field) -> Result<Labels> {
 
 fn read_launches(field: &Field) -> Result<Launches> {
     let count = |field: &Field| {
-        field.integer(1, limits::LAUNCHES_PER_POINT.into()).map(|count| count as u32)
+        field
+            .integer(1, limits::LAUNCHES_PER_POINT.into())
+            .map(|count| count as u32)
     };
     if !field.value.is_table() {
-        return count(field).map(|count| Launches { min: count, max: count, precision: None });
+        return count(field).map(|count| Launches {
+            min: count,
+            max: count,
+            precision: None,
+        });
     }
     field.allow(&["min", "max", "precision"])?;
     let (min, max) = (field.read("min", count)?, field.read("max", count)?);
@@ -181,7 +199,10 @@ fn read_schedule(field: &Field) -> Result<Schedule> {
             )
         })
     };
-    let schedule = Schedule { cron: needed("cron")?, zone: needed("zone")? };
+    let schedule = Schedule {
+        cron: needed("cron")?,
+        zone: needed("zone")?,
+    };
     schedule
         .next_after(Default::default())
         .map_err(|(key, why)| field.nearest(&[key]).must(why))?;
@@ -189,14 +210,23 @@ fn read_schedule(field: &Field) -> Result<Schedule> {
 }
 
 fn read_compare(field: &Field) -> Result<Compare> {
-    field.allow(&["baseline", "against", "fail_if_slower", "metrics", "on_inconclusive"])?;
+    field.allow(&[
+        "baseline",
+        "against",
+        "fail_if_slower",
+        "metrics",
+        "on_inconclusive",
+    ])?;
     let baseline = field.read("baseline", |baseline| {
         let mut entries = baseline.entries()?;
         if let Some(at) = entries.iter().position(|entry| entry.key() == "params") {
             let params = entries.remove(at).entries()?;
             entries.extend(params);
         }
-        entries.iter().map(|entry| Ok((entry.key().into(), entry.scalar()?))).collect()
+        entries
+            .iter()
+            .map(|entry| Ok((entry.key().into(), entry.scalar()?)))
+            .collect()
     })?;
     let against = field.read("against", |against| {
         match &against.allow(&["experiment", "labels"])?.entries()?[..] {

@@ -5,8 +5,9 @@ use ranksweep_protocol::{KernelInfo, ParamKind};
 use super::Result;
 use crate::pure::document::{Edit, Field, Step, edit, parse};
 
-const SECTIONS: [&str; 8] =
-    ["name", "labels", "track", "priority", "schedule", "variants", "run", "compare"];
+const SECTIONS: [&str; 8] = [
+    "name", "labels", "track", "priority", "schedule", "variants", "run", "compare",
+];
 const RUN_KEYS: [&str; 6] = ["launches", "timeout", "launcher", "bind", "build", "mca"];
 
 /// Applies `--set` and `--label`. A key that names no section goes to `[run]` or to every sweep.
@@ -18,7 +19,10 @@ pub fn overridden(
     if sets.is_empty() && labels.is_empty() {
         return Ok(source.into());
     }
-    let sweeps = parse(source)?.get("sweep").and_then(toml::Value::as_array).map_or(1, Vec::len);
+    let sweeps = parse(source)?
+        .get("sweep")
+        .and_then(toml::Value::as_array)
+        .map_or(1, Vec::len);
     let key = |name: &str| Step::Key(name.into());
     let mut edits = Vec::new();
     for (name, value) in sets {
@@ -44,10 +48,16 @@ pub fn overridden(
                     .collect()
             }
         };
-        edits.extend(paths.into_iter().map(|path| Edit { path, value: Some(value.clone()) }));
+        edits.extend(paths.into_iter().map(|path| Edit {
+            path,
+            value: Some(value.clone()),
+        }));
     }
     for (name, value) in labels {
-        edits.push(Edit { path: vec![key("labels"), key(name)], value: Some(quoted(value)) });
+        edits.push(Edit {
+            path: vec![key("labels"), key(name)],
+            value: Some(quoted(value)),
+        });
     }
     edit(source, &edits)
 }
@@ -60,8 +70,10 @@ pub fn inline_files(
 ) -> Result<String> {
     let table = toml::Value::Table(parse(source)?);
     let mut edits = Vec::new();
-    for sweep in
-        Field::root(source, &table).get("sweep").map(|all| all.any_items()).unwrap_or_default()
+    for sweep in Field::root(source, &table)
+        .get("sweep")
+        .map(|all| all.any_items())
+        .unwrap_or_default()
     {
         let kernel = kernels.iter().find(|kernel| {
             sweep.value.get("kernel").and_then(toml::Value::as_str) == Some(&kernel.name)
@@ -71,19 +83,30 @@ pub fn inline_files(
             .flat_map(|kernel| &kernel.params)
             .filter(|param| param.kind == ParamKind::Text { file: true })
         {
-            let field = sweep.get(&param.name).or_else(|| sweep.get("params")?.get(&param.name));
+            let field = sweep
+                .get(&param.name)
+                .or_else(|| sweep.get("params")?.get(&param.name));
             for item in field.map(|field| field.any_items()).unwrap_or_default() {
                 let Some(path) = item.value.as_str().and_then(|text| text.strip_prefix('@')) else {
                     continue;
                 };
                 let content = read(path).map_err(|why| {
-                    item.must(format!("names the file {path}, which cannot be read: {why}"))
+                    item.must(format!(
+                        "names the file {path}, which cannot be read: {why}"
+                    ))
                 })?;
-                edits.push(Edit { path: item.path().into(), value: Some(quoted(&content)) });
+                edits.push(Edit {
+                    path: item.path().into(),
+                    value: Some(quoted(&content)),
+                });
             }
         }
     }
-    if edits.is_empty() { Ok(source.into()) } else { edit(source, &edits) }
+    if edits.is_empty() {
+        Ok(source.into())
+    } else {
+        edit(source, &edits)
+    }
 }
 
 fn quoted(text: &str) -> String {
@@ -98,7 +121,10 @@ mod tests {
     #[test]
     fn keys_find_their_section_and_labels_stay_text() {
         let pairs = |pairs: &[(&str, &str)]| {
-            pairs.iter().map(|&(key, value)| (key.into(), value.into())).collect::<Vec<_>>()
+            pairs
+                .iter()
+                .map(|&(key, value)| (key.into(), value.into()))
+                .collect::<Vec<_>>()
         };
         let sets = pairs(&[
             ("nx", "[1, 2]"),
@@ -107,8 +133,12 @@ mod tests {
             ("variants.pr.build", "x-1"),
             ("track", "false"),
         ]);
-        let text =
-            overridden("[[sweep]]\n[[sweep]]\n", &sets, &pairs(&[("commit", "1e10")])).unwrap();
+        let text = overridden(
+            "[[sweep]]\n[[sweep]]\n",
+            &sets,
+            &pairs(&[("commit", "1e10")]),
+        )
+        .unwrap();
         let expected = serde_json::json!({
             "track": false, "labels": {"commit": "1e10"}, "sweep": [{"nx": [1, 2]}, {"nx": [1, 2], "ny": 3}],
             "run": {"launches": 4}, "variants": {"pr": {"build": "x-1"}},

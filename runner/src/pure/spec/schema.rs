@@ -69,7 +69,10 @@ fn sweep_of(kernel: &KernelInfo) -> Json {
         .collect();
     let placement = |help: &str| {
         merged(
-            &swept(&ParamKind::Integer { min: Some(1), max: None }),
+            &swept(&ParamKind::Integer {
+                min: Some(1),
+                max: None,
+            }),
             json!({"description": help}),
         )
     };
@@ -88,7 +91,10 @@ fn sweep_of(kernel: &KernelInfo) -> Json {
         "scaling": {"enum": Scaling::VARIANTS},
         "each": {"enum": Each::VARIANTS, "description": "Repeats each point on every host or pair."},
     });
-    merged(&table(merged(&Json::Object(params), own)), json!({"required": ["kernel"]}))
+    merged(
+        &table(merged(&Json::Object(params), own)),
+        json!({"required": ["kernel"]}),
+    )
 }
 
 /// A value, a range, or a list of either.
@@ -110,6 +116,13 @@ fn table(properties: Json) -> Json {
 }
 
 fn merged(base: &Json, over: Json) -> Json {
-    let entries = [base, &over].into_iter().filter_map(Json::as_object).flatten();
-    Json::Object(entries.map(|(key, value)| (key.clone(), value.clone())).collect())
+    let entries = [base, &over]
+        .into_iter()
+        .filter_map(Json::as_object)
+        .flatten();
+    Json::Object(
+        entries
+            .map(|(key, value)| (key.clone(), value.clone()))
+            .collect(),
+    )
 }

@@ -13,9 +13,11 @@ pub fn read(field: &Field, base: &Setup, settings: &Settings) -> Result<Setup> {
     let mut setup = base.clone();
     if let Some(launcher) = field.get("launcher") {
         setup.launcher = launcher.name()?;
-        settings
-            .launcher(&setup.launcher)
-            .map_err(|found| launcher.error(found.message).help(found.help.unwrap_or_default()))?;
+        settings.launcher(&setup.launcher).map_err(|found| {
+            launcher
+                .error(found.message)
+                .help(found.help.unwrap_or_default())
+        })?;
     }
     for (table, values) in [("mca", &mut setup.mca), ("env", &mut setup.env)] {
         for entry in field.read(table, Field::entries)?.unwrap_or_default() {
@@ -37,7 +39,10 @@ fn allowed(entry: &Field, table: &str, allow: &Allow) -> Result<String> {
             meant.unwrap_or_default()
         );
         return Err(entry
-            .key_error(format!("the `{table}` key `{}` is not allowed", clip(key, 80)))
+            .key_error(format!(
+                "the `{table}` key `{}` is not allowed",
+                clip(key, 80)
+            ))
             .help(help));
     }
     let value = entry.name()?;
@@ -50,7 +55,9 @@ fn allowed(entry: &Field, table: &str, allow: &Allow) -> Result<String> {
 fn read_build(field: &Field) -> Result<String> {
     let name = field.name()?;
     if name.starts_with(['.', '-'])
-        || !name.chars().all(|c| c.is_alphanumeric() || "_.+-".contains(c))
+        || !name
+            .chars()
+            .all(|c| c.is_alphanumeric() || "_.+-".contains(c))
     {
         return Err(field
             .must("must be a plain name: letters, digits and _ . + -, with no dot or dash first"));

@@ -23,7 +23,10 @@ pub fn starter(kernel: &KernelInfo) -> String {
                 format!("\"{}\"", show_value(&param.kind, value))
             }
             (ParamKind::Duration { .. }, Some(value)) => {
-                format!("\"{}\"", units::duration(value.as_f64().unwrap_or_default()))
+                format!(
+                    "\"{}\"",
+                    units::duration(value.as_f64().unwrap_or_default())
+                )
             }
             (_, Some(value)) => serde_json::json!(value).to_string(),
             (_, None) => "1".into(),

@@ -9,8 +9,9 @@ use crate::pure::document::Field;
 use crate::pure::plan::{Each, Scaling};
 
 pub const PLACEMENT_KEYS: [&str; 4] = ["ranks", "nodes", "ranks_per_node", "threads"];
-const OWN_KEYS: [&str; 9] =
-    ["kernel", "name", "params", "zip", "derive", "exclude", "scaling", "each", "variants"];
+const OWN_KEYS: [&str; 9] = [
+    "kernel", "name", "params", "zip", "derive", "exclude", "scaling", "each", "variants",
+];
 
 /// Something that a sweep gives values to.
 #[derive(Clone, Debug, PartialEq)]
@@ -24,11 +25,22 @@ impl Target {
     /// What a name means in a sweep. `params.NAME` is always a parameter.
     pub fn named(name: &str, kernel: &KernelInfo) -> Option<Self> {
         if PLACEMENT_KEYS.contains(&name) {
-            let kind = ParamKind::Integer { min: Some(1), max: Some(limits::RANKS.into()) };
-            return Some(Self { name: name.into(), is_param: false, kind });
+            let kind = ParamKind::Integer {
+                min: Some(1),
+                max: Some(limits::RANKS.into()),
+            };
+            return Some(Self {
+                name: name.into(),
+                is_param: false,
+                kind,
+            });
         }
         let param = kernel.param(name.strip_prefix("params.").unwrap_or(name))?;
-        Some(Self { name: param.name.clone(), is_param: true, kind: param.kind.clone() })
+        Some(Self {
+            name: param.name.clone(),
+            is_param: true,
+            kind: param.kind.clone(),
+        })
     }
 }
 
@@ -51,12 +63,19 @@ pub struct Sweep<'a> {
 
 impl<'a> Sweep<'a> {
     pub fn read(field: &Field<'a>, kernel: &KernelInfo) -> Result<Self> {
-        let mut reader = Reader { kernel, given: Vec::new() };
+        let mut reader = Reader {
+            kernel,
+            given: Vec::new(),
+        };
         let mut axes = Vec::new();
         for entry in field.entries()? {
             match entry.key() {
                 "zip" => axes.extend(
-                    entry.items()?.iter().map(|zip| reader.zip(zip)).collect::<Result<Vec<_>>>()?,
+                    entry
+                        .items()?
+                        .iter()
+                        .map(|zip| reader.zip(zip))
+                        .collect::<Result<Vec<_>>>()?,
                 ),
                 key if key != "params" && OWN_KEYS.contains(&key) => {}
                 _ => {
@@ -65,7 +84,10 @@ impl<'a> Sweep<'a> {
                             .into_iter()
                             .map(|value| vec![value])
                             .collect();
-                        axes.push(Axis { targets: vec![target], rows });
+                        axes.push(Axis {
+                            targets: vec![target],
+                            rows,
+                        });
                     }
                 }
             }
@@ -76,16 +98,26 @@ impl<'a> Sweep<'a> {
                 derived.push((target, reader.expression(&field)?, field));
             }
         }
-        let is_given =
-            |name: &str| reader.given.iter().any(|target| target.is_param && target.name == name);
-        if let Some(param) =
-            kernel.params.iter().find(|param| param.default.is_none() && !is_given(&param.name))
+        let is_given = |name: &str| {
+            reader
+                .given
+                .iter()
+                .any(|target| target.is_param && target.name == name)
+        };
+        if let Some(param) = kernel
+            .params
+            .iter()
+            .find(|param| param.default.is_none() && !is_given(&param.name))
         {
-            return Err(field
-                .nearest(&["kernel"])
-                .error(format!("{} needs a value for `{}`", kernel.name, param.name)));
+            return Err(field.nearest(&["kernel"]).error(format!(
+                "{} needs a value for `{}`",
+                kernel.name, param.name
+            )));
         }
-        let exclusions = field.get("exclude").map(|list| list.any_items()).unwrap_or_default();
+        let exclusions = field
+            .get("exclude")
+            .map(|list| list.any_items())
+            .unwrap_or_default();
         Ok(Self {
             field: field.clone(),
             name: field.read("name", Field::name)?,
@@ -108,7 +140,12 @@ struct Reader<'k> {
 
 impl Reader<'_> {
     fn names(&self) -> Vec<&str> {
-        self.kernel.params.iter().map(|param| param.name.as_str()).chain(PLACEMENT_KEYS).collect()
+        self.kernel
+            .params
+            .iter()
+            .map(|param| param.name.as_str())
+            .chain(PLACEMENT_KEYS)
+            .collect()
     }
 
     /// What an entry gives values to: one target or, under `params`, several.
@@ -148,12 +185,17 @@ impl Reader<'_> {
     }
 
     fn zip(&mut self, zip: &Field) -> Result<Axis> {
-        let mut axis = Axis { targets: Vec::new(), rows: Vec::new() };
+        let mut axis = Axis {
+            targets: Vec::new(),
+            rows: Vec::new(),
+        };
         for entry in zip.entries()? {
             for (target, field) in self.targets(&entry, &[])? {
                 let column = values(&field, &target.kind)?;
-                if let Some(first) =
-                    axis.targets.first().filter(|_| column.len() != axis.rows.len())
+                if let Some(first) = axis
+                    .targets
+                    .first()
+                    .filter(|_| column.len() != axis.rows.len())
                 {
                     let message = format!(
                         "`zip` is uneven: `{}` has {} values and `{}` has {}",
@@ -165,11 +207,18 @@ impl Reader<'_> {
                     return Err(field.error(message).help("give each the same number"));
                 }
                 axis.rows.resize(column.len(), Vec::new());
-                axis.rows.iter_mut().zip(column).for_each(|(row, value)| row.push(value));
+                axis.rows
+                    .iter_mut()
+                    .zip(column)
+                    .for_each(|(row, value)| row.push(value));
                 axis.targets.push(target);
             }
         }
-        if axis.rows.is_empty() { Err(zip.must("is empty")) } else { Ok(axis) }
+        if axis.rows.is_empty() {
+            Err(zip.must("is empty"))
+        } else {
+            Ok(axis)
+        }
     }
 
     fn expression(&self, field: &Field) -> Result<Expression> {
@@ -182,7 +231,10 @@ impl Reader<'_> {
         {
             Some(name) => Err(field
                 .must(format!("uses the unknown name `{name}`"))
-                .help(format!("{} (text needs quotes)", suggest(name, self.names())))),
+                .help(format!(
+                    "{} (text needs quotes)",
+                    suggest(name, self.names())
+                ))),
             None => Ok(expression),
         }
     }
@@ -194,14 +246,20 @@ fn in_order<'a>(mut waiting: Derived<'a>, kernel: &KernelInfo) -> Result<Derived
     let mut ordered = Vec::new();
     while !waiting.is_empty() {
         let is_waiting = |name: &str| {
-            waiting.iter().any(|(target, ..)| Target::named(name, kernel).as_ref() == Some(target))
+            waiting
+                .iter()
+                .any(|(target, ..)| Target::named(name, kernel).as_ref() == Some(target))
         };
         let ready = |&at: &usize| !waiting[at].1.names().into_iter().any(is_waiting);
         // Placement goes first, since any two of its keys give the third.
-        let Some(next) = (0..waiting.len()).filter(ready).min_by_key(|&at| waiting[at].0.is_param)
+        let Some(next) = (0..waiting.len())
+            .filter(ready)
+            .min_by_key(|&at| waiting[at].0.is_param)
         else {
-            let names: Vec<_> =
-                waiting.iter().map(|(target, ..)| format!("`{}`", target.name)).collect();
+            let names: Vec<_> = waiting
+                .iter()
+                .map(|(target, ..)| format!("`{}`", target.name))
+                .collect();
             return Err(waiting[0]
                 .2
                 .error(format!("`derive` has a cycle through {}", names.join(", ")))
@@ -222,7 +280,10 @@ fn values(field: &Field, kind: &ParamKind) -> Result<Vec<Value>> {
         }
         if values.len() > limits::POINTS {
             return Err(field
-                .must(format!("has more than {} values, the limit on points", limits::POINTS))
+                .must(format!(
+                    "has more than {} values, the limit on points",
+                    limits::POINTS
+                ))
                 .help("take larger steps"));
         }
     }
@@ -233,22 +294,54 @@ fn range(field: &Field, kind: &ParamKind) -> Result<Vec<Value>> {
     let key = field.key();
     let refuse = |why: &str| field.error(format!("the range of `{key}` {why}"));
     let (unbounded, is_whole) = match kind {
-        ParamKind::Integer { .. } => (ParamKind::Integer { min: None, max: None }, true),
-        ParamKind::Size { .. } => (ParamKind::Size { min: None, max: None }, true),
-        ParamKind::Number { .. } => (ParamKind::Number { min: None, max: None }, false),
-        ParamKind::Duration { .. } => (ParamKind::Duration { min: None, max: None }, false),
+        ParamKind::Integer { .. } => (
+            ParamKind::Integer {
+                min: None,
+                max: None,
+            },
+            true,
+        ),
+        ParamKind::Size { .. } => (
+            ParamKind::Size {
+                min: None,
+                max: None,
+            },
+            true,
+        ),
+        ParamKind::Number { .. } => (
+            ParamKind::Number {
+                min: None,
+                max: None,
+            },
+            false,
+        ),
+        ParamKind::Duration { .. } => (
+            ParamKind::Duration {
+                min: None,
+                max: None,
+            },
+            false,
+        ),
         _ => return Err(field.must("takes no range: give a value or a list")),
     };
     field.allow(&["from", "to", "step", "times"])?;
     let number = |name, kind: &ParamKind| {
-        field.read(name, |end| Ok(end.accept(kind)?.as_f64().unwrap_or_default()))
+        field.read(name, |end| {
+            Ok(end.accept(kind)?.as_f64().unwrap_or_default())
+        })
     };
     let (Some(from), Some(to)) = (number("from", &unbounded)?, number("to", &unbounded)?) else {
         return Err(refuse("needs `from` and `to`"));
     };
     let (step, times) = (
         number("step", &unbounded)?,
-        number("times", &ParamKind::Number { min: None, max: None })?,
+        number(
+            "times",
+            &ParamKind::Number {
+                min: None,
+                max: None,
+            },
+        )?,
     );
     let nth = |n: usize| match times {
         Some(times) => from * times.powi(n as i32),
@@ -259,7 +352,9 @@ fn range(field: &Field, kind: &ParamKind) -> Result<Vec<Value>> {
         (Some(_), Some(_)) => return Err(refuse("takes `step` or `times`, not both")),
         (None, None) if !is_whole => return Err(refuse("needs `step` or `times`")),
         (_, Some(times)) if times <= 0.0 || from * to <= 0.0 => {
-            return Err(refuse("never ends: with `times`, all three must be above zero"));
+            return Err(refuse(
+                "never ends: with `times`, all three must be above zero",
+            ));
         }
         _ if nth(1) == from || (nth(1) > from) != rising => {
             return Err(refuse(
@@ -270,7 +365,11 @@ fn range(field: &Field, kind: &ParamKind) -> Result<Vec<Value>> {
     }
     // Twelve digits hide what 0.1 + 0.2 leaves over.
     let tidy = |value: f64| {
-        if is_whole { value.round() } else { format!("{value:.11e}").parse().unwrap_or(value) }
+        if is_whole {
+            value.round()
+        } else {
+            format!("{value:.11e}").parse().unwrap_or(value)
+        }
     };
     let terms = (0..=limits::POINTS)
         .map(|n| tidy(nth(n)))
@@ -285,6 +384,9 @@ fn range(field: &Field, kind: &ParamKind) -> Result<Vec<Value>> {
     }
     terms
         .into_iter()
-        .map(|value| kind.accept(&Value::Number(value)).map_err(|why| field.must(why)))
+        .map(|value| {
+            kind.accept(&Value::Number(value))
+                .map_err(|why| field.must(why))
+        })
         .collect()
 }

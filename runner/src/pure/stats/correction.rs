@@ -19,7 +19,9 @@ pub fn benjamini_hochberg(p: &[f64]) -> Vec<f64> {
 pub fn launches_for_gate(comparisons: usize) -> u32 {
     let suffices =
         |&launches: &u32| smallest_p(launches, launches) * comparisons.max(1) as f64 <= ALPHA;
-    (1..).find(suffices).expect("the smallest p falls towards zero")
+    (1..)
+        .find(suffices)
+        .expect("the smallest p falls towards zero")
 }
 
 /// Two over the number of ways to interleave two sides of these sizes.
@@ -34,6 +36,9 @@ mod tests {
     #[test]
     fn more_comparisons_need_more_launches() {
         let comparisons = [0, 1, 2, 6, 7, 23, 24, 2000, 20_000];
-        assert_eq!(comparisons.map(launches_for_gate), [4, 4, 5, 5, 6, 6, 7, 10, 12]);
+        assert_eq!(
+            comparisons.map(launches_for_gate),
+            [4, 4, 5, 5, 6, 6, 7, 10, 12]
+        );
     }
 }

@@ -40,7 +40,10 @@ pub struct Difference {
 
 /// `None` unless both sides have values, all above zero.
 pub fn difference(baseline: &[f64], candidate: &[f64]) -> Option<Difference> {
-    Some(Difference { ratio: ratio(baseline, candidate)?, p: mann_whitney(baseline, candidate) })
+    Some(Difference {
+        ratio: ratio(baseline, candidate)?,
+        p: mann_whitney(baseline, candidate),
+    })
 }
 
 /// The ratio of a [`difference`], without the cost of its test.
@@ -48,15 +51,25 @@ pub fn ratio(baseline: &[f64], candidate: &[f64]) -> Option<Estimate> {
     if !baseline.iter().chain(candidate).all(|&value| value > 0.0) {
         return None;
     }
-    let mut ratios: Vec<f64> =
-        candidate.iter().flat_map(|over| baseline.iter().map(move |under| over / under)).collect();
-    let last =
-        ratios.len().checked_sub(1).filter(|_| ratios.iter().all(|ratio| ratio.is_normal()))?;
+    let mut ratios: Vec<f64> = candidate
+        .iter()
+        .flat_map(|over| baseline.iter().map(move |under| over / under))
+        .collect();
+    let last = ratios
+        .len()
+        .checked_sub(1)
+        .filter(|_| ratios.iter().all(|ratio| ratio.is_normal()))?;
     let mut nth = |place: usize| *ratios.select_nth_unstable_by(place, f64::total_cmp).1;
     let (lower, upper) = (nth(last / 2), nth(last.div_ceil(2)));
     let outside = outside_interval(baseline.len(), candidate.len());
-    let (low, high) = outside.map(|outside| (nth(outside), nth(last - outside))).unzip();
-    Some(Estimate { value: lower * (upper / lower).sqrt(), low, high })
+    let (low, high) = outside
+        .map(|outside| (nth(outside), nth(last - outside)))
+        .unzip();
+    Some(Estimate {
+        value: lower * (upper / lower).sqrt(),
+        low,
+        high,
+    })
 }
 
 impl Difference {
@@ -73,7 +86,10 @@ impl Difference {
             low: low.map(|low| low.min(value / reach)),
             high: high.map(|high| high.max(value * reach)),
         };
-        Self { ratio, p: self.p.max(normal_p(value.ln() / drift)) }
+        Self {
+            ratio,
+            p: self.p.max(normal_p(value.ln() / drift)),
+        }
     }
 }
 
@@ -82,7 +98,10 @@ pub fn run_to_run_noise(history: &[f64]) -> Option<f64> {
     const FEWEST_JUMPS: usize = 4;
     /// A few jumps give a rough figure. Widened by this over their count, it keeps to 5% false alarms.
     const CAUTION: f64 = 2.0;
-    let jumps: Vec<f64> = history.windows(2).map(|pair| (pair[1] / pair[0]).ln().abs()).collect();
+    let jumps: Vec<f64> = history
+        .windows(2)
+        .map(|pair| (pair[1] / pair[0]).ln().abs())
+        .collect();
     let typical = median(&jumps).filter(|_| jumps.len() >= FEWEST_JUMPS)?;
     Some(typical / MEDIAN_JUMP * (1.0 + CAUTION / jumps.len() as f64))
 }

@@ -26,6 +26,8 @@ impl Draws {
 
     /// Timings around `median` whose logarithms have the standard deviation `noise`.
     pub fn timings(&mut self, count: usize, median: f64, noise: f64) -> Vec<f64> {
-        (0..count).map(|_| median * (noise * self.normal()).exp()).collect()
+        (0..count)
+            .map(|_| median * (noise * self.normal()).exp())
+            .collect()
     }
 }

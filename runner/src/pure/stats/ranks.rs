@@ -16,8 +16,11 @@ const EXACT_WITH_TIES: usize = 60;
 /// Two-sided. Neither side may be empty.
 pub fn mann_whitney(a: &[f64], b: &[f64]) -> f64 {
     let (n, m) = (a.len(), b.len());
-    let mut all: Vec<(f64, bool)> =
-        a.iter().map(|&value| (value, true)).chain(b.iter().map(|&value| (value, false))).collect();
+    let mut all: Vec<(f64, bool)> = a
+        .iter()
+        .map(|&value| (value, true))
+        .chain(b.iter().map(|&value| (value, false)))
+        .collect();
     all.sort_by(|x, y| x.0.total_cmp(&y.0));
     // Ranks count from zero and are doubled, which keeps those that ties share whole.
     let (mut ranks, mut rank_sum, mut tie_term) = (Vec::new(), 0, 0.0);
@@ -37,7 +40,11 @@ pub fn mann_whitney(a: &[f64], b: &[f64]) -> f64 {
         let (pairs, total) = ((n * m) as f64, (n + m) as f64);
         let variance = pairs / 12.0 * (total + 1.0 - tie_term / (total * (total - 1.0)));
         let distance = ((doubled_u as f64 - pairs).abs() / 2.0 - 0.5).max(0.0);
-        if variance > 0.0 { normal_p(distance / variance.sqrt()) / 2.0 } else { 0.5 }
+        if variance > 0.0 {
+            normal_p(distance / variance.sqrt()) / 2.0
+        } else {
+            0.5
+        }
     };
     (2.0 * tail).min(1.0)
 }
@@ -55,7 +62,9 @@ pub fn normal_z(p: f64) -> f64 {
 /// How many of the n·m ordered differences lie beyond each end of their 95% interval.
 pub fn outside_interval(n: usize, m: usize) -> Option<usize> {
     if n + m <= EXACT {
-        return cumulative(n, m).partition_point(|&share| share <= ALPHA / 2.0).checked_sub(1);
+        return cumulative(n, m)
+            .partition_point(|&share| share <= ALPHA / 2.0)
+            .checked_sub(1);
     }
     let pairs = (n * m) as f64;
     let count = pairs / 2.0 - 0.5 - Z * (pairs * (n + m + 1) as f64 / 12.0).sqrt();
@@ -70,13 +79,23 @@ fn cumulative(n: usize, m: usize) -> Rc<[f64]> {
         let mut counts = vec![0i128; n * m + 1];
         counts[0] = 1;
         for k in 1..=n {
-            (m + k..counts.len()).rev().for_each(|u| counts[u] -= counts[u - m - k]);
+            (m + k..counts.len())
+                .rev()
+                .for_each(|u| counts[u] -= counts[u - m - k]);
             (k..counts.len()).for_each(|u| counts[u] += counts[u - k]);
         }
         (1..counts.len()).for_each(|u| counts[u] += counts[u - 1]);
-        counts.iter().map(|&count| count as f64 / counts[n * m] as f64).collect()
+        counts
+            .iter()
+            .map(|&count| count as f64 / counts[n * m] as f64)
+            .collect()
     };
-    KNOWN.with_borrow_mut(|known| known.entry((n.min(m), n.max(m))).or_insert_with(compute).clone())
+    KNOWN.with_borrow_mut(|known| {
+        known
+            .entry((n.min(m), n.max(m)))
+            .or_insert_with(compute)
+            .clone()
+    })
 }
 
 /// The smaller tail of the sum of `n` of the ranks, over all ways to choose them.

@@ -72,8 +72,20 @@ mod tests {
 
     #[test]
     fn intervals_take_the_tabulated_ranks() {
-        assert_eq!(of_ranks(5), Summary { median: 3.0, interval: None });
-        assert_eq!(of_ranks(6), Summary { median: 3.5, interval: Some((1.0, 6.0)) });
+        assert_eq!(
+            of_ranks(5),
+            Summary {
+                median: 3.0,
+                interval: None
+            }
+        );
+        assert_eq!(
+            of_ranks(6),
+            Summary {
+                median: 3.5,
+                interval: Some((1.0, 6.0))
+            }
+        );
         for (count, low) in [(8, 1), (9, 2), (10, 2), (20, 6), (100, 40), (1000, 469)] {
             let ranks = (f64::from(low), f64::from(count + 1 - low));
             assert_eq!(of_ranks(count).interval, Some(ranks), "{count}");
@@ -88,8 +100,17 @@ mod tests {
 
     #[test]
     fn precision_holds_on_both_sides_and_needs_an_interval() {
-        let summary = Summary { median: 100.0, interval: Some((99.0, 104.0)) };
+        let summary = Summary {
+            median: 100.0,
+            interval: Some((99.0, 104.0)),
+        };
         assert!(summary.is_within(0.04) && !summary.is_within(0.03));
-        assert!(!Summary { interval: None, ..summary }.is_within(1.0));
+        assert!(
+            !Summary {
+                interval: None,
+                ..summary
+            }
+            .is_within(1.0)
+        );
     }
 }

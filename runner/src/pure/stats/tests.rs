@@ -10,15 +10,24 @@ use super::*;
 
 #[track_caller]
 fn assert_close(found: f64, expected: f64) {
-    assert!((found / expected - 1.0).abs() < 1e-8, "{found} is not {expected}");
+    assert!(
+        (found / expected - 1.0).abs() < 1e-8,
+        "{found} is not {expected}"
+    );
 }
 
 fn scattered(count: u32, offset: f64, modulus: u32) -> Vec<f64> {
-    (0..count).map(|i| f64::from(i * 37 % modulus) + offset).collect()
+    (0..count)
+        .map(|i| f64::from(i * 37 % modulus) + offset)
+        .collect()
 }
 
 fn estimate(low: f64, value: f64, high: f64) -> Estimate {
-    Estimate { value, low: Some(low), high: Some(high) }
+    Estimate {
+        value,
+        low: Some(low),
+        high: Some(high),
+    }
 }
 
 /// `mannwhitneyu(method="exact")`.
@@ -41,10 +50,18 @@ fn p_without_ties_is_exact() {
 #[test]
 fn p_with_ties_is_exact() {
     let cases: [(&[u8], &[u8], f64); 5] = [
-        (&[1, 2, 2, 3, 3, 3], &[3, 3, 4, 4, 5, 2], 0.10822510822510822),
+        (
+            &[1, 2, 2, 3, 3, 3],
+            &[3, 3, 4, 4, 5, 2],
+            0.10822510822510822,
+        ),
         (&[5, 5, 5, 5], &[5, 6, 6, 6, 6, 7, 7], 0.030303030303030304),
         (&[1; 6], &[2; 6], 0.0021645021645021645),
-        (&[7, 8, 8, 9, 9, 9, 12, 12], &[7, 7, 8, 8, 6], 0.03885003885003885),
+        (
+            &[7, 8, 8, 9, 9, 9, 12, 12],
+            &[7, 7, 8, 8, 6],
+            0.03885003885003885,
+        ),
         (&[3; 6], &[3; 6], 1.0),
     ];
     for (a, b, p) in cases {
@@ -81,8 +98,14 @@ fn ratios_are_hodges_lehmann() {
 fn correction_and_spread_match_scipy() {
     let adjusted = benjamini_hochberg(&[0.04, 0.001, 0.03, 0.03, 0.5, 0.9, 0.012]);
     let expected = [0.056, 0.007, 0.0525, 0.0525, 0.5833333333333334, 0.9, 0.042];
-    adjusted.into_iter().zip(expected).for_each(|(found, p)| assert_close(found, p));
-    assert_close(spread(&[1.0, 2.0, 4.0, 7.0, 11.0, 500.0]).unwrap(), 5.930408874022408);
+    adjusted
+        .into_iter()
+        .zip(expected)
+        .for_each(|(found, p)| assert_close(found, p));
+    assert_close(
+        spread(&[1.0, 2.0, 4.0, 7.0, 11.0, 500.0]).unwrap(),
+        5.930408874022408,
+    );
 }
 
 #[test]
@@ -98,16 +121,47 @@ fn verdicts_need_certainty_and_size() {
     let cases = [
         (estimate(1.02, 1.05, 1.08), 0.01, 0.02, Verdict::Slower),
         (estimate(0.92, 0.95, 0.98), 0.01, 0.02, Verdict::Faster),
-        (estimate(1.02, 1.05, 1.08), 0.06, 0.02, Verdict::Inconclusive),
+        (
+            estimate(1.02, 1.05, 1.08),
+            0.06,
+            0.02,
+            Verdict::Inconclusive,
+        ),
         (estimate(1.02, 1.05, 1.08), 0.06, 0.10, Verdict::Equivalent),
-        (estimate(1.005, 1.01, 1.015), 0.001, 0.02, Verdict::Equivalent),
-        (estimate(1.005, 1.01, 1.03), 0.001, 0.02, Verdict::Inconclusive),
-        (Estimate { value: 1.0, low: None, high: None }, 1.0, 0.02, Verdict::Inconclusive),
+        (
+            estimate(1.005, 1.01, 1.015),
+            0.001,
+            0.02,
+            Verdict::Equivalent,
+        ),
+        (
+            estimate(1.005, 1.01, 1.03),
+            0.001,
+            0.02,
+            Verdict::Inconclusive,
+        ),
+        (
+            Estimate {
+                value: 1.0,
+                low: None,
+                high: None,
+            },
+            1.0,
+            0.02,
+            Verdict::Inconclusive,
+        ),
     ];
     for (ratio, p, margin, expected) in cases {
-        assert_eq!(verdict(ratio, p, margin), expected, "{ratio:?}, p {p}, margin {margin}");
+        assert_eq!(
+            verdict(ratio, p, margin),
+            expected,
+            "{ratio:?}, p {p}, margin {margin}"
+        );
     }
-    assert_eq!(slowdown(estimate(0.25, 0.5, 0.8), Better::Higher), estimate(1.25, 2.0, 4.0));
+    assert_eq!(
+        slowdown(estimate(0.25, 0.5, 0.8), Better::Higher),
+        estimate(1.25, 2.0, 4.0)
+    );
 }
 
 /// The verdicts on 20 points with 3% noise, the first of which takes `factor` times as long.
@@ -118,7 +172,11 @@ fn sweep(draws: &mut Draws, launches: usize, factor: f64) -> Vec<Verdict> {
     };
     let found: Vec<Difference> = (0..20).map(&mut point).collect();
     let adjusted = benjamini_hochberg(&found.iter().map(|found| found.p).collect::<Vec<_>>());
-    found.iter().zip(adjusted).map(|(found, p)| verdict(found.ratio, p, SMALLEST_EFFECT)).collect()
+    found
+        .iter()
+        .zip(adjusted)
+        .map(|(found, p)| verdict(found.ratio, p, SMALLEST_EFFECT))
+        .collect()
 }
 
 fn share(trials: usize, mut succeeds: impl FnMut() -> bool) -> f64 {
@@ -130,9 +188,11 @@ fn share(trials: usize, mut succeeds: impl FnMut() -> bool) -> f64 {
 fn simulated_sweeps_raise_alarms_at_the_documented_rates() {
     const SWEEPS: usize = 300;
     let mut draws = Draws::seeded(1);
-    for (launches, rates) in
-        [(6, [0.042, 0.17, 0.76]), (10, [0.04, 0.52, 0.999]), (20, [0.051, 0.95, 1.0])]
-    {
+    for (launches, rates) in [
+        (6, [0.042, 0.17, 0.76]),
+        (10, [0.04, 0.52, 0.999]),
+        (20, [0.051, 0.95, 1.0]),
+    ] {
         for (factor, expected) in [1.0, 1.05, 1.1].into_iter().zip(rates) {
             let found = share(SWEEPS, || {
                 let verdicts = sweep(&mut draws, launches, factor);
@@ -145,7 +205,10 @@ fn simulated_sweeps_raise_alarms_at_the_documented_rates() {
             });
             println!("{launches} launches, factor {factor}: {found:.3}");
             let error = (expected * (1.0 - expected) / SWEEPS as f64).sqrt();
-            assert!((found - expected).abs() <= 3.0 * error, "{launches}, {factor}: {found}");
+            assert!(
+                (found - expected).abs() <= 3.0 * error,
+                "{launches}, {factor}: {found}"
+            );
         }
     }
 }
@@ -156,7 +219,9 @@ fn intervals_hold_the_truth_19_times_in_20() {
     for (launches, trials) in [(6, 2000), (17, 2000), (65, 500)] {
         let of_median = share(trials, || {
             let summary = summarize(&draws.timings(launches, 3.0, 0.5)).unwrap();
-            summary.interval.is_some_and(|(low, high)| (low..=high).contains(&3.0))
+            summary
+                .interval
+                .is_some_and(|(low, high)| (low..=high).contains(&3.0))
         });
         let of_ratio = share(trials, || {
             let sides = [1.0, 3.0].map(|median| draws.timings(launches, median, 0.5));
@@ -189,16 +254,31 @@ fn the_advised_launches_usually_decide() {
     // A 4% difference at 3% noise, as 10 launches would show it.
     let advised = launches_to_decide(estimate(1.011, 1.04, 1.07), 10, 0.02, 20).unwrap();
     let mut draws = Draws::seeded(4);
-    let decided = share(100, || sweep(&mut draws, advised as usize, 1.04)[0] == Verdict::Slower);
-    assert!((0.7..0.95).contains(&decided), "{advised} launches: {decided}");
+    let decided = share(100, || {
+        sweep(&mut draws, advised as usize, 1.04)[0] == Verdict::Slower
+    });
+    assert!(
+        (0.7..0.95).contains(&decided),
+        "{advised} launches: {decided}"
+    );
 }
 
 #[test]
 fn advice_stays_within_what_a_point_may_have() {
-    let few = Estimate { value: 2.0, low: None, high: None };
+    let few = Estimate {
+        value: 2.0,
+        low: None,
+        high: None,
+    };
     assert_eq!(launches_to_decide(few, 2, 0.02, 24), Some(7));
-    assert_eq!(launches_to_decide(estimate(0.5, 1.019, 2.0), 10, 0.02, 1), None);
-    assert_eq!(launches_to_decide(estimate(0.99, 1.0, 1.021), 1000, 0.02, 1), None);
+    assert_eq!(
+        launches_to_decide(estimate(0.5, 1.019, 2.0), 10, 0.02, 1),
+        None
+    );
+    assert_eq!(
+        launches_to_decide(estimate(0.99, 1.0, 1.021), 1000, 0.02, 1),
+        None
+    );
 }
 
 /// Few distinct values, so that ties are common.

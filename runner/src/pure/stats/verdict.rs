@@ -24,7 +24,11 @@ pub enum Verdict {
 
 /// A ratio turned so that more than 1 is worse.
 pub fn slowdown(ratio: Estimate, better: Better) -> Estimate {
-    if better == Better::Lower { ratio } else { ratio.inverse() }
+    if better == Better::Lower {
+        ratio
+    } else {
+        ratio.inverse()
+    }
 }
 
 /// `p` is corrected already. An interval within `margin` either way makes the sides equivalent.
@@ -56,7 +60,10 @@ pub fn launches_to_decide(
         // A lone difference must be this much surer to survive the correction.
         let to_differ = (size >= SMALLEST_EFFECT.ln_1p())
             .then(|| to_clear(normal_z(ALPHA / comparisons.max(1) as f64), size));
-        to_match.into_iter().chain(to_differ).fold(f64::INFINITY, f64::min)
+        to_match
+            .into_iter()
+            .chain(to_differ)
+            .fold(f64::INFINITY, f64::min)
     });
     let fewest = launches_for_gate(comparisons).max(launches as u32 + 1);
     Some(fewest.max(for_interval.ceil() as u32)).filter(|&all| all <= limits::LAUNCHES_PER_POINT)

@@ -28,8 +28,11 @@ pub struct Problem {
 impl Problem {
     pub fn new(status: u16, title: &str, found: Diagnostic) -> Self {
         let place = found.place.as_ref();
-        let (line, column, length) =
-            (place.map(|at| at.line), place.map(|at| at.column), place.map(|at| at.length));
+        let (line, column, length) = (
+            place.map(|at| at.line),
+            place.map(|at| at.column),
+            place.map(|at| at.length),
+        );
         Self {
             kind: "about:blank".into(),
             title: title.into(),
@@ -48,7 +51,11 @@ impl Problem {
             column: self.column.unwrap_or(1),
             length: self.length.unwrap_or(0),
         });
-        Diagnostic { message: self.detail, help: self.help, place }
+        Diagnostic {
+            message: self.detail,
+            help: self.help,
+            place,
+        }
     }
 }
 

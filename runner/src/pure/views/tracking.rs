@@ -183,13 +183,22 @@ impl Alert {
             (
                 part.state != AlertState::Dismissed,
                 badness(part).map_or(0.0, |badness| {
-                    if badness > 1.0 { 1e9 * badness } else { badness.recip() }
+                    if badness > 1.0 {
+                        1e9 * badness
+                    } else {
+                        badness.recip()
+                    }
                 }),
             )
         };
-        series
-            .sort_by(|a, b| weight(b).partial_cmp(&weight(a)).unwrap_or(std::cmp::Ordering::Equal));
-        let Some(worst) = series.first() else { return self };
+        series.sort_by(|a, b| {
+            weight(b)
+                .partial_cmp(&weight(a))
+                .unwrap_or(std::cmp::Ordering::Equal)
+        });
+        let Some(worst) = series.first() else {
+            return self;
+        };
         let what = match (&worst.detail, &worst.change) {
             (Some(detail), _) => detail.clone(),
             (_, Some(found)) => {
@@ -203,11 +212,21 @@ impl Alert {
             }
             _ => "changed".into(),
         };
-        let others =
-            series.iter().skip(1).filter(|part| part.state != AlertState::Dismissed).count();
-        let others =
-            if others > 0 { format!(" (and {others} more series)") } else { String::new() };
-        Self { summary: format!("{}: {what}{others}", worst.label), series, ..self }
+        let others = series
+            .iter()
+            .skip(1)
+            .filter(|part| part.state != AlertState::Dismissed)
+            .count();
+        let others = if others > 0 {
+            format!(" (and {others} more series)")
+        } else {
+            String::new()
+        };
+        Self {
+            summary: format!("{}: {what}{others}", worst.label),
+            series,
+            ..self
+        }
     }
 }
 

@@ -7,12 +7,22 @@ fn a_full_disk_refuses_and_pauses_and_work_resumes_with_space() {
     let script = "mkdir small && mount -t tmpfs -o size=8m tmpfs small && \
         exec \"$0\" serve --listen 127.0.0.1:0 --data small --config data/ranksweep.toml";
     let mut command = app.process("unshare");
-    command.args(["--mount", "sh", "-c", script, env!("CARGO_BIN_EXE_ranksweep")]);
+    command.args([
+        "--mount",
+        "sh",
+        "-c",
+        script,
+        env!("CARGO_BIN_EXE_ranksweep"),
+    ]);
     let server = Server::start(command);
     let id = server.submit(&study("waiter", "", 3));
     app.wait_for_starts(1);
 
-    let filler = format!("/proc/{}/root{}", server.pid(), app.path("small/filler").display());
+    let filler = format!(
+        "/proc/{}/root{}",
+        server.pid(),
+        app.path("small/filler").display()
+    );
     std::fs::write(&filler, vec![1; 8 << 20]).unwrap_err();
     app.write("go", "");
     let (status, problem) = server.send("POST /experiments", &[], &study("clock", "", 1));
@@ -23,8 +33,18 @@ fn a_full_disk_refuses_and_pauses_and_work_resumes_with_space() {
 
     std::fs::remove_file(filler).unwrap();
     assert_eq!(server.ends(id, "passed")["points"][0]["launches"], 3);
-    assert_eq!(app.read("started").len(), 3, "a result waits for space, and is not measured again");
+    assert_eq!(
+        app.read("started").len(),
+        3,
+        "a result waits for space, and is not measured again"
+    );
     let mut backup = app.command(&format!("backup copy.db --server {}", server.url));
-    assert!(backup.env("RANKSWEEP_TOKEN", &server.token).status().unwrap().success());
+    assert!(
+        backup
+            .env("RANKSWEEP_TOKEN", &server.token)
+            .status()
+            .unwrap()
+            .success()
+    );
     assert_eq!(app.sql("copy.db", "PRAGMA integrity_check"), "ok");
 }

@@ -15,10 +15,18 @@ struct Rig(Child);
 impl Rig {
     fn start(app: &App, script: &str) -> Self {
         let mut command = app.process(repository().join("scripts").join(script));
-        let mut child =
-            command.arg("rig").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut child = command
+            .arg("rig")
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
         let first = BufReader::new(child.stdout.take().unwrap()).lines().next();
-        assert_eq!(first.map(Result::unwrap).as_deref(), Some("ready"), "{script} needs root");
+        assert_eq!(
+            first.map(Result::unwrap).as_deref(),
+            Some("ready"),
+            "{script} needs root"
+        );
         Self(child)
     }
 }

@@ -14,14 +14,18 @@ impl Cluster {
     fn start() -> Self {
         let cluster = App::new();
         let rig = Rig::start(&cluster, "test-slurm");
-        let cluster = Self { _rig: rig, app: cluster };
+        let cluster = Self {
+            _rig: rig,
+            app: cluster,
+        };
         cluster.launcher("batch", "");
         cluster
     }
 
     fn launcher(&self, name: &str, keys: &str) {
         let common = "kind = 'slurm'\nmachine = 'cluster'\nenv.SLURM_CONF = '$HERE/rig/slurm.conf'\nmca = { pml = 'ob1', osc = '^ucx' }";
-        self.app.settings(&format!("[launchers.{name}]\n{common}\n{keys}"));
+        self.app
+            .settings(&format!("[launchers.{name}]\n{common}\n{keys}"));
     }
 
     fn shell(&self, line: &str) -> String {
@@ -35,7 +39,9 @@ impl Cluster {
     }
 
     fn jobs(&self, states: &str) -> usize {
-        self.shell(&format!("squeue --noheader --states={states}")).lines().count()
+        self.shell(&format!("squeue --noheader --states={states}"))
+            .lines()
+            .count()
     }
 }
 
@@ -61,10 +67,18 @@ fn launches_share_an_allocation_across_launchers() {
     assert_eq!(column(&report["points"], "/launches"), json!([2, 2, 2, 2]));
     assert_eq!(cluster.jobs("all"), 1);
 
-    let report = server.ends(server.submit(&on_slurm("clock", "each = 'node'", 1)), "passed");
+    let report = server.ends(
+        server.submit(&on_slurm("clock", "each = 'node'", 1)),
+        "passed",
+    );
     assert_eq!(report["points"].as_array().unwrap().len(), 2);
     has(&report["notes"], "ghost was skipped");
-    assert_eq!(std::fs::read_dir(cluster.app.path("data/spool")).unwrap().count(), 0);
+    assert_eq!(
+        std::fs::read_dir(cluster.app.path("data/spool"))
+            .unwrap()
+            .count(),
+        0
+    );
 }
 
 #[test]
@@ -98,7 +112,10 @@ fn a_job_that_is_taken_away_is_tried_again_and_a_cancel_ends_it() {
 
     server.act(id, "cancel");
     server.ends(id, "cancelled");
-    assert_eq!((cluster.jobs("pending,running,completing"), app.strays()), (0, vec![]));
+    assert_eq!(
+        (cluster.jobs("pending,running,completing"), app.strays()),
+        (0, vec![])
+    );
 }
 
 #[test]
@@ -120,7 +137,10 @@ fn a_sweep_outlasts_an_outage_of_the_controller() {
     server.waits_because(unsubmitted, "Slurm does not answer");
     cluster.shell("\"$PWD/rig/controller\" start && scontrol update PartitionName=main State=UP");
     server.ends(unsubmitted, "passed");
-    assert_eq!(server.get(&format!("/experiments/{unsubmitted}"))["progress"]["retries"], 1);
+    assert_eq!(
+        server.get(&format!("/experiments/{unsubmitted}"))["progress"]["retries"],
+        1
+    );
     assert_eq!(app.strays(), [""; 0]);
 }
 
@@ -129,7 +149,9 @@ fn what_can_never_start_or_costs_too_much_says_why() {
     let cluster = Cluster::start();
     cluster.launcher("long", "partition = 'short'\ntime_limit = '1h'");
     cluster.launcher("capped", "max_node_hours = 1");
-    let report = cluster.app.run(&(study("clock", "", 2) + "launcher = 'long'"), 1);
+    let report = cluster
+        .app
+        .run(&(study("clock", "", 2) + "launcher = 'long'"), 1);
     has(&report["points"][0]["error"], "can never start (Partition");
     assert_eq!(cluster.jobs("pending"), 0);
     cluster
@@ -138,6 +160,9 @@ fn what_can_never_start_or_costs_too_much_says_why() {
         .refuses("the operator's cap is 1");
     cluster
         .app
-        .on("run", on_slurm("clock", "", 1).replace("ranks = 1", "nodes = 3"))
+        .on(
+            "run",
+            on_slurm("clock", "", 1).replace("ranks = 1", "nodes = 3"),
+        )
         .refuses("2 usable hosts");
 }

@@ -17,12 +17,24 @@ fn a_sweep_spans_both_and_what_needs_one_node_is_refused() {
     let (app, _rig) = pair();
     let server = app.serve();
     let run = "[run]\nlauncher = 'pair'\nlaunches = 1";
-    let report = server.ends(server.submit(&format!("{POISSON}nodes = [1, 2]\n{run}")), "passed");
-    assert_eq!(column(&report["points"], "/hosts"), json!([["a"], ["a", "b"]]));
-    assert_eq!(report["points"][0]["facts"]["checksum"], report["points"][1]["facts"]["checksum"]);
+    let report = server.ends(
+        server.submit(&format!("{POISSON}nodes = [1, 2]\n{run}")),
+        "passed",
+    );
+    assert_eq!(
+        column(&report["points"], "/hosts"),
+        json!([["a"], ["a", "b"]])
+    );
+    assert_eq!(
+        report["points"][0]["facts"]["checksum"],
+        report["points"][1]["facts"]["checksum"]
+    );
     has(column(&report["provenances"], "/probe"), "a, b");
-    app.on("check", format!("[sweep]\nkernel = 'p2p'\ntransport = 'shared'\n{run}"))
-        .refuses("one node");
+    app.on(
+        "check",
+        format!("[sweep]\nkernel = 'p2p'\ntransport = 'shared'\n{run}"),
+    )
+    .refuses("one node");
     app.settings(
         "[launchers.plain]\nmpirun = '$HERE/rig/mpirun'\nhosts = ['a', 'b']\nmca.osc = 'sm'",
     );
@@ -50,16 +62,24 @@ fn a_restart_and_a_cancel_end_the_ranks_on_both() {
     assert_eq!(alive(), 2);
     // Each host has its own /dev/shm, so only a visit to it clears that.
     let left_on_b = || {
-        Ran::from(app.process(app.path("rig/on")).args(["b", "ls", "/dev/shm"]).output().unwrap())
-            .out
-            .matches("ranksweep-")
-            .count()
+        Ran::from(
+            app.process(app.path("rig/on"))
+                .args(["b", "ls", "/dev/shm"])
+                .output()
+                .unwrap(),
+        )
+        .out
+        .matches("ranksweep-")
+        .count()
     };
     assert_eq!(left_on_b(), 1);
     server.act(id, "cancel");
     assert_eq!(left_on_b(), 0);
     assert_eq!(
-        (alive(), &server.ends(id, "cancelled")["points"][0]["failed_launches"]),
+        (
+            alive(),
+            &server.ends(id, "cancelled")["points"][0]["failed_launches"]
+        ),
         (0, &json!(0))
     );
 }
@@ -72,7 +92,10 @@ fn the_slow_node_is_found_and_each_keeps_a_history() {
         r#"[ "$(hostname)" = b ] && cost=2 || cost=1; exec "$HERE/clock" $cost"#,
         "",
     );
-    let report = app.run(&(study("uneven", "each = 'node'", 4) + "launcher = 'pair'"), 0);
+    let report = app.run(
+        &(study("uneven", "each = 'node'", 4) + "launcher = 'pair'"),
+        0,
+    );
     assert!(report["points"][0]["outlier"].is_null());
     has(&report["answer"], "hosts=b is");
     assert_eq!(

@@ -31,13 +31,21 @@ pub struct Ran {
 }
 
 pub fn repository() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap().into()
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .parent()
+        .unwrap()
+        .into()
 }
 
 impl App {
     /// It has the programs `clock` and `waiter`.
     pub fn new() -> Self {
-        let app = Self(tempfile::Builder::new().prefix("ranksweep-test-").tempdir().unwrap());
+        let app = Self(
+            tempfile::Builder::new()
+                .prefix("ranksweep-test-")
+                .tempdir()
+                .unwrap(),
+        );
         app.write("level", "1\n");
         app.program("clock", CLOCK, "args = ['{cost}']\nparams.cost = 1.0");
         app.program("waiter", WAITER, "");
@@ -61,21 +69,29 @@ impl App {
 
     /// In it, `$HERE` is this test's folder.
     pub fn script(&self, name: &str, body: &str) {
-        self.write(name, format!("#!/bin/sh\nHERE='{}'\n{body}\n", self.0.path().display()));
+        self.write(
+            name,
+            format!("#!/bin/sh\nHERE='{}'\n{body}\n", self.0.path().display()),
+        );
         fs::set_permissions(self.path(name), fs::Permissions::from_mode(0o755)).unwrap();
     }
 
     /// Adds to the operator's settings.
     pub fn settings(&self, text: &str) {
         let text = text.replace("$HERE", self.0.path().to_str().unwrap());
-        self.write("data/ranksweep.toml", self.read("data/ranksweep.toml") + &text + "\n");
+        self.write(
+            "data/ranksweep.toml",
+            self.read("data/ranksweep.toml") + &text + "\n",
+        );
     }
 
     /// Registers a script that prints `time=`.
     pub fn program(&self, name: &str, body: &str, keys: &str) {
         self.script(name, body);
         let time = r"metrics.time = { pattern = 'time=(\S+)', unit = 's', better = 'lower' }";
-        self.settings(&format!("[programs.{name}]\npath = '$HERE/{name}'\n{time}\n{keys}"));
+        self.settings(&format!(
+            "[programs.{name}]\npath = '$HERE/{name}'\n{time}\n{keys}"
+        ));
     }
 
     /// Any program, in this test's folder and environment.
@@ -116,7 +132,9 @@ impl App {
     }
 
     pub fn wait_for_starts(&self, count: usize) {
-        eventually("a launch starts", || (self.read("started").len() >= count).then_some(()));
+        eventually("a launch starts", || {
+            (self.read("started").len() >= count).then_some(())
+        });
     }
 
     /// The command lines of what is left of this folder's launches.
@@ -125,20 +143,31 @@ impl App {
         let read = |process: &Path, name| {
             fs::read(process.join(name)).map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
         };
-        let processes = fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.path());
+        let processes = fs::read_dir("/proc")
+            .unwrap()
+            .flatten()
+            .map(|entry| entry.path());
         let launched = processes.filter(|process| {
             read(process, "environ")
                 .is_ok_and(|all| all.contains(&own) && all.contains("RANKSWEEP_LAUNCH="))
         });
-        launched.filter_map(|process| read(&process, "cmdline").ok()).collect()
+        launched
+            .filter_map(|process| read(&process, "cmdline").ok())
+            .collect()
     }
 
     /// The one value that a query on a database file gives.
     pub fn sql(&self, file: &str, query: &'static str) -> String {
         tokio::runtime::Runtime::new().unwrap().block_on(async {
-            let mut connection =
-                SqliteConnectOptions::new().filename(self.path(file)).connect().await.unwrap();
-            sqlx::query_scalar(query).fetch_one(&mut connection).await.unwrap()
+            let mut connection = SqliteConnectOptions::new()
+                .filename(self.path(file))
+                .connect()
+                .await
+                .unwrap();
+            sqlx::query_scalar(query)
+                .fetch_one(&mut connection)
+                .await
+                .unwrap()
         })
     }
 }
@@ -147,7 +176,11 @@ impl From<Output> for Ran {
     fn from(output: Output) -> Self {
         let [out, err] = [output.stdout, output.stderr]
             .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        Self { status: output.status.code().unwrap_or(-1), out, err }
+        Self {
+            status: output.status.code().unwrap_or(-1),
+            out,
+            err,
+        }
     }
 }
 
@@ -185,7 +218,10 @@ pub fn has(text: impl ToString, part: &str) {
 #[track_caller]
 pub fn column(list: &Value, pointer: &str) -> Value {
     let items = list.as_array().unwrap_or_else(|| panic!("no list: {list}"));
-    items.iter().map(|item| item.pointer(pointer).cloned().unwrap_or_default()).collect()
+    items
+        .iter()
+        .map(|item| item.pointer(pointer).cloned().unwrap_or_default())
+        .collect()
 }
 
 #[track_caller]
@@ -195,7 +231,10 @@ pub fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
         if let Some(found) = look() {
             return found;
         }
-        assert!(start.elapsed() < Duration::from_secs(180), "it never came to pass that {what}");
+        assert!(
+            start.elapsed() < Duration::from_secs(180),
+            "it never came to pass that {what}"
+        );
         std::thread::sleep(Duration::from_millis(25));
     }
 }

@@ -24,15 +24,28 @@ impl App {
 
 impl Server {
     pub fn start(mut command: Command) -> Self {
-        let mut child =
-            command.env_remove("JOURNAL_STREAM").stdout(Stdio::piped()).spawn().unwrap();
+        let mut child = command
+            .env_remove("JOURNAL_STREAM")
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
         let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
         let [(url, token), (_, read_token)] = [(); 2].map(|()| {
             let line = lines.next().expect("it prints its links").unwrap();
-            let (url, token) = line.split_once(' ').unwrap().1.split_once("/#token=").unwrap();
+            let (url, token) = line
+                .split_once(' ')
+                .unwrap()
+                .1
+                .split_once("/#token=")
+                .unwrap();
             (url.to_owned(), token.to_owned())
         });
-        Self { child, url, token, read_token }
+        Self {
+            child,
+            url,
+            token,
+            read_token,
+        }
     }
 
     pub fn pid(&self) -> u32 {
@@ -42,19 +55,22 @@ impl Server {
     /// `line` is a method and a path below the API. Gives the status and the body.
     pub fn send(&self, line: &str, headers: &[(&str, &str)], body: &str) -> (u16, String) {
         let (method, path) = line.split_once(' ').unwrap();
-        let mut request =
-            Request::builder().method(method).uri(format!("{}/api/v1{path}", self.url));
+        let mut request = Request::builder()
+            .method(method)
+            .uri(format!("{}/api/v1{path}", self.url));
         if headers.iter().all(|header| header.0 != "authorization") {
             request = request.header("authorization", format!("Bearer {}", self.token));
         }
-        let request =
-            headers.iter().fold(request, |request, &(name, value)| request.header(name, value));
+        let request = headers.iter().fold(request, |request, &(name, value)| {
+            request.header(name, value)
+        });
         let config = ureq::Agent::config_builder()
             .http_status_as_error(false)
             .allow_non_standard_methods(true)
             .proxy(None);
-        let mut response =
-            ureq::Agent::from(config.build()).run(request.body(body).unwrap()).unwrap();
+        let mut response = ureq::Agent::from(config.build())
+            .run(request.body(body).unwrap())
+            .unwrap();
         (
             response.status().as_u16(),
             String::from_utf8_lossy(&response.body_mut().read_to_vec().unwrap()).into(),
@@ -77,7 +93,9 @@ impl Server {
 
     #[track_caller]
     pub fn submit(&self, source: &str) -> i64 {
-        self.ask("POST /experiments", source)["id"].as_i64().unwrap()
+        self.ask("POST /experiments", source)["id"]
+            .as_i64()
+            .unwrap()
     }
 
     #[track_caller]
@@ -88,7 +106,9 @@ impl Server {
     /// The experiment, once `holds` is true of it.
     #[track_caller]
     pub fn until(&self, id: i64, what: &str, holds: impl Fn(&Value) -> bool) -> Value {
-        eventually(what, || Some(self.get(&format!("/experiments/{id}"))).filter(&holds))
+        eventually(what, || {
+            Some(self.get(&format!("/experiments/{id}"))).filter(&holds)
+        })
     }
 
     /// Its report, once it has ended in `state`.
@@ -101,7 +121,9 @@ impl Server {
     }
 
     pub fn waits_because(&self, id: i64, reason: &str) {
-        self.until(id, reason, |found| found["waiting"].to_string().contains(reason));
+        self.until(id, reason, |found| {
+            found["waiting"].to_string().contains(reason)
+        });
     }
 
     pub fn kill(mut self) {

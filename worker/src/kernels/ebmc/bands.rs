@@ -25,9 +25,13 @@ pub struct Bands {
 impl Bands {
     /// Collective.
     pub fn new(params: &Ebmc, nodes: Nodes, fault: &Fault) -> Self {
-        let group = nodes.leaders.map(|leaders| leaders.split(nodes.index / params.group_nodes));
-        let members =
-            nodes.node.combine(group.map_or(0, Comm::size) as u64, Reduction::Max) as usize;
+        let group = nodes
+            .leaders
+            .map(|leaders| leaders.split(nodes.index / params.group_nodes));
+        let members = nodes
+            .node
+            .combine(group.map_or(0, Comm::size) as u64, Reduction::Max)
+            as usize;
         let slice_words = params.band_words().div_ceil(members);
         let slices = group.map(|group| {
             let own = group.rank() * slice_words..(group.rank() + 1) * slice_words;
@@ -87,8 +91,9 @@ impl Bands {
     fn check(&mut self, band: usize) {
         let share = partition(self.band_words, self.node.size(), self.node.rank());
         let words = self.buffers[band % 2].get(share.clone());
-        if let Some((index, _)) =
-            share.zip(words).find(|&(index, &found)| found != word(band, index))
+        if let Some((index, _)) = share
+            .zip(words)
+            .find(|&(index, &found)| found != word(band, index))
         {
             let slice = index / self.slice_words;
             self.failure.get_or_insert_with(|| {
@@ -100,7 +105,10 @@ impl Bands {
 
     /// The seconds spent waiting and checking since the last call.
     pub fn take_seconds(&mut self) -> (f64, f64) {
-        (std::mem::take(&mut self.waiting), std::mem::take(&mut self.checking))
+        (
+            std::mem::take(&mut self.waiting),
+            std::mem::take(&mut self.checking),
+        )
     }
 
     pub fn failure(&self) -> Option<String> {

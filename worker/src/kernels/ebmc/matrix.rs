@@ -34,8 +34,9 @@ impl Matrix {
             .map(|(number, line)| (number, without_comment(line)))
             .filter(|(_, line)| !cells(line, 0).is_empty())
             .skip_while(|(_, line)| is_title(line));
-        let (number, header) =
-            lines.next().ok_or("it holds no `N N` line; give the file's content, not its name")?;
+        let (number, header) = lines
+            .next()
+            .ok_or("it holds no `N N` line; give the file's content, not its name")?;
         match numbers(number, header, 2)?[..] {
             [rows, columns] if rows == bands as f64 && columns == rows => {}
             [rows, columns] if rows == columns => {
@@ -49,8 +50,9 @@ impl Matrix {
                 ));
             }
         }
-        let rows: Vec<_> =
-            lines.map(|(number, line)| row(number, line, bands)).collect::<Result<_, _>>()?;
+        let rows: Vec<_> = lines
+            .map(|(number, line)| row(number, line, bands))
+            .collect::<Result<_, _>>()?;
         if rows.len() != bands {
             return Err(format!("it has {} rows, and needs {bands}", rows.len()));
         }
@@ -75,10 +77,14 @@ fn is_title(line: &str) -> bool {
 fn cells(line: &str, expected: usize) -> Vec<String> {
     let split = |commas: bool| {
         let cells = line.split(|c: char| c.is_whitespace() || c == ';' || (commas && c == ','));
-        let cells = cells.map(|cell| cell.trim_matches(['"', ','])).filter(|cell| !cell.is_empty());
+        let cells = cells
+            .map(|cell| cell.trim_matches(['"', ',']))
+            .filter(|cell| !cell.is_empty());
         cells.map(|cell| cell.replace(',', ".")).collect::<Vec<_>>()
     };
-    Some(split(false)).filter(|cells| cells.len() == expected).unwrap_or_else(|| split(true))
+    Some(split(false))
+        .filter(|cells| cells.len() == expected)
+        .unwrap_or_else(|| split(true))
 }
 
 fn numbers(number: usize, line: &str, expected: usize) -> Result<Vec<f64>, String> {
@@ -92,7 +98,10 @@ fn numbers(number: usize, line: &str, expected: usize) -> Result<Vec<f64>, Strin
 fn row(number: usize, line: &str, bands: usize) -> Result<Vec<f64>, String> {
     let row = numbers(number, line, bands)?;
     if row.len() != bands {
-        return Err(format!("line {number} has {} values, and needs {bands}", row.len()));
+        return Err(format!(
+            "line {number} has {} values, and needs {bands}",
+            row.len()
+        ));
     }
     let end = row[bands - 1];
     if row[0] < 0.0 || !row.is_sorted() || (end - 1.0).abs() > ROUNDING {
@@ -150,7 +159,9 @@ mod tests {
 
     #[test]
     fn a_damaged_file_is_refused_or_still_a_matrix() {
-        let pieces = ["", "2", " ", "\n", ",", ";", ".", "\"", "#", "é", "-", "e999", "\r", "\t"];
+        let pieces = [
+            "", "2", " ", "\n", ",", ";", ".", "\"", "#", "é", "-", "e999", "\r", "\t",
+        ];
         let mut accepted = 0;
         for seed in 0..20_000 {
             let mut random = crate::random::Random::keyed(seed, 0);
@@ -159,9 +170,15 @@ mod tests {
                 let place = random.bits() as usize % file.len();
                 file[place] = pieces[random.bits() as usize % pieces.len()];
             }
-            let Ok(Matrix::Rows(rows)) = Matrix::read(&file.concat(), 2) else { continue };
+            let Ok(Matrix::Rows(rows)) = Matrix::read(&file.concat(), 2) else {
+                continue;
+            };
             let is_valid = |row: &Vec<f64>| matches!(row[..], [0.0..=1.0, 1.0]);
-            assert!(rows.len() == 2 && rows.iter().all(is_valid), "{:?}", file.concat());
+            assert!(
+                rows.len() == 2 && rows.iter().all(is_valid),
+                "{:?}",
+                file.concat()
+            );
             accepted += 1;
         }
         assert!(accepted > 500, "only {accepted} files got past the reader");

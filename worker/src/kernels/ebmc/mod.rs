@@ -49,7 +49,11 @@ params! {
 
 impl Kernel for Ebmc {
     fn identity() -> (&'static str, u32, &'static str) {
-        ("ebmc", 1, "How well fetching banded data hides behind tracking particles.")
+        (
+            "ebmc",
+            1,
+            "How well fetching banded data hides behind tracking particles.",
+        )
     }
 
     fn metrics() -> Vec<MetricInfo> {
@@ -95,11 +99,21 @@ impl Kernel for Ebmc {
         let per_node = band * (self.bands as f64 / smallest_group as f64 + 2.0);
         let data = per_node * count_nodes(&[ranks as u32], self.virtual_node_size) as f64;
         let particles = 24.0 * self.particles as f64 * ranks as f64 / f64::from(layout.ranks());
-        Ok(needs_memory(data + particles, if data > particles { "data" } else { "particles" }))
+        Ok(needs_memory(
+            data + particles,
+            if data > particles {
+                "data"
+            } else {
+                "particles"
+            },
+        ))
     }
 
     fn run(&self, launch: &mut Launch) {
-        let (world, matrix) = (launch.world, self.scattering().expect("`assess` has read it"));
+        let (world, matrix) = (
+            launch.world,
+            self.scattering().expect("`assess` has read it"),
+        );
         let nodes = Nodes::new(world, self.virtual_node_size);
         let mut bands = Bands::new(self, nodes, &launch.fault);
         bands.trip(|_, _| ());
@@ -121,14 +135,33 @@ impl Kernel for Ebmc {
 
         let time = launch.times("time", &[elapsed - checking]);
         let ranks = world.size() as f64;
-        launch.value("slowdown", time / (self.particles as f64 / self.tracking_rate / ranks));
-        launch.value("mean_time", world.combine(elapsed - checking, Reduction::Sum) / ranks);
-        launch.value("min_time", world.combine(elapsed - checking, Reduction::Min));
+        launch.value(
+            "slowdown",
+            time / (self.particles as f64 / self.tracking_rate / ranks),
+        );
+        launch.value(
+            "mean_time",
+            world.combine(elapsed - checking, Reduction::Sum) / ranks,
+        );
+        launch.value(
+            "min_time",
+            world.combine(elapsed - checking, Reduction::Min),
+        );
         launch.times("wait_time", &[waiting]);
-        launch.value("bandwidth", self.data as f64 * trips as f64 * nodes.count as f64 / time);
-        launch.check("bands", "every word of every band, on every trip", bands.failure());
+        launch.value(
+            "bandwidth",
+            self.data as f64 * trips as f64 * nodes.count as f64 / time,
+        );
+        launch.check(
+            "bands",
+            "every word of every band, on every trip",
+            bands.failure(),
+        );
 
-        let mut tally = Tally { trips, ..particles.into_tally() };
+        let mut tally = Tally {
+            trips,
+            ..particles.into_tally()
+        };
         tally.collisions = launch.fault.corrupt(tally.collisions as f64) as u64;
         tally.collisions = world.combine(tally.collisions, Reduction::Sum);
         world.all_reduce(&mut tally.absorbed_by_band, Reduction::Sum);

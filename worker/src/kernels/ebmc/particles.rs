@@ -20,7 +20,11 @@ pub struct Tally {
 
 impl Tally {
     fn new(bands: usize) -> Self {
-        Self { trips: 0, collisions: 0, absorbed_by_band: vec![0; bands] }
+        Self {
+            trips: 0,
+            collisions: 0,
+            absorbed_by_band: vec![0; bands],
+        }
     }
 
     /// Follows each particle from birth to absorption, with no bands, ranks or clock.
@@ -55,11 +59,19 @@ impl<'a> Particles<'a> {
     pub fn new(params: &'a Ebmc, matrix: &'a Matrix, numbers: Range<usize>) -> Self {
         let mut by_band: Vec<Vec<Random>> = (0..params.bands).map(|_| Vec::new()).collect();
         by_band[0].extend(numbers.map(|number| Random::keyed(params.seed as u64, number as u64)));
-        Self { params, matrix, by_band, tally: Tally::new(params.bands) }
+        Self {
+            params,
+            matrix,
+            by_band,
+            tally: Tally::new(params.bands),
+        }
     }
 
     pub fn alive(&self) -> u64 {
-        self.by_band.iter().map(|particles| particles.len() as u64).sum()
+        self.by_band
+            .iter()
+            .map(|particles| particles.len() as u64)
+            .sum()
     }
 
     pub fn into_tally(self) -> Tally {
@@ -69,7 +81,9 @@ impl<'a> Particles<'a> {
     /// Tracks the particles in `band` until each has left it.
     pub fn track(&mut self, band: usize, mut pending: Option<&mut Pending>) {
         let (cost, start, mut deadline) = (1.0 / self.params.tracking_rate, Instant::now(), 0.0);
-        for (index, mut particle) in std::mem::take(&mut self.by_band[band]).into_iter().enumerate()
+        for (index, mut particle) in std::mem::take(&mut self.by_band[band])
+            .into_iter()
+            .enumerate()
         {
             if let Some(pending) = pending.as_mut().filter(|_| index % TEST_EVERY == 0) {
                 pending.test();

@@ -16,7 +16,12 @@ pub trait Link {
 /// Collective.
 pub fn open(transport: Transport, world: Comm, lines: usize) -> Box<dyn Link> {
     fn counted(world: Comm, inbox: impl Inbox + 'static) -> Box<dyn Link> {
-        Box::new(Counted { inbox, next: world.next(), sent: 0, received: 0 })
+        Box::new(Counted {
+            inbox,
+            next: world.next(),
+            sent: 0,
+            received: 0,
+        })
     }
     match transport {
         Transport::Sendrecv => Box::new(world),
@@ -27,7 +32,15 @@ pub fn open(transport: Transport, world: Comm, lines: usize) -> Box<dyn Link> {
                 SharedWindow::allocate(world, lines * world.size()),
                 Counters::new(world, world.size()),
             );
-            counted(world, Shared { values, flags, lines, rank: world.rank() })
+            counted(
+                world,
+                Shared {
+                    values,
+                    flags,
+                    lines,
+                    rank: world.rank(),
+                },
+            )
         }
     }
 }
@@ -99,7 +112,9 @@ struct Shared {
 impl Inbox for Shared {
     fn deliver(&mut self, target: usize, first: usize, values: &[f64], flag: u64) {
         let start = target * self.lines + first;
-        self.values.get_mut(start..start + values.len()).copy_from_slice(values);
+        self.values
+            .get_mut(start..start + values.len())
+            .copy_from_slice(values);
         self.flags.get(target).raise_to(flag);
     }
 

@@ -62,7 +62,10 @@ impl Kernel for P2p {
             return Err(Refusal::new("m", message));
         }
         if let Some(why) = self.transport.obstacle(layout) {
-            return Err(Refusal::new("transport", format!("{why}: choose another `transport`")));
+            return Err(Refusal::new(
+                "transport",
+                format!("{why}: choose another `transport`"),
+            ));
         }
         let width = self.m.div_ceil(ranks);
         let values = if self.group == 1 {
@@ -70,12 +73,19 @@ impl Kernel for P2p {
         } else {
             Skewed::most_values(width, self.n, self.group)
         };
-        Ok(needs_memory(8.0 * (values + self.n) as f64 * fullest_host(layout) as f64, "m"))
+        Ok(needs_memory(
+            8.0 * (values + self.n) as f64 * fullest_host(layout) as f64,
+            "m",
+        ))
     }
 
     fn mca(&self) -> &'static [(&'static str, &'static str)] {
         // With the patcher, OpenSHMEM crashes at exit.
-        if self.transport == Transport::Openshmem { &[("memory", "^patcher")] } else { &[] }
+        if self.transport == Transport::Openshmem {
+            &[("memory", "^patcher")]
+        } else {
+            &[]
+        }
     }
 
     fn run(&self, launch: &mut Launch) {
@@ -118,9 +128,9 @@ impl Transport {
     fn obstacle(self, layout: &Layout) -> Option<String> {
         let hosts = layout.ranks_by_host.len();
         match self {
-            Self::Shared if hosts > 1 => {
-                Some(format!("`shared` needs one node, and this point has {hosts}"))
-            }
+            Self::Shared if hosts > 1 => Some(format!(
+                "`shared` needs one node, and this point has {hosts}"
+            )),
             Self::Openshmem if comm::mpi_family() != MpiFamily::OpenMpi => Some(format!(
                 "OpenSHMEM comes with Open MPI, and this worker uses {}",
                 comm::mpi_library()
@@ -160,15 +170,17 @@ impl Pipeline {
             let edge = &mut self.edge[..count];
             self.delays.pause();
             if is_first {
-                edge.iter_mut().zip(first..).for_each(|(value, j)| *value = j as f64);
+                edge.iter_mut()
+                    .zip(first..)
+                    .for_each(|(value, j)| *value = j as f64);
             } else {
                 self.link.receive(first, edge);
                 if first == self.drop_line {
                     edge.fill(0.0);
                 }
-                self.received = edge
-                    .iter()
-                    .fold(self.received, |sum, &value| sum.wrapping_add(value as i64 as u64));
+                self.received = edge.iter().fold(self.received, |sum, &value| {
+                    sum.wrapping_add(value as i64 as u64)
+                });
             }
             self.strip.advance(first, edge);
             corner = edge[count - 1];
@@ -196,8 +208,10 @@ impl P2p {
             }
             wrong = wrong.or_else(|| {
                 let expected = |i: usize| (i + j + self.iterations * step) as i64 as f64;
-                let (i, found) =
-                    columns.clone().zip(&line).find(|&(i, &found)| found != expected(i))?;
+                let (i, found) = columns
+                    .clone()
+                    .zip(&line)
+                    .find(|&(i, &found)| found != expected(i))?;
                 Some(format!("g[{i}][{j}] is {found}, not {}", expected(i)))
             });
         }
@@ -218,6 +232,10 @@ impl P2p {
         let expected = sweeps * per_sweep + lines * step as u128 * (sweeps * (sweeps - 1) / 2);
         let lost = world.rank() > 0 && pipeline.received != expected as u64;
         let failure = lost.then(|| "a value from the left was stale or wrong".into());
-        launch.check("messages", "the sum of the values handed on in all sweeps", failure);
+        launch.check(
+            "messages",
+            "the sum of the values handed on in all sweeps",
+            failure,
+        );
     }
 }

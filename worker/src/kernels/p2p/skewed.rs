@@ -40,8 +40,15 @@ impl Skewed {
         let vectors = group.div_ceil(lanes).next_power_of_two().min(VECTORS);
         let height = vectors * lanes;
         let base = vec![0.0; columns.len() + 2 * height];
-        let mut strip =
-            Self { level, columns, group, vectors, height, grid: Aligned::zeroed(0), base };
+        let mut strip = Self {
+            level,
+            columns,
+            group,
+            vectors,
+            height,
+            grid: Aligned::zeroed(0),
+            base,
+        };
         strip.grid = Aligned::zeroed(strip.bundle_of(lines - 1).0.end);
         strip
     }
@@ -72,12 +79,18 @@ impl Strip for Skewed {
     fn restart(&mut self, origin: f64) {
         let line = &mut self.base[self.height..];
         line[0] = origin;
-        line[1..].iter_mut().zip(self.columns.clone()).for_each(|(value, i)| *value = i as f64);
+        line[1..]
+            .iter_mut()
+            .zip(self.columns.clone())
+            .for_each(|(value, i)| *value = i as f64);
     }
 
     fn advance(&mut self, first: usize, edge: &mut [f64]) {
         let streaming = size_of_val(&*self.grid) >= STREAMING_BYTES;
-        for (j, edge) in (first..).step_by(self.height).zip(edge.chunks_mut(self.height)) {
+        for (j, edge) in (first..)
+            .step_by(self.height)
+            .zip(edge.chunks_mut(self.height))
+        {
             let (place, _) = self.bundle_of(j);
             let (vectors, base) = (self.vectors, &mut self.base);
             self.level.dispatch(Bundle {
@@ -94,7 +107,10 @@ impl Strip for Skewed {
         let (place, l) = self.bundle_of(j);
         let slot = slot(l, self.vectors, self.height / self.vectors);
         let diagonals = self.grid[place].chunks_exact(self.height).skip(l + 1);
-        values.iter_mut().zip(diagonals).for_each(|(value, diagonal)| *value = diagonal[slot]);
+        values
+            .iter_mut()
+            .zip(diagonals)
+            .for_each(|(value, diagonal)| *value = diagonal[slot]);
     }
 }
 
@@ -122,19 +138,29 @@ impl WithSimd for Bundle<'_> {
 impl Bundle<'_> {
     #[inline(always)]
     fn sweep<S: Simd, const V: usize>(self, simd: S) {
-        let Self { streaming, stored, base, edge, .. } = self;
+        let Self {
+            streaming,
+            stored,
+            base,
+            edge,
+            ..
+        } = self;
         let (lanes, lines) = (S::F64_LANES, edge.len());
         let height = V * lanes;
         let (width, top) = (stored.len() / height - height, slot(lines - 1, V, lanes));
         let stores = streaming.then(|| StreamingStores);
-        let mut front =
-            Front::<S, V> { values: [Zeroable::zeroed(); V], below: [Zeroable::zeroed(); V] };
+        let mut front = Front::<S, V> {
+            values: [Zeroable::zeroed(); V],
+            below: [Zeroable::zeroed(); V],
+        };
         let mut line_numbers = front.values;
         (0..height).for_each(|l| cast_slice_mut(&mut line_numbers)[slot(l, V, lanes)] = l as f64);
 
         let diagonals = Cell::from_mut(cast_slice_mut::<_, S::f64s>(stored).as_chunks_mut::<V>().0);
-        let (diagonals, base) =
-            (diagonals.as_slice_of_cells(), Cell::from_mut(base).as_slice_of_cells());
+        let (diagonals, base) = (
+            diagonals.as_slice_of_cells(),
+            Cell::from_mut(base).as_slice_of_cells(),
+        );
 
         let mut d = 0;
         while d < width + lines {
@@ -193,7 +219,9 @@ impl<S: Simd, const V: usize> Front<S, V> {
             return stores.set(diagonal, self.values);
         }
         let ahead = diagonal.as_ptr().wrapping_add(AHEAD).cast::<u8>();
-        (0..size_of_val(diagonal)).step_by(64).for_each(|line| prefetch(ahead.wrapping_add(line)));
+        (0..size_of_val(diagonal))
+            .step_by(64)
+            .for_each(|line| prefetch(ahead.wrapping_add(line)));
         diagonal.set(self.values);
     }
 
@@ -231,7 +259,9 @@ mod tests {
                         strip.advance(1 + index * group, edge);
                     }
                     let mut grid = vec![0.0; width * (n - 1)];
-                    (1..).zip(grid.chunks_mut(width)).for_each(|(j, line)| strip.line(j, line));
+                    (1..)
+                        .zip(grid.chunks_mut(width))
+                        .for_each(|(j, line)| strip.line(j, line));
                     (edges, grid)
                 });
                 assert_eq!(classic, grouped, "{level:?}, {width} by {n}, group {group}");

@@ -25,7 +25,10 @@ impl Lines {
     pub fn new(columns: Range<usize>, lines: usize) -> Self {
         let pitch = columns.len() + 1;
         let mut grid = Aligned::zeroed(pitch * lines);
-        grid[1..].iter_mut().zip(columns).for_each(|(value, i)| *value = i as f64);
+        grid[1..]
+            .iter_mut()
+            .zip(columns)
+            .for_each(|(value, i)| *value = i as f64);
         Self { grid, pitch }
     }
 }

@@ -22,17 +22,26 @@ impl Mode {
     /// The zero mode, low ones and high ones.
     pub fn chosen(domain: &Domain) -> Vec<Self> {
         let (columns, rows) = (domain.columns, domain.all_rows);
-        let mut numbers =
-            [(0, 0), (1, 0), (0, 1), (2, 3), (columns / 3, rows / 5), (columns / 2, rows / 2)]
-                .map(|(p, q)| (p % columns, q % rows))
-                .to_vec();
+        let mut numbers = [
+            (0, 0),
+            (1, 0),
+            (0, 1),
+            (2, 3),
+            (columns / 3, rows / 5),
+            (columns / 2, rows / 2),
+        ]
+        .map(|(p, q)| (p % columns, q % rows))
+        .to_vec();
         numbers.sort_unstable();
         numbers.dedup();
         let mode = |(p, q): (usize, usize)| {
             let angle = |column: usize| TAU * (p * column % columns) as f64 / columns as f64;
             Self {
                 numbers: (p, q),
-                angles: (TAU * p as f64 / columns as f64, TAU * q as f64 / rows as f64),
+                angles: (
+                    TAU * p as f64 / columns as f64,
+                    TAU * q as f64 / rows as f64,
+                ),
                 // Off the axes of symmetry, so that both parts of the complex mode count.
                 phase: if (p, q) == (0, 0) { 0.0 } else { 0.7 },
                 waves: [f64::cos, f64::sin]
@@ -59,8 +68,10 @@ impl Mode {
             |count| (0..count).map(move |index| (-10.0 * coordinate(index, count).powi(2)).exp());
         let across: Vec<f64> = bell(domain.columns).collect();
         let parts = self.waves.each_ref().map(|wave| dot(wave, &across));
-        let source: f64 =
-            bell(domain.all_rows).enumerate().map(|(row, f)| f * self.turn(row, parts)).sum();
+        let source: f64 = bell(domain.all_rows)
+            .enumerate()
+            .map(|(row, f)| f * self.turn(row, parts))
+            .sum();
         // 1 - g, in a form that keeps its digits when it is tiny.
         let gap = (self.angles.0 / 2.0).sin().powi(2) + (self.angles.1 / 2.0).sin().powi(2);
         let series = match gap {
@@ -91,7 +102,10 @@ pub fn modes<T: Real>(launch: &mut Launch, domain: &Domain, summary: &Summary, k
     for (mode, observed) in &summary.projections {
         let (name, what) = match mode.numbers {
             (0, 0) => ("sum".into(), "the sum over the interior"),
-            (p, q) => (format!("mode({p},{q})"), "the projection on this Fourier mode"),
+            (p, q) => (
+                format!("mode({p},{q})"),
+                "the projection on this Fourier mode",
+            ),
         };
         launch.check_close(&name, what, mode.expected(domain, k), *observed, tolerance);
     }
@@ -110,9 +124,10 @@ pub fn halos<T: Real>(launch: &mut Launch, domain: &Domain, solver: &mut dyn Sol
         let skipped = launch.fault.is("drop").then_some(domain.rows.start);
         solver.fill(&|row, values| match skipped == Some(row) {
             true => values.fill(T::zeroed()),
-            false => {
-                values.iter_mut().enumerate().for_each(|(column, value)| *value = tag(row, column))
-            }
+            false => values
+                .iter_mut()
+                .enumerate()
+                .for_each(|(column, value)| *value = tag(row, column)),
         });
         let own = 1..domain.rows.len() as isize - 1;
         for row in domain.with_halos().filter(|row| !own.contains(row)) {
@@ -126,7 +141,11 @@ pub fn halos<T: Real>(launch: &mut Launch, domain: &Domain, solver: &mut dyn Sol
             }
         }
     }
-    launch.check("halos", "tagged rows reach both neighbours, and wrap round", wrong);
+    launch.check(
+        "halos",
+        "tagged rows reach both neighbours, and wrap round",
+        wrong,
+    );
 }
 
 /// Collective. `serial` is the whole grid, on rank 0.
@@ -145,7 +164,11 @@ pub fn against_serial<T: Real>(
     };
     domain.each_row(solver, |row, values| {
         values[0] = T::round(launch.fault.corrupt(values[0].into()));
-        if comm.rank() == 0 { compare(row, values) } else { comm.send(values, 0) }
+        if comm.rank() == 0 {
+            compare(row, values)
+        } else {
+            comm.send(values, 0)
+        }
     });
     let mut values = vec![T::zeroed(); columns];
     for rank in (1..comm.size()).filter(|_| comm.rank() == 0) {
@@ -154,5 +177,9 @@ pub fn against_serial<T: Real>(
             compare(row, &values);
         }
     }
-    launch.check("serial", "every point equals that of the solve on one rank", wrong);
+    launch.check(
+        "serial",
+        "every point equals that of the solve on one rank",
+        wrong,
+    );
 }

@@ -22,7 +22,13 @@ impl Domain {
     pub fn new(params: &Poisson2d, comm: Comm) -> Self {
         let (columns, all_rows) = (params.nx - 2, params.ny - 2);
         let rows = partition(all_rows, comm.size(), comm.rank());
-        Self { comm, columns, all_rows, rows, depth: params.depth_on(comm.size()) }
+        Self {
+            comm,
+            columns,
+            all_rows,
+            rows,
+            depth: params.depth_on(comm.size()),
+        }
     }
 
     /// The rank's rows and those of both halos, counted from its first row.

@@ -31,13 +31,18 @@ pub fn summarise<T: Real>(domain: &Domain, solver: &mut dyn Solver<T>, fault: &F
         }
         wide.clear();
         wide.extend(values.iter().map(|&value| -> f64 { value.into() }));
-        sums.iter_mut().zip(&modes).for_each(|(sum, mode)| *sum += mode.project(row, &wide));
+        sums.iter_mut()
+            .zip(&modes)
+            .for_each(|(sum, mode)| *sum += mode.project(row, &wide));
     });
     let comm = domain.comm;
     comm.all_reduce(&mut sums, Reduction::Sum);
     Summary {
         min: comm.combine(min, Reduction::Min),
-        checksum: comm.all_gather(checksum).into_iter().fold(0, u64::wrapping_add),
+        checksum: comm
+            .all_gather(checksum)
+            .into_iter()
+            .fold(0, u64::wrapping_add),
         projections: modes.into_iter().zip(sums).collect(),
     }
 }

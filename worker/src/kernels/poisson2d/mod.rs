@@ -68,7 +68,11 @@ params! {
 
 impl Kernel for Poisson2d {
     fn identity() -> (&'static str, u32, &'static str) {
-        ("poisson2d", 1, "A stencil with halo exchange and a global reduction: Jacobi relaxation.")
+        (
+            "poisson2d",
+            1,
+            "A stencil with halo exchange and a global reduction: Jacobi relaxation.",
+        )
     }
 
     fn metrics() -> Vec<MetricInfo> {
@@ -81,7 +85,10 @@ impl Kernel for Poisson2d {
                 "On the CPU. Each pass moves 3 values per point; `plain` moves 5.",
             ),
             metric::part("comm_time", "Exchanging halos and reducing the update."),
-            metric::part("transfer_time", "On a GPU: copying u and f to it, and u back."),
+            metric::part(
+                "transfer_time",
+                "On a GPU: copying u and f to it, and u back.",
+            ),
             MetricInfo {
                 ceiling: Some(Ceiling::Approaches(GPU_BANDWIDTH.into())),
                 ..metric::rate(
@@ -95,7 +102,10 @@ impl Kernel for Poisson2d {
                 GPU_BANDWIDTH,
                 "On a GPU: the bytes read and written in copying a grid within it.",
             ),
-            ratio("speedup", "With `serial`: the time on rank 0 alone, over `time`."),
+            ratio(
+                "speedup",
+                "With `serial`: the time on rank 0 alone, over `time`.",
+            ),
             ratio("efficiency", "With `serial`: `speedup` / ranks."),
         ]
     }
@@ -123,7 +133,10 @@ impl Kernel for Poisson2d {
         let rows = rows + if self.serial { 4 * self.ny } else { 0 };
         // Rows are padded, which counts when they are short.
         let pitch = (self.nx + 32).max(16 * (self.depth_on(ranks) + 2));
-        Ok(needs_memory(rows as f64 * (pitch * self.value_bytes()) as f64, "ny"))
+        Ok(needs_memory(
+            rows as f64 * (pitch * self.value_bytes()) as f64,
+            "ny",
+        ))
     }
 
     fn run(&self, launch: &mut Launch) {
@@ -146,7 +159,11 @@ impl Poisson2d {
     }
 
     fn value_bytes(&self) -> usize {
-        if self.precision == Precision::F64 { 8 } else { 4 }
+        if self.precision == Precision::F64 {
+            8
+        } else {
+            4
+        }
     }
 
     /// Collective over `comm`.
@@ -184,7 +201,10 @@ impl Poisson2d {
             Processor::Cuda(_) => {
                 launch.times("transfer_time", &[solution.transferring]);
                 let on_gpu = solution.seconds - solution.transferring;
-                launch.value("gpu_bandwidth", moved / launch.world.combine(on_gpu, Reduction::Max));
+                launch.value(
+                    "gpu_bandwidth",
+                    moved / launch.world.combine(on_gpu, Reduction::Max),
+                );
             }
         }
         time
@@ -196,12 +216,22 @@ impl Poisson2d {
             Device::Cpu => Processor::Cpu(launch.simd()),
             Device::Cuda => Processor::Cuda(gpu::needs::take_gpu(self, launch)),
         };
-        let alone = self.serial.then(|| world.split(world.rank())).filter(|_| world.rank() == 0);
+        let alone = self
+            .serial
+            .then(|| world.split(world.rank()))
+            .filter(|_| world.rank() == 0);
         let serial = alone.map(|alone| {
             // NVSHMEM spans all ranks, and one GPU alone only copies within itself.
-            let halo = if self.halo == Halo::Nvshmem { Halo::Put } else { self.halo };
+            let halo = if self.halo == Halo::Nvshmem {
+                Halo::Put
+            } else {
+                self.halo
+            };
             let (domain, mut solver) = self.solver::<T>(alone, processor, halo);
-            (self.measure(&domain, &mut *solver).seconds, domain.collect(&mut *solver))
+            (
+                self.measure(&domain, &mut *solver).seconds,
+                domain.collect(&mut *solver),
+            )
         });
 
         let (domain, mut solver) = self.solver::<T>(world, processor, self.halo);

@@ -29,15 +29,31 @@ pub struct Message {
 
 impl Plan {
     pub fn new(comm: Comm, len: usize) -> Self {
-        Self { comm, len, exchanges: 0 }
+        Self {
+            comm,
+            len,
+            exchanges: 0,
+        }
     }
 
     /// For a rank whose rows hold `own` values.
     pub fn messages(&self, own: usize) -> [Message; 2] {
         let (len, up, down) = (self.len, self.comm.previous(), self.comm.next());
         [
-            Message { side: 0, edge: own - len..own, halo: 0..len, to: down, from: up },
-            Message { side: 1, edge: 0..len, halo: len..2 * len, to: up, from: down },
+            Message {
+                side: 0,
+                edge: own - len..own,
+                halo: 0..len,
+                to: down,
+                from: up,
+            },
+            Message {
+                side: 1,
+                edge: 0..len,
+                halo: len..2 * len,
+                to: up,
+                from: down,
+            },
         ]
     }
 

@@ -87,5 +87,8 @@ pub fn solve<T>(
     laps.lap();
     solver.download();
     solution.transferring += laps.lap();
-    Solution { seconds: whole.lap(), ..solution }
+    Solution {
+        seconds: whole.lap(),
+        ..solution
+    }
 }

@@ -34,14 +34,21 @@ params! {
 
 impl Kernel for Reduce {
     fn identity() -> (&'static str, u32, &'static str) {
-        ("reduce", 1, "A sum onto one rank through shared memory, set against MPI_Reduce.")
+        (
+            "reduce",
+            1,
+            "A sum onto one rank through shared memory, set against MPI_Reduce.",
+        )
     }
 
     fn metrics() -> Vec<MetricInfo> {
         vec![
             metric::time("One reduction."),
             metric::rate("rate", "B/s", "`size` / `time`."),
-            metric::bandwidth(MEMORY_BANDWIDTH, "The least that must move: (ranks + 1) · `size`."),
+            metric::bandwidth(
+                MEMORY_BANDWIDTH,
+                "The least that must move: (ranks + 1) · `size`.",
+            ),
             metric::part("sum_time", "Summing."),
             metric::part("spin_time", "Waiting for other ranks of the node."),
             metric::part("copy_time", "Copying finished blocks."),
@@ -64,7 +71,10 @@ impl Kernel for Reduce {
             return Err(Refusal::new("size", message));
         }
         // An input, a result, and MPI's own buffer.
-        Ok(needs_memory(3.0 * self.size as f64 * fullest_host(layout) as f64, "size"))
+        Ok(needs_memory(
+            3.0 * self.size as f64 * fullest_host(layout) as f64,
+            "size",
+        ))
     }
 
     fn uses_threads(&self) -> bool {
@@ -76,7 +86,14 @@ impl Kernel for Reduce {
         let nodes = Nodes::new(world, self.virtual_node_size);
         let node = Node::new(launch, nodes, self.size / 8);
         let (algorithm, fault) = (self.algorithm, launch.fault.clone());
-        let mut series = Series { world, node, algorithm, fault, turn: 0, wrong: None };
+        let mut series = Series {
+            world,
+            node,
+            algorithm,
+            fault,
+            turn: 0,
+            wrong: None,
+        };
         let roots = roots(world, nodes);
         // The warm-up visits the same roots, so that their pages are mapped.
         series.reduce_onto(&roots, self.iterations.min(roots.len()));
@@ -95,7 +112,10 @@ impl Kernel for Reduce {
         report("mpi_time", |(parts, _)| parts.mpi);
         report("cpu_time", |(_, cpu)| *cpu);
         launch.value("rate", self.size as f64 / time);
-        launch.value("bandwidth", (world.size() + 1) as f64 * self.size as f64 / time);
+        launch.value(
+            "bandwidth",
+            (world.size() + 1) as f64 * self.size as f64 / time,
+        );
         launch.fact("elements", self.size / 8);
         launch.check("sums", "every element of every reduction", series.wrong);
     }
@@ -114,7 +134,12 @@ struct Series {
 impl Series {
     /// Collective. The parts and the CPU seconds of `count` reductions, onto each root in turn.
     fn reduce_onto(&mut self, roots: &[Root], count: usize) -> Vec<(Parts, f64)> {
-        roots.iter().cycle().take(count).map(|&root| self.reduce(root)).collect()
+        roots
+            .iter()
+            .cycle()
+            .take(count)
+            .map(|&root| self.reduce(root))
+            .collect()
     }
 
     fn reduce(&mut self, root: Root) -> (Parts, f64) {
@@ -144,10 +169,16 @@ impl Series {
         let mut seconds = [false, true].map(|streaming| {
             self.node.set_streaming(streaming);
             let trials = self.reduce_onto(roots, TRIALS);
-            median(&trials.iter().map(|(parts, _)| parts.whole).collect::<Vec<_>>())
+            median(
+                &trials
+                    .iter()
+                    .map(|(parts, _)| parts.whole)
+                    .collect::<Vec<_>>(),
+            )
         });
         self.world.all_reduce(&mut seconds, Reduction::Max);
-        self.node.set_streaming(seconds[1] < STREAMING_ALLOWANCE * seconds[0]);
+        self.node
+            .set_streaming(seconds[1] < STREAMING_ALLOWANCE * seconds[0]);
     }
 }
 
@@ -160,9 +191,17 @@ struct Root {
 
 /// Collective. Every rank, striding across nodes first.
 fn roots(world: Comm, nodes: Nodes) -> Vec<Root> {
-    let places = world.share(&(nodes.node.rank(), nodes.index)).into_iter().enumerate();
-    let mut roots: Vec<_> =
-        places.map(|(rank, (rank_on_node, node))| Root { rank_on_node, node, rank }).collect();
+    let places = world
+        .share(&(nodes.node.rank(), nodes.index))
+        .into_iter()
+        .enumerate();
+    let mut roots: Vec<_> = places
+        .map(|(rank, (rank_on_node, node))| Root {
+            rank_on_node,
+            node,
+            rank,
+        })
+        .collect();
     roots.sort();
     roots
 }
@@ -175,7 +214,10 @@ fn pattern(index: usize) -> f64 {
 fn first_wrong(result: &[f64], ranks: usize, turn: usize) -> Option<String> {
     let (weight, offset) = ((ranks * (ranks + 1) / 2) as f64, (ranks * turn) as f64);
     let expected = |index| weight * pattern(index) + offset;
-    let index = result.iter().enumerate().position(|(index, &found)| found != expected(index))?;
+    let index = result
+        .iter()
+        .enumerate()
+        .position(|(index, &found)| found != expected(index))?;
     Some(format!(
         "in reduction {turn}, element {index} is {}, not {}",
         result[index],

@@ -64,7 +64,12 @@ impl Node {
             drops_block,
             streaming: false,
         };
-        Self { nodes, counters: Counters::new(node, TAGS + node.size()), results, member }
+        Self {
+            nodes,
+            counters: Counters::new(node, TAGS + node.size()),
+            results,
+            member,
+        }
     }
 
     /// Whether finished blocks are written round the cache.
@@ -73,21 +78,33 @@ impl Node {
     }
 
     pub fn input(&mut self) -> &mut [f64] {
-        self.member.inputs.get_mut(self.member.array(self.nodes.node.rank()))
+        self.member
+            .inputs
+            .get_mut(self.member.array(self.nodes.node.rank()))
     }
 
     pub fn result(&mut self) -> &mut [f64] {
-        self.results.get_mut(self.member.array(self.nodes.node.rank()))
+        self.results
+            .get_mut(self.member.array(self.nodes.node.rank()))
     }
 
     /// Collective. Times one reduction, after a barrier.
     pub fn reduce(&mut self, algorithm: Algorithm, root: Root) -> Parts {
-        let Self { nodes, counters, results, member } = self;
+        let Self {
+            nodes,
+            counters,
+            results,
+            member,
+        } = self;
         if algorithm == Algorithm::Mpi {
             return member.with_mpi(results, root.rank);
         }
         // On other nodes, the leader's result is the staging buffer.
-        let destination = if nodes.index == root.node { root.rank_on_node } else { 0 };
+        let destination = if nodes.index == root.node {
+            root.rank_on_node
+        } else {
+            0
+        };
         let turns = member.turn + 1;
         let (finished, joined) = (counters.get(FINISHED), counters.get(JOINED));
         let (all_blocks, range) = (turns * nodes.node.size() as u64, member.array(destination));
@@ -108,7 +125,10 @@ impl Node {
                 joined.wait_for(turns);
                 parts.mpi = laps.lap();
             }
-            Parts { whole: parts.sum + parts.spin + parts.copy + parts.mpi, ..parts }
+            Parts {
+                whole: parts.sum + parts.spin + parts.copy + parts.mpi,
+                ..parts
+            }
         };
         let parts = match nodes.leaders.filter(|_| nodes.count > 1) {
             None => work(results),
@@ -135,7 +155,11 @@ impl Member {
 
     /// Blocks start on a cache line, so that no two ranks write to the same.
     fn block(&self, index: usize) -> Range<usize> {
-        let lines = partition(self.len.div_ceil(LINE), self.node.size(), index % self.node.size());
+        let lines = partition(
+            self.len.div_ceil(LINE),
+            self.node.size(),
+            index % self.node.size(),
+        );
         (lines.start * LINE).min(self.len)..(lines.end * LINE).min(self.len)
     }
 
@@ -196,7 +220,11 @@ impl Member {
     /// Writes the sum of `sources` to this rank's block of the destination.
     fn deliver(&self, into: &mut [f64], sources: &[&[f64]]) {
         if !self.drops_block {
-            self.level.dispatch(Total { into, sources, streaming: self.streaming });
+            self.level.dispatch(Total {
+                into,
+                sources,
+                streaming: self.streaming,
+            });
         }
     }
 
@@ -206,8 +234,13 @@ impl Member {
             self.inputs.get_mut(own.clone()).fill(0.0);
         }
         let (mut laps, parts) = self.start();
-        self.world.sum_onto(root, self.inputs.get(own.clone()), results.get_mut(own));
+        self.world
+            .sum_onto(root, self.inputs.get(own.clone()), results.get_mut(own));
         let seconds = laps.lap();
-        Parts { whole: seconds, mpi: seconds, ..parts }
+        Parts {
+            whole: seconds,
+            mpi: seconds,
+            ..parts
+        }
     }
 }

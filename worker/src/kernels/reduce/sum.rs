@@ -19,13 +19,21 @@ const HEAD: usize = 512;
 pub fn add(level: Level, into: &mut [f64], values: &[f64]) {
     level.dispatch(
         #[inline(always)]
-        || into.iter_mut().zip(values).for_each(|(sum, value)| *sum += value),
+        || {
+            into.iter_mut()
+                .zip(values)
+                .for_each(|(sum, value)| *sum += value)
+        },
     );
 }
 
 /// Asks for the start of a source, so that it travels between the cores along with its tag.
 pub fn expect(source: &[f64]) {
-    source.iter().take(HEAD).step_by(LINE).for_each(|value| prefetch(value));
+    source
+        .iter()
+        .take(HEAD)
+        .step_by(LINE)
+        .for_each(|value| prefetch(value));
 }
 
 /// Sets `into` to the sum of the sources, writing it once. All start on a cache line.
@@ -40,11 +48,18 @@ impl WithSimd for Total<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let Self { into, sources, streaming } = self;
+        let Self {
+            into,
+            sources,
+            streaming,
+        } = self;
         let stores = streaming.then(|| StreamingStores);
         let len = PIECE * S::F64_LANES;
         let (whole, rest) = into.split_at_mut(into.len() / len * len);
-        for (index, piece) in cast_slice_mut::<_, [S::f64s; PIECE]>(whole).iter_mut().enumerate() {
+        for (index, piece) in cast_slice_mut::<_, [S::f64s; PIECE]>(whole)
+            .iter_mut()
+            .enumerate()
+        {
             let read = |source: &[f64]| -> [S::f64s; PIECE] {
                 cast_slice(&source[index * len..][..len])[0]
             };

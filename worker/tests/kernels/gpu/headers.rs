@@ -27,7 +27,12 @@ template <class R, class... A> Signature<shape<R>, shape<A>...> signature(R (*)(
 ";
 
 fn shape<T>() -> isize {
-    size_of::<T>() as isize * if type_name::<T>().starts_with('*') { -1 } else { 1 }
+    size_of::<T>() as isize
+        * if type_name::<T>().starts_with('*') {
+            -1
+        } else {
+            1
+        }
 }
 
 trait Signature {
@@ -55,7 +60,11 @@ macro_rules! signatures {
 signatures!(A B C D E F G H I J K);
 
 fn signature<F: Signature>(name: &str, _: Option<F>) -> String {
-    let shapes = F::shapes().iter().map(isize::to_string).collect::<Vec<_>>().join(", ");
+    let shapes = F::shapes()
+        .iter()
+        .map(isize::to_string)
+        .collect::<Vec<_>>()
+        .join(", ");
     format!("std::is_same_v<decltype(signature({name})), Signature<{shapes}>>")
 }
 
@@ -130,7 +139,10 @@ fn beliefs() -> Vec<String> {
     };
     let version = nvshmem::version_of::<nvshmem::nvshmemx_uniqueid_t>();
     let others = [
-        format!("NVSHMEMX_INIT_WITH_UNIQUEID == {}", nvshmem::NVSHMEMX_INIT_WITH_UNIQUEID),
+        format!(
+            "NVSHMEMX_INIT_WITH_UNIQUEID == {}",
+            nvshmem::NVSHMEMX_INIT_WITH_UNIQUEID
+        ),
         format!("nvshmemx_uniqueid_t NVSHMEMX_UNIQUEID_INITIALIZER.version == {version}"),
     ];
     [&driver[..], &nvrtc, &nvshmem, &layouts, &constants, &others].concat()
@@ -138,8 +150,10 @@ fn beliefs() -> Vec<String> {
 
 #[test]
 fn what_rust_believes_holds_in_nvidias_headers() {
-    let assertions: String =
-        beliefs().iter().map(|belief| format!("static_assert({belief});\n")).collect();
+    let assertions: String = beliefs()
+        .iter()
+        .map(|belief| format!("static_assert({belief});\n"))
+        .collect();
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("beliefs.cpp");
     fs::write(&file, PRELUDE.to_owned() + &assertions).unwrap();
@@ -152,8 +166,14 @@ fn every_foreign_name_in_the_worker_is_among_them() {
         text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
     }
     let is_foreign = |word: &&str| {
-        let after = |prefix| word.strip_prefix(prefix).and_then(|rest: &str| rest.chars().next());
-        ["cu", "nvrtc"].into_iter().filter_map(after).any(|next| next.is_ascii_uppercase())
+        let after = |prefix| {
+            word.strip_prefix(prefix)
+                .and_then(|rest: &str| rest.chars().next())
+        };
+        ["cu", "nvrtc"]
+            .into_iter()
+            .filter_map(after)
+            .any(|next| next.is_ascii_uppercase())
             || ["CU_", "CUDA_ERROR", "nvshmem_", "nvshmemx_", "NVSHMEMX_"]
                 .into_iter()
                 .any(|prefix| after(prefix).is_some())
@@ -161,7 +181,10 @@ fn every_foreign_name_in_the_worker_is_among_them() {
     let listed = beliefs().join(" ") + " nvrtcResult nvshmem_abi nvshmem_host";
     for entry in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/src/cuda")).unwrap() {
         for name in words(&fs::read_to_string(entry.unwrap().path()).unwrap()).filter(is_foreign) {
-            assert!(words(&listed).any(|word| word == name), "`{name}` is not checked");
+            assert!(
+                words(&listed).any(|word| word == name),
+                "`{name}` is not checked"
+            );
         }
     }
 }

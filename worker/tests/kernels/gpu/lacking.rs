@@ -21,15 +21,25 @@ fn gives_up(launch: Launch) -> String {
         outcome.expect_status(1).stdout.is_empty() && !outcome.stderr.contains(".rs:"),
         "{outcome}"
     );
-    outcome.errors().first().unwrap_or_else(|| panic!("{outcome}")).to_string()
+    outcome
+        .errors()
+        .first()
+        .unwrap_or_else(|| panic!("{outcome}"))
+        .to_string()
 }
 
 #[test]
 fn a_missing_library_is_named() {
     let point = format!("{SMALL} halo=nvshmem");
     let refusal = |folders: &[_]| with_libraries(folders.to_vec(), 2, &point).refused();
-    assert_says(&refusal(&[Driver.hidden()]), "NVIDIA driver (libcuda.so.1) cannot be loaded");
-    assert_says(&refusal(&[Driver.played(), Nvrtc.hidden()]), "NVRTC (libnvrtc.so.13");
+    assert_says(
+        &refusal(&[Driver.hidden()]),
+        "NVIDIA driver (libcuda.so.1) cannot be loaded",
+    );
+    assert_says(
+        &refusal(&[Driver.played(), Nvrtc.hidden()]),
+        "NVRTC (libnvrtc.so.13",
+    );
     let without_nvshmem = [Driver.played(), Nvrtc.played(), Nvshmem.hidden()];
     assert_says(&refusal(&without_nvshmem), "NVSHMEM 3 cannot be loaded");
     with_libraries(without_nvshmem, 2, SMALL).passes();
@@ -47,7 +57,10 @@ fn an_unfit_gpu_or_driver_is_named() {
         &gives_up(with("STAND_IN_ARCHITECTURE", "35")),
         "(sm_35): nvrtc: error: invalid value",
     );
-    assert_says(&gives_up(with("STAND_IN_PEER_ACCESS", "0")), "choose another `halo`");
+    assert_says(
+        &gives_up(with("STAND_IN_PEER_ACCESS", "0")),
+        "choose another `halo`",
+    );
 }
 
 #[test]
@@ -63,8 +76,14 @@ fn too_little_gpu_memory_is_named() {
         &gives_up(with(both - 1).env("STAND_IN_GPUS", "1")),
         "needs 808.0 KiB of GPU memory",
     );
-    assert_says(&gives_up(with(rank).env("STAND_IN_MEMORY_OF_OTHERS", "1")), "what is free on");
-    assert_says(&gives_up(on_stand_in(1, "nx=100000 ny=3 halo=nvshmem")), "NVSHMEM_SYMMETRIC_SIZE");
+    assert_says(
+        &gives_up(with(rank).env("STAND_IN_MEMORY_OF_OTHERS", "1")),
+        "what is free on",
+    );
+    assert_says(
+        &gives_up(on_stand_in(1, "nx=100000 ny=3 halo=nvshmem")),
+        "NVSHMEM_SYMMETRIC_SIZE",
+    );
 }
 
 /// The worker's own calls to NVIDIA's NVRTC and NVSHMEM, as far as they go without a GPU.
@@ -77,12 +96,22 @@ fn the_real_libraries_load_and_their_machine_code_reaches_the_driver() {
 #[test]
 fn a_login_node_needs_no_gpu_to_assess_a_point() {
     let remote = |hosts: &[u32], point: &str| {
-        let layout = Layout { ranks_by_host: hosts.into(), oversubscribed: false, local: false };
+        let layout = Layout {
+            ranks_by_host: hosts.into(),
+            oversubscribed: false,
+            local: false,
+        };
         assess_on(layout, &format!("poisson2d device=cuda {point}"))
     };
     assert_eq!(remote(&[4, 4], "halo=nvshmem").unwrap().gpus_per_host, 4);
     assert_eq!(remote(&[4, 4], "halo=put").unwrap_err().param, "halo");
-    assert_says(&remote(&[4, 3], "halo=nvshmem").unwrap_err().message, "same number of ranks");
+    assert_says(
+        &remote(&[4, 3], "halo=nvshmem").unwrap_err().message,
+        "same number of ranks",
+    );
     assert!(remote(&[4, 3], "halo=sendrecv").is_ok());
-    assert_eq!(assess(&[2], "poisson2d halo=nvshmem").unwrap_err().param, "halo");
+    assert_eq!(
+        assess(&[2], "poisson2d halo=nvshmem").unwrap_err().param,
+        "halo"
+    );
 }

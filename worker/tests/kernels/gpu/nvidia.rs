@@ -9,7 +9,10 @@ use crate::support::Outcome;
 pub const SCRATCH: &str = env!("CARGO_TARGET_TMPDIR");
 
 static PACKAGES: LazyLock<[PathBuf; 2]> = LazyLock::new(|| {
-    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../scripts/install-nvidia-packages");
+    let script = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/../scripts/install-nvidia-packages"
+    );
     succeed(Command::new(script).arg(SCRATCH));
     ["cu13", "nvshmem"].map(|package| Path::new(SCRATCH).join("nvidia").join(package))
 });
@@ -33,7 +36,10 @@ pub fn compiler() -> Command {
 pub fn library_path(folders: impl IntoIterator<Item = PathBuf>) -> String {
     let inherited = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
     let inherited = std::env::split_paths(&inherited).filter(|path| path.is_absolute());
-    std::env::join_paths(folders.into_iter().chain(inherited)).unwrap().into_string().unwrap()
+    std::env::join_paths(folders.into_iter().chain(inherited))
+        .unwrap()
+        .into_string()
+        .unwrap()
 }
 
 #[track_caller]

@@ -24,8 +24,13 @@ fn on_a_real_gpu() {
         launch(ranks, &format!("poisson2d device=cuda {point}")).env("LD_LIBRARY_PATH", &path)
     };
     let provenance = on_gpu(2, "nx=64 ny=64 iterations=1").passes().provenance;
-    assert!(!provenance["gpu"].contains(stand_in::NAME), "this is the stand-in, not a GPU");
-    provenance.iter().for_each(|(name, value)| println!("{name}: {value}"));
+    assert!(
+        !provenance["gpu"].contains(stand_in::NAME),
+        "this is the stand-in, not a GPU"
+    );
+    provenance
+        .iter()
+        .for_each(|(name, value)| println!("{name}: {value}"));
     // The speeds need only `put`, so a fault of another halo does not hide them.
     check_references(&on_gpu, "put");
     print_speeds(&on_gpu);
@@ -38,7 +43,10 @@ fn check_references(on_gpu: &dyn Fn(usize, &str) -> Launch, halo: &str) {
     let single = ("nx=1031 ny=277 iterations=43 precision=f32", None);
     for (point, expected) in references.into_iter().chain([single]) {
         let bits = on_cpu(point);
-        for (method, ranks) in METHODS.into_iter().flat_map(|method| [(method, 1), (method, 2)]) {
+        for (method, ranks) in METHODS
+            .into_iter()
+            .flat_map(|method| [(method, 1), (method, 2)])
+        {
             let way = format!("{point} method={method} halo={halo}");
             let found = on_gpu(ranks, &way).passes();
             expected.inspect(|&expected| assert_reference(&found, expected));
@@ -64,7 +72,9 @@ fn print_speeds(on_gpu: &dyn Fn(usize, &str) -> Launch) {
         };
         let of = |method, name| median(method, &|found| metric(found, name));
         let on_device = |method| {
-            median(method, &|found| metric(found, "time") - metric(found, "transfer_time"))
+            median(method, &|found| {
+                metric(found, "time") - metric(found, "transfer_time")
+            })
         };
         let share =
             |found: &Measurement| metric(found, "gpu_bandwidth") / metric(found, "copy_bandwidth");

@@ -49,7 +49,12 @@ fn every_method_halo_and_rank_count_gives_the_bits_of_the_cpu() {
 /// Rows that end within a vector, several strips, one column, and ranks that are all edge.
 #[test]
 fn awkward_shapes_give_the_bits_of_the_cpu_in_both_precisions() {
-    let shapes = [(1, "nx=1031 ny=77"), (2, "nx=1028 ny=21"), (3, "nx=3 ny=5"), (2, "nx=9 ny=9")];
+    let shapes = [
+        (1, "nx=1031 ny=77"),
+        (2, "nx=1028 ny=21"),
+        (3, "nx=3 ny=5"),
+        (2, "nx=9 ny=9"),
+    ];
     for precision in ["f64", "f32"] {
         for (ranks, shape) in shapes {
             let point = format!("{shape} iterations=19 precision={precision}");
@@ -73,17 +78,27 @@ fn nvrtc_compiles_every_kernel_with_no_fused_multiply_add_and_no_spill() {
             .passes();
         }
     }
-    let folders = fs::read_dir(stand_in::programs()).unwrap().map(|entry| entry.unwrap().path());
-    let finished: Vec<_> = folders.filter(|folder| folder.join("kernel.so").exists()).collect();
+    let folders = fs::read_dir(stand_in::programs())
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let finished: Vec<_> = folders
+        .filter(|folder| folder.join("kernel.so").exists())
+        .collect();
     assert!(finished.len() >= 6);
     for folder in finished {
         let [ptx, log] = ["ptx", "log"].map(|name| fs::read_to_string(folder.join(name)).unwrap());
         // Without a rounding mode, the assembler would be free to fuse them later.
-        assert!(ptx.contains("mul.rn.f") && ptx.contains("sub.rn.f"), "{folder:?}");
+        assert!(
+            ptx.contains("mul.rn.f") && ptx.contains("sub.rn.f"),
+            "{folder:?}"
+        );
         for fusible in ["fma.", "mad.rn", "mul.f", "add.f", "sub.f", ".ftz"] {
             assert!(!ptx.contains(fusible), "{folder:?} has {fusible}");
         }
-        assert!(log.contains(" 0 bytes stack frame, 0 bytes spill stores"), "{log}");
+        assert!(
+            log.contains(" 0 bytes stack frame, 0 bytes spill stores"),
+            "{log}"
+        );
         assert!(!log.contains("warning"), "{log}");
     }
 }
@@ -96,20 +111,31 @@ fn a_result_names_its_gpus_and_has_their_metrics() {
     assert_eq!(found.provenance["gpu"], names);
     assert_eq!(found.provenance["ranks_per_gpu"], "1, 2");
     assert!(found.provenance["gpu_driver"].ends_with("CUDA 13.0"));
-    assert_eq!([&found.provenance["nvrtc"], &found.provenance["nvshmem"]], ["13.0", "3.4.5"]);
+    assert_eq!(
+        [&found.provenance["nvrtc"], &found.provenance["nvshmem"]],
+        ["13.0", "3.4.5"]
+    );
     assert!((metric(&found, "speedup") / metric(&found, "efficiency") - 3.0).abs() < 1e-12);
     assert!(metric(&found, "transfer_time") < metric(&found, "time"));
     let least = 3.0 * 8.0 * metric(&found, "rate");
     assert!(metric(&found, "gpu_bandwidth") > least && metric(&found, "copy_bandwidth") > 0.0);
     // Reports would set it against the memory of the CPU.
-    assert!(found.readings.iter().all(|reading| reading.name != "bandwidth"));
+    assert!(
+        found
+            .readings
+            .iter()
+            .all(|reading| reading.name != "bandwidth")
+    );
 }
 
 #[test]
 fn each_check_can_fail() {
     let point = "nx=64 ny=64 iterations=20";
     on_stand_in(2, point).fault("nan@0").fails("sum");
-    on_stand_in(2, point).arg("serial=true").fault("value@1").fails("serial");
+    on_stand_in(2, point)
+        .arg("serial=true")
+        .fault("value@1")
+        .fails("serial");
     on_stand_in(2, point).fault("drop@1").fails("halos");
 }
 
@@ -117,6 +143,12 @@ fn each_check_can_fail() {
 fn sendrecv_crosses_two_hosts() {
     let point = "nx=71 ny=60 iterations=19 method=blocked halo=sendrecv";
     let found = on_stand_in(4, point).on_two_hosts().passes();
-    assert_eq!((found.hosts.len(), found.provenance["ranks_per_gpu"].as_str()), (2, "1"));
+    assert_eq!(
+        (
+            found.hosts.len(),
+            found.provenance["ranks_per_gpu"].as_str()
+        ),
+        (2, "1")
+    );
     assert_eq!(exact_facts(&found), on_cpu(point));
 }

@@ -49,14 +49,25 @@ static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
     fs::create_dir_all(folder.join("programs")).unwrap();
     let built = folder.join("stand-in.so");
     let mut compiler = nvidia::compiler();
-    compiler.current_dir(SOURCES).args(["driver.cpp", "memory.cpp", "nvrtc.cpp", "nvshmem.cpp"]);
-    succeed(compiler.args(["-shared", "-fPIC", "-ldl", "-o"]).arg(&built));
+    compiler
+        .current_dir(SOURCES)
+        .args(["driver.cpp", "memory.cpp", "nvrtc.cpp", "nvshmem.cpp"]);
+    succeed(
+        compiler
+            .args(["-shared", "-fPIC", "-ldl", "-o"])
+            .arg(&built),
+    );
     for library in Library::ALL {
         let [played, hidden] =
             ["played", "hidden"].map(|how| folder.join(format!("{how}-{library:?}")));
-        [&played, &hidden].into_iter().for_each(|folder| fs::create_dir(folder).unwrap());
+        [&played, &hidden]
+            .into_iter()
+            .for_each(|folder| fs::create_dir(folder).unwrap());
         symlink(&built, played.join(&library.names()[0])).unwrap();
-        library.names().iter().for_each(|name| fs::write(hidden.join(name), "").unwrap());
+        library
+            .names()
+            .iter()
+            .for_each(|name| fs::write(hidden.join(name), "").unwrap());
     }
     folder
 });
@@ -79,8 +90,14 @@ pub fn with_libraries(
 ) -> Launch {
     let real = nvidia::libraries();
     launch(ranks, &format!("poisson2d device=cuda {point}"))
-        .env("STAND_IN_REAL_NVRTC", real[0].join("libnvrtc.so.13").to_str().unwrap())
+        .env(
+            "STAND_IN_REAL_NVRTC",
+            real[0].join("libnvrtc.so.13").to_str().unwrap(),
+        )
         .env("STAND_IN_PROGRAMS", programs().to_str().unwrap())
         .env("STAND_IN_GRID", &format!("{SOURCES}/grid.cpp"))
-        .env("LD_LIBRARY_PATH", &nvidia::library_path(folders.into_iter().chain(real)))
+        .env(
+            "LD_LIBRARY_PATH",
+            &nvidia::library_path(folders.into_iter().chain(real)),
+        )
 }

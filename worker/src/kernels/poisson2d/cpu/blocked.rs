@@ -33,7 +33,10 @@ impl<T: Real> Wavefront<T> {
     pub fn new(fold: &Fold, depth: usize) -> Self {
         let width = (STRIP_VECTORS.min(fold.vectors()) + 2 * depth) * fold.lanes();
         let starts: Vec<_> = (0..2 * depth + STRIDE).map(|row| row * width).collect();
-        Self { values: Aligned::zeroed(starts.len() * width), starts }
+        Self {
+            values: Aligned::zeroed(starts.len() * width),
+            starts,
+        }
     }
 
     /// Makes the oldest row the newest, and returns it for filling.
@@ -83,9 +86,19 @@ impl<T: Real> Blocked<'_, T> {
         let (depth, lanes) = (largest.len(), size_of::<T::Vector<S>>() / size_of::<T>());
         let (first, width) = (taken as isize - depth as isize, strip.len() + 2 * depth);
         let upcoming = self.upcoming(strip, first + STRIDE as isize, depth);
-        let Self(Pass { fold, u, f, next, .. }, front) = self;
+        let Self(
+            Pass {
+                fold, u, f, next, ..
+            },
+            front,
+        ) = self;
         for row in first..first + N as isize {
-            fold.gather(u.row(row, fold.pitch()), strip, depth, front.renew(width * lanes));
+            fold.gather(
+                u.row(row, fold.pitch()),
+                strip,
+                depth,
+                front.renew(width * lanes),
+            );
         }
         let (in_flight, next) = (shared::<T, S>(&mut front.values), shared::<T, S>(next));
         // An iteration can start once two more rows have come in than the one before it needed.
@@ -110,7 +123,10 @@ impl<T: Real> Blocked<'_, T> {
             };
             // Memory then works while the arithmetic does: each iteration asks for one row.
             let upcoming = upcoming.as_flattened().get(iteration - 1).copied();
-            let traffic = Traffic { upcoming, stores: None };
+            let traffic = Traffic {
+                upcoming,
+                stores: None,
+            };
             relax::<T, S, _, N>(simd, rows, width - 2 * iteration, traffic, largest);
         }
     }
@@ -123,10 +139,18 @@ impl<T: Real> Blocked<'_, T> {
         first: isize,
         depth: usize,
     ) -> [[*const T; STRIDE]; 3] {
-        let Pass { fold, u, f, next, .. } = &self.0;
-        let (lanes, last) = (fold.lanes(), (u.own.len() / fold.pitch() + depth) as isize - 1);
+        let Pass {
+            fold, u, f, next, ..
+        } = &self.0;
+        let (lanes, last) = (
+            fold.lanes(),
+            (u.own.len() / fold.pitch() + depth) as isize - 1,
+        );
         let rows: [_; STRIDE] = from_fn(|row| last.min(first + row as isize));
-        let (left, start) = (strip.start.saturating_sub(depth) * lanes, strip.start * lanes);
+        let (left, start) = (
+            strip.start.saturating_sub(depth) * lanes,
+            strip.start * lanes,
+        );
         let written = |row: isize| (row - depth as isize).max(0) as usize * fold.pitch();
         [
             rows.map(|row| u.row(row, fold.pitch())[left..].as_ptr()),

@@ -23,9 +23,19 @@ impl Fold {
     pub fn new(columns: usize, lanes: usize, reach: usize) -> Self {
         let vectors = columns.div_ceil(lanes).max(reach);
         let place = |column: usize| column % vectors * lanes + column / vectors;
-        let before = (0..reach).map(|k| place(columns - 1 - k % columns)).collect();
-        let after = (0..reach).map(|k| place((lanes * vectors + k) % columns)).collect();
-        Self { columns, lanes, vectors, before, after }
+        let before = (0..reach)
+            .map(|k| place(columns - 1 - k % columns))
+            .collect();
+        let after = (0..reach)
+            .map(|k| place((lanes * vectors + k) % columns))
+            .collect();
+        Self {
+            columns,
+            lanes,
+            vectors,
+            before,
+            after,
+        }
     }
 
     pub fn lanes(&self) -> usize {
@@ -54,8 +64,12 @@ impl Fold {
     pub fn store<T: Copy>(&self, values: &[T], row: &mut [T]) {
         let mut endless = values.iter().cycle();
         for lane in 0..self.lanes {
-            let stretch = row[self.lanes..].chunks_exact_mut(self.lanes).take(self.vectors);
-            stretch.zip(&mut endless).for_each(|(vector, value)| vector[lane] = *value);
+            let stretch = row[self.lanes..]
+                .chunks_exact_mut(self.lanes)
+                .take(self.vectors);
+            stretch
+                .zip(&mut endless)
+                .for_each(|(vector, value)| vector[lane] = *value);
         }
         self.wrap(row);
     }
@@ -64,14 +78,20 @@ impl Fold {
     pub fn load<T: Copy>(&self, row: &[T], values: &mut [T]) {
         for (lane, stretch) in values[..self.columns].chunks_mut(self.vectors).enumerate() {
             let vectors = row[self.lanes..].chunks_exact(self.lanes);
-            stretch.iter_mut().zip(vectors).for_each(|(value, vector)| *value = vector[lane]);
+            stretch
+                .iter_mut()
+                .zip(vectors)
+                .for_each(|(value, vector)| *value = vector[lane]);
         }
     }
 
     /// What the stencil finds left of a stored row's first column, and right of its last.
     pub fn neighbours<T: Copy>(&self, row: &[T]) -> [T; 2] {
         let last = self.columns - 1;
-        [row[0], row[(last % self.vectors + 2) * self.lanes + last / self.vectors]]
+        [
+            row[0],
+            row[(last % self.vectors + 2) * self.lanes + last / self.vectors],
+        ]
     }
 
     /// Brings a stored row's two ghost vectors up to date.
@@ -98,7 +118,9 @@ impl Fold {
     /// Each lane is preceded by the end of the lane before it.
     #[inline(always)]
     fn fill_before<T: Copy>(&self, core: &[T], out: &mut [T]) {
-        let Some((_, shifted)) = out.split_first_mut() else { return };
+        let Some((_, shifted)) = out.split_first_mut() else {
+            return;
+        };
         shifted.copy_from_slice(&core[core.len() - 1 - shifted.len()..core.len() - 1]);
         for (vector, &place) in out.rchunks_exact_mut(self.lanes).zip(&self.before) {
             vector[0] = core[place];
@@ -108,7 +130,9 @@ impl Fold {
     /// Each lane is followed by the start of the lane after it.
     #[inline(always)]
     fn fill_after<T: Copy>(&self, core: &[T], out: &mut [T]) {
-        let Some((_, shifted)) = out.split_last_mut() else { return };
+        let Some((_, shifted)) = out.split_last_mut() else {
+            return;
+        };
         shifted.copy_from_slice(&core[1..=shifted.len()]);
         for (vector, &place) in out.chunks_exact_mut(self.lanes).zip(&self.after) {
             vector[self.lanes - 1] = core[place];

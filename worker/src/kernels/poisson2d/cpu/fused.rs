@@ -34,7 +34,13 @@ impl<T: Real> Fused<'_, T> {
         first: usize,
         largest: &mut T::Vector<S>,
     ) {
-        let Pass { fold, u, f, ref mut next, .. } = self.0;
+        let Pass {
+            fold,
+            u,
+            f,
+            ref mut next,
+            ..
+        } = self.0;
         let (pitch, len, top) = (fold.pitch(), fold.vectors(), first as isize);
         let streaming = size_of_val(*next) >= STREAMING_BYTES;
         let next = &mut next[first * pitch..][..N * pitch];
@@ -50,10 +56,22 @@ impl<T: Real> Fused<'_, T> {
         // Two copies of the loop, so that neither asks at each store.
         if streaming {
             let stores = StreamingStores;
-            let traffic = Traffic { upcoming: None, stores: Some(&stores) };
+            let traffic = Traffic {
+                upcoming: None,
+                stores: Some(&stores),
+            };
             relax::<T, S, _, N>(simd, rows, len, traffic, largest);
         } else {
-            relax::<T, S, _, N>(simd, rows, len, Traffic { upcoming: None, stores: None }, largest);
+            relax::<T, S, _, N>(
+                simd,
+                rows,
+                len,
+                Traffic {
+                    upcoming: None,
+                    stores: None,
+                },
+                largest,
+            );
         }
         next.chunks_exact_mut(pitch).for_each(|row| fold.wrap(row));
     }

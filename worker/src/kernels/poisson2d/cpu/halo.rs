@@ -35,14 +35,28 @@ impl<T: Element> Halos<T> {
         let exchanges = self.plan.turn();
         match &mut self.store {
             Store::Put(window) => {
-                for Message { side, edge, halo, to, .. } in messages {
+                for Message {
+                    side,
+                    edge,
+                    halo,
+                    to,
+                    ..
+                } in messages
+                {
                     window.put(&rows[edge], to, start + halo.start);
                     window.signal(to, side, exchanges);
                 }
                 (0..2).for_each(|side| window.wait(side, exchanges));
             }
             Store::Sendrecv(pair) => {
-                for Message { edge, halo, to, from, .. } in messages {
+                for Message {
+                    edge,
+                    halo,
+                    to,
+                    from,
+                    ..
+                } in messages
+                {
                     self.comm.sendrecv(&rows[edge], to, &mut pair[halo], from);
                 }
             }

@@ -35,7 +35,11 @@ pub struct Cpu<T> {
 impl<T: Real> Cpu<T> {
     /// Collective.
     pub fn new(params: &Poisson2d, domain: &Domain, level: Level) -> Self {
-        let lanes = if params.method == Method::Plain { 1 } else { level.lanes::<T>() };
+        let lanes = if params.method == Method::Plain {
+            1
+        } else {
+            level.lanes::<T>()
+        };
         let fold = Fold::new(domain.columns, lanes, domain.depth);
         let (pitch, rows) = (fold.pitch(), domain.rows.len());
         Self {
@@ -57,10 +61,15 @@ fn source<T: Real>(domain: &Domain, fold: &Fold, method: Method) -> Aligned<T> {
     let mut f = Aligned::zeroed(domain.with_halos().len() * fold.wide_pitch());
     let mut values = vec![T::zeroed(); domain.columns];
     let mut folded = vec![T::zeroed(); fold.pitch()];
-    for (row, stored) in domain.with_halos().zip(f.chunks_exact_mut(fold.wide_pitch())) {
+    for (row, stored) in domain
+        .with_halos()
+        .zip(f.chunks_exact_mut(fold.wide_pitch()))
+    {
         domain.source(row, &mut values);
         if method != Method::Plain {
-            values.iter_mut().for_each(|f| *f = *f * T::round(stencil::SOURCE_FACTOR));
+            values
+                .iter_mut()
+                .for_each(|f| *f = *f * T::round(stencil::SOURCE_FACTOR));
         }
         fold.store(&values, &mut folded);
         fold.gather(&folded, &(0..fold.vectors()), fold.reach(), stored);
@@ -71,8 +80,11 @@ fn source<T: Real>(domain: &Domain, fold: &Fold, method: Method) -> Aligned<T> {
 impl<T: Real> Solver<T> for Cpu<T> {
     fn fill(&mut self, row: &dyn Fn(usize, &mut [T])) {
         let mut values = vec![T::zeroed(); self.domain.columns];
-        for (global, stored) in
-            self.domain.rows.clone().zip(self.u.chunks_exact_mut(self.fold.pitch()))
+        for (global, stored) in self
+            .domain
+            .rows
+            .clone()
+            .zip(self.u.chunks_exact_mut(self.fold.pitch()))
         {
             row(global, &mut values);
             self.fold.store(&values, stored);
@@ -82,11 +94,21 @@ impl<T: Real> Solver<T> for Cpu<T> {
 
     fn advance(&mut self, updates: &mut [f64]) {
         let (above, below) = self.halos.get();
-        let u = Haloed { above, own: &self.u, below };
+        let u = Haloed {
+            above,
+            own: &self.u,
+            below,
+        };
         let (above, rest) = self.f.split_at(self.domain.depth * self.fold.wide_pitch());
         let (own, below) = rest.split_at(rest.len() - above.len());
         let f = Haloed { above, own, below };
-        let pass = Pass { fold: &self.fold, u, f, next: &mut self.next, updates };
+        let pass = Pass {
+            fold: &self.fold,
+            u,
+            f,
+            next: &mut self.next,
+            updates,
+        };
         match self.method {
             Method::Plain => plain::sweep(pass),
             Method::Fused => self.level.dispatch(Fused(pass)),
@@ -107,7 +129,12 @@ impl<T: Real> Solver<T> for Cpu<T> {
 
     fn read(&mut self, row: isize, values: &mut [T]) {
         let (above, below) = self.halos.get();
-        let stored = Haloed { above, own: &self.u, below }.row(row, self.fold.pitch());
+        let stored = Haloed {
+            above,
+            own: &self.u,
+            below,
+        }
+        .row(row, self.fold.pitch());
         let last = values.len() - 1;
         self.fold.load(stored, &mut values[1..last]);
         [values[0], values[last]] = self.fold.neighbours(stored);

@@ -5,7 +5,15 @@ use super::pass::Pass;
 use crate::simd::Real;
 
 /// Computes one iteration and its largest update.
-pub fn sweep<T: Real>(Pass { fold, u, f, next, updates }: Pass<'_, T>) {
+pub fn sweep<T: Real>(
+    Pass {
+        fold,
+        u,
+        f,
+        next,
+        updates,
+    }: Pass<'_, T>,
+) {
     let (pitch, mut largest) = (fold.pitch(), T::zeroed());
     for (iy, next) in (0..).zip(next.chunks_exact_mut(pitch)) {
         let [above, row, below] = [iy - 1, iy, iy + 1].map(|iy| u.row(iy, pitch));

@@ -77,8 +77,16 @@ pub fn relax<T: Real, S: Simd, U: Slot<T::Vector<S>>, const N: usize>(
         let mut up = above[j].read();
         for row in 0..N {
             let right = ahead[row][j].read();
-            let down = if row + 1 < N { centre[row + 1] } else { below[j].read() };
-            let sum = T::plus(simd, T::plus(simd, T::plus(simd, right, left[row]), up), down);
+            let down = if row + 1 < N {
+                centre[row + 1]
+            } else {
+                below[j].read()
+            };
+            let sum = T::plus(
+                simd,
+                T::plus(simd, T::plus(simd, right, left[row]), up),
+                down,
+            );
             let value = T::times_plus(simd, [quarter, sum, f[row][j]]);
             match traffic.stores {
                 Some(stores) => stores.set(&next[row][j], value),
@@ -98,7 +106,9 @@ pub fn relax<T: Real, S: Simd, U: Slot<T::Vector<S>>, const N: usize>(
 #[inline(always)]
 pub fn across<T: Real, S: Simd>(vector: T::Vector<S>) -> f64 {
     let lanes: &[T] = bytemuck::cast_slice(std::slice::from_ref(&vector));
-    lanes.iter().fold(0.0, |largest, &lane| f64::max(largest, lane.into()))
+    lanes
+        .iter()
+        .fold(0.0, |largest, &lane| f64::max(largest, lane.into()))
 }
 
 /// Values as vectors that several rows of one [`Rows`] may share.

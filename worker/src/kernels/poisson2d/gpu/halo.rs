@@ -41,7 +41,11 @@ impl<T: Element> Halos<T> {
                 neighbours.retain(|&rank| rank != comm.rank());
                 let own = Memory::new(gpu, plan.values());
                 let mapped = own.map_peers(comm, &neighbours);
-                Store::Put { own, neighbours, mapped }
+                Store::Put {
+                    own,
+                    neighbours,
+                    mapped,
+                }
             }
             Halo::Nvshmem => Store::Nvshmem(Symmetric::new(gpu, comm, plan.values() + pair)),
             Halo::Sendrecv => Store::Sendrecv {
@@ -50,7 +54,12 @@ impl<T: Element> Halos<T> {
                 incoming: Pinned::new(gpu, pair),
             },
         };
-        Self { comm, plan, messages, store }
+        Self {
+            comm,
+            plan,
+            messages,
+            store,
+        }
     }
 
     /// The halo above the rows, then that below.
@@ -68,7 +77,11 @@ impl<T: Element> Halos<T> {
             let edge = rows.part(edge.clone());
             let coming = |halos| Region::part(&halos, self.plan.coming()).part(halo.clone());
             match &self.store {
-                Store::Put { own, neighbours, mapped } => {
+                Store::Put {
+                    own,
+                    neighbours,
+                    mapped,
+                } => {
                     let neighbour = neighbours.iter().position(|rank| rank == to);
                     stream.copy(coming(neighbour.map_or(own, |at| &mapped[at]).all()), edge);
                 }
@@ -95,7 +108,11 @@ impl<T: Element> Halos<T> {
             // A rank that has come this far has finished its puts.
             Store::Put { .. } => self.comm.barrier(),
             Store::Nvshmem(_) => {}
-            Store::Sendrecv { own, outgoing, incoming } => {
+            Store::Sendrecv {
+                own,
+                outgoing,
+                incoming,
+            } => {
                 for Message { halo, to, from, .. } in &self.messages {
                     self.comm.sendrecv(
                         &outgoing[halo.clone()],

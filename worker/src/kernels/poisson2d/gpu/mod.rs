@@ -24,7 +24,10 @@ struct Mirrored<T> {
 
 impl<T: Real> Mirrored<T> {
     fn new(gpu: Gpu, len: usize) -> Self {
-        Self { device: Memory::new(gpu, len), host: Pinned::new(gpu, len) }
+        Self {
+            device: Memory::new(gpu, len),
+            host: Pinned::new(gpu, len),
+        }
     }
 
     fn upload(&self, stream: &Stream) {
@@ -73,7 +76,10 @@ impl<T: Real> Cuda<T> {
             halos: Halos::new(gpu, halo, domain.comm, domain.depth * pitch, own),
             halo_row: Pinned::new(gpu, pitch),
         };
-        for (row, stored) in domain.with_halos().zip(solver.f.host.chunks_exact_mut(pitch)) {
+        for (row, stored) in domain
+            .with_halos()
+            .zip(solver.f.host.chunks_exact_mut(pitch))
+        {
             domain.source(row, &mut stored[..domain.columns]);
         }
         solver.main.zero(solver.largest.device.all());
@@ -84,8 +90,11 @@ impl<T: Real> Cuda<T> {
 
 impl<T: Real> Solver<T> for Cuda<T> {
     fn fill(&mut self, row: &dyn Fn(usize, &mut [T])) {
-        for (global, stored) in
-            self.domain.rows.clone().zip(self.u.host.chunks_exact_mut(self.pitch))
+        for (global, stored) in self
+            .domain
+            .rows
+            .clone()
+            .zip(self.u.host.chunks_exact_mut(self.pitch))
         {
             row(global, &mut stored[..self.domain.columns]);
         }
@@ -154,7 +163,10 @@ impl<T: Real> Solver<T> for Cuda<T> {
         } else {
             let in_pair = self.domain.depth as isize + if row < 0 { row } else { row - rows };
             let start = in_pair as usize * self.pitch;
-            self.main.copy(self.halo_row.all(), self.halos.get().part(start..start + self.pitch));
+            self.main.copy(
+                self.halo_row.all(),
+                self.halos.get().part(start..start + self.pitch),
+            );
             self.main.wait();
             &self.halo_row[..]
         };
@@ -177,6 +189,8 @@ pub fn copy_bandwidth(launch: &Launch, gpu: Gpu, bytes: usize) -> f64 {
     };
     copy(1);
     let (seconds, ()) = launch.timed(|| copy(COPIES));
-    let moved = launch.world.combine((2 * COPIES * bytes) as f64, Reduction::Sum);
+    let moved = launch
+        .world
+        .combine((2 * COPIES * bytes) as f64, Reduction::Sum);
     moved / launch.world.combine(seconds, Reduction::Max)
 }

@@ -13,11 +13,17 @@ use crate::kernels::poisson2d::{Halo, Poisson2d};
 pub fn assess(params: &Poisson2d, layout: &Layout) -> Assessment {
     let ranks = layout.ranks() as usize;
     if let Some(why) = obstacle(params.halo, &layout.ranks_by_host) {
-        return Err(Refusal::new("halo", format!("on GPUs, {why}: choose another `halo`")));
+        return Err(Refusal::new(
+            "halo",
+            format!("on GPUs, {why}: choose another `halo`"),
+        ));
     }
     if layout.local {
         let lacking = |param, value, why| {
-            Refusal::new(param, format!("`{param}` is \"{value}\", but on {} {why}", host_name()))
+            Refusal::new(
+                param,
+                format!("`{param}` is \"{value}\", but on {} {why}", host_name()),
+            )
         };
         let installation = Installation::find().map_err(|why| lacking("device", "cuda", why))?;
         if params.halo == Halo::Nvshmem {
@@ -32,8 +38,15 @@ pub fn assess(params: &Poisson2d, layout: &Layout) -> Assessment {
     // The host holds u and f and, with `serial`, the whole of each and a copy of u on rank 0.
     let host_bytes = |ranks| rows_bytes(params, ranks, 2, 7);
     let memory = host_bytes(ranks) * fullest_host(layout) as f64
-        + if params.serial { 1.5 * host_bytes(1) } else { 0.0 };
-    Ok(Needs { gpus_per_host: fullest_host(layout) as u32, ..needs_memory(memory, "ny") })
+        + if params.serial {
+            1.5 * host_bytes(1)
+        } else {
+            0.0
+        };
+    Ok(Needs {
+        gpus_per_host: fullest_host(layout) as u32,
+        ..needs_memory(memory, "ny")
+    })
 }
 
 fn obstacle(halo: Halo, ranks_by_host: &[u32]) -> Option<&'static str> {
@@ -48,16 +61,26 @@ fn obstacle(halo: Halo, ranks_by_host: &[u32]) -> Option<&'static str> {
 
 /// Collective. Takes this rank's GPU, and records it.
 pub fn take_gpu(params: &Poisson2d, launch: &mut Launch) -> Gpu {
-    let gpu = Installation::find().unwrap_or_else(|why| give_up(&why)).take(launch.world);
-    gpu.provenance().iter().for_each(|(name, value)| launch.provenance(name, value));
+    let gpu = Installation::find()
+        .unwrap_or_else(|why| give_up(&why))
+        .take(launch.world);
+    gpu.provenance()
+        .iter()
+        .for_each(|(name, value)| launch.provenance(name, value));
     if params.halo == Halo::Nvshmem {
-        launch.provenance("nvshmem", &nvshmem::version().unwrap_or_else(|why| give_up(&why)));
+        launch.provenance(
+            "nvshmem",
+            &nvshmem::version().unwrap_or_else(|why| give_up(&why)),
+        );
     }
     let shared = device_bytes(params, launch.world.size()) * gpu.sharers() as f64;
     let alone = params.serial && launch.world.rank() == 0;
     let needed = shared.max(if alone { device_bytes(params, 1) } else { 0.0 });
-    let message =
-        shortage(needed, gpu.free_memory(), &format!("what is free on {} is", gpu.name()));
+    let message = shortage(
+        needed,
+        gpu.free_memory(),
+        &format!("what is free on {} is", gpu.name()),
+    );
     if let Some(message) = launch.world.first(message) {
         // The others wait here to be ended, so that the message stands once.
         if launch.world.rank() == 0 {

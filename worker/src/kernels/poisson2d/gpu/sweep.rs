@@ -69,11 +69,18 @@ impl Sweep {
         let (source, threads, strip, tile_rows) = match method {
             Method::Plain => (include_str!("plain.cu"), 8 * WARP, 8 * WARP, 8..=8),
             Method::Fused => (include_str!("fused.cu"), 8 * WARP, 8 * WARP * width, 4..=4),
-            Method::Blocked => {
-                (include_str!("blocked.cu"), WARP, WARP * width - 2 * margin, 32..=128)
-            }
+            Method::Blocked => (
+                include_str!("blocked.cu"),
+                WARP,
+                WARP * width - 2 * margin,
+                32..=128,
+            ),
         };
-        let real = if size_of::<T>() == size_of::<f64>() { "double" } else { "float" };
+        let real = if size_of::<T>() == size_of::<f64>() {
+            "double"
+        } else {
+            "float"
+        };
         let macros = [
             ("Real", real.into()),
             ("WIDTH", width.to_string()),
@@ -84,7 +91,13 @@ impl Sweep {
         ];
         let source = [include_str!("pass.cuh"), source].concat();
         let program = Program::new(gpu, &source, &macros, c"sweep");
-        Self { program, domain: domain.clone(), threads, strip, tile_rows }
+        Self {
+            program,
+            domain: domain.clone(),
+            threads,
+            strip,
+            tile_rows,
+        }
     }
 
     /// Queues `iterations` iterations on `rows`.
@@ -123,6 +136,9 @@ impl Sweep {
         let blocks = strips * rows.len().div_ceil(tile_rows);
         // SAFETY: `part` has shown that each grid is as large as the kernel takes it to be, and the
         // solver waits for its streams before it lets go of them.
-        unsafe { self.program.launch(stream, blocks as u32, self.threads as u32, pass) };
+        unsafe {
+            self.program
+                .launch(stream, blocks as u32, self.threads as u32, pass)
+        };
     }
 }
