@@ -1,14 +1,24 @@
 //! The ranksweep service and command line.
 //!
-//! Data goes one way: text → spec → plan → queue → launch → rows → summaries → reports.
-//! The modules are layers, and each imports only from those listed before it:
-//! [`base`], [`pure`], [`adapters`], [`services`], [`edges`].
+//! Data goes one way: text → spec → plan → queue → launch → readings → report → history.
+//! Each module is a subject, and imports only from those listed before it: [`base`],
+//! [`database`], [`stats`], [`experiment`], [`launch`], [`report`], [`queue`], [`tracking`],
+//! [`service`], [`http`], [`cli`].
 //!
 //! This library exists for the binary and its tests. Programs use the REST API.
 #![doc(hidden)]
 
-pub mod adapters;
 pub mod base;
-pub mod edges;
-pub mod pure;
-pub mod services;
+pub mod cli;
+pub mod database;
+pub mod experiment;
+pub mod http;
+pub mod launch;
+pub mod queue;
+pub mod report;
+pub mod service;
+pub mod stats;
+pub mod tracking;
+
+#[cfg(test)]
+mod fuzz;

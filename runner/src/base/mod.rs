@@ -1,10 +1,15 @@
 //! The words that every layer uses.
 
+pub mod background;
+pub mod changed;
 pub mod diagnostic;
 pub mod error;
+pub mod files;
+pub mod host;
 pub mod ids;
 pub mod limits;
 pub mod moment;
+pub mod random;
 pub mod state;
 pub mod text;
 pub mod units;

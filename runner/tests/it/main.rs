@@ -9,7 +9,6 @@ mod examples;
 mod faults;
 mod gate;
 mod hostile_text;
-mod layers;
 mod load;
 mod programs;
 mod promises;

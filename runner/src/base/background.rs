@@ -1,0 +1,35 @@
+//! What the tasks that work in the background have in common.
+
+use std::time::Duration;
+
+use tokio::sync::Notify;
+use tokio_util::sync::CancellationToken;
+
+use super::error::{Error, Result};
+use super::moment::Moment;
+
+/// Sleeps until it is woken or `due`. `false` once the service is stopping.
+pub async fn rest(stopping: &CancellationToken, wake: &Notify, due: Option<Moment>) -> bool {
+    // Timers do not follow the wall clock through a suspend or a correction.
+    const LONGEST: f64 = 60.0;
+    let seconds = due.map(|due| due.seconds_since(Moment::now()).clamp(0.0, LONGEST));
+    tokio::select! {
+        () = stopping.cancelled() => {}
+        () = wake.notified() => {}
+        () = tokio::time::sleep(Duration::from_secs_f64(seconds.unwrap_or_default())), if seconds.is_some() => {}
+    }
+    !stopping.is_cancelled()
+}
+
+/// When to try again after background work has failed.
+pub fn after_failure(what: &str, error: &Error) -> Option<Moment> {
+    tracing::warn!("{what}: {error}");
+    Some(Moment::now().plus(2.0))
+}
+
+/// Runs a long computation without holding up requests.
+pub async fn compute<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+    Ok(tokio::task::spawn_blocking(work)
+        .await
+        .map_err(anyhow::Error::new)?)
+}

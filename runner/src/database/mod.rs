@@ -1,0 +1,10 @@
+//! The data folder and its database: connections, transactions and migrations. Each subject keeps
+//! its own SQL.
+
+mod connections;
+pub mod folder;
+mod paging;
+pub mod search;
+
+pub use connections::{Database, FILE};
+pub use paging::{page, page_size};

@@ -1,0 +1,40 @@
+//! Builds the queries of lists that can be searched. Each names only the filters that are given,
+//! since SQLite uses no index for a condition that a null switches off.
+
+use sqlx::{QueryBuilder, Sqlite};
+
+/// Selects one row of `table`, as `s`.
+pub fn by_id(select: &'static str, table: &'static str, id: i64) -> QueryBuilder<Sqlite> {
+    let mut sql = QueryBuilder::new(format!("{select} FROM {table} s WHERE s.id = "));
+    sql.push_bind(id);
+    sql
+}
+
+/// A query up to and including a `WHERE` condition, to which more are added with `AND`.
+pub struct Search {
+    pub sql: QueryBuilder<Sqlite>,
+    /// The rows' id, as the column to page and order by.
+    pub id: &'static str,
+}
+
+/// Selects from `table`, as `s`, the rows whose entry in `{table}_text` holds `text`.
+pub fn search(select: &'static str, table: &'static str, text: Option<&str>) -> Search {
+    let mut sql = QueryBuilder::new(select);
+    let Some(text) = text.filter(|text| !text.is_empty()) else {
+        sql.push(format_args!(" FROM {table} s WHERE true"));
+        return Search { sql, id: "s.id" };
+    };
+    sql.push(format_args!(
+        " FROM {table}_text t CROSS JOIN {table} s ON s.id = t.rowid WHERE "
+    ));
+    // The index knows no text shorter than a trigram, and its queries end at a NUL.
+    if text.chars().count() < 3 || text.contains('\0') {
+        sql.push("instr(lower(t.text), lower(")
+            .push_bind(text)
+            .push("))");
+    } else {
+        sql.push("t.text MATCH ")
+            .push_bind(format!("\"{}\"", text.replace('"', "\"\"")));
+    }
+    Search { sql, id: "t.rowid" }
+}

@@ -1,4 +1,0 @@
-//! Translation only: HTTP onto the services, and the command line onto HTTP.
-
-pub mod cli;
-pub mod http;

@@ -1,0 +1,94 @@
+//! `/machines` and `/notes`.
+
+use axum::Json;
+use axum::extract::{Path, State};
+use axum::http::StatusCode;
+use utoipa_axum::routes;
+
+use super::{App, Routes};
+use crate::base::changed::Changed;
+use crate::base::error::{Error, Result};
+use crate::base::ids::NoteId;
+use crate::base::text::check_name;
+use crate::service::Service;
+use crate::tracking::machines::{Machine, MachineChange, NewNote, Note};
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(list_machines))
+        .routes(routes!(rename_machine))
+        .routes(routes!(merge_machine))
+        .routes(routes!(add_note, list_notes))
+        .routes(routes!(remove_note))
+}
+
+fn changed(service: &Service) -> StatusCode {
+    service.queue.announce(Changed::Tracking);
+    StatusCode::NO_CONTENT
+}
+
+/// Lists machines.
+#[utoipa::path(get, path = "/machines", responses((status = 200, description = "By name", body = [Machine])))]
+async fn list_machines(State(service): App) -> Result<Json<Vec<Machine>>> {
+    service.tracking.store.machines().await.map(Json)
+}
+
+/// Renames a machine. Its histories go on.
+#[utoipa::path(patch, path = "/machines/{name}", responses((status = 204, description = "It is renamed")))]
+async fn rename_machine(
+    State(service): App,
+    Path(name): Path<String>,
+    Json(change): Json<MachineChange>,
+) -> Result<StatusCode> {
+    check_name("`name`", &change.name).map_err(Error::invalid)?;
+    service
+        .tracking
+        .store
+        .rename_machine(&name, &change.name)
+        .await
+        .map(|()| changed(&service))
+}
+
+/// Hands a machine's histories, and all its future results, to another.
+#[utoipa::path(post, path = "/machines/{name}/merge", responses((status = 204, description = "They are one")))]
+async fn merge_machine(
+    State(service): App,
+    Path(name): Path<String>,
+    Json(into): Json<MachineChange>,
+) -> Result<StatusCode> {
+    service
+        .tracking
+        .store
+        .merge_machine(&name, &into.name)
+        .await
+        .map(|()| changed(&service))
+}
+
+/// Adds a dated note, which history charts show.
+#[utoipa::path(post, path = "/notes", responses((status = 201, description = "It", body = Note)))]
+async fn add_note(
+    State(service): App,
+    Json(note): Json<NewNote>,
+) -> Result<(StatusCode, Json<Note>)> {
+    Ok((
+        StatusCode::CREATED,
+        Json(service.tracking.add_note(note).await?),
+    ))
+}
+
+/// Lists notes.
+#[utoipa::path(get, path = "/notes", responses((status = 200, description = "The oldest first", body = [Note])))]
+async fn list_notes(State(service): App) -> Result<Json<Vec<Note>>> {
+    service.tracking.store.notes(None).await.map(Json)
+}
+
+/// Removes a note.
+#[utoipa::path(delete, path = "/notes/{id}", responses((status = 204, description = "It is gone")))]
+async fn remove_note(State(service): App, Path(id): Path<NoteId>) -> Result<StatusCode> {
+    service
+        .tracking
+        .store
+        .delete_note(id)
+        .await
+        .map(|()| changed(&service))
+}

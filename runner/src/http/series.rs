@@ -1,0 +1,74 @@
+//! `/series`, and exclusions from them.
+
+use axum::Json;
+use axum::extract::{Path, Query, State};
+use axum::http::StatusCode;
+use serde::Deserialize;
+use utoipa::IntoParams;
+use utoipa_axum::routes;
+
+use super::{App, Routes};
+use crate::base::error::Result;
+use crate::base::ids::{ExperimentId, SeriesId};
+use crate::tracking::series::{Exclusion, History, HistoryQuery, SeriesFilter, SeriesPage};
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(list_series))
+        .routes(routes!(get_history))
+        .routes(routes!(exclude, restore))
+}
+
+/// Lists series, each with its latest values.
+#[utoipa::path(get, path = "/series", params(SeriesFilter), responses((status = 200, description = "A page", body = SeriesPage)))]
+async fn list_series(
+    State(service): App,
+    Query(filter): Query<SeriesFilter>,
+) -> Result<Json<SeriesPage>> {
+    service.tracking.store.all_series(&filter).await.map(Json)
+}
+
+/// A series' history, with its changes and notes.
+#[utoipa::path(get, path = "/series/{id}", params(HistoryQuery), responses((status = 200, description = "It", body = History)))]
+async fn get_history(
+    State(service): App,
+    Path(id): Path<SeriesId>,
+    Query(query): Query<HistoryQuery>,
+) -> Result<Json<History>> {
+    service.tracking.history(id, &query).await.map(Json)
+}
+
+#[derive(Deserialize, IntoParams)]
+struct Scope {
+    /// Only in this series.
+    series: Option<SeriesId>,
+}
+
+/// Keeps an experiment's results from counting in histories.
+#[utoipa::path(put, path = "/experiments/{id}/exclusion", params(Scope), responses((status = 204, description = "They are excluded")))]
+async fn exclude(
+    State(service): App,
+    Path(id): Path<ExperimentId>,
+    Query(scope): Query<Scope>,
+    Json(exclusion): Json<Exclusion>,
+) -> Result<StatusCode> {
+    service
+        .tracking
+        .exclude(id, scope.series, Some(&exclusion.reason))
+        .await
+        .map(|()| StatusCode::NO_CONTENT)
+}
+
+/// Lets excluded results count again.
+#[utoipa::path(delete, path = "/experiments/{id}/exclusion", params(Scope), responses((status = 204, description = "They are restored")))]
+async fn restore(
+    State(service): App,
+    Path(id): Path<ExperimentId>,
+    Query(scope): Query<Scope>,
+) -> Result<StatusCode> {
+    service
+        .tracking
+        .exclude(id, scope.series, None)
+        .await
+        .map(|()| StatusCode::NO_CONTENT)
+}

@@ -1,0 +1,194 @@
+//! Experiments and their launches.
+
+use std::collections::BTreeMap;
+
+use ranksweep_protocol::{Check, Host, KernelInfo, Reading};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use crate::base::ids::{ExperimentId, LaunchId};
+use crate::base::moment::Moment;
+use crate::base::state::State;
+use crate::experiment::plan::{Labels, Point};
+use crate::report::Gate;
+
+/// What put an experiment there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, sqlx::Type)]
+#[serde(rename_all = "snake_case")]
+#[sqlx(rename_all = "snake_case")]
+pub enum Origin {
+    User,
+    Rerun,
+    Schedule,
+    /// A re-run that settles an alert.
+    Confirmation,
+    /// History from another tool.
+    Import,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema, sqlx::FromRow)]
+pub struct Experiment {
+    pub id: ExperimentId,
+    pub name: String,
+    #[sqlx(json)]
+    #[schema(value_type = BTreeMap<String, String>)]
+    pub labels: Labels,
+    pub track: Option<String>,
+    pub state: State,
+    pub gate: Option<Gate>,
+    pub priority: i32,
+    pub origin: Origin,
+    /// The experiment that it runs again.
+    pub parent: Option<ExperimentId>,
+    pub submitted_at: Moment,
+    pub started_at: Option<Moment>,
+    pub finished_at: Option<Moment>,
+    #[sqlx(json)]
+    pub kernels: Vec<String>,
+    pub points: u32,
+    #[sqlx(flatten)]
+    pub progress: Progress,
+    /// Why nothing of it is running, where that is known.
+    pub waiting: Option<String>,
+}
+
+/// In launches.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema, sqlx::FromRow)]
+pub struct Progress {
+    pub planned: u32,
+    pub passed: u32,
+    pub failed: u32,
+    /// Attempts that were repeated because the cluster failed.
+    pub retries: u32,
+    pub seconds_left: Option<f64>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, IntoParams, clap::Args)]
+#[into_params(parameter_in = Query)]
+pub struct ExperimentFilter {
+    /// Only in this state, or `active` for all that have not ended
+    #[arg(long)]
+    #[param(pattern = "^(active|queued|running|paused|passed|failed|cancelled)$")]
+    pub state: Option<String>,
+    /// Only with this text in the name, a kernel or a label
+    #[arg(long)]
+    pub search: Option<String>,
+    /// Only with this label, as KEY=VALUE
+    #[arg(long)]
+    pub label: Option<String>,
+    /// Only those older than this experiment
+    #[arg(long, value_name = "ID")]
+    pub before: Option<ExperimentId>,
+    /// The most to list [default: 50]
+    #[arg(long)]
+    #[param(format = Int64, maximum = 4_294_967_295u32)]
+    pub limit: Option<u32>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct ExperimentPage {
+    /// The newest first.
+    pub experiments: Vec<Experiment>,
+    /// `before` for the next page.
+    pub next: Option<ExperimentId>,
+}
+
+/// What an experiment would do.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Checked {
+    pub name: String,
+    pub point_count: usize,
+    /// The launches that it starts with, and the most that an adaptive one may reach.
+    pub launches: u64,
+    pub most_launches: u64,
+    /// Bytes on the fullest host of any point. Null for programs.
+    pub memory_per_host: Option<u64>,
+    /// Null unless every point has run here before.
+    pub expected_seconds: Option<f64>,
+    /// On Slurm. Points that never ran count with their whole timeout.
+    pub node_hours: Option<f64>,
+    pub notes: Vec<String>,
+    pub points: Vec<CheckedPoint>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct CheckedPoint {
+    #[serde(flatten)]
+    pub point: Point,
+    pub label: String,
+    pub memory_per_host: Option<u64>,
+    /// For one launch.
+    pub expected_seconds: Option<f64>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema, sqlx::FromRow)]
+pub struct Launch {
+    pub id: LaunchId,
+    pub experiment: ExperimentId,
+    /// Its point's key.
+    pub point: String,
+    pub round: u32,
+    pub state: State,
+    pub retries: u32,
+    /// Why it failed, or was last tried again.
+    pub error: Option<String>,
+    pub started_at: Option<Moment>,
+    pub wall: Option<f64>,
+    /// By metric. Empty unless it passed.
+    #[sqlx(json)]
+    pub values: BTreeMap<String, f64>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct LaunchFilter {
+    /// Only of the point with this key.
+    pub point: Option<String>,
+    pub state: Option<State>,
+    pub after: Option<LaunchId>,
+    #[param(format = Int64, maximum = 4_294_967_295u32)]
+    pub limit: Option<u32>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct LaunchPage {
+    /// In the order in which they run.
+    pub launches: Vec<Launch>,
+    /// `after` for the next page.
+    pub next: Option<LaunchId>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct LaunchDetail {
+    #[serde(flatten)]
+    pub launch: Launch,
+    /// A shell command that reproduces it.
+    pub command: String,
+    pub provenance: BTreeMap<String, String>,
+    pub oversubscribed: bool,
+    pub hosts: Vec<Host>,
+    /// Empty unless it passed.
+    pub readings: Vec<Reading>,
+    pub checks: Vec<Check>,
+    pub facts: BTreeMap<String, serde_json::Value>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct KernelList {
+    /// The worker's kernels, then the operator's programs.
+    pub kernels: Vec<KernelInfo>,
+    /// Why the worker's are missing.
+    pub error: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Pruning {
+    /// Such as `90d`.
+    pub older_than: String,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Pruned {
+    /// The launches that lost their log and their samples.
+    pub launches: u64,
+}

@@ -1,0 +1,204 @@
+//! The report, as `run --json` prints it. Fields may only be added.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use ranksweep_protocol::{Better, Check};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::base::ids::ExperimentId;
+use crate::base::moment::Moment;
+use crate::base::state::State;
+use crate::experiment::plan::{Outline, Point};
+use crate::stats::{Estimate, Verdict};
+
+pub const SCHEMA: u32 = 1;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Report {
+    pub schema: u32,
+    pub id: ExperimentId,
+    pub name: String,
+    pub labels: BTreeMap<String, String>,
+    pub state: State,
+    /// Null without `fail_if_slower`, and until the experiment ends.
+    pub gate: Option<Gate>,
+    /// What it found, in a sentence or two.
+    pub answer: String,
+    pub submitted_at: Moment,
+    #[serde(flatten)]
+    pub outline: Outline,
+    /// The distinct set-ups that its launches ran in.
+    pub provenances: Vec<BTreeMap<String, String>>,
+    pub points: Vec<PointReport>,
+    pub comparisons: Vec<Comparison>,
+    /// How it differs from the earlier experiment that it is compared with.
+    pub contrast: Option<Contrast>,
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, sqlx::Type, strum::Display,
+)]
+#[serde(rename_all = "snake_case")]
+#[sqlx(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Gate {
+    Passed,
+    Failed,
+    /// Only under `on_inconclusive = "fail"`.
+    Undecided,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct PointReport {
+    #[serde(flatten)]
+    pub point: Point,
+    /// What sets it apart from the experiment's other points, for people: `nx=512 ranks=2`.
+    pub label: String,
+    pub machine: String,
+    pub hosts: Vec<String>,
+    pub state: State,
+    /// Those that passed.
+    pub launches: u32,
+    pub failed_launches: u32,
+    pub error: Option<String>,
+    /// The place in `provenances` of its latest launch's.
+    pub provenance: Option<usize>,
+    pub primary_metric: String,
+    /// Whether its launches differ too much for the primary metric's median to be trusted.
+    pub noisy: bool,
+    pub metrics: BTreeMap<String, MetricReport>,
+    /// Of its first failed launch, or else its latest.
+    pub checks: Vec<Check>,
+    pub facts: BTreeMap<String, serde_json::Value>,
+    pub scaling: Option<ScalingReport>,
+    pub ceiling: Option<CeilingReport>,
+    /// Under `each`, set when its hosts stand out from their peers.
+    /// It is how many times worse they are.
+    pub outlier: Option<Estimate>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct MetricReport {
+    pub unit: String,
+    pub better: Better,
+    pub median: Option<f64>,
+    /// The ends of the median's 95% interval.
+    pub low: Option<f64>,
+    pub high: Option<f64>,
+    /// One figure for each launch that passed, in the order of rounds.
+    pub values: Vec<f64>,
+    /// Why the median or its interval is null.
+    pub reason: Option<String>,
+}
+
+/// A point's primary metric against that of its `scaling_base`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct ScalingReport {
+    /// Its cores over the base's, which is the ideal speed-up.
+    pub ideal: f64,
+    pub speedup: Estimate,
+    pub efficiency: Estimate,
+}
+
+/// A metric set against a limit that was measured on the same machine.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct CeilingReport {
+    pub metric: String,
+    /// Such as `memory bandwidth`.
+    pub name: String,
+    /// The limit, in the metric's unit.
+    pub value: f64,
+    /// How much of the limit the point reaches. Data that stays in cache can exceed 1.
+    pub share: f64,
+    /// Where the limit was measured.
+    pub source: PointRef,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct PointRef {
+    pub experiment: ExperimentId,
+    pub key: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Comparison {
+    /// The key of the point that is judged.
+    pub point: String,
+    pub label: String,
+    pub baseline: PointRef,
+    pub metric: String,
+    pub unit: String,
+    pub better: Better,
+    pub median: Option<f64>,
+    pub baseline_median: Option<f64>,
+    /// The point's value over the baseline's, whichever way is better.
+    pub ratio: Option<f64>,
+    pub low: Option<f64>,
+    pub high: Option<f64>,
+    pub verdict: Verdict,
+    /// After correcting for the number of comparisons.
+    pub p: Option<f64>,
+    /// Whether it trips the gate.
+    pub trips_gate: bool,
+    /// For an inconclusive one: about how many launches a side would decide it.
+    pub launches_needed: Option<u32>,
+    /// Why there is no ratio, or no verdict.
+    pub reason: Option<String>,
+}
+
+/// What `compare --json` prints.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct CompareReport {
+    pub schema: u32,
+    /// The candidate's experiment.
+    pub id: ExperimentId,
+    pub name: String,
+    pub answer: String,
+    /// Null without a threshold.
+    pub gate: Option<Gate>,
+    /// The worst first.
+    pub comparisons: Vec<Comparison>,
+    pub contrast: Contrast,
+}
+
+/// How two set-ups differ, apart from their timings.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Contrast {
+    /// The baseline's experiment.
+    pub experiment: ExperimentId,
+    pub name: String,
+    /// Whether their launches took turns. If not, drift between them looks like a difference.
+    pub interleaved: bool,
+    /// Whether the scatter of the points' histories was allowed for.
+    pub used_history: bool,
+    /// Labels of the points that only one side has.
+    pub only_in_baseline: Vec<String>,
+    pub only_in_candidate: Vec<String>,
+    pub differences: Vec<Difference>,
+}
+
+/// A provenance entry or label that is not the same on both sides.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Difference {
+    pub name: String,
+    pub baseline: Option<String>,
+    pub candidate: Option<String>,
+}
+
+impl Difference {
+    pub fn between(
+        baseline: &BTreeMap<String, String>,
+        candidate: &BTreeMap<String, String>,
+    ) -> Vec<Self> {
+        let names: BTreeSet<&String> = baseline.keys().chain(candidate.keys()).collect();
+        let pairs = names.into_iter().map(|name| Self {
+            name: name.clone(),
+            baseline: baseline.get(name).cloned(),
+            candidate: candidate.get(name).cloned(),
+        });
+        pairs
+            .filter(|pair| pair.baseline != pair.candidate)
+            .collect()
+    }
+}

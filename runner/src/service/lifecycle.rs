@@ -1,0 +1,66 @@
+//! Starts and stops the service.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio_util::task::TaskTracker;
+
+use crate::base::error::Result;
+use crate::database::Database;
+use crate::database::folder::Folder;
+use crate::experiment::settings_file::SettingsFile;
+use crate::queue::{Queue, Role, dispatch};
+use crate::tracking::{Tracking, schedules, webhooks};
+
+/// What ranksweep does, whoever asks: the command line and the dashboard both come here over HTTP.
+pub struct Service {
+    pub database: Database,
+    pub queue: Arc<Queue>,
+    pub tracking: Arc<Tracking>,
+    tasks: TaskTracker,
+}
+
+impl Service {
+    /// Opens the database, and starts the background work that goes with the role.
+    pub async fn start(folder: Folder, config: Option<&Path>, role: Role) -> Result<Arc<Self>> {
+        let settings = SettingsFile::open(config, &folder.path)?;
+        let database = Database::open(&folder.path, folder.on_network).await?;
+        let queue = Arc::new(Queue::new(database.clone(), folder, settings, role));
+        let tracking = Arc::new(Tracking::new(database.clone(), queue.clone()));
+
+        let tasks = TaskTracker::new();
+        tasks.spawn(catch_up_and_dispatch(queue.clone(), tracking.clone()));
+        if role != Role::Visit {
+            tasks.spawn(webhooks::run(tracking.clone()));
+        }
+        if role == Role::Serve {
+            tasks.spawn(schedules::run(tracking.clone()));
+        }
+        Ok(Arc::new(Self {
+            database,
+            queue,
+            tracking,
+            tasks,
+        }))
+    }
+
+    /// Ends what would die with this process, so that all can be resumed.
+    pub async fn stop(&self) {
+        self.queue.folder.withdraw();
+        self.queue.stopping.cancel();
+        self.tasks.close();
+        self.tasks.wait().await;
+        // A stalled download may hold a reader. All is committed, so there is no need to wait for it.
+        _ = tokio::time::timeout(Duration::from_secs(2), self.database.close()).await;
+    }
+}
+
+async fn catch_up_and_dispatch(queue: Arc<Queue>, tracking: Arc<Tracking>) {
+    if queue.role == Role::Serve
+        && let Err(error) = tracking.settle_all().await
+    {
+        tracing::warn!("alerts are left to their series' next runs: {error}");
+    }
+    dispatch::run(queue, tracking).await;
+}

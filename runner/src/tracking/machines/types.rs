@@ -1,0 +1,44 @@
+//! Machines and notes, as the API sends and takes them.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::base::ids::{MachineId, NoteId};
+use crate::base::moment::Moment;
+
+#[derive(Debug, Serialize, Deserialize, ToSchema, sqlx::FromRow)]
+pub struct Machine {
+    pub id: MachineId,
+    pub name: String,
+    /// The values of `machine` in the settings that stand for it.
+    #[sqlx(json)]
+    pub labels: Vec<String>,
+    pub series: u32,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct MachineChange {
+    /// The new name or, to merge, that of the machine that takes its histories.
+    pub name: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema, sqlx::FromRow)]
+pub struct Note {
+    pub id: NoteId,
+    pub at: Moment,
+    /// Null for every machine.
+    pub machine: Option<String>,
+    pub text: String,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema, clap::Args)]
+pub struct NewNote {
+    /// Such as "firmware upgraded"
+    pub text: String,
+    /// When it happened [default: now]
+    #[arg(long)]
+    pub date: Option<String>,
+    /// The machine that it concerns [default: all]
+    #[arg(long)]
+    pub machine: Option<String>,
+}

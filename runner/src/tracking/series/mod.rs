@@ -1,0 +1,9 @@
+//! Series: one point's metric over time.
+
+mod history;
+pub(super) mod observations;
+mod sql;
+mod types;
+
+pub use observations::Seen;
+pub use types::*;

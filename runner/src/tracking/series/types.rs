@@ -1,0 +1,123 @@
+//! Series and their observations, as the API sends them.
+
+use std::collections::BTreeMap;
+
+use ranksweep_protocol::Better;
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use crate::base::ids::{AlertId, ExperimentId, SeriesId};
+use crate::base::moment::Moment;
+use crate::report::Difference;
+use crate::tracking::detect::Change;
+use crate::tracking::machines::Note;
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema, sqlx::FromRow)]
+pub struct Series {
+    pub id: SeriesId,
+    pub machine: String,
+    pub track: String,
+    /// The key of its point.
+    pub point: String,
+    pub label: String,
+    pub metric: String,
+    pub unit: String,
+    #[sqlx(json)]
+    pub better: Better,
+    /// Whether it is its kernel's primary metric.
+    pub is_primary: bool,
+    /// The latest values, the newest first. A failed or excluded one is null.
+    #[sqlx(json)]
+    pub recent: Vec<Option<f64>>,
+    /// An alert on it that is provisional or confirmed.
+    pub alert: Option<AlertId>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, IntoParams, clap::Args)]
+#[into_params(parameter_in = Query)]
+pub struct SeriesFilter {
+    /// Only with this text in the label
+    #[arg(long)]
+    pub search: Option<String>,
+    /// Only of the point with this key
+    #[arg(long, value_name = "KEY")]
+    pub point: Option<String>,
+    /// Only on this machine
+    #[arg(long)]
+    pub machine: Option<String>,
+    /// Only on this track
+    #[arg(long)]
+    pub track: Option<String>,
+    /// Only this metric, or `all` [default: each kernel's primary one]
+    #[arg(long)]
+    pub metric: Option<String>,
+    /// Only those after this series
+    #[arg(long, value_name = "ID")]
+    pub after: Option<SeriesId>,
+    /// The most to list [default: 50]
+    #[arg(long)]
+    #[param(format = Int64, maximum = 4_294_967_295u32)]
+    pub limit: Option<u32>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct SeriesPage {
+    pub series: Vec<Series>,
+    /// `after` for the next page.
+    pub next: Option<SeriesId>,
+}
+
+/// What one experiment adds to a series.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema, sqlx::FromRow)]
+pub struct Observation {
+    pub experiment: ExperimentId,
+    pub at: Moment,
+    #[sqlx(json)]
+    pub labels: BTreeMap<String, String>,
+    /// The median. Null if the point failed.
+    pub value: Option<f64>,
+    pub low: Option<f64>,
+    pub high: Option<f64>,
+    pub failure: Option<String>,
+    /// The reason for which it does not count.
+    pub excluded: Option<String>,
+    pub imported: bool,
+    /// How its provenance differs from that of the one before.
+    #[sqlx(skip)]
+    pub marks: Vec<Difference>,
+    #[serde(skip)]
+    pub provenance: Option<i64>,
+}
+
+impl Observation {
+    pub fn counted(&self) -> Option<f64> {
+        self.value.filter(|_| self.excluded.is_none())
+    }
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, IntoParams, clap::Args)]
+#[into_params(parameter_in = Query)]
+pub struct HistoryQuery {
+    /// Group the runs by this label, such as commit, in the order in which its values first ran
+    #[arg(long, value_name = "LABEL")]
+    pub by: Option<String>,
+    /// The most runs, counted from the newest [default: 500]
+    #[arg(long)]
+    #[param(format = Int64, maximum = 4_294_967_295u32)]
+    pub limit: Option<u32>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct History {
+    pub series: Series,
+    /// The oldest first.
+    pub observations: Vec<Observation>,
+    /// Each `index` is a place in `observations`.
+    pub changes: Vec<Change>,
+    pub notes: Vec<Note>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Exclusion {
+    pub reason: String,
+}

@@ -1,0 +1,30 @@
+//! What the requests and the background tasks of tracking share.
+
+use std::sync::Arc;
+
+use tokio::sync::{Mutex, Notify};
+
+use super::store::TrackingStore;
+use crate::database::Database;
+use crate::queue::Queue;
+
+pub struct Tracking {
+    pub store: TrackingStore,
+    pub(super) queue: Arc<Queue>,
+    pub(super) wake_scheduler: Notify,
+    pub(super) wake_notifier: Notify,
+    /// Held while schedules are read and written back.
+    pub(super) scheduling: Mutex<()>,
+}
+
+impl Tracking {
+    pub fn new(database: Database, queue: Arc<Queue>) -> Self {
+        Self {
+            store: TrackingStore::new(database),
+            queue,
+            wake_scheduler: Notify::new(),
+            wake_notifier: Notify::new(),
+            scheduling: Mutex::default(),
+        }
+    }
+}
