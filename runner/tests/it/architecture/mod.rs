@@ -1,0 +1,6 @@
+//! The rules of `docs/architecture.md`, held against the source.
+
+mod imports;
+mod layers;
+mod queries;
+mod source;
