@@ -8,11 +8,11 @@ use futures_util::future::BoxFuture;
 use super::process::{MachineLock, clear};
 use super::workplace::Workplace;
 use super::{Batch, Ending, Event, Launcher, Launchers, Order, Signal, Signals, Sink, signalled};
-use crate::experiment::settings::{LauncherSettings, Settings};
+use crate::experiment::settings::{Definitions, LauncherSettings};
 
 pub struct Mpirun {
     pub launchers: Launchers,
-    pub settings: Arc<Settings>,
+    pub definitions: Arc<Definitions>,
     pub own: LauncherSettings,
 }
 
@@ -43,7 +43,7 @@ impl Mpirun {
         match (
             lock,
             self.launchers
-                .job(&self.settings, &batch.experiment, order)
+                .job(&self.definitions, &batch.experiment, order)
                 .await,
         ) {
             (Ok(_held), Ok(job)) => job.run(&batch.tag, self.launchers.memo(), signals).await,
@@ -90,7 +90,7 @@ impl Launcher for Mpirun {
             if let Some(order) = batch.orders.first() {
                 if let Ok(job) = self
                     .launchers
-                    .job(&self.settings, &batch.experiment, order)
+                    .job(&self.definitions, &batch.experiment, order)
                     .await
                 {
                     job.clear_other_hosts(&batch.tag).await;

@@ -14,7 +14,7 @@ use super::{Launcher, Order, mpirun, slurm, slurm_commands};
 use crate::base::files::{Stamp, stamp};
 use crate::base::host::host_name;
 use crate::experiment::plan::{Site, SiteHost};
-use crate::experiment::settings::{Kind, LauncherSettings, Settings};
+use crate::experiment::settings::{Definitions, Kind, LauncherSettings};
 
 #[derive(Clone)]
 pub struct Launchers(Arc<Shared>);
@@ -49,17 +49,17 @@ impl Launchers {
         }))
     }
 
-    pub fn get(&self, settings: &Arc<Settings>, own: &LauncherSettings) -> Box<dyn Launcher> {
-        let (launchers, settings, own) = (self.clone(), settings.clone(), own.clone());
+    pub fn get(&self, definitions: &Arc<Definitions>, own: &LauncherSettings) -> Box<dyn Launcher> {
+        let (launchers, definitions, own) = (self.clone(), definitions.clone(), own.clone());
         match own.kind {
             Kind::Mpirun => Box::new(mpirun::Mpirun {
                 launchers,
-                settings,
+                definitions,
                 own,
             }),
             Kind::Slurm => Box::new(slurm::Slurm {
                 launchers,
-                settings,
+                definitions,
                 own,
             }),
         }
@@ -136,14 +136,17 @@ impl Launchers {
     /// All that running an order takes, or why it cannot be run.
     pub(super) async fn job(
         &self,
-        settings: &Settings,
+        definitions: &Definitions,
         experiment: &str,
         order: &Order,
     ) -> Result<Job, String> {
         let (point, name) = (&order.point, &order.point.setup.launcher);
-        let own = settings.launcher(name).map_err(|found| found.to_string())?;
+        let own = definitions
+            .launchers
+            .get(name)
+            .ok_or_else(|| format!("there is no launcher `{name}`"))?;
         let toolchain = self.toolchain(name, own, order.needs.is_some()).await?;
-        let program = settings
+        let program = definitions
             .programs
             .get(&point.kernel)
             .filter(|_| order.needs.is_none());

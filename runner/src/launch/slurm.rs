@@ -16,7 +16,7 @@ use super::{
 };
 use crate::base::ids::LaunchId;
 use crate::base::text::{clip, plain};
-use crate::experiment::settings::{Kind, LauncherSettings, Settings};
+use crate::experiment::settings::{Definitions, Kind, LauncherSettings};
 
 /// The spool is looked at often, and the controller, which everyone shares, ever more rarely.
 const SPOOL_PAUSE: Duration = Duration::from_millis(250);
@@ -30,7 +30,7 @@ const USUAL_LIMIT: f64 = 4.0 * 3600.0;
 
 pub struct Slurm {
     pub launchers: Launchers,
-    pub settings: Arc<Settings>,
+    pub definitions: Arc<Definitions>,
     pub own: LauncherSettings,
 }
 
@@ -42,9 +42,9 @@ impl Launcher for Slurm {
     fn select(&self, mut queued: Vec<Order>) -> Vec<Order> {
         let allocation = |order: &Order| {
             let settings = self
-                .settings
-                .launcher(&order.point.setup.launcher)
-                .ok()
+                .definitions
+                .launchers
+                .get(&order.point.setup.launcher)
                 .filter(|settings| settings.kind == Kind::Slurm);
             (
                 order.point.ranks_by_host.len(),
@@ -96,7 +96,7 @@ impl Slurm {
         for order in &batch.orders {
             match self
                 .launchers
-                .job(&self.settings, &batch.experiment, order)
+                .job(&self.definitions, &batch.experiment, order)
                 .await
             {
                 Ok(job) => jobs.push(job),

@@ -68,7 +68,7 @@ impl Recorder<'_> {
         let Queue {
             store, launchers, ..
         } = self.queue;
-        let settings = self.queue.settings.last_valid();
+        let definitions = Arc::new(self.queue.settings.last_valid().definitions());
         let (batch, ending);
         if let Start::Resume(open) = start {
             batch = Batch {
@@ -77,7 +77,7 @@ impl Recorder<'_> {
                 experiment: uid,
             };
             ending = launchers
-                .get(&settings, &open.launcher)
+                .get(&definitions, &open.launcher)
                 .resume(&batch, self, signals)
                 .await;
         } else {
@@ -86,7 +86,7 @@ impl Recorder<'_> {
                 return Ok(());
             };
             // One that has gone from the settings fails its launches, each with that reason.
-            let own = settings
+            let own = definitions
                 .launchers
                 .get(&first.point.setup.launcher)
                 .cloned()
@@ -94,7 +94,7 @@ impl Recorder<'_> {
                     machine: machine.into(),
                     ..Default::default()
                 });
-            let launcher = launchers.get(&settings, &own);
+            let launcher = launchers.get(&definitions, &own);
             if launcher.capacity() > 1 {
                 queued = store
                     .queued(self.experiment, machine, launcher.capacity())

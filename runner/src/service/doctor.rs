@@ -224,7 +224,9 @@ impl Service {
             LastEvent::default(),
         );
         let (launcher, (signal, signals)) = (
-            self.queue.launchers.get(settings, own),
+            self.queue
+                .launchers
+                .get(&Arc::new(settings.definitions()), own),
             watch::channel(Signal::Go),
         );
         let mut running = launcher.run(&batch, &last, signals);

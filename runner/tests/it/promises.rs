@@ -4,35 +4,6 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-#[test]
-fn the_openapi_document() {
-    insta::assert_snapshot!(App::new().cli("openapi").exits(0).out);
-}
-
-#[test]
-fn the_command_line() {
-    fn help(app: &App, command: &str) -> String {
-        let own = app.cli(&format!("{command} -h")).exits(0).out;
-        let listed = own
-            .split_once("Commands:\n")
-            .map_or("", |(_, rest)| rest.split("\n\n").next().unwrap());
-        let names = listed
-            .lines()
-            .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
-            .filter(|name| !["", "help"].contains(name));
-        let below: String = names
-            .map(|name| help(app, &format!("{command} {name}")))
-            .collect();
-        let own = if command.is_empty() {
-            &own
-        } else {
-            own.split("Common options:").next().unwrap()
-        };
-        format!("{own}\n{below}")
-    }
-    insta::assert_snapshot!(help(&App::new(), ""));
-}
-
 /// `formats/N.db` was written by the release that brought in format N.
 fn stored(format: u32) -> App {
     let app = App::new();

@@ -1,6 +1,7 @@
 //! The operator's settings: the only place for executables, raw flags, hosts, paths and addresses.
 
 mod allow;
+mod definitions;
 mod launcher;
 mod program;
 
@@ -8,6 +9,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 pub use allow::Allow;
+pub use definitions::Definitions;
 pub use launcher::{Kind, LauncherSettings, StartWith};
 pub use program::{MetricSource, Program, Take, WALL_TIME, fill};
 use ranksweep_protocol::{ParamKind, Value};
@@ -109,6 +111,13 @@ impl Settings {
             tracking,
             webhooks,
         })
+    }
+
+    pub fn definitions(&self) -> Definitions {
+        Definitions {
+            launchers: self.launchers.clone(),
+            programs: self.programs.clone(),
+        }
     }
 
     pub fn launcher(&self, name: &str) -> Result<&LauncherSettings, Diagnostic> {
