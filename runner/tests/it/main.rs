@@ -15,6 +15,7 @@ mod programs;
 mod promises;
 mod queue;
 mod rest;
+mod rules;
 mod support;
 mod sweep;
 mod tracking;

@@ -1,0 +1,22 @@
+//! The rules that every answer obeys, each held against seeded random operations.
+
+use rand::SeedableRng;
+use rand_chacha::ChaCha8Rng;
+
+/// The source of a test's random choices. `SEED` chooses another sequence.
+#[allow(dead_code)]
+fn choices() -> ChaCha8Rng {
+    let seed = number_from_environment("SEED").unwrap_or(1);
+    println!("SEED={seed}");
+    ChaCha8Rng::seed_from_u64(seed)
+}
+
+/// How many operations a test makes: `STEPS`, or else as many as it usually does.
+#[allow(dead_code)]
+fn steps(usual: u64) -> u64 {
+    number_from_environment("STEPS").unwrap_or(usual)
+}
+
+fn number_from_environment(name: &str) -> Option<u64> {
+    Some(std::env::var(name).ok()?.parse().expect("a whole number"))
+}
