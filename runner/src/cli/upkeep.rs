@@ -17,9 +17,8 @@ use crate::base::units::count;
 use crate::queue::Pruned;
 use crate::report::formats::Format;
 use crate::service::{Finding, Severity};
-use crate::tracking::imports::{
-    ARCHIVE_START_BYTES, ImportFormat, ImportOptions, Imported, check_archive_start,
-};
+use crate::tracking::archive::{ARCHIVE_START_BYTES, check_archive_start};
+use crate::tracking::imports::{ImportFormat, ImportOptions, Imported};
 
 pub fn export(connection: &Connection, id: Option<ExperimentId>, options: &ReportOptions) -> Done {
     match id {

@@ -6,11 +6,8 @@ use axum::http::StatusCode;
 use utoipa_axum::routes;
 
 use super::{App, Routes};
-use crate::base::changed::Changed;
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::base::ids::NoteId;
-use crate::base::text::check_name;
-use crate::service::Service;
 use crate::tracking::machines::{Machine, MachineChange, NewNote, Note};
 
 pub fn routes() -> Routes {
@@ -22,15 +19,10 @@ pub fn routes() -> Routes {
         .routes(routes!(remove_note))
 }
 
-fn changed(service: &Service) -> StatusCode {
-    service.queue.announce(Changed::Tracking);
-    StatusCode::NO_CONTENT
-}
-
 /// Lists machines.
 #[utoipa::path(get, path = "/machines", responses((status = 200, description = "By name", body = [Machine])))]
 async fn list_machines(State(service): App) -> Result<Json<Vec<Machine>>> {
-    service.tracking.store.machines().await.map(Json)
+    service.tracking.machines().await.map(Json)
 }
 
 /// Renames a machine. Its histories go on.
@@ -40,13 +32,11 @@ async fn rename_machine(
     Path(name): Path<String>,
     Json(change): Json<MachineChange>,
 ) -> Result<StatusCode> {
-    check_name("`name`", &change.name).map_err(Error::invalid)?;
     service
         .tracking
-        .store
         .rename_machine(&name, &change.name)
         .await
-        .map(|()| changed(&service))
+        .map(|()| StatusCode::NO_CONTENT)
 }
 
 /// Hands a machine's histories, and all its future results, to another.
@@ -58,10 +48,9 @@ async fn merge_machine(
 ) -> Result<StatusCode> {
     service
         .tracking
-        .store
         .merge_machine(&name, &into.name)
         .await
-        .map(|()| changed(&service))
+        .map(|()| StatusCode::NO_CONTENT)
 }
 
 /// Adds a dated note, which history charts show.
@@ -79,7 +68,7 @@ async fn add_note(
 /// Lists notes.
 #[utoipa::path(get, path = "/notes", responses((status = 200, description = "The oldest first", body = [Note])))]
 async fn list_notes(State(service): App) -> Result<Json<Vec<Note>>> {
-    service.tracking.store.notes(None).await.map(Json)
+    service.tracking.notes().await.map(Json)
 }
 
 /// Removes a note.
@@ -87,8 +76,7 @@ async fn list_notes(State(service): App) -> Result<Json<Vec<Note>>> {
 async fn remove_note(State(service): App, Path(id): Path<NoteId>) -> Result<StatusCode> {
     service
         .tracking
-        .store
-        .delete_note(id)
+        .remove_note(id)
         .await
-        .map(|()| changed(&service))
+        .map(|()| StatusCode::NO_CONTENT)
 }

@@ -14,6 +14,7 @@ use utoipa_axum::routes;
 use super::{App, Routes};
 use crate::base::error::Result;
 use crate::base::limits;
+use crate::tracking::census::Count;
 use crate::tracking::series::SeriesFilter;
 
 type Gauges = Family<Vec<(&'static str, String)>, Gauge<f64, AtomicU64>>;
@@ -30,9 +31,14 @@ async fn metrics(State(service): App) -> Result<impl IntoResponse> {
         BTreeMap::<String, Gauges>::new(),
         Gauges::default(),
     );
-    for (what, state, count) in service.tracking.store.census().await? {
+    for Count {
+        subject,
+        state,
+        count,
+    } in service.tracking.census().await?
+    {
         counts
-            .entry(what)
+            .entry(subject)
             .or_default()
             .get_or_create(&vec![("state", state)])
             .set(count as f64);
@@ -46,7 +52,7 @@ async fn metrics(State(service): App) -> Result<impl IntoResponse> {
         ..SeriesFilter::default()
     };
     loop {
-        let page = service.tracking.store.all_series(&filter).await?;
+        let page = service.tracking.list_series(&filter).await?;
         for series in page.series {
             let Some(&Some(value)) = series.recent.first() else {
                 continue;

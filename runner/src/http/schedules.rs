@@ -34,7 +34,7 @@ async fn add_schedule(
 /// Lists schedules.
 #[utoipa::path(get, path = "/schedules", responses((status = 200, description = "By name", body = [Scheduled])))]
 async fn list_schedules(State(service): App) -> Result<Json<Vec<Scheduled>>> {
-    service.tracking.store.schedules().await.map(Json)
+    service.tracking.schedules().await.map(Json)
 }
 
 /// Removes a schedule. Its experiments stay.
@@ -50,15 +50,11 @@ async fn remove_schedule(State(service): App, Path(name): Path<String>) -> Resul
 /// Pauses a schedule.
 #[utoipa::path(post, path = "/schedules/{name}/pause", responses((status = 200, description = "It", body = Scheduled)))]
 async fn pause_schedule(State(service): App, Path(name): Path<String>) -> Result<Json<Scheduled>> {
-    service.tracking.pause_schedule(&name, true).await.map(Json)
+    service.tracking.pause_schedule(&name).await.map(Json)
 }
 
 /// Resumes a schedule from now on.
 #[utoipa::path(post, path = "/schedules/{name}/resume", responses((status = 200, description = "It", body = Scheduled)))]
 async fn resume_schedule(State(service): App, Path(name): Path<String>) -> Result<Json<Scheduled>> {
-    service
-        .tracking
-        .pause_schedule(&name, false)
-        .await
-        .map(Json)
+    service.tracking.resume_schedule(&name).await.map(Json)
 }

@@ -25,7 +25,7 @@ async fn list_series(
     State(service): App,
     Query(filter): Query<SeriesFilter>,
 ) -> Result<Json<SeriesPage>> {
-    service.tracking.store.all_series(&filter).await.map(Json)
+    service.tracking.list_series(&filter).await.map(Json)
 }
 
 /// A series' history, with its changes and notes.
@@ -54,7 +54,7 @@ async fn exclude(
 ) -> Result<StatusCode> {
     service
         .tracking
-        .exclude(id, scope.series, Some(&exclusion.reason))
+        .exclude(id, scope.series, &exclusion.reason)
         .await
         .map(|()| StatusCode::NO_CONTENT)
 }
@@ -68,7 +68,7 @@ async fn restore(
 ) -> Result<StatusCode> {
     service
         .tracking
-        .exclude(id, scope.series, None)
+        .restore(id, scope.series)
         .await
         .map(|()| StatusCode::NO_CONTENT)
 }

@@ -21,9 +21,8 @@ use crate::base::error::{Error, Result};
 use crate::base::{limits, text, units};
 use crate::queue::{Pruned, Pruning};
 use crate::service::{Finding, ServerInfo};
-use crate::tracking::imports::{
-    ARCHIVE_START_BYTES, ImportFormat, ImportOptions, Imported, check_archive_start,
-};
+use crate::tracking::archive::{ARCHIVE_START_BYTES, check_archive_start};
+use crate::tracking::imports::{ImportFormat, ImportOptions, Imported};
 
 pub fn routes() -> Routes {
     Routes::new()

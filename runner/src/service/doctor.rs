@@ -79,8 +79,7 @@ impl Service {
         }));
         let failing = self
             .tracking
-            .store
-            .outbox()
+            .pending_calls()
             .await?
             .into_iter()
             .filter_map(|delivery| {

@@ -48,8 +48,7 @@ impl Service {
             let mut report = self.queue.reports.store.measured(id).await?;
             report.state = report.final_state();
             self.tracking
-                .store
-                .record_series(&report, experiment.track.as_deref())
+                .revise_series(&report, experiment.track.as_deref())
                 .await?;
             let report = self.queue.reports.analyse(report).await?;
             self.queue.store.end(id, report.state, report.gate).await?;

@@ -1,7 +1,8 @@
 //! Histories of results, the changes in them, and who is told.
 
 pub mod alerts;
-mod census;
+pub mod archive;
+pub mod census;
 pub mod detect;
 mod historian;
 pub mod imports;

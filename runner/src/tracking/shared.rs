@@ -9,7 +9,7 @@ use crate::database::Database;
 use crate::queue::Queue;
 
 pub struct Tracking {
-    pub store: TrackingStore,
+    pub(super) store: TrackingStore,
     pub(super) queue: Arc<Queue>,
     pub(super) wake_scheduler: Notify,
     pub(super) wake_notifier: Notify,

@@ -224,8 +224,30 @@ impl Tracking {
             .map(drop)
     }
 
-    /// `state` is acknowledged or accepted.
-    pub async fn answer_alert(&self, id: AlertId, state: AlertState) -> Result<Alert> {
+    pub async fn alerts(&self, filter: &AlertFilter) -> Result<super::AlertPage> {
+        if filter.state.as_deref().is_some_and(|state| {
+            state != "open" && serde_json::from_value::<AlertState>(state.into()).is_err()
+        }) {
+            return Err(Error::invalid(
+                "`state` must be open, provisional, confirmed, dismissed, acknowledged or accepted",
+            ));
+        }
+        self.store.alerts(filter).await
+    }
+
+    pub async fn alert(&self, id: AlertId) -> Result<Alert> {
+        self.store.alert(id).await
+    }
+
+    pub async fn acknowledge_alert(&self, id: AlertId) -> Result<Alert> {
+        self.answer_alert(id, AlertState::Acknowledged).await
+    }
+
+    pub async fn accept_alert(&self, id: AlertId) -> Result<Alert> {
+        self.answer_alert(id, AlertState::Accepted).await
+    }
+
+    async fn answer_alert(&self, id: AlertId, state: AlertState) -> Result<Alert> {
         if self.store.alert(id).await?.state == AlertState::Dismissed {
             return Err(Error::Conflict(format!(
                 "alert {id} was dismissed by its re-runs, so there is nothing to answer"

@@ -1,5 +1,6 @@
 //! Machines, and the dated notes about them.
 
+mod manage;
 pub(super) mod sql;
 mod types;
 

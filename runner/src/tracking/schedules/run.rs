@@ -70,8 +70,19 @@ impl Tracking {
         .await
     }
 
-    /// What was due while it was paused is not made up for.
-    pub async fn pause_schedule(&self, name: &str, paused: bool) -> Result<Scheduled> {
+    pub async fn schedules(&self) -> Result<Vec<Scheduled>> {
+        self.store.schedules().await
+    }
+
+    pub async fn pause_schedule(&self, name: &str) -> Result<Scheduled> {
+        self.set_paused(name, true).await
+    }
+
+    pub async fn resume_schedule(&self, name: &str) -> Result<Scheduled> {
+        self.set_paused(name, false).await
+    }
+
+    async fn set_paused(&self, name: &str, paused: bool) -> Result<Scheduled> {
         let _held = self.scheduling.lock().await;
         let schedule = self.store.schedule(name).await?;
         self.put_schedule(Scheduled {

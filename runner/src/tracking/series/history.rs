@@ -61,8 +61,33 @@ impl Tracking {
         })
     }
 
-    /// No reason restores the results.
+    pub async fn list_series(&self, filter: &super::SeriesFilter) -> Result<super::SeriesPage> {
+        self.store.all_series(filter).await
+    }
+
+    /// Brings the series up to date with an experiment's corrected results, and raises no alert.
+    pub async fn revise_series(
+        &self,
+        report: &crate::report::Report,
+        track: Option<&str>,
+    ) -> Result<()> {
+        self.store.record_series(report, track).await.map(drop)
+    }
+
     pub async fn exclude(
+        &self,
+        experiment: ExperimentId,
+        series: Option<SeriesId>,
+        reason: &str,
+    ) -> Result<()> {
+        self.set_exclusion(experiment, series, Some(reason)).await
+    }
+
+    pub async fn restore(&self, experiment: ExperimentId, series: Option<SeriesId>) -> Result<()> {
+        self.set_exclusion(experiment, series, None).await
+    }
+
+    async fn set_exclusion(
         &self,
         experiment: ExperimentId,
         series: Option<SeriesId>,

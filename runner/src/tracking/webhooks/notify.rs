@@ -40,6 +40,11 @@ pub async fn run(tracking: Arc<Tracking>) {
 }
 
 impl Tracking {
+    /// The calls that have not succeeded yet, the soonest first.
+    pub async fn pending_calls(&self) -> Result<Vec<Delivery>> {
+        self.store.outbox().await
+    }
+
     pub fn deliveries(&self, alert: &Alert) -> Vec<Delivery> {
         let settings = self.queue.settings.last_valid();
         let causes = alert.causes.iter().take(5).map(|cause| {

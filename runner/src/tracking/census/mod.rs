@@ -1,0 +1,5 @@
+//! Counts for the metrics endpoint.
+
+mod sql;
+
+pub use sql::Count;
