@@ -8,6 +8,7 @@ mod connection;
 mod experiments;
 mod failure;
 mod follow;
+mod logging;
 mod output;
 mod serve;
 mod submit;
@@ -20,6 +21,8 @@ use arguments::{Cli, Command};
 use clap::{CommandFactory, Parser};
 use connection::Connection;
 use failure::Failure;
+use logging::Log;
+use tracing::level_filters::LevelFilter;
 
 use crate::launch;
 use crate::launch::process;
@@ -37,12 +40,6 @@ pub fn main() -> ExitCode {
     let provider = rustls::crypto::ring::default_provider();
     _ = provider.install_default();
 
-    tracing_subscriber::fmt()
-        .with_writer(std::io::stderr)
-        .with_target(false)
-        .with_ansi(false)
-        .with_max_level(tracing::Level::INFO)
-        .init();
     // More threads would only wake up beside the ranks that are being timed.
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .worker_threads(2)
@@ -55,6 +52,10 @@ pub fn main() -> ExitCode {
 }
 
 fn run(cli: &Cli, runtime: &tokio::runtime::Handle) -> Done {
+    let _log = Log::start(match cli.command {
+        Command::Serve { .. } => LevelFilter::INFO,
+        _ => LevelFilter::WARN,
+    })?;
     let connect = |role| Connection::open(&cli.global, runtime, role);
     let visit = || connect(Role::Visit);
     let waiting = |wait: bool| connect(if wait { Role::Run } else { Role::Visit });

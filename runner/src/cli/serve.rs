@@ -33,6 +33,6 @@ pub fn run(global: &Global, runtime: &Handle, listen: &str) -> Done {
         ))?;
     }
     runtime.block_on(interrupts.next());
-    eprintln!("Stopping. What has not finished goes on at the next start.");
+    tracing::info!("stopping; what has not finished goes on at the next start");
     Ok(0)
 }

@@ -18,7 +18,9 @@ pub struct Server {
 
 impl App {
     pub fn serve(&self) -> Server {
-        Server::start(self.command("serve --listen 127.0.0.1:0"))
+        let mut command = self.command("serve --listen 127.0.0.1:0");
+        command.env("RANKSWEEP_LOG", "warn");
+        Server::start(command)
     }
 }
 
