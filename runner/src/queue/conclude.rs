@@ -10,13 +10,13 @@ use crate::base::error::Result;
 use crate::base::ids::ExperimentId;
 use crate::base::state::State;
 use crate::experiment::plan::more_rounds;
-use crate::report::{PointReport, Report};
+use crate::report::{MeasuredPoint, Results};
 
 /// Keeps the history of results. The queue calls it when an experiment ends, and may repeat a call
 /// after a restart.
 pub trait Historian: Send + Sync {
     /// Takes in an experiment's results, just before the experiment is marked as ended.
-    fn record<'a>(&'a self, report: &'a Report) -> BoxFuture<'a, Result<()>>;
+    fn record<'a>(&'a self, report: &'a Results) -> BoxFuture<'a, Result<()>>;
 
     /// Does what had to wait until the experiment was marked as ended.
     fn follow_up(&self, experiment: ExperimentId) -> BoxFuture<'_, Result<()>>;
@@ -28,7 +28,7 @@ impl Queue {
         if work.cancelling {
             self.store.end(work.id, State::Cancelled, None).await?;
         } else {
-            let mut report = self.reports.store.measured(work.id).await?;
+            let mut report = self.reports.results(work.id).await?;
             let (keys, rounds) = unfinished(&report);
             if rounds > 0 {
                 return self
@@ -37,9 +37,9 @@ impl Queue {
                     .await;
             }
             report.state = report.final_state();
-            let report = self.reports.analyse(report).await?;
+            let gate = self.reports.give_verdict(&report).await?;
             historian.record(&report).await?;
-            self.store.end(work.id, report.state, report.gate).await?;
+            self.store.end(work.id, report.state, gate).await?;
             historian.follow_up(work.id).await?;
             self.announce(Changed::Tracking);
         }
@@ -49,11 +49,11 @@ impl Queue {
 }
 
 /// The points whose intervals are still too wide, with their baselines, and the rounds to add.
-fn unfinished(report: &Report) -> (Vec<&str>, u32) {
+fn unfinished(report: &Results) -> (Vec<&str>, u32) {
     let launches = report.outline.launches;
     let has_room =
-        |point: &&PointReport| point.state == State::Passed && point.launches < launches.max;
-    let wanted = |point: &PointReport| {
+        |point: &&MeasuredPoint| point.state == State::Passed && point.launches < launches.max;
+    let wanted = |point: &MeasuredPoint| {
         point
             .primary()
             .map_or(0, |metric| more_rounds(launches, &metric.values))

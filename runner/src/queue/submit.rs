@@ -312,8 +312,7 @@ impl Queue {
         };
         let baseline = self
             .reports
-            .store
-            .measured(id)
+            .results(id)
             .await
             .map_err(|error| field.must(format!("matches nothing: {error}")))?;
         let keys: HashSet<&str> = keys.into_iter().collect();
@@ -357,7 +356,7 @@ impl Queue {
 
     /// Queues an experiment's points again as they were resolved: all, or those that did not pass.
     pub async fn rerun(&self, id: ExperimentId, only_failed: bool) -> Result<ExperimentId> {
-        let report = self.reports.store.measured(id).await?;
+        let report = self.reports.results(id).await?;
         let failed = report
             .points
             .iter()
@@ -418,7 +417,7 @@ impl Queue {
             source,
             outline: plan::Outline {
                 seed: Some(rand::random()),
-                ..self.reports.store.measured(id).await?.outline
+                ..self.reports.results(id).await?.outline
             },
             points,
         };

@@ -3,13 +3,23 @@
 use itertools::Itertools;
 use ranksweep_protocol::Better;
 
-use super::{Comparison, Gate, PointReport, Report};
+use super::types::{Comparison, Gate, PointReport};
 use crate::base::state::State;
 use crate::base::text::clip;
 use crate::base::units::{count, figure, percent, quantity};
+use crate::experiment::plan::Outline;
 use crate::stats::Verdict;
 
-pub fn of(report: &Report) -> String {
+/// What the answer about an experiment is drawn from.
+pub struct Findings<'a> {
+    pub state: State,
+    pub outline: &'a Outline,
+    pub points: &'a [PointReport],
+    pub comparisons: &'a [Comparison],
+    pub gate: Option<Gate>,
+}
+
+pub fn of(report: &Findings) -> String {
     let mut sentences = Vec::new();
     let failed = report
         .points
@@ -34,7 +44,7 @@ pub fn of(report: &Report) -> String {
         .iter()
         .any(|comparison| comparison.ratio.is_some())
     {
-        true => Some(of_comparisons(&report.comparisons, report.gate)),
+        true => Some(of_comparisons(report.comparisons, report.gate)),
         false => of_hosts(report)
             .or_else(|| of_scaling(report))
             .or_else(|| of_points(report)),
@@ -117,7 +127,7 @@ pub fn of_comparisons(comparisons: &[Comparison], gate: Option<Gate>) -> String 
     }
 }
 
-fn of_hosts(report: &Report) -> Option<String> {
+fn of_hosts(report: &Findings) -> Option<String> {
     let pinned = report
         .points
         .iter()
@@ -138,7 +148,7 @@ fn of_hosts(report: &Report) -> Option<String> {
     }
 }
 
-fn of_scaling(report: &Report) -> Option<String> {
+fn of_scaling(report: &Findings) -> Option<String> {
     let scaled = report
         .points
         .iter()
@@ -158,7 +168,7 @@ fn of_scaling(report: &Report) -> Option<String> {
     ))
 }
 
-fn of_points(report: &Report) -> Option<String> {
+fn of_points(report: &Findings) -> Option<String> {
     let shown = |point: &PointReport| {
         point
             .primary()

@@ -2,100 +2,102 @@
 
 use ranksweep_protocol::Ceiling;
 
-use super::{CeilingReport, PointRef, PointReport, Report};
+use super::results::{MeasuredPoint, Results};
+use super::types::{CeilingReport, PointRef};
+use crate::base::ids::ExperimentId;
 
-#[derive(Clone, Debug, PartialEq)]
+/// A limit of a machine, such as its memory bandwidth, as one point measured it.
+#[derive(Clone, Debug, PartialEq, sqlx::FromRow)]
 pub struct MeasuredCeiling {
     pub machine: String,
     pub name: String,
     pub hosts: u32,
     pub ranks: u32,
     pub value: f64,
-    pub source: PointRef,
+    pub experiment: ExperimentId,
+    /// The key of the point that measured it.
+    pub point: String,
 }
 
-/// Each of a point's metrics that has to do with a ceiling, and its median.
-fn tied<'a>(
-    report: &'a Report,
-    point: &'a PointReport,
-) -> impl Iterator<Item = (&'a Ceiling, &'a String, f64)> {
-    let metrics = report
-        .outline
-        .kernel(&point.point.kernel)
-        .into_iter()
-        .flat_map(|kernel| &kernel.metrics);
-    metrics.filter_map(|info| {
-        Some((
-            info.ceiling.as_ref()?,
-            &info.name,
-            point.metrics.get(&info.name)?.median?,
-        ))
+/// A metric of a point that measures a ceiling, or approaches one.
+struct CeilingMetric<'a> {
+    name: &'a str,
+    ceiling: &'a Ceiling,
+    median: f64,
+}
+
+fn ceiling_metrics<'a>(
+    results: &'a Results,
+    measured: &'a MeasuredPoint,
+) -> impl Iterator<Item = CeilingMetric<'a>> {
+    let kernel = results.outline.kernel(&measured.point.kernel);
+    let declared = kernel.into_iter().flat_map(|kernel| &kernel.metrics);
+    declared.filter_map(|info| {
+        Some(CeilingMetric {
+            name: &info.name,
+            ceiling: info.ceiling.as_ref()?,
+            median: measured.metrics.get(&info.name)?.median?,
+        })
     })
 }
 
-/// The limits that a report's points measure, the best of each last.
-pub fn ceilings(report: &Report) -> Vec<MeasuredCeiling> {
-    let mut found = Vec::new();
-    for point in report
-        .points
-        .iter()
-        .filter(|point| !point.point.oversubscribed)
-    {
-        for (ceiling, _, value) in tied(report, point) {
-            let Ceiling::Measures(name) = ceiling else {
-                continue;
-            };
-            let (hosts, ranks) = (
-                point.point.ranks_by_host.len() as u32,
-                point.point.placement.ranks,
-            );
-            let source = PointRef {
-                experiment: report.id,
-                key: point.point.key.clone(),
-            };
-            found.push(MeasuredCeiling {
-                machine: point.machine.clone(),
-                name: name.clone(),
-                hosts,
-                ranks,
-                value,
-                source,
-            });
+/// Lists the limits that an experiment's points measured, the highest last.
+///
+/// An oversubscribed point measures none.
+pub fn measured_ceilings(results: &Results) -> Vec<MeasuredCeiling> {
+    let mut ceilings = Vec::new();
+    for measured in &results.points {
+        if measured.point.oversubscribed {
+            continue;
+        }
+        for metric in ceiling_metrics(results, measured) {
+            if let Ceiling::Measures(name) = metric.ceiling {
+                ceilings.push(MeasuredCeiling {
+                    machine: measured.machine.clone(),
+                    name: name.clone(),
+                    hosts: measured.point.ranks_by_host.len() as u32,
+                    ranks: measured.point.placement.ranks,
+                    value: metric.median,
+                    experiment: results.id,
+                    point: measured.point.key.clone(),
+                });
+            }
         }
     }
-    found.sort_by(|a, b| a.value.total_cmp(&b.value));
-    found
+    ceilings.sort_by(|a, b| a.value.total_cmp(&b.value));
+    ceilings
 }
 
-/// A point takes the limit for its number of hosts, measured with the nearest number of ranks.
-pub fn set_against(report: &mut Report, ceilings: &[MeasuredCeiling]) {
-    let find = |point: &PointReport| {
-        tied(report, point).find_map(|(ceiling, metric, value)| {
-            let Ceiling::Approaches(name) = ceiling else {
-                return None;
-            };
-            let fits = |limit: &&MeasuredCeiling| {
-                limit.name == *name
-                    && limit.machine == point.machine
-                    && limit.hosts as usize == point.point.ranks_by_host.len()
-            };
-            let limit = ceilings
-                .iter()
-                .filter(fits)
-                .min_by_key(|limit| limit.ranks.abs_diff(point.point.placement.ranks))?;
-            Some(CeilingReport {
-                metric: metric.clone(),
-                name: name.clone(),
-                value: limit.value,
-                share: value / limit.value,
-                source: limit.source.clone(),
-            })
+/// Sets a point against the limit that it approaches, if its machine has measured that.
+///
+/// It takes the limit for its number of hosts that was measured with the nearest number of ranks.
+pub fn share_of_ceiling(
+    results: &Results,
+    measured: &MeasuredPoint,
+    ceilings: &[MeasuredCeiling],
+) -> Option<CeilingReport> {
+    ceiling_metrics(results, measured).find_map(|metric| {
+        let Ceiling::Approaches(name) = metric.ceiling else {
+            return None;
+        };
+        let applies = |limit: &&MeasuredCeiling| {
+            limit.name == *name
+                && limit.machine == measured.machine
+                && limit.hosts as usize == measured.point.ranks_by_host.len()
+        };
+        let limit = ceilings
+            .iter()
+            .filter(applies)
+            .min_by_key(|limit| limit.ranks.abs_diff(measured.point.placement.ranks))?;
+        Some(CeilingReport {
+            metric: metric.name.into(),
+            name: name.clone(),
+            value: limit.value,
+            share: metric.median / limit.value,
+            source: PointRef {
+                experiment: limit.experiment,
+                key: limit.point.clone(),
+            },
         })
-    };
-    let found: Vec<_> = report.points.iter().map(find).collect();
-    report
-        .points
-        .iter_mut()
-        .zip(found)
-        .for_each(|(point, ceiling)| point.ceiling = ceiling);
+    })
 }

@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use itertools::Itertools;
 use ranksweep_protocol::Better;
 
-use super::{
-    CompareReport, Comparison, Context, Contrast, Difference, Gate, PointRef, PointReport, Report,
-    SCHEMA, answer,
-};
+use super::answer;
+use super::gate::gate;
+use super::results::{MeasuredPoint, Results};
+use super::types::{CompareReport, Comparison, Contrast, Difference, Gate, PointRef, SCHEMA};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::suggest;
 use crate::experiment::plan::{Compare, series_label};
@@ -26,7 +26,7 @@ pub struct CompareOptions {
 }
 
 /// A baseline and its candidate.
-type Pair<'a> = (&'a PointReport, &'a PointReport);
+type Pair<'a> = (&'a MeasuredPoint, &'a MeasuredPoint);
 
 /// Keys leave defaults out, so they also match after a default has changed.
 fn is_alike((old, new): &Pair) -> bool {
@@ -36,21 +36,36 @@ fn is_alike((old, new): &Pair) -> bool {
         .all(|(name, value)| new.point.params.get(name).is_none_or(|own| own == value))
 }
 
+/// The earlier experiment that an experiment is compared with.
+#[derive(Default)]
+pub struct Baseline {
+    pub results: Option<Results>,
+    pub noise: Noise,
+}
+
+/// What an experiment's own `[compare]` comes to.
+#[derive(Default)]
+pub struct Judgement {
+    pub gate: Option<Gate>,
+    pub comparisons: Vec<Comparison>,
+    pub contrast: Option<Contrast>,
+}
+
 /// Carries out an experiment's own `[compare]`.
-pub fn within(report: &mut Report, context: &Context) {
+pub fn within(report: &Results, context: &Baseline) -> Judgement {
     let Some(rules) = &report.outline.compare else {
-        return;
+        return Judgement::default();
     };
-    let baseline = context.against.unwrap_or(report);
-    let by_key: HashMap<&str, &PointReport> = baseline
+    let baseline = context.results.as_ref().unwrap_or(report);
+    let by_key: HashMap<&str, &MeasuredPoint> = baseline
         .points
         .iter()
         .map(|point| (point.point.key.as_str(), point))
         .collect();
     let pair = |point| -> Option<Pair> {
-        let own: &PointReport = point;
+        let own: &MeasuredPoint = point;
         let key = if rules.against.is_some() {
-            context.against.and(Some(&own.point.key))
+            context.results.as_ref().and(Some(&own.point.key))
         } else {
             own.point.baseline.as_ref()
         };
@@ -63,7 +78,7 @@ pub fn within(report: &mut Report, context: &Context) {
         .filter(|pair| rules.against.is_none() || is_alike(pair))
         .collect();
     let comparisons = judge(baseline, &pairs, rules, &context.noise);
-    let contrast = context.against.map(|against| {
+    let contrast = context.results.as_ref().map(|against| {
         contrast(
             (against, &against.points.iter().collect_vec()),
             (report, &report.points.iter().collect_vec()),
@@ -71,14 +86,17 @@ pub fn within(report: &mut Report, context: &Context) {
             &context.noise,
         )
     });
-    report.gate = gate(&comparisons, rules).filter(|_| report.state.is_final());
-    (report.comparisons, report.contrast) = (comparisons, contrast);
+    Judgement {
+        gate: gate(&comparisons, rules).filter(|_| report.state.is_final()),
+        comparisons,
+        contrast,
+    }
 }
 
 /// Matches points by key or, where variants are named, by all but the variant.
 pub fn compare(
-    baseline: &Report,
-    candidate: &Report,
+    baseline: &Results,
+    candidate: &Results,
     options: &CompareOptions,
     noise: &Noise,
 ) -> Result<CompareReport, Diagnostic> {
@@ -104,7 +122,7 @@ pub fn compare(
             .help(suggest(name, known())));
     }
     let by_variant = options.baseline_variant.is_some() || options.candidate_variant.is_some();
-    let identity = |report: &Report, point: &PointReport| match by_variant {
+    let identity = |report: &Results, point: &MeasuredPoint| match by_variant {
         true => series_label(
             report.outline.kernel(&point.point.kernel),
             &crate::experiment::plan::Point {
@@ -114,7 +132,7 @@ pub fn compare(
         ),
         false => point.point.key.clone(),
     };
-    let known: HashMap<String, &PointReport> = old
+    let known: HashMap<String, &MeasuredPoint> = old
         .iter()
         .map(|&point| (identity(baseline, point), point))
         .collect();
@@ -149,9 +167,9 @@ pub fn compare(
 }
 
 fn side<'a>(
-    report: &'a Report,
+    report: &'a Results,
     variant: &Option<String>,
-) -> Result<Vec<&'a PointReport>, Diagnostic> {
+) -> Result<Vec<&'a MeasuredPoint>, Diagnostic> {
     let points = report
         .points
         .iter()
@@ -186,7 +204,7 @@ impl Comparison {
     }
 }
 
-fn judge(baseline: &Report, pairs: &[Pair], rules: &Compare, noise: &Noise) -> Vec<Comparison> {
+fn judge(baseline: &Results, pairs: &[Pair], rules: &Compare, noise: &Noise) -> Vec<Comparison> {
     let mut found = Vec::new();
     for &(old, new) in pairs {
         let names = if rules.metrics.is_empty() {
@@ -232,12 +250,12 @@ fn judge(baseline: &Report, pairs: &[Pair], rules: &Compare, noise: &Noise) -> V
 }
 
 /// A comparison that still lacks its verdict, with the test and the launches on its smaller side.
-type Measured = (Comparison, Option<(stats::Difference, usize)>);
+type Measured = (Comparison, Option<(stats::RatioTest, usize)>);
 
-fn measure(baseline: &Report, (old, new): Pair, name: &str, noise: &Noise) -> Option<Measured> {
+fn measure(baseline: &Results, (old, new): Pair, name: &str, noise: &Noise) -> Option<Measured> {
     let (before, after) = (old.metrics.get(name), new.metrics.get(name)?);
     let values = before.map_or(&[][..], |metric| metric.trusted());
-    let plain = stats::difference(values, after.trusted())
+    let plain = stats::ratio_test(values, after.trusted())
         .filter(|_| before.is_some_and(|before| before.unit == after.unit));
     let drift = noise.get(&(new.point.key.clone(), name.into()));
     let difference = plain.map(|plain| drift.map_or(plain, |&drift| plain.with_drift(drift)));
@@ -291,21 +309,7 @@ fn measure(baseline: &Report, (old, new): Pair, name: &str, noise: &Noise) -> Op
     ))
 }
 
-fn gate(comparisons: &[Comparison], rules: &Compare) -> Option<Gate> {
-    let is_open = comparisons.is_empty()
-        || comparisons
-            .iter()
-            .any(|comparison| comparison.verdict == Verdict::Inconclusive);
-    rules.fail_if_slower.map(
-        |_| match comparisons.iter().any(|comparison| comparison.trips_gate) {
-            true => Gate::Failed,
-            false if is_open && rules.fail_if_inconclusive => Gate::Undecided,
-            false => Gate::Passed,
-        },
-    )
-}
-
-type Side<'a> = (&'a Report, &'a [&'a PointReport]);
+type Side<'a> = (&'a Results, &'a [&'a MeasuredPoint]);
 
 fn contrast(old: Side, new: Side, pairs: &[Pair], noise: &Noise) -> Contrast {
     let unmatched = |(report, points): Side, matched: HashSet<&String>| {

@@ -78,6 +78,12 @@ pub struct PointReport {
     pub outlier: Option<Estimate>,
 }
 
+impl PointReport {
+    pub fn primary(&self) -> Option<&MetricReport> {
+        self.metrics.get(&self.primary_metric)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct MetricReport {
     pub unit: String,
@@ -90,6 +96,17 @@ pub struct MetricReport {
     pub values: Vec<f64>,
     /// Why the median or its interval is null.
     pub reason: Option<String>,
+}
+
+impl MetricReport {
+    /// Its values, or none if they cannot be trusted because a launch failed.
+    pub fn trusted(&self) -> &[f64] {
+        if self.median.is_some() {
+            &self.values
+        } else {
+            &[]
+        }
+    }
 }
 
 /// A point's primary metric against that of its `scaling_base`.

@@ -15,7 +15,7 @@ impl Service {
             self.queue.ensure_ended(id).await?,
             self.queue.settings.current()?,
         );
-        let mut outline = self.queue.reports.store.measured(id).await?.outline;
+        let mut outline = self.queue.reports.results(id).await?.outline;
         if !outline
             .kernels
             .iter()
@@ -45,13 +45,13 @@ impl Service {
         };
         self.queue.store.revise(id, &outline, revise).await?;
         if experiment.state != State::Cancelled {
-            let mut report = self.queue.reports.store.measured(id).await?;
+            let mut report = self.queue.reports.results(id).await?;
             report.state = report.final_state();
             self.tracking
                 .revise_series(&report, experiment.track.as_deref())
                 .await?;
-            let report = self.queue.reports.analyse(report).await?;
-            self.queue.store.end(id, report.state, report.gate).await?;
+            let gate = self.queue.reports.give_verdict(&report).await?;
+            self.queue.store.end(id, report.state, gate).await?;
         }
         [Changed::Experiment(id), Changed::Tracking]
             .into_iter()

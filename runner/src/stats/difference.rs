@@ -14,6 +14,15 @@ pub struct Estimate {
 }
 
 impl Estimate {
+    /// A figure that is known without error.
+    pub fn exactly(value: f64) -> Self {
+        Self {
+            value,
+            low: Some(value),
+            high: Some(value),
+        }
+    }
+
     pub fn times(self, factor: f64) -> Self {
         Self {
             value: self.value * factor,
@@ -32,21 +41,21 @@ impl Estimate {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Difference {
+pub struct RatioTest {
     /// The Hodges–Lehmann ratio of the candidate over the baseline.
     pub ratio: Estimate,
     pub p: f64,
 }
 
 /// `None` unless both sides have values, all above zero.
-pub fn difference(baseline: &[f64], candidate: &[f64]) -> Option<Difference> {
-    Some(Difference {
+pub fn ratio_test(baseline: &[f64], candidate: &[f64]) -> Option<RatioTest> {
+    Some(RatioTest {
         ratio: ratio(baseline, candidate)?,
         p: mann_whitney(baseline, candidate),
     })
 }
 
-/// The ratio of a [`difference`], without the cost of its test.
+/// The ratio of a [`ratio_test`], without the cost of its test.
 pub fn ratio(baseline: &[f64], candidate: &[f64]) -> Option<Estimate> {
     if !baseline.iter().chain(candidate).all(|&value| value > 0.0) {
         return None;
@@ -72,7 +81,7 @@ pub fn ratio(baseline: &[f64], candidate: &[f64]) -> Option<Estimate> {
     })
 }
 
-impl Difference {
+impl RatioTest {
     /// Allows for sides that were measured at different times, given the [`run_to_run_noise`].
     pub fn with_drift(self, noise: f64) -> Self {
         let (Estimate { value, low, high }, drift) = (self.ratio, noise * std::f64::consts::SQRT_2);

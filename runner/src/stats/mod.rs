@@ -7,7 +7,7 @@ mod summary;
 mod verdict;
 
 pub use correction::{benjamini_hochberg, launches_for_gate, smallest_p};
-pub use difference::{Difference, Estimate, difference, ratio, run_to_run_noise};
+pub use difference::{Estimate, RatioTest, ratio, ratio_test, run_to_run_noise};
 pub use summary::{LAUNCHES_FOR_INTERVAL, Summary, median, spread, summarize};
 pub use verdict::{SMALLEST_EFFECT, Verdict, launches_to_decide, slowdown, verdict};
 

@@ -111,8 +111,8 @@ fn correction_and_spread_match_scipy() {
 #[test]
 fn only_values_above_zero_give_a_ratio() {
     for bad in [&[][..], &[1.0, 0.0], &[-1.0], &[f64::NAN], &[f64::INFINITY]] {
-        assert_eq!(difference(bad, &[1.0]), None, "{bad:?}");
-        assert_eq!(difference(&[1.0], bad), None, "{bad:?}");
+        assert_eq!(ratio_test(bad, &[1.0]), None, "{bad:?}");
+        assert_eq!(ratio_test(&[1.0], bad), None, "{bad:?}");
     }
 }
 
@@ -168,9 +168,9 @@ fn verdicts_need_certainty_and_size() {
 fn sweep(draws: &mut Draws, launches: usize, factor: f64) -> Vec<Verdict> {
     let mut point = |at| {
         let candidate = draws.timings(launches, if at == 0 { factor } else { 1.0 }, 0.03);
-        difference(&draws.timings(launches, 1.0, 0.03), &candidate).unwrap()
+        ratio_test(&draws.timings(launches, 1.0, 0.03), &candidate).unwrap()
     };
-    let found: Vec<Difference> = (0..20).map(&mut point).collect();
+    let found: Vec<RatioTest> = (0..20).map(&mut point).collect();
     let adjusted = benjamini_hochberg(&found.iter().map(|found| found.p).collect::<Vec<_>>());
     found
         .iter()
@@ -242,7 +242,7 @@ fn history_keeps_drift_from_passing_for_a_difference() {
             let levels = draws.timings(runs + 1, 1.0, 0.05);
             let [old, new] = [runs - 1, runs].map(|run| draws.timings(6, levels[run], 0.005));
             let noise = run_to_run_noise(&levels[..runs]).unwrap();
-            difference(&old, &new).unwrap().with_drift(noise).p <= ALPHA
+            ratio_test(&old, &new).unwrap().with_drift(noise).p <= ALPHA
         });
         assert!((0.02..0.065).contains(&alarms), "{runs} runs: {alarms}");
     }
@@ -291,7 +291,7 @@ proptest! {
 
     #[test]
     fn swapping_sides_inverts_the_ratio_and_keeps_p(a in launches(), b in launches()) {
-        let (there, back) = (difference(&a, &b).unwrap(), difference(&b, &a).unwrap());
+        let (there, back) = (ratio_test(&a, &b).unwrap(), ratio_test(&b, &a).unwrap());
         assert_close(there.p, back.p);
         let ends = |ratio: Estimate| [ratio.low, Some(ratio.value), ratio.high].into_iter().flatten();
         ends(there.ratio).zip(ends(back.ratio.inverse())).for_each(|(x, y)| assert_close(x, y));
@@ -302,7 +302,7 @@ proptest! {
     #[test]
     fn without_ties_the_interval_agrees_with_the_test(seed: u64, n in 1..15usize, m in 1..15usize) {
         let mut draws = Draws::seeded(seed);
-        let found = difference(&draws.timings(n, 1.0, 0.1), &draws.timings(m, 1.1, 0.1)).unwrap();
+        let found = ratio_test(&draws.timings(n, 1.0, 0.1), &draws.timings(m, 1.1, 0.1)).unwrap();
         let excludes_one = found.ratio.low.zip(found.ratio.high).is_some_and(|(low, high)| low > 1.0 || high < 1.0);
         prop_assert_eq!(excludes_one, found.p <= ALPHA);
     }

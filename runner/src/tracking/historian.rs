@@ -7,10 +7,10 @@ use super::Tracking;
 use crate::base::error::Result;
 use crate::base::ids::ExperimentId;
 use crate::queue::Historian;
-use crate::report::Report;
+use crate::report::Results;
 
 impl Historian for Tracking {
-    fn record<'a>(&'a self, report: &'a Report) -> BoxFuture<'a, Result<()>> {
+    fn record<'a>(&'a self, report: &'a Results) -> BoxFuture<'a, Result<()>> {
         async move {
             let track = self.queue.store.experiment(report.id).await?.track;
             let seen = self.store.record_series(report, track.as_deref()).await?;

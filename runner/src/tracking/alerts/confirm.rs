@@ -11,7 +11,7 @@ use crate::base::limits;
 use crate::base::moment::Moment;
 use crate::launch::outcome::BINARY_HASH;
 use crate::queue::{NewExperiment, Origin};
-use crate::report::Report;
+use crate::report::Results;
 use crate::stats::median;
 use crate::tracking::detect::{Change, MOST_RERUNS, Settled};
 use crate::tracking::series::{Observation, Series};
@@ -41,12 +41,12 @@ impl Tracking {
     /// Weighs the evidence on each of an alert's series, and queues a re-run if more is needed.
     pub async fn settle(&self, id: AlertId) -> Result<()> {
         let reruns = self.store.confirmations(id).await?;
-        let mut reports: HashMap<Option<ExperimentId>, Vec<Report>> = HashMap::new();
+        let mut reports: HashMap<Option<ExperimentId>, Vec<Results>> = HashMap::new();
         for &(rerun, parent, _) in reruns.iter().filter(|rerun| rerun.2) {
             reports
                 .entry(parent)
                 .or_default()
-                .push(self.queue.reports.store.measured(rerun).await?);
+                .push(self.queue.reports.results(rerun).await?);
         }
         // By the experiment to repeat: the keys of the points that are still open, and their pace.
         let mut open = BTreeMap::<ExperimentId, (HashSet<String>, f64)>::new();
@@ -128,7 +128,7 @@ impl Tracking {
         part: &Suspicion,
         series: &Series,
         history: &[Observation],
-        reruns: &[Report],
+        reruns: &[Results],
     ) -> Result<Settled> {
         let seen = history.iter().find(|run| run.experiment == part.seen);
         let provenance = self
@@ -140,7 +140,7 @@ impl Tracking {
             .next()
             .and_then(|entries| entries.get(BINARY_HASH));
         // A re-run of another binary says nothing about this one.
-        let rerun_value = |report: &Report| {
+        let rerun_value = |report: &Results| {
             let point = report
                 .points
                 .iter()

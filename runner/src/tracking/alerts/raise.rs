@@ -10,7 +10,8 @@ use crate::base::error::Result;
 use crate::base::ids::{AlertId, SeriesId};
 use crate::base::text::clip;
 use crate::experiment::settings::WALL_TIME;
-use crate::report::{Difference, PointReport, Report, change};
+use crate::report::{Difference, MeasuredPoint, Results, change, outliers};
+use crate::stats::Estimate;
 use crate::tracking::Tracking;
 use crate::tracking::detect::{Change, RUNS_AFTER_DISMISSAL, suspect};
 use crate::tracking::series::{Observation, Seen};
@@ -19,7 +20,8 @@ use crate::tracking::series::{Observation, Seen};
 pub const WINDOW: u32 = 100;
 
 impl Tracking {
-    pub async fn review(&self, report: &Report, seen: &[Seen]) -> Result<()> {
+    pub async fn review(&self, report: &Results, seen: &[Seen]) -> Result<()> {
+        let outliers = outliers(report);
         let mut touched = BTreeSet::new();
         for seen in seen {
             let point = &report.points[seen.point];
@@ -50,7 +52,7 @@ impl Tracking {
                 .then(|| changed(&history, metric, &known))
                 .flatten();
             let faulty = (seen.metric == 0)
-                .then(|| faulty(report, point, &history, &known))
+                .then(|| faulty(report, point, outliers[seen.point], &history, &known))
                 .flatten();
             for (kind, index, change, detail) in changed.into_iter().chain(faulty) {
                 let (first, previous) = (
@@ -161,8 +163,9 @@ fn changed(history: &[Observation], metric: &MetricInfo, known: &[Suspicion]) ->
 
 /// A check that has begun to fail, or a host that stands out and was not reported lately.
 fn faulty(
-    report: &Report,
-    point: &PointReport,
+    report: &Results,
+    point: &MeasuredPoint,
+    outlier: Option<Estimate>,
     history: &[Observation],
     known: &[Suspicion],
 ) -> Option<Noticed> {
@@ -188,7 +191,7 @@ fn faulty(
     let is_known = known.iter().any(|part| {
         part.kind == AlertKind::Outlier && history[own].at.seconds_since(part.since) < REMINDER
     });
-    point.outlier.filter(|_| !is_known).map(|worse| {
+    outlier.filter(|_| !is_known).map(|worse| {
         (
             AlertKind::Outlier,
             own,

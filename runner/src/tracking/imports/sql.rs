@@ -229,7 +229,7 @@ impl Importing {
         )
         .await?;
         if archived.state != State::Cancelled {
-            let report = report::sql::measured(tx, id).await?;
+            let report = report::read_results(tx, id).await?;
             observations::record(tx, &report, archived.track.as_deref()).await?;
         }
         for (point, metric, reason) in &archived.exclusions {

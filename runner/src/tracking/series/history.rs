@@ -68,7 +68,7 @@ impl Tracking {
     /// Brings the series up to date with an experiment's corrected results, and raises no alert.
     pub async fn revise_series(
         &self,
-        report: &crate::report::Report,
+        report: &crate::report::Results,
         track: Option<&str>,
     ) -> Result<()> {
         self.store.record_series(report, track).await.map(drop)

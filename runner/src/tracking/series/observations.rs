@@ -12,7 +12,7 @@ use crate::base::state::State;
 use crate::base::text::digest;
 use crate::experiment::plan::{Point, series_label};
 use crate::report;
-use crate::report::{PointReport, Report};
+use crate::report::{MeasuredPoint, Results};
 use crate::tracking::store::TrackingStore;
 
 /// A series that an experiment added to, with the places of its point and its metric.
@@ -23,7 +23,7 @@ pub struct Seen {
 }
 
 impl TrackingStore {
-    pub async fn record_series(&self, report: &Report, track: Option<&str>) -> Result<Vec<Seen>> {
+    pub async fn record_series(&self, report: &Results, track: Option<&str>) -> Result<Vec<Seen>> {
         let mut tx = self.database.write().await?;
         let seen = record(&mut tx, report, track).await?;
         tx.commit().await?;
@@ -34,15 +34,15 @@ impl TrackingStore {
 /// For an experiment that has ended. Doing so again changes nothing but corrected values.
 pub async fn record(
     tx: &mut SqliteConnection,
-    report: &Report,
+    report: &Results,
     track: Option<&str>,
 ) -> Result<Vec<Seen>> {
-    report::sql::keep_ceilings(tx, report).await?;
+    report::keep_ceilings(tx, report).await?;
     let Some(track) = track else {
         return Ok(Vec::new());
     };
     let mut seen = Vec::new();
-    let has_ended = |point: &PointReport| matches!(point.state, State::Passed | State::Failed);
+    let has_ended = |point: &MeasuredPoint| matches!(point.state, State::Passed | State::Failed);
     for (at, point) in report
         .points
         .iter()
@@ -110,7 +110,7 @@ fn identity(point: &Point, kernel: &KernelInfo, metric: &MetricInfo) -> String {
 /// key and no value that differs: a parameter has been added or removed. Or else a new one.
 async fn series_of(
     tx: &mut SqliteConnection,
-    found: &PointReport,
+    found: &MeasuredPoint,
     kernel: &KernelInfo,
     metric: &MetricInfo,
     track: &str,

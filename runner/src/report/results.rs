@@ -1,0 +1,243 @@
+//! What an experiment has measured, with nothing yet concluded from it.
+
+use std::collections::BTreeMap;
+
+use ranksweep_protocol::{Check, MetricInfo};
+
+use super::tally::Tally;
+use super::types::MetricReport;
+use crate::base::ids::ExperimentId;
+use crate::base::moment::Moment;
+use crate::base::state::State;
+use crate::experiment::plan::{Labels, Outline, Point, label};
+use crate::launch::outcome::Provenance;
+use crate::stats::{self, Estimate, LAUNCHES_FOR_INTERVAL};
+
+/// A point is noisy once its launches scatter by more than this share of their median.
+const NOISY_SCATTER: f64 = 0.1;
+
+/// Fewer launches than this say nothing about their scatter.
+const LAUNCHES_FOR_SCATTER: u32 = 3;
+
+/// An experiment's measurements so far. They depend on no other experiment.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Results {
+    pub id: ExperimentId,
+    pub name: String,
+    pub labels: Labels,
+    pub state: State,
+    pub submitted_at: Moment,
+    pub outline: Outline,
+    /// The distinct set-ups that its launches ran in.
+    pub provenances: Vec<Provenance>,
+    pub points: Vec<MeasuredPoint>,
+}
+
+/// What the launches of one point have measured. `PointReport` describes the fields.
+#[derive(Clone, Debug, PartialEq)]
+pub struct MeasuredPoint {
+    pub point: Point,
+    pub label: String,
+    pub machine: String,
+    pub hosts: Vec<String>,
+    pub state: State,
+    pub launches: u32,
+    pub failed_launches: u32,
+    pub error: Option<String>,
+    pub provenance: Option<usize>,
+    pub primary_metric: String,
+    pub noisy: bool,
+    pub metrics: BTreeMap<String, MetricReport>,
+    pub checks: Vec<Check>,
+    pub facts: BTreeMap<String, serde_json::Value>,
+}
+
+/// The rows that hold an experiment's measurements.
+pub struct StoredResults {
+    pub experiment: ExperimentRow,
+    /// In the order of their ids.
+    pub provenances: Vec<ProvenanceRow>,
+    pub points: Vec<PointRow>,
+}
+
+#[derive(sqlx::FromRow)]
+pub struct ExperimentRow {
+    id: ExperimentId,
+    name: String,
+    #[sqlx(json)]
+    labels: Labels,
+    state: State,
+    submitted_at: Moment,
+    #[sqlx(json)]
+    outline: Outline,
+}
+
+#[derive(sqlx::FromRow)]
+pub struct ProvenanceRow {
+    id: i64,
+    #[sqlx(json)]
+    entries: Provenance,
+}
+
+#[derive(sqlx::FromRow)]
+pub struct PointRow {
+    #[sqlx(json)]
+    definition: Point,
+    #[sqlx(json)]
+    tally: Tally,
+    machine_name: String,
+    /// How many launches have been queued for it.
+    planned: u32,
+    /// The id of its latest launch's provenance.
+    provenance: Option<i64>,
+}
+
+impl Results {
+    /// Summarises the tally of each point.
+    pub(super) fn from_stored(stored: StoredResults) -> Self {
+        let StoredResults {
+            experiment,
+            provenances,
+            points,
+        } = stored;
+        let points = points
+            .into_iter()
+            .map(|row| MeasuredPoint::from_row(row, &experiment, &provenances))
+            .collect();
+        Self {
+            id: experiment.id,
+            name: experiment.name,
+            labels: experiment.labels,
+            state: experiment.state,
+            submitted_at: experiment.submitted_at,
+            outline: experiment.outline,
+            provenances: provenances.into_iter().map(|row| row.entries).collect(),
+            points,
+        }
+    }
+
+    /// The state in which the experiment ends, once all its launches have run.
+    pub fn final_state(&self) -> State {
+        if self.points.iter().any(|point| point.state == State::Failed) {
+            State::Failed
+        } else {
+            State::Passed
+        }
+    }
+}
+
+impl MeasuredPoint {
+    fn from_row(row: PointRow, experiment: &ExperimentRow, provenances: &[ProvenanceRow]) -> Self {
+        let state = point_state(&row, experiment.state);
+        let mut point = row.definition;
+        let tally = row.tally;
+        point.oversubscribed |= tally.oversubscribed;
+
+        let kernel = experiment.outline.kernel(&point.kernel);
+        let declared = kernel.map_or(&[][..], |kernel| &kernel.metrics);
+        let metrics = summarize_metrics(declared, tally.values, tally.error.as_deref());
+        let primary_metric = declared.first().map(|info| info.name.clone());
+        let primary_metric = primary_metric.unwrap_or_default();
+        let noisy = tally.passed >= LAUNCHES_FOR_SCATTER
+            && metrics.get(&primary_metric).is_some_and(is_noisy);
+        let provenance = row
+            .provenance
+            .and_then(|id| provenances.binary_search_by_key(&id, |row| row.id).ok());
+        Self {
+            label: label(&experiment.outline, &point),
+            point,
+            machine: row.machine_name,
+            hosts: tally.hosts,
+            state,
+            launches: tally.passed,
+            failed_launches: tally.failed,
+            error: tally.error,
+            provenance,
+            primary_metric,
+            noisy,
+            metrics,
+            checks: tally.checks,
+            facts: tally.facts,
+        }
+    }
+
+    pub fn primary(&self) -> Option<&MetricReport> {
+        self.metrics.get(&self.primary_metric)
+    }
+
+    /// How many times worse this point is than `reference`, on the primary metric.
+    ///
+    /// Both need values that can be trusted, all above zero.
+    pub(super) fn slowdown_from(&self, reference: &Self) -> Option<Estimate> {
+        let metric = self.primary()?;
+        let ratio = stats::ratio(reference.primary()?.trusted(), metric.trusted())?;
+        Some(stats::slowdown(ratio, metric.better))
+    }
+}
+
+fn point_state(row: &PointRow, experiment_state: State) -> State {
+    if row.tally.failed > 0 {
+        State::Failed
+    } else if row.tally.passed >= row.planned {
+        State::Passed
+    } else if experiment_state.is_final() {
+        State::Cancelled
+    } else if row.tally.passed == 0 {
+        State::Queued
+    } else {
+        State::Running
+    }
+}
+
+/// Summarises each declared metric that has values. The primary one is there even without any.
+fn summarize_metrics(
+    declared: &[MetricInfo],
+    mut values_by_metric: BTreeMap<String, Vec<f64>>,
+    failure: Option<&str>,
+) -> BTreeMap<String, MetricReport> {
+    let mut metrics = BTreeMap::new();
+    for (index, info) in declared.iter().enumerate() {
+        let values = values_by_metric.remove(&info.name);
+        if values.is_some() || index == 0 {
+            let metric = summarize_metric(info, values.unwrap_or_default(), failure);
+            metrics.insert(info.name.clone(), metric);
+        }
+    }
+    metrics
+}
+
+/// Finds the median of `values` and its interval.
+///
+/// A point with a `failure` has neither: one wrong answer among ten is a wrong answer.
+fn summarize_metric(info: &MetricInfo, values: Vec<f64>, failure: Option<&str>) -> MetricReport {
+    let summary = stats::summarize(&values).filter(|_| failure.is_none());
+    let interval = summary.and_then(|summary| summary.interval);
+    let reason = if let Some(failure) = failure {
+        Some(format!("a launch failed: {failure}"))
+    } else if summary.is_none() {
+        Some("no launch has finished".into())
+    } else if interval.is_none() {
+        Some(format!(
+            "an interval needs {LAUNCHES_FOR_INTERVAL} launches"
+        ))
+    } else {
+        None
+    };
+    let (low, high) = interval.unzip();
+    MetricReport {
+        unit: info.unit.clone(),
+        better: info.better,
+        median: summary.map(|summary| summary.median),
+        low,
+        high,
+        values,
+        reason,
+    }
+}
+
+fn is_noisy(metric: &MetricReport) -> bool {
+    match (stats::spread(&metric.values), metric.median) {
+        (Some(spread), Some(median)) => spread / median.abs() > NOISY_SCATTER,
+        _ => false,
+    }
+}
