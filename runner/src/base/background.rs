@@ -8,6 +8,9 @@ use tokio_util::sync::CancellationToken;
 use super::error::{Error, Result};
 use super::moment::Moment;
 
+/// How soon background work is tried again after it has failed.
+pub const RETRY_SECONDS: f64 = 2.0;
+
 /// Sleeps until it is woken or `due`. `false` once the service is stopping.
 pub async fn rest(stopping: &CancellationToken, wake: &Notify, due: Option<Moment>) -> bool {
     // Timers do not follow the wall clock through a suspend or a correction.
@@ -24,7 +27,7 @@ pub async fn rest(stopping: &CancellationToken, wake: &Notify, due: Option<Momen
 /// When to try again after background work has failed.
 pub fn after_failure(what: &str, error: &Error) -> Option<Moment> {
     tracing::warn!("{what}: {error}");
-    Some(Moment::now().plus(2.0))
+    Some(Moment::now().plus(RETRY_SECONDS))
 }
 
 /// Runs a long computation without holding up requests.

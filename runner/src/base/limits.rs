@@ -22,6 +22,8 @@ pub const LABELS: usize = 64;
 /// An experiment's priority, either way from zero.
 pub const PRIORITY: i64 = 1_000;
 
+/// One of a program's templates, which are stored with each experiment that runs it.
+pub const TEMPLATE_BYTES: usize = 16 << 20;
 /// What is kept of a launch's output: half from its start, half from its end.
 pub const LOG_BYTES: usize = 1 << 20;
 /// How often a launch is tried again when the cluster, not the launch, failed.

@@ -5,6 +5,7 @@ pub mod changed;
 pub mod diagnostic;
 pub mod error;
 pub mod files;
+pub mod fingerprint;
 pub mod host;
 pub mod ids;
 pub mod limits;

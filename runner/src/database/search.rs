@@ -17,24 +17,36 @@ pub struct Search {
     pub id: &'static str,
 }
 
+impl Search {
+    /// Selects the ids of the rows that [`search`] finds, for a whole statement to fetch them by.
+    pub fn for_ids(table: &'static str, text: Option<&str>) -> Self {
+        let mut sql = QueryBuilder::new("SELECT ");
+        sql.push("s.id");
+        Self::among(sql, table, text)
+    }
+
+    fn among(mut sql: QueryBuilder<Sqlite>, table: &'static str, text: Option<&str>) -> Self {
+        let Some(text) = text.filter(|text| !text.is_empty()) else {
+            sql.push(format_args!(" FROM {table} s WHERE true"));
+            return Self { sql, id: "s.id" };
+        };
+        sql.push(format_args!(
+            " FROM {table}_text t CROSS JOIN {table} s ON s.id = t.rowid WHERE "
+        ));
+        // The index knows no text shorter than a trigram, and its queries end at a NUL.
+        if text.chars().count() < 3 || text.contains('\0') {
+            sql.push("instr(lower(t.text), lower(");
+            sql.push_bind(text);
+            sql.push("))");
+        } else {
+            let phrase = format!("\"{}\"", text.replace('"', "\"\""));
+            sql.push("t.text MATCH ").push_bind(phrase);
+        }
+        Self { sql, id: "t.rowid" }
+    }
+}
+
 /// Selects from `table`, as `s`, the rows whose entry in `{table}_text` holds `text`.
 pub fn search(select: &'static str, table: &'static str, text: Option<&str>) -> Search {
-    let mut sql = QueryBuilder::new(select);
-    let Some(text) = text.filter(|text| !text.is_empty()) else {
-        sql.push(format_args!(" FROM {table} s WHERE true"));
-        return Search { sql, id: "s.id" };
-    };
-    sql.push(format_args!(
-        " FROM {table}_text t CROSS JOIN {table} s ON s.id = t.rowid WHERE "
-    ));
-    // The index knows no text shorter than a trigram, and its queries end at a NUL.
-    if text.chars().count() < 3 || text.contains('\0') {
-        sql.push("instr(lower(t.text), lower(")
-            .push_bind(text)
-            .push("))");
-    } else {
-        sql.push("t.text MATCH ")
-            .push_bind(format!("\"{}\"", text.replace('"', "\"\"")));
-    }
-    Search { sql, id: "t.rowid" }
+    Search::among(QueryBuilder::new(select), table, text)
 }

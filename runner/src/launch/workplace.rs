@@ -39,12 +39,16 @@ impl Workplace {
         let target = |source: &Path| path.join(source.file_name().unwrap_or_default());
         let filled = |source: &Path| PathBuf::from(fill(&source.to_string_lossy(), point));
         for input in program.inputs.iter().map(|input| filled(input)) {
-            copy(&input, &target(&input)).map_err(|error| {
-                format!("its input {} cannot be copied: {error}", input.display())
-            })?;
+            copy(&input, &target(&input))
+                .and_then(|()| program.frozen.check_copy(&input, &target(&input)))
+                .map_err(|error| {
+                    format!("its input {} cannot be copied: {error}", input.display())
+                })?;
         }
         for template in &program.templates {
-            let written = fs::read_to_string(template)
+            let written = program
+                .frozen
+                .template(template)
                 .and_then(|text| fs::write(target(template), fill(&text, point)));
             written.map_err(|error| {
                 format!(

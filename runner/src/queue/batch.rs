@@ -7,126 +7,126 @@ use std::time::Duration;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 
-use super::{OpenBatch, Queue};
+use super::Queue;
+use super::work::OpenBatch;
+use crate::base::background::RETRY_SECONDS;
 use crate::base::changed::Changed;
 use crate::base::error::Result;
 use crate::base::ids::ExperimentId;
 use crate::base::random::random_hex;
 use crate::base::units::figure;
-use crate::experiment::settings::LauncherSettings;
+use crate::experiment::settings::{Definitions, LauncherSettings};
 use crate::launch::{Batch, Ending, Event, Signal, Signals, Sink};
 
-pub enum Start {
-    /// The next launches in the queue.
-    Claim,
-    /// What an earlier process left open.
-    Resume(Box<OpenBatch>),
+/// Each launch of a scheduler's job carries its program's templates. This bounds them together.
+const BATCH_BYTES: usize = 64 << 20;
+
+/// Whether a task got its experiment anywhere. One that did not rests before its next attempt.
+pub enum Headway {
+    Made,
+    None,
 }
 
-/// Tells whether it went well: if not, its machine rests before the next.
-pub async fn run(
-    queue: Arc<Queue>,
-    experiment: ExperimentId,
-    uid: String,
-    machine: String,
-    start: Start,
-    signals: Signals,
-) -> bool {
-    let finished = AtomicBool::new(false);
-    let mut sink = Recorder {
-        queue: &queue,
-        experiment,
-        finished,
-        closing: None,
-    };
-    let is_resumed = matches!(start, Start::Resume(_));
-    match sink.carry_out(uid, &machine, start, signals.clone()).await {
-        Ok(()) => is_resumed || sink.finished.into_inner() || *signals.borrow() != Signal::Go,
-        Err(error) => {
-            tracing::warn!("experiment {experiment} cannot go on for now: {error}");
-            false
+/// An experiment's turn on a machine.
+pub struct Assignment {
+    pub queue: Arc<Queue>,
+    pub experiment: ExperimentId,
+    pub uid: String,
+    pub machine: String,
+    pub definitions: Arc<Definitions>,
+    /// A batch that was claimed earlier and never closed. It is picked up in place of a new one.
+    pub left_open: Option<OpenBatch>,
+    pub signals: Signals,
+}
+
+impl Assignment {
+    pub async fn run(self) -> Result<Headway> {
+        match &self.left_open {
+            Some(open) => self.resume(open).await,
+            None => self.claim_and_run().await,
         }
     }
-}
 
-struct Recorder<'a> {
-    queue: &'a Queue,
-    experiment: ExperimentId,
-    finished: AtomicBool,
-    /// The tag of a batch that ends with its one result. Closing it then saves a wait for the disk.
-    closing: Option<String>,
-}
-
-impl Recorder<'_> {
-    async fn carry_out(
-        &mut self,
-        uid: String,
-        machine: &str,
-        start: Start,
-        signals: Signals,
-    ) -> Result<()> {
-        let Queue {
-            store, launchers, ..
-        } = self.queue;
-        let definitions = Arc::new(self.queue.settings.last_valid().definitions());
-        let (batch, ending);
-        if let Start::Resume(open) = start {
-            batch = Batch {
-                orders: store.claimed(&open.tag).await?,
-                tag: open.tag,
-                experiment: uid,
-            };
-            ending = launchers
-                .get(&definitions, &open.launcher)
-                .resume(&batch, self, signals)
-                .await;
-        } else {
-            let mut queued = store.queued(self.experiment, machine, 1).await?;
-            let Some(first) = queued.first() else {
-                return Ok(());
-            };
-            // One that has gone from the settings fails its launches, each with that reason.
-            let own = definitions
-                .launchers
-                .get(&first.point.setup.launcher)
-                .cloned()
-                .unwrap_or_else(|| LauncherSettings {
-                    machine: machine.into(),
-                    ..Default::default()
-                });
-            let launcher = launchers.get(&definitions, &own);
-            if launcher.capacity() > 1 {
-                queued = store
-                    .queued(self.experiment, machine, launcher.capacity())
-                    .await?;
-            }
-            batch = Batch {
-                tag: random_hex::<8>(),
-                experiment: uid,
-                orders: launcher.select(queued),
-            };
-            self.closing = (launcher.capacity() == 1).then(|| batch.tag.clone());
-            store.claim(self.experiment, machine, &own, &batch).await?;
-            self.queue.announce(Changed::Experiment(self.experiment));
-            ending = match self.overspent(&own).await? {
-                None => launcher.run(&batch, self, signals).await,
-                Some(why) => {
-                    for order in &batch.orders {
-                        self.accept(order.refused(&why)).await;
-                    }
-                    Ending::Closed
-                }
-            };
+    async fn resume(&self, open: &OpenBatch) -> Result<Headway> {
+        let store = &self.queue.store;
+        let batch = Batch {
+            tag: open.tag.clone(),
+            experiment: self.uid.clone(),
+            orders: store.claimed(&open.tag).await?,
+        };
+        tracing::info!(experiment = %self.experiment, batch = open.tag, "picking up a batch");
+        let launcher = self.queue.launchers.get(&self.definitions, &open.launcher);
+        let recorder = Recorder::new(self, None);
+        let ending = launcher
+            .resume(&batch, &recorder, self.signals.clone())
+            .await;
+        if ending == Ending::Closed {
+            store.close_batch(&batch.tag).await?;
         }
-        let is_closed = self.closing.is_some() && *self.finished.get_mut();
+        Ok(Headway::Made)
+    }
+
+    /// Claims as many of the next launches as their launcher takes at once, and runs them.
+    async fn claim_and_run(&self) -> Result<Headway> {
+        let store = &self.queue.store;
+        let mut queued = store.queued(self.experiment, &self.machine, 1).await?;
+        let Some(first) = queued.first() else {
+            return Ok(Headway::None);
+        };
+        let launcher_settings = &self.definitions.launchers[&first.point.setup.launcher];
+        let launcher = self
+            .queue
+            .launchers
+            .get(&self.definitions, launcher_settings);
+        let takes_one = launcher.capacity() == 1;
+        if !takes_one {
+            let most = launcher.capacity().min(self.launches_that_fit());
+            queued = store.queued(self.experiment, &self.machine, most).await?;
+        }
+        let batch = Batch {
+            tag: random_hex::<8>(),
+            experiment: self.uid.clone(),
+            orders: launcher.select(queued),
+        };
+        let refusal = self.overspending(launcher_settings).await?;
+        store
+            .claim(self.experiment, &self.machine, launcher_settings, &batch)
+            .await?;
+        self.queue.announce(Changed::Experiment(self.experiment));
+
+        let recorder = Recorder::new(self, takes_one.then_some(&batch.tag));
+        let ending = match refusal {
+            None => launcher.run(&batch, &recorder, self.signals.clone()).await,
+            Some(reason) => {
+                for order in &batch.orders {
+                    recorder.accept(order.refused(&reason)).await;
+                }
+                Ending::Closed
+            }
+        };
+        let has_result = recorder.has_result.into_inner();
+        let is_closed = takes_one && has_result;
         if ending == Ending::Closed && !is_closed {
             store.close_batch(&batch.tag).await?;
         }
-        Ok(())
+        let was_told_to_stop = *self.signals.borrow() != Signal::Go;
+        if has_result || was_told_to_stop {
+            Ok(Headway::Made)
+        } else {
+            Ok(Headway::None)
+        }
     }
 
-    /// Estimates can be wrong, so the cap is also held against what was really used.
-    async fn overspent(&self, launcher: &LauncherSettings) -> Result<Option<String>> {
+    fn launches_that_fit(&self) -> u32 {
+        let programs = self.definitions.programs.values();
+        let largest = programs.map(|program| program.frozen.bytes()).max();
+        (BATCH_BYTES / largest.unwrap_or(0).clamp(1, BATCH_BYTES)) as u32
+    }
+
+    /// Why nothing more may start, if what was really used has reached the launcher's cap.
+    ///
+    /// The check at submission is not enough, since it rests on estimates.
+    async fn overspending(&self, launcher: &LauncherSettings) -> Result<Option<String>> {
         let Some(cap) = launcher.max_node_hours else {
             return Ok(None);
         };
@@ -138,28 +138,55 @@ impl Recorder<'_> {
             )
         }))
     }
+}
+
+/// Stores what a launcher reports of a batch.
+struct Recorder<'a> {
+    queue: &'a Queue,
+    experiment: ExperimentId,
+    /// The tag of a batch that ends with its one result. Closing it then saves a wait for the disk.
+    closes_with_result: Option<&'a str>,
+    has_result: AtomicBool,
+}
+
+impl<'a> Recorder<'a> {
+    fn new(assignment: &'a Assignment, closes_with_result: Option<&'a str>) -> Self {
+        Self {
+            queue: &assignment.queue,
+            experiment: assignment.experiment,
+            closes_with_result,
+            has_result: AtomicBool::new(false),
+        }
+    }
 
     async fn store(&self, event: &Event) -> Result<()> {
         let store = &self.queue.store;
+        let experiment = self.experiment;
         match event {
-            Event::Waiting(reason) => store.set_waiting(self.experiment, reason.as_deref()).await,
+            Event::Waiting(reason) => store.set_waiting(experiment, reason.as_deref()).await?,
             Event::Interrupted {
                 launch,
                 attempt,
                 reason,
-            } => store.interrupt(*launch, *attempt, reason).await,
+            } => {
+                store.interrupt(*launch, *attempt, reason).await?;
+                tracing::info!(%experiment, %launch, attempt, ?reason, "a launch was interrupted");
+            }
             Event::Finished {
                 launch,
                 attempt,
                 outcome,
             } => {
                 store
-                    .finish(*launch, *attempt, outcome, self.closing.as_deref())
+                    .finish(*launch, *attempt, outcome, self.closes_with_result)
                     .await?;
-                self.finished.store(true, Ordering::Relaxed);
-                Ok(())
+                self.has_result.store(true, Ordering::Relaxed);
+                let seconds = outcome.wall;
+                let failed = outcome.failure.is_some();
+                tracing::info!(%experiment, %launch, attempt, seconds, failed, "a launch ended");
             }
         }
+        Ok(())
     }
 }
 
@@ -168,13 +195,15 @@ impl Sink for Recorder<'_> {
         async move {
             // A result is kept in memory for as long as the disk is full.
             while let Err(error) = self.store(&event).await {
-                tracing::warn!(
-                    "a result of experiment {} cannot be stored yet: {error}",
-                    self.experiment
-                );
-                if tokio::time::timeout(Duration::from_secs(2), self.queue.stopping.cancelled())
+                let id = self.experiment;
+                tracing::warn!("a result of experiment {id} cannot be stored yet: {error}");
+                let pause = tokio::time::sleep(Duration::from_secs_f64(RETRY_SECONDS));
+                if self
+                    .queue
+                    .stopping
+                    .run_until_cancelled(pause)
                     .await
-                    .is_ok()
+                    .is_none()
                 {
                     return false;
                 }

@@ -1,85 +1,67 @@
 //! What happens when an experiment's queue has run dry.
 
-use std::collections::HashSet;
-
 use futures_util::future::BoxFuture;
 
-use super::{Queue, Work};
+use super::Queue;
+use super::decision::{Next, decide};
 use crate::base::changed::Changed;
 use crate::base::error::Result;
 use crate::base::ids::ExperimentId;
 use crate::base::state::State;
-use crate::experiment::plan::more_rounds;
-use crate::report::{MeasuredPoint, Results};
+use crate::report::Results;
 
 /// Keeps the history of results. The queue calls it when an experiment ends, and may repeat a call
 /// after a restart.
 pub trait Historian: Send + Sync {
     /// Takes in an experiment's results, just before the experiment is marked as ended.
-    fn record<'a>(&'a self, report: &'a Results) -> BoxFuture<'a, Result<()>>;
+    fn record<'a>(&'a self, results: &'a Results) -> BoxFuture<'a, Result<()>>;
 
     /// Does what had to wait until the experiment was marked as ended.
     fn follow_up(&self, experiment: ExperimentId) -> BoxFuture<'_, Result<()>>;
 }
 
 impl Queue {
-    /// Adds rounds to an adaptive experiment, or else ends it. It may safely be cut short and repeated.
-    pub async fn conclude(&self, work: &Work, historian: &dyn Historian) -> Result<()> {
-        if work.cancelling {
-            self.store.end(work.id, State::Cancelled, None).await?;
-        } else {
-            let mut report = self.reports.results(work.id).await?;
-            let (keys, rounds) = unfinished(&report);
-            if rounds > 0 {
-                return self
-                    .store
-                    .extend(work.id, report.outline.seed.unwrap_or(0), &keys, rounds)
-                    .await;
+    /// Queues what an experiment is to launch next, or else ends it.
+    ///
+    /// It may safely be cut short and repeated.
+    pub(super) async fn conclude(&self, id: ExperimentId, historian: &dyn Historian) -> Result<()> {
+        let results = self.reports.results(id).await?;
+        let next = tokio::task::block_in_place(|| decide(&results.outline, &results.points));
+        match next {
+            Next::Rounds { points, count } => {
+                let seed = results.outline.seed.unwrap_or(0);
+                self.store.extend(id, seed, &points, count).await?;
+                let points = points.len();
+                tracing::info!(experiment = %id, rounds = count, points, "rounds were added");
             }
-            report.state = report.final_state();
-            let gate = self.reports.give_verdict(&report).await?;
-            historian.record(&report).await?;
-            self.store.end(work.id, report.state, gate).await?;
-            historian.follow_up(work.id).await?;
-            self.announce(Changed::Tracking);
+            Next::End => self.end(results, historian).await?,
         }
-        self.announce(Changed::Experiment(work.id));
+        self.announce(Changed::Experiment(id));
         Ok(())
     }
-}
 
-/// The points whose intervals are still too wide, with their baselines, and the rounds to add.
-fn unfinished(report: &Results) -> (Vec<&str>, u32) {
-    let launches = report.outline.launches;
-    let has_room =
-        |point: &&MeasuredPoint| point.state == State::Passed && point.launches < launches.max;
-    let wanted = |point: &MeasuredPoint| {
-        point
-            .primary()
-            .map_or(0, |metric| more_rounds(launches, &metric.values))
-    };
-    let wide = report
-        .points
-        .iter()
-        .filter(has_room)
-        .filter(|point| wanted(point) > 0);
-    // A baseline goes on with its point, so that the two stay interleaved.
-    let keys: HashSet<&String> = wide
-        .clone()
-        .flat_map(|point| [Some(&point.point.key), point.point.baseline.as_ref()])
-        .flatten()
-        .collect();
-    let points = report
-        .points
-        .iter()
-        .filter(has_room)
-        .filter(|point| keys.contains(&point.point.key));
-    let rounds = wide
-        .map(wanted)
-        .chain(points.clone().map(|point| launches.max - point.launches))
-        .min();
-    (
-        points.map(|point| point.point.key.as_str()).collect(),
-        rounds.unwrap_or(0),
-    )
+    async fn end(&self, mut results: Results, historian: &dyn Historian) -> Result<()> {
+        let id = results.id;
+        results.state = results.final_state();
+        let gate = self.reports.give_verdict(&results).await?;
+        historian.record(&results).await?;
+        self.store.end(id, results.state, gate).await?;
+        let gate = gate.map(tracing::field::display);
+        tracing::info!(experiment = %id, state = %results.state, gate, "an experiment ended");
+
+        // The experiment has ended whatever becomes of this, and its listeners must hear so.
+        if let Err(error) = historian.follow_up(id).await {
+            tracing::warn!("the alert of experiment {id} is left to later runs: {error}");
+        }
+        self.announce(Changed::Tracking);
+        Ok(())
+    }
+
+    /// Ends an experiment that was cancelled, once none of its processes is left.
+    pub(super) async fn end_cancelled(&self, id: ExperimentId) -> Result<()> {
+        self.store.end(id, State::Cancelled, None).await?;
+        tracing::info!(experiment = %id, state = %State::Cancelled, "an experiment ended");
+        self.announce(Changed::Experiment(id));
+        Ok(())
+    }
 }

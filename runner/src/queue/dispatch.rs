@@ -1,193 +1,223 @@
 //! The dispatcher: one task that is woken whenever the queue changes, and keeps each machine busy.
 //!
 //! It keeps no state that matters: each pass reads what is wanted from the store, so a restart
-//! takes the same path as any other pass.
+//! takes the same path as any other pass. All that takes time runs in a task of its own.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use itertools::Itertools;
 use tokio::sync::watch;
-use tokio::task::{self, JoinSet};
+use tokio::task::{self, JoinError, JoinSet};
 
-use super::batch::Start;
-use super::{Historian, Queue, Work, batch};
-use crate::base::background::{after_failure, rest};
+use super::batch::{Assignment, Headway};
+use super::turns::{Activity, Rest, Situation, Task, Wait};
+use super::work::Work;
+use super::{Historian, Queue};
+use crate::base::background::{RETRY_SECONDS, after_failure, rest};
+use crate::base::changed::Changed;
 use crate::base::error::Result;
 use crate::base::ids::ExperimentId;
 use crate::base::moment::Moment;
 use crate::base::state::State;
-use crate::experiment::settings::LOCAL;
-use crate::launch::Signal;
-
-/// After batches that came to nothing, a machine rests for 1, 2, 4… seconds, up to this.
-const LONGEST_REST: f64 = 60.0;
+use crate::experiment::settings::Definitions;
+use crate::launch::{Signal, Signals};
 
 struct Running {
-    task: task::Id,
-    experiment: ExperimentId,
+    task: Task,
+    /// Only batches listen to it.
     signal: watch::Sender<Signal>,
+}
+
+impl Running {
+    /// Passes on a signal, unless one that is at least as strong has been given.
+    fn raise(&self, signal: Signal) {
+        if *self.signal.borrow() < signal {
+            self.signal.send_replace(signal);
+        }
+    }
 }
 
 struct Dispatcher {
     queue: Arc<Queue>,
     historian: Arc<dyn Historian>,
-    /// Each tells whether it finished a launch or was told to stop.
-    tasks: JoinSet<bool>,
-    /// By machine.
-    running: HashMap<String, Running>,
-    /// By machine: the fruitless batches in a row, and until when it rests.
-    resting: HashMap<String, (i32, Moment)>,
+    tasks: JoinSet<Result<Headway>>,
+    running: HashMap<task::Id, Running>,
+    rests: HashMap<Task, Rest>,
+    /// Those of the experiments that have not ended, so that no launch waits for them to be read.
+    definitions: HashMap<ExperimentId, Arc<Definitions>>,
 }
 
+/// Dispatches until the service stops, and then waits for what is under way.
 pub async fn run(queue: Arc<Queue>, historian: Arc<dyn Historian>) {
     let mut dispatcher = Dispatcher {
         queue: queue.clone(),
         historian,
         tasks: JoinSet::new(),
         running: HashMap::new(),
-        resting: HashMap::new(),
+        rests: HashMap::new(),
+        definitions: HashMap::new(),
     };
     loop {
-        let due = dispatcher
-            .pass()
-            .await
-            .unwrap_or_else(|error| after_failure("dispatching is paused", &error));
+        let due = match dispatcher.pass().await {
+            Ok(due) => due,
+            Err(error) => after_failure("dispatching is paused", &error),
+        };
         tokio::select! {
             biased;
             goes_on = rest(&queue.stopping, &queue.wake_dispatcher, due) => if !goes_on { break },
-            Some(ended) = dispatcher.tasks.join_next_with_id() => {
-                let (task, went_well) = ended.unwrap_or_else(|panic| (panic.id(), false));
-                dispatcher.ended(task, went_well);
-            }
+            Some(ended) = dispatcher.tasks.join_next_with_id() => dispatcher.take_back(ended),
         }
     }
-    dispatcher
-        .running
-        .values()
-        .for_each(|running| running.raise(Signal::Detach));
+    for running in dispatcher.running.values() {
+        running.raise(Signal::Detach);
+    }
     while dispatcher.tasks.join_next().await.is_some() {}
 }
 
-impl Running {
-    fn raise(&self, signal: Signal) {
-        self.signal
-            .send_if_modified(|current| std::mem::replace(current, signal.max(*current)) < signal);
-    }
-}
-
 impl Dispatcher {
-    /// Gives the time at which another pass is due, if nothing wakes it before.
+    /// Acts on the queue as it is now, and gives the time at which another pass is due.
     async fn pass(&mut self) -> Result<Option<Moment>> {
-        let (queue, now) = (self.queue.clone(), Moment::now());
-        let mut all = queue.store.work().await?;
-        all.retain(|work| queue.dispatches(work.id));
-        let is_ready = |work: &&Work| {
-            work.state != State::Paused && !work.cancelling && work.not_before <= now
+        while let Some(ended) = self.tasks.try_join_next_with_id() {
+            self.take_back(ended);
+        }
+        let revision = self.queue.revision();
+        let mut all_work = self.queue.store.work().await?;
+        all_work.retain(|work| self.queue.dispatches(work.id));
+        self.forget_all_but(&all_work);
+        self.load_definitions(&all_work).await;
+
+        let running_tasks = (self.running.values())
+            .map(|running| running.task.clone())
+            .collect_vec();
+        let situation = Situation {
+            work: &all_work,
+            definitions: &self.definitions,
+            running: &running_tasks,
+            rests: &self.rests,
+            has_room: self.queue.folder.check_room().is_ok(),
+            now: Moment::now(),
+        };
+        for running in self.running.values() {
+            running.raise(situation.signal_for(&running.task));
+        }
+        let turns = situation.turns();
+        let due = if situation.has_room || all_work.is_empty() {
+            situation.next_change()
+        } else {
+            Some(situation.now.plus(RETRY_SECONDS))
         };
 
-        for (machine, running) in &self.running {
-            let Some(own) = all.iter().find(|work| work.id == running.experiment) else {
-                continue;
-            };
-            let outranked = all
-                .iter()
-                .filter(is_ready)
-                .any(|other| other.priority > own.priority && other.machines.contains(machine));
-            if own.cancelling {
-                running.raise(Signal::Cancel);
-            } else if own.state == State::Paused || outranked {
-                running.raise(Signal::Yield);
-            }
+        for task in turns.starts {
+            let work = all_work.iter().find(|work| work.id == task.experiment);
+            self.start(task, work.expect("a task is for one of the experiments"));
         }
-
-        let mut due = all
-            .iter()
-            .map(|work| work.not_before)
-            .chain(self.resting.values().map(|rest| rest.1))
-            .filter(|&time| time > now)
-            .min();
-        let is_idle = |work: &&Work| {
-            work.batches.is_empty()
-                && self
-                    .running
-                    .values()
-                    .all(|running| running.experiment != work.id)
-        };
-        // Analysis would disturb a launch on this host, so it waits for the gap after one.
-        let can_end = |work: &&Work| {
-            work.cancelling || work.machines.is_empty() && !self.running.contains_key(LOCAL)
-        };
-        for work in all.iter().filter(is_idle).filter(can_end) {
-            // One that cannot be ended must not hold up the rest.
-            match queue.conclude(work, &*self.historian).await {
-                Ok(()) => return Ok(Some(now)),
-                Err(error) => {
-                    due = after_failure(&format!("experiment {} cannot be ended", work.id), &error)
-                }
-            }
-        }
-
-        for work in &all {
-            for open in &work.batches {
-                self.start(
-                    &open.machine,
-                    work,
-                    Start::Resume(Box::new(open.clone())),
-                    now,
-                );
-            }
-        }
-        for work in all.iter().filter(is_ready) {
-            for machine in &work.machines {
-                queue.folder.check_room()?;
-                self.start(machine, work, Start::Claim, now);
-            }
-        }
+        self.mark_overtaken(&all_work, &turns.waits).await;
+        self.queue.publish_waits(revision, turns.waits);
         Ok(due)
     }
 
-    /// Does nothing if the machine is busy or resting.
-    fn start(&mut self, machine: &str, work: &Work, start: Start, now: Moment) {
-        if self.running.contains_key(machine)
-            || self.resting.get(machine).is_some_and(|rest| rest.1 > now)
-        {
-            return;
+    fn forget_all_but(&mut self, all_work: &[Work]) {
+        let active: HashSet<ExperimentId> = all_work.iter().map(|work| work.id).collect();
+        self.definitions.retain(|id, _| active.contains(id));
+        self.rests
+            .retain(|task, _| active.contains(&task.experiment));
+    }
+
+    /// Reads the definitions that are not known yet. Where that fails, freezing will report why.
+    async fn load_definitions(&mut self, all_work: &[Work]) {
+        for work in all_work {
+            if !self.definitions.contains_key(&work.id)
+                && let Ok(Some(definitions)) = self.queue.store.definitions(work.id).await
+            {
+                self.definitions.insert(work.id, Arc::new(definitions));
+            }
         }
-        let (signal, signals) = watch::channel(if work.cancelling {
+    }
+
+    /// Has experiments that lost their machine to another show as queued again.
+    async fn mark_overtaken(&self, all_work: &[Work], waits: &HashMap<ExperimentId, Wait>) {
+        for work in all_work {
+            let is_overtaken = work.state == State::Running
+                && work.batches.is_empty()
+                && waits.get(&work.id).is_some_and(Wait::is_behind_launches);
+            if !is_overtaken {
+                continue;
+            }
+            match self.queue.store.mark_queued(work.id).await {
+                Ok(()) => self.queue.announce(Changed::Experiment(work.id)),
+                Err(error) => tracing::warn!("experiment {} shows as running: {error}", work.id),
+            }
+        }
+    }
+
+    fn start(&mut self, task: Task, work: &Work) {
+        let first_signal = if work.cancelling {
             Signal::Cancel
         } else {
             Signal::Go
-        });
-        let job = batch::run(
-            self.queue.clone(),
-            work.id,
-            work.uid.clone(),
-            machine.into(),
-            start,
-            signals,
-        );
-        self.running.insert(
-            machine.into(),
-            Running {
-                task: self.tasks.spawn(job).id(),
-                experiment: work.id,
-                signal,
-            },
-        );
+        };
+        let (signal, signals) = watch::channel(first_signal);
+        let queue = self.queue.clone();
+        let historian = self.historian.clone();
+        let id = work.id;
+        let made_headway = |result: Result<()>| result.map(|()| Headway::Made);
+        let job: BoxFuture<Result<Headway>> = match &task.activity {
+            Activity::Batch(machine) => self.assignment(work, machine, signals).run().boxed(),
+            Activity::Analysis => {
+                async move { made_headway(queue.conclude(id, &*historian).await) }.boxed()
+            }
+            Activity::Cancellation => {
+                async move { made_headway(queue.end_cancelled(id).await) }.boxed()
+            }
+            Activity::Freezing => async move { made_headway(queue.freeze_late(id).await) }.boxed(),
+        };
+        let handle = self.tasks.spawn(job);
+        self.running.insert(handle.id(), Running { task, signal });
     }
 
-    fn ended(&mut self, task: task::Id, went_well: bool) {
-        for (machine, _) in self.running.extract_if(|_, running| running.task == task) {
-            let failures = self.resting.remove(&machine).map_or(0, |rest| rest.0);
-            if !went_well {
-                self.resting.insert(
-                    machine,
-                    (
-                        failures + 1,
-                        Moment::now().plus(2f64.powi(failures).min(LONGEST_REST)),
-                    ),
-                );
-            }
+    fn assignment(&self, work: &Work, machine: &str, signals: Signals) -> Assignment {
+        // An experiment without definitions only has a batch to pick up, which launches nothing new.
+        let definitions = match self.definitions.get(&work.id) {
+            Some(frozen) => frozen.clone(),
+            None => Arc::new(self.queue.settings.last_valid().definitions()),
+        };
+        let left_open = work.batches.iter().find(|batch| batch.machine == machine);
+        Assignment {
+            queue: self.queue.clone(),
+            experiment: work.id,
+            uid: work.uid.clone(),
+            machine: machine.into(),
+            definitions,
+            left_open: left_open.cloned(),
+            signals,
         }
+    }
+
+    /// Frees what a task held, and has it rest if it came to nothing.
+    fn take_back(&mut self, ended: Result<(task::Id, Result<Headway>), JoinError>) {
+        let (handle, result) = match ended {
+            Ok(ended) => ended,
+            Err(panic) => (panic.id(), Err(anyhow::Error::new(panic).into())),
+        };
+        let Some(Running { task, .. }) = self.running.remove(&handle) else {
+            return;
+        };
+        let previous = self.rests.remove(&task);
+        let reason = match result {
+            Ok(Headway::Made) => return,
+            Ok(Headway::None) => None,
+            Err(error) => Some(error.to_string()),
+        };
+        if let Some(reason) = &reason
+            && previous.as_ref().and_then(|rest| rest.reason.as_ref()) != Some(reason)
+        {
+            let id = task.experiment;
+            tracing::warn!("experiment {id} cannot go on for now: {reason}");
+        }
+        let rest = Rest::after(&task, previous.as_ref(), reason, Moment::now());
+        self.rests.insert(task, rest);
     }
 }

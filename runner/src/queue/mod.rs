@@ -1,18 +1,34 @@
 //! Submitting experiments, dispatching their launches, and deciding what to launch next.
+//!
+//! The way in is `prepare` (text to plan), then `submit`; `rerun` starts from a stored plan instead.
+//! From there `dispatch` starts what `turns` chooses: a `batch` of launches, or `conclude`, which
+//! acts on the `decision` of what comes next. `control` holds what users do to an experiment.
 
+mod assess;
+mod baseline;
 mod batch;
+mod budget;
+mod check;
 mod conclude;
 mod control;
+pub mod decision;
 pub mod dispatch;
+mod fit;
+mod freeze;
+mod prepare;
+mod rerun;
 mod shared;
 pub mod sql;
 mod store;
+mod submission;
 mod submit;
+mod turns;
 mod types;
+mod watch;
+mod work;
 
 pub use conclude::Historian;
-pub use control::Until;
 pub use shared::{Queue, Role};
-pub use sql::experiments::{NewExperiment, NewPoint};
-pub use sql::work::{OpenBatch, Work};
+pub use submission::{NewExperiment, NewPoint};
 pub use types::*;
+pub use watch::Until;

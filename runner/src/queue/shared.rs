@@ -1,12 +1,15 @@
 //! What the requests and the dispatcher of one process share.
 
-use std::collections::HashSet;
-use std::sync::Mutex;
+use std::collections::{HashMap, HashSet};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, MutexGuard};
+use std::time::Duration;
 
-use tokio::sync::{Notify, broadcast};
+use tokio::sync::{Notify, broadcast, watch};
 use tokio_util::sync::CancellationToken;
 
 use super::store::QueueStore;
+use super::turns::Wait;
 use crate::base::changed::Changed;
 use crate::base::ids::ExperimentId;
 use crate::database::Database;
@@ -14,6 +17,9 @@ use crate::database::folder::Folder;
 use crate::experiment::settings_file::SettingsFile;
 use crate::launch::Launchers;
 use crate::report::Reports;
+
+/// How long an answer is held back for the dispatcher to see the latest change to the queue.
+const PATIENCE_WITH_DISPATCHER: Duration = Duration::from_millis(500);
 
 /// Why a process owns a data folder.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -38,6 +44,17 @@ pub struct Queue {
     adopted: Mutex<HashSet<ExperimentId>>,
     changes: broadcast::Sender<Changed>,
     pub(super) wake_dispatcher: Notify,
+    /// Counts the changes that requests have made to the queue.
+    revision: AtomicU64,
+    latest_pass: watch::Sender<Pass>,
+}
+
+/// What the dispatcher made of the queue.
+#[derive(Default)]
+struct Pass {
+    /// The revision of the queue that it saw.
+    revision: u64,
+    waits: HashMap<ExperimentId, Wait>,
 }
 
 impl Queue {
@@ -51,8 +68,10 @@ impl Queue {
             role,
             stopping: CancellationToken::new(),
             adopted: Mutex::default(),
-            changes: broadcast::channel(256).0,
+            changes: broadcast::Sender::new(256),
             wake_dispatcher: Notify::new(),
+            revision: AtomicU64::new(1),
+            latest_pass: watch::Sender::default(),
         }
     }
 
@@ -60,32 +79,67 @@ impl Queue {
         self.changes.subscribe()
     }
 
+    /// Tells whoever listens, if anyone does.
     pub fn announce(&self, changed: Changed) {
         _ = self.changes.send(changed);
     }
 
     /// Has the dispatcher look at an experiment whose place in the queue has changed.
     pub fn requeued(&self, id: ExperimentId) {
+        self.revision.fetch_add(1, Ordering::SeqCst);
         self.wake_dispatcher.notify_one();
         self.announce(Changed::Experiment(id));
     }
 
+    /// Has this process dispatch an experiment, whatever its role.
     pub fn adopt(&self, id: ExperimentId) {
         if self.role != Role::Serve {
-            self.adopted
-                .lock()
-                .expect("nothing panics under this lock")
-                .insert(id);
+            self.adopted().insert(id);
         }
         self.requeued(id);
     }
 
+    /// Adopts an experiment if this process is there to run what it is asked for.
+    pub fn run_if_asked(&self, id: ExperimentId) {
+        if self.role == Role::Run {
+            self.adopt(id);
+        }
+    }
+
     pub fn dispatches(&self, id: ExperimentId) -> bool {
-        self.role == Role::Serve
-            || self
-                .adopted
-                .lock()
-                .expect("nothing panics under this lock")
-                .contains(&id)
+        self.role == Role::Serve || self.adopted().contains(&id)
+    }
+
+    fn adopted(&self) -> MutexGuard<'_, HashSet<ExperimentId>> {
+        self.adopted.lock().expect("nothing panics under this lock")
+    }
+
+    pub(super) fn revision(&self) -> u64 {
+        self.revision.load(Ordering::SeqCst)
+    }
+
+    /// Records why experiments wait, and announces those whose reason has changed.
+    pub(super) fn publish_waits(&self, revision: u64, waits: HashMap<ExperimentId, Wait>) {
+        let previous = self.latest_pass.send_replace(Pass { revision, waits });
+        let latest = self.latest_pass.borrow();
+        let ids: HashSet<_> = previous.waits.keys().chain(latest.waits.keys()).collect();
+        for id in ids {
+            if previous.waits.get(id) != latest.waits.get(id) {
+                self.announce(Changed::Experiment(*id));
+            }
+        }
+    }
+
+    /// Why the dispatcher last passed over an experiment.
+    pub(super) fn wait_of(&self, id: ExperimentId) -> Option<Wait> {
+        self.latest_pass.borrow().waits.get(&id).cloned()
+    }
+
+    /// Returns once the dispatcher has seen every change so far, or after a short while.
+    pub(super) async fn let_dispatcher_catch_up(&self) {
+        let revision = self.revision();
+        let mut passes = self.latest_pass.subscribe();
+        let caught_up = passes.wait_for(|pass| pass.revision >= revision);
+        _ = tokio::time::timeout(PATIENCE_WITH_DISPATCHER, caught_up).await;
     }
 }

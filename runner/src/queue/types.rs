@@ -52,7 +52,20 @@ pub struct Experiment {
     pub waiting: Option<String>,
 }
 
-/// In launches.
+impl Experiment {
+    /// Estimates the time left from `wall`, the seconds that its launches have taken so far.
+    pub(super) fn with_time_left(mut self, wall: f64) -> Self {
+        let progress = &mut self.progress;
+        let ended = progress.passed + progress.failed;
+        if self.finished_at.is_none() && ended > 0 {
+            let remaining = progress.planned.saturating_sub(ended);
+            progress.seconds_left = Some(wall / f64::from(ended) * f64::from(remaining));
+        }
+        self
+    }
+}
+
+/// How far an experiment has come, counted in launches.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema, sqlx::FromRow)]
 pub struct Progress {
     pub planned: u32,
@@ -60,6 +73,8 @@ pub struct Progress {
     pub failed: u32,
     /// Attempts that were repeated because the cluster failed.
     pub retries: u32,
+    /// An estimate from the launches so far. Null while the experiment waits or is paused.
+    #[sqlx(skip)]
     pub seconds_left: Option<f64>,
 }
 
@@ -173,7 +188,8 @@ pub struct LaunchDetail {
     pub facts: BTreeMap<String, serde_json::Value>,
 }
 
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
+/// What an experiment can name as its `kernel`.
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct KernelList {
     /// The worker's kernels, then the operator's programs.
     pub kernels: Vec<KernelInfo>,

@@ -1,61 +1,112 @@
 //! Judges stored logs again.
 
+use std::collections::BTreeMap;
+
 use super::Service;
 use crate::base::changed::Changed;
 use crate::base::error::{Error, Result};
 use crate::base::ids::ExperimentId;
 use crate::base::state::State;
-use crate::launch::outcome::judge;
+use crate::experiment::plan::Outline;
+use crate::experiment::settings::{Program, Settings};
+use crate::launch::outcome::{Outcome, judge};
 use crate::queue::Experiment;
 
 impl Service {
-    /// Judges the stored logs of programs again by today's settings, and runs nothing.
+    /// Judges the stored logs of an experiment's programs again by today's patterns and units.
+    ///
+    /// It runs nothing. It is refused once a program's `version` has changed, since today's units
+    /// would then be put on the numbers of another program.
     pub async fn reread(&self, id: ExperimentId) -> Result<Experiment> {
-        let (experiment, settings) = (
-            self.queue.ensure_ended(id).await?,
-            self.queue.settings.current()?,
-        );
-        let mut outline = self.queue.reports.results(id).await?.outline;
-        if !outline
-            .kernels
-            .iter()
-            .any(|kernel| settings.programs.contains_key(&kernel.name))
-            || self.queue.store.is_pruned(id).await?
-        {
-            return Err(Error::Conflict(format!(
-                "experiment {id} has no logs of a program from the settings; they may have been pruned"
-            )));
+        let store = &self.queue.store;
+        let experiment = self.queue.ensure_ended(id).await?;
+        let settings = self.queue.settings.current()?;
+        let programs = self.programs_to_reread(id, &settings).await?;
+
+        let mut outline = store.outline(id).await?;
+        describe_metrics_anew(id, &mut outline, &programs)?;
+        // A re-run that confirms an alert must read its output as this experiment now does.
+        let mut definitions = store.definitions(id).await?;
+        for (name, frozen) in definitions.iter_mut().flat_map(|all| &mut all.programs) {
+            if let Some(current) = programs.get(name) {
+                frozen.read_output_as(current);
+            }
         }
-        for kernel in &mut outline.kernels {
-            kernel.metrics = settings
-                .programs
-                .get(&kernel.name)
-                .map_or(&kernel.metrics, |program| &program.info.metrics)
-                .clone();
-        }
-        let revise = |kernel: &str, outcome: &mut crate::launch::outcome::Outcome| {
-            let (Some(program), Some(evidence)) =
-                (settings.programs.get(kernel), &outcome.evidence)
-            else {
-                return;
-            };
-            let hosts = std::mem::take(&mut outcome.measurement.hosts);
-            (outcome.measurement, outcome.failure) = judge(Some(program), evidence, &outcome.log);
-            outcome.measurement.hosts = hosts;
+        let revise = |kernel: &str, outcome: &mut Outcome| {
+            if let Some(program) = programs.get(kernel) {
+                judge_again(program, outcome);
+            }
         };
-        self.queue.store.revise(id, &outline, revise).await?;
+        store
+            .revise(id, &outline, definitions.as_ref(), revise)
+            .await?;
         if experiment.state != State::Cancelled {
-            let mut report = self.queue.reports.results(id).await?;
-            report.state = report.final_state();
-            self.tracking
-                .revise_series(&report, experiment.track.as_deref())
-                .await?;
-            let gate = self.queue.reports.give_verdict(&report).await?;
-            self.queue.store.end(id, report.state, gate).await?;
+            self.conclude_again(&experiment).await?;
         }
-        [Changed::Experiment(id), Changed::Tracking]
-            .into_iter()
-            .for_each(|changed| self.queue.announce(changed));
+        self.queue.announce(Changed::Experiment(id));
+        self.queue.announce(Changed::Tracking);
         self.queue.experiment(id).await
     }
+
+    /// Finds today's definitions of those programs of an experiment whose logs are kept.
+    async fn programs_to_reread<'a>(
+        &self,
+        id: ExperimentId,
+        settings: &'a Settings,
+    ) -> Result<BTreeMap<String, &'a Program>> {
+        let mut programs = BTreeMap::new();
+        for name in self.queue.store.programs_with_evidence(id).await? {
+            if let Some(program) = settings.programs.get(&name) {
+                programs.insert(name, program);
+            }
+        }
+        if programs.is_empty() {
+            return Err(Error::Conflict(format!(
+                "experiment {id} has no logs of a program from the settings; \
+                 they may have been pruned"
+            )));
+        }
+        Ok(programs)
+    }
+
+    /// Brings an experiment's state, its gate and its series in line with its revised outcomes.
+    async fn conclude_again(&self, experiment: &Experiment) -> Result<()> {
+        let mut results = self.queue.reports.results(experiment.id).await?;
+        results.state = results.final_state();
+        self.tracking
+            .revise_series(&results, experiment.track.as_deref())
+            .await?;
+        let gate = self.queue.reports.give_verdict(&results).await?;
+        self.queue.store.end(results.id, results.state, gate).await
+    }
+}
+
+fn describe_metrics_anew(
+    id: ExperimentId,
+    outline: &mut Outline,
+    programs: &BTreeMap<String, &Program>,
+) -> Result<()> {
+    for kernel in &mut outline.kernels {
+        let Some(program) = programs.get(&kernel.name) else {
+            continue;
+        };
+        if program.info.version != kernel.version {
+            return Err(Error::Conflict(format!(
+                "experiment {id} ran version {} of `{}`, and the settings describe version {}: \
+                 reread it under settings of its own version, or rerun it",
+                kernel.version, kernel.name, program.info.version
+            )));
+        }
+        kernel.metrics.clone_from(&program.info.metrics);
+    }
+    Ok(())
+}
+
+fn judge_again(program: &Program, outcome: &mut Outcome) {
+    let Some(evidence) = &outcome.evidence else {
+        return;
+    };
+    let hosts = std::mem::take(&mut outcome.measurement.hosts);
+    (outcome.measurement, outcome.failure) = judge(Some(program), evidence, &outcome.log);
+    outcome.measurement.hosts = hosts;
 }

@@ -14,7 +14,7 @@ use itertools::Itertools;
 pub use label::{label, series_label, show_value};
 pub use layout::layout;
 use ranksweep_protocol::KernelInfo;
-pub use rounds::{more_rounds, round_order};
+pub use rounds::round_order;
 pub use types::*;
 
 use super::settings::Settings;

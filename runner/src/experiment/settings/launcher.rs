@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{LOCAL, anchor_command};
 use crate::base::diagnostic::Diagnostic;
+use crate::base::host::is_this_host;
 use crate::experiment::document::Field;
 
 const SLURM_KEYS: [&str; 9] = [
@@ -136,6 +137,11 @@ impl LauncherSettings {
     /// Whether its one host is the one that ranksweep runs on.
     pub fn is_local(&self) -> bool {
         self.kind == Kind::Mpirun && self.hosts.is_empty()
+    }
+
+    /// Whether it may start ranks on the host that ranksweep runs on, alone or among others.
+    pub fn uses_this_host(&self) -> bool {
+        self.is_local() || self.slots().any(|(host, _)| is_this_host(host))
     }
 
     pub fn uses_srun(&self) -> bool {

@@ -2,6 +2,7 @@
 
 mod allow;
 mod definitions;
+mod frozen_files;
 mod launcher;
 mod program;
 

@@ -8,6 +8,7 @@ use regex::{Captures, Regex};
 use serde::{Deserialize, Serialize};
 
 use super::anchor_command;
+use super::frozen_files::FrozenFiles;
 use crate::base::diagnostic::Diagnostic;
 use crate::experiment::document::Field;
 use crate::experiment::plan::Point;
@@ -36,6 +37,9 @@ pub struct Program {
     pub verify: Vec<String>,
     pub inputs: Vec<PathBuf>,
     pub templates: Vec<PathBuf>,
+    /// It is empty in the settings, and filled in when an experiment is submitted.
+    #[serde(default)]
+    pub frozen: FrozenFiles,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -170,6 +174,7 @@ impl Program {
             verify,
             inputs: paths("inputs")?,
             templates: paths("templates")?,
+            frozen: FrozenFiles::default(),
             info: KernelInfo {
                 name: field.key().into(),
                 version: field
@@ -182,6 +187,14 @@ impl Program {
                 metrics: infos,
             },
         })
+    }
+
+    /// Takes over how `other` reads and judges a launch's output, and keeps what is launched.
+    pub fn read_output_as(&mut self, other: &Self) {
+        self.info.metrics.clone_from(&other.info.metrics);
+        self.metrics.clone_from(&other.metrics);
+        self.expect.clone_from(&other.expect);
+        self.expect_file.clone_from(&other.expect_file);
     }
 
     pub fn needs_build(&self) -> bool {

@@ -1,337 +1,218 @@
-//! Adding, finding and changing experiments.
+//! Adds an experiment, and finds one.
 
 use itertools::Itertools;
-use ranksweep_protocol::Needs;
-use serde::Serialize;
-use serde_json::json;
 use sqlx::types::Json;
-use sqlx::{SqliteConnection, query, query_as, query_scalar};
+use sqlx::{FromRow, SqliteConnection, query, query_as, query_scalar};
 
-use super::{machines, work};
+use super::{definitions, machines, work};
 use crate::base::error::{Error, Result};
-use crate::base::ids::{AlertId, ExperimentId, PointId};
-use crate::base::moment::Moment;
-use crate::database::search::{Search, by_id, search};
-use crate::database::{Database, page, page_size};
-use crate::experiment::plan::{Labels, Outline, Point};
+use crate::base::ids::{ExperimentId, PointId};
+use crate::database::Database;
+use crate::experiment::settings::Definitions;
 use crate::queue::store::QueueStore;
-use crate::queue::{Experiment, ExperimentFilter, ExperimentPage, Origin};
+use crate::queue::{Experiment, NewExperiment};
 
 /// Bounds the memory that inserting takes.
 const POINTS_AT_ONCE: usize = 250;
 
-const SELECT: &str = "SELECT s.*, CASE WHEN finished_at IS NULL AND passed + failed > 0
-    THEN wall / (passed + failed) * (planned - passed - failed) END AS seconds_left";
-
-pub struct NewExperiment {
-    pub uid: String,
-    pub name: String,
-    pub labels: Labels,
-    pub track: Option<String>,
-    pub priority: i32,
-    pub origin: Origin,
-    pub parent: Option<ExperimentId>,
-    pub alert: Option<AlertId>,
-    pub idempotency_key: Option<String>,
-    pub submitted_at: Moment,
-    pub not_before: Moment,
-    pub source: String,
-    pub outline: Outline,
-    pub points: Vec<NewPoint>,
-}
-
-#[derive(Serialize)]
-pub struct NewPoint {
-    pub point: Point,
-    /// Its machine's label.
-    pub machine: String,
-    pub needs: Option<Needs>,
-    pub expected_wall: Option<f64>,
-}
-
 impl QueueStore {
     /// Queues an experiment with its first rounds. A known idempotency key gives its experiment.
-    pub async fn enqueue(&self, new: &NewExperiment) -> Result<ExperimentId> {
+    pub async fn enqueue(
+        &self,
+        experiment: &NewExperiment,
+        frozen: &Definitions,
+    ) -> Result<ExperimentId> {
         let mut tx = self.database.write().await?;
-        if let Some(id) = by_key(&mut tx, new.idempotency_key.as_deref(), &new.source).await? {
+        let key = experiment.idempotency_key.as_deref();
+        if let Some(id) = by_idempotency_key(&mut tx, key, &experiment.source).await? {
             return Ok(id);
         }
-        let (id, points) = insert(&mut tx, new).await?;
-        work::add_rounds(
-            &mut tx,
-            id,
-            new.outline.seed.unwrap_or(0),
-            &points,
-            new.outline.launches.min,
-        )
-        .await?;
+        let (id, points) = insert(&mut tx, experiment).await?;
+        definitions::put(&mut tx, id, frozen).await?;
+        let outline = &experiment.outline;
+        let seed = outline.seed.unwrap_or(0);
+        work::add_rounds(&mut tx, id, seed, &points, outline.launches.min).await?;
         tx.commit().await?;
         Ok(id)
     }
 
+    /// Finds the experiment that was submitted with a key. It is an error if its source differs.
     pub async fn by_idempotency_key(
         &self,
         key: Option<&str>,
         source: &str,
     ) -> Result<Option<ExperimentId>> {
-        by_key(&mut *self.database.readers.acquire().await?, key, source).await
+        let mut connection = self.database.readers.acquire().await?;
+        by_idempotency_key(&mut connection, key, source).await
     }
 
     pub async fn experiment(&self, id: ExperimentId) -> Result<Experiment> {
         find(&self.database, id).await
     }
 
-    pub async fn experiments(&self, filter: &ExperimentFilter) -> Result<ExperimentPage> {
-        let label = filter.label.as_deref().map(|label| {
-            label
-                .split_once('=')
-                .map_or((label, None), |(key, value)| (key, Some(value)))
-        });
-        // A label's text as it is stored narrows the rows to look at.
-        let stored = label.map(|(key, value)| json!(value.unwrap_or(key)).to_string());
-        let text = filter.search.as_deref().or(stored.as_deref());
-        let Search { mut sql, id } = search(SELECT, "experiments", text);
-        if let Some(before) = filter.before {
-            sql.push(format_args!(" AND {id} < ")).push_bind(before);
-        }
-        match filter.state.as_deref() {
-            Some("active") => _ = sql.push(" AND s.id IN (SELECT id FROM experiments INDEXED BY experiments_active WHERE finished_at IS NULL)"),
-            Some(state) => _ = sql.push(" AND state = ").push_bind(state),
-            None => {}
-        }
-        if let Some((key, value)) = label {
-            sql.push(" AND EXISTS (SELECT 1 FROM json_each(labels) WHERE key = ")
-                .push_bind(key);
-            sql.push(" AND value = coalesce(")
-                .push_bind(value)
-                .push(", value))");
-        }
-        let size = page_size(filter.limit);
-        sql.push(format_args!(" ORDER BY {id} DESC LIMIT "))
-            .push_bind(size + 1);
-        let mut experiments: Vec<Experiment> = sql
-            .build_query_as()
-            .fetch_all(&self.database.readers)
-            .await?;
-        Ok(ExperimentPage {
-            next: page(&mut experiments, size, |last| last.id),
-            experiments,
-        })
-    }
-
     /// Whether its results were measured elsewhere.
     pub async fn is_imported(&self, id: ExperimentId) -> Result<bool> {
-        Ok(
-            query_scalar("SELECT imported FROM experiments WHERE id = ?")
-                .bind(id)
-                .fetch_one(&self.database.readers)
-                .await?,
-        )
-    }
-
-    /// An experiment's points as they were queued.
-    pub async fn points(&self, id: ExperimentId) -> Result<Vec<NewPoint>> {
-        type Row = (Json<Point>, String, Json<Option<Needs>>, Option<f64>);
-        let rows: Vec<Row> = query_as(
-            "SELECT definition, machine, needs, wall FROM points WHERE experiment = ? ORDER BY id",
-        )
-        .bind(id)
-        .fetch_all(&self.database.readers)
-        .await?;
-        Ok(rows
-            .into_iter()
-            .map(|(point, machine, needs, expected_wall)| NewPoint {
-                point: point.0,
-                machine,
-                needs: needs.0,
-                expected_wall,
-            })
-            .collect())
-    }
-
-    pub async fn source(&self, id: ExperimentId) -> Result<String> {
-        let source = query_scalar("SELECT source FROM plans WHERE experiment = ?")
+        let imported = query_scalar("SELECT imported FROM experiments WHERE id = ?")
             .bind(id)
-            .fetch_optional(&self.database.readers)
+            .fetch_one(&self.database.readers)
             .await?;
-        source.ok_or_else(|| Error::missing("experiment", id))
-    }
-
-    /// The latest finished experiment that has these labels, and one of these points measured.
-    pub async fn latest_with(
-        &self,
-        labels: &Labels,
-        keys: &[&str],
-    ) -> Result<Option<ExperimentId>> {
-        let sql = "SELECT e.id FROM experiments e WHERE state IN ('passed', 'failed') AND passed > 0 AND origin <> 'confirmation'
-            AND NOT EXISTS (SELECT key, value FROM json_each(?1) EXCEPT SELECT key, value FROM json_each(e.labels))
-            AND EXISTS (SELECT 1 FROM points WHERE experiment = e.id AND +key IN (SELECT value FROM json_each(?2)))
-            ORDER BY submitted_at DESC, e.id DESC LIMIT 1";
-        Ok(query_scalar(sql)
-            .bind(Json(labels))
-            .bind(Json(keys))
-            .fetch_optional(&self.database.readers)
-            .await?)
-    }
-
-    /// For each point's key and machine, how long its launches took when it last ran.
-    pub async fn last_walls(&self, points: &[(&str, &str)]) -> Result<Vec<Option<f64>>> {
-        let sql = "SELECT (SELECT wall FROM points WHERE points.key = wanted.value ->> 0 AND machine = wanted.value ->> 1 AND wall IS NOT NULL
-            ORDER BY experiment DESC LIMIT 1) FROM json_each(?) wanted";
-        Ok(query_scalar(sql)
-            .bind(Json(points))
-            .fetch_all(&self.database.readers)
-            .await?)
+        Ok(imported)
     }
 
     /// What an experiment, the one that it repeats and all other repeats of that have used.
     pub async fn node_hours_spent(&self, id: ExperimentId) -> Result<f64> {
-        let sql = "WITH root AS (SELECT coalesce(family, id) AS id FROM experiments WHERE id = ?)
-            SELECT total(node_seconds) / 3600 FROM experiments e, root WHERE e.id = root.id OR e.family = root.id";
-        Ok(query_scalar(sql)
+        let sql = "
+            WITH original AS (SELECT coalesce(family, id) AS id FROM experiments WHERE id = ?)
+            SELECT total(node_seconds)
+            FROM experiments e, original
+            WHERE e.id = original.id OR e.family = original.id";
+        let node_seconds: f64 = query_scalar(sql)
             .bind(id)
             .fetch_one(&self.database.readers)
-            .await?)
-    }
-
-    pub async fn set_paused(&self, id: ExperimentId, paused: bool) -> Result<()> {
-        let sql = "UPDATE experiments SET state = CASE WHEN ? THEN 'paused' WHEN started_at IS NULL THEN 'queued' ELSE 'running' END
-            WHERE id = ? AND finished_at IS NULL";
-        Ok(query(sql)
-            .bind(paused)
-            .bind(id)
-            .execute(&self.database.writer)
-            .await
-            .map(drop)?)
-    }
-
-    pub async fn set_priority(&self, id: ExperimentId, priority: i32) -> Result<()> {
-        Ok(query("UPDATE experiments SET priority = ? WHERE id = ?")
-            .bind(priority)
-            .bind(id)
-            .execute(&self.database.writer)
-            .await
-            .map(drop)?)
-    }
-
-    /// The dispatcher ends it, once its processes have gone.
-    pub async fn request_cancel(&self, id: ExperimentId) -> Result<()> {
-        Ok(
-            query("UPDATE experiments SET cancelling = 1 WHERE id = ? AND finished_at IS NULL")
-                .bind(id)
-                .execute(&self.database.writer)
-                .await
-                .map(drop)?,
-        )
-    }
-
-    /// With it go its launches, and its part in series and alerts.
-    pub async fn delete(&self, id: ExperimentId) -> Result<()> {
-        let mut tx = self.database.write().await?;
-        let sql = "DELETE FROM series WHERE id IN (SELECT series FROM observations WHERE experiment = ?1)
-            AND NOT EXISTS (SELECT 1 FROM observations WHERE series = series.id AND experiment <> ?1)";
-        query(sql).bind(id).execute(&mut *tx).await?;
-        query("DELETE FROM experiments WHERE id = ?")
-            .bind(id)
-            .execute(&mut *tx)
             .await?;
-        query("DELETE FROM alerts WHERE id NOT IN (SELECT alert FROM alert_series)")
-            .execute(&mut *tx)
-            .await?;
-        Ok(tx.commit().await?)
+        Ok(node_seconds / 3600.0)
     }
 }
 
 pub async fn find(database: &Database, id: ExperimentId) -> Result<Experiment> {
-    by_id(SELECT, "experiments", id.0)
-        .build_query_as()
-        .fetch_optional(&database.readers)
-        .await?
-        .ok_or_else(|| Error::missing("experiment", id))
+    let mut connection = database.readers.acquire().await?;
+    let experiment = with_ids(&mut connection, &[id]).await?.pop();
+    experiment.ok_or_else(|| Error::missing("experiment", id))
 }
 
-async fn by_key(
+/// Reads experiments, the newest first.
+pub(super) async fn with_ids(
+    connection: &mut SqliteConnection,
+    ids: &[ExperimentId],
+) -> Result<Vec<Experiment>> {
+    #[derive(FromRow)]
+    struct Row {
+        #[sqlx(flatten)]
+        experiment: Experiment,
+        wall: f64,
+    }
+    let sql = "
+        SELECT id, name, labels, track, state, gate, priority, origin, parent,
+            submitted_at, started_at, finished_at, kernels, points,
+            planned, passed, failed, retries, waiting, wall
+        FROM experiments
+        WHERE id IN (SELECT value FROM json_each(?))
+        ORDER BY id DESC";
+    let rows: Vec<Row> = query_as(sql).bind(Json(ids)).fetch_all(connection).await?;
+    let experiments = rows
+        .into_iter()
+        .map(|row| row.experiment.with_time_left(row.wall));
+    Ok(experiments.collect())
+}
+
+async fn by_idempotency_key(
     connection: &mut SqliteConnection,
     key: Option<&str>,
     source: &str,
 ) -> Result<Option<ExperimentId>> {
-    let sql = "SELECT id, source = ? FROM experiments JOIN plans ON experiment = id WHERE idempotency_key = ?";
-    match query_as(sql)
-        .bind(source)
-        .bind(key)
-        .fetch_optional(connection)
-        .await?
-    {
-        Some((id, false)) => Err(Error::invalid(format!(
-            "this Idempotency-Key was used for experiment {id}, which had another body: choose a new key"
+    #[derive(FromRow)]
+    struct Earlier {
+        id: ExperimentId,
+        source: String,
+    }
+    let sql = "
+        SELECT id, source
+        FROM experiments JOIN plans ON experiment = id
+        WHERE idempotency_key = ?";
+    let earlier: Option<Earlier> = query_as(sql).bind(key).fetch_optional(connection).await?;
+    match earlier {
+        Some(earlier) if earlier.source != source => Err(Error::invalid(format!(
+            "this Idempotency-Key was used for experiment {}, which had another body: \
+             choose a new key",
+            earlier.id
         ))),
-        found => Ok(found.map(|(id, _): (ExperimentId, bool)| id)),
+        _ => Ok(earlier.map(|earlier| earlier.id)),
     }
 }
 
-/// An experiment and its points, with no launches yet.
+/// Stores an experiment and its points, with no definitions and no launches.
+///
+/// It gives the id of the experiment, and those of its points in their order.
 pub async fn insert(
     tx: &mut SqliteConnection,
-    new: &NewExperiment,
+    experiment: &NewExperiment,
 ) -> Result<(ExperimentId, Vec<PointId>)> {
-    let sql = "INSERT INTO experiments (uid, name, labels, kernels, track, state, priority, origin, parent, family, alert, idempotency_key, submitted_at, not_before, points)
-        VALUES (?1, ?2, ?3, ?4, ?5, 'queued', ?6, ?7, ?8, (SELECT coalesce(family, id) FROM experiments WHERE id = ?8), ?9, ?10, ?11, ?12, ?13) RETURNING id";
-    let kernels = new
-        .outline
-        .kernels
-        .iter()
-        .map(|kernel| &kernel.name)
-        .collect_vec();
-    let row = query_scalar(sql)
-        .bind(&new.uid)
-        .bind(&new.name)
-        .bind(Json(&new.labels))
-        .bind(Json(kernels))
-        .bind(&new.track);
-    let row = row
-        .bind(new.priority)
-        .bind(new.origin)
-        .bind(new.parent)
-        .bind(new.alert)
-        .bind(&new.idempotency_key);
-    let id: ExperimentId = row
-        .bind(new.submitted_at)
-        .bind(new.not_before)
-        .bind(new.points.len() as u32)
-        .fetch_one(&mut *tx)
-        .await?;
-
-    let labels = new
-        .points
-        .iter()
-        .map(|point| &point.machine)
-        .unique()
-        .collect_vec();
-    for label in &labels {
-        machines::ensure(tx, label).await?;
-    }
-    let plan = query("INSERT INTO plans VALUES (?, ?, ?, ?, ?)")
-        .bind(id)
-        .bind(Json(labels))
-        .bind(new.outline.timeout);
-    plan.bind(Json(&new.outline))
-        .bind(&new.source)
-        .execute(&mut *tx)
-        .await?;
-    let sql = "INSERT INTO points (experiment, key, machine, wall, needs, definition)
-        SELECT ?, value ->> '$.point.key', value ->> 'machine', value ->> 'expected_wall', value -> 'needs', value -> 'point' FROM jsonb_each(?)";
-    for points in new.points.chunks(POINTS_AT_ONCE) {
+    let id = insert_row(tx, experiment).await?;
+    insert_plan(tx, id, experiment).await?;
+    let sql = "
+        INSERT INTO points (experiment, key, machine, wall, needs, definition)
+        SELECT ?, value ->> '$.point.key', value ->> 'machine', value ->> 'expected_wall',
+            value -> 'needs', value -> 'point'
+        FROM jsonb_each(?)";
+    for points in experiment.points.chunks(POINTS_AT_ONCE) {
         query(sql)
             .bind(id)
             .bind(Json(points))
             .execute(&mut *tx)
             .await?;
     }
-    Ok((
-        id,
-        query_scalar("SELECT id FROM points WHERE experiment = ? ORDER BY id")
-            .bind(id)
-            .fetch_all(tx)
-            .await?,
-    ))
+    let points = query_scalar("SELECT id FROM points WHERE experiment = ? ORDER BY id")
+        .bind(id)
+        .fetch_all(tx)
+        .await?;
+    Ok((id, points))
+}
+
+async fn insert_row(tx: &mut SqliteConnection, experiment: &NewExperiment) -> Result<ExperimentId> {
+    let sql = "
+        INSERT INTO experiments (
+            uid, name, labels, kernels, track, state, priority, origin, alert,
+            idempotency_key, submitted_at, not_before, points, parent, family
+        )
+        VALUES (
+            ?, ?, ?, ?, ?, 'queued', ?, ?, ?,
+            ?, ?, ?, ?, ?, (SELECT coalesce(family, id) FROM experiments WHERE id = ?)
+        )
+        RETURNING id";
+    let kernels = experiment.outline.kernels.iter();
+    let kernel_names = kernels.map(|kernel| &kernel.name).collect_vec();
+    let id = query_scalar(sql)
+        .bind(&experiment.uid)
+        .bind(&experiment.name)
+        .bind(Json(&experiment.labels))
+        .bind(Json(kernel_names))
+        .bind(&experiment.track)
+        .bind(experiment.priority)
+        .bind(experiment.origin)
+        .bind(experiment.alert)
+        .bind(&experiment.idempotency_key)
+        .bind(experiment.submitted_at)
+        .bind(experiment.not_before)
+        .bind(experiment.points.len() as u32)
+        .bind(experiment.parent)
+        .bind(experiment.parent)
+        .fetch_one(tx)
+        .await?;
+    Ok(id)
+}
+
+async fn insert_plan(
+    tx: &mut SqliteConnection,
+    id: ExperimentId,
+    experiment: &NewExperiment,
+) -> Result<()> {
+    let machine_labels = (experiment.points.iter())
+        .map(|point| &point.machine)
+        .unique()
+        .collect_vec();
+    for label in &machine_labels {
+        machines::ensure(tx, label).await?;
+    }
+    let sql = "
+        INSERT INTO plans (experiment, machines, timeout, outline, source)
+        VALUES (?, ?, ?, ?, ?)";
+    query(sql)
+        .bind(id)
+        .bind(Json(machine_labels))
+        .bind(experiment.outline.timeout)
+        .bind(Json(&experiment.outline))
+        .bind(&experiment.source)
+        .execute(tx)
+        .await?;
+    Ok(())
 }

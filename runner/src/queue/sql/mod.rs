@@ -1,8 +1,15 @@
-//! The queue's SQL.
+//! The queue's SQL. Imports use the public parts, to store experiments that ran elsewhere.
 
+mod baselines;
+mod batches;
+mod control;
+mod definitions;
 pub mod experiments;
 mod launches;
+mod lists;
 pub mod machines;
-mod prune;
+mod plans;
+mod removal;
 pub mod results;
+mod revision;
 pub mod work;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use ranksweep_protocol::{Check, Host, Measurement, Reading, Spread};
 use sqlx::types::Json;
-use sqlx::{FromRow, QueryBuilder, SqliteConnection, query, query_as, query_scalar};
+use sqlx::{FromRow, SqliteConnection, query, query_as, query_scalar};
 
 use crate::base::error::Result;
 use crate::base::ids::{ExperimentId, LaunchId, PointId};
@@ -14,242 +14,307 @@ use crate::launch::outcome::{BINARY, BINARY_HASH, Evidence, Outcome, Provenance}
 use crate::queue::store::QueueStore;
 use crate::report::Tally;
 
-/// Keeps a statement far below SQLite's limit on parameters.
-const READINGS_AT_ONCE: usize = 64;
-
-/// As [`record`], but a launch fails if its binary is not the one that the experiment began with.
+/// Stores the outcome of a launch that has just run, as [`record`] does.
+///
+/// The launch fails if its binary is not the one that the experiment began with.
 pub async fn record_live(
     tx: &mut SqliteConnection,
     launch: LaunchId,
     outcome: &Outcome,
 ) -> Result<()> {
-    if let (Some(path), Some(hash)) = (
-        outcome.provenance.get(BINARY),
-        outcome.provenance.get(BINARY_HASH),
-    ) {
-        let sql = "INSERT INTO binaries SELECT experiment, ?, ? FROM launches WHERE id = ? ON CONFLICT DO UPDATE SET path = path RETURNING sha256";
-        let first: String = query_scalar(sql)
-            .bind(path)
-            .bind(hash)
-            .bind(launch)
-            .fetch_one(&mut *tx)
-            .await?;
-        if first != *hash {
-            let failure = Some(format!(
-                "{path} changed in mid-experiment: its SHA-256 began {first:.12}, and now begins {hash:.12}"
-            ));
-            return record(
-                tx,
-                launch,
-                &Outcome {
-                    failure,
-                    evidence: None,
-                    ..outcome.clone()
-                },
-            )
-            .await;
-        }
+    let provenance = &outcome.provenance;
+    let Some((path, hash)) = provenance.get(BINARY).zip(provenance.get(BINARY_HASH)) else {
+        return record(tx, launch, outcome).await;
+    };
+    let first_hash = first_hash_of(tx, launch, path, hash).await?;
+    if first_hash == *hash {
+        return record(tx, launch, outcome).await;
     }
-    record(tx, launch, outcome).await
+    // Without its evidence, no `reread` can turn it into a pass.
+    let failed = Outcome {
+        failure: Some(format!(
+            "{path} changed in mid-experiment: \
+             its SHA-256 began {first_hash:.12}, and now begins {hash:.12}"
+        )),
+        evidence: None,
+        ..outcome.clone()
+    };
+    record(tx, launch, &failed).await
 }
 
-/// The result, the samples, the log, the point's tally and the experiment's counts, together.
-pub async fn record(tx: &mut SqliteConnection, launch: LaunchId, outcome: &Outcome) -> Result<()> {
-    // Setting `id`, even to itself, would have SQLite search every table that refers to it.
-    let sql = "INSERT INTO provenances (entries) VALUES (?) ON CONFLICT DO UPDATE SET entries = entries RETURNING id";
-    let provenance: Option<i64> = match outcome.provenance.is_empty() {
-        true => None,
-        false => Some(
-            query_scalar(sql)
-                .bind(Json(&outcome.provenance))
-                .fetch_one(&mut *tx)
-                .await?,
-        ),
-    };
-    let (found, passed) = (&outcome.measurement, outcome.failure.is_none());
-    let sql = "UPDATE launches SET state = ?, batch = NULL, error = coalesce(?, iif(retries > 0, error, NULL)), started_at = ?, wall = ?, provenance = ? WHERE id = ?
-        RETURNING point, (SELECT tally FROM points WHERE id = point)";
-    let row = query_as(sql)
-        .bind(if passed { State::Passed } else { State::Failed })
-        .bind(&outcome.failure)
-        .bind(outcome.started_at);
-    let (point, Json(mut tally)): (PointId, Json<Tally>) = row
-        .bind(outcome.wall)
-        .bind(provenance)
+/// Gives the hash that a binary had when the launch's experiment first ran it, which may be now.
+async fn first_hash_of(
+    tx: &mut SqliteConnection,
+    launch: LaunchId,
+    path: &str,
+    hash: &str,
+) -> Result<String> {
+    // The update changes nothing, but has a row that is there already returned.
+    let sql = "
+        INSERT INTO binaries (experiment, path, sha256)
+        SELECT experiment, ?, ? FROM launches WHERE id = ?
+        ON CONFLICT DO UPDATE SET path = path
+        RETURNING sha256";
+    let first_hash = query_scalar(sql)
+        .bind(path)
+        .bind(hash)
         .bind(launch)
-        .fetch_one(&mut *tx)
+        .fetch_one(tx)
         .await?;
+    Ok(first_hash)
+}
 
-    let readings = found
-        .readings
-        .iter()
-        .filter(|reading| passed && reading.value.is_some());
-    for some in readings.collect::<Vec<_>>().chunks(READINGS_AT_ONCE) {
-        let mut sql = QueryBuilder::new("INSERT INTO readings ");
-        sql.push_values(some, |mut row, reading| {
-            row.push_bind(launch)
-                .push_bind(&reading.name)
-                .push_bind(reading.value);
-            row.push_bind(reading.mean).push_bind(Json(reading.spread));
-            row.push_bind(Json(&reading.samples));
-        });
-        sql.push(" ON CONFLICT DO NOTHING")
-            .build()
-            .execute(&mut *tx)
-            .await?;
+/// Stores a launch's result, readings and log, and counts it for its point and its experiment.
+pub async fn record(tx: &mut SqliteConnection, launch: LaunchId, outcome: &Outcome) -> Result<()> {
+    let provenance = provenance_id(tx, &outcome.provenance).await?;
+    let point = end_launch(tx, launch, outcome, provenance).await?;
+    insert_result(tx, launch, outcome).await?;
+    if outcome.failure.is_none() {
+        insert_readings(tx, launch, &outcome.measurement.readings).await?;
     }
     if !outcome.log.is_empty() || outcome.evidence.is_some() {
-        query("INSERT INTO logs VALUES (?, ?, ?)")
+        query("INSERT INTO logs (launch, evidence, text) VALUES (?, ?, ?)")
             .bind(launch)
             .bind(Json(&outcome.evidence))
             .bind(&outcome.log)
             .execute(&mut *tx)
             .await?;
     }
+    count(tx, point, outcome, provenance).await
+}
 
-    tally.add(outcome);
-    // One call, since each wakes the connection's thread, and the next launch waits for it.
-    // With `?N`, sqlx would take the numbers that a statement skips for parameters of its own.
-    let sql = "INSERT INTO results VALUES ($1, $2, $3, $4, $5, $6);
-        UPDATE points SET tally = $7, wall = coalesce($8, wall), provenance = coalesce($9, provenance) WHERE id = $10;
-        UPDATE experiments SET passed = passed + $11, failed = failed + NOT $11, wall = experiments.wall + $12,
-            node_seconds = node_seconds + $12 * json_array_length(definition, '$.ranks_by_host') FROM points WHERE points.id = $10 AND experiments.id = experiment";
-    let row = query(sql)
+/// Finds or adds a provenance. An empty one is not stored.
+async fn provenance_id(tx: &mut SqliteConnection, provenance: &Provenance) -> Result<Option<i64>> {
+    if provenance.is_empty() {
+        return Ok(None);
+    }
+    // Setting `id`, even to itself, would have SQLite search every table that refers to it.
+    let sql = "
+        INSERT INTO provenances (entries) VALUES (?)
+        ON CONFLICT DO UPDATE SET entries = entries
+        RETURNING id";
+    let id = query_scalar(sql)
+        .bind(Json(provenance))
+        .fetch_one(tx)
+        .await?;
+    Ok(Some(id))
+}
+
+/// The point that a launch belongs to, before that launch is counted.
+#[derive(FromRow)]
+struct LaunchedPoint {
+    experiment: ExperimentId,
+    point: PointId,
+    nodes: u32,
+    #[sqlx(json)]
+    tally: Tally,
+}
+
+async fn end_launch(
+    tx: &mut SqliteConnection,
+    launch: LaunchId,
+    outcome: &Outcome,
+    provenance: Option<i64>,
+) -> Result<LaunchedPoint> {
+    // A launch that passes after a retry keeps the reason for that retry as its error.
+    let sql = "
+        UPDATE launches
+        SET state = ?, batch = NULL, error = coalesce(?, iif(retries > 0, error, NULL)),
+            started_at = ?, wall = ?, provenance = ?
+        WHERE id = ?
+        RETURNING experiment, point,
+            (SELECT json_array_length(definition, '$.ranks_by_host') FROM points WHERE id = point)
+                AS nodes,
+            (SELECT tally FROM points WHERE id = point) AS tally";
+    let state = match outcome.failure {
+        None => State::Passed,
+        Some(_) => State::Failed,
+    };
+    let point = query_as(sql)
+        .bind(state)
+        .bind(&outcome.failure)
+        .bind(outcome.started_at)
+        .bind(outcome.wall)
+        .bind(provenance)
+        .bind(launch)
+        .fetch_one(tx)
+        .await?;
+    Ok(point)
+}
+
+async fn insert_result(
+    tx: &mut SqliteConnection,
+    launch: LaunchId,
+    outcome: &Outcome,
+) -> Result<()> {
+    let sql = "
+        INSERT INTO results (launch, command, oversubscribed, hosts, checks, facts)
+        VALUES (?, ?, ?, ?, ?, ?)";
+    let measurement = &outcome.measurement;
+    query(sql)
         .bind(launch)
         .bind(&outcome.command)
-        .bind(outcome.oversubscribed);
-    let row = row
-        .bind(Json(&found.hosts))
-        .bind(Json(&found.checks))
-        .bind(Json(&found.facts));
-    let row = row
-        .bind(Json(&tally))
-        .bind(tally.mean_wall())
-        .bind(provenance)
-        .bind(point);
-    Ok(row
-        .bind(passed)
-        .bind(outcome.wall)
+        .bind(outcome.oversubscribed)
+        .bind(Json(&measurement.hosts))
+        .bind(Json(&measurement.checks))
+        .bind(Json(&measurement.facts))
         .execute(tx)
-        .await
-        .map(drop)?)
+        .await?;
+    Ok(())
+}
+
+async fn insert_readings(
+    tx: &mut SqliteConnection,
+    launch: LaunchId,
+    readings: &[Reading],
+) -> Result<()> {
+    let sql = "
+        INSERT INTO readings (launch, metric, value, mean, spread, samples)
+        VALUES (?, ?, ?, ?, ?, ?)
+        ON CONFLICT DO NOTHING";
+    for reading in readings.iter().filter(|reading| reading.value.is_some()) {
+        query(sql)
+            .bind(launch)
+            .bind(&reading.name)
+            .bind(reading.value)
+            .bind(reading.mean)
+            .bind(Json(reading.spread))
+            .bind(Json(&reading.samples))
+            .execute(&mut *tx)
+            .await?;
+    }
+    Ok(())
+}
+
+/// Adds an outcome to its point's tally and to its experiment's totals.
+async fn count(
+    tx: &mut SqliteConnection,
+    mut launched: LaunchedPoint,
+    outcome: &Outcome,
+    provenance: Option<i64>,
+) -> Result<()> {
+    launched.tally.add(outcome);
+    let sql = "
+        UPDATE points
+        SET tally = ?, wall = coalesce(?, wall), provenance = coalesce(?, provenance)
+        WHERE id = ?";
+    query(sql)
+        .bind(Json(&launched.tally))
+        .bind(launched.tally.mean_wall())
+        .bind(provenance)
+        .bind(launched.point)
+        .execute(&mut *tx)
+        .await?;
+
+    let sql = "
+        UPDATE experiments
+        SET passed = passed + ?, failed = failed + ?,
+            wall = wall + ?, node_seconds = node_seconds + ?
+        WHERE id = ?";
+    query(sql)
+        .bind(u32::from(outcome.failure.is_none()))
+        .bind(u32::from(outcome.failure.is_some()))
+        .bind(outcome.wall)
+        .bind(outcome.wall * f64::from(launched.nodes))
+        .bind(launched.experiment)
+        .execute(tx)
+        .await?;
+    Ok(())
 }
 
 #[derive(FromRow)]
-struct Stored {
+struct OutcomeRow {
     state: State,
     error: Option<String>,
     started_at: Moment,
     wall: f64,
-    entries: Json<Provenance>,
+    #[sqlx(json)]
+    provenance: Provenance,
     command: String,
     oversubscribed: bool,
-    hosts: Json<Vec<Host>>,
-    checks: Json<Vec<Check>>,
-    facts: Json<BTreeMap<String, serde_json::Value>>,
-    evidence: Json<Option<Evidence>>,
-    text: String,
+    #[sqlx(json)]
+    hosts: Vec<Host>,
+    #[sqlx(json)]
+    checks: Vec<Check>,
+    #[sqlx(json)]
+    facts: BTreeMap<String, serde_json::Value>,
+    #[sqlx(json)]
+    evidence: Option<Evidence>,
+    log: String,
 }
 
-/// `None` for a launch that has no result.
+#[derive(FromRow)]
+struct ReadingRow {
+    metric: String,
+    value: Option<f64>,
+    mean: Option<f64>,
+    #[sqlx(json)]
+    spread: Option<Spread>,
+    #[sqlx(json)]
+    samples: Vec<f64>,
+}
+
+/// Reads a launch's outcome, if it has one.
 pub async fn outcome(
     connection: &mut SqliteConnection,
     launch: LaunchId,
 ) -> Result<Option<Outcome>> {
-    let sql = "SELECT state, error, started_at, wall, coalesce(entries, '{}') AS entries, command, oversubscribed, hosts, checks, facts,
-        coalesce(evidence, 'null') AS evidence, coalesce(text, '') AS text
-        FROM launches l JOIN results r ON r.launch = l.id LEFT JOIN logs ON logs.launch = l.id LEFT JOIN provenances p ON p.id = provenance WHERE l.id = ?";
-    let Some(row): Option<Stored> = query_as(sql)
+    let sql = "
+        SELECT state, error, started_at, wall, command, oversubscribed, hosts, checks, facts,
+            coalesce(p.entries, '{}') AS provenance,
+            coalesce(logs.evidence, 'null') AS evidence,
+            coalesce(logs.text, '') AS log
+        FROM launches l
+            JOIN results r ON r.launch = l.id
+            LEFT JOIN logs ON logs.launch = l.id
+            LEFT JOIN provenances p ON p.id = l.provenance
+        WHERE l.id = ?";
+    let row: Option<OutcomeRow> = query_as(sql)
         .bind(launch)
         .fetch_optional(&mut *connection)
-        .await?
-    else {
+        .await?;
+    let Some(row) = row else {
         return Ok(None);
     };
-    type ReadingRow = (
-        String,
-        Option<f64>,
-        Option<f64>,
-        Json<Option<Spread>>,
-        Json<Vec<f64>>,
-    );
-    let readings: Vec<ReadingRow> = query_as(
-        "SELECT metric, value, mean, spread, samples FROM readings WHERE launch = ? ORDER BY rowid",
-    )
-    .bind(launch)
-    .fetch_all(connection)
-    .await?;
-    let readings = readings
-        .into_iter()
-        .map(|(name, value, mean, spread, samples)| Reading {
-            name,
-            value,
-            mean,
-            spread: spread.0,
-            samples: samples.0,
-        })
-        .collect();
     Ok(Some(Outcome {
         failure: row.error.filter(|_| row.state == State::Failed),
         measurement: Measurement {
-            hosts: row.hosts.0,
-            readings,
-            checks: row.checks.0,
-            facts: row.facts.0,
+            hosts: row.hosts,
+            readings: readings(connection, launch).await?,
+            checks: row.checks,
+            facts: row.facts,
             ..Measurement::default()
         },
         started_at: row.started_at,
         wall: row.wall,
         command: row.command,
-        provenance: row.entries.0,
+        provenance: row.provenance,
         oversubscribed: row.oversubscribed,
-        log: row.text,
-        evidence: row.evidence.0,
+        log: row.log,
+        evidence: row.evidence,
     }))
+}
+
+async fn readings(connection: &mut SqliteConnection, launch: LaunchId) -> Result<Vec<Reading>> {
+    let sql = "
+        SELECT metric, value, mean, spread, samples
+        FROM readings
+        WHERE launch = ?
+        ORDER BY rowid";
+    let rows: Vec<ReadingRow> = query_as(sql).bind(launch).fetch_all(connection).await?;
+    let readings = rows.into_iter().map(|row| Reading {
+        name: row.metric,
+        value: row.value,
+        mean: row.mean,
+        spread: row.spread,
+        samples: row.samples,
+    });
+    Ok(readings.collect())
 }
 
 impl QueueStore {
     pub async fn outcome(&self, launch: LaunchId) -> Result<Option<Outcome>> {
-        outcome(&mut *self.database.readers.acquire().await?, launch).await
-    }
-
-    /// Passes every stored outcome of an experiment through `revise`, with its kernel's name.
-    pub async fn revise(
-        &self,
-        experiment: ExperimentId,
-        outline: &impl serde::Serialize,
-        revise: impl Fn(&str, &mut Outcome),
-    ) -> Result<()> {
-        let mut tx = self.database.write().await?;
-        query("UPDATE plans SET outline = ? WHERE experiment = ?")
-            .bind(Json(outline))
-            .bind(experiment)
-            .execute(&mut *tx)
-            .await?;
-        query("UPDATE points SET tally = '{}' WHERE experiment = ?")
-            .bind(experiment)
-            .execute(&mut *tx)
-            .await?;
-        query("UPDATE experiments SET passed = 0, failed = 0, wall = 0, node_seconds = 0 WHERE id = ?").bind(experiment).execute(&mut *tx).await?;
-        let sql = "SELECT l.id, definition ->> 'kernel' FROM launches l JOIN points p ON p.id = point WHERE l.experiment = ? ORDER BY l.id";
-        for (launch, kernel) in query_as::<_, (LaunchId, String)>(sql)
-            .bind(experiment)
-            .fetch_all(&mut *tx)
-            .await?
-        {
-            let Some(mut outcome) = outcome(&mut tx, launch).await? else {
-                continue;
-            };
-            revise(&kernel, &mut outcome);
-            for sql in [
-                "DELETE FROM results WHERE launch = ?",
-                "DELETE FROM readings WHERE launch = ?",
-                "DELETE FROM logs WHERE launch = ?",
-            ] {
-                query(sql).bind(launch).execute(&mut *tx).await?;
-            }
-            record(&mut tx, launch, &outcome).await?;
-        }
-        Ok(tx.commit().await?)
+        let mut connection = self.database.readers.acquire().await?;
+        outcome(&mut connection, launch).await
     }
 }

@@ -193,6 +193,7 @@ impl Importing {
             not_before: archived.submitted_at,
             source: std::mem::take(&mut archived.source),
             outline: std::mem::take(&mut archived.outline),
+            definitions: Default::default(),
             points: points.collect(),
         };
         let (id, points) = experiments::insert(tx, &new).await?;

@@ -1,0 +1,83 @@
+//! Tells the author of an experiment what can be run, and what their text would run.
+
+use super::{Checked, CheckedPoint, KernelList, NewPoint, Queue};
+use crate::base::error::{Error, Result};
+use crate::experiment::plan::{self, Outline};
+use crate::experiment::settings::LOCAL;
+
+impl Queue {
+    /// Plans an experiment without queueing it. Its points are listed only `with_points`.
+    pub async fn check(&self, source: String, with_points: bool) -> Result<Checked> {
+        let prepared = self.prepare(source).await?;
+        let outline = prepared.new.outline;
+        let points = prepared.new.points;
+
+        let mut notes = outline.notes.clone();
+        if points.iter().any(|planned| planned.point.oversubscribed) {
+            notes.push(
+                "Some points have more ranks than cores, so their timings will say little.".into(),
+            );
+        }
+        let seconds_per_round: Option<f64> = points.iter().map(|point| point.expected_wall).sum();
+        let launches = outline.launches;
+        Ok(Checked {
+            name: prepared.new.name,
+            point_count: points.len(),
+            launches: points.len() as u64 * u64::from(launches.min),
+            most_launches: points.len() as u64 * u64::from(launches.max),
+            memory_per_host: points.iter().filter_map(memory_per_host).max(),
+            expected_seconds: seconds_per_round.map(|seconds| seconds * f64::from(launches.min)),
+            node_hours: prepared.node_hours,
+            notes,
+            points: points
+                .into_iter()
+                .filter(|_| with_points)
+                .map(|planned| checked_point(&outline, planned))
+                .collect(),
+        })
+    }
+
+    /// Lists the kernels of a launcher's worker, and then the operator's programs.
+    ///
+    /// A program hides a kernel of the same name. Without `launcher`, the local one is asked.
+    pub async fn kernels(&self, launcher: Option<&str>) -> Result<KernelList> {
+        let settings = self.settings.current()?;
+        let name = launcher.unwrap_or(LOCAL);
+        let launcher = settings
+            .launcher(name)
+            .map_err(|unknown| Error::NotFound(unknown.to_string()))?;
+
+        let mut list = KernelList::default();
+        match self.launchers.toolchain(name, launcher, true).await {
+            Ok(toolchain) => {
+                let built_in = toolchain
+                    .catalog
+                    .iter()
+                    .flat_map(|catalog| &catalog.kernels);
+                list.kernels = built_in
+                    .filter(|kernel| !settings.programs.contains_key(&kernel.name))
+                    .cloned()
+                    .collect();
+                list.error = toolchain.worker.as_ref().err().map(ToString::to_string);
+            }
+            Err(why) => list.error = Some(why.to_string()),
+        }
+        let programs = settings.programs.values();
+        list.kernels
+            .extend(programs.map(|program| program.info.clone()));
+        Ok(list)
+    }
+}
+
+fn memory_per_host(planned: &NewPoint) -> Option<u64> {
+    planned.needs.as_ref().map(|needs| needs.memory_per_host)
+}
+
+fn checked_point(outline: &Outline, planned: NewPoint) -> CheckedPoint {
+    CheckedPoint {
+        label: plan::label(outline, &planned.point),
+        memory_per_host: memory_per_host(&planned),
+        expected_seconds: planned.expected_wall,
+        point: planned.point,
+    }
+}

@@ -1,0 +1,104 @@
+//! What to launch next: the one decision that is taken whenever an experiment's queue has run dry.
+//!
+//! It depends on nothing but the outline and the results so far, so it can be taken again after a
+//! restart. A strategy is a function from those to a [`Next`], which [`decide`] chooses by the
+//! outline. It may name points that have not been launched yet, or go back to some that have.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::base::state::State;
+use crate::experiment::plan::Outline;
+use crate::report::MeasuredPoint;
+use crate::stats::summarize;
+
+/// An adaptive point's launches grow by at most one part in this many at a time.
+const GROWTH_DIVISOR: u32 = 4;
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Next<'a> {
+    /// Launch each of the points with these keys once a round, in a shuffled order.
+    Rounds {
+        points: Vec<&'a str>,
+        count: u32,
+    },
+    End,
+}
+
+/// Decides how an experiment goes on, once every launch that was queued has its result.
+pub fn decide<'a>(outline: &Outline, points: &'a [MeasuredPoint]) -> Next<'a> {
+    match outline.launches.precision {
+        Some(precision) => narrow_intervals(outline, points, precision),
+        None => Next::End,
+    }
+}
+
+/// Adds rounds until each interval that matters is within `precision`, or the launches are used up.
+///
+/// It looks at the widths of intervals alone, since stopping on significance would raise false
+/// alarms. Points that are set against each other go on together, so that they stay interleaved.
+fn narrow_intervals<'a>(
+    outline: &Outline,
+    points: &'a [MeasuredPoint],
+    precision: f64,
+) -> Next<'a> {
+    let most_launches = outline.launches.max;
+    let can_go_on =
+        |point: &&MeasuredPoint| point.state == State::Passed && point.launches < most_launches;
+    let open: Vec<&MeasuredPoint> = points.iter().filter(can_go_on).collect();
+    let imprecise = open
+        .iter()
+        .filter(|point| !is_precise(outline, point, precision))
+        .map(|point| point.point.key.as_str());
+    let wanted = with_all_linked(imprecise.collect(), &open);
+
+    let chosen = open
+        .into_iter()
+        .filter(|point| wanted.contains(point.point.key.as_str()));
+    let rounds_for = |point: &MeasuredPoint| {
+        let growth = point.launches.div_ceil(GROWTH_DIVISOR).max(1);
+        growth.min(most_launches - point.launches)
+    };
+    match chosen.clone().map(rounds_for).min() {
+        Some(count) => Next::Rounds {
+            points: chosen.map(|point| point.point.key.as_str()).collect(),
+            count,
+        },
+        None => Next::End,
+    }
+}
+
+/// Whether a point's primary metric, and each that the experiment compares, is known well enough.
+fn is_precise(outline: &Outline, point: &MeasuredPoint, precision: f64) -> bool {
+    let compared = outline.compare.iter().flat_map(|compare| &compare.metrics);
+    compared
+        .chain([&point.primary_metric])
+        .filter_map(|name| point.metrics.get(name))
+        .filter_map(|metric| summarize(&metric.values))
+        .all(|summary| summary.is_within(precision))
+}
+
+/// Adds to `keys` every point that baselines and scaling bases link them with, in any number of
+/// steps and either direction. Only links between two of `points` count.
+fn with_all_linked<'a>(keys: Vec<&'a str>, points: &[&'a MeasuredPoint]) -> HashSet<&'a str> {
+    let mut neighbours: HashMap<&str, Vec<&str>> = points
+        .iter()
+        .map(|measured| (measured.point.key.as_str(), Vec::new()))
+        .collect();
+    for measured in points {
+        let point = &measured.point;
+        for reference in point.baseline.iter().chain(&point.scaling_base) {
+            if let Some(of_reference) = neighbours.get_mut(reference.as_str()) {
+                of_reference.push(&point.key);
+                neighbours.entry(&point.key).or_default().push(reference);
+            }
+        }
+    }
+    let mut reached = HashSet::new();
+    let mut pending = keys;
+    while let Some(key) = pending.pop() {
+        if reached.insert(key) {
+            pending.extend(&neighbours[key]);
+        }
+    }
+    reached
+}

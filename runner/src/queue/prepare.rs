@@ -1,0 +1,129 @@
+//! From an experiment's text to all that the queue stores of it.
+
+use std::collections::BTreeMap;
+
+use itertools::{Itertools, izip};
+use ranksweep_protocol::Needs;
+
+use super::assess::{AssessError, Culprit, Objection};
+use super::{NewExperiment, NewPoint, Origin, Queue, budget, freeze};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::error::{Error, Result};
+use crate::base::moment::Moment;
+use crate::base::random::random_hex;
+use crate::experiment::document::{self, Field};
+use crate::experiment::plan::{self, Plan, Point, Schedule, Site};
+use crate::experiment::settings::Settings;
+use crate::experiment::spec::Spec;
+
+/// A valid experiment that is not queued yet.
+pub struct Prepared {
+    pub new: NewExperiment,
+    pub schedule: Option<Schedule>,
+    /// The most that it may use, on launchers where node-hours count.
+    pub node_hours: Option<f64>,
+}
+
+impl Queue {
+    /// Reads and plans an experiment under today's settings. It stores nothing.
+    pub async fn prepare(&self, source: String) -> Result<Prepared> {
+        let settings = self.settings.current()?;
+        let table = toml::Value::Table(document::parse(&source)?);
+        let spec = Spec::read(Field::root(&source, &table), &settings)?;
+        let sites = self.sites(&settings, spec.launchers()).await?;
+        let mut plan = tokio::task::block_in_place(|| plan::resolve(&spec, &settings, &sites))?;
+
+        let launchers = plan.points.iter().map(|point| &point.setup.launcher);
+        let kernels = plan.outline.kernels.iter().map(|kernel| &kernel.name);
+        let definitions = freeze::select(&settings, launchers, kernels)?;
+        let needs = match self.assess(&definitions, &sites, &plan.points).await {
+            Ok(needs) => needs,
+            Err(AssessError::Objection(objection)) => {
+                return Err(point_at_source(&objection, &spec, &plan).into());
+            }
+            Err(AssessError::Failed(error)) => return Err(error),
+        };
+        self.find_baseline(&spec, &mut plan).await?;
+        plan.outline.seed.get_or_insert_with(rand::random);
+
+        let now = Moment::now();
+        let experiment = NewExperiment {
+            uid: random_hex::<16>(),
+            name: plan.name,
+            labels: plan.labels,
+            track: plan.track,
+            priority: plan.priority,
+            origin: Origin::User,
+            parent: None,
+            alert: None,
+            idempotency_key: None,
+            submitted_at: now,
+            not_before: now,
+            source: source.clone(),
+            outline: plan.outline,
+            definitions,
+            points: self.new_points(plan.points, needs, &sites).await?,
+        };
+        let node_hours = budget::node_hours(&experiment, 0.0)
+            .map_err(|excess| spec.root.nearest(&["run"]).error(excess.to_string()))?;
+        Ok(Prepared {
+            new: experiment,
+            schedule: plan.schedule,
+            node_hours,
+        })
+    }
+
+    /// Finds out what each of these launchers offers now.
+    pub(super) async fn sites(
+        &self,
+        settings: &Settings,
+        launchers: impl IntoIterator<Item = &str>,
+    ) -> Result<BTreeMap<String, Site>> {
+        let mut sites = BTreeMap::new();
+        for name in launchers {
+            let site = self.launchers.site(name, settings.launcher(name)?).await;
+            let site = site.map_err(|why| Error::invalid(format!("launcher `{name}`: {why}")))?;
+            sites.insert(name.to_owned(), site);
+        }
+        Ok(sites)
+    }
+
+    /// Gives each point its machine, its needs, and the time that it took there before.
+    pub(super) async fn new_points(
+        &self,
+        points: Vec<Point>,
+        needs: Vec<Option<Needs>>,
+        sites: &BTreeMap<String, Site>,
+    ) -> Result<Vec<NewPoint>> {
+        let machine_of = |point: &Point| sites[&point.setup.launcher].machine.as_str();
+        let keys_and_machines = points
+            .iter()
+            .map(|point| (point.key.as_str(), machine_of(point)))
+            .collect_vec();
+        let walls = self.store.last_walls(&keys_and_machines).await?;
+        let new_points =
+            izip!(points, needs, walls).map(|(point, needs, expected_wall)| NewPoint {
+                machine: machine_of(&point).into(),
+                point,
+                needs,
+                expected_wall,
+            });
+        Ok(new_points.collect())
+    }
+}
+
+/// Places an objection at the line of the experiment that causes it.
+fn point_at_source(objection: &Objection, spec: &Spec, plan: &Plan) -> Diagnostic {
+    let point = &plan.points[objection.point];
+    match &objection.culprit {
+        Culprit::Build => spec
+            .setup_field(point.variant.as_deref(), "build")
+            .error(&objection.message),
+        Culprit::Parameter(name) => {
+            let label = plan::series_label(plan.outline.kernel(&point.kernel), point);
+            spec.param_field(point.sweep, name)
+                .error(&objection.message)
+                .help(format!("the point is {label}"))
+        }
+    }
+}

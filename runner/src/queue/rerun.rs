@@ -1,0 +1,203 @@
+//! New experiments from the points of a stored one.
+//!
+//! A `rerun` measures the same points under today's settings, as a new submission would. A `repeat`
+//! measures them under the definitions that they first had, so that its values can join theirs.
+
+use std::collections::{BTreeMap, HashSet};
+
+use itertools::Itertools;
+
+use super::assess::AssessError;
+use super::fit::{self, Misfit};
+use super::{NewExperiment, Origin, Queue, budget, freeze};
+use crate::base::error::{Error, Result};
+use crate::base::ids::ExperimentId;
+use crate::base::moment::Moment;
+use crate::base::random::random_hex;
+use crate::base::state::State;
+use crate::experiment::plan::{Outline, Point, Site};
+use crate::experiment::settings::{Definitions, Settings};
+
+impl Queue {
+    /// Queues an experiment's points again under today's settings.
+    ///
+    /// With `only_failed`, it takes the points that failed and their baselines. It is refused if a
+    /// point would no longer be what it was, or would not run where it is pinned.
+    pub async fn rerun(&self, id: ExperimentId, only_failed: bool) -> Result<ExperimentId> {
+        let mut experiment = self.copy_of(id).await?;
+        if only_failed {
+            let keys = self.failed_points_and_baselines(id).await?;
+            let points = &mut experiment.points;
+            points.retain(|planned| keys.contains(&planned.point.key));
+        }
+        if experiment.points.is_empty() {
+            return Err(Error::Conflict(format!(
+                "experiment {id} has no failed point"
+            )));
+        }
+        self.plan_again(id, &mut experiment).await?;
+        self.check_budget(id, &experiment).await?;
+        let rerun = self.enqueue(&experiment).await?;
+        self.run_if_asked(rerun);
+        Ok(rerun)
+    }
+
+    /// Makes an experiment of the points whose keys `keep` accepts, with the definitions unchanged.
+    ///
+    /// It is refused if the operator has since withdrawn something that they use.
+    pub async fn repeat(
+        &self,
+        id: ExperimentId,
+        keep: impl Fn(&String) -> bool,
+    ) -> Result<NewExperiment> {
+        let settings = self.settings.current()?;
+        let mut experiment = self.copy_of(id).await?;
+        experiment.points.retain(|planned| keep(&planned.point.key));
+        experiment.definitions = match self.store.definitions(id).await? {
+            Some(definitions) => definitions,
+            None => freeze::select_for(&settings, &experiment.points)?,
+        };
+        check_repeatable(&settings, &experiment).map_err(|misfit| cannot_run_again(id, misfit))?;
+
+        // A cap says what the operator will pay, and has no bearing on what is measured.
+        for (name, launcher) in &mut experiment.definitions.launchers {
+            if let Some(current) = settings.launchers.get(name) {
+                launcher.max_node_hours = current.max_node_hours;
+            }
+        }
+        self.check_budget(id, &experiment).await?;
+        Ok(experiment)
+    }
+
+    /// A stored experiment as a new one, with a seed of its own and no definitions yet.
+    async fn copy_of(&self, id: ExperimentId) -> Result<NewExperiment> {
+        let original = self.store.experiment(id).await?;
+        // What came in an archive never passed this folder's checks.
+        if self.store.is_imported(id).await? {
+            return Err(Error::Conflict(format!(
+                "experiment {id} was imported, so it is not run here: submit its source anew"
+            )));
+        }
+        let now = Moment::now();
+        Ok(NewExperiment {
+            uid: random_hex::<16>(),
+            name: original.name,
+            labels: original.labels,
+            track: original.track,
+            priority: original.priority,
+            origin: Origin::Rerun,
+            parent: Some(id),
+            alert: None,
+            idempotency_key: None,
+            submitted_at: now,
+            not_before: now,
+            source: self.store.source(id).await?,
+            outline: Outline {
+                seed: Some(rand::random()),
+                ..self.store.outline(id).await?
+            },
+            definitions: Definitions::default(),
+            points: self.store.points(id).await?,
+        })
+    }
+
+    async fn failed_points_and_baselines(&self, id: ExperimentId) -> Result<HashSet<String>> {
+        let mut keys = HashSet::new();
+        for measured in self.reports.results(id).await?.points {
+            if measured.state == State::Failed {
+                keys.insert(measured.point.key);
+                keys.extend(measured.point.baseline);
+            }
+        }
+        Ok(keys)
+    }
+
+    /// Brings the copy of experiment `id` in line with today's settings and workers.
+    async fn plan_again(&self, id: ExperimentId, experiment: &mut NewExperiment) -> Result<()> {
+        let settings = self.settings.current()?;
+        for planned in &experiment.points {
+            fit::check_offered(&settings, planned)
+                .map_err(|misfit| cannot_run_again(id, misfit))?;
+        }
+        let definitions = freeze::select_for(&settings, &experiment.points)?;
+        let launchers = definitions.launchers.keys().map(String::as_str);
+        let sites = self.sites(&settings, launchers.collect_vec()).await?;
+
+        let stored_points = std::mem::take(&mut experiment.points).into_iter();
+        let mut points = stored_points.map(|planned| planned.point).collect_vec();
+        refit(&mut experiment.outline, &mut points, &definitions, &sites)
+            .map_err(|misfit| cannot_run_again(id, misfit))?;
+        let needs = match self.assess(&definitions, &sites, &points).await {
+            Ok(needs) => needs,
+            Err(AssessError::Objection(objection)) => {
+                return Err(cannot_run_again(id, objection.message));
+            }
+            Err(AssessError::Failed(error)) => return Err(error),
+        };
+        experiment.points = self.new_points(points, needs, &sites).await?;
+        experiment.definitions = definitions;
+        Ok(())
+    }
+
+    async fn check_budget(&self, original: ExperimentId, experiment: &NewExperiment) -> Result<()> {
+        let spent = self.store.node_hours_spent(original).await?;
+        match budget::node_hours(experiment, spent) {
+            Ok(_) => Ok(()),
+            Err(excess) => Err(Error::invalid(excess.to_string())),
+        }
+    }
+}
+
+fn cannot_run_again(id: ExperimentId, reason: impl std::fmt::Display) -> Error {
+    Error::Conflict(format!(
+        "experiment {id} cannot run again: {reason}. \
+         Use the settings that it ran under, or submit its source anew"
+    ))
+}
+
+fn check_repeatable(settings: &Settings, experiment: &NewExperiment) -> Result<(), Misfit> {
+    let definitions = &experiment.definitions;
+    fit::check_unchanged(definitions, &experiment.outline, &experiment.points)?;
+    for planned in &experiment.points {
+        fit::check_offered(settings, planned)?;
+        let launcher = &planned.point.setup.launcher;
+        let frozen = &definitions.launchers[launcher];
+        fit::check_hosts_kept(frozen, &settings.launchers[launcher], &planned.point)?;
+    }
+    Ok(())
+}
+
+/// Has an outline describe its kernels as they are now, and fits the points to them.
+///
+/// The points keep their keys, so that the rerun can be compared with its original.
+fn refit(
+    outline: &mut Outline,
+    points: &mut [Point],
+    definitions: &Definitions,
+    sites: &BTreeMap<String, Site>,
+) -> Result<(), Misfit> {
+    let mut current_kernels = BTreeMap::new();
+    for point in points {
+        let site = &sites[&point.setup.launcher];
+        let current = match definitions.programs.get(&point.kernel) {
+            Some(program) => {
+                fit::carry_build(point, program)?;
+                &program.info
+            }
+            None => fit::worker_kernel(site, point)?,
+        };
+        // Two launchers may now have different workers.
+        if *current_kernels.entry(&current.name).or_insert(current) != current {
+            return Err(Misfit::KernelChanged(point.kernel.clone()));
+        }
+        let described = outline.kernel(&point.kernel).unwrap_or(current);
+        point.params = fit::carry_parameters(point, described, current)?;
+        fit::place_again(point, site)?;
+    }
+    for kernel in &mut outline.kernels {
+        if let Some(&current) = current_kernels.get(&kernel.name) {
+            kernel.clone_from(current);
+        }
+    }
+    fit::check_compared_metrics(outline)
+}

@@ -1,0 +1,228 @@
+//! Claims launches for a launcher, and takes them back with or without a result.
+
+use ranksweep_protocol::Needs;
+use sqlx::types::Json;
+use sqlx::{FromRow, SqliteConnection, query, query_as};
+
+use super::results;
+use crate::base::error::Result;
+use crate::base::ids::{ExperimentId, LaunchId};
+use crate::base::limits;
+use crate::base::moment::Moment;
+use crate::experiment::plan::Point;
+use crate::experiment::settings::LauncherSettings;
+use crate::launch::outcome::Outcome;
+use crate::launch::{Batch, Order};
+use crate::queue::store::QueueStore;
+
+#[derive(FromRow)]
+struct OrderRow {
+    id: LaunchId,
+    attempt: u32,
+    #[sqlx(json)]
+    definition: Point,
+    #[sqlx(json)]
+    needs: Option<Needs>,
+    timeout: f64,
+    wall: Option<f64>,
+}
+
+impl From<OrderRow> for Order {
+    fn from(row: OrderRow) -> Self {
+        Self {
+            launch: row.id,
+            attempt: row.attempt,
+            point: row.definition,
+            needs: row.needs,
+            timeout: row.timeout,
+            expected_wall: row.wall,
+        }
+    }
+}
+
+impl QueueStore {
+    /// Lists the next launches of an experiment on a machine, as their next attempts.
+    pub async fn queued(
+        &self,
+        experiment: ExperimentId,
+        machine: &str,
+        most: u32,
+    ) -> Result<Vec<Order>> {
+        let sql = "
+            SELECT l.id, attempt + 1 AS attempt, definition, needs, timeout, p.wall
+            FROM launches l INDEXED BY launches_queued
+                JOIN points p ON p.id = l.point
+                JOIN plans ON plans.experiment = l.experiment
+            WHERE l.experiment = ? AND l.machine = ? AND state = 'queued'
+            ORDER BY l.id
+            LIMIT ?";
+        let rows: Vec<OrderRow> = query_as(sql)
+            .bind(experiment)
+            .bind(machine)
+            .bind(most)
+            .fetch_all(&self.database.readers)
+            .await?;
+        Ok(rows.into_iter().map(Order::from).collect())
+    }
+
+    /// Lists the launches of a batch that have no result yet.
+    pub async fn claimed(&self, tag: &str) -> Result<Vec<Order>> {
+        let sql = "
+            SELECT l.id, attempt, definition, needs, timeout, p.wall
+            FROM launches l
+                JOIN points p ON p.id = l.point
+                JOIN plans ON plans.experiment = l.experiment
+            WHERE batch = ?
+            ORDER BY l.id";
+        let rows: Vec<OrderRow> = query_as(sql)
+            .bind(tag)
+            .fetch_all(&self.database.readers)
+            .await?;
+        Ok(rows.into_iter().map(Order::from).collect())
+    }
+
+    /// Opens a batch. This is committed before anything starts, so a restart finds what to clear.
+    pub async fn claim(
+        &self,
+        experiment: ExperimentId,
+        machine: &str,
+        launcher: &LauncherSettings,
+        batch: &Batch,
+    ) -> Result<()> {
+        let mut tx = self.database.write().await?;
+        query("INSERT INTO batches (tag, experiment, machine, launcher) VALUES (?, ?, ?, ?)")
+            .bind(&batch.tag)
+            .bind(experiment)
+            .bind(machine)
+            .bind(Json(launcher))
+            .execute(&mut *tx)
+            .await?;
+
+        let launches: Vec<LaunchId> = batch.orders.iter().map(|order| order.launch).collect();
+        let sql = "
+            UPDATE launches
+            SET state = 'running', attempt = attempt + 1, batch = ?
+            WHERE id IN (SELECT value FROM json_each(?))";
+        query(sql)
+            .bind(&batch.tag)
+            .bind(Json(launches))
+            .execute(&mut *tx)
+            .await?;
+
+        // It may have been paused since the dispatcher looked, and then stays so.
+        let sql = "
+            UPDATE experiments
+            SET state = iif(state = 'queued', 'running', state),
+                started_at = coalesce(started_at, ?),
+                waiting = NULL
+            WHERE id = ?";
+        query(sql)
+            .bind(Moment::now())
+            .bind(experiment)
+            .execute(&mut *tx)
+            .await?;
+        Ok(tx.commit().await?)
+    }
+
+    /// Stores a result with all that follows from it, unless that attempt has had its answer.
+    ///
+    /// The batch with the tag `closing` is closed in the same commit.
+    pub async fn finish(
+        &self,
+        launch: LaunchId,
+        attempt: u32,
+        outcome: &Outcome,
+        closing: Option<&str>,
+    ) -> Result<()> {
+        let mut tx = self.database.write().await?;
+        if under_way(&mut tx, launch, attempt).await?.is_some() {
+            results::record_live(&mut tx, launch, outcome).await?;
+        }
+        if let Some(tag) = closing {
+            close(&mut tx, tag).await?;
+        }
+        Ok(tx.commit().await?)
+    }
+
+    /// Queues a launch again, or fails it once it has had its retries.
+    pub async fn interrupt(&self, launch: LaunchId, attempt: u32, reason: &str) -> Result<()> {
+        let mut tx = self.database.write().await?;
+        let Some(running) = under_way(&mut tx, launch, attempt).await? else {
+            return Ok(());
+        };
+        if running.retries < limits::RETRIES {
+            queue_again(&mut tx, running.experiment, launch, reason).await?;
+        } else {
+            let failure = format!(
+                "it was given up after {} retries: {reason}",
+                running.retries
+            );
+            let outcome = Outcome::refused(failure, Moment::now());
+            results::record_live(&mut tx, launch, &outcome).await?;
+        }
+        Ok(tx.commit().await?)
+    }
+
+    /// Closes a batch. Its launches that have no result go back in the queue.
+    pub async fn close_batch(&self, tag: &str) -> Result<()> {
+        let mut tx = self.database.write().await?;
+        close(&mut tx, tag).await?;
+        Ok(tx.commit().await?)
+    }
+}
+
+#[derive(FromRow)]
+struct RunningLaunch {
+    experiment: ExperimentId,
+    retries: u32,
+}
+
+/// Finds a launch, if this attempt at it is the one that is running.
+async fn under_way(
+    tx: &mut SqliteConnection,
+    launch: LaunchId,
+    attempt: u32,
+) -> Result<Option<RunningLaunch>> {
+    let sql = "
+        SELECT experiment, retries
+        FROM launches
+        WHERE id = ? AND attempt = ? AND state = 'running'";
+    let running = query_as(sql)
+        .bind(launch)
+        .bind(attempt)
+        .fetch_optional(tx)
+        .await?;
+    Ok(running)
+}
+
+async fn queue_again(
+    tx: &mut SqliteConnection,
+    experiment: ExperimentId,
+    launch: LaunchId,
+    reason: &str,
+) -> Result<()> {
+    let sql = "
+        UPDATE launches
+        SET state = 'queued', batch = NULL, retries = retries + 1, error = ?
+        WHERE id = ?";
+    query(sql)
+        .bind(reason)
+        .bind(launch)
+        .execute(&mut *tx)
+        .await?;
+    query("UPDATE experiments SET retries = retries + 1, waiting = ? WHERE id = ?")
+        .bind(format!("trying again: {reason}"))
+        .bind(experiment)
+        .execute(tx)
+        .await?;
+    Ok(())
+}
+
+async fn close(tx: &mut SqliteConnection, tag: &str) -> Result<()> {
+    // One call, since each wakes the connection's thread, and the next launch waits for it.
+    let sql = "
+        UPDATE launches SET state = 'queued', batch = NULL WHERE batch = ?1;
+        DELETE FROM batches WHERE tag = ?1";
+    query(sql).bind(tag).execute(tx).await?;
+    Ok(())
+}
