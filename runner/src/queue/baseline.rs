@@ -13,12 +13,12 @@ use crate::stats::{ALPHA, launches_for_gate, smallest_p};
 
 impl Queue {
     /// Pins `against` to one experiment, and refuses a gate that could never trip against it.
-    pub(super) async fn find_baseline(&self, spec: &Spec<'_>, plan: &mut Plan) -> Result<()> {
+    pub(super) async fn find_baseline(&self, spec: &Spec, plan: &mut Plan) -> Result<()> {
         let Some(compare) = &mut plan.outline.compare else {
             return Ok(());
         };
         let (field, keys) = (
-            spec.root.nearest(&["compare", "against"]),
+            &spec.locations.against,
             plan.points
                 .iter()
                 .map(|point| point.key.as_str())
@@ -67,8 +67,8 @@ impl Queue {
                     own.max
                 );
                 return Err(spec
-                    .root
-                    .nearest(&["run", "launches"])
+                    .locations
+                    .launches
                     .error(message)
                     .help(format!(
                         "both need at least {}",

@@ -11,10 +11,9 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 use crate::base::moment::Moment;
 use crate::base::random::random_hex;
-use crate::experiment::document::{self, Field};
 use crate::experiment::plan::{self, Plan, Point, Schedule, Site};
 use crate::experiment::settings::Settings;
-use crate::experiment::spec::Spec;
+use crate::experiment::spec::{Draft, SetupKey, Spec};
 
 /// A valid experiment that is not queued yet.
 pub struct Prepared {
@@ -28,9 +27,9 @@ impl Queue {
     /// Reads and plans an experiment under today's settings. It stores nothing.
     pub async fn prepare(&self, source: String) -> Result<Prepared> {
         let settings = self.settings.current()?;
-        let table = toml::Value::Table(document::parse(&source)?);
-        let spec = Spec::read(Field::root(&source, &table), &settings)?;
-        let sites = self.sites(&settings, spec.launchers()).await?;
+        let draft = Draft::parse(&source, &settings)?;
+        let sites = self.sites(&settings, draft.launchers()).await?;
+        let spec = tokio::task::block_in_place(|| draft.complete(&settings, &sites))?;
         let mut plan = tokio::task::block_in_place(|| plan::resolve(&spec, &settings, &sites))?;
 
         let launchers = plan.points.iter().map(|point| &point.setup.launcher);
@@ -65,7 +64,7 @@ impl Queue {
             points: self.new_points(plan.points, needs, &sites).await?,
         };
         let node_hours = budget::node_hours(&experiment, 0.0)
-            .map_err(|excess| spec.root.nearest(&["run"]).error(excess.to_string()))?;
+            .map_err(|excess| spec.locations.run.error(excess.to_string()))?;
         Ok(Prepared {
             new: experiment,
             schedule: plan.schedule,
@@ -117,11 +116,12 @@ fn point_at_source(objection: &Objection, spec: &Spec, plan: &Plan) -> Diagnosti
     let point = &plan.points[objection.point];
     match &objection.culprit {
         Culprit::Build => spec
-            .setup_field(point.variant.as_deref(), "build")
+            .setup_location(point.variant.as_deref(), SetupKey::Build)
             .error(&objection.message),
         Culprit::Parameter(name) => {
             let label = plan::series_label(plan.outline.kernel(&point.kernel), point);
-            spec.param_field(point.sweep, name)
+            spec.sweeps[point.sweep]
+                .location_of(name)
                 .error(&objection.message)
                 .help(format!("the point is {label}"))
         }

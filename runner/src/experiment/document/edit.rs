@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 use toml_edit::{DocumentMut, InlineTable, Item, Table};
 
-use super::syntax::check_size;
-use super::{Step, parse};
+use super::location::Step;
+use super::syntax::{check_size, parse};
 use crate::base::diagnostic::Diagnostic;
 
 /// No experiment nests deeper.

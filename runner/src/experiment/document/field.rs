@@ -1,62 +1,70 @@
-//! A value in a TOML file that knows where it stands.
+//! Reads the values of a TOML file, with errors that point at them.
+
+use std::fmt::Display;
+use std::str::FromStr;
 
 use ranksweep_protocol::{ParamKind, Value};
-use serde::{Deserialize, Serialize};
+use strum::VariantNames;
 
+use super::location::{Location, Step};
+use super::syntax::parse;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::{check_name, clip, suggest};
 
-/// One step of a path into a document.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
-#[serde(untagged)]
-pub enum Step {
-    Index(usize),
-    Key(String),
+type Result<T> = std::result::Result<T, Diagnostic>;
+
+/// A parsed file, together with its text.
+pub struct Document {
+    table: toml::Value,
+    location: Location,
 }
 
+impl Document {
+    pub fn parse(source: &str) -> Result<Self> {
+        Ok(Self {
+            table: toml::Value::Table(parse(source)?),
+            location: Location::root(source),
+        })
+    }
+
+    pub fn root(&self) -> Field<'_> {
+        Field {
+            value: &self.table,
+            location: self.location.clone(),
+        }
+    }
+}
+
+/// A value in a file, and where it stands.
 #[derive(Clone, Debug)]
 pub struct Field<'a> {
     pub value: &'a toml::Value,
-    source: &'a str,
-    path: Vec<Step>,
+    pub location: Location,
 }
 
-type Result<T> = std::result::Result<T, Diagnostic>;
-
 impl<'a> Field<'a> {
-    pub fn root(source: &'a str, value: &'a toml::Value) -> Self {
+    pub fn root(source: &str, value: &'a toml::Value) -> Self {
         Self {
             value,
-            source,
-            path: Vec::new(),
+            location: Location::root(source),
         }
     }
 
     fn child(&self, step: Step, value: &'a toml::Value) -> Self {
         Self {
             value,
-            source: self.source,
-            path: [&self.path[..], &[step]].concat(),
+            location: self.location.child(step),
         }
     }
 
-    /// The key that it, or the list that holds it, stands under.
+    /// The key that the value, or the list that holds it, stands under.
     pub fn key(&self) -> &str {
-        let key = self.path.iter().rev().find_map(|step| match step {
-            Step::Key(key) => Some(key.as_str()),
-            Step::Index(_) => None,
-        });
-        key.unwrap_or("the file")
-    }
-
-    pub fn path(&self) -> &[Step] {
-        &self.path
+        self.location.key()
     }
 
     pub fn get(&self, key: &str) -> Option<Self> {
-        self.value
-            .get(key)
-            .map(|value| self.child(Step::Key(key.into()), value))
+        let value = self.value.get(key)?;
+        Some(self.child(Step::Key(key.into()), value))
     }
 
     /// Reads the value under `key`, if there is one.
@@ -75,67 +83,45 @@ impl<'a> Field<'a> {
         }
     }
 
+    /// See [`Location::error`].
     pub fn error(&self, message: impl Into<String>) -> Diagnostic {
-        self.locate(Diagnostic::new(message), false)
+        self.location.error(message)
     }
 
-    /// An error whose message continues from the key's name.
-    pub fn must(&self, predicate: impl std::fmt::Display) -> Diagnostic {
-        self.error(format!("`{}` {predicate}", clip(self.key(), 80)))
+    /// See [`Location::must`].
+    pub fn must(&self, predicate: impl Display) -> Diagnostic {
+        self.location.must(predicate)
     }
 
+    /// See [`Location::key_error`].
     pub fn key_error(&self, message: impl Into<String>) -> Diagnostic {
-        self.locate(Diagnostic::new(message), true)
+        self.location.key_error(message)
     }
 
-    /// Spans are looked up only for an error, so reading needs none.
-    fn locate(&self, found: Diagnostic, at_key: bool) -> Diagnostic {
-        let Ok(document) = toml_edit::Document::parse(self.source) else {
-            return found;
-        };
-        let (mut item, mut span) = (document.as_item(), None);
-        for step in &self.path {
-            let (key, next) = match step {
-                Step::Key(key) => (
-                    item.as_table_like().and_then(|table| table.key(key)),
-                    item.get(key),
-                ),
-                Step::Index(index) => (None, item.get(index)),
-            };
-            let Some(next) = next else { break };
-            let key_span = key.and_then(toml_edit::Key::span);
-            span = if at_key {
-                key_span.or(next.span())
-            } else {
-                next.span().or(key_span)
-            }
-            .or(span);
-            item = next;
-        }
-        found.at(self.source, span.unwrap_or_default())
-    }
-
+    /// The entries of a table, in the order written.
     pub fn entries(&self) -> Result<Vec<Self>> {
-        let table = self
-            .value
-            .as_table()
-            .ok_or_else(|| self.must("must be a table, such as { key = value }"))?;
-        Ok(table
+        let Some(table) = self.value.as_table() else {
+            return Err(self.must("must be a table, such as { key = value }"));
+        };
+        let entries = table
             .iter()
-            .map(|(key, value)| self.child(Step::Key(key.clone()), value))
-            .collect())
+            .map(|(key, value)| self.child(Step::Key(key.clone()), value));
+        Ok(entries.collect())
+    }
+
+    /// The entries of the table under `key`. There are none if the key is left out.
+    pub fn entries_of(&self, key: &str) -> Result<Vec<Self>> {
+        Ok(self.read(key, Self::entries)?.unwrap_or_default())
     }
 
     /// Refuses anything but a table with some of these keys.
-    pub fn allow(&self, keys: &[&str]) -> Result<&Self> {
-        match self
-            .entries()?
-            .iter()
-            .find(|entry| !keys.contains(&entry.key()))
-        {
-            Some(entry) => Err(entry.unknown_key(keys)),
-            None => Ok(self),
+    pub fn allow(&self, keys: &[&str]) -> Result<()> {
+        for entry in self.entries()? {
+            if !keys.contains(&entry.key()) {
+                return Err(entry.unknown_key(keys));
+            }
         }
+        Ok(())
     }
 
     pub fn unknown_key(&self, known: &[&str]) -> Diagnostic {
@@ -144,26 +130,35 @@ impl<'a> Field<'a> {
             .help(suggest(self.key(), known.iter().copied()))
     }
 
-    /// A list's items, or a lone value as a list of one.
+    /// A list's items, or a lone value as a list of one. An empty list is refused.
     pub fn items(&self) -> Result<Vec<Self>> {
-        match self.value.as_array() {
-            None => Ok(vec![self.clone()]),
-            Some(items) if items.is_empty() => Err(self
-                .must("is an empty list")
-                .help("give it a value, or leave it out")),
-            Some(items) => Ok(items
-                .iter()
-                .enumerate()
-                .map(|(index, item)| self.child(Step::Index(index), item))
-                .collect()),
+        let items = self.items_or_none();
+        if items.is_empty() {
+            let error = self.must("is an empty list");
+            return Err(error.help("give it a value, or leave it out"));
         }
+        Ok(items)
     }
 
-    /// As [`Self::items`], where an empty list is fine.
-    pub fn any_items(&self) -> Vec<Self> {
-        self.items().unwrap_or_default()
+    /// The items under `key`, which may be left out, an empty list or a lone value.
+    pub fn items_of(&self, key: &str) -> Vec<Self> {
+        self.get(key)
+            .map(|list| list.items_or_none())
+            .unwrap_or_default()
     }
 
+    fn items_or_none(&self) -> Vec<Self> {
+        let Some(items) = self.value.as_array() else {
+            return vec![self.clone()];
+        };
+        items
+            .iter()
+            .enumerate()
+            .map(|(index, item)| self.child(Step::Index(index), item))
+            .collect()
+    }
+
+    /// Any value but a list or a table.
     pub fn scalar(&self) -> Result<Value> {
         match self.value {
             toml::Value::String(text) => Ok(Value::Text(text.clone())),
@@ -181,64 +176,86 @@ impl<'a> Field<'a> {
         }
     }
 
+    /// The value as a parameter of this kind holds it, in base units.
     pub fn accept(&self, kind: &ParamKind) -> Result<Value> {
         kind.accept(&self.scalar()?).map_err(|why| self.must(why))
     }
 
+    /// Any scalar, as text.
     pub fn text(&self) -> Result<String> {
         Ok(self.scalar()?.to_string())
     }
 
+    /// Text that was written in quotes. The error never repeats the value, which may be a secret.
+    pub fn quoted_text(&self) -> Result<String> {
+        let text = self.value.as_str().map(String::from);
+        text.ok_or_else(|| self.must("must be text in quotes"))
+    }
+
+    /// A list of [`Self::quoted_text`], which may be empty.
+    pub fn quoted_texts(&self) -> Result<Vec<String>> {
+        if !self.value.is_array() {
+            return Err(self.must("must be a list, such as [\"a\", \"b\"]"));
+        }
+        self.items_or_none().iter().map(Self::quoted_text).collect()
+    }
+
+    /// Text that is neither empty nor too long for a name.
     pub fn name(&self) -> Result<String> {
         let name = self.text()?;
-        check_name(&format!("`{}`", clip(self.key(), 80)), &name).map_err(|why| self.error(why))?;
+        let subject = format!("`{}`", clip(self.key(), 80));
+        check_name(&subject, &name).map_err(|why| self.error(why))?;
         Ok(name)
     }
 
-    pub fn integer(&self, min: i64, max: i64) -> Result<i64> {
-        Ok(self
-            .accept(&ParamKind::Integer {
-                min: Some(min),
-                max: Some(max),
-            })?
-            .as_i64()
-            .unwrap_or(min))
+    /// The key, where users choose it as a name. The error calls it `subject`.
+    pub fn key_as_name(&self, subject: &str) -> Result<String> {
+        check_name(subject, self.key()).map_err(|why| self.key_error(why))?;
+        Ok(self.key().into())
     }
 
+    pub fn flag(&self) -> Result<bool> {
+        Ok(self.accept(&ParamKind::Flag)? == Value::Flag(true))
+    }
+
+    pub fn integer(&self, min: i64, max: i64) -> Result<i64> {
+        let kind = ParamKind::Integer {
+            min: Some(min),
+            max: Some(max),
+        };
+        Ok(self.accept(&kind)?.as_i64().unwrap_or(min))
+    }
+
+    pub fn count(&self, min: u32, max: u32) -> Result<u32> {
+        Ok(self.integer(min.into(), max.into())? as u32)
+    }
+
+    /// A number of seconds, or text such as `"10m"`.
     pub fn seconds(&self, min: f64, max: f64) -> Result<f64> {
-        Ok(self
-            .accept(&ParamKind::Duration {
-                min: Some(min),
-                max: Some(max),
-            })?
-            .as_f64()
-            .unwrap_or(min))
+        let kind = ParamKind::Duration {
+            min: Some(min),
+            max: Some(max),
+        };
+        Ok(self.accept(&kind)?.as_f64().unwrap_or(min))
     }
 
     /// One of an enum's words, in any case.
-    pub fn choice<T: strum::VariantNames + std::str::FromStr>(&self) -> Result<T> {
+    pub fn choice<T: VariantNames + FromStr>(&self) -> Result<T> {
         let values = T::VARIANTS.iter().map(|word| word.to_string()).collect();
-        self.accept(&ParamKind::Choice { values })?
-            .to_string()
-            .parse()
-            .map_err(|_| self.must("is not known"))
+        let word = self.accept(&ParamKind::Choice { values })?.to_string();
+        word.parse().map_err(|_| self.must("is not known"))
     }
 
-    /// `"5%"` as 0.05. A bare number could mean either, so it is refused.
+    /// Reads `"5%"` as 0.05. A bare number could mean either, so it is refused.
     pub fn percentage(&self) -> Result<f64> {
         let text = self.text()?;
-        let number = text
-            .trim()
-            .strip_suffix('%')
-            .and_then(|digits| digits.trim().parse().ok());
-        let fraction = number
-            .filter(|number: &f64| (0.0..=1e4).contains(number))
-            .map(|number| number / 100.0);
-        fraction.ok_or_else(|| {
-            self.must(format!(
+        let digits = text.trim().strip_suffix('%');
+        match digits.and_then(|digits| digits.trim().parse::<f64>().ok()) {
+            Some(percent) if (0.0..=1e4).contains(&percent) => Ok(percent / 100.0),
+            _ => Err(self.must(format!(
                 "must be a percentage such as \"5%\" or \"2.5%\", not {}",
                 clip(&text, 60)
-            ))
-        })
+            ))),
+        }
     }
 }

@@ -2,8 +2,10 @@
 
 mod edit;
 mod field;
+mod location;
 mod syntax;
 
 pub use edit::{Edit, edit, from_json, parse_assignment, to_json};
-pub use field::{Field, Step};
+pub use field::{Document, Field};
+pub use location::{Location, Step};
 pub use syntax::{deserialize, parse};

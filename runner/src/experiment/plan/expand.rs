@@ -1,418 +1,352 @@
-//! Crosses a sweep's axes and variants into points.
+//! Crosses one sweep's axes and variants into points.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 
 use itertools::Itertools;
 use ranksweep_protocol::{KernelInfo, ParamKind, Params, Value};
 
-use super::{Each, Placement, Point, Result, Setup, Site, SweepOutline, Variant, layout};
-use crate::base::text::{clip, digest};
+use super::combination::Combination;
+use super::layout::layout;
+use super::point::Point;
+use super::types::SweepOutline;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::text::clip;
 use crate::base::{limits, units};
 use crate::experiment::settings::{Allow, Settings};
-use crate::experiment::spec::{PLACEMENT_KEYS, Spec, Sweep, Target};
+use crate::experiment::site::Sites;
+use crate::experiment::spec::{Axis, Each, Setup, SetupKey, Spec, Sweep, Variant};
+
+type Result<T> = std::result::Result<T, Diagnostic>;
+
+/// What a sweep gives when it is alone in its file.
+pub struct Expansion {
+    /// In the order written, each key once.
+    pub points: Vec<Point>,
+    pub outline: SweepOutline,
+    pub notes: Vec<String>,
+}
+
+/// Expands the sweep at `index`, and counts its points into `budget`.
+pub fn expand(
+    spec: &Spec,
+    index: usize,
+    settings: &Settings,
+    sites: &Sites,
+    budget: &mut Budget,
+) -> Result<Expansion> {
+    let sweep = &spec.sweeps[index];
+    let mut expander = Expander {
+        spec,
+        settings,
+        sites,
+        index,
+        sweep,
+        kernel: spec.kernel_of(sweep),
+        budget,
+        points: Vec::new(),
+        has_excluded: vec![false; sweep.exclusions.len()],
+    };
+    expander.cross_axes()?;
+    if expander.points.is_empty() {
+        let location = sweep.location.under("exclude");
+        return Err(location.must("leaves no point: everything is excluded"));
+    }
+    let outline = expander.outline();
+    let notes = expander.notes();
+    let points = expander.points.into_iter();
+    Ok(Expansion {
+        points: points.unique_by(|point| point.key.clone()).collect(),
+        outline,
+        notes,
+    })
+}
 
 /// What the sweeps so far have used of the limits.
 #[derive(Default)]
 pub struct Budget {
-    combinations: usize,
-    steps: usize,
     points: usize,
     bytes: usize,
 }
 
-pub struct Context<'a> {
-    pub spec: &'a Spec<'a>,
-    pub settings: &'a Settings,
-    pub sites: &'a BTreeMap<String, Site>,
-    pub index: usize,
-    pub kernel: &'a KernelInfo,
-    pub sweep: &'a Sweep<'a>,
-    pub variants: &'a [&'a Variant],
-}
-
-/// The values of one combination.
-struct Values<'a> {
-    params: Params,
-    placement: Params,
-    variant: Option<&'a String>,
-    each: Option<Each>,
-}
-
-impl Values<'_> {
-    fn set(&mut self, target: &Target, value: Value) {
-        let table = if target.is_param {
-            &mut self.params
-        } else {
-            &mut self.placement
-        };
-        match table.get_mut(&target.name) {
-            Some(place) => *place = value,
-            None => _ = table.insert(target.name.clone(), value),
+impl Budget {
+    /// Counts in a point of `sweep`, and refuses the sweep if that passes a limit.
+    fn add(&mut self, point: &Point, sweep: &Sweep) -> Result<()> {
+        let texts = point.params.values().filter_map(Value::as_str);
+        let setting_count = point.setup.mca.len() + point.setup.env.len();
+        self.points += 1;
+        self.bytes += texts.map(str::len).sum::<usize>();
+        self.bytes += size_of_val(&point.ranks_by_host[..]) + 100 * setting_count;
+        if self.points > limits::POINTS {
+            return Err(sweep.past_the_limit("too many points"));
         }
-    }
-
-    fn get(&self, name: &str) -> Option<Value> {
-        let count = |count: u32| Value::Integer(count.into());
-        match name {
-            _ if PLACEMENT_KEYS.contains(&name) && self.placement.contains_key(name) => {
-                self.placement.get(name).cloned()
-            }
-            "ranks" => self.placement().ok().map(|found| count(found.ranks)),
-            "nodes" => self.placement().ok()?.nodes.map(count),
-            "ranks_per_node" => self.placement().ok()?.ranks_per_node.map(count),
-            "threads" => Some(count(1)),
-            _ => self
-                .params
-                .get(name.strip_prefix("params.").unwrap_or(name))
-                .cloned()
-                .or_else(|| {
-                    (name == "variant")
-                        .then(|| Value::Text(self.variant.cloned().unwrap_or_default()))
-                }),
+        if self.bytes > limits::PLAN_BYTES {
+            let limit = units::size(limits::PLAN_BYTES as u64);
+            return Err(sweep.past_the_limit(&format!("more than {limit} of values")));
         }
-    }
-
-    /// Any two of ranks, nodes and ranks per node give the third.
-    fn placement(&self) -> std::result::Result<Placement, String> {
-        let given = |key: &str| {
-            self.placement
-                .get(key)
-                .and_then(Value::as_i64)
-                .map(|count| count as u32)
-        };
-        let hosts = self.each.map(|each| if each == Each::Node { 1 } else { 2 });
-        if hosts.is_some() && given("nodes").is_some_and(|nodes| Some(nodes) != hosts) {
-            return Err("`each` sets the number of nodes: leave `nodes` out".into());
-        }
-        let (nodes, per_node) = (given("nodes").or(hosts), given("ranks_per_node"));
-        let ranks = match (given("ranks"), nodes, per_node) {
-            (Some(ranks), ..) => ranks,
-            (None, None | Some(1), None) if given("nodes").is_none() => 2,
-            _ => nodes.unwrap_or(1).saturating_mul(per_node.unwrap_or(1)),
-        };
-        let nodes = nodes.or(per_node.map(|per_node| ranks.div_ceil(per_node)));
-        let per_node = per_node.or(nodes.map(|nodes| ranks / nodes));
-        match nodes.zip(per_node) {
-            _ if ranks > limits::RANKS => Err(format!("`ranks` must be at most {}", limits::RANKS)),
-            Some((nodes, per_node)) if nodes.checked_mul(per_node) != Some(ranks) => Err(format!(
-                "`ranks` is {ranks}, which is not `nodes` times `ranks_per_node`: change one, or exclude the point"
-            )),
-            _ => Ok(Placement {
-                ranks,
-                nodes,
-                ranks_per_node: per_node,
-                threads: given("threads"),
-                pinned: Vec::new(),
-            }),
-        }
+        Ok(())
     }
 }
 
-impl Context<'_> {
-    pub fn points(&self, budget: &mut Budget) -> Result<Vec<Point>> {
+struct Expander<'a> {
+    spec: &'a Spec,
+    settings: &'a Settings,
+    sites: &'a Sites,
+    index: usize,
+    sweep: &'a Sweep,
+    kernel: &'a KernelInfo,
+    budget: &'a mut Budget,
+    points: Vec<Point>,
+    /// For each of the sweep's exclusions, whether it has held for any combination.
+    has_excluded: Vec<bool>,
+}
+
+impl Expander<'_> {
+    fn cross_axes(&mut self) -> Result<()> {
         let sweep = self.sweep;
-        let count = sweep.axes.iter().fold(self.variants.len(), |count, axis| {
-            count.saturating_mul(axis.rows.len())
-        });
-        budget.combinations = budget.combinations.saturating_add(count);
-        let steps: usize = sweep
-            .excluded
-            .iter()
-            .map(|(rule, _)| rule.size())
-            .chain(sweep.derived.iter().map(|(_, rule, _)| rule.size()))
-            .sum();
-        budget.steps = budget.steps.saturating_add(count.saturating_mul(steps));
-        if budget.combinations > limits::COMBINATIONS
-            || budget.steps > limits::EXPRESSION_STEPS
-            || sweep.excluded.is_empty() && count > limits::POINTS
-        {
-            return Err(self.too_many(&format!("{count} combinations")));
-        }
-        let defaults = self
-            .kernel
-            .params
-            .iter()
-            .filter_map(|param| Some((param.name.clone(), param.default.clone()?)));
-        let mut values = Values {
-            params: defaults.collect(),
-            placement: Params::new(),
-            variant: None,
-            each: sweep.each,
-        };
-        let mut points = Vec::new();
-        let mut rows_set = vec![usize::MAX; sweep.axes.len()];
-        for rows in sweep
-            .axes
-            .iter()
-            .map(|axis| 0..axis.rows.len())
-            .multi_cartesian_product()
-        {
-            for ((axis, &row), set) in sweep.axes.iter().zip(&rows).zip(&mut rows_set) {
-                if std::mem::replace(set, row) != row {
-                    axis.targets
-                        .iter()
-                        .zip(&axis.rows[row])
-                        .for_each(|(target, value)| values.set(target, value.clone()));
+        let mut combination = Combination::new(self.kernel, sweep.each);
+        let mut previous_rows = Vec::new();
+        let all_rows = sweep.axes.iter().map(|axis| 0..axis.rows.len());
+        for rows in all_rows.multi_cartesian_product() {
+            for (index, axis) in sweep.axes.iter().enumerate() {
+                // A value can be a whole file, so it is copied only when its axis moves.
+                if previous_rows.get(index) == Some(&rows[index]) {
+                    continue;
+                }
+                for (target, value) in axis.targets.iter().zip(&axis.rows[rows[index]]) {
+                    combination.set(target, value.clone());
                 }
             }
-            for (variant, setup) in self.variants {
-                values.variant = variant.as_ref();
-                if self.derive_unless_excluded(&mut values)? {
-                    self.add_points(&values, setup, budget, &mut points)?;
+            for variant in self.spec.variants_of(sweep) {
+                combination.variant.clone_from(&variant.name);
+                if self.derive_unless_excluded(&mut combination)? {
+                    self.add_points(&combination, variant)?;
                 }
             }
-        }
-        if points.is_empty() {
-            return Err(sweep
-                .field
-                .nearest(&["exclude"])
-                .must("leaves no point: everything is excluded"));
-        }
-        Ok(points)
-    }
-
-    fn too_many(&self, what: &str) -> crate::base::diagnostic::Diagnostic {
-        let message = format!(
-            "this sweep has {what}, which is past the limit: an experiment may have {} points",
-            limits::POINTS
-        );
-        self.sweep
-            .field
-            .error(message)
-            .help("shorten its lists and rules, or split the experiment")
-    }
-
-    /// Whether the point stays. One that is excluded may have values that cannot be derived.
-    fn derive_unless_excluded(&self, values: &mut Values) -> Result<bool> {
-        for (target, ..) in &self.sweep.derived {
-            if target.is_param {
-                &mut values.params
-            } else {
-                &mut values.placement
-            }
-            .remove(&target.name);
-        }
-        let mut failure = None;
-        for (target, expression, field) in &self.sweep.derived {
-            let value = expression
-                .evaluate(&|name| values.get(name))
-                .map_err(|why| format!("cannot be derived: {why}"));
-            match value.and_then(|value| target.kind.accept(&value)) {
-                Ok(value) => values.set(target, value),
-                Err(why) => _ = failure.get_or_insert((field, why)),
-            }
-        }
-        for (expression, field) in &self.sweep.excluded {
-            match expression.truth(&|name| values.get(name)) {
-                Ok(true) => return Ok(false),
-                Ok(false) => {}
-                Err(why) => {
-                    _ = failure.get_or_insert((field, format!("cannot be worked out: {why}")))
-                }
-            }
-        }
-        failure.map_or(Ok(true), |(field, why)| {
-            Err(field.must(format!("{why}{}", self.whereabouts(values))))
-        })
-    }
-
-    fn whereabouts(&self, values: &Values) -> String {
-        let varied = self
-            .sweep
-            .axes
-            .iter()
-            .filter(|axis| axis.rows.len() > 1)
-            .map(|axis| &axis.targets[0].name);
-        let place = varied
-            .filter_map(|name| Some(format!("{name} = {}", values.get(name)?)))
-            .join(", ");
-        if place.is_empty() {
-            place
-        } else {
-            format!(" (at {})", clip(&place, 200))
-        }
-    }
-
-    fn add_points(
-        &self,
-        values: &Values,
-        setup: &Setup,
-        budget: &mut Budget,
-        points: &mut Vec<Point>,
-    ) -> Result<()> {
-        let (site, variant) = (&self.sites[&setup.launcher], values.variant.cloned());
-        let blame = |why: String| {
-            let key = ["nodes", "ranks", "ranks_per_node", "threads"]
-                .into_iter()
-                .find(|key| values.placement.contains_key(*key));
-            self.spec
-                .param_field(self.index, key.unwrap_or("each"))
-                .error(why + &self.whereabouts(values))
-        };
-        let mut placement = values.placement().map_err(blame)?;
-        let setup = self.checked_setup(values, setup, site)?;
-        let changed: BTreeMap<_, _> = (values.params.iter())
-            .filter(|(name, value)| {
-                self.kernel
-                    .param(name)
-                    .is_some_and(|param| param.default.as_ref() != Some(value))
-            })
-            .collect();
-        let text_bytes: usize = values
-            .params
-            .values()
-            .filter_map(Value::as_str)
-            .map(str::len)
-            .sum();
-
-        let hosts = self
-            .sweep
-            .each
-            .map_or(0, |each| if each == Each::Node { 1 } else { 2 });
-        if site.hosts.len() < hosts {
-            return Err(self.sweep.field.nearest(&["each"]).must(format!(
-                "needs {hosts} usable hosts, and launcher `{}` has {}",
-                setup.launcher,
-                site.hosts.len()
-            )));
-        }
-        for pinned in site.hosts.iter().combinations(hosts) {
-            placement.pinned = pinned
-                .iter()
-                .filter(|_| !site.local)
-                .map(|host| host.name.clone())
-                .collect();
-            let layout = layout(&placement, site)
-                .map_err(|why| blame(format!("launcher `{}` {why}", setup.launcher)))?;
-            budget.points += 1;
-            budget.bytes += text_bytes
-                + 4 * layout.ranks_by_host.len()
-                + 100 * (setup.mca.len() + setup.env.len());
-            if budget.points > limits::POINTS {
-                return Err(self.too_many("too many points"));
-            }
-            if budget.bytes > limits::PLAN_BYTES {
-                return Err(self.too_many(&format!(
-                    "more than {} of values",
-                    units::size(limits::PLAN_BYTES as u64)
-                )));
-            }
-            points.push(Point {
-                key: Point::key_of(&self.kernel.name, &changed, &placement, variant.as_deref()),
-                sweep: self.index,
-                kernel: self.kernel.name.clone(),
-                placement: placement.clone(),
-                ranks_by_host: layout.ranks_by_host,
-                oversubscribed: layout.oversubscribed,
-                variant: variant.clone(),
-                params: values.params.clone(),
-                setup: setup.clone(),
-                baseline: None,
-                scaling_base: None,
-            });
+            previous_rows = rows;
         }
         Ok(())
     }
 
-    fn checked_setup(&self, values: &Values, setup: &Setup, site: &Site) -> Result<Setup> {
-        let field = |key| {
-            self.spec
-                .setup_field(values.variant.map(String::as_str), key)
+    /// Works out the derived values, and says whether the combination stays.
+    ///
+    /// One that is excluded may have values that cannot be derived, so errors wait until the end.
+    fn derive_unless_excluded(&mut self, combination: &mut Combination) -> Result<bool> {
+        let mut failures = Vec::new();
+        for derivation in &self.sweep.derivations {
+            combination.unset(&derivation.target);
+        }
+        for derivation in &self.sweep.derivations {
+            let value = derivation
+                .expression
+                .evaluate(&|name| combination.get(name))
+                .map_err(|why| format!("cannot be derived: {why}"))
+                .and_then(|value| derivation.target.kind.accept(&value));
+            match value {
+                Ok(value) => combination.set(&derivation.target, value),
+                Err(why) => failures.push((&derivation.location, why)),
+            }
+        }
+        let mut is_excluded = false;
+        for (index, exclusion) in self.sweep.exclusions.iter().enumerate() {
+            match exclusion.condition.truth(&|name| combination.get(name)) {
+                Ok(holds) => {
+                    self.has_excluded[index] |= holds;
+                    is_excluded |= holds;
+                }
+                Err(why) => {
+                    failures.push((&exclusion.location, format!("cannot be worked out: {why}")));
+                }
+            }
+        }
+        match failures.first() {
+            Some((location, why)) if !is_excluded => {
+                Err(location.must(self.with_whereabouts(why, combination)))
+            }
+            _ => Ok(!is_excluded),
+        }
+    }
+
+    /// Adds to a message the values by which the reader can find the combination that it is about.
+    fn with_whereabouts(&self, message: impl Display, combination: &Combination) -> String {
+        let varied_axes = self.sweep.axes.iter().filter(|axis| axis.rows.len() > 1);
+        let values = varied_axes
+            .map(Axis::name)
+            .filter_map(|name| Some(format!("{name} = {}", combination.get(name)?)))
+            .join(", ");
+        if values.is_empty() {
+            message.to_string()
+        } else {
+            format!("{message} (at {})", clip(&values, 200))
+        }
+    }
+
+    /// Adds the combination's point or, under `each`, one for each host or pair.
+    fn add_points(&mut self, combination: &Combination, variant: &Variant) -> Result<()> {
+        let launcher = &variant.setup.launcher;
+        let site = &self.sites[launcher];
+        let mut placement = combination
+            .placement()
+            .map_err(|why| self.placement_error(why, combination))?;
+        let setup = self.setup_of(variant)?;
+        self.check_texts(&combination.params)?;
+        let changed_params = changed_params(&combination.params, self.kernel);
+
+        let pinned_count = self.sweep.each.map_or(0, Each::hosts) as usize;
+        if site.hosts.len() < pinned_count {
+            return Err(self.sweep.location.under("each").must(format!(
+                "needs {pinned_count} usable hosts, and launcher `{launcher}` has {}",
+                site.hosts.len()
+            )));
+        }
+        for hosts in site.hosts.iter().combinations(pinned_count) {
+            if !site.local {
+                placement.pinned = hosts.iter().map(|host| host.name.clone()).collect();
+            }
+            let layout = layout(&placement, site).map_err(|why| {
+                self.placement_error(format!("launcher `{launcher}` {why}"), combination)
+            })?;
+            let kernel = &self.kernel.name;
+            let point = Point {
+                key: Point::key_of(kernel, &changed_params, &placement, variant.name.as_deref()),
+                sweep: self.index,
+                kernel: kernel.clone(),
+                placement: placement.clone(),
+                ranks_by_host: layout.ranks_by_host,
+                oversubscribed: layout.oversubscribed,
+                variant: variant.name.clone(),
+                params: combination.params.clone(),
+                setup: setup.clone(),
+                ..Point::default()
+            };
+            self.budget.add(&point, self.sweep)?;
+            self.points.push(point);
+        }
+        Ok(())
+    }
+
+    /// An error that points at the key that is most likely to blame for a combination's placement.
+    fn placement_error(&self, message: impl Display, combination: &Combination) -> Diagnostic {
+        let given_key = ["nodes", "ranks", "ranks_per_node", "threads"]
+            .into_iter()
+            .find(|key| combination.placement_values.contains_key(*key));
+        let location = match given_key {
+            Some(key) => self.sweep.location_of(key),
+            None if self.sweep.each.is_some() => self.sweep.location.under("each"),
+            None => self.sweep.location.under("kernel"),
         };
-        if !setup.mca.is_empty() && !site.open_mpi {
-            return Err(field("mca").must(format!(
+        location.error(self.with_whereabouts(message, combination))
+    }
+
+    /// A variant's set-up as this sweep's kernel gets it, unless the two do not go together.
+    fn setup_of(&self, variant: &Variant) -> Result<Setup> {
+        let kernel = &self.kernel.name;
+        let location = |key| self.spec.setup_location(variant.name.as_deref(), key);
+        let mut setup = variant.setup.clone();
+        if !setup.mca.is_empty() && !self.sites[&setup.launcher].open_mpi {
+            return Err(location(SetupKey::Mca).must(format!(
                 "is for Open MPI, which launcher `{}` does not use",
                 setup.launcher
             )));
         }
-        let Some(program) = self.settings.programs.get(&self.kernel.name) else {
-            return match setup.build {
-                Some(_) => Err(field("build").must(format!(
-                    "is for programs, and `{}` is a kernel of the worker",
-                    self.kernel.name
-                ))),
-                None => Ok(setup.clone()),
-            };
-        };
-        // Text reaches the program's arguments, and through them perhaps a remote shell.
-        for param in self
-            .kernel
-            .params
-            .iter()
-            .filter(|param| matches!(param.kind, ParamKind::Text { .. }))
-        {
-            let value = &values.params[&param.name];
-            if Some(value) != param.default.as_ref()
-                && !value
-                    .as_str()
-                    .is_some_and(|text| Allow::is_safe_value(text) && !text.starts_with('-'))
-            {
-                return Err(self.spec.param_field(self.index, &param.name).must(
+        match self.settings.programs.get(kernel) {
+            None if setup.build.is_some() => {
+                return Err(location(SetupKey::Build).must(format!(
+                    "is for programs, and `{kernel}` is a kernel of the worker"
+                )));
+            }
+            Some(program) if setup.build.is_none() => {
+                setup.build.clone_from(&program.default_build);
+                if setup.build.is_none() && program.needs_build() {
+                    let message = format!("`{kernel}` needs a `build`");
+                    let help = "give one under [run] or in each variant";
+                    return Err(location(SetupKey::Build).error(message).help(help));
+                }
+            }
+            _ => {}
+        }
+        Ok(setup)
+    }
+
+    /// Refuses text that would not be safe in a program's arguments, which may pass a remote shell.
+    fn check_texts(&self, params: &Params) -> Result<()> {
+        if !self.settings.programs.contains_key(&self.kernel.name) {
+            return Ok(());
+        }
+        let is_safe = |text: &str| Allow::is_safe_value(text) && !text.starts_with('-');
+        for param in &self.kernel.params {
+            let value = &params[&param.name];
+            let is_text = matches!(param.kind, ParamKind::Text { .. });
+            let is_default = Some(value) == param.default.as_ref();
+            if is_text && !is_default && !value.as_str().is_some_and(is_safe) {
+                return Err(self.sweep.location_of(&param.name).must(
                     "may hold only letters, digits and _ . , : ^ / + = -, with no dash first",
                 ));
             }
         }
-        let build = setup
-            .build
-            .clone()
-            .or_else(|| program.default_build.clone());
-        match (program.needs_build(), &build) {
-            (true, None) => Err(field("build")
-                .error(format!("`{}` needs a `build`", self.kernel.name))
-                .help("give one under [run] or in each variant")),
-            _ => Ok(Setup {
-                build,
-                ..setup.clone()
-            }),
+        Ok(())
+    }
+
+    fn outline(&self) -> SweepOutline {
+        let varies = |name: &&str| {
+            let mut values = self.points.iter().map(|point| point.coordinate(name));
+            !values.all_equal()
+        };
+        let sweep = self.sweep;
+        let axes = sweep
+            .axes
+            .iter()
+            .map(Axis::name)
+            .chain(["variant", "hosts"]);
+        let zipped = sweep.axes.iter().flat_map(|axis| &axis.targets[1..]);
+        let derived = sweep.derivations.iter().map(|rule| &rule.target);
+        let followers = zipped.chain(derived).map(|target| target.name.as_str());
+        SweepOutline {
+            name: sweep.name.clone(),
+            kernel: self.kernel.name.clone(),
+            axes: axes.filter(varies).map(Into::into).collect(),
+            followers: followers.filter(varies).map(Into::into).collect(),
+            scaling: sweep.scaling,
+            each: sweep.each,
         }
     }
 
-    pub fn outline(&self, points: &[Point]) -> SweepOutline {
-        let varies = |name: &&str| {
-            !points
-                .iter()
-                .map(|point| point.coordinate(name))
-                .all_equal()
-        };
-        let leaders = self
-            .sweep
-            .axes
-            .iter()
-            .map(|axis| axis.targets[0].name.as_str())
-            .chain(["variant", "hosts"]);
-        let zipped = self.sweep.axes.iter().flat_map(|axis| &axis.targets[1..]);
-        let followers = zipped
-            .chain(self.sweep.derived.iter().map(|(target, ..)| target))
-            .map(|target| target.name.as_str());
-        SweepOutline {
-            name: self.sweep.name.clone(),
-            kernel: self.kernel.name.clone(),
-            axes: leaders.filter(varies).map(Into::into).collect(),
-            followers: followers.filter(varies).map(Into::into).collect(),
-            scaling: self.sweep.scaling,
-            each: self.sweep.each,
+    fn notes(&self) -> Vec<String> {
+        let mut notes = Vec::new();
+        for (exclusion, has_excluded) in self.sweep.exclusions.iter().zip(&self.has_excluded) {
+            if !has_excluded {
+                notes.push(format!(
+                    "The condition `{}` under `exclude` has no effect, since it holds for no point.",
+                    clip(&exclusion.text, 80)
+                ));
+            }
         }
+        if self.sweep.each.is_some() {
+            let variants = self.spec.variants_of(self.sweep);
+            for launcher in variants.map(|variant| &variant.setup.launcher).unique() {
+                let site = &self.sites[launcher];
+                for (host, why) in &site.unavailable {
+                    notes.push(format!("{host} was skipped: {why}"));
+                }
+                if site.hosts.len() == 1 {
+                    notes.push(format!(
+                        "`each` has no effect, since launcher `{launcher}` has only one host."
+                    ));
+                }
+            }
+        }
+        notes
     }
 }
 
-impl Point {
-    /// `changed` holds the parameters that are not at their defaults. Stored histories rest on this.
-    pub fn key_of(
-        kernel: &str,
-        changed: &impl serde::Serialize,
-        placement: &Placement,
-        variant: Option<&str>,
-    ) -> String {
-        let Placement {
-            ranks,
-            nodes,
-            threads,
-            pinned,
-            ..
-        } = placement;
-        digest(
-            &(kernel, changed, ranks, nodes, threads, pinned, variant),
-            12,
-        )
-    }
+/// The parameters that are not at their defaults.
+fn changed_params<'p>(params: &'p Params, kernel: &KernelInfo) -> BTreeMap<&'p String, &'p Value> {
+    let is_changed = |name: &str, value: &Value| {
+        let param = kernel.param(name);
+        param.is_some_and(|param| param.default.as_ref() != Some(value))
+    };
+    params
+        .iter()
+        .filter(|(name, value)| is_changed(name, value))
+        .collect()
 }

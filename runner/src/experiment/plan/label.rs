@@ -1,101 +1,68 @@
 //! Short names for points.
 
 use itertools::Itertools;
-use ranksweep_protocol::{KernelInfo, ParamKind, Value};
+use ranksweep_protocol::KernelInfo;
 
-use super::{Outline, Point};
-use crate::base::text::{clip, digest};
-use crate::base::units;
+use super::point::Point;
+use super::types::Outline;
+use crate::experiment::spec::show_value;
 
 impl Point {
-    /// Its value on an axis: a placement key, `variant`, `hosts` or a parameter.
-    pub fn coordinate(&self, axis: &str) -> Option<Value> {
-        let count = |count: u32| Value::Integer(count.into());
-        match axis {
-            _ if self.params.contains_key(axis) => self.params.get(axis).cloned(),
-            "ranks" => Some(count(self.placement.ranks)),
-            "nodes" => self.placement.nodes.map(count),
-            "ranks_per_node" => self.placement.ranks_per_node.map(count),
-            "threads" => self.placement.threads.map(count),
-            "variant" => self.variant.clone().map(Value::Text),
-            "hosts" => Some(Value::Text(self.placement.pinned.join("+")))
-                .filter(|_| !self.placement.pinned.is_empty()),
-            _ => None,
-        }
-    }
-
-    /// `name=value` for each of the axes that it has a value on.
+    /// Writes `name=value` for each of the axes that the point has a value on.
     pub fn describe<'a>(
         &self,
         kernel: Option<&KernelInfo>,
         axes: impl IntoIterator<Item = &'a str>,
     ) -> String {
-        let part = |axis: &str| {
-            let (value, param) = (
-                self.coordinate(axis)?,
-                kernel.and_then(|kernel| kernel.param(axis)),
-            );
-            Some(format!(
-                "{axis}={}",
-                param.map_or_else(
-                    || value.to_string(),
-                    |param| show_value(&param.kind, &value).replace(' ', "")
-                )
-            ))
+        let describe_axis = |axis: &str| {
+            let value = self.coordinate(axis)?;
+            let shown = match kernel.and_then(|kernel| kernel.param(axis)) {
+                Some(param) => show_value(&param.kind, &value).replace(' ', ""),
+                None => value.to_string(),
+            };
+            Some(format!("{axis}={shown}"))
         };
-        axes.into_iter().filter_map(part).join(" ")
+        axes.into_iter().filter_map(describe_axis).join(" ")
     }
 }
 
-pub fn show_value(kind: &ParamKind, value: &Value) -> String {
-    match (kind, value) {
-        (ParamKind::Size { .. }, Value::Integer(bytes)) => units::size(*bytes as u64),
-        (ParamKind::Duration { .. }, Value::Number(seconds)) => format!("{seconds} s"),
-        (ParamKind::Text { file: true }, Value::Text(text)) if !text.is_empty() => {
-            format!("#{}", digest(text, 6))
-        }
-        _ => clip(&value.to_string(), 60),
-    }
-}
-
-/// What sets a point apart from the others of its experiment.
+/// Names a point by what sets it apart within its experiment, as its first sweep has it.
 pub fn label(outline: &Outline, point: &Point) -> String {
-    let Some(sweep) = outline.sweeps.get(point.sweep) else {
+    label_in_sweep(outline, point, point.sweep)
+}
+
+/// Names a point as a member of the sweep at `index`.
+pub fn label_in_sweep(outline: &Outline, point: &Point, index: usize) -> String {
+    let Some(sweep) = outline.sweeps.get(index) else {
         return point.kernel.clone();
     };
-    let has_twin = outline
-        .sweeps
-        .iter()
-        .filter(|other| other.kernel == sweep.kernel)
-        .nth(1)
-        .is_some();
-    if has_twin && sweep.name.is_none() {
-        return series_label(outline.kernel(&point.kernel), point);
+    let kernel = outline.kernel(&point.kernel);
+    let sweeps = outline.sweeps.iter();
+    let mut sweeps_of_kernel = sweeps.filter(|other| other.kernel == sweep.kernel);
+    // Without a name, only the values tell two sweeps of one kernel apart.
+    if sweep.name.is_none() && sweeps_of_kernel.nth(1).is_some() {
+        return series_label(kernel, point);
     }
-    let axes = point.describe(
-        outline.kernel(&point.kernel),
-        sweep.axes.iter().map(String::as_str),
-    );
-    match sweep.name.as_ref().unwrap_or(&sweep.kernel) {
-        _ if outline.sweeps.len() == 1 && !axes.is_empty() => axes,
-        name => format!("{name} {axes}").trim_end().into(),
+    let values = point.describe(kernel, sweep.axes.iter().map(String::as_str));
+    if outline.sweeps.len() == 1 && !values.is_empty() {
+        return values;
     }
+    let name = sweep.name.as_ref().unwrap_or(&sweep.kernel);
+    format!("{name} {values}").trim_end().into()
 }
 
-/// What sets a point apart from any other.
+/// Names a point by what sets it apart from the points of any experiment.
 pub fn series_label(kernel: Option<&KernelInfo>, point: &Point) -> String {
-    let params = kernel.iter().flat_map(|kernel| &kernel.params);
-    let changed = params
+    let changed_params = kernel
+        .iter()
+        .flat_map(|kernel| &kernel.params)
         .filter(|param| point.params.get(&param.name) != param.default.as_ref())
         .map(|param| param.name.as_str());
-    let placement = ["ranks", "nodes", "threads", "hosts", "variant"]
-        .into_iter()
-        .filter(|&key| key != "ranks" || point.placement.ranks > 0);
-    format!(
-        "{} {}",
-        point.kernel,
-        point.describe(kernel, changed.chain(placement))
-    )
-    .trim_end()
-    .into()
+    // Imported history has no ranks unless its file gave them.
+    let ranks = (point.placement.ranks > 0).then_some("ranks");
+    let axes = changed_params
+        .chain(ranks)
+        .chain(["nodes", "threads", "hosts", "variant"]);
+    let values = point.describe(kernel, axes);
+    format!("{} {values}", point.kernel).trim_end().into()
 }

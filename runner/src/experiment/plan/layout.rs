@@ -2,54 +2,72 @@
 
 use ranksweep_protocol::Layout;
 
-use super::{Placement, Site};
+use super::point::Placement;
 use crate::base::{limits, units};
+use crate::experiment::site::Site;
 
-/// The error completes a sentence that starts with the launcher.
-pub fn layout(placement: &Placement, site: &Site) -> Result<Layout, String> {
+/// Why a point does not fit. Each message completes a sentence that starts with the launcher.
+#[derive(Debug, thiserror::Error)]
+pub enum LayoutError {
+    #[error(
+        "has {}, and `nodes` is {nodes}",
+        units::count(*hosts, "usable host", "usable hosts")
+    )]
+    TooFewHosts { hosts: usize, nodes: usize },
+    #[error(
+        "takes at most {allowed} ranks and threads on a host of {cores} cores, \
+         and this point has {needed}: lower `ranks`"
+    )]
+    TooFewCores {
+        cores: u64,
+        allowed: u64,
+        needed: u64,
+    },
+}
+
+/// Decides how many ranks each host gets, and whether they outnumber its cores.
+pub fn layout(placement: &Placement, site: &Site) -> Result<Layout, LayoutError> {
     let threads = placement.threads.unwrap_or(1);
-    let pinned = |host: &&super::SiteHost| {
-        placement.pinned.is_empty() || placement.pinned.contains(&host.name)
-    };
-    let slots: Vec<u32> = site
+    let slots_by_host: Vec<u32> = site
         .hosts
         .iter()
-        .filter(pinned)
+        .filter(|host| placement.pinned.is_empty() || placement.pinned.contains(&host.name))
         .map(|host| host.slots)
         .collect();
     let nodes = placement.nodes.unwrap_or(1) as usize;
-    if nodes > slots.len() {
-        return Err(format!(
-            "has {}, and `nodes` is {nodes}",
-            units::count(slots.len(), "usable host", "usable hosts")
-        ));
+    let hosts = slots_by_host.len();
+    if nodes > hosts {
+        return Err(LayoutError::TooFewHosts { hosts, nodes });
     }
     let ranks_by_host = match placement.ranks_per_node {
         Some(per_node) => vec![per_node; nodes],
-        None => fill(placement.ranks, &slots, threads),
+        None => fill_hosts(placement.ranks, &slots_by_host, threads),
     };
-    let most = if site.oversubscribes {
-        limits::RANKS_PER_CORE
-    } else {
-        1
-    };
-    let needed = |ranks: u32| u64::from(ranks) * u64::from(threads);
-    // A scheduler picks any nodes that fit.
-    let largest = slots.iter().max().filter(|_| !site.oversubscribes);
-    let loads = || {
-        ranks_by_host
-            .iter()
-            .zip(&slots)
-            .map(|(&ranks, slots)| (needed(ranks), u64::from(*largest.unwrap_or(slots))))
-    };
-    if let Some((needed, slots)) = loads().find(|&(needed, slots)| needed > slots * u64::from(most))
-    {
-        let allowed = slots * u64::from(most);
-        return Err(format!(
-            "takes at most {allowed} ranks and threads on a host of {slots} cores, and this point has {needed}: lower `ranks`"
-        ));
+
+    let most_slots = slots_by_host.iter().copied().max().unwrap_or(0);
+    let mut oversubscribed = false;
+    for (&ranks, &slots) in ranks_by_host.iter().zip(&slots_by_host) {
+        let needed = u64::from(ranks) * u64::from(threads);
+        // A scheduler never oversubscribes, but it picks any nodes that fit.
+        let cores = u64::from(if site.oversubscribes {
+            slots
+        } else {
+            most_slots
+        });
+        let allowed = if site.oversubscribes {
+            cores * u64::from(limits::RANKS_PER_CORE)
+        } else {
+            cores
+        };
+        if needed > allowed {
+            return Err(LayoutError::TooFewCores {
+                cores,
+                allowed,
+                needed,
+            });
+        }
+        oversubscribed |= needed > cores;
     }
-    let oversubscribed = loads().any(|(needed, slots)| needed > slots);
     Ok(Layout {
         ranks_by_host,
         oversubscribed,
@@ -57,17 +75,21 @@ pub fn layout(placement: &Placement, site: &Site) -> Result<Layout, String> {
     })
 }
 
-/// Fills the hosts in order, and deals out evenly what does not fit.
-fn fill(mut ranks: u32, slots: &[u32], threads: u32) -> Vec<u32> {
-    let mut take = |slots: &u32| {
-        let taken = ranks.min((slots / threads).max(1));
-        ranks -= taken;
-        (taken > 0).then_some(taken)
-    };
-    let mut counts: Vec<u32> = slots.iter().map_while(&mut take).collect();
-    let hosts = counts.len() as u32;
-    (0..)
-        .zip(&mut counts)
-        .for_each(|(host, count)| *count += ranks / hosts + u32::from(host < ranks % hosts));
-    counts
+/// Fills the hosts in order, and deals out evenly the ranks that do not fit.
+fn fill_hosts(ranks: u32, slots_by_host: &[u32], threads: u32) -> Vec<u32> {
+    let mut ranks_left = ranks;
+    let mut ranks_by_host = Vec::new();
+    for slots in slots_by_host {
+        if ranks_left == 0 {
+            break;
+        }
+        let placed = ranks_left.min((slots / threads).max(1));
+        ranks_by_host.push(placed);
+        ranks_left -= placed;
+    }
+    let hosts = ranks_by_host.len() as u32;
+    for (host, placed) in (0..).zip(&mut ranks_by_host) {
+        *placed += ranks_left / hosts + u32::from(host < ranks_left % hosts);
+    }
+    ranks_by_host
 }

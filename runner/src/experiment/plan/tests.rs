@@ -1,9 +1,15 @@
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::experiment::document;
-use crate::experiment::document::Field;
+use crate::base::diagnostic::Diagnostic;
+use crate::experiment::settings::Settings;
+use crate::experiment::spec::Draft;
+
+type Result<T> = std::result::Result<T, Diagnostic>;
 
 pub const SETTINGS: &str = "
 [launchers.cluster]
@@ -36,12 +42,8 @@ pub fn plan(source: &str) -> Result<Plan> {
         ("local".into(), site(&["here"], true)),
         ("cluster".into(), site(&["a", "b", "c"], false)),
     ]);
-    let table = toml::Value::Table(document::parse(source)?);
-    resolve(
-        &Spec::read(Field::root(source, &table), &settings)?,
-        &settings,
-        &sites,
-    )
+    let spec = Draft::parse(source, &settings)?.complete(&settings, &sites)?;
+    resolve(&spec, &settings, &sites)
 }
 
 fn sweep(body: &str) -> Result<Plan> {

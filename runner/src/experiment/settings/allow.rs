@@ -26,17 +26,16 @@ pub struct Allow {
 }
 
 impl Allow {
-    /// `table` is `mca` or `env`.
-    pub fn keys(&self, table: &str) -> Vec<&str> {
-        let (default, added) = if table == "mca" {
-            (MCA, &self.mca)
-        } else {
-            (ENV, &self.env)
-        };
-        default
-            .split_whitespace()
-            .chain(added.iter().map(String::as_str))
-            .collect()
+    /// The `mca` keys that an experiment may set.
+    pub fn mca(&self) -> Vec<&str> {
+        let added = self.mca.iter().map(String::as_str);
+        MCA.split_whitespace().chain(added).collect()
+    }
+
+    /// The `env` keys that an experiment may set.
+    pub fn env(&self) -> Vec<&str> {
+        let added = self.env.iter().map(String::as_str);
+        ENV.split_whitespace().chain(added).collect()
     }
 
     /// Open MPI hands values to a remote shell in double quotes, and reads a bare `:` as the start

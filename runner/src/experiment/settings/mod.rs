@@ -4,6 +4,7 @@ mod allow;
 mod definitions;
 mod frozen_files;
 mod launcher;
+mod placeholders;
 mod program;
 
 use std::collections::BTreeMap;
@@ -12,7 +13,8 @@ use std::path::{Path, PathBuf};
 pub use allow::Allow;
 pub use definitions::Definitions;
 pub use launcher::{Kind, LauncherSettings, StartWith};
-pub use program::{MetricSource, Program, Take, WALL_TIME, fill};
+pub use placeholders::{PlaceholderValues, fill};
+pub use program::{MetricSource, Program, Take, WALL_TIME};
 use ranksweep_protocol::{ParamKind, Value};
 use serde::{Deserialize, Deserializer};
 

@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use ranksweep_protocol::{Better, KernelInfo, MetricInfo, MetricRole, ParamInfo, ParamKind, Value};
-use regex::{Captures, Regex};
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::anchor_command;
 use super::frozen_files::FrozenFiles;
+use super::placeholders::PlaceholderValues;
 use crate::base::diagnostic::Diagnostic;
 use crate::experiment::document::Field;
-use crate::experiment::plan::Point;
 
 /// The metric that every program has.
 pub const WALL_TIME: &str = "wall_time";
@@ -101,12 +101,7 @@ impl Program {
         ])?;
         let entries =
             |key| Ok::<_, Diagnostic>(field.read(key, Field::entries)?.unwrap_or_default());
-        let items = |key| {
-            field
-                .get(key)
-                .map(|list| list.any_items())
-                .unwrap_or_default()
-        };
+        let items = |key| field.items_of(key);
         let params: Vec<_> = entries("params")?
             .iter()
             .map(read_param)
@@ -201,26 +196,10 @@ impl Program {
         self.path.to_string_lossy().contains("{build}")
     }
 
-    pub fn executable(&self, point: &Point) -> PathBuf {
-        self.path
-            .to_string_lossy()
-            .replace("{build}", point.setup.build.as_deref().unwrap_or_default())
-            .into()
+    pub fn executable(&self, point: &impl PlaceholderValues) -> PathBuf {
+        let path = self.path.to_string_lossy();
+        path.replace("{build}", point.build()).into()
     }
-}
-
-/// Puts a point's values in place of `{name}`. Other braces stay.
-pub fn fill(template: &str, point: &Point) -> String {
-    let value = |found: &Captures| match (&found[1], point.params.get(&found[1])) {
-        (_, Some(value)) => value.to_string(),
-        ("ranks", _) => point.placement.ranks.to_string(),
-        ("nodes", _) => point.ranks_by_host.len().to_string(),
-        ("ranks_per_node", _) => point.ranks_by_host.iter().max().unwrap_or(&1).to_string(),
-        ("threads", _) => point.placement.threads.unwrap_or(1).to_string(),
-        ("build", _) => point.setup.build.clone().unwrap_or_default(),
-        _ => found[0].into(),
-    };
-    PLACEHOLDER.replace_all(template, value).into()
 }
 
 fn read_param(field: &Field) -> Result<ParamInfo> {

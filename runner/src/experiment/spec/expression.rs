@@ -1,5 +1,6 @@
 //! The arithmetic of `derive` and `exclude`.
 
+use std::iter::Peekable;
 use std::sync::LazyLock;
 
 use ranksweep_protocol::{Value, parse_size};
@@ -17,16 +18,67 @@ const LEVELS: [&[&str]; 6] = [
     &["*", "/", "%"],
     &["^"],
 ];
+const COMPARISON: usize = 2;
 const POWER: usize = 5;
+
 const FUNCTIONS: [&str; 11] = [
     "round", "floor", "ceil", "abs", "sqrt", "cbrt", "log2", "log10", "min", "max", "pow",
 ];
 
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"[0-9.][0-9_.]*(?:[eE][-+]?[0-9]+)?[A-Za-z]*|[\w.]+|"[^"]*"|'[^']*'|\|\||&&|\*\*|[=!<>]=|\S"#).expect("a valid pattern")
+    let pattern = r#"(?x)
+          [0-9.][0-9_.]* (?:[eE][-+]?[0-9]+)? [A-Za-z]*  # A number, perhaps with a unit.
+        | [\w.]+                                         # A name.
+        | "[^"]*" | '[^']*'                              # Text.
+        | \|\| | && | \*\* | [=!<>]=                     # An operator of two characters.
+        | \S
+    "#;
+    Regex::new(pattern).expect("a valid pattern")
 });
 
-type Result<T> = std::result::Result<T, String>;
+/// Why an expression cannot be read, or has no value.
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum ExpressionError {
+    #[error(
+        "it is longer or nested deeper than {} bytes allow",
+        limits::EXPRESSION_BYTES
+    )]
+    TooLong,
+    #[error("it is nested deeper than the limit of {}", limits::EXPRESSION_DEPTH)]
+    TooDeep,
+    #[error("write == to compare")]
+    SingleEquals,
+    #[error("`{0}` is unexpected")]
+    Unexpected(String),
+    #[error("it ends where a value should follow")]
+    EndsEarly,
+    #[error("a `)` is missing")]
+    Unclosed,
+    #[error("`{0}` is no number")]
+    BadNumber(String),
+    #[error("there is no function `{name}`; {}", suggest(name, FUNCTIONS))]
+    UnknownFunction { name: String },
+    #[error("`{0}` has no value here")]
+    NoValue(String),
+    #[error("it needs true or false where it has {0}")]
+    NeedsFlag(Value),
+    #[error("`{operator}` needs numbers, and {value} is none")]
+    NeedsNumber {
+        operator: &'static str,
+        value: Value,
+    },
+    #[error("`{operator}` does not take {count} arguments")]
+    ArgumentCount {
+        operator: &'static str,
+        count: usize,
+    },
+    #[error("it has a division by zero")]
+    DivisionByZero,
+    #[error("`{operator}` gives {result}, which is no finite number")]
+    NotFinite { operator: &'static str, result: f64 },
+}
+
+type Result<T> = std::result::Result<T, ExpressionError>;
 
 #[derive(Clone, Debug)]
 pub enum Expression {
@@ -39,32 +91,18 @@ pub enum Expression {
 impl Expression {
     pub fn parse(text: &str) -> Result<Self> {
         if text.len() > limits::EXPRESSION_BYTES {
-            return Err(format!(
-                "it is longer or nested deeper than {} bytes allow",
-                limits::EXPRESSION_BYTES
-            ));
+            return Err(ExpressionError::TooLong);
         }
-        let spelled = |token| match token {
-            "**" => "^",
-            "and" => "&&",
-            "or" => "||",
-            "not" => "!",
-            other => other,
-        };
-        let mut tokens: Vec<&str> = TOKEN
-            .find_iter(text)
-            .map(|token| spelled(token.as_str()))
-            .collect();
-        tokens.reverse();
-        let mut parser = Parser(tokens);
+        let mut parser = Parser::new(text);
         let expression = parser.binary(0, 0)?;
-        match parser.0.pop() {
+        match parser.tokens.next() {
             None => Ok(expression),
-            Some("=") => Err("write == to compare".into()),
-            Some(token) => Err(format!("`{token}` is unexpected")),
+            Some("=") => Err(ExpressionError::SingleEquals),
+            Some(token) => Err(ExpressionError::Unexpected(token.into())),
         }
     }
 
+    /// Counts its values and operators.
     pub fn size(&self) -> usize {
         match self {
             Self::Call(_, operands) => 1 + operands.iter().map(Self::size).sum::<usize>(),
@@ -72,6 +110,7 @@ impl Expression {
         }
     }
 
+    /// The names that it needs values for.
     pub fn names(&self) -> Vec<&str> {
         match self {
             Self::Literal(_) => Vec::new(),
@@ -84,34 +123,33 @@ impl Expression {
         let (operator, operands) = match self {
             Self::Literal(value) => return Ok(value.clone()),
             Self::Name(name) => {
-                return lookup(name).ok_or_else(|| format!("`{name}` has no value here"));
+                return lookup(name).ok_or_else(|| ExpressionError::NoValue(name.clone()));
             }
             Self::Call(operator, operands) => (*operator, operands),
         };
-        let truth = |at: usize| operands[at].truth(lookup);
+        let truth = |index: usize| operands[index].truth(lookup);
         Ok(match operator {
             "!" => Value::Flag(!truth(0)?),
             "&&" => Value::Flag(truth(0)? && truth(1)?),
             "||" => Value::Flag(truth(0)? || truth(1)?),
-            _ => apply(
-                operator,
-                &operands
-                    .iter()
-                    .map(|operand| operand.evaluate(lookup))
-                    .collect::<Result<Vec<_>>>()?,
-            )?,
+            _ => {
+                let values = operands.iter().map(|operand| operand.evaluate(lookup));
+                apply(operator, &values.collect::<Result<Vec<_>>>()?)?
+            }
         })
     }
 
+    /// Evaluates a condition.
     pub fn truth(&self, lookup: &dyn Fn(&str) -> Option<Value>) -> Result<bool> {
         match self.evaluate(lookup)? {
             Value::Flag(flag) => Ok(flag),
-            other => Err(format!("it needs true or false where it has {other}")),
+            other => Err(ExpressionError::NeedsFlag(other)),
         }
     }
 }
 
-fn apply(operator: &str, values: &[Value]) -> Result<Value> {
+/// Applies an operator or a function that needs all of its operands.
+fn apply(operator: &'static str, values: &[Value]) -> Result<Value> {
     match (operator, values) {
         ("==" | "!=", [Value::Text(a), Value::Text(b)]) => {
             return Ok(Value::Flag(a.eq_ignore_ascii_case(b) == (operator == "==")));
@@ -126,7 +164,10 @@ fn apply(operator: &str, values: &[Value]) -> Result<Value> {
         value
             .as_f64()
             .or_else(size)
-            .ok_or_else(|| format!("`{operator}` needs numbers, and {value} is none"))
+            .ok_or_else(|| ExpressionError::NeedsNumber {
+                operator,
+                value: value.clone(),
+            })
     };
     let numbers: Vec<f64> = values.iter().map(number).collect::<Result<_>>()?;
     let flag = |flag| Ok(Value::Flag(flag));
@@ -137,7 +178,7 @@ fn apply(operator: &str, values: &[Value]) -> Result<Value> {
         ("<=", [a, b]) => return flag(a <= b),
         (">", [a, b]) => return flag(a > b),
         (">=", [a, b]) => return flag(a >= b),
-        ("/" | "%", [_, 0.0]) => return Err("it has a division by zero".into()),
+        ("/" | "%", [_, 0.0]) => return Err(ExpressionError::DivisionByZero),
         ("+", [a, b]) => a + b,
         ("-", [a, b]) => a - b,
         ("-", [a]) => -a,
@@ -156,115 +197,118 @@ fn apply(operator: &str, values: &[Value]) -> Result<Value> {
         ("min", [a, rest @ ..]) => rest.iter().copied().fold(*a, f64::min),
         ("max", [a, rest @ ..]) => rest.iter().copied().fold(*a, f64::max),
         _ => {
-            return Err(format!(
-                "`{operator}` does not take {} arguments",
-                numbers.len()
-            ));
+            let count = numbers.len();
+            return Err(ExpressionError::ArgumentCount { operator, count });
         }
     };
     if result.is_finite() {
         Ok(Value::Number(result))
     } else {
-        Err(format!(
-            "`{operator}` gives {result}, which is no finite number"
-        ))
+        Err(ExpressionError::NotFinite { operator, result })
     }
 }
 
-/// The tokens that are left, the next one last.
-struct Parser<'a>(Vec<&'a str>);
+/// Its methods take the `depth` at which they stand in the expression, which is limited.
+struct Parser<'a> {
+    tokens: Peekable<std::vec::IntoIter<&'a str>>,
+}
 
-impl Parser<'_> {
-    fn eat(&mut self, token: &str) -> bool {
-        self.0.pop_if(|next| *next == token).is_some()
+impl<'a> Parser<'a> {
+    fn new(text: &'a str) -> Self {
+        let tokens = TOKEN.find_iter(text).map(|token| match token.as_str() {
+            "**" => "^",
+            "and" => "&&",
+            "or" => "||",
+            "not" => "!",
+            other => other,
+        });
+        Self {
+            tokens: tokens.collect::<Vec<_>>().into_iter().peekable(),
+        }
     }
 
-    /// An expression whose operators are at `level` or tighter.
-    fn binary(&mut self, level: usize, mut depth: usize) -> Result<Expression> {
-        let mut left = self.operand(depth)?;
-        loop {
-            let operators = LEVELS
-                .iter()
-                .enumerate()
-                .skip(level)
-                .flat_map(|(at, all)| all.iter().map(move |operator| (at, *operator)));
-            let Some((at, operator)) = operators
-                .into_iter()
-                .find(|(_, operator)| self.0.last() == Some(operator))
-            else {
-                return Ok(left);
-            };
-            self.0.pop();
-            depth += 1;
-            left = Expression::Call(
-                operator,
-                vec![left, self.binary((at + 1).min(POWER), depth)?],
-            );
+    /// Takes the next token if it is `token`, and says whether it was.
+    fn take(&mut self, token: &str) -> bool {
+        self.tokens.next_if(|next| *next == token).is_some()
+    }
+
+    /// Takes the next token if it is an operator at `loosest` or tighter, and gives its level too.
+    fn take_operator(&mut self, loosest: usize) -> Option<(&'static str, usize)> {
+        for (level, operators) in LEVELS.iter().enumerate().skip(loosest) {
+            if let Some(operator) = operators.iter().find(|operator| self.take(operator)) {
+                return Some((operator, level));
+            }
         }
+        None
+    }
+
+    /// Reads an expression whose operators are at the level `loosest` or tighter.
+    fn binary(&mut self, loosest: usize, mut depth: usize) -> Result<Expression> {
+        let mut left = self.operand(depth)?;
+        while let Some((operator, level)) = self.take_operator(loosest) {
+            depth += 1;
+            let right = self.binary((level + 1).min(POWER), depth)?;
+            left = Expression::Call(operator, vec![left, right]);
+        }
+        Ok(left)
     }
 
     fn operand(&mut self, depth: usize) -> Result<Expression> {
         if depth > limits::EXPRESSION_DEPTH {
-            return Err(format!(
-                "it is nested deeper than the limit of {}",
-                limits::EXPRESSION_DEPTH
-            ));
+            return Err(ExpressionError::TooDeep);
         }
-        let token = self.0.pop().ok_or("it ends where a value should follow")?;
-        let literal = |value| Ok(Expression::Literal(value));
-        match token.chars().next().unwrap_or_default() {
-            '(' => {
+        let token = self.tokens.next().ok_or(ExpressionError::EndsEarly)?;
+        let starts_name = |c: char| c.is_alphabetic() || c == '_';
+        let starts_number = |c: char| c.is_ascii_digit() || c == '.';
+        Ok(match token {
+            "(" => {
                 let inner = self.binary(0, depth + 1)?;
-                self.close().map(|()| inner)
+                self.close()?;
+                inner
             }
-            '-' => Ok(Expression::Call("-", vec![self.binary(POWER, depth + 1)?])),
-            '!' if token == "!" => Ok(Expression::Call("!", vec![self.binary(2, depth + 1)?])),
-            '"' | '\'' if token.len() > 1 => literal(Value::Text(token[1..token.len() - 1].into())),
-            '0'..='9' | '.' => {
-                let number = token
-                    .replace('_', "")
-                    .parse()
-                    .ok()
-                    .or_else(|| parse_size(token).map(|bytes| bytes as f64));
-                literal(Value::Number(
-                    number
-                        .filter(|n: &f64| n.is_finite())
-                        .ok_or_else(|| format!("`{token}` is no number"))?,
-                ))
+            "-" => Expression::Call("-", vec![self.binary(POWER, depth + 1)?]),
+            "!" => Expression::Call("!", vec![self.binary(COMPARISON, depth + 1)?]),
+            "true" | "false" => Expression::Literal(Value::Flag(token == "true")),
+            _ if token.starts_with(['"', '\'']) && token.len() > 1 => {
+                Expression::Literal(Value::Text(token[1..token.len() - 1].into()))
             }
-            _ if ["true", "false"].contains(&token) => literal(Value::Flag(token == "true")),
-            first if !first.is_alphabetic() && first != '_' => {
-                Err(format!("`{token}` is unexpected"))
+            _ if token.starts_with(starts_number) => Expression::Literal(parse_number(token)?),
+            _ if !token.starts_with(starts_name) => {
+                return Err(ExpressionError::Unexpected(token.into()));
             }
-            _ if self.eat("(") => self.call(token, depth + 1),
-            _ => Ok(Expression::Name(token.into())),
-        }
+            _ if self.take("(") => self.call(token, depth + 1)?,
+            _ => Expression::Name(token.into()),
+        })
     }
 
+    /// Reads a function's arguments, after the opening bracket.
     fn call(&mut self, name: &str, depth: usize) -> Result<Expression> {
-        let unknown = || {
-            format!(
-                "there is no function `{name}`; {}",
-                suggest(name, FUNCTIONS)
-            )
+        let Some(function) = FUNCTIONS.into_iter().find(|function| *function == name) else {
+            return Err(ExpressionError::UnknownFunction { name: name.into() });
         };
-        let function = FUNCTIONS
-            .into_iter()
-            .find(|function| *function == name)
-            .ok_or_else(unknown)?;
         let mut arguments = vec![self.binary(0, depth)?];
-        while self.eat(",") {
+        while self.take(",") {
             arguments.push(self.binary(0, depth)?);
         }
-        self.close().map(|()| Expression::Call(function, arguments))
+        self.close()?;
+        Ok(Expression::Call(function, arguments))
     }
 
     fn close(&mut self) -> Result<()> {
-        if self.eat(")") {
+        if self.take(")") {
             Ok(())
         } else {
-            Err("a `)` is missing".into())
+            Err(ExpressionError::Unclosed)
         }
+    }
+}
+
+/// Reads a number, or a size such as `1MiB`.
+fn parse_number(token: &str) -> Result<Value> {
+    let plain_number: Option<f64> = token.replace('_', "").parse().ok();
+    match plain_number.or_else(|| parse_size(token).map(|bytes| bytes as f64)) {
+        Some(number) if number.is_finite() => Ok(Value::Number(number)),
+        _ => Err(ExpressionError::BadNumber(token.into())),
     }
 }
 
@@ -308,7 +352,7 @@ mod tests {
             (&["1"; 999].join("+"), "nested deeper"),
         ] {
             assert!(
-                value(text).unwrap_err().contains(cause),
+                value(text).unwrap_err().to_string().contains(cause),
                 "{text}: {:?}",
                 value(text)
             );

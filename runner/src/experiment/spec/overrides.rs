@@ -1,13 +1,14 @@
 //! What the command line changes in a file before it is submitted.
 
+use std::fmt::Display;
+
 use ranksweep_protocol::{KernelInfo, ParamKind};
 
-use super::Result;
-use crate::experiment::document::{Edit, Field, Step, edit, parse};
+use super::draft::TOP_KEYS;
+use crate::base::diagnostic::Diagnostic;
+use crate::experiment::document::{Document, Edit, Field, Step, edit, parse};
 
-const SECTIONS: [&str; 8] = [
-    "name", "labels", "track", "priority", "schedule", "variants", "run", "compare",
-];
+/// The keys of `[run]` that `--set` takes without their section.
 const RUN_KEYS: [&str; 6] = ["launches", "timeout", "launcher", "bind", "build", "mca"];
 
 /// Applies `--set` and `--label`. A key that names no section goes to `[run]` or to every sweep.
@@ -15,43 +16,20 @@ pub fn overridden(
     source: &str,
     sets: &[(String, String)],
     labels: &[(String, String)],
-) -> Result<String> {
+) -> Result<String, Diagnostic> {
     if sets.is_empty() && labels.is_empty() {
         return Ok(source.into());
     }
-    let sweeps = parse(source)?
+    let sweep_count = parse(source)?
         .get("sweep")
         .and_then(toml::Value::as_array)
         .map_or(1, Vec::len);
-    let key = |name: &str| Step::Key(name.into());
     let mut edits = Vec::new();
     for (name, value) in sets {
-        let parts: Vec<&str> = name.split('.').collect();
-        let steps = |parts: &[&str]| {
-            parts
-                .iter()
-                .map(|part| part.parse().map_or_else(|_| key(part), Step::Index))
-                .collect::<Vec<_>>()
-        };
-        let paths = match parts[..] {
-            [first, ..] if SECTIONS.contains(&first) => {
-                vec![parts.iter().map(|part| key(part)).collect()]
-            }
-            ["sweep", index, ..] if index.parse::<usize>().is_ok() => vec![steps(&parts)],
-            [first, ..] if RUN_KEYS.contains(&first) => {
-                vec![[vec![key("run")], steps(&parts)].concat()]
-            }
-            _ => {
-                let within = steps(parts.strip_prefix(&["sweep"]).unwrap_or(&parts));
-                (0..sweeps)
-                    .map(|index| [&[key("sweep"), Step::Index(index)], &within[..]].concat())
-                    .collect()
-            }
-        };
-        edits.extend(paths.into_iter().map(|path| Edit {
-            path,
-            value: Some(value.clone()),
-        }));
+        for path in paths_of(name, sweep_count) {
+            let value = Some(value.clone());
+            edits.push(Edit { path, value });
+        }
     }
     for (name, value) in labels {
         edits.push(Edit {
@@ -62,44 +40,58 @@ pub fn overridden(
     edit(source, &edits)
 }
 
+/// The places in a file that the dotted name of a `--set` stands for.
+fn paths_of(name: &str, sweep_count: usize) -> Vec<Vec<Step>> {
+    let parts: Vec<&str> = name.split('.').collect();
+    let in_every_sweep = |parts: &[&str]| {
+        (0..sweep_count)
+            .map(|index| [vec![key("sweep"), Step::Index(index)], steps(parts)].concat())
+            .collect()
+    };
+    match &parts[..] {
+        ["sweep", index, ..] if index.parse::<usize>().is_ok() => vec![steps(&parts)],
+        ["sweep", rest @ ..] => in_every_sweep(rest),
+        // These sections hold no lists of tables, so a number is the name of a variant or label.
+        [first, ..] if TOP_KEYS.contains(first) => {
+            vec![parts.iter().map(|part| key(part)).collect()]
+        }
+        [first, ..] if RUN_KEYS.contains(first) => vec![[vec![key("run")], steps(&parts)].concat()],
+        _ => in_every_sweep(&parts),
+    }
+}
+
+fn key(name: &str) -> Step {
+    Step::Key(name.into())
+}
+
+/// Takes each part that is a number as a place in a list, and the others as keys.
+fn steps(parts: &[&str]) -> Vec<Step> {
+    let step = |part: &&str| part.parse().map_or_else(|_| key(part), Step::Index);
+    parts.iter().map(step).collect()
+}
+
 /// Puts a file's content in place of each `"@FILE"` that a parameter for a file's content has.
-pub fn inline_files(
+pub fn inline_files<E: Display>(
     source: &str,
     kernels: &[KernelInfo],
-    read: impl Fn(&str) -> std::result::Result<String, String>,
-) -> Result<String> {
-    let table = toml::Value::Table(parse(source)?);
+    read: impl Fn(&str) -> Result<String, E>,
+) -> Result<String, Diagnostic> {
+    let document = Document::parse(source)?;
     let mut edits = Vec::new();
-    for sweep in Field::root(source, &table)
-        .get("sweep")
-        .map(|all| all.any_items())
-        .unwrap_or_default()
-    {
-        let kernel = kernels.iter().find(|kernel| {
-            sweep.value.get("kernel").and_then(toml::Value::as_str) == Some(&kernel.name)
-        });
-        for param in kernel
-            .iter()
-            .flat_map(|kernel| &kernel.params)
-            .filter(|param| param.kind == ParamKind::Text { file: true })
-        {
-            let field = sweep
-                .get(&param.name)
-                .or_else(|| sweep.get("params")?.get(&param.name));
-            for item in field.map(|field| field.any_items()).unwrap_or_default() {
-                let Some(path) = item.value.as_str().and_then(|text| text.strip_prefix('@')) else {
-                    continue;
-                };
-                let content = read(path).map_err(|why| {
-                    item.must(format!(
-                        "names the file {path}, which cannot be read: {why}"
-                    ))
-                })?;
-                edits.push(Edit {
-                    path: item.path().into(),
-                    value: Some(quoted(&content)),
-                });
-            }
+    for sweep in document.root().items_of("sweep") {
+        for item in values_for_files(&sweep, kernels) {
+            let Some(path) = item.value.as_str().and_then(|text| text.strip_prefix('@')) else {
+                continue;
+            };
+            let content = read(path).map_err(|why| {
+                item.must(format!(
+                    "names the file {path}, which cannot be read: {why}"
+                ))
+            })?;
+            edits.push(Edit {
+                path: item.location.path().into(),
+                value: Some(quoted(&content)),
+            });
         }
     }
     if edits.is_empty() {
@@ -107,6 +99,28 @@ pub fn inline_files(
     } else {
         edit(source, &edits)
     }
+}
+
+/// The values that a sweep gives to those of its kernel's parameters that hold a file's content.
+fn values_for_files<'a>(sweep: &Field<'a>, kernels: &[KernelInfo]) -> Vec<Field<'a>> {
+    let kernel_name = sweep.value.get("kernel").and_then(toml::Value::as_str);
+    let kernel_name = kernel_name.unwrap_or_default().trim();
+    let file_params = kernels
+        .iter()
+        .filter(|kernel| kernel.name.eq_ignore_ascii_case(kernel_name))
+        .flat_map(|kernel| &kernel.params)
+        .filter(|param| param.kind == ParamKind::Text { file: true });
+
+    let mut tables = sweep.items_of("zip");
+    tables.push(sweep.clone());
+    let params_tables: Vec<_> = tables
+        .iter()
+        .filter_map(|table| table.get("params"))
+        .collect();
+    tables.extend(params_tables);
+    file_params
+        .flat_map(|param| tables.iter().flat_map(|table| table.items_of(&param.name)))
+        .collect()
 }
 
 fn quoted(text: &str) -> String {

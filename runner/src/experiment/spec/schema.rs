@@ -4,7 +4,8 @@ use ranksweep_protocol::{KernelInfo, ParamKind};
 use serde_json::{Map, Value as Json, json};
 use strum::VariantNames;
 
-use crate::experiment::plan::{Bind, Each, Scaling};
+use super::setup::Bind;
+use super::sweep::{Each, Scaling};
 
 pub fn schema(kernels: &[KernelInfo]) -> Json {
     let text = |help: &str| json!({"type": "string", "description": help});

@@ -1,64 +1,164 @@
 //! How points are launched: the keys that `[run]` and each variant have.
 
-use super::Result;
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, VariantNames};
+use utoipa::ToSchema;
+
+use crate::base::diagnostic::Diagnostic;
 use crate::base::text::clip;
-use crate::experiment::document::Field;
-use crate::experiment::plan::Setup;
-use crate::experiment::settings::{Allow, Settings};
+use crate::experiment::document::{Field, Location};
+use crate::experiment::settings::{Allow, LOCAL, Settings};
 
-pub const KEYS: [&str; 5] = ["launcher", "mca", "env", "bind", "build"];
+type Result<T> = std::result::Result<T, Diagnostic>;
 
-/// What `field` gives, over `base`.
-pub fn read(field: &Field, base: &Setup, settings: &Settings) -> Result<Setup> {
-    let mut setup = base.clone();
-    if let Some(launcher) = field.get("launcher") {
-        setup.launcher = launcher.name()?;
-        settings.launcher(&setup.launcher).map_err(|found| {
-            launcher
-                .error(found.message)
-                .help(found.help.unwrap_or_default())
-        })?;
-    }
-    for (table, values) in [("mca", &mut setup.mca), ("env", &mut setup.env)] {
-        for entry in field.read(table, Field::entries)?.unwrap_or_default() {
-            values.insert(entry.key().into(), allowed(&entry, table, &settings.allow)?);
+/// How a point is launched: its variant's settings, over those of `[run]`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Setup {
+    /// The name of a launcher in the operator's settings.
+    pub launcher: String,
+    /// Open MPI settings.
+    pub mca: BTreeMap<String, String>,
+    /// Environment variables.
+    pub env: BTreeMap<String, String>,
+    pub bind: Option<Bind>,
+    /// What stands for `{build}` in a program's definition.
+    pub build: Option<String>,
+}
+
+/// What each rank is bound to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+// As a word in an experiment:
+#[derive(Display, EnumString, VariantNames)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Bind {
+    None,
+    Hwthread,
+    Core,
+    Numa,
+    Socket,
+}
+
+/// The keys that make up a [`Setup`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, EnumString, VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum SetupKey {
+    Launcher,
+    Mca,
+    Env,
+    Bind,
+    Build,
+}
+
+#[derive(Clone, Debug)]
+pub struct Variant {
+    pub name: Option<String>,
+    pub setup: Setup,
+    /// Where each key was last given: in the variant's table, or else in `[run]`.
+    pub locations: BTreeMap<SetupKey, Location>,
+}
+
+impl Variant {
+    /// The set-up of an experiment that says nothing about it.
+    pub(super) fn local() -> Self {
+        Self {
+            name: None,
+            setup: Setup {
+                launcher: LOCAL.into(),
+                ..Setup::default()
+            },
+            locations: BTreeMap::new(),
         }
     }
-    setup.bind = field.read("bind", Field::choice)?.or(setup.bind);
-    setup.build = field.read("build", read_build)?.or(setup.build);
-    Ok(setup)
+
+    /// A copy with the set-up keys that `table` has. Its other keys are left to the caller.
+    pub(super) fn overridden_by(&self, table: &Field, settings: &Settings) -> Result<Self> {
+        let mut variant = self.clone();
+        for field in table.entries()? {
+            let Ok(key) = field.key().parse() else {
+                continue;
+            };
+            let setup = &mut variant.setup;
+            match key {
+                SetupKey::Launcher => setup.launcher = read_launcher(&field, settings)?,
+                SetupKey::Mca => setup
+                    .mca
+                    .extend(read_allowed(&field, settings.allow.mca())?),
+                SetupKey::Env => setup
+                    .env
+                    .extend(read_allowed(&field, settings.allow.env())?),
+                SetupKey::Bind => setup.bind = Some(field.choice()?),
+                SetupKey::Build => setup.build = Some(read_build(&field)?),
+            }
+            variant.locations.insert(key, field.location);
+        }
+        Ok(variant)
+    }
 }
 
-fn allowed(entry: &Field, table: &str, allow: &Allow) -> Result<String> {
-    let (key, keys) = (entry.key(), allow.keys(table));
-    if !keys.contains(&key) {
-        let meant = ranksweep_protocol::closest(key, keys)
-            .map(|meant| format!("did you mean `{meant}`? Otherwise "));
-        let help = format!(
-            "{}the operator can list it under `{table}` in [allow] of ranksweep.toml",
-            meant.unwrap_or_default()
-        );
-        return Err(entry
-            .key_error(format!(
-                "the `{table}` key `{}` is not allowed",
-                clip(key, 80)
-            ))
-            .help(help));
+/// Reads `[variants]`. Without any, `common` is the only variant.
+pub(super) fn read_variants(
+    root: &Field,
+    common: &Variant,
+    settings: &Settings,
+) -> Result<Vec<Variant>> {
+    let mut variants = Vec::new();
+    for table in root.entries_of("variants")? {
+        let name = table.key_as_name("a variant's name")?;
+        table.allow(SetupKey::VARIANTS)?;
+        variants.push(Variant {
+            name: Some(name),
+            ..common.overridden_by(&table, settings)?
+        });
     }
-    let value = entry.name()?;
-    if !Allow::is_safe_value(&value) {
-        return Err(entry.must("may hold only letters, digits and _ . , : ^ / + = -"));
+    if variants.is_empty() {
+        variants.push(common.clone());
     }
-    Ok(value)
+    Ok(variants)
 }
 
+fn read_launcher(field: &Field, settings: &Settings) -> Result<String> {
+    let name = field.name()?;
+    match settings.launcher(&name) {
+        Ok(_) => Ok(name),
+        Err(error) => Err(field.location.place(error)),
+    }
+}
+
+/// Reads the table `mca` or `env`, which may have only `allowed_keys`.
+fn read_allowed(table: &Field, allowed_keys: Vec<&str>) -> Result<BTreeMap<String, String>> {
+    let mut values = BTreeMap::new();
+    for entry in table.entries()? {
+        if !allowed_keys.contains(&entry.key()) {
+            return Err(not_allowed(&entry, table.key(), allowed_keys));
+        }
+        let value = entry.name()?;
+        if !Allow::is_safe_value(&value) {
+            return Err(entry.must("may hold only letters, digits and _ . , : ^ / + = -"));
+        }
+        values.insert(entry.key().into(), value);
+    }
+    Ok(values)
+}
+
+fn not_allowed(entry: &Field, table: &str, allowed_keys: Vec<&str>) -> Diagnostic {
+    let key = entry.key();
+    let message = format!("the `{table}` key `{}` is not allowed", clip(key, 80));
+    let remedy = format!("the operator can list it under `{table}` in [allow] of ranksweep.toml");
+    let help = match ranksweep_protocol::closest(key, allowed_keys) {
+        Some(meant) => format!("did you mean `{meant}`? Otherwise {remedy}"),
+        None => remedy,
+    };
+    entry.key_error(message).help(help)
+}
+
+/// A build becomes part of a path, so it must not lead out of its folder.
 fn read_build(field: &Field) -> Result<String> {
     let name = field.name()?;
-    if name.starts_with(['.', '-'])
-        || !name
-            .chars()
-            .all(|c| c.is_alphanumeric() || "_.+-".contains(c))
-    {
+    let is_plain = |c: char| c.is_alphanumeric() || "_.+-".contains(c);
+    if name.starts_with(['.', '-']) || !name.chars().all(is_plain) {
         return Err(field
             .must("must be a plain name: letters, digits and _ . + -, with no dot or dash first"));
     }

@@ -1,43 +1,53 @@
 //! A commented experiment to start from.
 
-use ranksweep_protocol::{KernelInfo, ParamKind};
+use ranksweep_protocol::{KernelInfo, ParamInfo, ParamKind};
 
+use super::target::show_value;
 use crate::base::text::plain;
 use crate::base::units;
-use crate::experiment::plan::show_value;
 
+const RANKS: &str = "\
+# A list is swept, and so is a range: { from = 1, to = 8, times = 2 }.
+ranks = [2]
+";
+
+const ENDING: &str = r#"
+[run]
+# Or { min = 6, max = 30, precision = "5%" }.
+launches = 10
+
+# [compare]
+# baseline = { ranks = 2 }
+# fail_if_slower = "5%"
+"#;
+
+/// Writes an experiment that runs `kernel`, with a comment on each of its parameters.
 pub fn starter(kernel: &KernelInfo) -> String {
+    let summary = plain(&kernel.summary);
     let name = toml::Value::from(kernel.name.as_str());
-    let mut text = format!(
-        "# {}\nname = {name}\n\n[sweep]\nkernel = {name}\n\
-         # A list is swept, and so is a range: {{ from = 1, to = 8, times = 2 }}.\nranks = [2]\n",
-        plain(&kernel.summary)
-    );
-    for param in &kernel.params {
-        let choices = match &param.kind {
-            ParamKind::Choice { values } => format!(" One of {}.", values.join(", ")),
-            _ => String::new(),
-        };
-        let value = match (&param.kind, &param.default) {
-            (ParamKind::Size { .. }, Some(value)) => {
-                format!("\"{}\"", show_value(&param.kind, value))
-            }
-            (ParamKind::Duration { .. }, Some(value)) => {
-                format!(
-                    "\"{}\"",
-                    units::duration(value.as_f64().unwrap_or_default())
-                )
-            }
-            (_, Some(value)) => serde_json::json!(value).to_string(),
-            (_, None) => "1".into(),
-        };
-        let mark = if param.default.is_some() { "# " } else { "" };
-        text += &format!(
-            "\n# {}\n{mark}{} = {value}\n",
-            plain(&(param.help.clone() + &choices)),
-            param.name
-        );
+    let params: String = kernel.params.iter().map(paragraph).collect();
+    format!("# {summary}\nname = {name}\n\n[sweep]\nkernel = {name}\n{RANKS}{params}{ENDING}")
+}
+
+/// A parameter's help and its line, which is commented out if the parameter has a default.
+fn paragraph(param: &ParamInfo) -> String {
+    let mut help = param.help.clone();
+    if let ParamKind::Choice { values } = &param.kind {
+        help += &format!(" One of {}.", values.join(", "));
     }
-    text + "\n[run]\n# Or { min = 6, max = 30, precision = \"5%\" }.\nlaunches = 10\n\n\
-        # [compare]\n# baseline = { ranks = 2 }\n# fail_if_slower = \"5%\"\n"
+    let value = match (&param.kind, &param.default) {
+        (ParamKind::Size { .. }, Some(size)) => format!("\"{}\"", show_value(&param.kind, size)),
+        (ParamKind::Duration { .. }, Some(seconds)) => {
+            let seconds = seconds.as_f64().unwrap_or_default();
+            format!("\"{}\"", units::duration(seconds))
+        }
+        (_, Some(value)) => serde_json::json!(value).to_string(),
+        (_, None) => "1".into(),
+    };
+    let comment_mark = if param.default.is_some() { "# " } else { "" };
+    format!(
+        "\n# {}\n{comment_mark}{} = {value}\n",
+        plain(&help),
+        param.name
+    )
 }

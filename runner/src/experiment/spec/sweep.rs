@@ -1,392 +1,364 @@
-//! A sweep, read against its kernel: axes, ranges, zips and expressions.
+//! A sweep, read against its kernel: axes, zips and expressions.
 
-use ranksweep_protocol::{KernelInfo, ParamKind, Value};
+use itertools::Itertools;
+use ranksweep_protocol::{KernelInfo, Value};
+use serde::{Deserialize, Serialize};
+use strum::{EnumString, VariantNames};
+use utoipa::ToSchema;
 
-use super::{Expression, Result};
+use super::expression::Expression;
+use super::range::read_values;
+use super::target::{PLACEMENT_KEYS, Target};
+use crate::base::diagnostic::Diagnostic;
 use crate::base::limits;
 use crate::base::text::suggest;
-use crate::experiment::document::Field;
-use crate::experiment::plan::{Each, Scaling};
+use crate::experiment::document::{Field, Location};
 
-pub const PLACEMENT_KEYS: [&str; 4] = ["ranks", "nodes", "ranks_per_node", "threads"];
-const OWN_KEYS: [&str; 9] = [
+/// The keys of a sweep that are no parameter and no part of the placement.
+const SWEEP_KEYS: [&str; 9] = [
     "kernel", "name", "params", "zip", "derive", "exclude", "scaling", "each", "variants",
 ];
 
-/// Something that a sweep gives values to.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Target {
-    pub name: String,
-    pub is_param: bool,
-    pub kind: ParamKind,
+type Result<T> = std::result::Result<T, Diagnostic>;
+
+/// The kind of a scaling study: the work stays the same (strong), or grows with the cores (weak).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+// As a word in an experiment:
+#[derive(EnumString, VariantNames)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Scaling {
+    Strong,
+    Weak,
 }
 
-impl Target {
-    /// What a name means in a sweep. `params.NAME` is always a parameter.
-    pub fn named(name: &str, kernel: &KernelInfo) -> Option<Self> {
-        if PLACEMENT_KEYS.contains(&name) {
-            let kind = ParamKind::Integer {
-                min: Some(1),
-                max: Some(limits::RANKS.into()),
-            };
-            return Some(Self {
-                name: name.into(),
-                is_param: false,
-                kind,
-            });
+/// Repeats each point of a sweep on every host, or on every pair of hosts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+// As a word in an experiment:
+#[derive(EnumString, VariantNames)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Each {
+    Node,
+    Pair,
+}
+
+impl Each {
+    /// The number of hosts that each point runs on.
+    pub fn hosts(self) -> u32 {
+        match self {
+            Self::Node => 1,
+            Self::Pair => 2,
         }
-        let param = kernel.param(name.strip_prefix("params.").unwrap_or(name))?;
-        Some(Self {
-            name: param.name.clone(),
-            is_param: true,
-            kind: param.kind.clone(),
-        })
     }
 }
 
-/// Targets that move together. Each row has a value for each.
+/// Targets that move together. Each row has a value for each of them.
+#[derive(Debug)]
 pub struct Axis {
     pub targets: Vec<Target>,
     pub rows: Vec<Vec<Value>>,
 }
 
-pub struct Sweep<'a> {
-    pub field: Field<'a>,
-    pub name: Option<String>,
-    pub axes: Vec<Axis>,
-    /// Each after those that it uses.
-    pub derived: Vec<(Target, Expression, Field<'a>)>,
-    pub excluded: Vec<(Expression, Field<'a>)>,
-    pub scaling: Option<Scaling>,
-    pub each: Option<Each>,
+impl Axis {
+    /// An axis goes by the name of its first target.
+    pub fn name(&self) -> &str {
+        &self.targets[0].name
+    }
 }
 
-impl<'a> Sweep<'a> {
-    pub fn read(field: &Field<'a>, kernel: &KernelInfo) -> Result<Self> {
-        let mut reader = Reader {
+/// An entry of `derive`.
+#[derive(Debug)]
+pub struct Derivation {
+    pub target: Target,
+    pub expression: Expression,
+    pub location: Location,
+}
+
+/// An item of `exclude`.
+#[derive(Debug)]
+pub struct Exclusion {
+    /// The condition as it was written.
+    pub text: String,
+    pub condition: Expression,
+    pub location: Location,
+}
+
+/// A target that the sweep gives values to, and where it does so.
+#[derive(Debug)]
+struct Assignment {
+    target: Target,
+    location: Location,
+}
+
+#[derive(Debug)]
+pub struct Sweep {
+    pub name: Option<String>,
+    /// The place of its kernel in the spec's `kernels`.
+    pub kernel: usize,
+    /// The places of its variants in the spec's `variants`.
+    pub variants: Vec<usize>,
+    pub axes: Vec<Axis>,
+    /// Each comes after those whose values it uses.
+    pub derivations: Vec<Derivation>,
+    pub exclusions: Vec<Exclusion>,
+    pub scaling: Option<Scaling>,
+    pub each: Option<Each>,
+    pub location: Location,
+    assignments: Vec<Assignment>,
+}
+
+impl Sweep {
+    pub(super) fn read(
+        table: &Field,
+        kernel: &KernelInfo,
+        kernel_index: usize,
+        variants: Vec<usize>,
+    ) -> Result<Self> {
+        let mut reader = SweepReader {
             kernel,
-            given: Vec::new(),
+            assignments: Vec::new(),
         };
+        let axes = reader.read_axes(table)?;
+        let derivations = reader.read_derivations(table)?;
+        reader.check_required_params(table)?;
+        Ok(Self {
+            name: table.read("name", Field::name)?,
+            kernel: kernel_index,
+            variants,
+            axes,
+            derivations: in_order_of_use(derivations, kernel)?,
+            exclusions: reader.read_exclusions(table)?,
+            scaling: table.read("scaling", Field::choice)?,
+            each: table.read("each", Field::choice)?,
+            location: table.location.clone(),
+            assignments: reader.assignments,
+        })
+    }
+
+    /// The parameters and placement keys that the sweep gives values to.
+    pub fn targets(&self) -> impl Iterator<Item = &Target> {
+        self.assignments.iter().map(|assignment| &assignment.target)
+    }
+
+    /// Where the sweep gives values to a parameter or placement key, or else its kernel.
+    pub fn location_of(&self, name: &str) -> Location {
+        let mut assignments = self.assignments.iter();
+        match assignments.find(|assignment| assignment.target.name == name) {
+            Some(assignment) => assignment.location.clone(),
+            None => self.location.under("kernel"),
+        }
+    }
+
+    /// The number of its points before `exclude` and `each`.
+    pub fn combinations(&self) -> usize {
+        let lengths = self.axes.iter().map(|axis| axis.rows.len());
+        lengths.fold(self.variants.len(), usize::saturating_mul)
+    }
+
+    /// The values and operators that must be worked out for each combination.
+    pub(super) fn expression_steps(&self) -> usize {
+        let derived = self.derivations.iter().map(|rule| rule.expression.size());
+        let excluded = self.exclusions.iter().map(|rule| rule.condition.size());
+        derived.chain(excluded).sum()
+    }
+
+    /// The error for a sweep that makes its experiment too large by having `amount`.
+    pub fn past_the_limit(&self, amount: &str) -> Diagnostic {
+        let message = format!(
+            "this sweep has {amount}, which is past the limit: an experiment may have {} points",
+            limits::POINTS
+        );
+        let help = "shorten its lists and rules, or split the experiment";
+        self.location.error(message).help(help)
+    }
+}
+
+/// Reads the parts of one sweep, and sees to it that none gives values to a target twice.
+struct SweepReader<'k> {
+    kernel: &'k KernelInfo,
+    assignments: Vec<Assignment>,
+}
+
+impl SweepReader<'_> {
+    fn read_axes(&mut self, sweep: &Field) -> Result<Vec<Axis>> {
         let mut axes = Vec::new();
-        for entry in field.entries()? {
-            match entry.key() {
-                "zip" => axes.extend(
-                    entry
-                        .items()?
-                        .iter()
-                        .map(|zip| reader.zip(zip))
-                        .collect::<Result<Vec<_>>>()?,
-                ),
-                key if key != "params" && OWN_KEYS.contains(&key) => {}
-                _ => {
-                    for (target, field) in reader.targets(&entry, &OWN_KEYS)? {
-                        let rows = values(&field, &target.kind)?
-                            .into_iter()
-                            .map(|value| vec![value])
-                            .collect();
-                        axes.push(Axis {
-                            targets: vec![target],
-                            rows,
-                        });
-                    }
+        for entry in sweep.entries()? {
+            if entry.key() == "zip" {
+                for zip in entry.items()? {
+                    axes.push(self.read_zip(&zip)?);
+                }
+            } else if entry.key() == "params" || !SWEEP_KEYS.contains(&entry.key()) {
+                for (target, field) in self.claim_targets(&entry, &SWEEP_KEYS)? {
+                    let values = read_values(&field, &target.kind)?;
+                    axes.push(Axis {
+                        targets: vec![target],
+                        rows: values.into_iter().map(|value| vec![value]).collect(),
+                    });
                 }
             }
         }
-        let mut derived = Vec::new();
-        for entry in field.read("derive", Field::entries)?.unwrap_or_default() {
-            for (target, field) in reader.targets(&entry, &[])? {
-                derived.push((target, reader.expression(&field)?, field));
-            }
-        }
-        let is_given = |name: &str| {
-            reader
-                .given
-                .iter()
-                .any(|target| target.is_param && target.name == name)
-        };
-        if let Some(param) = kernel
-            .params
-            .iter()
-            .find(|param| param.default.is_none() && !is_given(&param.name))
-        {
-            return Err(field.nearest(&["kernel"]).error(format!(
-                "{} needs a value for `{}`",
-                kernel.name, param.name
-            )));
-        }
-        let exclusions = field
-            .get("exclude")
-            .map(|list| list.any_items())
-            .unwrap_or_default();
-        Ok(Self {
-            field: field.clone(),
-            name: field.read("name", Field::name)?,
-            axes,
-            derived: in_order(derived, kernel)?,
-            excluded: exclusions
-                .into_iter()
-                .map(|item| Ok((reader.expression(&item)?, item)))
-                .collect::<Result<_>>()?,
-            scaling: field.read("scaling", Field::choice)?,
-            each: field.read("each", Field::choice)?,
-        })
-    }
-}
-
-struct Reader<'k> {
-    kernel: &'k KernelInfo,
-    given: Vec<Target>,
-}
-
-impl Reader<'_> {
-    fn names(&self) -> Vec<&str> {
-        self.kernel
-            .params
-            .iter()
-            .map(|param| param.name.as_str())
-            .chain(PLACEMENT_KEYS)
-            .collect()
+        Ok(axes)
     }
 
-    /// What an entry gives values to: one target or, under `params`, several.
-    fn targets<'a>(
-        &mut self,
-        entry: &Field<'a>,
-        other_keys: &[&str],
-    ) -> Result<Vec<(Target, Field<'a>)>> {
-        let (prefix, fields) = if entry.key() == "params" {
-            ("params.", entry.entries()?)
-        } else {
-            ("", vec![entry.clone()])
-        };
-        let claim = |field: Field<'a>| {
-            let Some(target) = Target::named(&format!("{prefix}{}", field.key()), self.kernel)
-            else {
-                let found = field.unknown_key(&[&self.names()[..], other_keys].concat());
-                return Err(match field.key() {
-                    "launches" | "timeout" | "launcher" | "mca" | "env" | "bind" => {
-                        found.help("it belongs under [run]")
-                    }
-                    "labels" | "track" | "schedule" | "priority" => {
-                        found.help("it belongs at the top of the file, before any [section]")
-                    }
-                    _ => found,
-                });
-            };
-            if self.given.contains(&target) {
-                return Err(field
-                    .key_error(format!("`{}` is given twice in this sweep", target.name))
-                    .help("keep one"));
-            }
-            self.given.push(target.clone());
-            Ok((target, field))
-        };
-        fields.into_iter().map(claim).collect()
-    }
-
-    fn zip(&mut self, zip: &Field) -> Result<Axis> {
+    fn read_zip(&mut self, zip: &Field) -> Result<Axis> {
         let mut axis = Axis {
             targets: Vec::new(),
             rows: Vec::new(),
         };
         for entry in zip.entries()? {
-            for (target, field) in self.targets(&entry, &[])? {
-                let column = values(&field, &target.kind)?;
-                if let Some(first) = axis
-                    .targets
-                    .first()
-                    .filter(|_| column.len() != axis.rows.len())
-                {
+            for (target, field) in self.claim_targets(&entry, &[])? {
+                let column = read_values(&field, &target.kind)?;
+                if axis.targets.is_empty() {
+                    axis.rows.resize(column.len(), Vec::new());
+                } else if column.len() != axis.rows.len() {
                     let message = format!(
                         "`zip` is uneven: `{}` has {} values and `{}` has {}",
-                        first.name,
+                        axis.name(),
                         axis.rows.len(),
                         target.name,
                         column.len()
                     );
                     return Err(field.error(message).help("give each the same number"));
                 }
-                axis.rows.resize(column.len(), Vec::new());
-                axis.rows
-                    .iter_mut()
-                    .zip(column)
-                    .for_each(|(row, value)| row.push(value));
+                for (row, value) in axis.rows.iter_mut().zip(column) {
+                    row.push(value);
+                }
                 axis.targets.push(target);
             }
         }
         if axis.rows.is_empty() {
-            Err(zip.must("is empty"))
-        } else {
-            Ok(axis)
+            return Err(zip.must("is empty"));
+        }
+        Ok(axis)
+    }
+
+    fn read_derivations(&mut self, sweep: &Field) -> Result<Vec<Derivation>> {
+        let mut derivations = Vec::new();
+        for entry in sweep.entries_of("derive")? {
+            for (target, field) in self.claim_targets(&entry, &[])? {
+                derivations.push(Derivation {
+                    target,
+                    expression: self.read_expression(&field)?,
+                    location: field.location,
+                });
+            }
+        }
+        Ok(derivations)
+    }
+
+    fn read_exclusions(&self, sweep: &Field) -> Result<Vec<Exclusion>> {
+        let mut exclusions = Vec::new();
+        for item in sweep.items_of("exclude") {
+            exclusions.push(Exclusion {
+                text: item.text()?,
+                condition: self.read_expression(&item)?,
+                location: item.location,
+            });
+        }
+        Ok(exclusions)
+    }
+
+    fn read_expression(&self, field: &Field) -> Result<Expression> {
+        let expression = Expression::parse(&field.text()?)
+            .map_err(|why| field.must(format!("cannot be read: {why}")))?;
+        for name in expression.names() {
+            if name != "variant" && Target::named(name, self.kernel).is_none() {
+                let error = field.must(format!("uses the unknown name `{name}`"));
+                let suggestion = suggest(name, self.target_names());
+                return Err(error.help(format!("{suggestion} (text needs quotes)")));
+            }
+        }
+        Ok(expression)
+    }
+
+    /// Refuses a sweep that gives no value to a parameter without a default.
+    fn check_required_params(&self, sweep: &Field) -> Result<()> {
+        for param in &self.kernel.params {
+            let mut targets = self.assignments.iter().map(|assignment| &assignment.target);
+            let is_given = targets.any(|target| target.is_param && target.name == param.name);
+            if param.default.is_none() && !is_given {
+                let message = format!("{} needs a value for `{}`", self.kernel.name, param.name);
+                return Err(sweep.location.under("kernel").error(message));
+            }
+        }
+        Ok(())
+    }
+
+    /// Pairs what an entry gives values to with those values: one target or, under `params`, several.
+    ///
+    /// `other_keys` are suggested beside the targets' names if the entry's key is unknown.
+    fn claim_targets<'a>(
+        &mut self,
+        entry: &Field<'a>,
+        other_keys: &[&str],
+    ) -> Result<Vec<(Target, Field<'a>)>> {
+        if entry.key() != "params" {
+            let target = self.claim_target(entry.key(), entry, other_keys)?;
+            return Ok(vec![(target, entry.clone())]);
+        }
+        let mut claimed = Vec::new();
+        for field in entry.entries()? {
+            let name = format!("params.{}", field.key());
+            claimed.push((self.claim_target(&name, &field, other_keys)?, field));
+        }
+        Ok(claimed)
+    }
+
+    fn claim_target(&mut self, name: &str, field: &Field, other_keys: &[&str]) -> Result<Target> {
+        let Some(target) = Target::named(name, self.kernel) else {
+            return Err(self.unknown_key(field, other_keys));
+        };
+        let mut earlier = self.assignments.iter();
+        if earlier.any(|assignment| assignment.target == target) {
+            let message = format!("`{}` is given twice in this sweep", target.name);
+            return Err(field.key_error(message).help("keep one"));
+        }
+        self.assignments.push(Assignment {
+            target: target.clone(),
+            location: field.location.clone(),
+        });
+        Ok(target)
+    }
+
+    fn unknown_key(&self, field: &Field, other_keys: &[&str]) -> Diagnostic {
+        let error = field.unknown_key(&[&self.target_names(), other_keys].concat());
+        match field.key() {
+            "launches" | "timeout" | "launcher" | "mca" | "env" | "bind" => {
+                error.help("it belongs under [run]")
+            }
+            "labels" | "track" | "schedule" | "priority" => {
+                error.help("it belongs at the top of the file, before any [section]")
+            }
+            _ => error,
         }
     }
 
-    fn expression(&self, field: &Field) -> Result<Expression> {
-        let expression = Expression::parse(&field.text()?)
-            .map_err(|why| field.must(format!("cannot be read: {why}")))?;
-        match expression
-            .names()
-            .into_iter()
-            .find(|&name| name != "variant" && Target::named(name, self.kernel).is_none())
-        {
-            Some(name) => Err(field
-                .must(format!("uses the unknown name `{name}`"))
-                .help(format!(
-                    "{} (text needs quotes)",
-                    suggest(name, self.names())
-                ))),
-            None => Ok(expression),
-        }
+    fn target_names(&self) -> Vec<&str> {
+        let params = self.kernel.params.iter().map(|param| param.name.as_str());
+        params.chain(PLACEMENT_KEYS).collect()
     }
 }
 
-type Derived<'a> = Vec<(Target, Expression, Field<'a>)>;
-
-fn in_order<'a>(mut waiting: Derived<'a>, kernel: &KernelInfo) -> Result<Derived<'a>> {
+/// Sorts derivations so that each comes after those whose values it uses, and refuses a cycle.
+fn in_order_of_use(mut waiting: Vec<Derivation>, kernel: &KernelInfo) -> Result<Vec<Derivation>> {
     let mut ordered = Vec::new();
     while !waiting.is_empty() {
-        let is_waiting = |name: &str| {
-            waiting
-                .iter()
-                .any(|(target, ..)| Target::named(name, kernel).as_ref() == Some(target))
+        let is_waiting = |target: Target| waiting.iter().any(|other| other.target == target);
+        let is_ready = |derivation: &Derivation| {
+            let names = derivation.expression.names().into_iter();
+            let mut inputs = names.filter_map(|name| Target::named(name, kernel));
+            !inputs.any(is_waiting)
         };
-        let ready = |&at: &usize| !waiting[at].1.names().into_iter().any(is_waiting);
         // Placement goes first, since any two of its keys give the third.
-        let Some(next) = (0..waiting.len())
-            .filter(ready)
-            .min_by_key(|&at| waiting[at].0.is_param)
-        else {
-            let names: Vec<_> = waiting
-                .iter()
-                .map(|(target, ..)| format!("`{}`", target.name))
-                .collect();
-            return Err(waiting[0]
-                .2
-                .error(format!("`derive` has a cycle through {}", names.join(", ")))
-                .help("give one of them a plain value"));
+        let ready = waiting.iter().positions(is_ready);
+        let Some(next) = ready.min_by_key(|&index| waiting[index].target.is_param) else {
+            let mut names = waiting.iter().map(|rule| format!("`{}`", rule.target.name));
+            let message = format!("`derive` has a cycle through {}", names.join(", "));
+            let error = waiting[0].location.error(message);
+            return Err(error.help("give one of them a plain value"));
         };
         ordered.push(waiting.remove(next));
     }
     Ok(ordered)
-}
-
-/// A scalar, a range, or a list of either.
-fn values(field: &Field, kind: &ParamKind) -> Result<Vec<Value>> {
-    let mut values = Vec::new();
-    for item in field.items()? {
-        match item.value.is_table() {
-            true => values.extend(range(&item, kind)?),
-            false => values.push(item.accept(kind)?),
-        }
-        if values.len() > limits::POINTS {
-            return Err(field
-                .must(format!(
-                    "has more than {} values, the limit on points",
-                    limits::POINTS
-                ))
-                .help("take larger steps"));
-        }
-    }
-    Ok(values)
-}
-
-fn range(field: &Field, kind: &ParamKind) -> Result<Vec<Value>> {
-    let key = field.key();
-    let refuse = |why: &str| field.error(format!("the range of `{key}` {why}"));
-    let (unbounded, is_whole) = match kind {
-        ParamKind::Integer { .. } => (
-            ParamKind::Integer {
-                min: None,
-                max: None,
-            },
-            true,
-        ),
-        ParamKind::Size { .. } => (
-            ParamKind::Size {
-                min: None,
-                max: None,
-            },
-            true,
-        ),
-        ParamKind::Number { .. } => (
-            ParamKind::Number {
-                min: None,
-                max: None,
-            },
-            false,
-        ),
-        ParamKind::Duration { .. } => (
-            ParamKind::Duration {
-                min: None,
-                max: None,
-            },
-            false,
-        ),
-        _ => return Err(field.must("takes no range: give a value or a list")),
-    };
-    field.allow(&["from", "to", "step", "times"])?;
-    let number = |name, kind: &ParamKind| {
-        field.read(name, |end| {
-            Ok(end.accept(kind)?.as_f64().unwrap_or_default())
-        })
-    };
-    let (Some(from), Some(to)) = (number("from", &unbounded)?, number("to", &unbounded)?) else {
-        return Err(refuse("needs `from` and `to`"));
-    };
-    let (step, times) = (
-        number("step", &unbounded)?,
-        number(
-            "times",
-            &ParamKind::Number {
-                min: None,
-                max: None,
-            },
-        )?,
-    );
-    let nth = |n: usize| match times {
-        Some(times) => from * times.powi(n as i32),
-        None => from + step.unwrap_or(1.0) * n as f64,
-    };
-    let rising = if from == to { nth(1) > from } else { to > from };
-    match (step, times) {
-        (Some(_), Some(_)) => return Err(refuse("takes `step` or `times`, not both")),
-        (None, None) if !is_whole => return Err(refuse("needs `step` or `times`")),
-        (_, Some(times)) if times <= 0.0 || from * to <= 0.0 => {
-            return Err(refuse(
-                "never ends: with `times`, all three must be above zero",
-            ));
-        }
-        _ if nth(1) == from || (nth(1) > from) != rising => {
-            return Err(refuse(
-                "never ends: its `step` or `times` does not lead from `from` to `to`",
-            ));
-        }
-        _ => {}
-    }
-    // Twelve digits hide what 0.1 + 0.2 leaves over.
-    let tidy = |value: f64| {
-        if is_whole {
-            value.round()
-        } else {
-            format!("{value:.11e}").parse().unwrap_or(value)
-        }
-    };
-    let terms = (0..=limits::POINTS)
-        .map(|n| tidy(nth(n)))
-        .take_while(|&value| if rising { value <= to } else { value >= to });
-    let terms: Vec<f64> = terms.collect();
-    if terms.len() > limits::POINTS {
-        return Err(refuse(&format!(
-            "has more than {} values, the limit on points",
-            limits::POINTS
-        ))
-        .help("take larger steps"));
-    }
-    terms
-        .into_iter()
-        .map(|value| {
-            kind.accept(&Value::Number(value))
-                .map_err(|why| field.must(why))
-        })
-        .collect()
 }

@@ -1,14 +1,43 @@
-//! When a schedule is next due.
+//! `[schedule]`, and when it is next due.
 
 use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
-use super::Schedule;
+use crate::base::diagnostic::Diagnostic;
 use crate::base::moment::Moment;
+use crate::experiment::document::Field;
+
+/// When an experiment is submitted by itself.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Schedule {
+    /// The fields minute, hour, day, month and weekday, such as `0 2 * * *`.
+    pub cron: String,
+    /// A time zone, such as `Europe/Rome`.
+    pub zone: String,
+}
 
 impl Schedule {
+    pub(super) fn read(field: &Field) -> Result<Self, Diagnostic> {
+        field.allow(&["cron", "zone"])?;
+        let cron = field.read("cron", Field::name)?;
+        let zone = field.read("zone", Field::name)?;
+        let (Some(cron), Some(zone)) = (cron, zone) else {
+            return Err(field.must(
+                "needs `cron` and `zone`, as in { cron = \"0 2 * * *\", zone = \"Europe/Rome\" }",
+            ));
+        };
+        let schedule = Self { cron, zone };
+        match schedule.next_after(Moment::default()) {
+            Ok(_) => Ok(schedule),
+            Err((key, why)) => Err(field.location.under(key).must(why)),
+        }
+    }
+
     /// The error names the key at fault, and completes a sentence that starts with it.
     pub fn next_after(&self, after: Moment) -> Result<Moment, (&'static str, String)> {
-        let zone = jiff::tz::TimeZone::get(self.zone.trim()).map_err(|_| {
+        let zone = TimeZone::get(self.zone.trim()).map_err(|_| {
             (
                 "zone",
                 format!(

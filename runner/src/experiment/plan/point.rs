@@ -1,0 +1,181 @@
+//! A point. It is stored, so fields may only be added, with defaults.
+
+use itertools::Itertools;
+use ranksweep_protocol::{Params, Value};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::base::text::digest;
+use crate::experiment::settings::PlaceholderValues;
+use crate::experiment::spec::Setup;
+
+/// One kernel, parameter set, placement and variant.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Point {
+    /// The same in every experiment: a hash of the kernel, the parameters that are not at their
+    /// defaults, the placement and the variant's name.
+    pub key: String,
+    /// The first sweep that has this point, as a place in the experiment's `sweeps`.
+    pub sweep: usize,
+    /// Every sweep that has this point. It is measured once for all of them.
+    #[serde(default)]
+    pub sweeps: Vec<usize>,
+    /// The part that it plays in each of its `sweeps`.
+    #[serde(default)]
+    pub memberships: Vec<Membership>,
+    pub kernel: String,
+    #[serde(flatten)]
+    pub placement: Placement,
+    /// The ranks on each host that it uses.
+    pub ranks_by_host: Vec<u32>,
+    /// Whether ranks outnumber cores, which makes timings meaningless.
+    pub oversubscribed: bool,
+    pub variant: Option<String>,
+    /// Every parameter, defaults included, in base units.
+    #[schema(value_type = BTreeMap<String, serde_json::Value>)]
+    pub params: Params,
+    pub setup: Setup,
+    /// The key of the point in this experiment that it is compared with. If its sweeps give it
+    /// several, this is the first.
+    pub baseline: Option<String>,
+    /// If `sweep` is a scaling study, the key of the point on its curve with the fewest cores,
+    /// which may be its own.
+    pub scaling_base: Option<String>,
+}
+
+/// The part that a point plays in one sweep.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Membership {
+    /// The sweep, as a place in the experiment's `sweeps`.
+    pub sweep: usize,
+    /// Sorting the sweep's points by this gives the order in which the sweep was written.
+    pub order: usize,
+    /// The key of the point that it is compared with in this sweep.
+    pub baseline: Option<String>,
+    /// In a scaling study, the key of the point on its curve with the fewest cores.
+    pub scaling_base: Option<String>,
+}
+
+/// How many ranks a point has, and where they run.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Placement {
+    pub ranks: u32,
+    /// Null leaves it, and `ranks_per_node`, to the launcher.
+    pub nodes: Option<u32>,
+    pub ranks_per_node: Option<u32>,
+    /// Cores per rank, and `OMP_NUM_THREADS`.
+    pub threads: Option<u32>,
+    /// The hosts that `each` ties it to.
+    pub pinned: Vec<String>,
+}
+
+impl Placement {
+    pub fn cores(&self) -> u64 {
+        u64::from(self.ranks) * u64::from(self.threads.unwrap_or(1))
+    }
+}
+
+impl Point {
+    /// Works out a point's key. Stored histories rest on it, so it must never change.
+    ///
+    /// `changed_params` holds the parameters that are not at their defaults.
+    pub fn key_of(
+        kernel: &str,
+        changed_params: &impl Serialize,
+        placement: &Placement,
+        variant: Option<&str>,
+    ) -> String {
+        let Placement {
+            ranks,
+            nodes,
+            threads,
+            pinned,
+            ..
+        } = placement;
+        let identity = (
+            kernel,
+            changed_params,
+            ranks,
+            nodes,
+            threads,
+            pinned,
+            variant,
+        );
+        digest(&identity, 12)
+    }
+
+    /// Its value on an axis: a parameter, a placement key, `variant` or `hosts`.
+    pub fn coordinate(&self, axis: &str) -> Option<Value> {
+        if let Some(value) = self.params.get(axis) {
+            return Some(value.clone());
+        }
+        let placement = &self.placement;
+        let count = |count: u32| Value::Integer(count.into());
+        match axis {
+            "ranks" => Some(count(placement.ranks)),
+            "nodes" => placement.nodes.map(count),
+            "ranks_per_node" => placement.ranks_per_node.map(count),
+            "threads" => placement.threads.map(count),
+            "variant" => self.variant.clone().map(Value::Text),
+            "hosts" if !placement.pinned.is_empty() => {
+                Some(Value::Text(placement.pinned.join("+")))
+            }
+            _ => None,
+        }
+    }
+
+    /// Its values on several axes, as text by which points can be grouped.
+    pub(super) fn coordinates<'a>(&self, axes: impl Iterator<Item = &'a str>) -> String {
+        let values = axes.map(|axis| self.coordinate(axis)).collect_vec();
+        format!("{values:?}")
+    }
+
+    /// The keys of all the points that it is compared with, each once.
+    pub fn baselines(&self) -> impl Iterator<Item = &String> {
+        let memberships = self.memberships.iter();
+        let by_sweep = memberships.filter_map(|membership| membership.baseline.as_ref());
+        self.baseline.iter().chain(by_sweep).unique()
+    }
+
+    /// Makes a point that lists no memberships a member of its one `sweep`.
+    ///
+    /// Imported points list none, and nor do those that database format 2 stored.
+    pub fn ensure_membership(&mut self, order: usize) {
+        if self.memberships.is_empty() {
+            self.sweeps = vec![self.sweep];
+            self.memberships.push(Membership {
+                sweep: self.sweep,
+                order,
+                baseline: self.baseline.clone(),
+                scaling_base: self.scaling_base.clone(),
+            });
+        }
+    }
+
+    /// Takes on the part that the same point plays in a later sweep.
+    pub(super) fn absorb(&mut self, twin: Self) {
+        self.sweeps.extend(twin.sweeps);
+        self.memberships.extend(twin.memberships);
+        self.baseline = self.baseline.take().or(twin.baseline);
+    }
+}
+
+impl PlaceholderValues for Point {
+    fn value_of(&self, name: &str) -> Option<String> {
+        if let Some(value) = self.params.get(name) {
+            return Some(value.to_string());
+        }
+        Some(match name {
+            "ranks" => self.placement.ranks.to_string(),
+            "nodes" => self.ranks_by_host.len().to_string(),
+            "ranks_per_node" => self.ranks_by_host.iter().max().unwrap_or(&1).to_string(),
+            "threads" => self.placement.threads.unwrap_or(1).to_string(),
+            "build" => self.build().into(),
+            _ => return None,
+        })
+    }
+
+    fn build(&self) -> &str {
+        self.setup.build.as_deref().unwrap_or_default()
+    }
+}

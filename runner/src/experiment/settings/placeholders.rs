@@ -1,0 +1,37 @@
+//! `{name}` in a program's arguments, file names and templates.
+
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
+/// It also matches `${name}`, which belongs to shells and input decks, and the escape `{!name}`.
+static BRACES: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?<dollar>\$)?\{(?<escape>!)?(?<name>[A-Za-z_]\w*)\}";
+    Regex::new(pattern).expect("a valid pattern")
+});
+
+/// What placeholders stand for in one launch. A point provides this.
+pub trait PlaceholderValues {
+    /// The value of a parameter, or of a name that every program has, such as `ranks`.
+    fn value_of(&self, name: &str) -> Option<String>;
+
+    /// The name of the build, which is empty if there is none.
+    fn build(&self) -> &str;
+}
+
+/// Puts a point's values in place of `{name}`, and writes `{!name}` as `{name}`.
+///
+/// `${name}` stays as it is, and so do braces around anything that has no value.
+pub fn fill(template: &str, point: &impl PlaceholderValues) -> String {
+    let replacement = |braces: &Captures| {
+        let name = &braces["name"];
+        if braces.name("dollar").is_some() {
+            braces[0].into()
+        } else if braces.name("escape").is_some() {
+            format!("{{{name}}}")
+        } else {
+            point.value_of(name).unwrap_or_else(|| braces[0].into())
+        }
+    };
+    BRACES.replace_all(template, replacement).into()
+}

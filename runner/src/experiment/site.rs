@@ -1,0 +1,37 @@
+//! What planning knows of the place where a launcher starts its ranks.
+
+use std::collections::BTreeMap;
+
+use ranksweep_protocol::KernelInfo;
+
+/// The site of each launcher that an experiment names, by the launcher's name.
+pub type Sites = BTreeMap<String, Site>;
+
+/// What planning needs to know of a launcher.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Site {
+    /// The label of its machine.
+    pub machine: String,
+    /// Its usable hosts, in the order in which they are filled.
+    pub hosts: Vec<SiteHost>,
+    /// The most seconds that a job may take there.
+    pub time_limit: Option<f64>,
+    /// Hosts that cannot be used now, each with the reason.
+    pub unavailable: Vec<(String, String)>,
+    /// Whether its one host is the one that ranksweep runs on.
+    pub local: bool,
+    /// Whether it starts more ranks on a host than that has slots.
+    pub oversubscribes: bool,
+    /// Whether it understands `mca` settings.
+    pub open_mpi: bool,
+    /// Its worker's kernels, or why there are none. Programs need no worker.
+    pub kernels: Result<Vec<KernelInfo>, String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SiteHost {
+    pub name: String,
+    pub slots: u32,
+    /// In bytes, where it is known.
+    pub memory: Option<u64>,
+}

@@ -1,0 +1,79 @@
+//! An experiment as it was written, with every value checked against its kernel.
+
+use ranksweep_protocol::KernelInfo;
+
+use super::compare::{Compare, Labels};
+use super::run::Launches;
+use super::schedule::Schedule;
+use super::setup::{Setup, SetupKey, Variant};
+use super::sweep::Sweep;
+use crate::experiment::document::Location;
+
+#[derive(Debug)]
+pub struct Spec {
+    pub name: Option<String>,
+    pub labels: Labels,
+    /// The history that the experiment joins, if any.
+    pub track: Option<String>,
+    pub priority: i32,
+    pub schedule: Option<Schedule>,
+    pub sweeps: Vec<Sweep>,
+    /// The kernels that the sweeps name, each once.
+    pub kernels: Vec<KernelInfo>,
+    /// What `[run]` gives to all variants.
+    pub common_setup: Setup,
+    /// Without `[variants]`, there is one that has no name.
+    pub variants: Vec<Variant>,
+    pub launches: Launches,
+    /// Seconds for each launch.
+    pub timeout: f64,
+    pub seed: Option<u32>,
+    pub compare: Option<Compare>,
+    /// A sentence on each key that was given, but that the other keys leave without effect.
+    pub warnings: Vec<String>,
+    pub locations: Locations,
+}
+
+/// Where the keys stand that later steps may find fault with.
+#[derive(Debug)]
+pub struct Locations {
+    pub run: Location,
+    pub launches: Location,
+    pub baseline: Location,
+    pub against: Location,
+    pub metrics: Location,
+}
+
+impl Locations {
+    pub(super) fn within(root: &Location) -> Self {
+        let run = root.under("run");
+        let compare = root.under("compare");
+        Self {
+            launches: run.under("launches"),
+            run,
+            baseline: compare.under("baseline"),
+            against: compare.under("against"),
+            metrics: compare.under("metrics"),
+        }
+    }
+}
+
+impl Spec {
+    pub fn kernel_of(&self, sweep: &Sweep) -> &KernelInfo {
+        &self.kernels[sweep.kernel]
+    }
+
+    /// The variants that apply to a sweep, in the order in which they are crossed with it.
+    pub fn variants_of<'s>(&'s self, sweep: &'s Sweep) -> impl Iterator<Item = &'s Variant> {
+        sweep.variants.iter().map(|&index| &self.variants[index])
+    }
+
+    /// Where a key of a variant's set-up was given, or else the first sweep's kernel.
+    pub fn setup_location(&self, variant: Option<&str>, key: SetupKey) -> Location {
+        self.variants
+            .iter()
+            .find(|candidate| candidate.name.as_deref() == variant)
+            .and_then(|variant| variant.locations.get(&key).cloned())
+            .unwrap_or_else(|| self.sweeps[0].location.under("kernel"))
+    }
+}
