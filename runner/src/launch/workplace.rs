@@ -10,7 +10,7 @@ use tokio::process::Command;
 use super::job::Job;
 use super::outcome::{Capture, Evidence, Exit};
 use super::process::supervise;
-use super::{Signal, Signals, signalled};
+use super::signal::{Signal, Signals, signalled};
 use crate::base::text::{clip, plain};
 use crate::experiment::plan::Point;
 use crate::experiment::settings::{Program, fill};

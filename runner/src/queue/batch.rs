@@ -213,4 +213,8 @@ impl Sink for Recorder<'_> {
         }
         .boxed()
     }
+
+    fn stopping(&self) -> BoxFuture<'_, ()> {
+        self.queue.stopping.cancelled().boxed()
+    }
 }

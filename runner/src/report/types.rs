@@ -10,6 +10,7 @@ use crate::base::ids::ExperimentId;
 use crate::base::moment::Moment;
 use crate::base::state::State;
 use crate::experiment::plan::{Outline, Point};
+use crate::launch::outcome::is_unknown_when_absent;
 use crate::stats::{Estimate, Verdict};
 
 pub const SCHEMA: u32 = 1;
@@ -216,6 +217,10 @@ impl Difference {
         });
         pairs
             .filter(|pair| pair.baseline != pair.candidate)
+            .filter(|pair| {
+                let is_on_both_sides = pair.baseline.is_some() && pair.candidate.is_some();
+                is_on_both_sides || !is_unknown_when_absent(&pair.name)
+            })
             .collect()
     }
 }

@@ -104,11 +104,19 @@ impl Service {
         own: &LauncherSettings,
     ) -> Result<Vec<Said>, String> {
         let (toolchain, site) = (
-            self.queue.launchers.toolchain(name, own, true).await?,
-            self.queue.launchers.site(name, own).await?,
+            self.queue
+                .launchers
+                .toolchain(name, own, true)
+                .await
+                .map_err(|error| error.to_string())?,
+            self.queue
+                .launchers
+                .site(name, own)
+                .await
+                .map_err(|error| error.to_string())?,
         );
         let (worker, library) = (
-            toolchain.worker.as_ref()?,
+            toolchain.worker.as_ref().map_err(ToString::to_string)?,
             toolchain
                 .catalog
                 .as_ref()

@@ -1,11 +1,9 @@
 //! Decides whether a launch passed, and names the cause if not.
 
-use std::collections::BTreeMap;
-
 use ranksweep_protocol::records::{self, DecodeError, ERROR_PREFIX};
 use ranksweep_protocol::{Check, Measurement};
-use serde::{Deserialize, Serialize};
 
+use super::evidence::{Evidence, Exit};
 use super::{metrics, startup};
 use crate::base::text::{clip, plain};
 use crate::base::units;
@@ -26,28 +24,6 @@ const CLUSTER_FAULTS: [&str; 12] = [
     "DUE TO PREEMPTION",
     "DUE TO TIME LIMIT",
 ];
-
-/// How a starter ended.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Exit {
-    Status(i32),
-    Signal(i32),
-    /// After this many seconds.
-    TimedOut(f64),
-}
-
-/// All that a launch is judged by, apart from its log.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Evidence {
-    pub exit: Exit,
-    pub ranks: u32,
-    pub wall: f64,
-    pub records: Vec<String>,
-    /// The files that metrics and `expect` read, by name.
-    pub files: BTreeMap<String, String>,
-    pub verified: Option<Check>,
-}
 
 /// The line that shows that the cluster failed. Never so for a launch that gave an answer.
 pub fn cluster_fault(evidence: &Evidence, log: &str) -> Option<String> {
@@ -107,7 +83,13 @@ pub fn judge(
     };
     (
         measurement,
-        failure.or(unreadable).or(missing).or(not_finite),
+        evidence
+            .lasting_failure
+            .clone()
+            .or(failure)
+            .or(unreadable)
+            .or(missing)
+            .or(not_finite),
     )
 }
 

@@ -1,56 +1,15 @@
 //! Judges what a launch left behind: passed with a measurement, or failed with a reason.
 
 mod capture;
+mod evidence;
+mod finished;
 mod judge;
 mod metrics;
+mod provenance;
 mod startup;
 
-use std::collections::BTreeMap;
-
 pub use capture::Capture;
-pub use judge::{Evidence, Exit, cluster_fault, judge};
-use ranksweep_protocol::Measurement;
-use serde::{Deserialize, Serialize};
-
-use crate::base::moment::Moment;
-
-/// Settings and surroundings that could explain a difference, by name.
-pub type Provenance = BTreeMap<String, String>;
-
-/// The provenance entry that holds the SHA-256 of the launched binary.
-pub const BINARY_HASH: &str = "binary_sha256";
-/// The one that holds its path.
-pub const BINARY: &str = "binary";
-
-/// A finished launch, ready to be stored.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Outcome {
-    /// Why it failed, in a sentence. Its readings then count for nothing.
-    pub failure: Option<String>,
-    /// As much as it reported. Every reading of a passed launch has a finite value.
-    pub measurement: Measurement,
-    pub started_at: Moment,
-    /// Seconds from starting the launcher to its exit.
-    pub wall: f64,
-    /// A shell command that reproduces it.
-    pub command: String,
-    /// All that stays the same from launch to launch, the measurement's own included.
-    pub provenance: Provenance,
-    pub oversubscribed: bool,
-    /// Bounded output, without the result records.
-    pub log: String,
-    /// For a program, what judging it again needs beside the log.
-    pub evidence: Option<Evidence>,
-}
-
-impl Outcome {
-    /// A launch that could not be started.
-    pub fn refused(failure: impl Into<String>, at: Moment) -> Self {
-        Self {
-            failure: Some(failure.into()),
-            started_at: at,
-            ..Self::default()
-        }
-    }
-}
+pub use evidence::{Evidence, Exit};
+pub use finished::Outcome;
+pub use judge::{cluster_fault, judge};
+pub use provenance::{BINARY, BINARY_HASH, Provenance, is_unknown_when_absent, program_provenance};

@@ -8,6 +8,7 @@
 //! | `started` | driver | The launch under way |
 //! | `result-N` | driver | The event of job N |
 //! | `exit` | driver | Nothing: it stopped of its own accord |
+//! | `output` | scheduler | What the driver printed |
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -15,15 +16,14 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::job::Job;
 use crate::base::files::write_atomically;
+use crate::launch::job::Job;
 
 pub const MANIFEST: &str = "manifest";
 pub const JOB: &str = "job";
 pub const YIELD: &str = "yield";
 pub const STARTED: &str = "started";
 pub const EXIT: &str = "exit";
-/// What the job itself printed.
 pub const OUTPUT: &str = "output";
 
 pub fn result(index: usize) -> String {
@@ -38,29 +38,42 @@ pub struct Manifest {
     pub jobs: Vec<Job>,
 }
 
-pub struct Spool(pub PathBuf);
+pub struct Spool {
+    pub folder: PathBuf,
+}
 
 impl Spool {
     pub fn of_batch(root: &Path, tag: &str) -> Self {
-        Self(root.join(format!("batch-{tag}")))
+        let folder = root.join(format!("batch-{tag}"));
+        Self { folder }
     }
 
-    /// By rename, so that a reader sees all of it or nothing.
+    /// Writes a file by renaming it into place, so that a reader sees all of it or nothing.
     pub fn write(&self, name: &str, value: &impl Serialize) -> io::Result<()> {
-        std::fs::create_dir_all(&self.0)?;
-        write_atomically(&self.0.join(name), &serde_json::to_vec(value)?)
+        std::fs::create_dir_all(&self.folder)?;
+        write_atomically(&self.folder.join(name), &serde_json::to_vec(value)?)
     }
 
     pub fn read<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
-        serde_json::from_slice(&std::fs::read(self.0.join(name)).ok()?).ok()
+        serde_json::from_slice(&std::fs::read(self.folder.join(name)).ok()?).ok()
     }
 
     pub fn has(&self, name: &str) -> bool {
-        self.0.join(name).exists()
+        self.folder.join(name).exists()
     }
 
-    /// Opening the folder makes an NFS client ask again for names that it knew to be missing.
+    /// The last line that the job printed, which tells why a driver failed.
+    pub fn last_output_line(&self) -> String {
+        let output = std::fs::read_to_string(self.folder.join(OUTPUT)).unwrap_or_default();
+        output.lines().last().unwrap_or_default().into()
+    }
+
+    /// Makes an NFS client ask again for names that it knew to be missing, by opening the folder.
     pub fn refresh(&self) {
-        _ = std::fs::read_dir(&self.0);
+        _ = std::fs::read_dir(&self.folder);
+    }
+
+    pub fn remove(&self) {
+        _ = std::fs::remove_dir_all(&self.folder);
     }
 }

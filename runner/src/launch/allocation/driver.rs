@@ -1,0 +1,110 @@
+//! Runs inside a scheduler's job, and works through its manifest.
+
+use std::io;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::Context;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::watch;
+
+use super::spool::{self, Manifest, Spool};
+use crate::launch::attempt::{self, Memo};
+use crate::launch::batch::Event;
+use crate::launch::job::Job;
+use crate::launch::outcome::Outcome;
+use crate::launch::schedulers;
+use crate::launch::signal::{Signal, Signals, signalled};
+
+/// A job's processes are signalled one by one, so a launch may die of it before the driver hears.
+const SIGNAL_DELAY: Duration = Duration::from_secs(1);
+
+/// Runs the launches of the manifest in `folder`, and writes each result there.
+///
+/// It stops early when it is asked to yield, when the allocation has too little time left, and
+/// when the cluster fails.
+pub async fn drive(folder: &Path) -> anyhow::Result<()> {
+    let spool = Spool {
+        folder: folder.into(),
+    };
+    let manifest: Manifest = spool.read(spool::MANIFEST).with_context(|| {
+        let folder = folder.display();
+        format!("{folder} holds no manifest; every node must see the spool folder")
+    })?;
+    let signals = cancel_on_sigterm()?;
+    let start = Instant::now();
+    let memo = Memo::default();
+    let hosts = allocated_hosts(&manifest).await;
+    let mut longest_wall = 0.0_f64;
+
+    for (index, mut job) in manifest.jobs.into_iter().enumerate() {
+        // What may not fit is left for the next allocation, where it costs no retry.
+        let expected_wall = job.order.expected_wall.unwrap_or(0.0).max(longest_wall);
+        let seconds_left = manifest.time_limit - start.elapsed().as_secs_f64();
+        let may_not_fit = index > 0 && 1.5 * expected_wall + 5.0 > seconds_left;
+        spool.refresh();
+        if may_not_fit || spool.has(spool::YIELD) {
+            break;
+        }
+        job.hosts.clone_from(&hosts);
+        spool.write(spool::STARTED, &job.order.launch)?;
+        let tag = format!("{}-{index}", manifest.tag);
+        let Some(event) = run_in_allocation(&job, &tag, &memo, &signals).await else {
+            return Ok(());
+        };
+        spool.write(&spool::result(index), &event)?;
+        match event {
+            Event::Finished { outcome, .. } => longest_wall = longest_wall.max(outcome.wall),
+            Event::Interrupted { .. } | Event::Waiting(_) => break,
+        }
+    }
+    Ok(spool.write(spool::EXIT, &())?)
+}
+
+fn cancel_on_sigterm() -> io::Result<Signals> {
+    let (sender, signals) = watch::channel(Signal::Go);
+    let mut sigterm = signal(SignalKind::terminate())?;
+    tokio::spawn(async move {
+        sigterm.recv().await;
+        sender.send_replace(Signal::Cancel);
+    });
+    Ok(signals)
+}
+
+/// The hosts of this job, or none if its scheduler does not tell.
+async fn allocated_hosts(manifest: &Manifest) -> Vec<String> {
+    let first_job = manifest.jobs.first();
+    match first_job.and_then(|job| schedulers::of(&job.settings)) {
+        Some(scheduler) => scheduler.allocated_hosts().await.unwrap_or_default(),
+        None => Vec::new(),
+    }
+}
+
+/// Runs one launch. Gives `None` if the scheduler ended the allocation meanwhile.
+async fn run_in_allocation(job: &Job, tag: &str, memo: &Memo, signals: &Signals) -> Option<Event> {
+    let pinned = &job.order.point.placement.pinned;
+    if !job.hosts.is_empty() && !pinned.iter().all(|host| job.hosts.contains(host)) {
+        return Some(job.order.refused(format!(
+            "it must run on {}, but its job was given {}",
+            pinned.join(", "),
+            job.hosts.join(", ")
+        )));
+    }
+    let event = attempt::run(job, tag, memo, signals).await?;
+    if let Event::Finished { outcome, .. } = &event
+        && may_have_been_killed(job, outcome)
+    {
+        let cancel = signalled(signals, Signal::Cancel);
+        if tokio::time::timeout(SIGNAL_DELAY, cancel).await.is_ok() {
+            return None;
+        }
+    }
+    Some(event)
+}
+
+/// Whether a launch failed in a way that a signal could explain. A kernel's wrong answer cannot be.
+fn may_have_been_killed(job: &Job, outcome: &Outcome) -> bool {
+    let has_failed_check = outcome.measurement.checks.iter().any(|check| !check.passed);
+    let is_wrong_answer = has_failed_check && job.program.is_none();
+    outcome.failure.is_some() && !is_wrong_answer
+}

@@ -1,0 +1,120 @@
+//! The launcher that calls the starter from this process, one launch at a time.
+
+use std::io;
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+
+use super::attempt::{self, Memo};
+use super::batch::{Batch, Event, Order, Sink};
+use super::launcher::{Ending, Launcher};
+use super::prepare::Preparer;
+use super::process::{MachineLock, clear};
+use super::signal::{Signal, Signals, signalled};
+use super::workplace::Workplace;
+use crate::experiment::settings::{Definitions, LauncherSettings};
+
+pub struct DirectLauncher {
+    pub preparer: Arc<Preparer>,
+    pub memo: Arc<Memo>,
+    pub definitions: Arc<Definitions>,
+    pub settings: LauncherSettings,
+}
+
+impl DirectLauncher {
+    /// Runs a batch's one launch. Gives `None` if it goes back in the queue.
+    async fn launch(&self, batch: &Batch, sink: &dyn Sink, signals: &Signals) -> Option<Event> {
+        let order = batch.orders.first()?;
+        let _machine_lock = match self.lock_machine(&batch.tag, sink, signals).await? {
+            Ok(lock) => lock,
+            Err(error) => {
+                return Some(order.refused(format!("the machine's lock cannot be taken: {error}")));
+            }
+        };
+        let prepared = self
+            .preparer
+            .job(&self.definitions, &batch.experiment, order);
+        let job = match prepared.await {
+            Ok(job) => job,
+            Err(error) => return Some(order.refused(error.to_string())),
+        };
+        attempt::run(&job, &batch.tag, &self.memo, signals).await
+    }
+
+    /// Waits until no other ranksweep uses the machine. Gives `None` if told to yield first.
+    async fn lock_machine(
+        &self,
+        tag: &str,
+        sink: &dyn Sink,
+        signals: &Signals,
+    ) -> Option<io::Result<MachineLock>> {
+        let mut has_waited = false;
+        let announce_wait = async {
+            let reason = "another ranksweep is using this machine";
+            has_waited = sink.accept(Event::Waiting(Some(reason.into()))).await;
+        };
+        let lock = tokio::select! {
+            biased;
+            () = signalled(signals, Signal::Yield) => return None,
+            lock = MachineLock::take(&self.settings.machine, tag, announce_wait) => lock,
+        };
+        if has_waited {
+            sink.accept(Event::Waiting(None)).await;
+        }
+        Some(lock)
+    }
+
+    /// Removes the processes and files of a launch whose service died.
+    async fn clear_away(&self, batch: &Batch) {
+        clear(&batch.tag, true).await;
+        let Some(order) = batch.orders.first() else {
+            return;
+        };
+        let prepared = self
+            .preparer
+            .job(&self.definitions, &batch.experiment, order);
+        if let Ok(job) = prepared.await {
+            job.clear_other_hosts(&batch.tag).await;
+        }
+        _ = std::fs::remove_dir_all(Workplace::place(
+            &self.preparer.spool(&self.settings),
+            &batch.tag,
+        ));
+    }
+}
+
+impl Launcher for DirectLauncher {
+    fn capacity(&self) -> u32 {
+        1
+    }
+
+    fn select(&self, mut queued: Vec<Order>) -> Vec<Order> {
+        queued.truncate(1);
+        queued
+    }
+
+    fn run<'a>(
+        &'a self,
+        batch: &'a Batch,
+        sink: &'a dyn Sink,
+        signals: Signals,
+    ) -> BoxFuture<'a, Ending> {
+        async move {
+            if let Some(event) = self.launch(batch, sink, &signals).await {
+                sink.accept(event).await;
+            }
+            Ending::Closed
+        }
+        .boxed()
+    }
+
+    fn resume<'a>(
+        &'a self,
+        batch: &'a Batch,
+        _: &'a dyn Sink,
+        _: Signals,
+    ) -> BoxFuture<'a, Ending> {
+        self.clear_away(batch).map(|()| Ending::Closed).boxed()
+    }
+}

@@ -1,0 +1,59 @@
+//! The entries of a launch's provenance that other code looks for.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
+use crate::experiment::settings::{MetricSource, Program};
+
+/// Settings and surroundings that could explain a difference, by name.
+pub type Provenance = BTreeMap<String, String>;
+
+/// The path of the launched binary.
+pub const BINARY: &str = "binary";
+/// The SHA-256 of the launched binary.
+pub const BINARY_HASH: &str = "binary_sha256";
+/// A program's arguments, with their placeholders.
+pub const PROGRAM_ARGUMENTS: &str = "program_args";
+/// How a program's metrics and `expect` are read.
+pub const PROGRAM_PATTERNS: &str = "program_patterns";
+
+/// The value of an entry that is recorded even when there is nothing to say.
+pub const NOTHING: &str = "none";
+
+/// Whether the absence of an entry means "not known" rather than "not set".
+///
+/// Results of earlier releases lack these entries, and later ones always have them. An entry of
+/// this kind that only one side has is therefore no difference.
+pub fn is_unknown_when_absent(name: &str) -> bool {
+    [PROGRAM_ARGUMENTS, PROGRAM_PATTERNS].contains(&name)
+}
+
+/// The entries that say how a program is called and read. They are the same for all its points.
+pub fn program_provenance(program: &Program) -> Provenance {
+    let arguments = shlex::try_join(program.args.iter().map(String::as_str))
+        .unwrap_or_else(|_| program.args.join(" "));
+    let expectation = program.expect.as_ref().map(|text| {
+        let place = program.expect_file.as_deref().unwrap_or("the output");
+        format!("expect: '{text}' in {place}")
+    });
+    let metrics = program.metrics.iter().map(describe_source);
+    let patterns = metrics.chain(expectation).join("; ");
+
+    let mut provenance = Provenance::new();
+    for (name, value) in [(PROGRAM_ARGUMENTS, arguments), (PROGRAM_PATTERNS, patterns)] {
+        let value = if value.is_empty() { NOTHING } else { &value };
+        provenance.insert(name.into(), value.into());
+    }
+    provenance
+}
+
+fn describe_source(source: &MetricSource) -> String {
+    let name = &source.name;
+    let Some(pattern) = &source.pattern else {
+        return format!("{name}: its record");
+    };
+    let take = format!("{:?}", source.take).to_lowercase();
+    let place = source.file.as_deref().unwrap_or("the output");
+    format!("{name}: {take} of '{pattern}' in {place}")
+}

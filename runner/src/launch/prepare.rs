@@ -1,0 +1,175 @@
+//! Turns orders into jobs, by the definitions of their experiment.
+
+use std::path::{Path, PathBuf};
+
+use super::batch::Order;
+use super::job::Job;
+use super::starters;
+use super::toolchain::{ToolchainError, Toolchains, WorkerError};
+use crate::base::host::host_name;
+use crate::base::units;
+use crate::experiment::plan::Point;
+use crate::experiment::settings::{Definitions, LauncherSettings};
+
+/// Why an order cannot be run.
+#[derive(Debug, thiserror::Error)]
+pub enum PrepareError {
+    #[error("there is no launcher `{0}`")]
+    NoLauncher(String),
+    #[error("the settings no longer have the program `{0}`")]
+    NoProgram(String),
+    #[error(transparent)]
+    Toolchain(#[from] ToolchainError),
+    #[error(transparent)]
+    Worker(#[from] WorkerError),
+    #[error("it must run on the host {0}, which its launcher does not have")]
+    NoSuchHost(String),
+    #[error("it must run on {0}, but its launcher's `args` choose the hosts: remove that option")]
+    HostsOverridden(String),
+    #[error(
+        "it needs {needed} hosts, and its launcher has {}",
+        units::count(*.available, "host", "hosts")
+    )]
+    TooFewHosts { needed: usize, available: usize },
+}
+
+/// What all launchers of one data folder share in order to make jobs.
+pub struct Preparer {
+    data_folder: PathBuf,
+    pub toolchains: Toolchains,
+}
+
+impl Preparer {
+    pub fn new(data_folder: &Path) -> Self {
+        Self {
+            data_folder: data_folder.into(),
+            toolchains: Toolchains::default(),
+        }
+    }
+
+    /// Gathers all that running an order takes. `experiment` is its experiment's uid.
+    pub async fn job(
+        &self,
+        definitions: &Definitions,
+        experiment: &str,
+        order: &Order,
+    ) -> Result<Job, PrepareError> {
+        let point = &order.point;
+        let launcher = &point.setup.launcher;
+        let Some(settings) = definitions.launchers.get(launcher) else {
+            return Err(PrepareError::NoLauncher(launcher.clone()));
+        };
+        let needs_worker = order.needs.is_some();
+        let toolchain = self
+            .toolchains
+            .get(launcher, settings, needs_worker)
+            .await?;
+        let program = match definitions.programs.get(&point.kernel) {
+            _ if needs_worker => None,
+            Some(program) => Some(program),
+            None => return Err(PrepareError::NoProgram(point.kernel.clone())),
+        };
+        let executable = match program {
+            Some(program) => program.executable(point),
+            None => toolchain.worker.clone()?,
+        };
+        Ok(Job {
+            order: order.clone(),
+            experiment: experiment.into(),
+            settings: settings.clone(),
+            starter: toolchain.starter.clone(),
+            env: toolchain.env.clone(),
+            executable,
+            program: program.cloned(),
+            hosts: hosts_for(point, settings)?,
+            spool: self.spool(settings),
+        })
+    }
+
+    /// The folder that a launcher's hosts share.
+    pub fn spool(&self, settings: &LauncherSettings) -> PathBuf {
+        let usual = || self.data_folder.join("spool");
+        settings.spool.clone().unwrap_or_else(usual)
+    }
+}
+
+/// Chooses the hosts to name to the starter: none for this host, or where a scheduler chooses.
+///
+/// A point that is pinned to hosts gets those or an error, since its results enter their history.
+fn hosts_for(point: &Point, settings: &LauncherSettings) -> Result<Vec<String>, PrepareError> {
+    let pinned = &point.placement.pinned;
+    if !pinned.is_empty() && starters::arguments_choose_hosts(settings) {
+        return Err(PrepareError::HostsOverridden(pinned.join(", ")));
+    }
+    let mut hosts: Vec<String> = settings.slots().map(|(host, _)| host.into()).collect();
+    if settings.is_local() {
+        hosts.push(host_name());
+    } else if hosts.is_empty() {
+        return Ok(Vec::new());
+    }
+    if let Some(missing) = pinned.iter().find(|host| !hosts.contains(host)) {
+        return Err(PrepareError::NoSuchHost(missing.clone()));
+    }
+    hosts.retain(|host| pinned.is_empty() || pinned.contains(host));
+    let needed = point.ranks_by_host.len();
+    if hosts.len() < needed {
+        let available = hosts.len();
+        return Err(PrepareError::TooFewHosts { needed, available });
+    }
+    hosts.truncate(if settings.is_local() { 0 } else { needed });
+    Ok(hosts)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn strings(words: &[&str]) -> Vec<String> {
+        words.iter().map(|&word| word.into()).collect()
+    }
+
+    fn listing(hosts: &[&str]) -> LauncherSettings {
+        LauncherSettings {
+            hosts: strings(hosts),
+            ..LauncherSettings::default()
+        }
+    }
+
+    fn pinned_to(hosts: &[&str]) -> Point {
+        let mut point = Point {
+            ranks_by_host: vec![1; hosts.len()],
+            ..Point::default()
+        };
+        point.placement.pinned = strings(hosts);
+        point
+    }
+
+    #[test]
+    fn a_pinned_point_gets_its_hosts_or_is_refused() {
+        let on_b = pinned_to(&["b"]);
+        assert_eq!(hosts_for(&on_b, &listing(&["a:2", "b:2"])).unwrap(), ["b"]);
+        for without_b in [listing(&["a:2"]), listing(&[])] {
+            let refusal = hosts_for(&on_b, &without_b);
+            assert!(matches!(refusal, Err(PrepareError::NoSuchHost(host)) if host == "b"));
+        }
+        let on_this_host = pinned_to(&[&host_name()]);
+        assert_eq!(hosts_for(&on_this_host, &listing(&[])).unwrap(), [""; 0]);
+
+        let mut overriding = listing(&["a:2", "b:2"]);
+        overriding.args = strings(&["--host", "a"]);
+        let refusal = hosts_for(&on_b, &overriding);
+        assert!(matches!(refusal, Err(PrepareError::HostsOverridden(_))));
+    }
+
+    #[test]
+    fn a_point_for_two_hosts_never_runs_on_one() {
+        let point = Point {
+            ranks_by_host: vec![1, 1],
+            ..Point::default()
+        };
+        for one_host in [listing(&["a:2"]), listing(&[])] {
+            let refusal = hosts_for(&point, &one_host);
+            assert!(matches!(refusal, Err(PrepareError::TooFewHosts { .. })));
+        }
+    }
+}

@@ -1,0 +1,11 @@
+//! Batch schedulers, with a file for each.
+//!
+//! To add one, implement [`Scheduler`] in a new file, and name it in `choose`. All that is the same
+//! for every scheduler is in `allocation`.
+
+mod choose;
+mod scheduler;
+mod slurm;
+
+pub use choose::of;
+pub use scheduler::{JobState, JobStatus, Partition, Scheduler, SchedulerError, Submission};

@@ -1,0 +1,31 @@
+//! Hydra, the `mpirun` of MPICH and of the libraries that derive from it.
+
+use super::dialect::{Dialect, Invocation, Request, has_option};
+use crate::experiment::plan::{Bind, Point};
+
+/// What its `--version` prints, one or the other.
+pub const SIGNS: [&str; 2] = ["HYDRA", "Intel(R) MPI"];
+
+pub struct Hydra;
+
+impl Dialect for Hydra {
+    // Hydra hands its whole environment on, so no variable needs naming.
+    fn translate(&self, request: &Request, invocation: &mut Invocation) {
+        if let Some(list) = request.host_list() {
+            invocation.add_option("-hosts", list);
+        }
+        if let Some(unit) = binding(request.point)
+            && !has_option(request.settings, "bind-to")
+        {
+            invocation.add_option("-bind-to", unit);
+        }
+    }
+}
+
+fn binding(point: &Point) -> Option<String> {
+    let threads = point.placement.threads.filter(|_| !point.oversubscribed);
+    match (point.setup.bind, threads) {
+        (None | Some(Bind::Core), Some(threads)) => Some(format!("core:{threads}")),
+        (bind, _) => bind.map(|bind| bind.to_string()),
+    }
+}

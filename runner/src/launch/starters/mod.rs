@@ -1,0 +1,13 @@
+//! The command line that starts a launch, with a file for each starter's dialect.
+//!
+//! To add a starter, implement [`Dialect`] in a new file, and name it in `choose`.
+
+mod choose;
+mod dialect;
+mod hydra;
+mod open_mpi;
+mod other;
+mod srun;
+
+pub use choose::{arguments_choose_hosts, dialect, identify, invocation, wanted_program};
+pub use dialect::{Dialect, Invocation, Request, Starter};

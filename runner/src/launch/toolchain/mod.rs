@@ -1,0 +1,11 @@
+//! What a launcher's settings come to on this host: its environment, its starter and its worker.
+
+mod cache;
+mod find;
+mod modules;
+mod worker;
+
+pub use cache::Toolchains;
+pub use find::{Toolchain, ToolchainError};
+pub use modules::{ModulesError, environment};
+pub use worker::WorkerError;
