@@ -55,9 +55,12 @@ pub fn check_offered(settings: &Settings, planned: &NewPoint) -> Result<(), Misf
     if planned.is_program() && !settings.programs.contains_key(&point.kernel) {
         return Err(Misfit::ProgramGone(point.kernel.clone()));
     }
-    for (table, values) in [("mca", &point.setup.mca), ("env", &point.setup.env)] {
+    for (table, values, allowed) in [
+        ("mca", &point.setup.mca, settings.allow.mca()),
+        ("env", &point.setup.env, settings.allow.env()),
+    ] {
         for key in values.keys() {
-            if !settings.allow.keys(table).contains(&key.as_str()) {
+            if !allowed.contains(&key.as_str()) {
                 let key = key.clone();
                 return Err(Misfit::KeyForbidden { table, key });
             }
