@@ -3,13 +3,6 @@
 
 use sqlx::{QueryBuilder, Sqlite};
 
-/// Selects one row of `table`, as `s`.
-pub fn by_id(select: &'static str, table: &'static str, id: i64) -> QueryBuilder<Sqlite> {
-    let mut sql = QueryBuilder::new(format!("{select} FROM {table} s WHERE s.id = "));
-    sql.push_bind(id);
-    sql
-}
-
 /// A query up to and including a `WHERE` condition, to which more are added with `AND`.
 pub struct Search {
     pub sql: QueryBuilder<Sqlite>,
@@ -18,14 +11,11 @@ pub struct Search {
 }
 
 impl Search {
-    /// Selects the ids of the rows that [`search`] finds, for a whole statement to fetch them by.
+    /// Selects the ids of the rows of `table`, as `s`, whose entry in `{table}_text` holds `text`.
+    /// A whole statement then fetches the rows by their ids.
     pub fn for_ids(table: &'static str, text: Option<&str>) -> Self {
         let mut sql = QueryBuilder::new("SELECT ");
         sql.push("s.id");
-        Self::among(sql, table, text)
-    }
-
-    fn among(mut sql: QueryBuilder<Sqlite>, table: &'static str, text: Option<&str>) -> Self {
         let Some(text) = text.filter(|text| !text.is_empty()) else {
             sql.push(format_args!(" FROM {table} s WHERE true"));
             return Self { sql, id: "s.id" };
@@ -44,9 +34,4 @@ impl Search {
         }
         Self { sql, id: "t.rowid" }
     }
-}
-
-/// Selects from `table`, as `s`, the rows whose entry in `{table}_text` holds `text`.
-pub fn search(select: &'static str, table: &'static str, text: Option<&str>) -> Search {
-    Search::among(QueryBuilder::new(select), table, text)
 }

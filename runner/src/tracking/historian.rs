@@ -10,22 +10,16 @@ use crate::queue::Historian;
 use crate::report::Results;
 
 impl Historian for Tracking {
-    fn record<'a>(&'a self, report: &'a Results) -> BoxFuture<'a, Result<()>> {
+    fn record<'a>(&'a self, results: &'a Results) -> BoxFuture<'a, Result<()>> {
         async move {
-            let track = self.queue.store.experiment(report.id).await?.track;
-            let seen = self.store.record_series(report, track.as_deref()).await?;
-            self.review(report, &seen).await
+            let track = self.queue.store.experiment(results.id).await?.track;
+            let additions = self.record_series(results, track.as_deref()).await?;
+            self.raise_alerts(results, &additions).await
         }
         .boxed()
     }
 
     fn follow_up(&self, experiment: ExperimentId) -> BoxFuture<'_, Result<()>> {
-        async move {
-            match self.store.alert_of(experiment).await? {
-                Some(alert) => self.settle(alert).await,
-                None => Ok(()),
-            }
-        }
-        .boxed()
+        self.settle_after_rerun(experiment).boxed()
     }
 }

@@ -1,12 +1,18 @@
 //! Histories of results, the changes in them, and who is told.
+//!
+//! An experiment that ends adds observations to [`series`]. The [`alerts`] look at those with the
+//! help of [`detect`], and what they confirm goes to the [`webhooks`]. History also comes in
+//! through [`imports`], and moves between data folders as an [`archive`].
 
 pub mod alerts;
 pub mod archive;
 pub mod census;
+mod dates;
 pub mod detect;
 mod historian;
 pub mod imports;
 pub mod machines;
+mod merge;
 pub mod schedules;
 pub mod series;
 mod shared;

@@ -15,6 +15,8 @@ pub struct Tracking {
     pub(super) wake_notifier: Notify,
     /// Held while schedules are read and written back.
     pub(super) scheduling: Mutex<()>,
+    /// Held while alerts are read and written back, so that none is raised or announced twice.
+    pub(super) alerting: Mutex<()>,
 }
 
 impl Tracking {
@@ -25,6 +27,7 @@ impl Tracking {
             wake_scheduler: Notify::new(),
             wake_notifier: Notify::new(),
             scheduling: Mutex::default(),
+            alerting: Mutex::default(),
         }
     }
 }

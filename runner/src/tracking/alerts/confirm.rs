@@ -1,261 +1,202 @@
-//! Settles provisional alerts by running their points again.
+//! Settles provisional alerts by the values that have come in since they were raised.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::HashMap;
 
-use super::sql::Suspicion;
-use super::{Alert, AlertFilter, AlertState};
-use crate::base::changed::Changed;
-use crate::base::error::{Error, Result};
+use super::message;
+use super::rerun::{Rerun, WantedReruns};
+use super::suspicion::Suspicion;
+use super::types::AlertState;
+use crate::base::error::Result;
 use crate::base::ids::{AlertId, ExperimentId};
-use crate::base::limits;
-use crate::base::moment::Moment;
 use crate::launch::outcome::BINARY_HASH;
-use crate::queue::{NewExperiment, Origin};
 use crate::report::Results;
-use crate::stats::median;
-use crate::tracking::detect::{Change, MOST_RERUNS, Settled};
+use crate::tracking::Tracking;
+use crate::tracking::detect::{self, Change, Settled};
 use crate::tracking::series::{Observation, Series};
-use crate::tracking::{Tracking, detect};
 
-/// Re-runs are this share of a series' usual interval apart: an hour for a nightly one.
-const SPACING: f64 = 1.0 / 24.0;
-const SPACING_SECONDS: (f64, f64) = (1.0, 3600.0);
-
-/// The most launches of a point in one re-run.
-const LAUNCHES: u32 = 10;
+/// A series' values, sorted by what they say about a suspicion.
+#[derive(Default)]
+struct Evidence {
+    /// Those of the old level.
+    before: Vec<f64>,
+    /// Those that raised the suspicion.
+    suspects: Vec<f64>,
+    /// Those of its re-runs, and of the series' later experiments.
+    fresh: Vec<f64>,
+}
 
 impl Tracking {
     /// Catches up where the last owner was killed between a re-run's end and its alert.
     pub async fn settle_all(&self) -> Result<()> {
-        let filter = AlertFilter {
-            state: Some(AlertState::Provisional.to_string()),
-            before: None,
-            limit: Some(limits::PAGE_ROWS),
-        };
-        for alert in self.store.alerts(&filter).await?.alerts {
-            self.settle(alert.id).await?;
+        let _alerting = self.alerting.lock().await;
+        for alert in self.store.provisional_alerts().await? {
+            self.settle(alert).await?;
         }
         Ok(())
+    }
+
+    /// Settles the alert for which an experiment was run, if there is one.
+    pub(in crate::tracking) async fn settle_after_rerun(
+        &self,
+        experiment: ExperimentId,
+    ) -> Result<()> {
+        let Some(alert) = self.store.alert_of_rerun(experiment).await? else {
+            return Ok(());
+        };
+        let _alerting = self.alerting.lock().await;
+        self.settle(alert).await
     }
 
     /// Weighs the evidence on each of an alert's series, and queues a re-run if more is needed.
-    pub async fn settle(&self, id: AlertId) -> Result<()> {
-        let reruns = self.store.confirmations(id).await?;
-        let mut reports: HashMap<Option<ExperimentId>, Vec<Results>> = HashMap::new();
-        for &(rerun, parent, _) in reruns.iter().filter(|rerun| rerun.2) {
-            reports
-                .entry(parent)
-                .or_default()
-                .push(self.queue.reports.results(rerun).await?);
-        }
-        // By the experiment to repeat: the keys of the points that are still open, and their pace.
-        let mut open = BTreeMap::<ExperimentId, (HashSet<String>, f64)>::new();
-        for part in self
-            .store
-            .suspicions(None, Some(id))
-            .await?
-            .iter()
-            .filter(|part| part.state == AlertState::Provisional)
-        {
-            let series = self.store.series(part.series).await?;
-            let history = self
-                .current_level(
-                    part.series,
-                    &self.store.suspicions(Some(part.series), None).await?,
-                )
+    /// The caller holds the `alerting` lock.
+    pub(super) async fn settle(&self, alert: AlertId) -> Result<()> {
+        let reruns = self.store.reruns(alert).await?;
+        let rerun_results = self.results_by_parent(&reruns).await?;
+        let mut wanted = WantedReruns::default();
+        for suspicion in self.store.suspicions_of_alert(alert).await? {
+            if suspicion.state != AlertState::Provisional {
+                continue;
+            }
+            let series = self.store.series(suspicion.series).await?;
+            let suspicions = self.store.suspicions_of_series(series.id).await?;
+            let history = self.store.current_level(series.id, &suspicions).await?;
+            let results = rerun_results
+                .get(&suspicion.raised_by)
+                .map_or(&[][..], Vec::as_slice);
+            let evidence = self
+                .gather_evidence(&suspicion, &series, &history, results)
                 .await?;
-            if self
-                .weigh(
-                    part,
-                    &series,
-                    &history,
-                    reports.get(&Some(part.seen)).map_or(&[], |all| all),
-                )
-                .await?
-                == Settled::Open
-            {
-                let gaps: Vec<f64> = history
-                    .windows(2)
-                    .map(|pair| pair[1].at.seconds_since(pair[0].at))
-                    .collect();
-                open.entry(part.seen)
-                    .or_insert_with(|| (HashSet::new(), median(&gaps).unwrap_or(0.0)))
-                    .0
-                    .insert(series.point);
+            if self.weigh(&suspicion, &series, evidence).await? == Settled::Open {
+                wanted.add(suspicion.raised_by, series.point, &history);
             }
         }
-
-        for &(rerun, ..) in reruns.iter().filter(|(_, parent, ended)| {
-            !ended && !parent.is_some_and(|parent| open.contains_key(&parent))
-        }) {
-            self.queue.store.request_cancel(rerun).await?;
-            self.queue.adopt(rerun);
-        }
-        for (&seen, (keys, pace)) in &open {
-            let own = || reruns.iter().filter(|rerun| rerun.1 == Some(seen));
-            // Once they are used up, the series' next runs settle it.
-            if own().count() < MOST_RERUNS && own().all(|rerun| rerun.2) {
-                self.queue_rerun(id, seen, keys, *pace).await?;
-            }
-        }
-
-        let mut alert = self.store.alert(id).await?;
-        let is_confirmed = alert
-            .series
-            .iter()
-            .any(|part| part.state == AlertState::Confirmed);
-        if alert.state == AlertState::Provisional && open.is_empty() {
-            alert.state = if is_confirmed {
-                AlertState::Confirmed
-            } else {
-                AlertState::Dismissed
-            };
-            let deliveries = if is_confirmed {
-                self.deliveries(&alert)
-            } else {
-                Vec::new()
-            };
-            self.store
-                .set_alert_state(id, alert.state, &deliveries)
-                .await?;
-            self.wake_notifier.notify_one();
+        self.adjust_reruns(alert, &reruns, &wanted).await?;
+        if wanted.is_empty() {
+            self.close(alert).await?;
         }
         Ok(())
     }
 
-    async fn weigh(
+    /// Gives the results of the re-runs that have ended, by the experiment that they repeat.
+    async fn results_by_parent(
         &self,
-        part: &Suspicion,
+        reruns: &[Rerun],
+    ) -> Result<HashMap<ExperimentId, Vec<Results>>> {
+        let mut by_parent = HashMap::<ExperimentId, Vec<Results>>::new();
+        for rerun in reruns.iter().filter(|rerun| rerun.has_ended) {
+            if let Some(parent) = rerun.parent {
+                let results = self.queue.reports.results(rerun.id).await?;
+                by_parent.entry(parent).or_default().push(results);
+            }
+        }
+        Ok(by_parent)
+    }
+
+    async fn gather_evidence(
+        &self,
+        suspicion: &Suspicion,
         series: &Series,
         history: &[Observation],
         reruns: &[Results],
-    ) -> Result<Settled> {
-        let seen = history.iter().find(|run| run.experiment == part.seen);
-        let provenance = self
-            .store
-            .provenances(seen.and_then(|run| run.provenance).as_slice())
-            .await?;
-        let binary = provenance
+    ) -> Result<Evidence> {
+        let raising = history
+            .iter()
+            .find(|observation| observation.experiment == suspicion.raised_by);
+        let provenances = self.store.provenances_of(raising).await?;
+        let binary_hash = provenances
             .values()
-            .next()
-            .and_then(|entries| entries.get(BINARY_HASH));
-        // A re-run of another binary says nothing about this one.
-        let rerun_value = |report: &Results| {
-            let point = report
-                .points
-                .iter()
-                .find(|point| point.point.key == series.point)?;
-            point.metrics.get(&series.metric)?.median.filter(|_| {
-                report.provenances[point.provenance.unwrap_or(0)].get(BINARY_HASH) == binary
-            })
-        };
-        let values = |keep: &dyn Fn(&Observation) -> bool| {
-            history
-                .iter()
-                .filter(|run| keep(run))
-                .filter_map(Observation::counted)
-                .collect::<Vec<f64>>()
-        };
-        let before = values(&|run| run.at < part.since);
-        let suspects = values(&|run| run.at >= part.since && run.experiment <= part.seen);
-        let mut fresh: Vec<f64> = reruns.iter().filter_map(rerun_value).collect();
-        fresh.extend(values(&|run| {
-            run.at >= part.since && run.experiment > part.seen
-        }));
+            .find_map(|provenance| provenance.get(BINARY_HASH));
 
+        let mut evidence = Evidence::default();
+        for rerun in reruns {
+            evidence
+                .fresh
+                .extend(rerun_value(rerun, series, binary_hash));
+        }
+        for observation in history {
+            let values = if observation.at < suspicion.since {
+                &mut evidence.before
+            } else if observation.experiment <= suspicion.raised_by {
+                &mut evidence.suspects
+            } else {
+                &mut evidence.fresh
+            };
+            values.extend(observation.counted());
+        }
+        Ok(evidence)
+    }
+
+    /// Confirms or dismisses a suspicion, if the evidence suffices.
+    async fn weigh(
+        &self,
+        suspicion: &Suspicion,
+        series: &Series,
+        evidence: Evidence,
+    ) -> Result<Settled> {
+        let Evidence {
+            before,
+            suspects,
+            fresh,
+        } = evidence;
         let settled = detect::settle(&before, &suspects, &fresh, series.better);
         match settled {
             Settled::Open => {}
-            Settled::Dismissed => self.store.settle(part, AlertState::Dismissed, None).await?,
-            Settled::Confirmed => {
-                let change =
-                    Change::between(0, &before, &[suspects, fresh].concat(), series.better);
+            Settled::Dismissed => {
                 self.store
-                    .settle(part, AlertState::Confirmed, Some(&change))
+                    .settle_suspicion(suspicion, AlertState::Dismissed, None)
+                    .await?
+            }
+            Settled::Confirmed => {
+                let after = [suspects, fresh].concat();
+                let change = Change::between(0, &before, &after, series.better);
+                self.store
+                    .settle_suspicion(suspicion, AlertState::Confirmed, Some(&change))
                     .await?;
             }
         }
         Ok(settled)
     }
 
-    async fn queue_rerun(
-        &self,
-        alert: AlertId,
-        seen: ExperimentId,
-        keys: &HashSet<String>,
-        pace: f64,
-    ) -> Result<()> {
-        let mut new = match self.queue.repeat(seen, |key| keys.contains(key)).await {
-            Ok(new) => new,
-            Err(error @ (Error::Invalid(_) | Error::Conflict(_))) => {
-                tracing::warn!("alert {alert} is left to the next runs: {error}");
-                return Ok(());
-            }
-            Err(error) => return Err(error),
-        };
-        let spacing = self
-            .queue
-            .settings
-            .last_valid()
-            .tracking
-            .confirm_every
-            .unwrap_or((pace * SPACING).clamp(SPACING_SECONDS.0, SPACING_SECONDS.1));
-        let launches = new.outline.launches.min.min(LAUNCHES);
-        new.outline.launches = crate::experiment::plan::Launches {
-            min: launches,
-            max: launches,
-            precision: None,
-        };
-        new.outline.compare = None;
-        let (name, not_before) = (
-            format!("confirming alert {alert}"),
-            Moment::now().plus(spacing),
-        );
-        self.queue
-            .enqueue(&NewExperiment {
-                name,
-                track: None,
-                origin: Origin::Confirmation,
-                alert: Some(alert),
-                not_before,
-                ..new
-            })
-            .await
-            .map(drop)
-    }
-
-    pub async fn alerts(&self, filter: &AlertFilter) -> Result<super::AlertPage> {
-        if filter.state.as_deref().is_some_and(|state| {
-            state != "open" && serde_json::from_value::<AlertState>(state.into()).is_err()
-        }) {
-            return Err(Error::invalid(
-                "`state` must be open, provisional, confirmed, dismissed, acknowledged or accepted",
-            ));
+    /// Ends the provisional state of an alert whose suspicions are all settled. If one of them is
+    /// confirmed then so is the alert, and the webhooks are told.
+    async fn close(&self, id: AlertId) -> Result<()> {
+        let mut alert = self.alert(id).await?;
+        if alert.state != AlertState::Provisional {
+            return Ok(());
         }
-        self.store.alerts(filter).await
-    }
-
-    pub async fn alert(&self, id: AlertId) -> Result<Alert> {
-        self.store.alert(id).await
-    }
-
-    pub async fn acknowledge_alert(&self, id: AlertId) -> Result<Alert> {
-        self.answer_alert(id, AlertState::Acknowledged).await
-    }
-
-    pub async fn accept_alert(&self, id: AlertId) -> Result<Alert> {
-        self.answer_alert(id, AlertState::Accepted).await
-    }
-
-    async fn answer_alert(&self, id: AlertId, state: AlertState) -> Result<Alert> {
-        if self.store.alert(id).await?.state == AlertState::Dismissed {
-            return Err(Error::Conflict(format!(
-                "alert {id} was dismissed by its re-runs, so there is nothing to answer"
-            )));
+        let mut deliveries = Vec::new();
+        if alert
+            .series
+            .iter()
+            .any(|series| series.state == AlertState::Confirmed)
+        {
+            alert.state = AlertState::Confirmed;
+            let settings = self.queue.settings.last_valid();
+            let body = message::confirmed(&alert, settings.server.public_url.as_deref());
+            deliveries = self.deliveries(&body);
+        } else {
+            alert.state = AlertState::Dismissed;
         }
-        self.store.set_alert_state(id, state, &[]).await?;
-        self.settle(id).await?;
-        self.queue.announce(Changed::Tracking);
-        self.store.alert(id).await
+        self.store
+            .set_alert_state(id, alert.state, &deliveries)
+            .await?;
+        tracing::info!("alert {id} was {}: {:?}", alert.state, alert.summary);
+        self.wake_notifier.notify_one();
+        Ok(())
     }
+}
+
+/// Gives a re-run's value for a series. A re-run of another binary says nothing about this one.
+fn rerun_value(rerun: &Results, series: &Series, binary_hash: Option<&String>) -> Option<f64> {
+    let point = rerun
+        .points
+        .iter()
+        .find(|measured| measured.point.key == series.point)?;
+    let provenance = point
+        .provenance
+        .and_then(|place| rerun.provenances.get(place));
+    if provenance.and_then(|provenance| provenance.get(BINARY_HASH)) != binary_hash {
+        return None;
+    }
+    point.metrics.get(&series.metric)?.median
 }

@@ -1,205 +1,167 @@
 //! Looks at each series that an experiment has added to, and raises alerts.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use ranksweep_protocol::{MetricInfo, MetricRole};
 
-use super::sql::{Finding, Suspicion};
-use super::{AlertKind, AlertState};
+use super::grouping::alert_to_join;
+use super::kinds::{self, Case, Symptom};
+use super::sql;
+use super::suspicion::NewSuspicion;
+use super::types::AlertState;
 use crate::base::error::Result;
 use crate::base::ids::{AlertId, SeriesId};
-use crate::base::text::clip;
 use crate::experiment::settings::WALL_TIME;
-use crate::report::{Difference, MeasuredPoint, Results, change, outliers};
-use crate::stats::Estimate;
+use crate::launch::outcome::Provenance;
+use crate::report::{Difference, Results, outliers};
 use crate::tracking::Tracking;
-use crate::tracking::detect::{Change, RUNS_AFTER_DISMISSAL, suspect};
-use crate::tracking::series::{Observation, Seen};
-
-/// The most runs that are looked back on.
-pub const WINDOW: u32 = 100;
+use crate::tracking::series::{Addition, Observation};
 
 impl Tracking {
-    pub async fn review(&self, report: &Results, seen: &[Seen]) -> Result<()> {
-        let outliers = outliers(report);
-        let mut touched = BTreeSet::new();
-        for seen in seen {
-            let point = &report.points[seen.point];
-            let Some(metric) = report
-                .outline
-                .kernel(&point.point.kernel)
-                .map(|kernel| &kernel.metrics[seen.metric])
-            else {
+    /// Raises the alerts that an experiment's observations call for, and settles those that they
+    /// bear on. Doing so again raises nothing twice.
+    pub(in crate::tracking) async fn raise_alerts(
+        &self,
+        results: &Results,
+        additions: &[Addition],
+    ) -> Result<()> {
+        let _alerting = self.alerting.lock().await;
+        let outliers = outliers(results);
+        let mut to_settle = BTreeSet::new();
+        for addition in additions {
+            let Some(metric) = watched_metric(results, addition) else {
                 continue;
             };
-            // A rate or a part would only repeat the time's alert, and a start-up time is mostly noise.
-            if seen.metric > 0 && (metric.role != MetricRole::Result || metric.name == WALL_TIME) {
+            let suspicions = self.store.suspicions_of_series(addition.series).await?;
+            let mut is_repeat = false;
+            for suspicion in &suspicions {
+                let is_from_this_experiment = suspicion.raised_by == results.id;
+                if is_from_this_experiment || suspicion.state == AlertState::Provisional {
+                    to_settle.insert(suspicion.alert);
+                }
+                is_repeat |= is_from_this_experiment;
+            }
+            if is_repeat {
                 continue;
             }
-            let known = self.store.suspicions(Some(seen.series), None).await?;
-            let open: Vec<AlertId> = known
-                .iter()
-                .filter(|part| part.state == AlertState::Provisional || part.seen == report.id)
-                .map(|part| part.alert)
-                .collect();
-            touched.extend(&open);
-            if known.iter().any(|part| part.seen == report.id) {
-                continue;
-            }
-            let history = self.current_level(seen.series, &known).await?;
-            let changed = open
-                .is_empty()
-                .then(|| changed(&history, metric, &known))
-                .flatten();
-            let faulty = (seen.metric == 0)
-                .then(|| faulty(report, point, outliers[seen.point], &history, &known))
-                .flatten();
-            for (kind, index, change, detail) in changed.into_iter().chain(faulty) {
-                let (first, previous) = (
-                    &history[index],
-                    history[..index].iter().rfind(|run| run.counted().is_some()),
-                );
-                let finding = Finding {
-                    kind,
-                    series: seen.series,
-                    experiment: first.experiment,
-                    since: first.at,
-                    previous: previous.map(|run| run.experiment),
-                    seen: report.id,
-                    causes: self.causes(previous, first).await?,
-                    change,
-                    detail,
-                };
-                touched.insert(self.store.raise(&finding).await?);
+            let history = self
+                .store
+                .current_level(addition.series, &suspicions)
+                .await?;
+            let case = Case {
+                experiment: results.id,
+                point: &results.points[addition.point],
+                outlier: outliers[addition.point],
+                metric,
+                is_primary: addition.metric == 0,
+                history: &history,
+                suspicions: &suspicions,
+            };
+            for examine in kinds::ALL {
+                if let Some(symptom) = examine(&case) {
+                    let suspicion = self.suspicion_from(addition.series, &case, symptom).await?;
+                    to_settle.insert(self.raise(&suspicion).await?);
+                }
             }
         }
-        for alert in touched {
+        for alert in to_settle {
             self.settle(alert).await?;
         }
         Ok(())
     }
 
-    /// A series' runs since its last confirmed change.
-    pub async fn current_level(
+    async fn suspicion_from(
         &self,
         series: SeriesId,
-        known: &[Suspicion],
-    ) -> Result<Vec<Observation>> {
-        let confirmed = known
+        case: &Case<'_>,
+        symptom: Symptom,
+    ) -> Result<NewSuspicion> {
+        let first = &case.history[symptom.start];
+        let earlier = &case.history[..symptom.start];
+        let previous = earlier
             .iter()
-            .filter(|part| part.kind == AlertKind::Change && part.state == AlertState::Confirmed);
-        self.store
-            .observations(series, confirmed.map(|part| part.since).max(), WINDOW)
-            .await
+            .rfind(|observation| observation.counted().is_some());
+        let causes = match previous {
+            Some(previous) => self.likely_causes(previous, first).await?,
+            None => Vec::new(),
+        };
+        Ok(NewSuspicion {
+            series,
+            kind: symptom.kind,
+            state: if symptom.needs_confirming {
+                AlertState::Provisional
+            } else {
+                AlertState::Confirmed
+            },
+            experiment: first.experiment,
+            since: first.at,
+            previous: previous.map(|observation| observation.experiment),
+            causes,
+            raised_by: case.experiment,
+            change: symptom.change,
+            detail: symptom.detail,
+        })
     }
 
-    async fn causes(
+    /// Gives what differs in the labels and the provenance of two observations.
+    async fn likely_causes(
         &self,
-        before: Option<&Observation>,
+        before: &Observation,
         after: &Observation,
     ) -> Result<Vec<Difference>> {
-        let Some(before) = before else {
-            return Ok(Vec::new());
+        let provenances = self.store.provenances_of([before, after]).await?;
+        Ok(Difference::between(
+            &circumstances(before, &provenances),
+            &circumstances(after, &provenances),
+        ))
+    }
+
+    /// Adds a suspicion to the alert that it belongs to, or else to a new one.
+    async fn raise(&self, suspicion: &NewSuspicion) -> Result<AlertId> {
+        let mut tx = self.store.database.write().await?;
+        let nearby = sql::nearby_alerts(&mut tx, suspicion).await?;
+        let joined = alert_to_join(suspicion.kind, suspicion.since, &nearby);
+        let alert = match joined {
+            Some(alert) => alert,
+            None => sql::insert_alert(&mut tx, suspicion).await?,
         };
-        let provenances = self
-            .store
-            .provenances(
-                &[before.provenance, after.provenance]
-                    .into_iter()
-                    .flatten()
-                    .collect::<Vec<_>>(),
-            )
-            .await?;
-        let [before, after] = [before, after].map(|run| {
-            let provenance = run
-                .provenance
-                .and_then(|id| provenances.get(&id).cloned())
-                .unwrap_or_default();
-            run.labels
-                .iter()
-                .map(|(key, value)| (format!("label {key}"), value.clone()))
-                .chain(provenance)
-                .collect()
-        });
-        Ok(Difference::between(&before, &after))
+        sql::insert_suspicion(&mut tx, alert, suspicion).await?;
+        tx.commit().await?;
+        let action = if joined.is_some() {
+            "widened"
+        } else {
+            "raised"
+        };
+        tracing::info!(
+            "alert {alert} was {action}: {} in series {}, from experiment {} on",
+            suspicion.kind,
+            suspicion.series,
+            suspicion.experiment
+        );
+        Ok(alert)
     }
 }
 
-/// Its kind, the run with which it starts, and what is known of it.
-type Noticed = (AlertKind, usize, Option<Change>, Option<String>);
+/// Gives the metric of an addition, unless it raises no alerts. A rate or a part would only repeat
+/// the alert of the time, and a start-up time is mostly noise.
+fn watched_metric<'a>(results: &'a Results, addition: &Addition) -> Option<&'a MetricInfo> {
+    let kernel = results
+        .outline
+        .kernel(&results.points[addition.point].point.kernel)?;
+    let metric = &kernel.metrics[addition.metric];
+    let is_primary = addition.metric == 0;
+    let is_own_result = metric.role == MetricRole::Result && metric.name != WALL_TIME;
+    (is_primary || is_own_result).then_some(metric)
+}
 
-fn changed(history: &[Observation], metric: &MetricInfo, known: &[Suspicion]) -> Option<Noticed> {
-    let (places, values): (Vec<usize>, Vec<f64>) = history
+/// Gives an observation's labels and provenance as one list.
+fn circumstances(observation: &Observation, provenances: &HashMap<i64, Provenance>) -> Provenance {
+    let labels = observation
+        .labels
         .iter()
-        .enumerate()
-        .filter_map(|(at, run)| Some((at, run.counted()?)))
-        .unzip();
-    let start =
-        suspect(&values, metric.better).filter(|_| places.last() == Some(&(history.len() - 1)))?;
-    let is_fresh = |part: &Suspicion| {
-        history
-            .iter()
-            .filter(|run| run.experiment > part.seen)
-            .count()
-            < RUNS_AFTER_DISMISSAL
-    };
-    if known.iter().any(|part| {
-        part.kind == AlertKind::Change && part.since == history[places[start]].at && is_fresh(part)
-    }) {
-        return None;
-    }
-    Some((
-        AlertKind::Change,
-        places[start],
-        Some(Change::between(
-            0,
-            &values[..start],
-            &values[start..],
-            metric.better,
-        )),
-        None,
-    ))
+        .map(|(key, value)| (format!("label {key}"), value.clone()));
+    let provenance = observation.provenance.and_then(|id| provenances.get(&id));
+    labels
+        .chain(provenance.cloned().unwrap_or_default())
+        .collect()
 }
-
-/// A check that has begun to fail, or a host that stands out and was not reported lately.
-fn faulty(
-    report: &Results,
-    point: &MeasuredPoint,
-    outlier: Option<Estimate>,
-    history: &[Observation],
-    known: &[Suspicion],
-) -> Option<Noticed> {
-    let own = history.iter().position(|run| run.experiment == report.id)?;
-    if point.checks.iter().any(|check| !check.passed) {
-        // Other failures are gaps, so they are passed over in looking for the last verdict.
-        let last = history[..own].iter().rfind(|run| {
-            run.value.is_some()
-                || run
-                    .failure
-                    .as_ref()
-                    .is_some_and(|failure| failure.starts_with("check `"))
-        })?;
-        return last.value.map(|_| {
-            (
-                AlertKind::Failure,
-                own,
-                None,
-                point.error.as_ref().map(|error| clip(error, 300)),
-            )
-        });
-    }
-    let is_known = known.iter().any(|part| {
-        part.kind == AlertKind::Outlier && history[own].at.seconds_since(part.since) < REMINDER
-    });
-    outlier.filter(|_| !is_known).map(|worse| {
-        (
-            AlertKind::Outlier,
-            own,
-            None,
-            Some(format!("{} than its peers", change(worse.value))),
-        )
-    })
-}
-
-/// A host that stays slow is reported again after this many seconds.
-const REMINDER: f64 = 30.0 * 86_400.0;

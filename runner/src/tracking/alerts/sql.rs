@@ -1,136 +1,138 @@
-//! Alerts, and the series that each is about.
+//! Alerts and their suspicions in the database.
 
 use sqlx::types::Json;
-use sqlx::{FromRow, query, query_as, query_scalar};
+use sqlx::{SqliteConnection, query, query_as, query_scalar};
 
-use super::{Alert, AlertFilter, AlertKind, AlertPage, AlertSeries, AlertState};
+use super::grouping::{NearbyAlert, REACH};
+use super::rerun::Rerun;
+use super::suspicion::{NewSuspicion, Suspicion, start_of_current_level};
+use super::types::{Alert, AlertSeries, AlertState};
 use crate::base::error::{Error, Result};
 use crate::base::ids::{AlertId, ExperimentId, SeriesId};
-use crate::base::moment::Moment;
-use crate::database::{page, page_size};
-use crate::report::Difference;
 use crate::tracking::detect::Change;
+use crate::tracking::series::Observation;
 use crate::tracking::store::TrackingStore;
-use crate::tracking::webhooks;
-use crate::tracking::webhooks::Delivery;
+use crate::tracking::webhooks::{self, Delivery};
 
-macro_rules! select {
-    ($rest:literal) => {
-        concat!("SELECT a.id, kind, state, m.name AS machine, track, experiment, at, previous, causes,
-            (SELECT count(*) FROM experiments WHERE alert = a.id) AS reruns FROM alerts a CROSS JOIN machines m ON m.id = a.machine ", $rest)
-    };
+/// The most observations that an alert looks back on.
+const LOOK_BACK: u32 = 100;
+
+/// Fetches the alerts on a suspicion's machine and track that start within [`REACH`] of it.
+pub async fn nearby_alerts(
+    tx: &mut SqliteConnection,
+    suspicion: &NewSuspicion,
+) -> Result<Vec<NearbyAlert>> {
+    let sql = "
+        SELECT a.id, a.kind, a.state, a.at,
+            EXISTS (SELECT 1 FROM alert_series WHERE alert = a.id AND series = s.id) AS has_series
+        FROM series s JOIN alerts a ON a.machine = s.machine AND a.track = s.track
+        WHERE s.id = ? AND a.at BETWEEN ? AND ?";
+    Ok(query_as(sql)
+        .bind(suspicion.series)
+        .bind(suspicion.since.plus(-REACH))
+        .bind(suspicion.since.plus(REACH))
+        .fetch_all(tx)
+        .await?)
 }
 
-/// Something that was seen in one series.
-pub struct Finding {
-    pub kind: AlertKind,
-    pub series: SeriesId,
-    /// The first experiment that shows it, and its time.
-    pub experiment: ExperimentId,
-    pub since: Moment,
-    pub previous: Option<ExperimentId>,
-    /// The experiment at whose end it was noticed.
-    pub seen: ExperimentId,
-    pub causes: Vec<Difference>,
-    pub change: Option<Change>,
-    pub detail: Option<String>,
+/// Starts a provisional alert, which has no series yet.
+pub async fn insert_alert(tx: &mut SqliteConnection, first: &NewSuspicion) -> Result<AlertId> {
+    let sql = "
+        INSERT INTO alerts (kind, state, machine, track, experiment, at, previous, causes)
+        SELECT ?, 'provisional', machine, track, ?, ?, ?, ? FROM series WHERE id = ?
+        RETURNING id";
+    Ok(query_scalar(sql)
+        .bind(first.kind)
+        .bind(first.experiment)
+        .bind(first.since)
+        .bind(first.previous)
+        .bind(Json(&first.causes))
+        .bind(first.series)
+        .fetch_one(tx)
+        .await?)
 }
 
-/// A series' part in an alert.
-#[derive(FromRow)]
-pub struct Suspicion {
-    pub alert: AlertId,
-    pub series: SeriesId,
-    pub kind: AlertKind,
-    pub state: AlertState,
-
-    pub since: Moment,
-    pub seen: ExperimentId,
+pub async fn insert_suspicion(
+    tx: &mut SqliteConnection,
+    alert: AlertId,
+    suspicion: &NewSuspicion,
+) -> Result<()> {
+    let sql = "
+        INSERT INTO alert_series (alert, series, state, since, seen, change, detail)
+        VALUES (?, ?, ?, ?, ?, ?, ?)";
+    query(sql)
+        .bind(alert)
+        .bind(suspicion.series)
+        .bind(suspicion.state)
+        .bind(suspicion.since)
+        .bind(suspicion.raised_by)
+        .bind(Json(&suspicion.change))
+        .bind(&suspicion.detail)
+        .execute(tx)
+        .await?;
+    Ok(())
 }
 
 impl TrackingStore {
-    /// Adds a finding to the open alert of its day, or else to a new one.
-    pub async fn raise(&self, finding: &Finding) -> Result<AlertId> {
-        let mut tx = self.database.write().await?;
-        let sql = "SELECT a.id FROM series s JOIN alerts a ON a.machine = s.machine AND a.track = s.track
-            WHERE s.id = ?1 AND kind = ?2 AND a.state IN ('provisional', 'confirmed') AND at BETWEEN ?3 - ?3 % 86400000000 AND ?3 - ?3 % 86400000000 + 86399999999
-            AND NOT EXISTS (SELECT 1 FROM alert_series WHERE alert = a.id AND series = s.id) ORDER BY a.id DESC LIMIT 1";
-        let open = query_scalar(sql)
-            .bind(finding.series)
-            .bind(finding.kind)
-            .bind(finding.since)
-            .fetch_optional(&mut *tx)
-            .await?;
-        let alert: AlertId = match open {
-            Some(alert) => alert,
-            None => {
-                let sql = "INSERT INTO alerts (kind, state, machine, track, experiment, at, previous, causes)
-                    SELECT ?, 'provisional', machine, track, ?, ?, ?, ? FROM series WHERE id = ? RETURNING id";
-                let row = query_scalar(sql)
-                    .bind(finding.kind)
-                    .bind(finding.experiment)
-                    .bind(finding.since)
-                    .bind(finding.previous);
-                row.bind(Json(&finding.causes))
-                    .bind(finding.series)
-                    .fetch_one(&mut *tx)
-                    .await?
-            }
-        };
-        // Only a change needs re-runs: a wrong answer is never retried away.
-        let state = if finding.kind == AlertKind::Change {
-            AlertState::Provisional
-        } else {
-            AlertState::Confirmed
-        };
-        let row = query("INSERT INTO alert_series VALUES (?, ?, ?, ?, ?, ?, ?)")
-            .bind(alert)
-            .bind(finding.series)
-            .bind(state)
-            .bind(finding.since);
-        row.bind(finding.seen)
-            .bind(Json(&finding.change))
-            .bind(&finding.detail)
-            .execute(&mut *tx)
-            .await?;
-        tx.commit().await?;
-        Ok(alert)
-    }
-
-    /// Those of a series or of an alert, the oldest first.
-    pub async fn suspicions(
-        &self,
-        series: Option<SeriesId>,
-        alert: Option<AlertId>,
-    ) -> Result<Vec<Suspicion>> {
-        let sql = "SELECT x.alert, series, kind, x.state, since, seen FROM alert_series x JOIN alerts a ON a.id = x.alert
-            WHERE series = ? OR x.alert = ? ORDER BY since, x.alert";
+    /// Fetches the suspicions about a series, the oldest first.
+    pub(super) async fn suspicions_of_series(&self, series: SeriesId) -> Result<Vec<Suspicion>> {
+        let sql = "
+            SELECT x.alert, x.series, a.kind, x.state, x.since, x.seen AS raised_by
+            FROM alert_series x JOIN alerts a ON a.id = x.alert
+            WHERE x.series = ?
+            ORDER BY x.since, x.alert";
         Ok(query_as(sql)
             .bind(series)
+            .fetch_all(&self.database.readers)
+            .await?)
+    }
+
+    /// Fetches the suspicions that make up an alert, the oldest first.
+    pub(super) async fn suspicions_of_alert(&self, alert: AlertId) -> Result<Vec<Suspicion>> {
+        let sql = "
+            SELECT x.alert, x.series, a.kind, x.state, x.since, x.seen AS raised_by
+            FROM alert_series x JOIN alerts a ON a.id = x.alert
+            WHERE x.alert = ?
+            ORDER BY x.since, x.series";
+        Ok(query_as(sql)
             .bind(alert)
             .fetch_all(&self.database.readers)
             .await?)
     }
 
-    pub async fn settle(
+    /// Fetches a series' observations since the last confirmed change among its `suspicions`.
+    pub(super) async fn current_level(
+        &self,
+        series: SeriesId,
+        suspicions: &[Suspicion],
+    ) -> Result<Vec<Observation>> {
+        self.observations(series, start_of_current_level(suspicions), LOOK_BACK)
+            .await
+    }
+
+    /// Stores the verdict on a suspicion and, if it is given, the better estimate of its change.
+    pub(super) async fn settle_suspicion(
         &self,
         suspicion: &Suspicion,
         state: AlertState,
         change: Option<&Change>,
     ) -> Result<()> {
-        let sql = "UPDATE alert_series SET state = ?, change = coalesce(?, change) WHERE alert = ? AND series = ?";
-        Ok(query(sql)
+        let sql = "
+            UPDATE alert_series SET state = ?, change = coalesce(?, change)
+            WHERE alert = ? AND series = ?";
+        query(sql)
             .bind(state)
             .bind(change.map(Json))
             .bind(suspicion.alert)
             .bind(suspicion.series)
             .execute(&self.database.writer)
-            .await
-            .map(drop)?)
+            .await?;
+        Ok(())
     }
 
-    /// Changes an alert's state, and queues the messages about that with it.
-    pub async fn set_alert_state(
+    /// Changes an alert's state, and queues the webhook calls about that in the same transaction.
+    /// To accept an alert is to confirm its open suspicions.
+    pub(super) async fn set_alert_state(
         &self,
         alert: AlertId,
         state: AlertState,
@@ -143,60 +145,89 @@ impl TrackingStore {
             .execute(&mut *tx)
             .await?;
         if state == AlertState::Accepted {
-            query("UPDATE alert_series SET state = 'confirmed' WHERE alert = ? AND state = 'provisional'").bind(alert).execute(&mut *tx).await?;
+            let sql = "
+                UPDATE alert_series SET state = 'confirmed'
+                WHERE alert = ? AND state = 'provisional'";
+            query(sql).bind(alert).execute(&mut *tx).await?;
         }
-        webhooks::sql::add(&mut tx, deliveries).await?;
+        for delivery in deliveries {
+            webhooks::sql::put(&mut tx, delivery).await?;
+        }
         Ok(tx.commit().await?)
     }
 
-    /// An alert's re-runs: each one's id, the experiment that it repeats, and whether it has ended.
-    pub async fn confirmations(
-        &self,
-        alert: AlertId,
-    ) -> Result<Vec<(ExperimentId, Option<ExperimentId>, bool)>> {
-        Ok(query_as("SELECT id, parent, finished_at IS NOT NULL FROM experiments WHERE alert = ? ORDER BY id").bind(alert).fetch_all(&self.database.readers).await?)
-    }
-
-    pub async fn alert_of(&self, experiment: ExperimentId) -> Result<Option<AlertId>> {
-        Ok(query_scalar("SELECT alert FROM experiments WHERE id = ?")
-            .bind(experiment)
-            .fetch_one(&self.database.readers)
+    pub(super) async fn reruns(&self, alert: AlertId) -> Result<Vec<Rerun>> {
+        let sql = "
+            SELECT id, parent, finished_at IS NOT NULL AS has_ended
+            FROM experiments WHERE alert = ? ORDER BY id";
+        Ok(query_as(sql)
+            .bind(alert)
+            .fetch_all(&self.database.readers)
             .await?)
     }
 
-    pub async fn alert(&self, id: AlertId) -> Result<Alert> {
-        let alert = query_as(select!("WHERE a.id = ?"))
+    /// Fetches the alert that an experiment was queued to confirm.
+    pub(super) async fn alert_of_rerun(&self, experiment: ExperimentId) -> Result<Option<AlertId>> {
+        let sql = "SELECT alert FROM experiments WHERE id = ? AND alert IS NOT NULL";
+        Ok(query_scalar(sql)
+            .bind(experiment)
+            .fetch_optional(&self.database.readers)
+            .await?)
+    }
+
+    pub(super) async fn provisional_alerts(&self) -> Result<Vec<AlertId>> {
+        let sql = "SELECT id FROM alerts WHERE state = 'provisional' ORDER BY id DESC";
+        Ok(query_scalar(sql).fetch_all(&self.database.readers).await?)
+    }
+
+    /// Fetches an alert without its series.
+    pub(super) async fn alert(&self, id: AlertId) -> Result<Alert> {
+        let sql = "
+            SELECT a.id, a.kind, a.state, m.name AS machine, a.track, a.experiment, a.at,
+                a.previous, a.causes,
+                (SELECT count(*) FROM experiments WHERE alert = a.id) AS reruns
+            FROM alerts a CROSS JOIN machines m ON m.id = a.machine
+            WHERE a.id = ?";
+        let alert = query_as(sql)
             .bind(id)
             .fetch_optional(&self.database.readers)
             .await?;
-        self.with_series(alert.ok_or_else(|| Error::missing("alert", id))?)
-            .await
+        alert.ok_or_else(|| Error::missing("alert", id))
     }
 
-    pub async fn alerts(&self, filter: &AlertFilter) -> Result<AlertPage> {
-        let sql = select!(
-            "WHERE a.id < ?1 AND (?2 IS NULL OR state = ?2 OR ?2 = 'open' AND state IN ('provisional', 'confirmed')) ORDER BY a.id DESC LIMIT ?3"
-        );
-        let size = page_size(filter.limit);
-        let mut rows: Vec<Alert> = query_as(sql)
-            .bind(filter.before.map_or(i64::MAX, |id| id.0))
-            .bind(&filter.state)
-            .bind(size + 1)
+    /// Fetches the newest `most` alerts before an id, without their series. They are in one of
+    /// `states`, if those are given.
+    pub(super) async fn alerts(
+        &self,
+        states: Option<&[AlertState]>,
+        before: Option<AlertId>,
+        most: u32,
+    ) -> Result<Vec<Alert>> {
+        let sql = "
+            SELECT a.id, a.kind, a.state, m.name AS machine, a.track, a.experiment, a.at,
+                a.previous, a.causes,
+                (SELECT count(*) FROM experiments WHERE alert = a.id) AS reruns
+            FROM alerts a CROSS JOIN machines m ON m.id = a.machine
+            WHERE a.id < ?1 AND (?2 IS NULL OR a.state IN (SELECT value FROM json_each(?2)))
+            ORDER BY a.id DESC
+            LIMIT ?3";
+        Ok(query_as(sql)
+            .bind(before.unwrap_or(AlertId(i64::MAX)))
+            .bind(states.map(Json))
+            .bind(most)
             .fetch_all(&self.database.readers)
-            .await?;
-        let (next, mut alerts) = (page(&mut rows, size, |last| last.id), Vec::new());
-        for alert in rows {
-            alerts.push(self.with_series(alert).await?);
-        }
-        Ok(AlertPage { alerts, next })
+            .await?)
     }
 
-    async fn with_series(&self, alert: Alert) -> Result<Alert> {
-        let sql = "SELECT series, label, metric, unit, state, change, detail FROM alert_series JOIN series s ON s.id = series WHERE alert = ? ORDER BY series";
-        let series: Vec<AlertSeries> = query_as(sql)
-            .bind(alert.id)
+    pub(super) async fn series_of_alert(&self, alert: AlertId) -> Result<Vec<AlertSeries>> {
+        let sql = "
+            SELECT x.series, s.label, s.metric, s.unit, x.state, x.change, x.detail
+            FROM alert_series x JOIN series s ON s.id = x.series
+            WHERE x.alert = ?
+            ORDER BY x.series";
+        Ok(query_as(sql)
+            .bind(alert)
             .fetch_all(&self.database.readers)
-            .await?;
-        Ok(alert.with_series(series))
+            .await?)
     }
 }

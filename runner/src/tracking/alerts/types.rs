@@ -5,12 +5,22 @@ use utoipa::{IntoParams, ToSchema};
 
 use crate::base::ids::{AlertId, ExperimentId, SeriesId};
 use crate::base::moment::Moment;
-use crate::base::units::quantity;
-use crate::report::{Difference, change};
+use crate::report::Difference;
 use crate::tracking::detect::Change;
 
+/// Where an alert stands.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, sqlx::Type, strum::Display,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    sqlx::Type,
+    strum::Display,
+    strum::EnumString,
 )]
 #[serde(rename_all = "snake_case")]
 #[sqlx(rename_all = "snake_case")]
@@ -18,6 +28,7 @@ use crate::tracking::detect::Change;
 pub enum AlertState {
     /// Suspected, and being run again.
     Provisional,
+    /// It has been shown to hold, and the webhooks are told.
     Confirmed,
     /// The re-runs did not show it.
     Dismissed,
@@ -27,10 +38,24 @@ pub enum AlertState {
     Accepted,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, sqlx::Type)]
+impl AlertState {
+    /// The states of an alert that still wants attention.
+    pub const OPEN: [Self; 2] = [Self::Provisional, Self::Confirmed];
+
+    pub fn is_open(self) -> bool {
+        Self::OPEN.contains(&self)
+    }
+}
+
+/// What an alert is about.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, sqlx::Type, strum::Display,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 #[sqlx(rename_all = "snake_case")]
 pub enum AlertKind {
+    /// A series has moved to a new level, for the worse or for the better.
     Change,
     /// A point has started to fail its check.
     Failure,
@@ -38,6 +63,7 @@ pub enum AlertKind {
     Outlier,
 }
 
+/// Something that happened to one or more series of a machine and a track, on one day.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema, sqlx::FromRow)]
 pub struct Alert {
     pub id: AlertId,
@@ -45,88 +71,38 @@ pub struct Alert {
     pub state: AlertState,
     pub machine: String,
     pub track: String,
-    /// The first experiment that shows it, and when that was submitted.
+    /// The first experiment that shows it.
     pub experiment: ExperimentId,
+    /// When that experiment was submitted.
     pub at: Moment,
     /// The experiment before that one.
     pub previous: Option<ExperimentId>,
     /// What differs between those two: the likely causes.
     #[sqlx(json)]
     pub causes: Vec<Difference>,
-    /// The re-runs queued for it so far.
+    /// How many re-runs have been queued for it so far.
     pub reruns: u32,
+    /// What happened to its worst series, in one sentence.
     #[sqlx(skip)]
     pub summary: String,
-    /// The worst first.
+    /// The series that it is about, the worst first.
     #[sqlx(skip)]
     pub series: Vec<AlertSeries>,
 }
 
-impl Alert {
-    /// Orders its series, and sums them up.
-    pub fn with_series(self, mut series: Vec<AlertSeries>) -> Self {
-        let badness = |part: &AlertSeries| part.change.as_ref().and_then(Change::badness);
-        let weight = |part: &AlertSeries| {
-            (
-                part.state != AlertState::Dismissed,
-                badness(part).map_or(0.0, |badness| {
-                    if badness > 1.0 {
-                        1e9 * badness
-                    } else {
-                        badness.recip()
-                    }
-                }),
-            )
-        };
-        series.sort_by(|a, b| {
-            weight(b)
-                .partial_cmp(&weight(a))
-                .unwrap_or(std::cmp::Ordering::Equal)
-        });
-        let Some(worst) = series.first() else {
-            return self;
-        };
-        let what = match (&worst.detail, &worst.change) {
-            (Some(detail), _) => detail.clone(),
-            (_, Some(found)) => {
-                let size = found.badness().map_or(found.direction.to_string(), change);
-                format!(
-                    "{} is {size}, from {} to {}",
-                    worst.metric,
-                    quantity(found.before, &worst.unit),
-                    quantity(found.after, &worst.unit)
-                )
-            }
-            _ => "changed".into(),
-        };
-        let others = series
-            .iter()
-            .skip(1)
-            .filter(|part| part.state != AlertState::Dismissed)
-            .count();
-        let others = if others > 0 {
-            format!(" (and {others} more series)")
-        } else {
-            String::new()
-        };
-        Self {
-            summary: format!("{}: {what}{others}", worst.label),
-            series,
-            ..self
-        }
-    }
-}
-
+/// One series' part in an alert.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema, sqlx::FromRow)]
 pub struct AlertSeries {
     pub series: SeriesId,
     pub label: String,
     pub metric: String,
     pub unit: String,
+    /// Provisional, confirmed or dismissed: what the evidence says about this series.
     pub state: AlertState,
+    /// For a change, the levels before and after it.
     #[sqlx(json)]
     pub change: Option<Change>,
-    /// For a failure or an outlier, what was seen.
+    /// For a failure or an outlier, what is wrong, in words.
     pub detail: Option<String>,
 }
 
@@ -146,10 +122,11 @@ pub struct AlertFilter {
     pub limit: Option<u32>,
 }
 
+/// One page of a list of alerts.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct AlertPage {
     /// The newest first.
     pub alerts: Vec<Alert>,
-    /// `before` for the next page.
+    /// The value of `before` that gives the next page. Null on the last.
     pub next: Option<AlertId>,
 }

@@ -1,3 +1,12 @@
-//! Archives: whole experiments as JSON lines.
+//! Archives: whole experiments as JSON lines, which move history between data folders.
 
-pub use super::imports::{ARCHIVE_START_BYTES, check_archive_start};
+mod destination;
+mod export;
+mod read;
+mod records;
+mod sql;
+
+pub use destination::Destination;
+pub use read::{ARCHIVE_START_BYTES, Reader, check_archive_start};
+pub use records::{ArchivedExperiment, ArchivedLaunch, ArchivedPoint, Record};
+pub use sql::import::{Counts, Source};

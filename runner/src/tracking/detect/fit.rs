@@ -1,10 +1,11 @@
 //! Fits every shape of noise to a history, and weighs what they say by how well each explains it.
 
-use super::noise::Noise;
-use super::posterior::{Hazard, Posterior, infer};
+use super::noise::{Noise, Shape};
+use super::posterior::{Hazard, infer};
 
-/// The changes expected in a window: at first; then this many, plus a share of those found.
+/// The number of changes that a first, rough pass expects in a window.
 const FIRST_GUESS: f64 = 1.0;
+/// The second pass expects this many, plus this share of those that the first has found.
 const ALWAYS_EXPECTED: f64 = 0.48;
 const SHARE_EXPECTED: f64 = 0.5;
 /// What a fit pays, in log evidence, for each change that it expects.
@@ -23,89 +24,112 @@ const EARLY_DISCOUNT: f64 = 0.05;
 /// A slowdown at the end is the one that people look for, and has had no time to prove itself.
 const RECENT_HAZARD: f64 = 0.0094;
 
-/// For each value, the probability that a new level starts with it.
+/// Not quite nothing, which would let the odds between levels overflow.
+const NEVER: Hazard = Hazard {
+    slower: 1e-100,
+    faster: 1e-100,
+};
+const SURELY: Hazard = Hazard {
+    slower: 0.5,
+    faster: 0.5,
+};
+
+/// What one shape of noise makes of a history.
+struct Fit {
+    /// The log of how well it explains the history, with its prior odds.
+    evidence: f64,
+    /// For each value, the probability that a new level starts with it.
+    starts: Vec<f64>,
+}
+
+/// What a first pass over a history finds.
+struct RoughFit {
+    /// The noise around the levels that it found.
+    noise: Noise,
+    /// The number of changes between those levels.
+    changes: f64,
+}
+
+/// Gives for each value the probability that a new level starts with it.
 pub fn start_probabilities(values: &[f64]) -> Vec<f64> {
     let first_guess = hazards(values.len(), FIRST_GUESS);
-    let fit = |(noise, odds)| {
-        let (noise, found) = refit(values, noise, &first_guess);
-        let expected = ALWAYS_EXPECTED + SHARE_EXPECTED * found;
-        let Posterior {
-            evidence, starts, ..
-        } = infer(values, &noise, &hazards(values.len(), expected));
-        (evidence + odds - COST_OF_EXPECTING * expected, starts)
-    };
-    let (evidences, fits): (Vec<f64>, Vec<Vec<f64>>) =
-        Noise::candidates(values).into_iter().map(fit).unzip();
+    let fits: Vec<Fit> = Shape::all(values)
+        .iter()
+        .map(|shape| fit(values, shape, &first_guess))
+        .collect();
+    let evidences: Vec<f64> = fits.iter().map(|fit| fit.evidence).collect();
     let total = log_sum(&evidences);
     let mut starts = vec![0.0; values.len()];
-    for (evidence, fit) in evidences.iter().zip(fits) {
-        let share = (evidence - total).exp();
-        starts
-            .iter_mut()
-            .zip(fit)
-            .for_each(|(sum, start)| *sum += share * start);
+    for fit in fits {
+        let weight = (fit.evidence - total).exp();
+        for (sum, start) in starts.iter_mut().zip(fit.starts) {
+            *sum += weight * start;
+        }
     }
     starts
 }
 
-/// The log of how much likelier the values are with one step, at `start`, than with none.
+/// Gives the log of how much likelier the values are with one step, at `start`, than with none.
 pub fn evidence_of_step(values: &[f64], start: usize) -> f64 {
-    /// Not quite nothing, which would let the odds between levels overflow.
-    const NEVER: Hazard = Hazard {
-        slower: 1e-100,
-        faster: 1e-100,
-    };
-    let none = vec![NEVER; values.len() - 1];
-    let mut one = none.clone();
-    one[start - 1] = Hazard {
-        slower: 0.5,
-        faster: 0.5,
-    };
-    let candidates = Noise::candidates(values);
-    let evidence = |hazards: &[Hazard]| {
-        let of_shape = |&(noise, odds): &(Noise, f64)| {
-            infer(values, &refit(values, noise, hazards).0, hazards).evidence + odds
-        };
-        log_sum(&candidates.iter().map(of_shape).collect::<Vec<_>>())
-    };
-    evidence(&one) - evidence(&none)
+    let no_step = vec![NEVER; values.len() - 1];
+    let mut one_step = no_step.clone();
+    one_step[start - 1] = SURELY;
+    let shapes = Shape::all(values);
+    evidence_of(values, &shapes, &one_step) - evidence_of(values, &shapes, &no_step)
 }
 
-/// The noise around the levels that a rough pass finds, and the number of changes between them.
-fn refit(values: &[f64], noise: Noise, hazards: &[Hazard]) -> (Noise, f64) {
-    let rough = infer(values, &noise, hazards);
-    let found: f64 = rough.starts.iter().sum();
-    (noise.refitted(&rough.departures, 1.0 + found), found)
+/// Gives the log of how likely the values are under these hazards, over all shapes of noise.
+fn evidence_of(values: &[f64], shapes: &[Shape], hazards: &[Hazard]) -> f64 {
+    let of_shape = |shape: &Shape| {
+        let noise = rough_fit(values, shape.noise, hazards).noise;
+        infer(values, &noise, hazards).evidence + shape.prior_odds
+    };
+    let evidences: Vec<f64> = shapes.iter().map(of_shape).collect();
+    log_sum(&evidences)
 }
 
+fn fit(values: &[f64], shape: &Shape, first_guess: &[Hazard]) -> Fit {
+    let rough = rough_fit(values, shape.noise, first_guess);
+    let expected = ALWAYS_EXPECTED + SHARE_EXPECTED * rough.changes;
+    let posterior = infer(values, &rough.noise, &hazards(values.len(), expected));
+    Fit {
+        evidence: posterior.evidence + shape.prior_odds - COST_OF_EXPECTING * expected,
+        starts: posterior.starts,
+    }
+}
+
+fn rough_fit(values: &[f64], noise: Noise, hazards: &[Hazard]) -> RoughFit {
+    let posterior = infer(values, &noise, hazards);
+    let changes: f64 = posterior.starts.iter().sum();
+    RoughFit {
+        noise: noise.refitted(&posterior.departures, 1.0 + changes),
+        changes,
+    }
+}
+
+/// Spreads the `expected` changes over `count` values. The first value has no hazard.
 fn hazards(count: usize, expected: f64) -> Vec<Hazard> {
     let usual = (expected / (count as f64 + PADDING)).min(HIGHEST_HAZARD);
-    let at = |t: usize| {
-        let hazard = if t < EDGE {
+    let hazard_at = |index: usize| {
+        let is_early = index < EDGE;
+        let is_recent = !is_early && index + EDGE >= count;
+        let either_way = if is_early {
             usual * EARLY_DISCOUNT
         } else {
             usual
         };
-        let recent = if t >= EDGE && t + EDGE >= count {
-            RECENT_HAZARD
-        } else {
-            0.0
-        };
+        let recent_slowdown = if is_recent { RECENT_HAZARD } else { 0.0 };
         Hazard {
-            slower: hazard * SLOWER_SHARE + recent,
-            faster: hazard * (1.0 - SLOWER_SHARE),
+            slower: either_way * SLOWER_SHARE + recent_slowdown,
+            faster: either_way * (1.0 - SLOWER_SHARE),
         }
     };
-    (1..count).map(at).collect()
+    (1..count).map(hazard_at).collect()
 }
 
-/// The log of a sum, from the logs of its terms.
+/// Gives the log of a sum, from the logs of its terms.
 fn log_sum(logs: &[f64]) -> f64 {
     let largest = logs.iter().copied().fold(f64::MIN, f64::max);
-    largest
-        + logs
-            .iter()
-            .map(|log| (log - largest).exp())
-            .sum::<f64>()
-            .ln()
+    let sum_over_largest: f64 = logs.iter().map(|log| (log - largest).exp()).sum();
+    largest + sum_over_largest.ln()
 }

@@ -15,43 +15,71 @@ const COMPANY_SIGMAS: f64 = 3.0;
 /// A cell with this many values holds two levels, with four times as many three, and so on.
 const CROWD: f64 = 9.0;
 
+/// One level that a history may be at.
 pub struct Level {
     pub value: f64,
     /// The range of levels that this one stands for.
     pub width: f64,
 }
 
-/// Levels lie only where values do, so a large step costs a small one no resolution, and closer
-/// together where values are many, since those pin a level down more exactly.
+/// Chooses the levels to try, the lowest first.
+///
+/// Levels lie only where values do, so a large step costs a small one no resolution. They lie
+/// closer together where values are many, since those pin a level down more exactly.
 pub fn grid(values: &[f64], noise: &Noise) -> Vec<Level> {
-    let near = COMPANY_SIGMAS * noise.sigma + noise.second_gap;
-    // The newest value may yet get company.
-    let is_near_next = |t: usize| {
-        values
-            .get(t + 1)
-            .is_none_or(|next| (next - values[t]).abs() < near)
-    };
-    let has_company = |&t: &usize| is_near_next(t) || t > 0 && is_near_next(t - 1);
-    let mut sorted: Vec<f64> = (0..values.len())
-        .filter(has_company)
-        .map(|t| values[t])
-        .collect();
+    let mut sorted = without_strays(values, noise);
     sorted.sort_unstable_by(f64::total_cmp);
-
-    let number = |value: f64, cell: f64| ((value - sorted[0]) / cell + 0.5) as u64;
-    let cells = |cell: f64| sorted.chunk_by(move |a, b| number(*a, cell) == number(*b, cell));
-    let mut cell = CELL_SIGMAS * noise.sigma;
-    while cells(cell).count() > CELLS {
-        cell *= COARSENING;
+    let mut cells = Cells {
+        lowest: sorted[0],
+        width: CELL_SIGMAS * noise.sigma,
+    };
+    while cells.group(&sorted).count() > CELLS {
+        cells.width *= COARSENING;
     }
-    let split = |members: &[f64]| {
+    cells
+        .group(&sorted)
+        .flat_map(|members| cells.levels(members))
+        .collect()
+}
+
+/// Gives the values that have a neighbour close to them, and the newest, which may yet get one.
+fn without_strays(values: &[f64], noise: &Noise) -> Vec<f64> {
+    let near = COMPANY_SIGMAS * noise.sigma + noise.second_gap;
+    let is_near_next = |index: usize| {
+        let next = values.get(index + 1);
+        next.is_none_or(|next| (next - values[index]).abs() < near)
+    };
+    (0..values.len())
+        .filter(|&index| is_near_next(index) || (index > 0 && is_near_next(index - 1)))
+        .map(|index| values[index])
+        .collect()
+}
+
+/// Cells of one width, of which the first is centred on the lowest value.
+#[derive(Clone, Copy)]
+struct Cells {
+    lowest: f64,
+    width: f64,
+}
+
+impl Cells {
+    fn number_of(self, value: f64) -> u64 {
+        ((value - self.lowest) / self.width + 0.5) as u64
+    }
+
+    /// Gives the members of each cell that has any.
+    fn group(self, sorted: &[f64]) -> impl Iterator<Item = &[f64]> {
+        sorted.chunk_by(move |a, b| self.number_of(*a) == self.number_of(*b))
+    }
+
+    /// Splits the cell of these members into levels.
+    fn levels(self, members: &[f64]) -> impl Iterator<Item = Level> {
         let parts = (members.len() as f64 / CROWD).sqrt() as usize + 1;
-        let bottom = sorted[0] + (number(members[0], cell) as f64 - 0.5) * cell;
-        let width = cell / parts as f64;
+        let bottom = self.lowest + (self.number_of(members[0]) as f64 - 0.5) * self.width;
+        let width = self.width / parts as f64;
         (0..parts).map(move |part| Level {
             value: bottom + (part as f64 + 0.5) * width,
             width,
         })
-    };
-    cells(cell).flat_map(split).collect()
+    }
 }

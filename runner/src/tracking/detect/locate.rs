@@ -11,47 +11,55 @@ const MARGIN: usize = 100;
 const NEAR: usize = 5;
 /// Probability within this many values of a peak is taken to belong to the same change.
 const FAR: usize = 14;
-/// A peak is a change if it is this probable that one lies near it, and this that one is about.
+/// A peak is a change if one lies within [`NEAR`] of its place with the first of these
+/// probabilities, and within [`FAR`] of the peak with the second.
 const SURE_NEAR: f64 = 0.28;
 const SURE_FAR: f64 = 0.47;
 /// Lower peaks are not looked at.
 const LOWEST_PEAK: f64 = 0.02;
 
-/// The index of the first value of each level but the first. `values` are logs, slower upwards.
-pub fn locate(values: &[f64]) -> Vec<usize> {
-    let count = values.len();
+/// The part of one change's probability that lies at one place.
+struct Share {
+    place: usize,
+    probability: f64,
+}
+
+/// Gives the index of the first value of each level but the first. `logs` have slower upwards.
+pub fn locate(logs: &[f64]) -> Vec<usize> {
+    let count = logs.len();
     let windows = count.div_ceil(WINDOW);
     let mut starts = Vec::with_capacity(count);
     for window in 0..windows {
-        let (from, to) = (count * window / windows, count * (window + 1) / windows);
-        let (first, last) = (from.saturating_sub(MARGIN), (to + MARGIN).min(count));
-        starts.extend(&start_probabilities(&values[first..last])[from - first..to - first]);
+        let from = count * window / windows;
+        let to = count * (window + 1) / windows;
+        let with_margins = from.saturating_sub(MARGIN)..(to + MARGIN).min(count);
+        let offset = with_margins.start;
+        let probabilities = start_probabilities(&logs[with_margins]);
+        starts.extend(&probabilities[from - offset..to - offset]);
     }
-    peaks(starts)
+    likely_places(starts)
 }
 
-/// Takes the likely changes out of `starts`, the sharpest first.
-fn peaks(mut starts: Vec<f64>) -> Vec<usize> {
-    let mut order: Vec<usize> = (1..starts.len())
-        .filter(|&t| starts[t] > LOWEST_PEAK)
+/// Takes the likely changes out of the probabilities in `starts`, the highest peak first.
+fn likely_places(mut starts: Vec<f64>) -> Vec<usize> {
+    let mut peaks: Vec<usize> = (1..starts.len())
+        .filter(|&place| starts[place] > LOWEST_PEAK)
         .collect();
-    order.sort_by(|a, b| starts[*b].total_cmp(&starts[*a]));
+    peaks.sort_by(|a, b| starts[*b].total_cmp(&starts[*a]));
     let mut places = Vec::new();
-    for peak in order {
+    for peak in peaks {
+        // A higher peak nearby may have used this one up.
         if starts[peak] <= LOWEST_PEAK {
             continue;
         }
-        let shares = gather(&starts, peak);
-        let within = |centre: usize, reach: usize| -> f64 {
-            shares
-                .iter()
-                .filter(|(t, _)| t.abs_diff(centre) <= reach)
-                .map(|share| share.1)
-                .sum()
-        };
+        let shares = shares_around(&starts, peak);
         let place = middle(&shares);
-        if within(place, NEAR) >= SURE_NEAR && within(peak, FAR) >= SURE_FAR {
-            shares.iter().for_each(|&(t, share)| starts[t] -= share);
+        if probability_within(&shares, place, NEAR) >= SURE_NEAR
+            && probability_within(&shares, peak, FAR) >= SURE_FAR
+        {
+            for share in &shares {
+                starts[share.place] -= share.probability;
+            }
             places.push(place);
         }
     }
@@ -60,28 +68,39 @@ fn peaks(mut starts: Vec<f64>) -> Vec<usize> {
     places
 }
 
-/// The probability around a peak, the nearest first and up to one change's worth, by place.
-fn gather(starts: &[f64], peak: usize) -> Vec<(usize, f64)> {
-    let mut around: Vec<usize> =
+/// Gathers up to one change's worth of probability around a peak, taking the nearest first.
+/// The shares are given in the order of their places.
+fn shares_around(starts: &[f64], peak: usize) -> Vec<Share> {
+    let mut nearby: Vec<usize> =
         (peak.saturating_sub(FAR)..starts.len().min(peak + FAR + 1)).collect();
-    around.sort_by_key(|t| t.abs_diff(peak));
-    let mut left = 1.0;
-    let take = |t: usize| {
-        let share = starts[t].min(left);
-        left -= share;
-        (t, share)
-    };
-    let mut shares: Vec<_> = around.into_iter().map(take).collect();
-    shares.sort_by_key(|share| share.0);
+    nearby.sort_by_key(|place| place.abs_diff(peak));
+    let mut still_wanted = 1.0;
+    let mut shares = Vec::with_capacity(nearby.len());
+    for place in nearby {
+        let probability = starts[place].min(still_wanted);
+        still_wanted -= probability;
+        shares.push(Share { place, probability });
+    }
+    shares.sort_by_key(|share| share.place);
     shares
 }
 
-/// The place with half of the probability on either side.
-fn middle(shares: &[(usize, f64)]) -> usize {
-    let mut left = shares.iter().map(|share| share.1).sum::<f64>() / 2.0;
-    let is_before = |share: &&(usize, f64)| {
-        left -= share.1;
-        left > 0.0
-    };
-    shares[shares.iter().take_while(is_before).count()].0
+fn probability_within(shares: &[Share], centre: usize, reach: usize) -> f64 {
+    shares
+        .iter()
+        .filter(|share| share.place.abs_diff(centre) <= reach)
+        .map(|share| share.probability)
+        .sum()
+}
+
+/// Gives the place that has half of the probability on either side.
+fn middle(shares: &[Share]) -> usize {
+    let total: f64 = shares.iter().map(|share| share.probability).sum();
+    let mut to_half = total / 2.0;
+    let mut index = 0;
+    while to_half - shares[index].probability > 0.0 {
+        to_half -= shares[index].probability;
+        index += 1;
+    }
+    shares[index].place
 }

@@ -1,6 +1,8 @@
 //! The shapes that a history's noise can take, on the log scale with slower upwards.
 
-use super::{jumps, quantile};
+use std::ops::RangeInclusive;
+
+use super::values::{jumps, quantile};
 use crate::stats::MEDIAN_JUMP;
 
 /// No spread is taken to be below this, so that a very steady series is not thought exact.
@@ -24,8 +26,8 @@ const MODE_SIGMA: f64 = 0.5;
 const MODE_GAP: f64 = 1.9;
 const MODE_SHARE: f64 = 0.3;
 /// Beyond these bounds it would be part of the bell, strays, or another level.
-const MODE_SHARES: (f64, f64) = (0.1, 0.6);
-const MODE_GAP_SIGMAS: (f64, f64) = (2.0, 10.0);
+const MODE_SHARES: RangeInclusive<f64> = 0.1..=0.6;
+const MODE_GAP_SIGMAS: RangeInclusive<f64> = 2.0..=10.0;
 
 /// The autocorrelations that are tried.
 const MEMORIES: [f64; 3] = [0.35, 0.6, 0.8];
@@ -57,15 +59,35 @@ pub struct Noise {
     pub reach: f64,
 }
 
-impl Noise {
-    /// The shapes that fitting starts from, each with the log of its prior odds.
+/// A noise that fitting starts from.
+pub struct Shape {
+    pub noise: Noise,
+    /// The log of its prior odds against plain noise.
+    pub prior_odds: f64,
+}
+
+/// The density of one surprise under each part of a noise.
+struct Parts {
+    bell: f64,
+    second_mode: f64,
+    strays: f64,
+}
+
+impl Parts {
+    fn total(&self) -> f64 {
+        self.bell + self.second_mode + self.strays
+    }
+}
+
+impl Shape {
+    /// Gives the shapes to try on these values: plain noise, two modes, and several drifts.
     ///
     /// Their scales come from jumps between neighbours, which steps hardly disturb.
-    pub fn candidates(values: &[f64]) -> Vec<(Self, f64)> {
+    pub fn all(values: &[f64]) -> Vec<Self> {
         let jumps = jumps(values);
         let sigma = (quantile(&jumps, 0.5) / MEDIAN_JUMP).max(FLOOR);
         let both_modes = (quantile(&jumps, LONG_JUMP_SHARE) / LONG_JUMP).max(FLOOR);
-        let plain = Self {
+        let plain = Noise {
             sigma,
             memory: 0.0,
             second_share: 0.0,
@@ -74,29 +96,39 @@ impl Noise {
             strays_below: STRAYS_BELOW,
             reach: REACH + REACH_SIGMAS * sigma,
         };
-        let two_modes = Self {
+        let two_modes = Noise {
             sigma: (MODE_SIGMA * both_modes).max(FLOOR),
             second_share: MODE_SHARE,
             second_gap: MODE_GAP * both_modes,
             ..plain
         };
-        let drifting = MEMORIES.map(|memory| {
-            (
-                Self {
-                    sigma: sigma * (1.0 + memory).sqrt(),
-                    memory,
-                    ..plain
-                },
-                ODDS_OF_MEMORY,
-            )
-        });
-        [(plain, 0.0), (two_modes, ODDS_OF_MODES)]
-            .into_iter()
-            .chain(drifting)
-            .collect()
+        let mut shapes = vec![
+            Self {
+                noise: plain,
+                prior_odds: 0.0,
+            },
+            Self {
+                noise: two_modes,
+                prior_odds: ODDS_OF_MODES,
+            },
+        ];
+        for memory in MEMORIES {
+            let drifting = Noise {
+                sigma: sigma * (1.0 + memory).sqrt(),
+                memory,
+                ..plain
+            };
+            shapes.push(Self {
+                noise: drifting,
+                prior_odds: ODDS_OF_MEMORY,
+            });
+        }
+        shapes
     }
+}
 
-    /// What a departure from the level predicts of the next one.
+impl Noise {
+    /// Gives what a departure from the level predicts of the next one.
     pub fn carried(&self, departure: f64) -> f64 {
         let is_usual =
             departure.powi(2) * (1.0 - self.memory.powi(2)) < (STRAY_SIGMAS * self.sigma).powi(2);
@@ -107,13 +139,13 @@ impl Noise {
         }
     }
 
-    /// The densities of a surprise under the bell, the second mode and straying.
-    fn parts(&self, surprise: f64) -> [f64; 3] {
+    /// A surprise is what is left of a departure once the part that was carried over is taken off.
+    fn parts(&self, surprise: f64) -> Parts {
         let usual = 1.0 - self.strays_above - self.strays_below;
         let height = usual / (std::f64::consts::TAU.sqrt() * self.sigma);
-        let bell = |share: f64, off: f64| {
+        let bell = |share: f64, offset: f64| {
             if share > 0.0 {
-                share * height * (-0.5 * (off / self.sigma).powi(2)).exp()
+                share * height * (-0.5 * (offset / self.sigma).powi(2)).exp()
             } else {
                 0.0
             }
@@ -123,14 +155,14 @@ impl Noise {
         } else {
             self.strays_below
         };
-        [
-            bell(1.0 - self.second_share, surprise),
-            bell(self.second_share, surprise - self.second_gap),
-            strays / self.reach,
-        ]
+        Parts {
+            bell: bell(1.0 - self.second_share, surprise),
+            second_mode: bell(self.second_share, surprise - self.second_gap),
+            strays: strays / self.reach,
+        }
     }
 
-    /// The same shape, fitted to the values' departures from so many fitted `levels`.
+    /// Fits this shape to the values' departures from their levels, which number `levels`.
     pub fn refitted(self, departures: &[f64], levels: f64) -> Self {
         let mut surprises = departures.to_vec();
         for (surprise, before) in surprises[1..].iter_mut().zip(departures) {
@@ -141,28 +173,32 @@ impl Noise {
 
     /// Shares each surprise out among the parts, then fits each part to its share.
     fn improved(mut self, surprises: &[f64], levels: f64) -> Self {
-        let (mut first, mut second) = (Moments::default(), Moments::default());
-        let (mut above, mut below) = (STRAYS_ABOVE * STRAYS_BELIEF, STRAYS_BELOW * STRAYS_BELIEF);
+        let mut bell = Moments::default();
+        let mut second_mode = Moments::default();
+        let mut strays_above = STRAYS_ABOVE * STRAYS_BELIEF;
+        let mut strays_below = STRAYS_BELOW * STRAYS_BELIEF;
         for &surprise in surprises {
-            let [in_first, in_second, astray] = self.parts(surprise);
-            let total = in_first + in_second + astray;
-            first.add(surprise, in_first / total);
-            second.add(surprise, in_second / total);
-            *(if surprise > 0.0 {
-                &mut above
+            let parts = self.parts(surprise);
+            let total = parts.total();
+            bell.add(surprise, parts.bell / total);
+            second_mode.add(surprise, parts.second_mode / total);
+            if surprise > 0.0 {
+                strays_above += parts.strays / total;
             } else {
-                &mut below
-            }) += astray / total;
+                strays_below += parts.strays / total;
+            }
         }
-        let usual = first.weight + second.weight;
-        let variance = (first.scatter() + second.scatter()) / (usual - levels).max(1.0);
+
+        let usual = bell.weight + second_mode.weight;
+        let variance = (bell.scatter() + second_mode.scatter()) / (usual - levels).max(1.0);
         self.sigma = variance.sqrt().max(FLOOR);
-        [self.strays_above, self.strays_below] =
-            [above, below].map(|strays| strays / (surprises.len() as f64 + STRAYS_BELIEF));
+        let count_with_belief = surprises.len() as f64 + STRAYS_BELIEF;
+        self.strays_above = strays_above / count_with_belief;
+        self.strays_below = strays_below / count_with_belief;
         if self.second_share > 0.0 {
-            let gap = (second.mean() - first.mean()) / self.sigma;
-            self.second_gap = gap.clamp(MODE_GAP_SIGMAS.0, MODE_GAP_SIGMAS.1) * self.sigma;
-            self.second_share = (second.weight / (usual + 1.0)).clamp(MODE_SHARES.0, MODE_SHARES.1);
+            let gap_sigmas = (second_mode.mean() - bell.mean()) / self.sigma;
+            self.second_gap = clamp(gap_sigmas, MODE_GAP_SIGMAS) * self.sigma;
+            self.second_share = clamp(second_mode.weight / (usual + 1.0), MODE_SHARES);
         }
         self
     }
@@ -171,15 +207,20 @@ impl Noise {
         /// Past so many standard deviations only strays are left, whose density is flat.
         const TAIL: f64 = 6.0;
         const ENTRIES_PER_SIGMA: f64 = 10.0;
-        let (start, step) = (-TAIL * self.sigma, self.sigma / ENTRIES_PER_SIGMA);
-        let last = ((self.second_gap - 2.0 * start) / step) as usize;
-        let table = (0..=last).map(|i| self.parts(start + (i as f64 + 0.5) * step).iter().sum());
+        let start = -TAIL * self.sigma;
+        let step = self.sigma / ENTRIES_PER_SIGMA;
+        let last_entry = ((self.second_gap - 2.0 * start) / step) as usize;
+        let density_at = |entry: usize| self.parts(start + (entry as f64 + 0.5) * step).total();
         Density {
             start,
             per_step: step.recip(),
-            table: table.collect(),
+            table: (0..=last_entry).map(density_at).collect(),
         }
     }
+}
+
+fn clamp(value: f64, bounds: RangeInclusive<f64>) -> f64 {
+    value.clamp(*bounds.start(), *bounds.end())
 }
 
 /// A noise's density as a table, since it is wanted for every value at every level.
@@ -197,6 +238,7 @@ impl Density {
     }
 }
 
+/// The running sums of weighted values.
 #[derive(Default)]
 struct Moments {
     weight: f64,
@@ -215,6 +257,7 @@ impl Moments {
         self.sum / self.weight.max(f64::EPSILON)
     }
 
+    /// Gives the weighted sum of the squared distances from the mean.
     fn scatter(&self) -> f64 {
         (self.squares - self.sum * self.mean()).max(0.0)
     }

@@ -1,6 +1,11 @@
 //! Drops changes that are real enough to the model, but not worth anyone's attention.
 
-use super::{jumps, quantile};
+use std::ops::Range;
+
+use itertools::Itertools;
+
+use super::change::Direction;
+use super::values::{jumps, levels, quantile};
 
 /// The values on each side of a change that it is judged by.
 const SIDE: usize = 125;
@@ -26,67 +31,96 @@ const CALM_JUMPS: f64 = 4.4;
 /// A step between two restless sides needs to be larger by so many times the lesser restlessness.
 const IF_RESTLESS: f64 = 3.9;
 
-/// `values` are logs, slower upwards, and `places` are in order.
+/// Drops the changes at `places` whose steps are too small for the lengths of their levels.
+/// `logs` have slower upwards, and `places` are in order.
 ///
 /// Dropping a change joins two levels and may strengthen its neighbours, so these wait a round.
-pub fn prune(values: &[f64], mut places: Vec<usize>) -> Vec<usize> {
-    let calm = CALM_JUMPS * quantile(&jumps(values), 0.5);
+pub fn prune(logs: &[f64], mut places: Vec<usize>) -> Vec<usize> {
+    let calm_spread = CALM_JUMPS * quantile(&jumps(logs), 0.5);
     loop {
-        let strengths = strengths(values, &places, calm);
-        let is_weakest = |i: usize| {
-            strengths[i] < 1.0
-                && (i == 0 || strengths[i] < strengths[i - 1])
-                && strengths
-                    .get(i + 1)
-                    .is_none_or(|&next| strengths[i] <= next)
-        };
-        places = (0..places.len())
-            .filter(|&i| !is_weakest(i))
-            .map(|i| places[i])
+        let strengths = strengths(logs, &places, calm_spread);
+        let kept: Vec<usize> = (0..places.len())
+            .filter(|&change| !is_weak_and_weaker_than_neighbours(&strengths, change))
+            .map(|change| places[change])
             .collect();
-        if places.len() == strengths.len() {
-            return places;
+        if kept.len() == places.len() {
+            return kept;
         }
+        places = kept;
     }
 }
 
-/// Each change's step over the step that it needs.
-fn strengths(values: &[f64], places: &[usize], calm: f64) -> Vec<f64> {
-    let bounds = [&[0], places, &[values.len()]].concat();
-    let measure = |at: &[usize]| {
-        let before = Side::of(&values[at[0].max(at[1].saturating_sub(SIDE))..at[1]]);
-        let after = Side::of(&values[at[1]..at[2].min(at[1] + SIDE)]);
-        (
-            after.level - before.level,
-            (before.spread.min(after.spread) - calm).max(0.0),
-        )
-    };
-    let (steps, restlessness): (Vec<f64>, Vec<f64>) = bounds.windows(3).map(measure).unzip();
-    let for_level = |i: usize| {
-        let into = i.checked_sub(1).map(|before| steps[before]);
-        for_brevity(bounds[i + 1] - bounds[i], into, steps.get(i).copied())
-    };
-    let needed = |i: usize| {
-        SMALLEST_STEP + for_level(i).max(for_level(i + 1)) + IF_RESTLESS * restlessness[i]
-    };
-    (0..steps.len())
-        .map(|i| steps[i].abs() / needed(i))
-        .collect()
+fn is_weak_and_weaker_than_neighbours(strengths: &[f64], change: usize) -> bool {
+    let strength = strengths[change];
+    let previous = strengths[..change].last();
+    let next = strengths.get(change + 1);
+    strength < 1.0
+        && previous.is_none_or(|&previous| strength < previous)
+        && next.is_none_or(|&next| strength <= next)
 }
 
-/// How much larger the steps `into` and `out` of a level of this length must be.
-fn for_brevity(length: usize, into: Option<f64>, out: Option<f64>) -> f64 {
-    let is_slower = |step: f64| step > 0.0;
-    let per_value = match (into.map(is_slower), out.map(is_slower)) {
+/// Gives each change's step over the step that it needs.
+fn strengths(logs: &[f64], places: &[usize], calm_spread: f64) -> Vec<f64> {
+    let levels: Vec<Range<usize>> = levels(places, logs.len()).collect();
+    let steps: Vec<Step> = levels
+        .iter()
+        .tuple_windows()
+        .map(|(before, after)| {
+            Step::between(&logs[before.clone()], &logs[after.clone()], calm_spread)
+        })
+        .collect();
+    let extra_for_level = |level: usize| {
+        let step_in = steps[..level].last();
+        extra_for_brevity(levels[level].len(), step_in, steps.get(level))
+    };
+    let strength = |(change, step): (usize, &Step)| {
+        let for_brevity = extra_for_level(change).max(extra_for_level(change + 1));
+        let needed = SMALLEST_STEP + for_brevity + IF_RESTLESS * step.restlessness;
+        step.size.abs() / needed
+    };
+    steps.iter().enumerate().map(strength).collect()
+}
+
+/// Gives how much larger the steps into and out of a level of this length must be.
+fn extra_for_brevity(length: usize, step_in: Option<&Step>, step_out: Option<&Step>) -> f64 {
+    use Direction::{Faster, Slower};
+    let per_value = match (step_in.map(Step::direction), step_out.map(Step::direction)) {
         (_, Some(_)) if length < SHORTEST_LEVEL => f64::INFINITY,
-        (Some(false), Some(true) | None) => IF_FAST_SPELL / length as f64,
-        (Some(true), Some(false)) => IF_SLOW_SPELL,
+        (Some(Faster), Some(Slower) | None) => IF_FAST_SPELL / length as f64,
+        (Some(Slower), Some(Faster)) => IF_SLOW_SPELL,
         (_, Some(_)) => IF_PAST,
         (_, None) => IF_NEWEST,
     };
     per_value / length as f64
 }
 
+/// The step between two neighbouring levels.
+struct Step {
+    size: f64,
+    /// By how much the spread of the calmer side exceeds that of a calm one.
+    restlessness: f64,
+}
+
+impl Step {
+    fn between(before: &[f64], after: &[f64], calm_spread: f64) -> Self {
+        let before = Side::of(&before[before.len().saturating_sub(SIDE)..]);
+        let after = Side::of(&after[..after.len().min(SIDE)]);
+        Self {
+            size: after.level - before.level,
+            restlessness: (before.spread.min(after.spread) - calm_spread).max(0.0),
+        }
+    }
+
+    fn direction(&self) -> Direction {
+        if self.size > 0.0 {
+            Direction::Slower
+        } else {
+            Direction::Faster
+        }
+    }
+}
+
+/// The values on one side of a step.
 struct Side {
     level: f64,
     spread: f64,

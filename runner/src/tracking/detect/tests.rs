@@ -10,7 +10,8 @@ struct Machine {
     /// The share of runs that take up to three times as long.
     strays: f64,
     /// The share of runs in a slower mode, and how much slower that is.
-    second_mode: (f64, f64),
+    slow_share: f64,
+    slow_gap: f64,
     /// How much of a run's noise the next one inherits.
     memory: f64,
     drift: f64,
@@ -23,7 +24,8 @@ impl Machine {
             draws,
             sigma,
             strays: 0.0,
-            second_mode: (0.0, 0.0),
+            slow_share: 0.0,
+            slow_gap: 0.0,
             memory: 0.0,
             drift: 0.0,
         }
@@ -37,10 +39,8 @@ impl Machine {
         match seed % 4 {
             1 => machine.strays = draws.between(0.02, 0.1),
             2 => {
-                machine.second_mode = (
-                    draws.between(0.15, 0.5),
-                    draws.between(3.0, 6.0) * machine.sigma,
-                )
+                machine.slow_share = draws.between(0.15, 0.5);
+                machine.slow_gap = draws.between(3.0, 6.0) * machine.sigma;
             }
             3 => machine.memory = draws.between(0.3, 0.8),
             _ => {}
@@ -51,8 +51,8 @@ impl Machine {
     fn run(&mut self, level: f64) -> f64 {
         let news = (1.0 - self.memory.powi(2)).sqrt() * self.sigma * self.draws.normal();
         self.drift = self.memory * self.drift + news;
-        let mode = if self.draws.chance(self.second_mode.0) {
-            self.second_mode.1
+        let mode = if self.draws.chance(self.slow_share) {
+            self.slow_gap
         } else {
             0.0
         };
@@ -73,7 +73,8 @@ impl Machine {
 
     /// Goes run by run as the service does. Gives the run of the first confirmed alert, if any.
     fn replay(&mut self, levels: &[(usize, f64)], reruns: &mut usize) -> Option<usize> {
-        let (mut values, mut dismissed) = (Vec::new(), Vec::new());
+        let mut values = Vec::new();
+        let mut dismissed = Vec::new();
         for (run, level) in spread_out(levels).into_iter().enumerate() {
             values.push(self.run(level));
             let Some(start) = suspect(&values, Better::Lower) else {
@@ -81,7 +82,7 @@ impl Machine {
             };
             if dismissed
                 .iter()
-                .any(|&(place, when)| place == start && run < when + RUNS_AFTER_DISMISSAL)
+                .any(|&(place, when)| place == start && run < when + OBSERVATIONS_AFTER_DISMISSAL)
             {
                 continue;
             }
@@ -176,8 +177,10 @@ fn a_step_from_zero_has_no_ratio() {
         .into_iter()
         .map(Some)
         .collect();
-    let found = changes(&history, Better::Lower);
-    assert_eq!((found.len(), found[0].index, found[0].ratio), (1, 20, None));
+    let [change] = &changes(&history, Better::Lower)[..] else {
+        panic!("not one change")
+    };
+    assert_eq!((change.index, change.ratio), (20, None));
 }
 
 #[test]
@@ -207,9 +210,9 @@ fn values_of_any_size_give_changes_in_order() {
             }
         };
         let values: Vec<f64> = (0..seed % 40).map(&mut next).collect();
-        let found = indices(&values.iter().copied().map(Some).collect::<Vec<_>>());
+        let places = indices(&values.iter().copied().map(Some).collect::<Vec<_>>());
         assert!(
-            found.is_sorted_by(|a, b| a < b) && !found.contains(&0),
+            places.is_sorted_by(|a, b| a < b) && !places.contains(&0),
             "{values:?}"
         );
         if let Some(start) = suspect(&values, Better::Lower) {
@@ -251,7 +254,8 @@ fn a_steady_series_is_suspected_at_its_first_slow_run_however_young() {
 #[test]
 fn replayed_run_by_run_few_false_alerts_are_confirmed() {
     let number = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
-    let (series, runs) = (number("SERIES", 40), number("RUNS", 30));
+    let series = number("SERIES", 40);
+    let runs = number("RUNS", 30);
     let mut reruns = 0;
     let alerted: Vec<u64> = (0..series as u64)
         .filter(|&seed| {

@@ -1,22 +1,55 @@
-//! Machines, and the dated notes about them.
+//! Machines and notes in the database.
 
 use sqlx::{SqliteConnection, query, query_as, query_scalar};
 
-use super::{Machine, Note};
+use super::types::{Machine, Note};
 use crate::base::error::{Error, Result};
 use crate::base::ids::{MachineId, NoteId};
 use crate::base::moment::Moment;
+use crate::queue::sql::machines::ensure;
 use crate::tracking::store::TrackingStore;
 
-async fn named(tx: &mut SqliteConnection, name: &str) -> Result<MachineId> {
-    query_scalar("SELECT id FROM machines WHERE name = ?")
-        .bind(name)
-        .fetch_optional(tx)
+async fn find(tx: &mut SqliteConnection, name: &str) -> Result<Option<MachineId>> {
+    let sql = "SELECT id FROM machines WHERE name = ?";
+    Ok(query_scalar(sql).bind(name).fetch_optional(tx).await?)
+}
+
+/// Gives the id of the machine with this name, which must exist.
+pub async fn id_of(tx: &mut SqliteConnection, name: &str) -> Result<MachineId> {
+    find(tx, name)
         .await?
         .ok_or_else(|| Error::missing("machine", format!("`{name}`")))
 }
 
-/// The same note twice is one note.
+/// Gives a label that stands for the machine with this name. If no machine has the name, it is
+/// taken as a label: that of a machine that has been renamed, or else of a new one.
+pub async fn label_for(tx: &mut SqliteConnection, name: &str) -> Result<String> {
+    let sql = "
+        SELECT l.label
+        FROM machines m JOIN machine_labels l ON l.machine = m.id
+        WHERE m.name = ?
+        ORDER BY l.label <> m.name, l.label
+        LIMIT 1";
+    if let Some(label) = query_scalar(sql)
+        .bind(name)
+        .fetch_optional(&mut *tx)
+        .await?
+    {
+        return Ok(label);
+    }
+    ensure(tx, name).await?;
+    Ok(name.into())
+}
+
+pub async fn name_of_label(tx: &mut SqliteConnection, label: &str) -> Result<String> {
+    let sql = "
+        SELECT m.name
+        FROM machine_labels l JOIN machines m ON m.id = l.machine
+        WHERE l.label = ?";
+    Ok(query_scalar(sql).bind(label).fetch_one(tx).await?)
+}
+
+/// Adds a note about the machine with this name, or about all. The same note twice is one note.
 pub async fn add_note(
     tx: &mut SqliteConnection,
     at: Moment,
@@ -24,41 +57,36 @@ pub async fn add_note(
     text: &str,
 ) -> Result<NoteId> {
     let machine = match machine {
-        Some(name) => Some(named(tx, name).await?),
+        Some(name) => Some(id_of(tx, name).await?),
         None => None,
     };
-    let known = query_scalar("SELECT id FROM notes WHERE at = ? AND machine IS ? AND text = ?")
-        .bind(at)
-        .bind(machine)
-        .bind(text)
-        .fetch_optional(&mut *tx)
-        .await?;
-    match known {
-        Some(id) => Ok(id),
-        None => Ok(query_scalar(
-            "INSERT INTO notes (at, machine, text) VALUES (?, ?, ?) RETURNING id",
-        )
-        .bind(at)
-        .bind(machine)
-        .bind(text)
-        .fetch_one(tx)
-        .await?),
+    let sql = "SELECT id FROM notes WHERE at = ? AND machine IS ? AND text = ?";
+    let same_note = query_scalar(sql).bind(at).bind(machine).bind(text);
+    if let Some(id) = same_note.fetch_optional(&mut *tx).await? {
+        return Ok(id);
     }
+    let sql = "INSERT INTO notes (at, machine, text) VALUES (?, ?, ?) RETURNING id";
+    let insert = query_scalar(sql).bind(at).bind(machine).bind(text);
+    Ok(insert.fetch_one(tx).await?)
 }
 
 impl TrackingStore {
     pub async fn machines(&self) -> Result<Vec<Machine>> {
-        let sql = "SELECT id, name, (SELECT json_group_array(label) FROM machine_labels WHERE machine = m.id) AS labels,
-            (SELECT count(*) FROM series WHERE machine = m.id) AS series FROM machines m ORDER BY name";
+        let sql = "
+            SELECT m.id, m.name,
+                (SELECT json_group_array(label) FROM machine_labels WHERE machine = m.id) AS labels,
+                (SELECT count(*) FROM series WHERE machine = m.id) AS series
+            FROM machines m
+            ORDER BY m.name";
         Ok(query_as(sql).fetch_all(&self.database.readers).await?)
     }
 
     pub async fn rename_machine(&self, name: &str, new_name: &str) -> Result<()> {
         let mut tx = self.database.write().await?;
-        let id = named(&mut tx, name).await?;
-        if named(&mut tx, new_name)
-            .await
-            .is_ok_and(|other| other != id)
+        let id = id_of(&mut tx, name).await?;
+        if find(&mut tx, new_name)
+            .await?
+            .is_some_and(|other| other != id)
         {
             return Err(Error::Conflict(format!(
                 "there is a machine `{new_name}` already: merge the two, or choose another name"
@@ -72,71 +100,31 @@ impl TrackingStore {
         Ok(tx.commit().await?)
     }
 
-    /// Series that both machines have become one.
-    pub async fn merge_machine(&self, name: &str, into: &str) -> Result<()> {
-        let mut tx = self.database.write().await?;
-        let (from, into) = (named(&mut tx, name).await?, named(&mut tx, into).await?);
-        if from == into {
-            return Err(Error::Conflict(
-                "a machine cannot be merged into itself".into(),
-            ));
-        }
-        for sql in [
-            // One of the two may have last run before a parameter was added.
-            "UPDATE OR IGNORE series SET params = new.params FROM series new
-                WHERE series.machine = ?1 AND new.machine = ?2 AND (series.point, series.identity, series.track) = (new.point, new.identity, new.track)
-                AND NOT EXISTS (SELECT 1 FROM json_each(series.params) a JOIN json_each(new.params) b USING (key) WHERE a.value <> b.value)",
-            "UPDATE OR IGNORE observations SET series = new.id FROM series old JOIN series new USING (identity, params, track)
-                WHERE observations.series = old.id AND old.machine = ?1 AND new.machine = ?2",
-            "UPDATE OR IGNORE alert_series SET series = new.id FROM series old JOIN series new USING (identity, params, track)
-                WHERE alert_series.series = old.id AND old.machine = ?1 AND new.machine = ?2",
-            "UPDATE OR IGNORE series SET machine = ?2 WHERE machine = ?1",
-            "DELETE FROM series WHERE machine = ?1 AND machine <> ?2",
-            "UPDATE alerts SET machine = ?2 WHERE machine = ?1",
-            "UPDATE notes SET machine = ?2 WHERE machine = ?1",
-            "UPDATE machine_labels SET machine = ?2 WHERE machine = ?1",
-            "DELETE FROM machines WHERE id = ?1 AND id <> ?2",
-        ] {
-            query(sql).bind(from).bind(into).execute(&mut *tx).await?;
-        }
-        Ok(tx.commit().await?)
-    }
-
-    /// Those that concern a machine, or all.
+    /// Fetches the notes that concern a machine or, if that is `None`, all notes.
     pub async fn notes(&self, machine: Option<&str>) -> Result<Vec<Note>> {
-        let sql = "SELECT n.id, at, name AS machine, text FROM notes n LEFT JOIN machines m ON m.id = n.machine WHERE ?1 IS NULL OR name IS NULL OR name = ?1 ORDER BY at";
+        let sql = "
+            SELECT n.id, n.at, m.name AS machine, n.text
+            FROM notes n LEFT JOIN machines m ON m.id = n.machine
+            WHERE ?1 IS NULL OR m.name IS NULL OR m.name = ?1
+            ORDER BY n.at";
         Ok(query_as(sql)
             .bind(machine)
             .fetch_all(&self.database.readers)
             .await?)
     }
 
-    pub async fn add_note(
-        &self,
-        at: Moment,
-        machine: Option<String>,
-        text: String,
-    ) -> Result<Note> {
+    pub async fn add_note(&self, at: Moment, machine: Option<&str>, text: &str) -> Result<NoteId> {
         let mut tx = self.database.write().await?;
-        let id = add_note(&mut tx, at, machine.as_deref(), &text).await?;
+        let id = add_note(&mut tx, at, machine, text).await?;
         tx.commit().await?;
-        Ok(Note {
-            id,
-            at,
-            machine,
-            text,
-        })
+        Ok(id)
     }
 
     pub async fn delete_note(&self, id: NoteId) -> Result<()> {
-        match query("DELETE FROM notes WHERE id = ?")
-            .bind(id)
-            .execute(&self.database.writer)
-            .await?
-            .rows_affected()
-        {
-            0 => Err(Error::missing("note", id)),
-            _ => Ok(()),
+        let delete = query("DELETE FROM notes WHERE id = ?").bind(id);
+        if delete.execute(&self.database.writer).await?.rows_affected() == 0 {
+            return Err(Error::missing("note", id));
         }
+        Ok(())
     }
 }

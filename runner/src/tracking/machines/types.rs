@@ -6,6 +6,7 @@ use utoipa::ToSchema;
 use crate::base::ids::{MachineId, NoteId};
 use crate::base::moment::Moment;
 
+/// A place where launches run. It keeps its histories when it is renamed.
 #[derive(Debug, Serialize, Deserialize, ToSchema, sqlx::FromRow)]
 pub struct Machine {
     pub id: MachineId,
@@ -13,20 +14,23 @@ pub struct Machine {
     /// The values of `machine` in the settings that stand for it.
     #[sqlx(json)]
     pub labels: Vec<String>,
+    /// How many series it has.
     pub series: u32,
 }
 
+/// A request to rename a machine, or to merge it into another.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct MachineChange {
     /// The new name or, to merge, that of the machine that takes its histories.
     pub name: String,
 }
 
+/// Something that happened on a date, which histories show.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema, sqlx::FromRow)]
 pub struct Note {
     pub id: NoteId,
     pub at: Moment,
-    /// Null for every machine.
+    /// The machine that it concerns. Null if it concerns all.
     pub machine: Option<String>,
     pub text: String,
 }

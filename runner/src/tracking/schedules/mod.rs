@@ -1,5 +1,6 @@
 //! Experiments that recur.
 
+mod manage;
 mod run;
 mod sql;
 mod types;

@@ -6,15 +6,22 @@ use utoipa::ToSchema;
 use crate::base::ids::ExperimentId;
 use crate::base::moment::Moment;
 
+/// An experiment that recurs.
 #[derive(Debug, Serialize, Deserialize, ToSchema, sqlx::FromRow)]
 pub struct Scheduled {
+    /// The name of its experiment.
     pub name: String,
+    /// When it is due, as a cron expression.
     pub cron: String,
+    /// The time zone of `cron`.
     pub zone: String,
     pub paused: bool,
+    /// When it is next due.
     pub next_at: Moment,
+    /// The experiment that it last submitted.
     pub last_experiment: Option<ExperimentId>,
     /// Why it was not submitted when it was last due.
     pub error: Option<String>,
+    /// The experiment's TOML.
     pub source: String,
 }

@@ -1,58 +1,35 @@
-//! A series as people look at it, and their corrections to it.
+//! A series as people look at it: its observations, its changes, and the notes on its machine.
+
+use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::{History, HistoryQuery, Observation};
+use super::list::check_known;
+use super::types::{History, HistoryQuery, Observation};
 use crate::base::background::compute;
-use crate::base::changed::Changed;
 use crate::base::error::{Error, Result};
-use crate::base::ids::{ExperimentId, SeriesId};
-use crate::base::limits;
-use crate::base::moment::Moment;
+use crate::base::ids::SeriesId;
+use crate::launch::outcome::Provenance;
 use crate::report::Difference;
 use crate::stats::median;
 use crate::tracking::Tracking;
 use crate::tracking::detect::changes;
-use crate::tracking::imports::read_date;
-use crate::tracking::machines::{NewNote, Note};
 
-const USUAL_RUNS: u32 = 500;
-const MOST_RUNS: u32 = 100_000;
+const DEFAULT_OBSERVATIONS: u32 = 500;
+const MOST_OBSERVATIONS: u32 = 100_000;
 
 impl Tracking {
     pub async fn history(&self, id: SeriesId, query: &HistoryQuery) -> Result<History> {
         let series = self.store.series(id).await?;
-        let mut observations = self
-            .store
-            .observations(id, None, query.limit.unwrap_or(USUAL_RUNS).min(MOST_RUNS))
-            .await?;
+        let mut observations = self.latest_observations(id, query.limit).await?;
         if let Some(label) = &query.by {
-            observations = grouped(observations, label);
+            observations = grouped_by(label, observations)?;
         }
-        let provenances = self
-            .store
-            .provenances(
-                &observations
-                    .iter()
-                    .filter_map(|run| run.provenance)
-                    .unique()
-                    .collect_vec(),
-            )
-            .await?;
-        let mut last = None;
-        for run in &mut observations {
-            let Some(own) = run.provenance.and_then(|id| provenances.get(&id)) else {
-                continue;
-            };
-            run.marks = last
-                .replace(own)
-                .map(|before| Difference::between(before, own))
-                .unwrap_or_default();
-        }
-        let (values, better) = (
-            observations.iter().map(Observation::counted).collect_vec(),
-            series.better,
-        );
+        let provenances = self.store.provenances_of(&observations).await?;
+        mark_differences(&mut observations, &provenances);
+
+        let values = observations.iter().map(Observation::counted).collect_vec();
+        let better = series.better;
         Ok(History {
             changes: compute(move || changes(&values, better)).await?,
             notes: self.store.notes(Some(&series.machine)).await?,
@@ -61,98 +38,78 @@ impl Tracking {
         })
     }
 
-    pub async fn list_series(&self, filter: &super::SeriesFilter) -> Result<super::SeriesPage> {
-        self.store.all_series(filter).await
-    }
-
-    /// Brings the series up to date with an experiment's corrected results, and raises no alert.
-    pub async fn revise_series(
+    /// Fetches as many observations as were asked for, and refuses to give fewer without a word.
+    async fn latest_observations(
         &self,
-        report: &crate::report::Results,
-        track: Option<&str>,
-    ) -> Result<()> {
-        self.store.record_series(report, track).await.map(drop)
-    }
-
-    pub async fn exclude(
-        &self,
-        experiment: ExperimentId,
-        series: Option<SeriesId>,
-        reason: &str,
-    ) -> Result<()> {
-        self.set_exclusion(experiment, series, Some(reason)).await
-    }
-
-    pub async fn restore(&self, experiment: ExperimentId, series: Option<SeriesId>) -> Result<()> {
-        self.set_exclusion(experiment, series, None).await
-    }
-
-    async fn set_exclusion(
-        &self,
-        experiment: ExperimentId,
-        series: Option<SeriesId>,
-        reason: Option<&str>,
-    ) -> Result<()> {
-        reason
-            .map(|reason| check_text("a reason", reason))
-            .transpose()?;
-        self.store.exclude(experiment, series, reason).await?;
-        self.queue.announce(Changed::Tracking);
-        Ok(())
-    }
-
-    pub async fn add_note(&self, note: NewNote) -> Result<Note> {
-        check_text("a note", &note.text)?;
-        let zone = jiff::tz::TimeZone::system().iana_name().map(String::from);
-        let at = note
-            .date
-            .map(|date| read_date(&date, zone))
-            .transpose()?
-            .unwrap_or_else(Moment::now);
-        let note = self.store.add_note(at, note.machine, note.text).await?;
-        self.queue.announce(Changed::Tracking);
-        Ok(note)
-    }
-}
-
-fn check_text(what: &str, text: &str) -> Result<()> {
-    match text.trim().chars().count() {
-        1..=limits::NOTE_CHARS => Ok(()),
-        _ => Err(Error::invalid(format!(
-            "{what} must have 1 to {} characters",
-            limits::NOTE_CHARS
-        ))),
-    }
-}
-
-/// One observation for each value of a label, with the median of its runs, at the place of the first.
-fn grouped(observations: Vec<Observation>, label: &str) -> Vec<Observation> {
-    let labelled = observations
-        .into_iter()
-        .filter(|run| run.labels.contains_key(label));
-    let merge = |runs: Vec<Observation>| {
-        let counted = runs
-            .iter()
-            .filter(|run| run.counted().is_some())
-            .collect_vec();
-        let middle = |pick: fn(&Observation) -> Option<f64>| {
-            median(&counted.iter().filter_map(|run| pick(run)).collect_vec())
-        };
-        match counted.last() {
-            Some(&latest) => Observation {
-                at: runs[0].at,
-                value: middle(|run| run.value),
-                low: middle(|run| run.low),
-                high: middle(|run| run.high),
-                ..latest.clone()
-            },
-            None => runs[0].clone(),
+        id: SeriesId,
+        limit: Option<u32>,
+    ) -> Result<Vec<Observation>> {
+        let most = limit
+            .unwrap_or(DEFAULT_OBSERVATIONS)
+            .min(MOST_OBSERVATIONS + 1);
+        let observations = self.store.observations(id, None, most).await?;
+        if observations.len() > MOST_OBSERVATIONS as usize {
+            return Err(Error::invalid(format!(
+                "`limit` must be at most {MOST_OBSERVATIONS} for a history this long"
+            )));
         }
+        Ok(observations)
+    }
+}
+
+/// Marks on each observation how its provenance differs from the last one before it.
+fn mark_differences(observations: &mut [Observation], provenances: &HashMap<i64, Provenance>) {
+    let mut previous = None;
+    for observation in observations {
+        let Some(current) = observation.provenance.and_then(|id| provenances.get(&id)) else {
+            continue;
+        };
+        if let Some(previous) = previous {
+            observation.marks = Difference::between(previous, current);
+        }
+        previous = Some(current);
+    }
+}
+
+/// Makes one observation of all that have the same value of a label, and drops those without the
+/// label. It refuses a label that none has.
+fn grouped_by(label: &str, observations: Vec<Observation>) -> Result<Vec<Observation>> {
+    let labels = observations
+        .iter()
+        .flat_map(|observation| observation.labels.keys());
+    check_known(
+        "run in this history with the label",
+        label,
+        &labels.unique().cloned().collect_vec(),
+    )?;
+    let groups = observations
+        .into_iter()
+        .filter_map(|observation| Some((observation.labels.get(label)?.clone(), observation)))
+        .into_group_map();
+    Ok(groups
+        .values()
+        .map(|group| combined(group))
+        .sorted_by_key(|observation| (observation.at, observation.experiment))
+        .collect())
+}
+
+/// Gives the median of the observations that count, at the time of the group's first.
+fn combined(group: &[Observation]) -> Observation {
+    let counted = group
+        .iter()
+        .filter(|observation| observation.counted().is_some())
+        .collect_vec();
+    let Some(&latest) = counted.last() else {
+        return group[0].clone();
     };
-    labelled
-        .into_group_map_by(|run| run.labels[label].clone())
-        .into_values()
-        .map(merge)
-        .sorted_by_key(|run| (run.at, run.experiment))
-        .collect()
+    let median_of = |field: fn(&Observation) -> Option<f64>| {
+        median(&counted.iter().copied().filter_map(field).collect_vec())
+    };
+    Observation {
+        at: group[0].at,
+        value: median_of(|observation| observation.value),
+        low: median_of(|observation| observation.low),
+        high: median_of(|observation| observation.high),
+        ..latest.clone()
+    }
 }

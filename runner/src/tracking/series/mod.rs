@@ -1,9 +1,12 @@
 //! Series: one point's metric over time.
 
+mod exclude;
 mod history;
-pub(super) mod observations;
-mod sql;
+pub(super) mod identity;
+mod list;
+mod record;
+pub(super) mod sql;
 mod types;
 
-pub use observations::Seen;
+pub(super) use record::{Addition, record};
 pub use types::*;

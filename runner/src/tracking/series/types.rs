@@ -12,6 +12,10 @@ use crate::report::Difference;
 use crate::tracking::detect::Change;
 use crate::tracking::machines::Note;
 
+/// The value of a filter's `metric` that lists the series of every metric.
+pub const ALL_METRICS: &str = "all";
+
+/// One point's metric over time, on one machine and track.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema, sqlx::FromRow)]
 pub struct Series {
     pub id: SeriesId,
@@ -19,6 +23,7 @@ pub struct Series {
     pub track: String,
     /// The key of its point.
     pub point: String,
+    /// Its kernel and parameters, for people.
     pub label: String,
     pub metric: String,
     pub unit: String,
@@ -60,10 +65,11 @@ pub struct SeriesFilter {
     pub limit: Option<u32>,
 }
 
+/// One page of a list of series.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct SeriesPage {
     pub series: Vec<Series>,
-    /// `after` for the next page.
+    /// The value of `after` that gives the next page. Null on the last.
     pub next: Option<SeriesId>,
 }
 
@@ -71,25 +77,36 @@ pub struct SeriesPage {
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema, sqlx::FromRow)]
 pub struct Observation {
     pub experiment: ExperimentId,
+    /// When its experiment was submitted.
     pub at: Moment,
+    /// The labels of its experiment.
     #[sqlx(json)]
     pub labels: BTreeMap<String, String>,
     /// The median. Null if the point failed.
     pub value: Option<f64>,
+    /// The lower end of the median's 95% interval.
     pub low: Option<f64>,
+    /// The upper end of the median's 95% interval.
     pub high: Option<f64>,
+    /// Why its point failed.
     pub failure: Option<String>,
-    /// The reason for which it does not count.
+    /// Whether its point failed one of its checks, as opposed to failing in another way.
+    #[serde(skip)]
+    pub failed_check: bool,
+    /// The reason for which it does not count, if it is excluded.
     pub excluded: Option<String>,
+    /// Whether it was measured elsewhere.
     pub imported: bool,
     /// How its provenance differs from that of the one before.
     #[sqlx(skip)]
     pub marks: Vec<Difference>,
+    /// The id of its stored provenance.
     #[serde(skip)]
     pub provenance: Option<i64>,
 }
 
 impl Observation {
+    /// Gives its value, unless it failed or is excluded.
     pub fn counted(&self) -> Option<f64> {
         self.value.filter(|_| self.excluded.is_none())
     }
@@ -107,17 +124,21 @@ pub struct HistoryQuery {
     pub limit: Option<u32>,
 }
 
+/// A series with its observations and the changes in them.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct History {
     pub series: Series,
     /// The oldest first.
     pub observations: Vec<Observation>,
-    /// Each `index` is a place in `observations`.
+    /// Where its level changed. Each `index` is a place in `observations`.
     pub changes: Vec<Change>,
+    /// The notes that concern its machine.
     pub notes: Vec<Note>,
 }
 
+/// A request to keep an experiment's observations from counting.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Exclusion {
+    /// Why they do not count, such as "a backup ran".
     pub reason: String,
 }

@@ -1,4 +1,4 @@
-//! Tells webhooks of confirmed alerts.
+//! Calls webhooks, from an outbox that survives restarts.
 
 mod notify;
 mod send;

@@ -1,4 +1,4 @@
-//! Webhook calls that are still to be made.
+//! The outbox: webhook calls that are still to be made.
 
 use sqlx::{FromRow, SqliteConnection, query, query_as};
 
@@ -6,56 +6,57 @@ use crate::base::error::Result;
 use crate::base::moment::Moment;
 use crate::tracking::store::TrackingStore;
 
+/// One message to one webhook.
 #[derive(Clone, FromRow)]
 pub struct Delivery {
-    pub delivery: String,
+    /// It stays the same through retries, so that a receiver can drop repeats.
+    pub id: String,
+    /// The webhook's name in the settings.
     pub webhook: String,
     pub body: String,
+    /// How many calls have failed.
     pub attempts: u32,
     pub next_at: Moment,
+    /// Why the last call failed.
     pub error: Option<String>,
 }
 
-pub async fn add(tx: &mut SqliteConnection, deliveries: &[Delivery]) -> Result<()> {
-    for Delivery {
-        delivery,
-        webhook,
-        body,
-        attempts,
-        next_at,
-        error,
-    } in deliveries
-    {
-        let row = query("INSERT OR REPLACE INTO outbox VALUES (?, ?, ?, ?, ?, ?)")
-            .bind(delivery)
-            .bind(webhook)
-            .bind(body);
-        row.bind(attempts)
-            .bind(next_at)
-            .bind(error)
-            .execute(&mut *tx)
-            .await?;
-    }
+/// Adds a delivery to the outbox, or replaces the one with its id.
+pub async fn put(tx: &mut SqliteConnection, delivery: &Delivery) -> Result<()> {
+    let sql = "
+        INSERT OR REPLACE INTO outbox (delivery, webhook, body, attempts, next_at, error)
+        VALUES (?, ?, ?, ?, ?, ?)";
+    query(sql)
+        .bind(&delivery.id)
+        .bind(&delivery.webhook)
+        .bind(&delivery.body)
+        .bind(delivery.attempts)
+        .bind(delivery.next_at)
+        .bind(&delivery.error)
+        .execute(tx)
+        .await?;
     Ok(())
 }
 
 impl TrackingStore {
-    /// The soonest first.
-    pub async fn outbox(&self) -> Result<Vec<Delivery>> {
-        Ok(query_as("SELECT * FROM outbox ORDER BY next_at LIMIT 1000")
-            .fetch_all(&self.database.readers)
-            .await?)
+    /// Fetches the deliveries that are due soonest.
+    pub(super) async fn outbox(&self) -> Result<Vec<Delivery>> {
+        let sql = "
+            SELECT delivery AS id, webhook, body, attempts, next_at, error
+            FROM outbox ORDER BY next_at LIMIT 1000";
+        Ok(query_as(sql).fetch_all(&self.database.readers).await?)
     }
 
-    pub async fn postpone(&self, delivery: Delivery) -> Result<()> {
-        add(&mut *self.database.writer.acquire().await?, &[delivery]).await
+    pub(super) async fn put_delivery(&self, delivery: &Delivery) -> Result<()> {
+        let mut connection = self.database.writer.acquire().await?;
+        put(&mut connection, delivery).await
     }
 
-    pub async fn forget(&self, delivery: &Delivery) -> Result<()> {
-        Ok(query("DELETE FROM outbox WHERE delivery = ?")
-            .bind(&delivery.delivery)
+    pub(super) async fn delete_delivery(&self, delivery: &Delivery) -> Result<()> {
+        query("DELETE FROM outbox WHERE delivery = ?")
+            .bind(&delivery.id)
             .execute(&self.database.writer)
-            .await
-            .map(drop)?)
+            .await?;
+        Ok(())
     }
 }

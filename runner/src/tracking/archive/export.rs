@@ -1,0 +1,77 @@
+//! Writes a data folder's history as an archive.
+
+use tokio::sync::mpsc::Sender;
+
+use super::records::{ARCHIVE_VERSION, ArchivedLaunch, Record};
+use crate::base::error::{Error, Result};
+use crate::base::ids::ExperimentId;
+use crate::report::formats::json;
+use crate::tracking::Tracking;
+
+/// An archive is sent in pieces of about this size.
+const PIECE_BYTES: usize = 64 << 10;
+
+impl Tracking {
+    /// Sends every experiment that has ended, and the notes, as JSON lines. It holds no
+    /// transaction while it waits for the receiver.
+    pub async fn export(&self, receiver: &Sender<Result<String>>) -> Result<()> {
+        let mut writer = Writer {
+            receiver,
+            piece: String::new(),
+        };
+        writer
+            .write(Record::RanksweepArchive(ARCHIVE_VERSION))
+            .await?;
+        for id in self.store.ended_experiments().await? {
+            self.export_experiment(id, &mut writer).await?;
+        }
+        for note in self.store.notes(None).await? {
+            writer.write(Record::Note(note)).await?;
+        }
+        writer.write(Record::End).await?;
+        writer.flush().await
+    }
+
+    async fn export_experiment(&self, id: ExperimentId, writer: &mut Writer<'_>) -> Result<()> {
+        let experiment = match self.store.archived_experiment(id).await {
+            // It has been deleted since the export began.
+            Err(Error::NotFound(_)) => return Ok(()),
+            other => other?,
+        };
+        let launches = self.store.launches_to_archive(id).await?;
+        writer
+            .write(Record::Experiment(Box::new(experiment)))
+            .await?;
+        for launch in launches {
+            let archived = ArchivedLaunch {
+                point: launch.point_place as usize,
+                round: launch.round,
+                outcome: self.queue.store.outcome(launch.id).await?,
+            };
+            writer.write(Record::Launch(Box::new(archived))).await?;
+        }
+        Ok(())
+    }
+}
+
+/// Gathers lines into pieces, and sends those.
+struct Writer<'a> {
+    receiver: &'a Sender<Result<String>>,
+    piece: String,
+}
+
+impl Writer<'_> {
+    async fn write(&mut self, record: Record) -> Result<()> {
+        self.piece += &json(&record);
+        if self.piece.len() >= PIECE_BYTES {
+            self.flush().await?;
+        }
+        Ok(())
+    }
+
+    async fn flush(&mut self) -> Result<()> {
+        let piece = std::mem::take(&mut self.piece);
+        let sent = self.receiver.send(Ok(piece)).await;
+        sent.map_err(|_| Error::Conflict("the reader has gone".into()))
+    }
+}

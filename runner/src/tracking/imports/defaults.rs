@@ -1,0 +1,168 @@
+//! The options of an import, which stand in for what a file does not say.
+//!
+//! They note whether they were needed, so that one that had no effect can be refused.
+
+use jiff::tz::TimeZone;
+use ranksweep_protocol::Better;
+
+use super::types::ImportOptions;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::moment::Moment;
+use crate::base::text::clip;
+use crate::tracking::dates::{DateError, DateOrder, DateReader, needs_order, needs_zone};
+
+pub struct Defaults {
+    pub machine: Fallback<String>,
+    pub unit: Fallback<String>,
+    better: Fallback<Better>,
+    pub date: Fallback<Moment>,
+    dates: DateReader,
+    is_zone_unused: bool,
+    is_order_unused: bool,
+}
+
+/// An option that holds for the rows that have no value of their own.
+pub struct Fallback<T> {
+    option: Option<T>,
+    is_used: bool,
+    is_overruled: bool,
+}
+
+impl<T: Clone + PartialEq> Fallback<T> {
+    fn new(option: Option<T>) -> Self {
+        Self {
+            option,
+            is_used: false,
+            is_overruled: false,
+        }
+    }
+
+    /// Gives the value that a row states, or else that of the option.
+    pub fn fill(&mut self, stated: Option<T>) -> Option<T> {
+        if stated.is_none() {
+            self.is_used = true;
+            return self.option.clone();
+        }
+        self.is_overruled |= self.option.is_some() && self.option != stated;
+        stated
+    }
+
+    pub fn is_given(&self) -> bool {
+        self.option.is_some()
+    }
+
+    /// An option that only repeats what every row says holds, so it does not count as ignored.
+    fn is_ignored(&self) -> bool {
+        self.is_overruled && !self.is_used
+    }
+}
+
+impl Defaults {
+    pub fn new(options: &ImportOptions) -> Result<Self, Diagnostic> {
+        let better = options.better.as_deref().map(parse_better).transpose()?;
+        let mut defaults = Self {
+            machine: Fallback::new(options.machine.clone()),
+            unit: Fallback::new(options.unit.clone()),
+            better: Fallback::new(better),
+            date: Fallback::new(None),
+            dates: DateReader {
+                zone: parse_zone(options.zone.as_deref())?,
+                order: options.date_order.as_deref().map(parse_order).transpose()?,
+            },
+            is_zone_unused: options.zone.is_some(),
+            is_order_unused: options.date_order.is_some(),
+        };
+        if let Some(date) = &options.date {
+            defaults.learn_date_order([date.as_str()]);
+            defaults.date = Fallback::new(Some(defaults.read_date(date)?));
+        }
+        Ok(defaults)
+    }
+
+    /// Gives the direction that a row states, or else that of the option. It is never guessed.
+    pub fn better(&mut self, stated: Option<Better>) -> Result<Better, Diagnostic> {
+        self.better.fill(stated).ok_or_else(|| {
+            Diagnostic::new(
+                "nothing says whether lower or higher is better: \
+                 add a `better` column, or pass --better lower",
+            )
+        })
+    }
+
+    /// Lets a date such as 25/03/2026 settle the order of the others, unless the user has.
+    pub fn learn_date_order<'a>(&mut self, dates: impl IntoIterator<Item = &'a str>) {
+        if self.dates.order.is_none() {
+            self.dates.order = dates.into_iter().find_map(DateOrder::shown_by);
+        }
+    }
+
+    pub fn read_date(&mut self, text: &str) -> Result<Moment, Diagnostic> {
+        self.is_zone_unused = self.is_zone_unused && !needs_zone(text);
+        self.is_order_unused = self.is_order_unused && !needs_order(text);
+        self.dates.read(text).map_err(|error| match error {
+            DateError::Ambiguous(_) => {
+                Diagnostic::new(format!("{error}: pass --date-order dmy or mdy"))
+            }
+            DateError::Unreadable(_) => Diagnostic::new(error.to_string()),
+        })
+    }
+
+    /// Refuses an option that had no effect. It is called once all rows have been read.
+    pub fn check_all_used(&self) -> Result<(), Diagnostic> {
+        if self.machine.is_ignored() {
+            Err(no_effect("machine", "every row names its own machine"))
+        } else if self.unit.is_ignored() {
+            Err(no_effect(
+                "unit",
+                "every value in this file has its own unit",
+            ))
+        } else if self.better.is_ignored() {
+            Err(no_effect(
+                "better",
+                "this file says of every value which way is better",
+            ))
+        } else if self.date.is_ignored() {
+            Err(no_effect("date", "every row has its own date"))
+        } else if self.is_zone_unused {
+            Err(no_effect("zone", "there is no date without a zone"))
+        } else if self.is_order_unused {
+            Err(no_effect(
+                "date_order",
+                "there is no date such as 03/04/2026",
+            ))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// The refusal of an option that would otherwise be ignored.
+pub fn no_effect(option: &str, reason: &str) -> Diagnostic {
+    let flag = option.replace('_', "-");
+    Diagnostic::new(format!("`{option}` has no effect: {reason}"))
+        .help(format!("leave out --{flag}"))
+}
+
+pub fn parse_better(word: &str) -> Result<Better, Diagnostic> {
+    match word.trim().to_lowercase().as_str() {
+        "lower" => Ok(Better::Lower),
+        "higher" => Ok(Better::Higher),
+        other => Err(Diagnostic::new(format!(
+            "`better` must be lower or higher, not `{}`",
+            clip(other, 40)
+        ))),
+    }
+}
+
+fn parse_zone(name: Option<&str>) -> Result<TimeZone, Diagnostic> {
+    let zone = name.map_or(Ok(TimeZone::UTC), TimeZone::get);
+    zone.map_err(|error| Diagnostic::new(format!("`zone`: {error}")))
+}
+
+fn parse_order(word: &str) -> Result<DateOrder, Diagnostic> {
+    match word {
+        "dmy" => Ok(DateOrder::DayFirst),
+        "mdy" => Ok(DateOrder::MonthFirst),
+        _ => Err(Diagnostic::new("`date_order` must be dmy or mdy")),
+    }
+}

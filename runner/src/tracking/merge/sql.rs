@@ -1,0 +1,55 @@
+//! Moves the rows of one machine to another.
+
+use sqlx::{SqliteConnection, query, query_as};
+
+use super::pairs::Pair;
+use crate::base::error::Result;
+use crate::base::ids::MachineId;
+use crate::tracking::series::identity::StoredSeries;
+
+pub async fn series_of_machine(
+    tx: &mut SqliteConnection,
+    machine: MachineId,
+) -> Result<Vec<StoredSeries>> {
+    let sql = "
+        SELECT id, track, identity, params, point, label, metric, unit, better, is_primary
+        FROM series WHERE machine = ? ORDER BY id";
+    Ok(query_as(sql).bind(machine).fetch_all(tx).await?)
+}
+
+/// Moves a series' observations and alerts to another, and deletes it. Where both have a row for
+/// one experiment or one alert, that of the series that stays is kept.
+pub async fn join_series(tx: &mut SqliteConnection, pair: &Pair) -> Result<()> {
+    for sql in [
+        "UPDATE OR IGNORE observations SET series = ? WHERE series = ?",
+        "UPDATE OR IGNORE alert_series SET series = ? WHERE series = ?",
+    ] {
+        query(sql)
+            .bind(pair.into)
+            .bind(pair.from)
+            .execute(&mut *tx)
+            .await?;
+    }
+    query("DELETE FROM series WHERE id = ?")
+        .bind(pair.from)
+        .execute(tx)
+        .await?;
+    Ok(())
+}
+
+/// Gives all that a machine still has to another, and deletes it.
+pub async fn hand_over(tx: &mut SqliteConnection, from: MachineId, into: MachineId) -> Result<()> {
+    for sql in [
+        "UPDATE series SET machine = ? WHERE machine = ?",
+        "UPDATE alerts SET machine = ? WHERE machine = ?",
+        "UPDATE notes SET machine = ? WHERE machine = ?",
+        "UPDATE machine_labels SET machine = ? WHERE machine = ?",
+    ] {
+        query(sql).bind(into).bind(from).execute(&mut *tx).await?;
+    }
+    query("DELETE FROM machines WHERE id = ?")
+        .bind(from)
+        .execute(tx)
+        .await?;
+    Ok(())
+}

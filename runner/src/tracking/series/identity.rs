@@ -1,0 +1,177 @@
+//! Decides which series a measurement belongs to. Stored histories rest on all of this.
+
+use std::collections::BTreeMap;
+
+use ranksweep_protocol::{Better, KernelInfo, MetricInfo};
+use sqlx::FromRow;
+
+use crate::base::ids::SeriesId;
+use crate::base::text::digest;
+use crate::experiment::plan::{Point, series_label};
+
+/// What a series measures. On one machine and track, no two have the same `identity` and `params`.
+#[derive(Clone, Debug, PartialEq, FromRow)]
+pub struct Description {
+    /// A digest of all that two measurements must share to be one history, but the parameters.
+    pub identity: String,
+    /// A digest of each parameter's value, defaults included.
+    #[sqlx(json)]
+    pub params: BTreeMap<String, String>,
+    /// The key of its point, which leaves out the parameters that are at their defaults.
+    pub point: String,
+    pub label: String,
+    pub metric: String,
+    pub unit: String,
+    #[sqlx(json)]
+    pub better: Better,
+    pub is_primary: bool,
+}
+
+#[derive(Clone, Debug, FromRow)]
+pub struct StoredSeries {
+    pub id: SeriesId,
+    pub track: String,
+    #[sqlx(flatten)]
+    pub description: Description,
+}
+
+impl Description {
+    pub fn of(point: &Point, kernel: &KernelInfo, metric: &MetricInfo) -> Self {
+        let params = point
+            .params
+            .iter()
+            .map(|(name, value)| (name.clone(), digest(value, 12)));
+        Self {
+            identity: identity(point, kernel, metric),
+            params: params.collect(),
+            point: point.key.clone(),
+            label: series_label(Some(kernel), point),
+            metric: metric.name.clone(),
+            unit: metric.unit.clone(),
+            better: metric.better,
+            is_primary: kernel
+                .metrics
+                .first()
+                .is_some_and(|first| first.name == metric.name),
+        }
+    }
+
+    /// Tells whether the two have the same values, whatever the defaults were at the time.
+    pub fn has_same_values(&self, other: &Self) -> bool {
+        self.identity == other.identity && self.params == other.params
+    }
+
+    /// Tells whether the two differ only in that a parameter has been added or removed: their
+    /// points have the same key, and no parameter that both have differs.
+    pub fn is_compatible(&self, other: &Self) -> bool {
+        let agrees = |(name, value)| {
+            other
+                .params
+                .get::<String>(name)
+                .is_none_or(|other| other == value)
+        };
+        self.identity == other.identity
+            && self.point == other.point
+            && self.params.iter().all(agrees)
+    }
+
+    /// Chooses the series that this goes on with: the one with the same values, or else the
+    /// newest compatible one. The candidates must be of the right machine and track.
+    pub fn continued_series<'a>(
+        &self,
+        candidates: impl Iterator<Item = &'a StoredSeries> + Clone,
+    ) -> Option<&'a StoredSeries> {
+        let same = candidates
+            .clone()
+            .find(|series| self.has_same_values(&series.description));
+        let compatible = candidates.filter(|series| self.is_compatible(&series.description));
+        same.or_else(|| compatible.max_by_key(|series| series.id))
+    }
+}
+
+fn identity(point: &Point, kernel: &KernelInfo, metric: &MetricInfo) -> String {
+    let key_without_params = Point::key_of(
+        &point.kernel,
+        &(),
+        &point.placement,
+        point.variant.as_deref(),
+    );
+    // The build is left out, so that a new one is a likely cause within the same history.
+    let setup = &point.setup;
+    let setup = (&setup.launcher, &setup.mca, &setup.env, setup.bind);
+    digest(
+        &(
+            key_without_params,
+            setup,
+            kernel.version,
+            &metric.name,
+            &metric.unit,
+        ),
+        24,
+    )
+}
+
+#[cfg(test)]
+pub mod tests {
+    use super::*;
+
+    /// `params` is written as `n=1 m=2`.
+    pub fn series(id: i64, point: &str, params: &str) -> StoredSeries {
+        let params = params.split(' ').filter_map(|pair| pair.split_once('='));
+        StoredSeries {
+            id: SeriesId(id),
+            track: "main".into(),
+            description: Description {
+                identity: "identity".into(),
+                params: params
+                    .map(|(name, value)| (name.into(), value.into()))
+                    .collect(),
+                point: point.into(),
+                label: String::new(),
+                metric: "time".into(),
+                unit: "s".into(),
+                better: Better::Lower,
+                is_primary: true,
+            },
+        }
+    }
+
+    fn continued(point: &str, params: &str, candidates: &[StoredSeries]) -> Option<i64> {
+        let wanted = series(0, point, params).description;
+        wanted
+            .continued_series(candidates.iter())
+            .map(|series| series.id.0)
+    }
+
+    #[test]
+    fn the_same_values_go_on_under_another_key() {
+        let candidates = [series(1, "old key", "n=1"), series(2, "new key", "")];
+        assert_eq!(continued("new key", "n=1", &candidates), Some(1));
+    }
+
+    #[test]
+    fn a_parameter_may_be_added_or_removed() {
+        let candidates = [series(1, "key", "n=1 m=2")];
+        assert_eq!(continued("key", "n=1 m=2 added=3", &candidates), Some(1));
+        assert_eq!(continued("key", "n=1", &candidates), Some(1));
+        assert_eq!(continued("other key", "n=1 m=2 added=3", &candidates), None);
+    }
+
+    #[test]
+    fn a_changed_default_or_identity_starts_a_new_series() {
+        let mut candidates = [series(1, "key", "n=1")];
+        assert_eq!(continued("key", "n=9", &candidates), None);
+        candidates[0].description.identity = "other".into();
+        assert_eq!(continued("key", "n=1", &candidates), None);
+    }
+
+    #[test]
+    fn of_several_compatible_series_the_newest_goes_on() {
+        let candidates = [
+            series(2, "key", "n=2"),
+            series(3, "key", "n=3"),
+            series(1, "key", "n=1"),
+        ];
+        assert_eq!(continued("key", "", &candidates), Some(3));
+    }
+}

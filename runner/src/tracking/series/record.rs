@@ -1,0 +1,105 @@
+//! Adds an experiment's results to the series that they belong to.
+
+use sqlx::SqliteConnection;
+
+use super::identity::Description;
+use super::sql::write::{self, NewObservation};
+use crate::base::error::Result;
+use crate::base::ids::SeriesId;
+use crate::base::state::State;
+use crate::report::{Results, keep_ceilings};
+use crate::tracking::Tracking;
+
+/// An observation that an experiment has added to a series.
+pub struct Addition {
+    pub series: SeriesId,
+    /// The place of its point in the experiment.
+    pub point: usize,
+    /// The place of its metric among those of the kernel.
+    pub metric: usize,
+}
+
+impl Tracking {
+    /// Brings the series up to date with an experiment's corrected results, and raises no alert.
+    pub async fn revise_series(&self, results: &Results, track: Option<&str>) -> Result<()> {
+        self.record_series(results, track).await?;
+        Ok(())
+    }
+
+    pub(in crate::tracking) async fn record_series(
+        &self,
+        results: &Results,
+        track: Option<&str>,
+    ) -> Result<Vec<Addition>> {
+        let mut tx = self.store.database.write().await?;
+        let additions = record(&mut tx, results, track).await?;
+        tx.commit().await?;
+        Ok(additions)
+    }
+}
+
+/// Stores an observation for each metric of each point that has ended, unless there is no track.
+/// Doing so again changes nothing but corrected values.
+pub async fn record(
+    tx: &mut SqliteConnection,
+    results: &Results,
+    track: Option<&str>,
+) -> Result<Vec<Addition>> {
+    keep_ceilings(tx, results).await?;
+    let Some(track) = track else {
+        return Ok(Vec::new());
+    };
+    let mut additions = Vec::new();
+    for (point_place, measured) in results.points.iter().enumerate() {
+        let has_ended = matches!(measured.state, State::Passed | State::Failed);
+        let kernel = results.outline.kernel(&measured.point.kernel);
+        let Some(kernel) = kernel.filter(|_| has_ended) else {
+            continue;
+        };
+        for (metric_place, metric) in kernel.metrics.iter().enumerate() {
+            let Some(summary) = measured.metrics.get(&metric.name) else {
+                continue;
+            };
+            let description = Description::of(&measured.point, kernel, metric);
+            let series = series_for(tx, &description, &measured.machine, track).await?;
+            let observation = NewObservation {
+                series,
+                experiment: results.id,
+                at: results.submitted_at,
+                point: &measured.point.key,
+                value: summary.median,
+                low: summary.low,
+                high: summary.high,
+                failure: measured.error.as_deref(),
+                failed_check: measured.checks.iter().any(|check| !check.passed),
+            };
+            write::put_observation(tx, &observation).await?;
+            additions.push(Addition {
+                series,
+                point: point_place,
+                metric: metric_place,
+            });
+        }
+    }
+    let observed: Vec<SeriesId> = additions.iter().map(|addition| addition.series).collect();
+    write::delete_observations_outside(tx, results.id, &observed).await?;
+    Ok(additions)
+}
+
+/// Gives the series that a measurement goes on with, which takes over its description, or else
+/// starts one.
+async fn series_for(
+    tx: &mut SqliteConnection,
+    description: &Description,
+    machine: &str,
+    track: &str,
+) -> Result<SeriesId> {
+    let candidates = write::candidates(tx, description, machine, track).await?;
+    let Some(series) = description.continued_series(candidates.iter()) else {
+        return write::insert_series(tx, description, machine, track).await;
+    };
+    if series.description != *description {
+        write::update_series(tx, series.id, description).await?;
+    }
+    Ok(series.id)
+}

@@ -1,0 +1,5 @@
+//! Series and observations in the database.
+
+mod list;
+mod read;
+pub mod write;
