@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::reserve::Reserve;
 use crate::base::error::{Error, Result};
 use crate::base::files::write_atomically;
 use crate::base::host::host_name;
@@ -15,9 +16,6 @@ use crate::base::random::random_hex;
 const LOCK: &str = "owner.lock";
 const TOKENS: &str = "tokens.json";
 const SERVER: &str = "server.json";
-
-/// With less than this free, nothing new is accepted or started.
-const RESERVE: u64 = 1 << 20;
 
 const NETWORK_FILE_SYSTEMS: [&str; 9] = [
     "nfs",
@@ -69,6 +67,7 @@ pub enum Claim {
 pub struct Folder {
     pub path: PathBuf,
     pub on_network: bool,
+    pub reserve: Reserve,
     lock: File,
 }
 
@@ -109,6 +108,7 @@ impl Folder {
             Err(TryLockError::Error(error)) => return Err(unusable(error)),
         }
         let folder = Self {
+            reserve: Reserve::new(&path),
             path,
             on_network,
             lock,
@@ -161,12 +161,7 @@ impl Folder {
     }
 
     pub fn check_room(&self) -> Result<()> {
-        let disk = rustix::fs::statvfs(&self.path).map_err(io::Error::from)?;
-        if disk.f_bavail.saturating_mul(disk.f_frsize) < RESERVE {
-            Err(Error::DiskFull)
-        } else {
-            Ok(())
-        }
+        self.reserve.check_room()
     }
 }
 

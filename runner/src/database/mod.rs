@@ -4,7 +4,9 @@
 mod connections;
 pub mod folder;
 mod paging;
+pub mod reserve;
 pub mod search;
+mod upkeep;
 
 pub use connections::{Database, FILE};
 pub use paging::{page, page_size};

@@ -80,8 +80,7 @@ async fn doctor(State(service): App) -> Result<Json<Vec<Finding>>> {
 /// A consistent copy of the database.
 #[utoipa::path(post, path = "/backup", responses((status = 200, description = "An SQLite file", content_type = "application/vnd.sqlite3")))]
 async fn backup(State(service): App) -> Result<impl IntoResponse> {
-    let copy = tempfile::NamedTempFile::new_in(&service.queue.folder.path)?;
-    service.database.backup(copy.path()).await?;
+    let copy = service.database.backup().await?;
     let file = tokio::fs::File::open(copy.path()).await?;
     Ok((
         [(header::CONTENT_TYPE, "application/vnd.sqlite3")],

@@ -1,16 +1,15 @@
-//! Changing an experiment's course, and removing what it left.
+//! Changing an experiment's course. All of it works on a full disk, by a loan of the reserve.
 
-use super::{Experiment, Pruned, Queue, Until};
-use crate::base::changed::Changed;
+use super::{Experiment, Queue, Until};
 use crate::base::error::{Error, Result};
 use crate::base::ids::ExperimentId;
-use crate::base::moment::Moment;
 
 impl Queue {
     /// Cancels an experiment, and answers once its processes have gone.
     ///
     /// One that has ended stays as it is.
     pub async fn cancel(&self, id: ExperimentId) -> Result<Experiment> {
+        let _loan = self.folder.reserve.lend();
         self.store.request_cancel(id).await?;
         self.adopt(id);
         self.wait(id, Until::End).await
@@ -18,6 +17,7 @@ impl Queue {
 
     /// Pauses an experiment after the launch under way, or lets it go on.
     pub async fn set_paused(&self, id: ExperimentId, paused: bool) -> Result<Experiment> {
+        let _loan = self.folder.reserve.lend();
         if paused {
             self.store.pause(id).await?;
         } else {
@@ -29,19 +29,10 @@ impl Queue {
     }
 
     pub async fn set_priority(&self, id: ExperimentId, priority: i32) -> Result<Experiment> {
+        let _loan = self.folder.reserve.lend();
         self.store.set_priority(id, priority).await?;
         self.requeued(id);
         self.experiment(id).await
-    }
-
-    /// Removes an experiment that has ended, with its launches and its part in series and alerts.
-    pub async fn delete(&self, id: ExperimentId) -> Result<()> {
-        self.ensure_ended(id).await?;
-        self.store.delete(id).await?;
-        tracing::info!(experiment = %id, "an experiment was deleted");
-        self.announce(Changed::Experiment(id));
-        self.announce(Changed::Tracking);
-        Ok(())
     }
 
     /// Gives an experiment, or a conflict if it has not ended.
@@ -54,13 +45,5 @@ impl Queue {
             )));
         }
         Ok(experiment)
-    }
-
-    /// Drops the logs and samples of experiments that ended longer ago than a duration such as `90d`.
-    pub async fn prune(&self, older_than: &str) -> Result<Pruned> {
-        let seconds = ranksweep_protocol::parse_duration(older_than)
-            .ok_or_else(|| Error::invalid("`older_than` must be a duration such as 90d"))?;
-        let launches = self.store.prune(Moment::now().plus(-seconds)).await?;
-        Ok(Pruned { launches })
     }
 }

@@ -102,3 +102,122 @@ fn with_all_linked<'a>(keys: Vec<&'a str>, points: &[&'a MeasuredPoint]) -> Hash
     }
     reached
 }
+
+#[cfg(test)]
+mod tests {
+    use ranksweep_protocol::Better;
+
+    use super::*;
+    use crate::experiment::plan::{Compare, Launches, Point};
+    use crate::report::MetricReport;
+
+    const STEADY: &[f64] = &[1.0, 1.01, 1.02, 1.0, 0.99, 1.0];
+    const NOISY: &[f64] = &[1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0];
+
+    fn adaptive() -> Outline {
+        Outline {
+            launches: Launches {
+                min: 6,
+                max: 9,
+                precision: Some(0.05),
+            },
+            ..Outline::default()
+        }
+    }
+
+    fn metric(values: &[f64]) -> MetricReport {
+        MetricReport {
+            unit: "s".into(),
+            better: Better::Lower,
+            median: None,
+            low: None,
+            high: None,
+            values: values.into(),
+            reason: None,
+        }
+    }
+
+    fn measured(key: &str, times: &[f64], baseline: Option<&str>) -> MeasuredPoint {
+        MeasuredPoint {
+            point: Point {
+                key: key.into(),
+                baseline: baseline.map(Into::into),
+                ..Point::default()
+            },
+            label: key.into(),
+            machine: "local".into(),
+            hosts: Vec::new(),
+            state: State::Passed,
+            launches: times.len() as u32,
+            failed_launches: 0,
+            error: None,
+            provenance: None,
+            primary_metric: "time".into(),
+            noisy: false,
+            metrics: [("time".into(), metric(times))].into(),
+            checks: Vec::new(),
+            facts: Default::default(),
+        }
+    }
+
+    fn rounds<'a>(count: u32, points: &[&'a str]) -> Next<'a> {
+        let points = points.into();
+        Next::Rounds { points, count }
+    }
+
+    #[test]
+    fn a_noisy_point_goes_on_to_its_maximum() {
+        for (launches, next) in [
+            (6, rounds(2, &["a"])),
+            (8, rounds(1, &["a"])),
+            (9, Next::End),
+        ] {
+            let points = [measured("a", &NOISY[..launches], None)];
+            assert_eq!(decide(&adaptive(), &points), next);
+            assert_eq!(decide(&Outline::default(), &points), Next::End);
+        }
+        let points = [measured("a", STEADY, None)];
+        assert_eq!(decide(&adaptive(), &points), Next::End);
+    }
+
+    #[test]
+    fn a_baseline_and_all_its_candidates_go_on_together() {
+        for noisy in ["base", "a"] {
+            let times = |key| if key == noisy { &NOISY[..6] } else { STEADY };
+            let points = [
+                measured("base", times("base"), None),
+                measured("a", times("a"), Some("base")),
+                measured("b", STEADY, Some("base")),
+                measured("apart", STEADY, None),
+            ];
+            assert_eq!(decide(&adaptive(), &points), rounds(2, &["base", "a", "b"]));
+        }
+    }
+
+    #[test]
+    fn a_scaling_curve_goes_on_together_without_its_failed_points() {
+        let mut points = [
+            measured("one", &NOISY[..6], None),
+            measured("two", STEADY, None),
+            measured("four", &NOISY[..5], None),
+        ];
+        for measured in &mut points {
+            measured.point.scaling_base = Some("one".into());
+        }
+        points[2].state = State::Failed;
+        assert_eq!(decide(&adaptive(), &points), rounds(2, &["one", "two"]));
+    }
+
+    #[test]
+    fn a_metric_counts_once_it_is_compared() {
+        let mut points = [measured("a", STEADY, None)];
+        points[0].metrics.insert("io".into(), metric(&NOISY[..6]));
+        let mut outline = adaptive();
+        assert_eq!(decide(&outline, &points), Next::End);
+        outline.compare = Some(Compare {
+            metrics: vec!["io".into()],
+            ..Compare::default()
+        });
+        assert_eq!(decide(&outline, &points), rounds(2, &["a"]));
+    }
+}

@@ -22,6 +22,7 @@ use crate::base::error::Result;
 use crate::base::ids::ExperimentId;
 use crate::base::moment::Moment;
 use crate::base::state::State;
+use crate::database::reserve::Loan;
 use crate::experiment::settings::Definitions;
 use crate::launch::{Signal, Signals};
 
@@ -48,6 +49,8 @@ struct Dispatcher {
     rests: HashMap<Task, Rest>,
     /// Those of the experiments that have not ended, so that no launch waits for them to be read.
     definitions: HashMap<ExperimentId, Arc<Definitions>>,
+    /// Held while any experiment is being cancelled, which must succeed on a full disk too.
+    loan: Option<Loan>,
 }
 
 /// Dispatches until the service stops, and then waits for what is under way.
@@ -59,6 +62,7 @@ pub async fn run(queue: Arc<Queue>, historian: Arc<dyn Historian>) {
         running: HashMap::new(),
         rests: HashMap::new(),
         definitions: HashMap::new(),
+        loan: None,
     };
     loop {
         let due = match dispatcher.pass().await {
@@ -88,6 +92,8 @@ impl Dispatcher {
         all_work.retain(|work| self.queue.dispatches(work.id));
         self.forget_all_but(&all_work);
         self.load_definitions(&all_work).await;
+        let is_cancelling = all_work.iter().any(|work| work.cancelling);
+        self.loan = is_cancelling.then(|| self.queue.folder.reserve.lend());
 
         let running_tasks = (self.running.values())
             .map(|running| running.task.clone())
@@ -219,5 +225,104 @@ impl Dispatcher {
         }
         let rest = Rest::after(&task, previous.as_ref(), reason, Moment::now());
         self.rests.insert(task, rest);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tokio::sync::{Notify, Semaphore};
+
+    use super::*;
+    use crate::database::Database;
+    use crate::database::folder::{Claim, Folder};
+    use crate::experiment::plan::{Outline, Point};
+    use crate::experiment::settings::LOCAL;
+    use crate::experiment::settings_file::SettingsFile;
+    use crate::queue::{NewExperiment, NewPoint, Origin, Role, Until};
+    use crate::report::Results;
+
+    /// Takes as long over an experiment's results as the test wants.
+    struct SlowHistorian {
+        has_begun: Notify,
+        may_finish: Semaphore,
+    }
+
+    impl Historian for SlowHistorian {
+        fn record<'a>(&'a self, _: &'a Results) -> BoxFuture<'a, Result<()>> {
+            async {
+                self.has_begun.notify_one();
+                self.may_finish.acquire().await.unwrap().forget();
+                Ok(())
+            }
+            .boxed()
+        }
+
+        fn follow_up(&self, _: ExperimentId) -> BoxFuture<'_, Result<()>> {
+            async { Ok(()) }.boxed()
+        }
+    }
+
+    async fn enqueue_local_points(queue: &Queue, count: usize) -> ExperimentId {
+        let mut point = Point::default();
+        point.setup.launcher = LOCAL.into();
+        let new_point = |_| NewPoint {
+            point: point.clone(),
+            machine: LOCAL.into(),
+            needs: None,
+            expected_wall: None,
+        };
+        let experiment = NewExperiment {
+            uid: count.to_string(),
+            name: "test".into(),
+            labels: Default::default(),
+            track: None,
+            priority: 0,
+            origin: Origin::User,
+            parent: None,
+            alert: None,
+            idempotency_key: None,
+            submitted_at: Moment::now(),
+            not_before: Moment::now(),
+            source: String::new(),
+            outline: Outline::default(),
+            definitions: queue.settings.last_valid().definitions(),
+            points: (0..count).map(new_point).collect(),
+        };
+        queue.enqueue(&experiment).await.unwrap()
+    }
+
+    #[tokio::test(flavor = "multi_thread")]
+    async fn a_long_analysis_holds_back_launches_on_this_host_and_nothing_else() {
+        let path = tempfile::tempdir().unwrap();
+        let Claim::Owned(folder) = Folder::claim(path.path()).unwrap() else {
+            panic!("a new folder has no owner");
+        };
+        let database = Database::open(path.path(), false).await.unwrap();
+        let settings = SettingsFile::open(None, path.path()).unwrap();
+        let queue = Arc::new(Queue::new(database, folder, settings, Role::Serve));
+        let historian = Arc::new(SlowHistorian {
+            has_begun: Notify::new(),
+            may_finish: Semaphore::new(0),
+        });
+        tokio::spawn(run(queue.clone(), historian.clone()));
+
+        let analysed = enqueue_local_points(&queue, 0).await;
+        historian.has_begun.notified().await;
+        let held_back = enqueue_local_points(&queue, 1).await;
+        let mut experiment = queue.experiment(held_back).await.unwrap();
+        while experiment.waiting.is_none() && experiment.started_at.is_none() {
+            experiment = queue.wait(held_back, Until::Change).await.unwrap();
+        }
+        assert_eq!(
+            experiment.waiting.as_deref(),
+            Some("it is behind experiment 1, whose results are being analysed")
+        );
+
+        let cancelled = queue.cancel(held_back).await.unwrap();
+        assert_eq!(cancelled.state, State::Cancelled);
+        assert_eq!(cancelled.started_at, None);
+        historian.may_finish.add_permits(1);
+        let ended = queue.wait(analysed, Until::End).await.unwrap();
+        assert_eq!(ended.state, State::Passed);
     }
 }

@@ -16,6 +16,7 @@ pub mod dispatch;
 mod fit;
 mod freeze;
 mod prepare;
+mod removal;
 mod rerun;
 mod shared;
 pub mod sql;

@@ -25,7 +25,10 @@ impl Service {
     /// Opens the database, and starts the background work that goes with the role.
     pub async fn start(folder: Folder, config: Option<&Path>, role: Role) -> Result<Arc<Self>> {
         let settings = SettingsFile::open(config, &folder.path)?;
+        // Opening the database writes a little, and must succeed for a full disk to be cleared.
+        let loan = folder.reserve.lend();
         let database = Database::open(&folder.path, folder.on_network).await?;
+        drop(loan);
         let queue = Arc::new(Queue::new(database.clone(), folder, settings, role));
         let tracking = Arc::new(Tracking::new(database.clone(), queue.clone()));
 
@@ -53,6 +56,8 @@ impl Service {
         self.tasks.wait().await;
         // A stalled download may hold a reader. All is committed, so there is no need to wait for it.
         _ = tokio::time::timeout(Duration::from_secs(2), self.database.close()).await;
+        // Closing has freed the space of the write-ahead log, which a reserve that was used needs.
+        _ = self.queue.folder.check_room();
     }
 }
 

@@ -9,6 +9,7 @@ mod commands;
 mod examples;
 mod failed_checks;
 mod faults;
+mod frozen;
 mod gate;
 mod hostile_text;
 mod load;

@@ -27,19 +27,80 @@ fn a_short_experiment_overtakes_and_a_paused_one_waits() {
 }
 
 #[test]
-fn machines_work_at_the_same_time() {
+fn an_experiment_says_which_one_it_waits_behind() {
     let app = App::new();
-    app.settings("[launchers.other]\nmachine = 'other'");
+    let body = r#"until rm "$HERE/ticket" 2>/dev/null; do sleep 0.02; done; echo time=1"#;
+    app.program("ticketed", body, "");
     let server = app.serve();
-    let ids = [
-        server.submit(&study("waiter", "", 1)),
-        server.submit(&(study("waiter", "", 1) + "launcher = 'other'")),
-    ];
-    app.wait_for_starts(2);
+    let overtaken = server.submit(&study("ticketed", "", 3));
+    app.write("ticket", "");
+    let running = server.until(overtaken, "it has a result", |experiment| {
+        experiment["progress"]["passed"] == 1
+    });
+    assert!(running["waiting"].is_null() && running["progress"]["seconds_left"].is_f64());
+
+    let urgent = server.submit(&format!("priority = 1\n{}", study("waiter", "", 1)));
+    app.write("ticket", "");
+    app.wait_for_starts(1);
+    let never_started = server.submit(&study("clock", "", 1));
+    let reason = format!("it is behind experiment {urgent}, which is using the machine `local`");
+    for id in [overtaken, never_started] {
+        server.waits_because(id, &reason);
+        let experiment = server.get(&format!("/experiments/{id}"));
+        assert_eq!(experiment["state"], "queued");
+        assert!(experiment["progress"]["seconds_left"].is_null());
+    }
+    let running = server.get("/experiments?state=running");
+    assert_eq!(column(&running["experiments"], "/id"), json!([urgent]));
+    assert_eq!(app.cli("list").out.matches(&reason).count(), 2);
+
     app.write("go", "");
-    assert_eq!(
-        ids.map(|id| server.ends(id, "passed")["points"][0]["machine"].clone()),
-        ["local", "other"]
+    server.until(overtaken, "it runs again", |experiment| {
+        experiment["state"] == "running" && experiment["waiting"].is_null()
+    });
+}
+
+#[test]
+fn launchers_for_this_host_take_turns_whatever_they_call_it() {
+    let app = App::new();
+    app.settings("[launchers.local]\nmachine = 'laptop'");
+    app.settings("[launchers.renamed]\nmachine = 'other'");
+    app.settings("[launchers.listed]\nhosts = ['localhost:1']");
+    let server = app.serve();
+    server.submit(&study("waiter", "", 1));
+    app.wait_for_starts(1);
+    let rival = "serve --listen 127.0.0.1:0 --data rival --config data/ranksweep.toml";
+    let rival = Server::start(app.command(rival));
+    for launcher in ["renamed", "listed"] {
+        let source = study("clock", "", 1) + &format!("launcher = '{launcher}'");
+        let id = server.submit(&source);
+        server.waits_because(id, "experiment 1, which is using the machine `laptop`");
+        let id = rival.submit(&source);
+        let blocked = rival.until(id, "it waits or ends", |experiment| {
+            experiment["waiting"].is_string() || experiment["finished_at"].is_string()
+        });
+        has(&blocked["waiting"], "another ranksweep");
+        rival.act(id, "cancel");
+    }
+    app.write("go", "");
+    server.ends(3, "passed");
+}
+
+#[test]
+fn adaptive_rounds_keep_a_noisy_baseline_interleaved_with_its_candidate() {
+    let app = App::new();
+    let body = r#"echo "$1" >>"$HERE/order"; echo time=$(( $1 * $(wc -l <"$HERE/order") + 1 ))"#;
+    app.program("uneven", body, "args = ['{noise}']\nparams.noise = 0");
+    let source = "[sweep]\nkernel = 'uneven'\nranks = 1\nnoise = [1, 0]\n\
+        [run]\nlaunches = { min = 6, max = 8, precision = '1%' }\n\
+        [compare]\nbaseline = { noise = 1 }";
+    let report = app.run(source, 0);
+    assert_eq!(column(&report["points"], "/launches"), json!([8, 8]));
+    let order = app.read("order");
+    let order: Vec<&str> = order.lines().collect();
+    assert!(
+        order.chunks(2).all(|round| round[0] != round[1]),
+        "{order:?}"
     );
 }
 

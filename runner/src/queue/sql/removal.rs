@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use sqlx::types::Json;
 use sqlx::{query, query_scalar};
 
 use crate::base::error::Result;
@@ -30,40 +31,49 @@ impl QueueStore {
         Ok(tx.commit().await?)
     }
 
-    /// Drops the logs and samples of experiments that ended earlier than `before`.
-    ///
-    /// It gives the number of launches that had any.
-    pub async fn prune(&self, before: Moment) -> Result<u64> {
-        let experiments: Vec<ExperimentId> =
-            query_scalar("SELECT id FROM experiments WHERE finished_at < ?")
-                .bind(before)
-                .fetch_all(&self.database.readers)
-                .await?;
-        let mut launches = 0;
-        // One experiment at a time, so that a running sweep never waits long.
-        for experiment in experiments {
-            launches += self.prune_experiment(experiment).await?;
-        }
-        Ok(launches)
+    pub async fn ended_before(&self, time: Moment) -> Result<Vec<ExperimentId>> {
+        let ids = query_scalar("SELECT id FROM experiments WHERE finished_at < ?")
+            .bind(time)
+            .fetch_all(&self.database.readers)
+            .await?;
+        Ok(ids)
     }
 
-    async fn prune_experiment(&self, experiment: ExperimentId) -> Result<u64> {
+    pub async fn launch_ids(&self, experiment: ExperimentId) -> Result<Vec<LaunchId>> {
+        let ids = query_scalar("SELECT id FROM launches WHERE experiment = ? ORDER BY id")
+            .bind(experiment)
+            .fetch_all(&self.database.readers)
+            .await?;
+        Ok(ids)
+    }
+
+    /// Deletes launches with their results. Their points' tallies stay as they are.
+    pub async fn delete_launches(&self, launches: &[LaunchId]) -> Result<()> {
+        query("DELETE FROM launches WHERE id IN (SELECT value FROM json_each(?))")
+            .bind(Json(launches))
+            .execute(&self.database.writer)
+            .await?;
+        Ok(())
+    }
+
+    /// Drops the logs and samples of launches, and counts those that had any.
+    pub async fn prune(&self, launches: &[LaunchId]) -> Result<u64> {
         let drop_logs = "
             DELETE FROM logs
-            WHERE launch IN (SELECT id FROM launches WHERE experiment = ?)
+            WHERE launch IN (SELECT value FROM json_each(?))
             RETURNING launch";
         let drop_samples = "
             UPDATE readings SET samples = '[]'
-            WHERE samples <> '[]' AND launch IN (SELECT id FROM launches WHERE experiment = ?)
+            WHERE samples <> '[]' AND launch IN (SELECT j.value FROM json_each(?) j)
             RETURNING launch";
         let mut tx = self.database.write().await?;
         let mut pruned = HashSet::<LaunchId>::new();
         for sql in [drop_logs, drop_samples] {
-            let launches: Vec<LaunchId> = query_scalar(sql)
-                .bind(experiment)
+            let changed: Vec<LaunchId> = query_scalar(sql)
+                .bind(Json(launches))
                 .fetch_all(&mut *tx)
                 .await?;
-            pruned.extend(launches);
+            pruned.extend(changed);
         }
         tx.commit().await?;
         Ok(pruned.len() as u64)

@@ -1,6 +1,8 @@
 //! Tests that mount file systems, make network namespaces or start Slurm.
 
+mod disk_cleared;
 mod disk_full;
+mod machines;
 mod slurm;
 mod two_hosts;
 

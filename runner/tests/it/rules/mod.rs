@@ -1,5 +1,8 @@
 //! The rules that every answer obeys, each held against seeded random operations.
 
+mod frozen_plan;
+mod passing_trouble;
+
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
