@@ -11,20 +11,21 @@ use super::moment::Moment;
 /// How soon background work is tried again after it has failed.
 pub const RETRY_SECONDS: f64 = 2.0;
 
-/// Sleeps until it is woken or `due`. `false` once the service is stopping.
+/// Sleeps until it is woken or `due`, and tells whether to go on, which is until the service stops.
 pub async fn rest(stopping: &CancellationToken, wake: &Notify, due: Option<Moment>) -> bool {
     // Timers do not follow the wall clock through a suspend or a correction.
     const LONGEST: f64 = 60.0;
     let seconds = due.map(|due| due.seconds_since(Moment::now()).clamp(0.0, LONGEST));
+    let timer = tokio::time::sleep(Duration::from_secs_f64(seconds.unwrap_or_default()));
     tokio::select! {
         () = stopping.cancelled() => {}
         () = wake.notified() => {}
-        () = tokio::time::sleep(Duration::from_secs_f64(seconds.unwrap_or_default())), if seconds.is_some() => {}
+        () = timer, if seconds.is_some() => {}
     }
     !stopping.is_cancelled()
 }
 
-/// When to try again after background work has failed.
+/// Logs that background work has failed, and gives the time at which to try again.
 pub fn after_failure(what: &str, error: &Error) -> Option<Moment> {
     tracing::warn!("{what}: {error}");
     Some(Moment::now().plus(RETRY_SECONDS))

@@ -10,7 +10,7 @@ pub enum Error {
     Invalid(#[from] Diagnostic),
     #[error("{0}")]
     NotFound(String),
-    /// It is valid, but not in the present state.
+    /// The request is valid, but cannot be carried out as things stand.
     #[error("{0}")]
     Conflict(String),
     #[error("the disk that holds the data folder is full: free some space, and work will resume")]
@@ -24,6 +24,7 @@ impl Error {
         Self::Invalid(Diagnostic::new(message))
     }
 
+    /// Says that there is no such thing as experiment 7, for the `what` "experiment" and the `name` 7.
     pub fn missing(what: &str, name: impl std::fmt::Display) -> Self {
         Self::NotFound(format!("there is no {what} {name}"))
     }

@@ -1,4 +1,4 @@
-//! The words that every layer uses.
+//! What every subject uses: ids, errors, units, limits and the like.
 
 pub mod background;
 pub mod changed;

@@ -28,6 +28,7 @@ impl Moment {
         Timestamp::now().into()
     }
 
+    /// The moment so many seconds later, or earlier if they are negative.
     pub fn plus(self, seconds: f64) -> Self {
         Self(self.0.saturating_add((seconds * 1e6) as i64))
     }
@@ -36,7 +37,7 @@ impl Moment {
         self.0.saturating_sub(earlier.0) as f64 / 1e6
     }
 
-    /// To the minute, in this machine's time zone.
+    /// Writes it to the minute, in this machine's time zone.
     pub fn local(self) -> String {
         Timestamp::from(self)
             .to_zoned_datetime(jiff::tz::TimeZone::system())

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+/// Where an experiment, a point or a launch stands.
 #[derive(
     Clone,
     Copy,
@@ -29,6 +30,7 @@ pub enum State {
 }
 
 impl State {
+    /// Whether it has ended, so that nothing more of it will run.
     pub fn is_final(self) -> bool {
         matches!(self, Self::Passed | Self::Failed | Self::Cancelled)
     }

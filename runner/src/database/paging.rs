@@ -2,12 +2,14 @@
 
 use crate::base::limits;
 
-/// The rows that a page is to have.
+/// Gives the number of rows for a page: as many as were asked for, within the limit.
 pub fn page_size(limit: Option<u32>) -> u32 {
     limit.unwrap_or(50).clamp(1, limits::PAGE_ROWS)
 }
 
-/// Cuts the one extra row off a page, and gives the key to go on from.
+/// Cuts rows down to a page of `size`, and gives the key from which the next page goes on.
+///
+/// The caller fetches one row too many, which is how it is known that there is a next page.
 pub fn page<T, K>(rows: &mut Vec<T>, size: u32, key: impl Fn(&T) -> K) -> Option<K> {
     let has_more = rows.len() > size as usize;
     rows.truncate(size as usize);

@@ -13,7 +13,7 @@ use super::prepare::Preparer;
 use super::process::{MachineLock, clear};
 use super::signal::{Signal, Signals, signalled};
 use super::workplace::Workplace;
-use crate::experiment::settings::{Definitions, LauncherSettings};
+use crate::experiment::settings::{Definitions, LOCAL, LauncherSettings};
 
 pub struct DirectLauncher {
     pub preparer: Arc<Preparer>,
@@ -26,12 +26,19 @@ impl DirectLauncher {
     /// Runs a batch's one launch. Gives `None` if it goes back in the queue.
     async fn launch(&self, batch: &Batch, sink: &dyn Sink, signals: &Signals) -> Option<Event> {
         let order = batch.orders.first()?;
-        let _machine_lock = match self.lock_machine(&batch.tag, sink, signals).await? {
-            Ok(lock) => lock,
-            Err(error) => {
-                return Some(order.refused(format!("the machine's lock cannot be taken: {error}")));
+        let mut held_locks = Vec::new();
+        for machine in self.machines_to_lock() {
+            match self
+                .lock_machine(machine, &batch.tag, sink, signals)
+                .await?
+            {
+                Ok(lock) => held_locks.push(lock),
+                Err(error) => {
+                    let reason = format!("the machine's lock cannot be taken: {error}");
+                    return Some(order.refused(reason));
+                }
             }
-        };
+        }
         let prepared = self
             .preparer
             .job(&self.definitions, &batch.experiment, order);
@@ -42,9 +49,21 @@ impl DirectLauncher {
         attempt::run(&job, &batch.tag, &self.memo, signals).await
     }
 
+    /// Names the launcher's machine, and also this host if it goes by another name there.
+    ///
+    /// This host always comes last, so that two launchers never wait for each other.
+    fn machines_to_lock(&self) -> Vec<&str> {
+        let mut machines = vec![self.settings.machine.as_str()];
+        if self.settings.uses_this_host() && self.settings.machine != LOCAL {
+            machines.push(LOCAL);
+        }
+        machines
+    }
+
     /// Waits until no other ranksweep uses the machine. Gives `None` if told to yield first.
     async fn lock_machine(
         &self,
+        machine: &str,
         tag: &str,
         sink: &dyn Sink,
         signals: &Signals,
@@ -57,7 +76,7 @@ impl DirectLauncher {
         let lock = tokio::select! {
             biased;
             () = signalled(signals, Signal::Yield) => return None,
-            lock = MachineLock::take(&self.settings.machine, tag, announce_wait) => lock,
+            lock = MachineLock::take(machine, tag, announce_wait) => lock,
         };
         if has_waited {
             sink.accept(Event::Waiting(None)).await;

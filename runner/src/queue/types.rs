@@ -12,7 +12,7 @@ use crate::base::state::State;
 use crate::experiment::plan::{Labels, Point};
 use crate::report::Gate;
 
-/// What put an experiment there.
+/// What made an experiment: a person, a `rerun`, a schedule, an alert or an import.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, sqlx::Type)]
 #[serde(rename_all = "snake_case")]
 #[sqlx(rename_all = "snake_case")]
@@ -26,6 +26,7 @@ pub enum Origin {
     Import,
 }
 
+/// An experiment's place in the queue and its progress. Its report has the results.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema, sqlx::FromRow)]
 pub struct Experiment {
     pub id: ExperimentId,
@@ -33,9 +34,13 @@ pub struct Experiment {
     #[sqlx(json)]
     #[schema(value_type = BTreeMap<String, String>)]
     pub labels: Labels,
+    /// The history that its results join. Null if they join none.
     pub track: Option<String>,
+    /// One that has started is `queued` again while another experiment has its machine.
     pub state: State,
+    /// Null without a gate, and until it has ended.
     pub gate: Option<Gate>,
+    /// A higher one goes first.
     pub priority: i32,
     pub origin: Origin,
     /// The experiment that it runs again.
@@ -43,12 +48,14 @@ pub struct Experiment {
     pub submitted_at: Moment,
     pub started_at: Option<Moment>,
     pub finished_at: Option<Moment>,
+    /// The names of the kernels and programs that it runs.
     #[sqlx(json)]
     pub kernels: Vec<String>,
+    /// How many points it has.
     pub points: u32,
     #[sqlx(flatten)]
     pub progress: Progress,
-    /// Why nothing of it is running, where that is known.
+    /// What it waits for, such as another experiment or a scheduler. Null if it does not wait.
     pub waiting: Option<String>,
 }
 
@@ -68,6 +75,7 @@ impl Experiment {
 /// How far an experiment has come, counted in launches.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema, sqlx::FromRow)]
 pub struct Progress {
+    /// All that have been queued so far. An adaptive experiment may add more.
     pub planned: u32,
     pub passed: u32,
     pub failed: u32,
@@ -78,6 +86,7 @@ pub struct Progress {
     pub seconds_left: Option<f64>,
 }
 
+/// Which experiments to list.
 #[derive(Debug, Default, Serialize, Deserialize, IntoParams, clap::Args)]
 #[into_params(parameter_in = Query)]
 pub struct ExperimentFilter {
@@ -100,11 +109,12 @@ pub struct ExperimentFilter {
     pub limit: Option<u32>,
 }
 
+/// One page of a list of experiments.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct ExperimentPage {
     /// The newest first.
     pub experiments: Vec<Experiment>,
-    /// `before` for the next page.
+    /// The value of `before` that gives the next page. Null on the last.
     pub next: Option<ExperimentId>,
 }
 
@@ -113,73 +123,89 @@ pub struct ExperimentPage {
 pub struct Checked {
     pub name: String,
     pub point_count: usize,
-    /// The launches that it starts with, and the most that an adaptive one may reach.
+    /// The launches that it starts with.
     pub launches: u64,
+    /// The launches that it may reach if it is adaptive.
     pub most_launches: u64,
     /// Bytes on the fullest host of any point. Null for programs.
     pub memory_per_host: Option<u64>,
-    /// Null unless every point has run here before.
+    /// For the launches that it starts with. Null unless every point has run here before.
     pub expected_seconds: Option<f64>,
-    /// On Slurm. Points that never ran count with their whole timeout.
+    /// The most that it may use on Slurm. Points that never ran count with their whole timeout.
     pub node_hours: Option<f64>,
     pub notes: Vec<String>,
     pub points: Vec<CheckedPoint>,
 }
 
+/// A point that an experiment would measure.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct CheckedPoint {
     #[serde(flatten)]
     pub point: Point,
+    /// What sets it apart from the experiment's other points.
     pub label: String,
+    /// Bytes on its fullest host. Null for a program.
     pub memory_per_host: Option<u64>,
-    /// For one launch.
+    /// For one launch. Null unless it has run here before.
     pub expected_seconds: Option<f64>,
 }
 
+/// One start of a kernel or a program, which gives one sample to its point.
 #[derive(Debug, Serialize, Deserialize, ToSchema, sqlx::FromRow)]
 pub struct Launch {
     pub id: LaunchId,
     pub experiment: ExperimentId,
     /// Its point's key.
     pub point: String,
+    /// Counted from 0. Each round launches each of its points once.
     pub round: u32,
     pub state: State,
+    /// How often it was tried again because the cluster failed.
     pub retries: u32,
     /// Why it failed, or was last tried again.
     pub error: Option<String>,
     pub started_at: Option<Moment>,
+    /// Seconds from starting the launcher to its exit.
     pub wall: Option<f64>,
     /// By metric. Empty unless it passed.
     #[sqlx(json)]
     pub values: BTreeMap<String, f64>,
 }
 
+/// Which of an experiment's launches to list.
 #[derive(Debug, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct LaunchFilter {
     /// Only of the point with this key.
     pub point: Option<String>,
+    /// Only in this state.
     pub state: Option<State>,
+    /// Only those that come after this launch.
     pub after: Option<LaunchId>,
+    /// The most to list, 50 by default.
     #[param(format = Int64, maximum = 4_294_967_295u32)]
     pub limit: Option<u32>,
 }
 
+/// One page of a list of launches.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct LaunchPage {
     /// In the order in which they run.
     pub launches: Vec<Launch>,
-    /// `after` for the next page.
+    /// The value of `after` that gives the next page. Null on the last.
     pub next: Option<LaunchId>,
 }
 
+/// A launch, with all that it reported.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct LaunchDetail {
     #[serde(flatten)]
     pub launch: Launch,
     /// A shell command that reproduces it.
     pub command: String,
+    /// The settings and surroundings that it ran in.
     pub provenance: BTreeMap<String, String>,
+    /// Whether its ranks outnumbered its cores.
     pub oversubscribed: bool,
     pub hosts: Vec<Host>,
     /// Empty unless it passed.
@@ -193,16 +219,18 @@ pub struct LaunchDetail {
 pub struct KernelList {
     /// The worker's kernels, then the operator's programs.
     pub kernels: Vec<KernelInfo>,
-    /// Why the worker's are missing.
+    /// Why the worker's kernels are missing, if they are.
     pub error: Option<String>,
 }
 
+/// Which logs and samples to drop.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Pruning {
-    /// Such as `90d`.
+    /// How long ago an experiment must have ended, such as `90d`.
     pub older_than: String,
 }
 
+/// What pruning dropped.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Pruned {
     /// The launches that lost their log and their samples.

@@ -1,0 +1,60 @@
+//! Looks over the launchers, the programs and the service itself.
+
+use futures_util::future::join_all;
+use itertools::Itertools;
+
+use super::launchers;
+use crate::base::error::Result;
+use crate::experiment::settings::Program;
+use crate::service::Service;
+use crate::service::types::{Finding, Findings};
+
+impl Service {
+    pub async fn doctor(&self) -> Result<Vec<Finding>> {
+        let settings = self.queue.settings.current()?;
+        let names = settings.launchers.keys();
+        let examinations =
+            names.map(|name| launchers::examine(&self.queue.launchers, &settings, name));
+        let mut findings = join_all(examinations).await.concat();
+        for (name, program) in &settings.programs {
+            findings.extend(missing_files(name, program));
+        }
+        findings.extend(self.examine_service().await?);
+        Ok(findings)
+    }
+
+    async fn examine_service(&self) -> Result<Vec<Finding>> {
+        let mut findings = Findings::about("this service".into());
+        let folder = &self.queue.folder;
+        if let Err(error) = folder.check_room() {
+            findings.error(error);
+        }
+        if folder.on_network {
+            findings.warning("the data folder is on a network file system, which is safe but slow");
+        }
+        let pending_calls = self.tracking.pending_calls().await?;
+        let failures = pending_calls.into_iter().filter_map(|call| {
+            let error = call.error?;
+            Some(format!("webhook `{}` is failing: {error}", call.webhook))
+        });
+        for failure in failures.unique() {
+            findings.warning(failure);
+        }
+        Ok(findings.into())
+    }
+}
+
+/// Looks for a program's files, but for those whose names depend on a build or a point.
+fn missing_files(name: &str, program: &Program) -> Vec<Finding> {
+    let mut findings = Findings::about(format!("program {name}"));
+    if !program.needs_build() && which::which(&program.path).is_err() {
+        findings.error(format!("{} was not found", program.path.display()));
+    }
+    for path in program.templates.iter().chain(&program.inputs) {
+        let has_placeholder = path.to_string_lossy().contains('{');
+        if !has_placeholder && !path.exists() {
+            findings.error(format!("{} was not found", path.display()));
+        }
+    }
+    findings.into()
+}
