@@ -235,7 +235,7 @@ fn definitions_stay_in_their_data_folder_and_an_import_is_never_run() {
     assert_eq!(status, 403);
 
     let elsewhere = "--data elsewhere --config data/ranksweep.toml";
-    app.cli("export -o all.jsonl").exits(0);
+    app.cli("export --all -o all.jsonl").exits(0);
     app.cli(&format!("import all.jsonl {elsewhere}")).exits(0);
     app.cli(&format!("rerun 1 {elsewhere}"))
         .refuses("was imported");
