@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand};
+use clap::parser::ValueSource;
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::base::ids::{AlertId, ExperimentId, LaunchId, NoteId, SeriesId};
 use crate::experiment::document::parse_assignment;
@@ -14,9 +15,12 @@ use crate::tracking::imports::{ImportFormat, ImportOptions};
 use crate::tracking::machines::NewNote;
 use crate::tracking::series::{HistoryQuery, SeriesFilter};
 
-const EXIT_STATUS: &str =
-    "Exit status: 0 fine; 1 a launch or check failed, or it was cancelled; 2 bad input;
-3 slower than the gate allows; 4 undecided.";
+const EXIT_STATUS: &str = "Exit status:
+  0  all is well
+  1  a launch or a check failed, or the experiment was cancelled or interrupted
+  2  the input was refused
+  3  the gate failed: something is slower than it allows
+  4  the gate is undecided";
 
 /// Runs MPI benchmark sweeps, verifies them, and tells what is faster and when it got slower
 #[derive(Parser)]
@@ -28,7 +32,20 @@ pub struct Cli {
     pub global: Global,
 }
 
-#[derive(Args, Clone)]
+impl Cli {
+    /// Reads the process's arguments, and exits with a message if they are wrong.
+    pub fn read() -> Self {
+        let matches = Self::command().get_matches();
+        let mut cli = Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+        cli.global.typed = ["data", "config", "server"]
+            .into_iter()
+            .filter(|name| matches.value_source(name) == Some(ValueSource::CommandLine))
+            .collect();
+        cli
+    }
+}
+
+#[derive(Args)]
 #[command(next_help_heading = "Common options")]
 pub struct Global {
     /// The data folder [default: ~/.local/share/ranksweep]
@@ -49,7 +66,7 @@ pub struct Global {
         hide_env_values = true
     )]
     pub config: Option<PathBuf>,
-    /// Work on this server, with the token in RANKSWEEP_TOKEN
+    /// Work on this server instead of a data folder, with the token in RANKSWEEP_TOKEN
     #[arg(
         long,
         global = true,
@@ -62,16 +79,35 @@ pub struct Global {
     /// Print results as JSON
     #[arg(long, global = true)]
     pub json: bool,
+    /// The names of the options above that came from a flag, and not from the environment.
+    #[arg(skip)]
+    typed: Vec<&'static str>,
+}
+
+impl Global {
+    /// Tells whether `data`, `config` or `server` was given as a flag.
+    pub fn was_typed(&self, name: &str) -> bool {
+        self.typed.contains(&name)
+    }
 }
 
 #[derive(Subcommand)]
 pub enum Command {
     /// Run the service and the dashboard
     Serve {
-        /// Address and port; port 0 picks one
+        /// The address and port to listen on; port 0 picks a free one
         #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7420")]
         listen: String,
     },
+    #[command(flatten)]
+    Service(ServiceCommand),
+    #[command(flatten)]
+    Tool(Tool),
+}
+
+// The commands that are clients of the API. A doc comment here would replace the program's help.
+#[derive(Subcommand)]
+pub enum ServiceCommand {
     /// Run an experiment to its end, and print the report
     Run {
         #[command(flatten)]
@@ -95,11 +131,15 @@ pub enum Command {
         file: ExperimentFile,
     },
     /// Print a commented experiment to start from
-    Init { kernel: String },
-    /// List the kernels and programs, or one's parameters and metrics
+    Init {
+        /// The kernel or program that it measures
+        kernel: String,
+    },
+    /// List the kernels and programs, or describe one of them
     Kernels {
+        /// The kernel or program whose parameters and metrics to print
         name: Option<String>,
-        /// Ask this launcher's worker
+        /// List the kernels of this launcher's worker [default: local]
         #[arg(long)]
         launcher: Option<String>,
     },
@@ -112,12 +152,12 @@ pub enum Command {
         report: ReportOptions,
     },
     /// Print what an experiment's launches printed
-    Logs(Logs),
+    Logs(LogsArguments),
     /// Compare two experiments, or two variants
-    Compare(Comparing),
-    /// Stop an experiment; finished launches stay
+    Compare(CompareArguments),
+    /// End an experiment early, and keep the launches that have finished
     Cancel { id: ExperimentId },
-    /// Let the launch under way finish, and start no other
+    /// Pause an experiment after the launch that is under way
     Pause { id: ExperimentId },
     /// Go on with an experiment that was paused or interrupted
     Resume {
@@ -128,98 +168,31 @@ pub enum Command {
         #[command(flatten)]
         report: ReportOptions,
     },
-    /// Move an experiment in the queue; higher goes first
+    /// Set an experiment's priority, which moves it in the queue
     Priority {
         id: ExperimentId,
+        /// From -1000 to 1000; a higher priority runs first
         #[arg(allow_negative_numbers = true)]
         priority: i32,
     },
     /// Run an experiment's points again, as a new experiment
-    Rerun {
-        id: ExperimentId,
-        /// Only the points that failed
-        #[arg(long)]
-        failed: bool,
-        /// Wait for its end even when a server runs it
-        #[arg(long)]
-        wait: bool,
-        #[command(flatten)]
-        report: ReportOptions,
-    },
-    /// Read a program's stored logs again with today's patterns
+    Rerun(RerunArguments),
+    /// Read an experiment's stored logs again, with the patterns now in the settings
     Reread { id: ExperimentId },
-    /// Delete experiments, and their part in histories
+    /// Delete experiments, and take their results out of histories
     Delete {
         #[arg(required = true)]
         ids: Vec<ExperimentId>,
     },
-    #[command(flatten)]
-    Tracking(Tracking),
-    /// Find the change points of any histories
-    Changes {
-        /// Lines of {"name": …, "values": […]}, or - for standard input
-        file: PathBuf,
-        /// The values are rates, not times
-        #[arg(long)]
-        higher_is_better: bool,
-    },
-    /// Write one experiment's results, as CSV by default, or an archive of everything
-    Export {
-        #[arg(required_unless_present = "all")]
-        id: Option<ExperimentId>,
-        /// Every experiment that has ended, for `import`
-        #[arg(long, conflicts_with_all = ["id", "format"])]
-        all: bool,
-        #[command(flatten)]
-        report: ReportOptions,
-    },
-    /// Import an archive, or history from another tool
-    Import {
-        file: PathBuf,
-        /// [default: csv for .csv, .tsv and .txt, and archive for .jsonl]
-        #[arg(long)]
-        format: Option<ImportFormat>,
-        #[command(flatten)]
-        options: ImportOptions,
-    },
-    /// Write a consistent copy of the database, also during a sweep
-    Backup { file: PathBuf },
-    /// Drop old logs and samples; reports and histories stay
-    Prune {
-        /// Such as 90d
-        #[arg(long, value_name = "AGE")]
-        older_than: String,
-    },
-    /// Try each launcher, and say what will make timings noisy
-    Doctor,
-    /// Print the JSON Schema of experiments, for editors
-    Schema,
-    /// Print the OpenAPI document
-    Openapi,
-    /// Print a shell's completions
-    Completions { shell: clap_complete::Shell },
-    /// Write the man pages
-    #[command(hide = true)]
-    Man { folder: PathBuf },
-    /// Work through a batch inside a Slurm job
-    #[command(hide = true)]
-    Drive { folder: PathBuf },
-    /// End what a launch has left on this host
-    #[command(hide = true)]
-    Clear { tag: String },
-}
-
-#[derive(Subcommand)]
-pub enum Tracking {
-    /// List series
+    /// List the series, each of which is one metric of one point over time
     Series(SeriesFilter),
-    /// Print a series' runs and changes
+    /// Print the observations of a series, and where its level changed
     History {
         series: SeriesId,
         #[command(flatten)]
         query: HistoryQuery,
     },
-    /// List alerts, or answer one
+    /// List alerts, or show, acknowledge or accept one
     #[command(args_conflicts_with_subcommands = true)]
     Alerts {
         #[command(subcommand)]
@@ -230,7 +203,7 @@ pub enum Tracking {
     /// Keep an experiment's results from counting in histories
     Exclude {
         id: ExperimentId,
-        /// Why they are bad
+        /// Why the results should not count
         #[arg(long)]
         reason: String,
         /// Only in this series
@@ -259,28 +232,89 @@ pub enum Tracking {
         #[command(subcommand)]
         action: Option<NoteAction>,
     },
+    /// Write one experiment's results, as CSV by default, or an archive of everything
+    Export {
+        #[arg(required_unless_present = "all")]
+        id: Option<ExperimentId>,
+        /// Write every experiment that has ended, as an archive for `import`
+        #[arg(long, conflicts_with_all = ["id", "format"])]
+        all: bool,
+        #[command(flatten)]
+        report: ReportOptions,
+    },
+    /// Import an archive, or history from another tool
+    Import {
+        /// The file, or - for standard input
+        file: PathBuf,
+        /// What the file holds [default: csv for .csv, .tsv and .txt, and archive for .jsonl]
+        #[arg(long)]
+        format: Option<ImportFormat>,
+        #[command(flatten)]
+        options: ImportOptions,
+    },
+    /// Write a consistent copy of the database, also during a sweep
+    Backup {
+        /// The new file
+        file: PathBuf,
+    },
+    /// Drop the logs and raw samples of old launches; reports and histories stay
+    Prune {
+        /// The age from which a launch counts as old, such as 90d
+        #[arg(long, value_name = "AGE")]
+        older_than: String,
+    },
+    /// Try each launcher, and say what will make timings noisy
+    Doctor,
+    /// Print the JSON Schema of experiments, for editors
+    Schema,
+}
+
+// The commands that need neither a data folder nor a server.
+#[derive(Subcommand)]
+pub enum Tool {
+    /// Find where the level changes in any lists of values
+    Changes {
+        /// A file with a line {"name": …, "values": […]} for each list, or - for standard input
+        file: PathBuf,
+        /// Take higher values as better, as for rates
+        #[arg(long)]
+        higher_is_better: bool,
+    },
+    /// Print the OpenAPI document
+    Openapi,
+    /// Print a shell's completions
+    Completions { shell: clap_complete::Shell },
+    /// Write the man pages
+    #[command(hide = true)]
+    Man { folder: PathBuf },
+    /// Work through a batch inside a Slurm job
+    #[command(hide = true)]
+    Drive { folder: PathBuf },
+    /// End what a launch has left on this host
+    #[command(hide = true)]
+    Clear { tag: String },
 }
 
 #[derive(Subcommand)]
 pub enum AlertAction {
     /// Print an alert's series and likely causes
     Show { id: AlertId },
-    /// Say that someone is on it
+    /// Tell others that someone is looking into an alert
     #[command(alias = "ack")]
     Acknowledge { id: AlertId },
-    /// Say that the new level is the expected one
+    /// Accept an alert's new level as the expected one
     Accept { id: AlertId },
 }
 
 #[derive(Subcommand)]
 pub enum ScheduleAction {
-    /// Make an experiment recur; it replaces the schedule of its name
+    /// Make an experiment recur, replacing any schedule of the same name
     Add(ExperimentFile),
     /// List the schedules
     List,
-    /// Submit nothing until it is resumed
+    /// Pause a schedule, so that it submits nothing
     Pause { name: String },
-    /// Go on from now
+    /// Resume a schedule, without making up for the times it missed
     Resume { name: String },
     /// Remove a schedule; its experiments stay
     Remove { name: String },
@@ -306,44 +340,66 @@ pub enum NoteAction {
 pub struct ExperimentFile {
     /// The experiment, or - for standard input
     pub file: PathBuf,
-    /// Override a value, as in nx=[512,1024], launches=20 or variants.pr.build=4f2a
+    /// Override a value of the file, as in nx=[512,1024], launches=20 or variants.pr.build=4f2a
     #[arg(long, value_name = "KEY=VALUE", value_parser = parse_assignment)]
     pub set: Vec<(String, String)>,
-    /// Add a label
+    /// Add a label to the experiment, as in commit=4f2a
     #[arg(long, value_name = "KEY=VALUE", value_parser = parse_assignment)]
     pub label: Vec<(String, String)>,
 }
 
 #[derive(Args)]
 pub struct ReportOptions {
-    /// The form of the report
+    /// The report's format [default: by the extension of --output]
     #[arg(long)]
     pub format: Option<Format>,
-    /// Write it to this file
+    /// Write to this file instead of standard output
     #[arg(long, short, value_name = "FILE")]
     pub output: Option<PathBuf>,
 }
 
+impl ReportOptions {
+    pub fn is_given(&self) -> bool {
+        self.format.is_some() || self.output.is_some()
+    }
+}
+
 #[derive(Args)]
-pub struct Logs {
+pub struct LogsArguments {
     pub id: ExperimentId,
-    /// Only of the point with this key
+    /// Print only the launches of the point with this key
     #[arg(long, value_name = "KEY")]
     pub point: Option<String>,
-    /// Only of this launch
+    /// Print only this launch
     #[arg(long, value_name = "ID")]
     pub launch: Option<LaunchId>,
-    /// Only of launches that failed
+    /// Print only the launches that failed
     #[arg(long)]
     pub failed: bool,
 }
 
 #[derive(Args)]
-pub struct Comparing {
+pub struct CompareArguments {
+    /// The experiment to compare against
     pub baseline: ExperimentId,
+    /// The experiment to judge; the same one, to compare two of its variants
     pub candidate: ExperimentId,
     #[command(flatten)]
     pub query: CompareQuery,
+    #[command(flatten)]
+    pub report: ReportOptions,
+}
+
+#[derive(Args)]
+pub struct RerunArguments {
+    /// The experiment to run again
+    pub id: ExperimentId,
+    /// Run only the points that failed, with their baselines
+    #[arg(long)]
+    pub failed: bool,
+    /// Wait for its end even when a server runs it
+    #[arg(long)]
+    pub wait: bool,
     #[command(flatten)]
     pub report: ReportOptions,
 }

@@ -1,114 +1,124 @@
 //! Errors as the terminal shows them.
 
-use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use std::io::Write;
+use std::path::Path;
+use std::process::ExitCode;
 
-use crate::base::diagnostic::Diagnostic;
+use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
+
+use crate::base::diagnostic::{Diagnostic, Place};
 use crate::base::error::Error;
 use crate::base::text::plain;
 
+pub type Result<T = (), E = Failure> = std::result::Result<T, E>;
+
+/// The exit status when something failed through no fault of the input.
 pub const FAILED: u8 = 1;
 const BAD_INPUT: u8 = 2;
 
 /// The most of a line that is shown on each side of a mistake.
 const CONTEXT_CHARS: usize = 200;
 
+/// Why a command has no result.
 pub struct Failure {
-    found: Box<Diagnostic>,
-    /// The name and the text of the file that its place is in.
-    file: Option<(String, String)>,
-    status: u8,
-    /// Whether the server did not answer, so that trying again may help.
-    pub unreachable: bool,
+    diagnostic: Box<Diagnostic>,
+    /// The name of the file that the diagnostic's place is in. Empty if that is unknown.
+    file_name: String,
+    /// That file's text. Empty if it is not at hand.
+    file_text: String,
+    exit_status: u8,
 }
 
 impl Failure {
+    /// Makes a failure that the user's input caused.
     pub fn new(message: impl Into<String>) -> Self {
         Diagnostic::new(message).into()
     }
 
-    /// For what is no fault of the input.
-    pub fn fault(self) -> Self {
-        Self {
-            status: FAILED,
-            ..self
-        }
+    /// Adds what the user can do about it.
+    pub fn help(mut self, help: impl Into<String>) -> Self {
+        self.diagnostic.help = Some(help.into());
+        self
     }
 
-    pub fn unreachable(message: String) -> Self {
-        Self {
-            unreachable: true,
-            ..Self::new(message)
-        }
+    /// Marks it as no fault of the input, which changes the exit status.
+    pub fn not_the_input(mut self) -> Self {
+        self.exit_status = FAILED;
+        self
     }
 
-    pub fn in_file(self, name: &std::path::Path, text: &str) -> Self {
-        Self {
-            file: Some((name.display().to_string(), text.into())),
-            ..self
-        }
+    /// Names the file that its place refers to.
+    pub fn in_file(mut self, path: &Path, text: &str) -> Self {
+        self.file_name = path.display().to_string();
+        self.file_text = text.into();
+        self
     }
 
-    pub fn message(self) -> String {
-        self.found.message
+    pub fn into_diagnostic(self) -> Diagnostic {
+        *self.diagnostic
     }
 
     /// Prints it, and gives the exit status.
-    pub fn report(self) -> u8 {
-        let (
-            Diagnostic {
-                message,
-                help,
-                place,
-            },
-            (name, text),
-        ) = (*self.found, self.file.unwrap_or_default());
-        let line = place.as_ref().and_then(|place| {
-            text.trim_start_matches('\u{feff}')
-                .lines()
-                .nth(place.line.saturating_sub(1))
-        });
-        let snippet = place
-            .as_ref()
-            .zip(line)
-            .filter(|(place, _)| place.column <= CONTEXT_CHARS)
-            .map(|(place, line)| {
-                let line = plain(&line.chars().take(2 * CONTEXT_CHARS).collect::<String>());
-                let byte = |chars: usize| {
-                    line.char_indices()
-                        .nth(chars)
-                        .map_or(line.len(), |(at, _)| at)
-                };
-                let span = byte(place.column.saturating_sub(1))
-                    ..byte(place.column.saturating_sub(1) + place.length);
-                Snippet::source(line.clone())
-                    .line_start(place.line)
-                    .path(plain(&name))
-                    .annotation(AnnotationKind::Primary.span(span))
-            });
-        let title = match place.filter(|_| snippet.is_none()) {
-            Some(place) => format!(
-                "{name}, line {}, column {}: {message}",
-                place.line, place.column
-            )
-            .trim_start_matches(", ")
-            .into(),
-            None => message,
+    pub fn report(self) -> ExitCode {
+        let place = self.diagnostic.place.as_ref();
+        let snippet = place.and_then(|place| self.snippet(place));
+        let title = match place {
+            Some(place) if snippet.is_none() => self.message_with_place(place),
+            _ => self.diagnostic.message.clone(),
         };
+        let help = self.diagnostic.help.as_deref();
         let group = Group::with_title(Level::ERROR.primary_title(plain(&title)))
             .elements(snippet)
-            .elements(help.map(|help| Level::HELP.message(plain(&help))));
-        anstream::eprintln!("{}", Renderer::styled().render(&[group]));
-        self.status
+            .elements(help.map(|help| Level::HELP.message(plain(help))));
+        _ = writeln!(
+            anstream::stderr(),
+            "{}",
+            Renderer::styled().render(&[group])
+        );
+        self.exit_status.into()
+    }
+
+    /// Shows the line at fault with carets, unless it is not at hand or the fault lies far along it.
+    fn snippet(&self, place: &Place) -> Option<Snippet<'static, Annotation<'static>>> {
+        if place.column > CONTEXT_CHARS {
+            return None;
+        }
+        let mut lines = self.file_text.trim_start_matches('\u{feff}').lines();
+        let whole_line = lines.nth(place.line.saturating_sub(1))?;
+        let line = plain(&String::from_iter(
+            whole_line.chars().take(2 * CONTEXT_CHARS),
+        ));
+        let byte_offset =
+            |chars: usize| line.chars().take(chars).map(char::len_utf8).sum::<usize>();
+        let first_char = place.column.saturating_sub(1);
+        let span = byte_offset(first_char)..byte_offset(first_char + place.length);
+        let snippet = Snippet::source(line)
+            .line_start(place.line)
+            .path(plain(&self.file_name))
+            .annotation(AnnotationKind::Primary.span(span));
+        Some(snippet)
+    }
+
+    fn message_with_place(&self, place: &Place) -> String {
+        let file = match self.file_name.as_str() {
+            "" => String::new(),
+            name => format!("{name}, "),
+        };
+        let Place { line, column, .. } = place;
+        format!(
+            "{file}line {line}, column {column}: {}",
+            self.diagnostic.message
+        )
     }
 }
 
 impl From<Diagnostic> for Failure {
-    fn from(found: Diagnostic) -> Self {
+    fn from(diagnostic: Diagnostic) -> Self {
         Self {
-            found: Box::new(found),
-            file: None,
-            status: BAD_INPUT,
-            unreachable: false,
+            diagnostic: Box::new(diagnostic),
+            file_name: String::new(),
+            file_text: String::new(),
+            exit_status: BAD_INPUT,
         }
     }
 }
@@ -116,15 +126,15 @@ impl From<Diagnostic> for Failure {
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         match error {
-            Error::Invalid(found) => found.into(),
+            Error::Invalid(diagnostic) => diagnostic.into(),
             Error::NotFound(_) | Error::Conflict(_) => Self::new(error.to_string()),
-            Error::DiskFull | Error::Internal(_) => Self::new(error.to_string()).fault(),
+            Error::DiskFull | Error::Internal(_) => Self::new(error.to_string()).not_the_input(),
         }
     }
 }
 
 impl From<std::io::Error> for Failure {
     fn from(error: std::io::Error) -> Self {
-        Self::new(error.to_string()).fault()
+        Self::new(error.to_string()).not_the_input()
     }
 }

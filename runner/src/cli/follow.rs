@@ -1,136 +1,100 @@
-//! Waits for an experiment, and shows its progress.
+//! Waits for an experiment, shows its progress, and stops cleanly when interrupted.
 
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressStyle};
-use tokio::runtime::Handle;
-use tokio::signal::unix::{Signal, SignalKind, signal};
+use indicatif::ProgressBar;
+use itertools::Itertools;
 
-use super::arguments::ReportOptions;
-use super::connection::Connection;
-use super::failure::FAILED;
-use super::{Done, Failure, experiments};
-use crate::base::ids::ExperimentId;
-use crate::base::text::plain;
+use super::client::{Connection, Parting, Request};
+use super::failure::{FAILED, Result};
+use super::signals::{Interrupt, Interrupts};
+use super::{logging, terminal};
 use crate::base::units;
-use crate::queue::{Experiment, Role};
+use crate::queue::{Experiment, Progress};
 
-/// How long a server may be away, as for a restart.
-const PATIENCE: Duration = Duration::from_secs(300);
+/// How often a command that stands in for a server looks whether one wants the folder back.
+const BETWEEN_LOOKS: Duration = Duration::from_secs(1);
 
-/// Ctrl-C and SIGTERM.
-pub struct Interrupts([Signal; 2]);
+/// What a closed terminal means for an experiment that another process runs.
+#[derive(Clone, Copy, PartialEq)]
+pub enum OnHangUp {
+    /// The same as Ctrl-C.
+    Pause,
+    /// It goes on, since the user gave it to the queue and only watched.
+    Leave,
+}
 
-impl Interrupts {
-    pub fn new(runtime: &Handle) -> std::io::Result<Self> {
-        let _inside = runtime.enter();
-        Ok(Self([
-            signal(SignalKind::interrupt())?,
-            signal(SignalKind::terminate())?,
-        ]))
-    }
+/// From now on, an interrupt stops the command's launches and ends the process.
+///
+/// A thread of its own sees to that, so it works whatever the command is waiting for.
+pub fn stop_when_interrupted(connection: &Arc<Connection>, on_hang_up: OnHangUp) -> Result {
+    let mut interrupts = Interrupts::catch(&connection.runtime)?;
+    let connection = connection.clone();
+    std::thread::Builder::new().spawn(move || {
+        let interrupt = loop {
+            match interrupts.wait_at_most(BETWEEN_LOOKS) {
+                Some(interrupt) => break interrupt,
+                None => connection.make_way_for_server(),
+            }
+        };
+        let pauses = interrupt == Interrupt::Stop || on_hang_up == OnHangUp::Pause;
+        connection.abandon(pauses, |parting| {
+            logging::flush();
+            terminal::progress_bar().finish_and_clear();
+            terminal::tell(farewell(parting));
+            std::process::exit(FAILED.into());
+        });
+    })?;
+    Ok(())
+}
 
-    pub async fn next(&mut self) {
-        let [interrupt, terminate] = &mut self.0;
-        tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
+fn farewell(parting: Parting) -> String {
+    match parting {
+        Parting::NothingKnown => {
+            "Stopped. `ranksweep list` shows whether the experiment was queued.".into()
+        }
+        Parting::Halted(id) => format!(
+            "Stopped. `ranksweep resume {id}` goes on with it, and `ranksweep cancel {id}` ends it."
+        ),
+        Parting::StillQueued(id) => format!(
+            "Stopped waiting, but experiment {id} is not paused. \
+             `ranksweep resume {id} --wait` follows it again, and `ranksweep cancel {id}` ends it."
+        ),
     }
 }
 
-/// Prints the report at the end, and gives its exit status.
-pub fn to_the_end(
-    mut connection: Connection,
-    mut interrupts: Interrupts,
-    mut experiment: Experiment,
-    options: &ReportOptions,
-) -> Done {
-    let (id, runtime) = (experiment.id, connection.runtime.clone());
-    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} launches {msg}")
-        .expect("a valid template");
-    let bar = ProgressBar::new(0).with_style(style);
-    eprintln!(
-        "Experiment {id}: {}",
-        units::count(experiment.progress.planned as usize, "launch", "launches")
-    );
-    let (mut told, mut last_answer) = (None, Instant::now());
+/// Returns once the experiment has ended.
+pub fn to_the_end(connection: &Connection, mut experiment: Experiment) -> Result {
+    let id = experiment.id;
+    connection.follow(id);
+    let launches = units::count(experiment.progress.planned as usize, "launch", "launches");
+    terminal::tell(format!("Experiment {id}: {launches}"));
+
+    let bar = terminal::progress_bar();
     // Without a bar, there is no need to wake up beside every launch.
-    let until = if bar.is_hidden() { "end" } else { "change" };
+    let event = if bar.is_hidden() { "end" } else { "change" };
+    let mut last_reason = None;
     while !experiment.state.is_final() {
-        show(&bar, &experiment, &mut told);
-        let api = connection.api.clone();
-        let asked = runtime.spawn_blocking(move || {
-            api.get(&format!("experiments/{id}"))
-                .query(&serde_json::json!({"wait": until}))
-                .json::<Experiment>()
-        });
-        let answer = runtime.block_on(async {
-            tokio::select! { answer = asked => answer.ok(), () = interrupts.next() => None }
-        });
-        match answer {
-            None => {
-                bar.abandon();
-                return interrupted(connection, id);
-            }
-            Some(Ok(found)) => (experiment, last_answer) = (found, Instant::now()),
-            Some(Err(failure))
-                if connection.owner.is_none()
-                    && last_answer.elapsed() < PATIENCE
-                    && failure.unreachable =>
-            {
-                // The owner of a folder may have been another `run`, whose work this one takes over.
-                std::thread::sleep(Duration::from_secs(1));
-                connection = Connection::open(&connection.global, &runtime, Role::Run)?;
-                if connection.global.server.is_none() {
-                    _ = connection
-                        .api
-                        .post(&format!("experiments/{id}/resume"))
-                        .answer();
-                }
-            }
-            Some(Err(failure)) => return Err(failure),
+        show_progress(bar, &experiment.progress);
+        if let Some(reason) = experiment.waiting
+            && last_reason.as_ref() != Some(&reason)
+        {
+            terminal::tell(format!("Waiting: {reason}"));
+            last_reason = Some(reason);
         }
+        experiment = connection.json(Request::get(format!("experiments/{id}")).wait_for(event))?;
     }
     bar.finish_and_clear();
-    experiments::print_report(&connection, id, options, None).or_else(|failure: Failure| {
-        match failure.unreachable {
-            true => experiments::print_report(
-                &Connection::open(&connection.global, &runtime, Role::Visit)?,
-                id,
-                options,
-                None,
-            ),
-            false => Err(failure),
-        }
-    })
+    Ok(())
 }
 
-fn show(bar: &ProgressBar, experiment: &Experiment, told: &mut Option<String>) {
-    let progress = &experiment.progress;
+fn show_progress(bar: &ProgressBar, progress: &Progress) {
     bar.set_length(progress.planned.into());
     bar.set_position((progress.passed + progress.failed).into());
-    let failed = (progress.failed > 0).then(|| format!("({} failed)", progress.failed));
-    let left = progress
+    let failures = (progress.failed > 0).then(|| format!("({} failed)", progress.failed));
+    let time_left = progress
         .seconds_left
         .map(|seconds| format!("{} left", units::duration(seconds.ceil())));
-    bar.set_message(failed.into_iter().chain(left).collect::<Vec<_>>().join(" "));
-    if let Some(reason) = experiment
-        .waiting
-        .as_ref()
-        .filter(|&reason| told.replace(reason.clone()).as_ref() != Some(reason))
-    {
-        bar.suspend(|| eprintln!("Waiting: {}", plain(reason)));
-    }
-}
-
-fn interrupted(connection: Connection, id: ExperimentId) -> Done {
-    if connection.owner.is_none() {
-        connection
-            .api
-            .post(&format!("experiments/{id}/pause"))
-            .answer()?;
-    }
-    drop(connection);
-    eprintln!(
-        "Stopped. `ranksweep resume {id}` goes on with it, and `ranksweep cancel {id}` ends it."
-    );
-    Ok(FAILED)
+    bar.set_message(failures.into_iter().chain(time_left).join(" "));
 }

@@ -5,7 +5,7 @@
 use std::fs::File;
 use std::io::{self, Write};
 use std::os::fd::AsFd;
-use std::sync::Arc;
+use std::sync::OnceLock;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::time::Duration;
 
@@ -18,6 +18,8 @@ const WAITING_LINES: usize = 4096;
 
 /// How long the process waits for its last lines to be written before it ends.
 const LAST_WRITES: Duration = Duration::from_secs(1);
+
+static BACKLOG: OnceLock<Backlog> = OnceLock::new();
 
 enum Message {
     Line(Vec<u8>),
@@ -39,34 +41,31 @@ impl Write for &Backlog {
     }
 }
 
-/// The running log. Dropping it writes the lines that still wait.
-pub struct Log(SyncSender<Message>);
+/// Starts the log at the level in `RANKSWEEP_LOG`, or else at `usual_level`.
+pub fn start(usual_level: LevelFilter) -> Result<(), Failure> {
+    let level = level_from_environment()?.unwrap_or(usual_level);
+    // A write through this copy does not hold the lock that other messages need.
+    let stderr = File::from(io::stderr().as_fd().try_clone_to_owned()?);
+    let (sender, receiver) = sync_channel(WAITING_LINES);
+    std::thread::Builder::new().spawn(move || write_lines(receiver, stderr))?;
 
-impl Log {
-    /// Starts the log at the level in `RANKSWEEP_LOG`, or else at `usual_level`.
-    pub fn start(usual_level: LevelFilter) -> Result<Self, Failure> {
-        let level = level_from_environment()?.unwrap_or(usual_level);
-        // A write through this copy does not hold the lock that other messages need.
-        let stderr = File::from(io::stderr().as_fd().try_clone_to_owned()?);
-        let (sender, receiver) = sync_channel(WAITING_LINES);
-        std::thread::Builder::new().spawn(move || write_lines(receiver, stderr))?;
-
-        tracing_subscriber::fmt()
-            .with_writer(Arc::new(Backlog(sender.clone())))
-            .with_target(false)
-            .with_ansi(false)
-            .with_max_level(level)
-            .init();
-        Ok(Self(sender))
-    }
+    let backlog = BACKLOG.get_or_init(|| Backlog(sender));
+    tracing_subscriber::fmt()
+        .with_writer(move || backlog)
+        .with_target(false)
+        .with_ansi(false)
+        .with_max_level(level)
+        .init();
+    Ok(())
 }
 
-impl Drop for Log {
-    fn drop(&mut self) {
-        let (sender, flushed) = sync_channel(1);
-        if self.0.try_send(Message::Flush(sender)).is_ok() {
-            _ = flushed.recv_timeout(LAST_WRITES);
-        }
+/// Waits a short while for the lines so far to be written.
+pub fn flush() {
+    let (sender, flushed) = sync_channel(1);
+    if let Some(backlog) = BACKLOG.get()
+        && backlog.0.try_send(Message::Flush(sender)).is_ok()
+    {
+        _ = flushed.recv_timeout(LAST_WRITES);
     }
 }
 

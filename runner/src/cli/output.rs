@@ -1,4 +1,4 @@
-//! Results go to standard output, or to a file.
+//! Writes results, to standard output or to a file.
 
 use std::fs::File;
 use std::io::{self, IsTerminal, Read, Write};
@@ -6,102 +6,100 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::connection::Connection;
-use super::{Done, Failure};
+use super::failure::{Failure, Result};
 use crate::report::formats;
+
+/// How a command prints its result.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Style {
+    /// For people.
+    Text,
+    /// For programs, under `--json`.
+    Json,
+}
+
+impl Style {
+    /// Prints a value as JSON, or as `describe` puts it.
+    pub fn show<T: Serialize>(self, value: &T, describe: impl FnOnce(&T) -> String) -> Result {
+        match self {
+            Self::Text => print(describe(value)),
+            Self::Json => print(formats::json(value)),
+        }
+    }
+
+    /// Prints what a command did as JSON. For people, its success says enough.
+    pub fn confirm(self, value: &impl Serialize) -> Result {
+        self.show(value, |_| String::new())
+    }
+}
 
 pub fn is_terminal() -> bool {
     io::stdout().is_terminal()
-}
-
-pub fn print(bytes: impl AsRef<[u8]>) -> Done {
-    copy(bytes.as_ref(), None)
-}
-
-pub fn pretty(value: &serde_json::Value) -> Done {
-    print(format!("{value:#}\n"))
-}
-
-/// A file appears whole or not at all.
-pub fn copy(mut from: impl Read, file: Option<&Path>) -> Done {
-    let Some(path) = file else {
-        // It drops colours for pipes and NO_COLOR. A reader that has seen enough, such as `head`, is no error.
-        let copied = if is_terminal() {
-            io::copy(&mut from, &mut anstream::stdout())
-        } else {
-            io::copy(&mut from, &mut io::stdout())
-        };
-        return copied
-            .and_then(|_| io::stdout().flush())
-            .or_else(|error| {
-                if error.kind() == io::ErrorKind::BrokenPipe {
-                    Ok(())
-                } else {
-                    Err(error.into())
-                }
-            })
-            .map(|()| 0);
-    };
-    let mut write = || {
-        if path.exists() && !path.is_file() {
-            return io::copy(&mut from, &mut File::create(path)?).map(drop);
-        }
-        let mut part = tempfile::Builder::new().make_in(
-            std::path::absolute(path)?.parent().unwrap_or(path),
-            |name| File::create_new(name),
-        )?;
-        io::copy(&mut from, &mut part)?;
-        part.as_file().sync_all()?;
-        Ok(part.persist(path).map(drop)?)
-    };
-    write().map(|()| 0).map_err(|error: io::Error| {
-        Failure::new(format!("{} cannot be written: {error}", path.display()))
-    })
-}
-
-/// Reads at most one byte past `limit`, which is enough to refuse it.
-pub fn read(path: &Path, limit: usize) -> Result<Vec<u8>, Failure> {
-    let mut bytes = Vec::new();
-    open(path)?
-        .take(limit as u64 + 1)
-        .read_to_end(&mut bytes)
-        .map_err(|error| unreadable(path, &error))?;
-    if bytes.len() > limit {
-        return Err(Failure::new(format!(
-            "{} is larger than the limit of {}",
-            path.display(),
-            crate::base::units::size(limit as u64)
-        )));
-    }
-    Ok(bytes)
-}
-
-/// `-` is standard input.
-pub fn open(path: &Path) -> Result<Box<dyn Read>, Failure> {
-    if path == Path::new("-") {
-        Ok(Box::new(io::stdin()))
-    } else {
-        Ok(Box::new(
-            File::open(path).map_err(|error| unreadable(path, &error))?,
-        ))
-    }
-}
-
-pub fn unreadable(path: &Path, error: &io::Error) -> Failure {
-    Failure::new(format!("{} cannot be read: {error}", path.display()))
 }
 
 pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
     formats::table(header, rows, is_terminal())
 }
 
-impl Connection {
-    /// Prints a value as JSON under `--json`, and else as `text` puts it.
-    pub fn show<T: Serialize>(&self, value: &T, text: impl FnOnce(&T) -> String) -> Done {
-        print(if self.global.json {
-            formats::json(value)
-        } else {
-            text(value)
-        })
+pub fn print(content: impl AsRef<[u8]>) -> Result {
+    copy_to_stdout(content.as_ref())
+}
+
+pub fn print_indented(value: &serde_json::Value) -> Result {
+    print(format!("{value:#}\n"))
+}
+
+/// Copies to a file, or without one to standard output.
+pub fn copy(mut content: impl Read, path: Option<&Path>) -> Result {
+    let Some(path) = path else {
+        return copy_to_stdout(content);
+    };
+    let mut fill = |file: &mut File| match io::copy(&mut content, file) {
+        Ok(_) => Ok(()),
+        Err(error) => Err(unwritable(path, &error)),
+    };
+    if is_replaceable(path) {
+        write_whole(path, fill)
+    } else {
+        fill(&mut File::create(path).map_err(|error| unwritable(path, &error))?)
     }
+}
+
+fn copy_to_stdout(mut content: impl Read) -> Result {
+    let copied = if is_terminal() {
+        // This stream drops colours under NO_COLOR.
+        io::copy(&mut content, &mut anstream::stdout())
+    } else {
+        io::copy(&mut content, &mut io::stdout())
+    };
+    match copied.and_then(|_| io::stdout().flush()) {
+        // A reader that has seen enough, such as `head`, is no error.
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
+}
+
+/// Tells whether a new file may take this name. Links, pipes and devices are written through.
+pub fn is_replaceable(path: &Path) -> bool {
+    path.symlink_metadata()
+        .map_or(true, |entry| entry.is_file())
+}
+
+/// Writes a file that appears whole or not at all.
+pub fn write_whole(path: &Path, fill: impl FnOnce(&mut File) -> Result) -> Result {
+    let failed = |error: io::Error| unwritable(path, &error);
+    let absolute = std::path::absolute(path).map_err(failed)?;
+    let folder = absolute.parent().unwrap_or(path);
+    // Made like any other file, since a temporary file's own permissions are for its owner alone.
+    let mut part = tempfile::Builder::new()
+        .make_in(folder, |name| File::create_new(name))
+        .map_err(failed)?;
+    fill(part.as_file_mut())?;
+    part.as_file().sync_all().map_err(failed)?;
+    part.persist(path).map_err(|error| failed(error.into()))?;
+    Ok(())
+}
+
+pub fn unwritable(path: &Path, error: &io::Error) -> Failure {
+    Failure::new(format!("{} cannot be written: {error}", path.display()))
 }

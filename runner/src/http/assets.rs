@@ -8,8 +8,8 @@ use axum::routing::get;
 
 use super::embedded;
 
-/// Plotly fills an empty style element, whose hash this is, and sets style attributes. It draws
-/// heat maps and saved charts through `data:` and `blob:` images.
+/// What the page may load. The exceptions are for Plotly: it fills an empty style element, which
+/// the hash allows, sets style attributes, and draws through `data:` and `blob:` images.
 const POLICY: &str = "default-src 'none'; script-src 'self'; connect-src 'self'; \
     style-src 'self' 'sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU='; \
     style-src-attr 'unsafe-inline'; img-src 'self' data: blob:; \
@@ -23,7 +23,7 @@ const FIXED_HEADERS: [(HeaderName, &str); 4] = [
     (header::CACHE_CONTROL, "no-cache"),
 ];
 
-/// The page at `/`, and its files under `/assets/`. It refers to them by relative addresses.
+/// Serves the page at `/`, and its files under `/assets/`, to which it refers by relative addresses.
 pub fn router() -> Router {
     Router::new()
         .route(
@@ -42,10 +42,10 @@ fn serve(path: &str, request: &HeaderMap) -> Response {
     };
     // Weak, because compression changes the bytes on the way.
     let tag = format!("W/\"{}\"", hex::encode(&file.digest[..16]));
-    let known = request
+    let cached_tags = request
         .get(header::IF_NONE_MATCH)
         .and_then(|tags| tags.to_str().ok());
-    if known.is_some_and(|tags| tags.contains(&tag)) {
+    if cached_tags.is_some_and(|tags| tags.contains(&tag)) {
         return (
             StatusCode::NOT_MODIFIED,
             FIXED_HEADERS,

@@ -7,18 +7,16 @@ use serde_json::Value;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
-use super::embedded::Template;
-use super::experiments::Source;
-use super::{App, Routes, embedded};
+use super::embedded::{self, Template};
+use super::shared::{App, Routes};
+use super::source::Source;
 use crate::base::error::{Error, Result};
-use crate::base::text::suggest;
-use crate::experiment::document::Edit;
-use crate::experiment::{document, spec};
+use crate::experiment::document::{self, Edit};
 use crate::queue::{Checked, KernelList};
 use crate::service::LauncherInfo;
 
-/// More than a form changes at once.
-const EDITS: usize = 100;
+/// The most edits in one request, which is more than a form changes at once.
+const MOST_EDITS: usize = 100;
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -32,126 +30,137 @@ pub fn routes() -> Routes {
 }
 
 #[derive(Deserialize, IntoParams)]
-struct Checking {
-    /// False leaves the points out.
+struct CheckQuery {
+    /// Whether the answer lists the points, as it does by default, or only counts them.
     points: Option<bool>,
 }
 
-/// Validates an experiment, and runs nothing.
-#[utoipa::path(post, path = "/check", params(Checking), request_body(content((String = "application/toml"), (Object = "application/json"))),
-    responses((status = 200, description = "What it would do", body = Checked)))]
+/// Validates an experiment and says what it would run, without queueing it.
+#[utoipa::path(
+    post,
+    path = "/check",
+    params(CheckQuery),
+    request_body(
+        description = "The experiment",
+        content((String = "application/toml"), (Object = "application/json")),
+    ),
+    responses((status = 200, description = "The experiment's points, and what they would cost", body = Checked))
+)]
 async fn check(
     State(service): App,
-    Query(query): Query<Checking>,
+    Query(query): Query<CheckQuery>,
     Source(source): Source,
 ) -> Result<Json<Checked>> {
-    service
-        .queue
-        .check(source, query.points != Some(false))
-        .await
-        .map(Json)
+    let with_points = query.points.unwrap_or(true);
+    service.queue.check(source, with_points).await.map(Json)
 }
 
+/// An experiment's text, and the changes to make in it.
 #[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 struct Editing {
+    /// The experiment in TOML.
     source: String,
+    /// The changes, which are made in this order.
     edits: Vec<Edit>,
 }
 
+/// An experiment after its changes.
 #[derive(Serialize, ToSchema)]
 struct Edited {
+    /// The experiment in TOML.
     source: String,
-    /// The same as JSON.
+    /// The same experiment as JSON.
     #[schema(value_type = Object)]
     document: Value,
 }
 
-/// Changes values in an experiment's text, and keeps its comments. It stores nothing.
-#[utoipa::path(post, path = "/edit", responses((status = 200, description = "The new text", body = Edited)))]
-async fn edit(Json(Editing { source, edits }): Json<Editing>) -> Result<Json<Edited>> {
-    if edits.len() > EDITS {
-        return Err(Error::invalid(format!(
-            "`edits` may have at most {EDITS} entries"
-        )));
-    }
-    let source = if edits.is_empty() {
-        source
-    } else {
-        document::edit(&source, &edits)?
+/// Changes values in an experiment's text, and keeps its comments. Nothing is stored.
+#[utoipa::path(
+    post,
+    path = "/edit",
+    responses((status = 200, description = "The changed experiment, as text and as JSON", body = Edited))
+)]
+async fn edit(Json(editing): Json<Editing>) -> Result<Json<Edited>> {
+    let source = match editing.edits.len() {
+        0 => editing.source,
+        1..=MOST_EDITS => document::edit(&editing.source, &editing.edits)?,
+        _ => {
+            let message = format!("`edits` may have at most {MOST_EDITS} entries");
+            return Err(Error::invalid(message));
+        }
     };
-    Ok(Json(Edited {
-        document: document::to_json(&source)?,
-        source,
-    }))
+    let document = document::to_json(&source)?;
+    Ok(Json(Edited { source, document }))
 }
 
 #[derive(Deserialize, IntoParams)]
-struct Whose {
-    /// The launcher whose worker is asked; `local` by default.
+struct LauncherQuery {
+    /// The launcher whose worker is asked for its kernels. The default is `local`.
     launcher: Option<String>,
 }
 
-/// The kernels and programs, with their parameters and metrics.
-#[utoipa::path(get, path = "/kernels", params(Whose), responses((status = 200, description = "The catalog", body = KernelList)))]
-async fn list_kernels(State(service): App, Query(whose): Query<Whose>) -> Result<Json<KernelList>> {
-    service
-        .queue
-        .kernels(whose.launcher.as_deref())
-        .await
-        .map(Json)
+/// Lists the worker's kernels and the operator's programs.
+#[utoipa::path(
+    get,
+    path = "/kernels",
+    params(LauncherQuery),
+    responses((status = 200, description = "Each kernel and program, with its parameters and metrics", body = KernelList))
+)]
+async fn list_kernels(
+    State(service): App,
+    Query(query): Query<LauncherQuery>,
+) -> Result<Json<KernelList>> {
+    let launcher = query.launcher.as_deref();
+    service.queue.kernels(launcher).await.map(Json)
 }
 
-/// A commented experiment to start from.
-#[utoipa::path(get, path = "/kernels/{name}/starter", params(Whose), responses((status = 200, description = "TOML", body = String)))]
+/// Gives a commented experiment to start from, for a kernel or a program.
+#[utoipa::path(
+    get,
+    path = "/kernels/{name}/starter",
+    params(LauncherQuery),
+    responses((status = 200, description = "The experiment in TOML", body = String))
+)]
 async fn get_starter(
     State(service): App,
     Path(name): Path<String>,
-    Query(whose): Query<Whose>,
+    Query(query): Query<LauncherQuery>,
 ) -> Result<String> {
-    let KernelList { kernels, error } = service.queue.kernels(whose.launcher.as_deref()).await?;
-    let help = || {
-        error
-            .clone()
-            .unwrap_or_else(|| suggest(&name, kernels.iter().map(|kernel| kernel.name.as_str())))
-    };
-    kernels
-        .iter()
-        .find(|kernel| kernel.name == name)
-        .map(spec::starter)
-        .ok_or_else(|| Error::missing("kernel", format!("`{name}`; {}", help())))
+    service.starter(&name, query.launcher.as_deref()).await
 }
 
-/// The launchers in the operator's settings.
-#[utoipa::path(get, path = "/launchers", responses((status = 200, description = "By name", body = [LauncherInfo])))]
+/// Lists the launchers in the operator's settings.
+#[utoipa::path(
+    get,
+    path = "/launchers",
+    responses((status = 200, description = "The launchers, in the order of their names", body = [LauncherInfo]))
+)]
 async fn list_launchers(State(service): App) -> Result<Json<Vec<LauncherInfo>>> {
-    let settings = service.queue.settings.current()?;
-    Ok(Json(
-        settings
-            .launchers
-            .iter()
-            .map(|(name, own)| LauncherInfo {
-                name: name.clone(),
-                kind: own.kind,
-                machine: own.machine.clone(),
-            })
-            .collect(),
-    ))
+    service.launchers().map(Json)
 }
 
-/// Ready-made experiments.
-#[utoipa::path(get, path = "/templates", responses((status = 200, description = "The quick start first", body = [Template])))]
+/// Lists the ready-made experiments that come with ranksweep.
+#[utoipa::path(
+    get,
+    path = "/templates",
+    responses((status = 200, description = "The templates, with the quick start first", body = [Template]))
+)]
 async fn list_templates() -> Json<Vec<Template>> {
     Json(embedded::templates())
 }
 
-/// The JSON Schema of experiments, for editors.
-#[utoipa::path(get, path = "/schema", params(Whose), responses((status = 200, description = "Draft 7", body = Object)))]
-async fn get_schema(State(service): App, Query(whose): Query<Whose>) -> Result<Json<Value>> {
-    Ok(Json(spec::schema(
-        &service
-            .queue
-            .kernels(whose.launcher.as_deref())
-            .await?
-            .kernels,
-    )))
+/// Gives the JSON Schema of experiments, with which editors complete and check them.
+#[utoipa::path(
+    get,
+    path = "/schema",
+    params(LauncherQuery),
+    responses((status = 200, description = "A JSON Schema of draft 7", body = Object))
+)]
+async fn get_schema(
+    State(service): App,
+    Query(query): Query<LauncherQuery>,
+) -> Result<Json<Value>> {
+    let launcher = query.launcher.as_deref();
+    service.experiment_schema(launcher).await.map(Json)
 }

@@ -8,16 +8,20 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use utoipa::ToSchema;
 
+/// A ready-made experiment.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Template {
+    /// The name of its file, without `.toml`.
     pub name: String,
+    /// What it measures, in one line.
     pub title: String,
+    /// The experiment in TOML.
     pub source: String,
 }
 
 #[derive(Embed)]
 #[folder = "web/"]
-struct Sources;
+struct Dashboard;
 
 #[derive(Embed)]
 #[folder = "configs/"]
@@ -26,18 +30,19 @@ struct Configs;
 static PLOTLY: &str = include_str!(concat!(env!("OUT_DIR"), "/plotly.js"));
 static PLOTLY_DIGEST: LazyLock<[u8; 32]> = LazyLock::new(|| Sha256::digest(PLOTLY).into());
 
-pub struct File {
+/// One of the dashboard's files.
+pub struct Asset {
     pub content: Cow<'static, [u8]>,
     pub media_type: String,
     /// The content's SHA-256.
     pub digest: [u8; 32],
 }
 
-/// The file at a path such as `views/home.js`.
-pub fn file(path: &str) -> Option<File> {
+/// Finds the dashboard's file at a path such as `views/home.js`.
+pub fn file(path: &str) -> Option<Asset> {
     if path == "plotly.js" {
         let content = PLOTLY.as_bytes().into();
-        return Some(File {
+        return Some(Asset {
             content,
             media_type: "text/javascript".into(),
             digest: *PLOTLY_DIGEST,
@@ -50,30 +55,31 @@ pub fn file(path: &str) -> Option<File> {
     {
         return None;
     }
-    let file = Sources::get(path)?;
-    let (media_type, digest) = (file.metadata.mimetype().into(), file.metadata.sha256_hash());
-    Some(File {
+    let file = Dashboard::get(path)?;
+    Some(Asset {
+        media_type: file.metadata.mimetype().into(),
+        digest: file.metadata.sha256_hash(),
         content: file.data,
-        media_type,
-        digest,
     })
 }
 
-/// The quick start first. Each file's first line is a comment that holds its title.
+/// Lists the templates, with the quick start first.
 pub fn templates() -> Vec<Template> {
-    let read = |path: Cow<'static, str>| {
-        let name = path
-            .strip_suffix(".toml")
-            .filter(|name| !name.contains('/'))?
-            .to_owned();
-        let source = String::from_utf8_lossy(&Configs::get(&path)?.data).into_owned();
-        Some(Template {
-            name,
-            title: source.lines().next()?.trim_start_matches("# ").into(),
-            source,
-        })
-    };
-    let mut templates: Vec<Template> = Configs::iter().filter_map(read).collect();
+    let mut templates: Vec<Template> = Configs::iter().filter_map(|path| template(&path)).collect();
     templates.sort_by_key(|template| (template.name != "quickstart", template.name.clone()));
     templates
+}
+
+/// Reads a file at the top of `configs/`. Its first line is a comment that holds its title.
+fn template(path: &str) -> Option<Template> {
+    let name = path
+        .strip_suffix(".toml")
+        .filter(|name| !name.contains('/'))?;
+    let source = String::from_utf8_lossy(&Configs::get(path)?.data).into_owned();
+    let title = source.lines().next()?.trim_start_matches("# ");
+    Some(Template {
+        name: name.into(),
+        title: title.into(),
+        source,
+    })
 }

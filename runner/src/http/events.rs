@@ -8,33 +8,42 @@ use axum::response::sse::{Event, KeepAlive, Sse};
 use futures_util::{StreamExt, stream};
 use utoipa_axum::routes;
 
-use super::{App, Routes};
+use super::shared::{App, Routes};
+
+/// The event that tells a client to fetch everything again.
+const ALL_CHANGED: &str = r#"{"topic":"all"}"#;
 
 pub fn routes() -> Routes {
     Routes::new().routes(routes!(events))
 }
 
-/// Server-sent events that say what to fetch again.
+/// Streams events that say what has changed, so that a client can fetch it again.
 ///
-/// Each is `{"topic": "experiment", "id": 7}`, or has the topic `tracking`, `schedules` or `all`.
-/// `all` comes first, and whenever a slow client has missed some.
-#[utoipa::path(get, path = "/events", responses((status = 200, description = "An endless stream", body = String, content_type = "text/event-stream")))]
+/// Each is like `{"topic": "experiment", "id": 7}`, or has only the topic `tracking`, `schedules`
+/// or `all`. The topic `all` comes first, and again whenever a slow client has missed events.
+#[utoipa::path(
+    get,
+    path = "/events",
+    responses((
+        status = 200,
+        description = "Server-sent events, until the service stops",
+        body = String,
+        content_type = "text/event-stream",
+    ))
+)]
 async fn events(State(service): App) -> impl IntoResponse {
-    let all = || r#"{"topic":"all"}"#.to_owned();
-    let changes = stream::unfold(service.queue.changes(), move |mut changes| async move {
-        let data = changes
-            .recv()
-            .await
-            .map_or_else(|_| all(), |changed| serde_json::json!(changed).to_string());
-        Some((data, changes))
+    let changes = stream::unfold(service.queue.changes(), |mut receiver| async move {
+        let data = match receiver.recv().await {
+            Ok(changed) => serde_json::json!(changed).to_string(),
+            Err(_missed) => ALL_CHANGED.to_owned(),
+        };
+        Some((data, receiver))
     });
-    let events = stream::iter([all()])
+    let events = stream::iter([ALL_CHANGED.to_owned()])
         .chain(changes)
-        .map(|data| Ok::<_, Infallible>(Event::default().data(data)));
+        .map(|data| Ok::<_, Infallible>(Event::default().data(data)))
+        .take_until(service.queue.stopping.clone().cancelled_owned());
     // The header keeps nginx from holding events back.
-    (
-        [("x-accel-buffering", "no")],
-        Sse::new(events.take_until(service.queue.stopping.clone().cancelled_owned()))
-            .keep_alive(KeepAlive::default()),
-    )
+    let headers = [("x-accel-buffering", "no")];
+    (headers, Sse::new(events).keep_alive(KeepAlive::default()))
 }

@@ -1,20 +1,20 @@
 //! `/experiments`.
 
 use axum::Json;
-use axum::body::Bytes;
-use axum::extract::{FromRequest, Path, Query, Request, State};
+use axum::extract::{Path, Query, State};
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
-use super::{App, Routes};
+use super::problem;
+use super::shared::{App, PREFIX, Routes};
+use super::source::Source;
 use crate::base::error::{Error, Result};
 use crate::base::ids::ExperimentId;
 use crate::base::limits;
-use crate::base::text::{check_name, decode};
-use crate::experiment::document::from_json;
+use crate::base::text::check_name;
 use crate::queue::{Experiment, ExperimentFilter, ExperimentPage, Origin, Until};
 
 pub fn routes() -> Routes {
@@ -33,69 +33,57 @@ pub fn routes() -> Routes {
         .routes(routes!(reread))
 }
 
-/// A body that is an experiment: TOML, unless the content type says JSON.
-pub struct Source(pub String);
-
-impl<S: Send + Sync> FromRequest<S> for Source {
-    type Rejection = Response;
-
-    async fn from_request(request: Request, state: &S) -> Result<Self, Response> {
-        let is_json = request
-            .headers()
-            .get(header::CONTENT_TYPE)
-            .and_then(|kind| kind.to_str().ok())
-            .is_some_and(|kind| kind.to_lowercase().contains("json"));
-        let bytes = Bytes::from_request(request, state)
-            .await
-            .map_err(IntoResponse::into_response)?;
-        let text = decode(&bytes).and_then(|text| {
-            if is_json {
-                from_json(text)
-            } else {
-                Ok(text.into())
-            }
-        });
-        text.map(Self)
-            .map_err(|found| Error::from(found).into_response())
-    }
-}
-
 fn created(experiment: Experiment) -> impl IntoResponse {
+    let location = format!("{PREFIX}/experiments/{}", experiment.id);
     (
         StatusCode::CREATED,
-        [(
-            header::LOCATION,
-            format!("{}/experiments/{}", super::PREFIX, experiment.id),
-        )],
+        [(header::LOCATION, location)],
         Json(experiment),
     )
 }
 
+fn idempotency_key(headers: &HeaderMap) -> Result<Option<String>> {
+    let Some(value) = headers.get("idempotency-key") else {
+        return Ok(None);
+    };
+    let key = String::from_utf8_lossy(value.as_bytes());
+    check_name("Idempotency-Key", &key).map_err(Error::invalid)?;
+    Ok(Some(key.into()))
+}
+
 /// Validates an experiment, and queues it.
-#[utoipa::path(post, path = "/experiments", request_body(content((String = "application/toml"), (Object = "application/json"))),
-    params(("Idempotency-Key" = Option<String>, Header, description = "The same key and body again give the same experiment")),
-    responses((status = 201, description = "It is queued", body = Experiment)))]
+#[utoipa::path(
+    post,
+    path = "/experiments",
+    params((
+        "Idempotency-Key" = Option<String>,
+        Header,
+        description = "A text of your choice. A request that repeats it, with the same body, \
+            gives the first request's experiment and queues nothing.",
+    )),
+    request_body(
+        description = "The experiment",
+        content((String = "application/toml"), (Object = "application/json")),
+    ),
+    responses((status = 201, description = "The queued experiment", body = Experiment))
+)]
 async fn submit(
     State(service): App,
     headers: HeaderMap,
     Source(source): Source,
 ) -> Result<impl IntoResponse> {
-    let key = headers
-        .get("idempotency-key")
-        .map(|key| String::from_utf8_lossy(key.as_bytes()).into_owned());
-    key.iter()
-        .try_for_each(|key| check_name("Idempotency-Key", key))
-        .map_err(Error::invalid)?;
-    Ok(created(
-        service
-            .queue
-            .experiment(service.queue.submit(source, key, Origin::User).await?)
-            .await?,
-    ))
+    let key = idempotency_key(&headers)?;
+    let id = service.queue.submit(source, key, Origin::User).await?;
+    service.queue.experiment(id).await.map(created)
 }
 
-/// Lists experiments.
-#[utoipa::path(get, path = "/experiments", params(ExperimentFilter), responses((status = 200, description = "A page", body = ExperimentPage)))]
+/// Lists experiments, the newest first.
+#[utoipa::path(
+    get,
+    path = "/experiments",
+    params(ExperimentFilter),
+    responses((status = 200, description = "One page of the experiments", body = ExperimentPage))
+)]
 async fn list_experiments(
     State(service): App,
     Query(filter): Query<ExperimentFilter>,
@@ -104,17 +92,22 @@ async fn list_experiments(
 }
 
 #[derive(Deserialize, IntoParams)]
-struct Waiting {
-    /// Answer only once it has changed or ended, or after 25 seconds.
+struct WaitQuery {
+    /// Holds the answer back until the experiment's next `change` or its `end`, for at most 25 seconds.
     wait: Option<Until>,
 }
 
-/// An experiment's state and progress.
-#[utoipa::path(get, path = "/experiments/{id}", params(Waiting), responses((status = 200, description = "It", body = Experiment)))]
+/// Gives an experiment's state and progress.
+#[utoipa::path(
+    get,
+    path = "/experiments/{id}",
+    params(WaitQuery),
+    responses((status = 200, description = "The experiment as it stands", body = Experiment))
+)]
 async fn get_experiment(
     State(service): App,
     Path(id): Path<ExperimentId>,
-    Query(query): Query<Waiting>,
+    Query(query): Query<WaitQuery>,
 ) -> Result<Json<Experiment>> {
     match query.wait {
         Some(until) => service.queue.wait(id, until).await.map(Json),
@@ -122,93 +115,134 @@ async fn get_experiment(
     }
 }
 
+/// What can be changed of an experiment after it was submitted.
 #[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 struct ExperimentChange {
-    /// Higher goes first.
+    /// Experiments with a higher priority run first.
     #[schema(value_type = i32, minimum = -1000, maximum = 1000)]
     priority: f64,
 }
 
-/// Moves an experiment in the queue.
-#[utoipa::path(patch, path = "/experiments/{id}", responses((status = 200, description = "It", body = Experiment)))]
+impl ExperimentChange {
+    /// Reads the priority as its schema defines it, to which `1.0` is an integer too.
+    fn whole_priority(&self) -> Result<i32> {
+        let most = limits::PRIORITY;
+        if self.priority.fract() != 0.0 || self.priority.abs() > most as f64 {
+            return Err(Error::invalid(format!(
+                "`priority` must be a whole number from -{most} to {most}"
+            )));
+        }
+        Ok(self.priority as i32)
+    }
+}
+
+/// Sets an experiment's priority, which moves it in the queue.
+#[utoipa::path(
+    patch,
+    path = "/experiments/{id}",
+    responses((status = 200, description = "The experiment with its new priority", body = Experiment))
+)]
 async fn change_experiment(
     State(service): App,
     Path(id): Path<ExperimentId>,
-    Json(ExperimentChange { priority }): Json<ExperimentChange>,
+    Json(change): Json<ExperimentChange>,
 ) -> Result<Json<Experiment>> {
-    let most = limits::PRIORITY;
-    if priority.fract() != 0.0 || priority.abs() > most as f64 {
-        return Err(Error::invalid(format!(
-            "`priority` must be a whole number from -{most} to {most}"
-        )));
-    }
-    service
-        .queue
-        .set_priority(id, priority as i32)
-        .await
-        .map(Json)
+    let priority = change.whole_priority()?;
+    service.queue.set_priority(id, priority).await.map(Json)
 }
 
-/// Deletes an experiment that has ended, and its part in histories.
-#[utoipa::path(delete, path = "/experiments/{id}", responses((status = 204, description = "It is gone")))]
+/// Deletes an experiment that has ended, with its launches and its observations in histories.
+#[utoipa::path(
+    delete,
+    path = "/experiments/{id}",
+    responses((status = 204, description = "The experiment is deleted"))
+)]
 async fn delete_experiment(
     State(service): App,
     Path(id): Path<ExperimentId>,
 ) -> Result<StatusCode> {
-    service
-        .queue
-        .delete(id)
-        .await
-        .map(|()| StatusCode::NO_CONTENT)
+    service.queue.delete(id).await?;
+    Ok(StatusCode::NO_CONTENT)
 }
 
-/// An experiment's text, as it was submitted.
-#[utoipa::path(get, path = "/experiments/{id}/source", responses((status = 200, description = "TOML", body = String)))]
+/// Gives an experiment's text, as it was submitted.
+#[utoipa::path(
+    get,
+    path = "/experiments/{id}/source",
+    responses((status = 200, description = "The experiment in TOML", body = String))
+)]
 async fn get_source(State(service): App, Path(id): Path<ExperimentId>) -> Result<String> {
-    service.queue.store.source(id).await
+    service.queue.source(id).await
 }
 
-/// Stops an experiment. Finished launches stay.
-#[utoipa::path(post, path = "/experiments/{id}/cancel", responses((status = 200, description = "It", body = Experiment)))]
-async fn cancel(State(service): App, Path(id): Path<ExperimentId>) -> Result<Json<Experiment>> {
-    service.queue.cancel(id).await.map(Json)
+/// Ends an experiment early, and keeps the launches that have finished.
+#[utoipa::path(
+    post,
+    path = "/experiments/{id}/cancel",
+    responses((
+        status = 200,
+        description = "The experiment, once its processes have gone or after 25 seconds",
+        body = Experiment,
+    ))
+)]
+async fn cancel(State(service): App, Path(id): Path<ExperimentId>) -> Result<Response> {
+    let experiment = service.queue.cancel(id).await?;
+    if !experiment.state.is_final() && service.queue.stopping.is_cancelled() {
+        return Ok(problem::stopping());
+    }
+    Ok(Json(experiment).into_response())
 }
 
-/// Lets the launch under way finish, and starts no other.
-#[utoipa::path(post, path = "/experiments/{id}/pause", responses((status = 200, description = "It", body = Experiment)))]
+/// Pauses an experiment: the launch under way finishes, and no other starts.
+#[utoipa::path(
+    post,
+    path = "/experiments/{id}/pause",
+    responses((status = 200, description = "The experiment, paused unless it had ended", body = Experiment))
+)]
 async fn pause(State(service): App, Path(id): Path<ExperimentId>) -> Result<Json<Experiment>> {
     service.queue.set_paused(id, true).await.map(Json)
 }
 
-/// Goes on with a paused experiment.
-#[utoipa::path(post, path = "/experiments/{id}/resume", responses((status = 200, description = "It", body = Experiment)))]
+/// Lets a paused or interrupted experiment go on.
+#[utoipa::path(
+    post,
+    path = "/experiments/{id}/resume",
+    responses((status = 200, description = "The experiment, back in the queue unless it had ended", body = Experiment))
+)]
 async fn resume(State(service): App, Path(id): Path<ExperimentId>) -> Result<Json<Experiment>> {
     service.queue.set_paused(id, false).await.map(Json)
 }
 
 #[derive(Deserialize, IntoParams)]
-struct Rerun {
-    /// Only the points that failed, with their baselines.
+struct RerunQuery {
+    /// Whether to run only the points that failed, with their baselines.
     failed: Option<bool>,
 }
 
 /// Queues an experiment's points again, as a new experiment.
-#[utoipa::path(post, path = "/experiments/{id}/rerun", params(Rerun), responses((status = 201, description = "The new one", body = Experiment)))]
+#[utoipa::path(
+    post,
+    path = "/experiments/{id}/rerun",
+    params(RerunQuery),
+    responses((status = 201, description = "The new experiment", body = Experiment))
+)]
 async fn rerun(
     State(service): App,
     Path(id): Path<ExperimentId>,
-    Query(query): Query<Rerun>,
+    Query(query): Query<RerunQuery>,
 ) -> Result<impl IntoResponse> {
-    Ok(created(
-        service
-            .queue
-            .experiment(service.queue.rerun(id, query.failed == Some(true)).await?)
-            .await?,
-    ))
+    let only_failed = query.failed.unwrap_or(false);
+    let new_id = service.queue.rerun(id, only_failed).await?;
+    service.queue.experiment(new_id).await.map(created)
 }
 
-/// Reads a program's stored logs again with today's patterns.
-#[utoipa::path(post, path = "/experiments/{id}/reread", responses((status = 200, description = "It", body = Experiment)))]
+/// Reads the stored logs of an experiment's programs again, with the patterns now in the settings.
+#[utoipa::path(
+    post,
+    path = "/experiments/{id}/reread",
+    responses((status = 200, description = "The experiment after the new reading", body = Experiment))
+)]
 async fn reread(State(service): App, Path(id): Path<ExperimentId>) -> Result<Json<Experiment>> {
     service.reread(id).await.map(Json)
 }

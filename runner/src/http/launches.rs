@@ -4,7 +4,7 @@ use axum::Json;
 use axum::extract::{Path, Query, State};
 use utoipa_axum::routes;
 
-use super::{App, Routes};
+use super::shared::{App, Routes};
 use crate::base::error::Result;
 use crate::base::ids::{ExperimentId, LaunchId};
 use crate::queue::{LaunchDetail, LaunchFilter, LaunchPage};
@@ -16,32 +16,37 @@ pub fn routes() -> Routes {
         .routes(routes!(get_log))
 }
 
-/// Lists an experiment's launches.
-#[utoipa::path(get, path = "/experiments/{id}/launches", params(LaunchFilter), responses((status = 200, description = "A page", body = LaunchPage)))]
+/// Lists an experiment's launches, in the order in which they run.
+#[utoipa::path(
+    get,
+    path = "/experiments/{id}/launches",
+    params(LaunchFilter),
+    responses((status = 200, description = "One page of the launches", body = LaunchPage))
+)]
 async fn list_launches(
     State(service): App,
     Path(id): Path<ExperimentId>,
     Query(filter): Query<LaunchFilter>,
 ) -> Result<Json<LaunchPage>> {
-    service.queue.store.experiment(id).await?;
-    service.queue.store.launches(id, &filter).await.map(Json)
+    service.queue.launches(id, &filter).await.map(Json)
 }
 
-/// A launch with its samples, checks and provenance.
-#[utoipa::path(get, path = "/launches/{id}", responses((status = 200, description = "It", body = LaunchDetail)))]
+/// Gives a launch, with its command, samples, checks and provenance.
+#[utoipa::path(
+    get,
+    path = "/launches/{id}",
+    responses((status = 200, description = "The launch", body = LaunchDetail))
+)]
 async fn get_launch(State(service): App, Path(id): Path<LaunchId>) -> Result<Json<LaunchDetail>> {
     service.queue.launch(id).await.map(Json)
 }
 
-/// What a launch printed.
-#[utoipa::path(get, path = "/launches/{id}/log", responses((status = 200, description = "Its bounded output", body = String)))]
+/// Gives what a launch printed. Of long output, only the start and the end are kept.
+#[utoipa::path(
+    get,
+    path = "/launches/{id}/log",
+    responses((status = 200, description = "The log, which is empty before the launch has ended and after pruning", body = String))
+)]
 async fn get_log(State(service): App, Path(id): Path<LaunchId>) -> Result<String> {
-    service.queue.store.launch(id).await?;
-    Ok(service
-        .queue
-        .store
-        .outcome(id)
-        .await?
-        .unwrap_or_default()
-        .log)
+    service.queue.log(id).await
 }

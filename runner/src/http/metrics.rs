@@ -11,48 +11,68 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
 use utoipa_axum::routes;
 
-use super::{App, Routes};
+use super::shared::{App, Routes};
 use crate::base::error::Result;
 use crate::base::limits;
-use crate::tracking::census::Count;
+use crate::tracking::Tracking;
 use crate::tracking::series::SeriesFilter;
 
+const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+
+/// One gauge for each set of labels.
 type Gauges = Family<Vec<(&'static str, String)>, Gauge<f64, AtomicU64>>;
 
 pub fn routes() -> Routes {
     Routes::new().routes(routes!(metrics))
 }
 
-/// Counts by state, and the latest value of each primary series.
-#[utoipa::path(get, path = "/metrics", responses((status = 200, description = "OpenMetrics", body = String, content_type = "application/openmetrics-text")))]
+/// Gives gauges for Prometheus.
+///
+/// They count experiments, launches, alerts and webhook calls by state, and hold the latest value
+/// of each series of a kernel's primary metric.
+#[utoipa::path(
+    get,
+    path = "/metrics",
+    responses((
+        status = 200,
+        description = "The gauges, in the OpenMetrics text format",
+        body = String,
+        content_type = "application/openmetrics-text",
+    ))
+)]
 async fn metrics(State(service): App) -> Result<impl IntoResponse> {
-    let (mut registry, mut counts, latest) = (
-        Registry::with_prefix("ranksweep"),
-        BTreeMap::<String, Gauges>::new(),
-        Gauges::default(),
-    );
-    for Count {
-        subject,
-        state,
-        count,
-    } in service.tracking.census().await?
-    {
-        counts
-            .entry(subject)
-            .or_default()
-            .get_or_create(&vec![("state", state)])
-            .set(count as f64);
+    let mut registry = Registry::with_prefix("ranksweep");
+    for (subject, gauges) in counts_by_subject(&service.tracking).await? {
+        registry.register(subject, "How many are in each state", gauges);
     }
-    counts
-        .into_iter()
-        .for_each(|(what, gauges)| registry.register(what, "How many are in each state", gauges));
+    registry.register(
+        "series_latest",
+        "The median of a series' latest observation, unless that one failed",
+        latest_values(&service.tracking).await?,
+    );
+    let mut text = String::new();
+    prometheus_client::encoding::text::encode(&mut text, &registry).map_err(anyhow::Error::new)?;
+    Ok(([(header::CONTENT_TYPE, CONTENT_TYPE)], text))
+}
 
+async fn counts_by_subject(tracking: &Tracking) -> Result<BTreeMap<String, Gauges>> {
+    let mut by_subject = BTreeMap::<String, Gauges>::new();
+    for count in tracking.census().await? {
+        let gauges = by_subject.entry(count.subject).or_default();
+        let labels = vec![("state", count.state)];
+        gauges.get_or_create(&labels).set(count.count as f64);
+    }
+    Ok(by_subject)
+}
+
+async fn latest_values(tracking: &Tracking) -> Result<Gauges> {
+    let gauges = Gauges::default();
     let mut filter = SeriesFilter {
         limit: Some(limits::PAGE_ROWS),
         ..SeriesFilter::default()
     };
     loop {
-        let page = service.tracking.list_series(&filter).await?;
+        let page = tracking.list_series(&filter).await?;
         for series in page.series {
             let Some(&Some(value)) = series.recent.first() else {
                 continue;
@@ -65,25 +85,11 @@ async fn metrics(State(service): App) -> Result<impl IntoResponse> {
                 ("metric", series.metric),
                 ("unit", series.unit),
             ];
-            latest.get_or_create(&labels).set(value);
+            gauges.get_or_create(&labels).set(value);
+        }
+        if page.next.is_none() {
+            return Ok(gauges);
         }
         filter.after = page.next;
-        if page.next.is_none() {
-            break;
-        }
     }
-    registry.register(
-        "series_latest",
-        "The latest median of a series, unless that run failed",
-        latest,
-    );
-    let mut text = String::new();
-    prometheus_client::encoding::text::encode(&mut text, &registry).map_err(anyhow::Error::new)?;
-    Ok((
-        [(
-            header::CONTENT_TYPE,
-            "application/openmetrics-text; version=1.0.0; charset=utf-8",
-        )],
-        text,
-    ))
 }

@@ -8,7 +8,7 @@ use tokio::task::block_in_place;
 use utoipa::IntoParams;
 use utoipa_axum::routes;
 
-use super::{App, Routes};
+use super::shared::{App, Routes};
 use crate::base::error::Result;
 use crate::base::ids::ExperimentId;
 use crate::report::formats::{self, Format};
@@ -21,54 +21,77 @@ pub fn routes() -> Routes {
 }
 
 #[derive(Deserialize, IntoParams)]
-struct Wanted {
-    /// JSON by default.
+struct FormatQuery {
+    /// The format of the answer. The default is `json`.
     format: Option<Format>,
 }
 
-/// An experiment's results so far: what `run --json` prints.
-#[utoipa::path(get, path = "/experiments/{id}/report", params(Wanted), responses((status = 200, description = "The report",
-    content((Report = "application/json"), (String = "text/plain"), (String = "text/csv"), (String = "text/markdown"), (String = "text/html"), (String = "application/xml")))))]
+/// Gives an experiment's results so far, as `ranksweep show` prints them.
+#[utoipa::path(
+    get,
+    path = "/experiments/{id}/report",
+    params(FormatQuery),
+    responses((
+        status = 200,
+        description = "The report, in the format that was asked for",
+        content(
+            (Report = "application/json"),
+            (String = "text/plain"),
+            (String = "text/csv"),
+            (String = "text/markdown"),
+            (String = "text/html"),
+            (String = "application/xml"),
+        ),
+    ))
+)]
 async fn get_report(
     State(service): App,
     Path(id): Path<ExperimentId>,
-    Query(wanted): Query<Wanted>,
+    Query(query): Query<FormatQuery>,
 ) -> Result<impl IntoResponse> {
-    let (report, format) = (
-        service.queue.reports.report(id).await?,
-        wanted.format.unwrap_or_default(),
-    );
-    Ok((
-        [(header::CONTENT_TYPE, format.content_type())],
-        block_in_place(|| formats::report(&report, format, false)),
-    ))
+    let report = service.queue.reports.report(id).await?;
+    let format = query.format.unwrap_or_default();
+    let text = block_in_place(|| formats::report(&report, format, false));
+    Ok(([(header::CONTENT_TYPE, format.content_type())], text))
 }
 
 #[derive(Deserialize, IntoParams)]
 struct Sides {
+    /// The experiment to compare against.
     baseline: ExperimentId,
+    /// The experiment that is judged. To compare two variants, it may be the baseline itself.
     candidate: ExperimentId,
 }
 
-/// Compares two experiments, or two variants.
-#[utoipa::path(get, path = "/compare", params(Sides, CompareQuery, Wanted), responses((status = 200, description = "The comparison",
-    content((CompareReport = "application/json"), (String = "text/plain"), (String = "text/csv"), (String = "text/markdown"), (String = "text/html"), (String = "application/xml")))))]
+/// Compares the points that two experiments, or two variants, have in common.
+#[utoipa::path(
+    get,
+    path = "/compare",
+    params(Sides, CompareQuery, FormatQuery),
+    responses((
+        status = 200,
+        description = "The comparison, in the format that was asked for",
+        content(
+            (CompareReport = "application/json"),
+            (String = "text/plain"),
+            (String = "text/csv"),
+            (String = "text/markdown"),
+            (String = "text/html"),
+            (String = "application/xml"),
+        ),
+    ))
+)]
 async fn compare(
     State(service): App,
     Query(sides): Query<Sides>,
     Query(query): Query<CompareQuery>,
-    Query(wanted): Query<Wanted>,
+    Query(FormatQuery { format }): Query<FormatQuery>,
 ) -> Result<impl IntoResponse> {
-    let (report, format) = (
-        service
-            .queue
-            .reports
-            .compare(sides.baseline, sides.candidate, query)
-            .await?,
-        wanted.format.unwrap_or_default(),
-    );
-    Ok((
-        [(header::CONTENT_TYPE, format.content_type())],
-        block_in_place(|| formats::comparison(&report, format, false)),
-    ))
+    let reports = &service.queue.reports;
+    let comparison = reports
+        .compare(sides.baseline, sides.candidate, query)
+        .await?;
+    let format = format.unwrap_or_default();
+    let text = block_in_place(|| formats::comparison(&comparison, format, false));
+    Ok(([(header::CONTENT_TYPE, format.content_type())], text))
 }

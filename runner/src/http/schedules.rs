@@ -5,8 +5,8 @@ use axum::extract::{Path, State};
 use axum::http::StatusCode;
 use utoipa_axum::routes;
 
-use super::experiments::Source;
-use super::{App, Routes};
+use super::shared::{App, Routes};
+use super::source::Source;
 use crate::base::error::Result;
 use crate::tracking::schedules::Scheduled;
 
@@ -18,43 +18,63 @@ pub fn routes() -> Routes {
         .routes(routes!(resume_schedule))
 }
 
-/// Makes an experiment recur. It replaces the schedule of the same name.
-#[utoipa::path(post, path = "/schedules", request_body(content((String = "application/toml"), (Object = "application/json"))),
-    responses((status = 201, description = "It", body = Scheduled)))]
+/// Makes an experiment recur, as its `schedule` key says.
+///
+/// A schedule of the same name is replaced.
+#[utoipa::path(
+    post,
+    path = "/schedules",
+    request_body(
+        description = "The experiment",
+        content((String = "application/toml"), (Object = "application/json")),
+    ),
+    responses((status = 201, description = "The stored schedule", body = Scheduled))
+)]
 async fn add_schedule(
     State(service): App,
     Source(source): Source,
 ) -> Result<(StatusCode, Json<Scheduled>)> {
-    Ok((
-        StatusCode::CREATED,
-        Json(service.tracking.add_schedule(source).await?),
-    ))
+    let schedule = service.tracking.add_schedule(source).await?;
+    Ok((StatusCode::CREATED, Json(schedule)))
 }
 
-/// Lists schedules.
-#[utoipa::path(get, path = "/schedules", responses((status = 200, description = "By name", body = [Scheduled])))]
+/// Lists the schedules of recurring experiments.
+#[utoipa::path(
+    get,
+    path = "/schedules",
+    responses((status = 200, description = "The schedules, in the order of their names", body = [Scheduled]))
+)]
 async fn list_schedules(State(service): App) -> Result<Json<Vec<Scheduled>>> {
     service.tracking.schedules().await.map(Json)
 }
 
-/// Removes a schedule. Its experiments stay.
-#[utoipa::path(delete, path = "/schedules/{name}", responses((status = 204, description = "It is gone")))]
+/// Removes a schedule. The experiments that it submitted stay.
+#[utoipa::path(
+    delete,
+    path = "/schedules/{name}",
+    responses((status = 204, description = "The schedule is removed"))
+)]
 async fn remove_schedule(State(service): App, Path(name): Path<String>) -> Result<StatusCode> {
-    service
-        .tracking
-        .remove_schedule(&name)
-        .await
-        .map(|()| StatusCode::NO_CONTENT)
+    service.tracking.remove_schedule(&name).await?;
+    Ok(StatusCode::NO_CONTENT)
 }
 
-/// Pauses a schedule.
-#[utoipa::path(post, path = "/schedules/{name}/pause", responses((status = 200, description = "It", body = Scheduled)))]
+/// Pauses a schedule, which then submits nothing until it is resumed.
+#[utoipa::path(
+    post,
+    path = "/schedules/{name}/pause",
+    responses((status = 200, description = "The paused schedule", body = Scheduled))
+)]
 async fn pause_schedule(State(service): App, Path(name): Path<String>) -> Result<Json<Scheduled>> {
     service.tracking.pause_schedule(&name).await.map(Json)
 }
 
-/// Resumes a schedule from now on.
-#[utoipa::path(post, path = "/schedules/{name}/resume", responses((status = 200, description = "It", body = Scheduled)))]
+/// Resumes a schedule. The times that passed while it was paused are not made up for.
+#[utoipa::path(
+    post,
+    path = "/schedules/{name}/resume",
+    responses((status = 200, description = "The schedule, with its next time", body = Scheduled))
+)]
 async fn resume_schedule(State(service): App, Path(name): Path<String>) -> Result<Json<Scheduled>> {
     service.tracking.resume_schedule(&name).await.map(Json)
 }

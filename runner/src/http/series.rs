@@ -7,7 +7,7 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_axum::routes;
 
-use super::{App, Routes};
+use super::shared::{App, Routes};
 use crate::base::error::Result;
 use crate::base::ids::{ExperimentId, SeriesId};
 use crate::tracking::series::{Exclusion, History, HistoryQuery, SeriesFilter, SeriesPage};
@@ -20,7 +20,12 @@ pub fn routes() -> Routes {
 }
 
 /// Lists series, each with its latest values.
-#[utoipa::path(get, path = "/series", params(SeriesFilter), responses((status = 200, description = "A page", body = SeriesPage)))]
+#[utoipa::path(
+    get,
+    path = "/series",
+    params(SeriesFilter),
+    responses((status = 200, description = "One page of the series", body = SeriesPage))
+)]
 async fn list_series(
     State(service): App,
     Query(filter): Query<SeriesFilter>,
@@ -28,8 +33,13 @@ async fn list_series(
     service.tracking.list_series(&filter).await.map(Json)
 }
 
-/// A series' history, with its changes and notes.
-#[utoipa::path(get, path = "/series/{id}", params(HistoryQuery), responses((status = 200, description = "It", body = History)))]
+/// Gives the history of a series.
+#[utoipa::path(
+    get,
+    path = "/series/{id}",
+    params(HistoryQuery),
+    responses((status = 200, description = "The series with its observations, changes and notes", body = History))
+)]
 async fn get_history(
     State(service): App,
     Path(id): Path<SeriesId>,
@@ -39,36 +49,43 @@ async fn get_history(
 }
 
 #[derive(Deserialize, IntoParams)]
-struct Scope {
-    /// Only in this series.
+struct ExclusionScope {
+    /// Only in the series with this id. The default is every series of the experiment.
     series: Option<SeriesId>,
 }
 
 /// Keeps an experiment's results from counting in histories.
-#[utoipa::path(put, path = "/experiments/{id}/exclusion", params(Scope), responses((status = 204, description = "They are excluded")))]
+#[utoipa::path(
+    put,
+    path = "/experiments/{id}/exclusion",
+    params(ExclusionScope),
+    responses((status = 204, description = "The results are excluded"))
+)]
 async fn exclude(
     State(service): App,
     Path(id): Path<ExperimentId>,
-    Query(scope): Query<Scope>,
+    Query(scope): Query<ExclusionScope>,
     Json(exclusion): Json<Exclusion>,
 ) -> Result<StatusCode> {
     service
         .tracking
         .exclude(id, scope.series, &exclusion.reason)
-        .await
-        .map(|()| StatusCode::NO_CONTENT)
+        .await?;
+    Ok(StatusCode::NO_CONTENT)
 }
 
-/// Lets excluded results count again.
-#[utoipa::path(delete, path = "/experiments/{id}/exclusion", params(Scope), responses((status = 204, description = "They are restored")))]
+/// Lets an experiment's excluded results count in histories again.
+#[utoipa::path(
+    delete,
+    path = "/experiments/{id}/exclusion",
+    params(ExclusionScope),
+    responses((status = 204, description = "The results count again"))
+)]
 async fn restore(
     State(service): App,
     Path(id): Path<ExperimentId>,
-    Query(scope): Query<Scope>,
+    Query(scope): Query<ExclusionScope>,
 ) -> Result<StatusCode> {
-    service
-        .tracking
-        .restore(id, scope.series)
-        .await
-        .map(|()| StatusCode::NO_CONTENT)
+    service.tracking.restore(id, scope.series).await?;
+    Ok(StatusCode::NO_CONTENT)
 }

@@ -7,6 +7,7 @@
 mod assess;
 mod baseline;
 mod batch;
+mod browse;
 mod budget;
 mod check;
 mod conclude;

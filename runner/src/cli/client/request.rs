@@ -1,0 +1,125 @@
+//! A request to the REST API, as a value that can be sent more than once.
+
+use std::io::{self, Read};
+
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Serialize;
+use serde_json::{Value, json};
+use ureq::http::Method;
+
+use crate::base::random::random_hex;
+
+pub(super) enum Payload {
+    Nothing,
+    Bytes(Vec<u8>),
+    /// Opens a body of any size at its start.
+    Stream(Box<dyn Fn() -> io::Result<Box<dyn Read>>>),
+}
+
+/// A request that is sent again when its answer is lost, so doing it twice must do no harm.
+pub struct Request {
+    pub(super) method: Method,
+    /// The path below the API's prefix.
+    pub(super) path: String,
+    /// Each as `name=value`, encoded.
+    pub(super) query: Vec<String>,
+    pub(super) headers: Vec<(&'static str, String)>,
+    pub(super) payload: Payload,
+    /// Whether the server holds the answer back until something happens.
+    pub(super) is_long_poll: bool,
+}
+
+impl Request {
+    fn new(method: Method, path: impl Into<String>) -> Self {
+        Self {
+            method,
+            path: path.into(),
+            query: Vec::new(),
+            headers: Vec::new(),
+            payload: Payload::Nothing,
+            is_long_poll: false,
+        }
+    }
+
+    pub fn get(path: impl Into<String>) -> Self {
+        Self::new(Method::GET, path)
+    }
+
+    pub fn post(path: impl Into<String>) -> Self {
+        // An empty body has a length, which proxies demand of a POST.
+        Self::new(Method::POST, path).bytes(Vec::new())
+    }
+
+    pub fn put(path: impl Into<String>) -> Self {
+        Self::new(Method::PUT, path)
+    }
+
+    pub fn patch(path: impl Into<String>) -> Self {
+        Self::new(Method::PATCH, path)
+    }
+
+    pub fn delete(path: impl Into<String>) -> Self {
+        Self::new(Method::DELETE, path)
+    }
+
+    /// Adds a query parameter, unless its value is `None`.
+    pub fn parameter(mut self, name: &str, value: impl Serialize) -> Self {
+        let text = match json!(value) {
+            Value::Null => return self,
+            Value::String(text) => text,
+            other => other.to_string(),
+        };
+        self.query.push(format!("{name}={}", segment(&text)));
+        self
+    }
+
+    /// Adds each field of a struct as a query parameter.
+    pub fn parameters(mut self, fields: &impl Serialize) -> Self {
+        for (name, value) in json!(fields).as_object().into_iter().flatten() {
+            self = self.parameter(name, value);
+        }
+        self
+    }
+
+    /// Asks for the answer only at the experiment's next `change`, or at its `end`.
+    pub fn wait_for(mut self, event: &str) -> Self {
+        self.is_long_poll = true;
+        self.parameter("wait", event)
+    }
+
+    /// Adds a key by which the service knows a repeat, so that one experiment comes of it.
+    pub fn only_once(self) -> Self {
+        self.header("idempotency-key", random_hex::<16>())
+    }
+
+    pub fn json(self, body: &impl Serialize) -> Self {
+        self.header("content-type", "application/json")
+            .bytes(json!(body).to_string().into())
+    }
+
+    pub fn toml(self, text: &str) -> Self {
+        self.header("content-type", "application/toml")
+            .bytes(text.into())
+    }
+
+    pub fn bytes(mut self, body: Vec<u8>) -> Self {
+        self.payload = Payload::Bytes(body);
+        self
+    }
+
+    /// Sets a body that `open` gives anew for each attempt.
+    pub fn stream(mut self, open: impl Fn() -> io::Result<Box<dyn Read>> + 'static) -> Self {
+        self.payload = Payload::Stream(Box::new(open));
+        self
+    }
+
+    fn header(mut self, name: &'static str, value: impl Into<String>) -> Self {
+        self.headers.push((name, value.into()));
+        self
+    }
+}
+
+/// Encodes a name as one segment of a path.
+pub fn segment(name: &str) -> String {
+    utf8_percent_encode(name, NON_ALPHANUMERIC).to_string()
+}

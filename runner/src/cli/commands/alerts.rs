@@ -1,0 +1,83 @@
+//! `alerts`.
+
+use super::changes;
+use crate::base::text::{clip, plain};
+use crate::cli::arguments::AlertAction;
+use crate::cli::client::{Connection, Request};
+use crate::cli::failure::Result;
+use crate::cli::output::{self, Style};
+use crate::cli::terminal;
+use crate::tracking::alerts::{Alert, AlertFilter, AlertPage};
+
+/// The most of a cause's old or new value that is shown.
+const CAUSE_CHARS: usize = 50;
+
+pub fn list(api: &Connection, style: Style, filter: &AlertFilter) -> Result {
+    let page = api.json(Request::get("alerts").parameters(filter))?;
+    style.show(&page, describe_page)
+}
+
+pub fn act(api: &Connection, style: Style, action: &AlertAction) -> Result {
+    let request = match action {
+        AlertAction::Show { id } => Request::get(format!("alerts/{id}")),
+        AlertAction::Acknowledge { id } => Request::post(format!("alerts/{id}/acknowledge")),
+        AlertAction::Accept { id } => Request::post(format!("alerts/{id}/accept")),
+    };
+    style.show(&api.json(request)?, describe_alert)
+}
+
+fn describe_page(page: &AlertPage) -> String {
+    terminal::point_to_next_page("--before", page.next);
+    let rows = page.alerts.iter().map(|alert| {
+        vec![
+            alert.id.to_string(),
+            alert.state.to_string(),
+            alert.at.local(),
+            alert.machine.clone(),
+            alert.summary.clone(),
+        ]
+    });
+    output::table(&["id", "state", "since", "machine", "what"], rows)
+}
+
+fn describe_alert(alert: &Alert) -> String {
+    format!(
+        "Alert {} is {}: since {} (experiment {}) on {}\n\n{}\n{}",
+        alert.id,
+        alert.state,
+        alert.at.local(),
+        alert.experiment,
+        plain(&alert.machine),
+        series_table(alert),
+        causes_table(alert)
+    )
+}
+
+fn series_table(alert: &Alert) -> String {
+    let rows = alert.series.iter().map(|affected| {
+        let change = affected.change.as_ref().map(changes::describe);
+        vec![
+            affected.series.to_string(),
+            affected.label.clone(),
+            affected.metric.clone(),
+            affected.state.to_string(),
+            affected.detail.clone().or(change).unwrap_or_default(),
+        ]
+    });
+    output::table(&["series", "point", "metric", "state", "what"], rows)
+}
+
+fn causes_table(alert: &Alert) -> String {
+    if alert.causes.is_empty() {
+        return "Nothing recorded differs from the run before.\n".into();
+    }
+    let cell = |value: &Option<String>| clip(value.as_deref().unwrap_or("(none)"), CAUSE_CHARS);
+    let rows = alert.causes.iter().map(|cause| {
+        vec![
+            cause.name.clone(),
+            cell(&cause.baseline),
+            cell(&cause.candidate),
+        ]
+    });
+    output::table(&["likely cause", "before", "after"], rows)
+}

@@ -1,0 +1,73 @@
+//! The experiment that a command line names, on its way to the service.
+
+use std::path::Path;
+
+use itertools::Itertools;
+use serde::de::DeserializeOwned;
+
+use crate::base::diagnostic::Diagnostic;
+use crate::base::limits;
+use crate::base::text::decode;
+use crate::cli::arguments::ExperimentFile;
+use crate::cli::client::{Connection, Request};
+use crate::cli::failure::{Failure, Result};
+use crate::cli::{input, terminal};
+use crate::experiment::document::parse;
+use crate::experiment::spec::{inline_files, overridden};
+use crate::queue::KernelList;
+
+/// An experiment's text, with the command line's overrides in it.
+pub struct ExperimentText<'a> {
+    path: &'a Path,
+    text: String,
+}
+
+impl<'a> ExperimentText<'a> {
+    pub fn read(arguments: &'a ExperimentFile) -> Result<Self> {
+        let path = arguments.file.as_path();
+        let bytes = input::read(path, limits::SOURCE_BYTES)?;
+        let original = decode(&bytes).map_err(|error| Failure::from(error).in_file(path, ""))?;
+        note_repeated_keys("--set", &arguments.set);
+        note_repeated_keys("--label", &arguments.label);
+        let text = parse(original)
+            .and_then(|_| overridden(original, &arguments.set, &arguments.label))
+            .map_err(|error| Failure::from(error).in_file(path, original))?;
+        Ok(Self { path, text })
+    }
+
+    /// Sends the experiment as the body of a request, and points a refusal at its file.
+    pub fn send<T: DeserializeOwned>(&self, api: &Connection, request: Request) -> Result<T> {
+        let text = self.with_files_inlined(api)?;
+        api.json(request.toml(&text))
+            .map_err(|failure| failure.in_file(self.path, &text))
+    }
+
+    /// Replaces each value like `"@input.txt"` by that file's text, as the service reads no files.
+    fn with_files_inlined(&self, api: &Connection) -> Result<String> {
+        if !self.text.contains("\"@") && !self.text.contains("'@") {
+            return Ok(self.text.clone());
+        }
+        let catalog: KernelList = api.json(Request::get("kernels"))?;
+        let read = |name: &str| self.read_beside(name).map_err(|error| error.to_string());
+        let text = inline_files(&self.text, &catalog.kernels, read)
+            .map_err(|error| Failure::from(error).in_file(self.path, &self.text))?;
+        // The files may have taken it past the limit on its size.
+        parse(&text)?;
+        Ok(text)
+    }
+
+    fn read_beside(&self, name: &str) -> Result<String, Diagnostic> {
+        let path = self.path.parent().unwrap_or(self.path).join(name);
+        let bytes = input::read(&path, limits::SOURCE_BYTES).map_err(Failure::into_diagnostic)?;
+        decode(&bytes).map(String::from)
+    }
+}
+
+/// Warns of a key that is given twice. Scripts override their defaults so, but it is no sweep.
+fn note_repeated_keys(flag: &str, assignments: &[(String, String)]) {
+    for key in assignments.iter().map(|(key, _)| key).duplicates() {
+        terminal::note(format!(
+            "{flag} gives `{key}` more than once, and the last value counts"
+        ));
+    }
+}

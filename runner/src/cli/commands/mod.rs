@@ -1,0 +1,17 @@
+//! The commands, a file for each subject.
+
+pub mod alerts;
+pub mod catalog;
+pub mod changes;
+pub mod check;
+pub mod experiments;
+pub mod machines;
+pub mod reports;
+pub mod schedules;
+pub mod series;
+pub mod serve;
+pub mod submit;
+pub mod transfer;
+pub mod upkeep;
+
+mod experiment_text;

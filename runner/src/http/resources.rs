@@ -1,0 +1,23 @@
+//! The list of the API's resources.
+
+use super::shared::Routes;
+use super::{
+    alerts, compose, events, experiments, launches, machines, metrics, reports, schedules, series,
+    transfer, upkeep,
+};
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .merge(experiments::routes())
+        .merge(reports::routes())
+        .merge(launches::routes())
+        .merge(compose::routes())
+        .merge(events::routes())
+        .merge(series::routes())
+        .merge(alerts::routes())
+        .merge(schedules::routes())
+        .merge(machines::routes())
+        .merge(upkeep::routes())
+        .merge(transfer::routes())
+        .merge(metrics::routes())
+}

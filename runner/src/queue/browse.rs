@@ -1,0 +1,25 @@
+//! Reading what is stored of an experiment: its text, its launches and their logs.
+
+use super::{LaunchFilter, LaunchPage, Queue};
+use crate::base::error::Result;
+use crate::base::ids::{ExperimentId, LaunchId};
+
+impl Queue {
+    /// Gives an experiment's text, as it was submitted.
+    pub async fn source(&self, id: ExperimentId) -> Result<String> {
+        self.store.source(id).await
+    }
+
+    /// Lists an experiment's launches. An unknown experiment is an error, not an empty list.
+    pub async fn launches(&self, id: ExperimentId, filter: &LaunchFilter) -> Result<LaunchPage> {
+        self.store.experiment(id).await?;
+        self.store.launches(id, filter).await
+    }
+
+    /// Gives what a launch printed, which is empty until the launch has ended.
+    pub async fn log(&self, id: LaunchId) -> Result<String> {
+        self.store.launch(id).await?;
+        let outcome = self.store.outcome(id).await?;
+        Ok(outcome.unwrap_or_default().log)
+    }
+}
