@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::reserve::Reserve;
 use super::connections::FILE as DATABASE;
+use super::reserve::Reserve;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 use crate::base::files::write_atomically;
@@ -22,7 +22,6 @@ const SERVER: &str = "server.json";
 
 /// In characters.
 const SHORTEST_TOKEN: usize = 32;
-
 
 const NETWORK_FILE_SYSTEMS: [&str; 9] = [
     "nfs",

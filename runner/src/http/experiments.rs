@@ -224,16 +224,26 @@ struct RerunQuery {
 #[utoipa::path(
     post,
     path = "/experiments/{id}/rerun",
-    params(RerunQuery),
+    params(
+        RerunQuery,
+        (
+            "Idempotency-Key" = Option<String>,
+            Header,
+            description = "A text of your choice. The same request with the same text \
+                gives the first request's experiment and queues nothing.",
+        ),
+    ),
     responses((status = 201, description = "The new experiment", body = Experiment))
 )]
 async fn rerun(
     State(service): App,
     Path(id): Path<ExperimentId>,
     Query(query): Query<RerunQuery>,
+    headers: HeaderMap,
 ) -> Result<impl IntoResponse> {
     let only_failed = query.failed.unwrap_or(false);
-    let new_id = service.queue.rerun(id, only_failed).await?;
+    let key = idempotency_key(&headers)?;
+    let new_id = service.queue.rerun(id, only_failed, key).await?;
     service.queue.experiment(new_id).await.map(created)
 }
 

@@ -23,8 +23,27 @@ impl Queue {
     ///
     /// With `only_failed`, it takes the points that failed and their baselines. It is refused if a
     /// point would no longer be what it was, or would not run where it is pinned.
-    pub async fn rerun(&self, id: ExperimentId, only_failed: bool) -> Result<ExperimentId> {
+    ///
+    /// The same request with the same idempotency key gives the experiment that it made before.
+    pub async fn rerun(
+        &self,
+        id: ExperimentId,
+        only_failed: bool,
+        idempotency_key: Option<String>,
+    ) -> Result<ExperimentId> {
         let mut experiment = self.copy_of(id).await?;
+        // All reruns of an experiment have its source, so the key must tell the requests apart.
+        experiment.idempotency_key =
+            idempotency_key.map(|key| format!("rerun {id} {only_failed} {key}"));
+        let key = experiment.idempotency_key.as_deref();
+        if let Some(rerun) = self
+            .store
+            .by_idempotency_key(key, &experiment.source)
+            .await?
+        {
+            self.run_if_asked(rerun);
+            return Ok(rerun);
+        }
         if only_failed {
             let keys = self.failed_points_and_baselines(id).await?;
             let points = &mut experiment.points;
