@@ -1,54 +1,62 @@
-// Starts the dashboard: the token, the events, and a drawing of the page whenever anything changes.
+// Starts the dashboard: it signs in, listens for events, and draws the page when anything changes.
 
 import { render } from "./core/dom.js";
-import { listen } from "./core/events.js";
+import { listenForEvents } from "./core/events.js";
 import { drawWith, redraw } from "./core/frame.js";
 import { drawAndFetch } from "./core/resources.js";
 import { route } from "./core/router.js";
-import { tokenIn } from "./core/session.js";
+import { tokenInLink } from "./core/session.js";
 import { theme } from "./core/theme.js";
-import { closeOtherMenus } from "./ui/controls.js";
-import { pageKey, shell } from "./views/shell.js";
+import { closeOtherMenus } from "./ui/buttons.js";
+import { pageKey } from "./views/routes.js";
+import { shell } from "./views/shell.js";
 import { useToken } from "./views/sign-in.js";
 
-/** Milliseconds between drawings that only move "3 min ago" on. */
+/** Milliseconds between redraws that keep times such as "3 min ago" up to date. */
 const CLOCK_TICK = 30_000;
 
-const app = /** @type {Element} */ (document.getElementById("app"));
-let page = pageKey(route().path);
+const appElement = /** @type {Element} */ (document.getElementById("app"));
+let shownPageKey = pageKey(route().path);
 
-/** Takes the token out of the address, and so out of the history and of bookmarks. */
-function takeToken() {
-  const token = tokenIn(location.hash);
+/**
+ * Signs in with the token in the address, if there is one. The token is then removed from the
+ * address, to keep it out of the browser's history and bookmarks.
+ */
+function takeTokenFromAddress() {
+  const token = tokenInLink(location.hash);
   if (token === undefined) return;
   history.replaceState(null, "", "#/");
   useToken(token);
 }
 
-function arrive() {
-  takeToken();
-  const previous = page;
-  page = pageKey(route().path);
-  if (page !== previous) {
-    for (const dialog of document.querySelectorAll("dialog")) dialog.close();
-    document.querySelector("main")?.focus({ preventScroll: true });
-    // On the way back, the browser restores the place itself.
-    if (!history.state?.isVisited) scrollTo(0, 0);
-  }
-  // A field that is being typed in would not follow the address.
+/** Closes the last page's dialogs, and moves the focus and the scroll position to the top. */
+function enterNewPage() {
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+  document.querySelector("main")?.focus({ preventScroll: true });
+  // After Back or Forward, the browser restores the scroll position itself.
+  if (!history.state?.isVisited) scrollTo(0, 0);
+}
+
+/** Brings the page in line with the browser's address. */
+function followAddress() {
+  takeTokenFromAddress();
+  const previousPageKey = shownPageKey;
+  shownPageKey = pageKey(route().path);
+  if (shownPageKey !== previousPageKey) enterNewPage();
+  // Drawing never overwrites a focused field, so one must lose the focus to show its new value.
   document.querySelector(/** @type {"input"} */ ("input:focus, textarea:focus"))?.blur();
   history.replaceState({ isVisited: true }, "");
   redraw();
 }
 
-addEventListener("hashchange", arrive);
+addEventListener("hashchange", followAddress);
 addEventListener("click", closeOtherMenus);
-document.addEventListener("visibilitychange", listen);
+document.addEventListener("visibilitychange", listenForEvents);
 setInterval(redraw, CLOCK_TICK);
 
-listen();
-arrive();
+listenForEvents();
+followAddress();
 drawWith(() => {
   document.documentElement.dataset.theme = theme();
-  drawAndFetch(() => render(app, shell()));
+  drawAndFetch(() => render(appElement, shell()));
 });

@@ -3,9 +3,9 @@ import { execFileSync } from "node:child_process";
 import { dashboard } from "./support/browser.js";
 
 const { service, check } = dashboard();
-const TOML = "Experiment as TOML";
+const EDITOR = "Experiment as TOML";
 
-const SMALL = `# Why this runs
+const SMALL_EXPERIMENT = `# Why this runs
 name = "small"
 
 [sweep]
@@ -21,10 +21,8 @@ launches = 1
 
 check("one click on an empty home page runs a template, which can be cancelled", async (visit) => {
   await visit.open();
-  assert.deepEqual(
-    visit.requests.filter((url) => url.includes("plotly")),
-    [],
-  );
+  const plotlyRequests = visit.requests.filter((url) => url.includes("plotly"));
+  assert.deepEqual(plotlyRequests, []);
   await visit.audit();
   await visit.press("Run quickstart");
   await visit.press("Cancel");
@@ -35,7 +33,7 @@ check("one click on an empty home page runs a template, which can be cancelled",
 
 check("the form and the TOML follow each other, and the result fills in", async (visit, page) => {
   await visit.open("/compose");
-  await visit.field(TOML).fill(SMALL);
+  await visit.field(EDITOR).fill(SMALL_EXPERIMENT);
   await visit.see("1 point, 1 launch");
   assert.equal(await visit.field("nx").inputValue(), "32");
 
@@ -44,14 +42,14 @@ check("the form and the TOML follow each other, and the result fills in", async 
   await visit.field("ny").fill("16");
   await page.getByRole("group", { name: "method" }).getByLabel("plain").check();
   await visit.see("6 points, 6 launches");
-  const text = await visit.field(TOML).inputValue();
+  const text = await visit.field(EDITOR).inputValue();
   assert.match(text, /^# Why this runs\n/);
   assert.match(text, /nx = \{ from = 16, to = 64, times = 2 \}/);
   assert.match(text, /method = \["fused", "plain"\]/);
 
   await page.reload();
   await visit.see("6 points, 6 launches");
-  assert.equal(await visit.field(TOML).inputValue(), text);
+  assert.equal(await visit.field(EDITOR).inputValue(), text);
   await visit.audit();
 
   await visit.press("Run");
@@ -61,38 +59,38 @@ check("the form and the TOML follow each other, and the result fills in", async 
 
   await visit.follow("Clone and edit");
   await visit.see("6 points, 6 launches");
-  assert.equal(await visit.field(TOML).inputValue(), text);
+  assert.equal(await visit.field(EDITOR).inputValue(), text);
 });
 
 check("a comment beside a value survives the form", async (visit) => {
-  await visit.open(`/compose?toml=${encodeURIComponent(SMALL)}`);
+  await visit.open(`/compose?toml=${encodeURIComponent(SMALL_EXPERIMENT)}`);
   await visit.field("nx").fill("16, 64");
   await visit.see("2 points");
-  assert.match(await visit.field(TOML).inputValue(), /nx = \[16, 64\] # columns/);
+  assert.match(await visit.field(EDITOR).inputValue(), /nx = \[16, 64\] # columns/);
 });
 
 check("an error shows at its place, in the text and in the form", async (visit, page) => {
   visit.expectErrors(/status of 422/);
   await visit.open("/compose");
-  await visit.field(TOML).fill(SMALL.replace("iterations", "iteratons"));
+  await visit.field(EDITOR).fill(SMALL_EXPERIMENT.replace("iterations", "iteratons"));
   await visit.see("Line 9", "#verdict");
   assert.equal(await page.locator(".editor mark").textContent(), "iteratons");
   assert.match(await page.locator("#verdict").textContent(), /iterations/);
   assert.ok(await page.getByRole("button", { name: "Run", exact: true }).isDisabled());
 
-  await visit.field(TOML).fill(SMALL);
+  await visit.field(EDITOR).fill(SMALL_EXPERIMENT);
   await visit.see("1 point");
   await visit.field("ny").fill("many");
   await visit.see("whole number", "fieldset");
   assert.equal(await visit.field("ny").getAttribute("aria-invalid"), "true");
   await visit.audit();
 
-  await visit.field(TOML).fill("[sweep");
+  await visit.field(EDITOR).fill("[sweep");
   await visit.see("once the text is valid TOML");
 });
 
 check("sweeps and variants are added and removed in the form", async (visit, page) => {
-  await visit.open(`/compose?toml=${encodeURIComponent(SMALL)}`);
+  await visit.open(`/compose?toml=${encodeURIComponent(SMALL_EXPERIMENT)}`);
   await visit.press("Add a sweep");
   await visit.see("Sweep 2");
   await visit.field("kernel").nth(1).selectOption("solver");
@@ -106,15 +104,20 @@ check("sweeps and variants are added and removed in the form", async (visit, pag
   await visit.see("6 points");
   await visit.press("Remove sweep 1");
   await visit.see("4 points");
-  const { points } = await service.api("/check", await visit.field(TOML).inputValue());
-  const told = points.map((point) => `${point.kernel} ${point.variant} ${point.setup.mca.btl}`);
-  assert.deepEqual([...new Set(told)].sort(), ["solver shm undefined", "solver tcp self,tcp"]);
+  const { points } = await service.api("/check", await visit.field(EDITOR).inputValue());
+  const pointSetups = points.map(
+    (point) => `${point.kernel} ${point.variant} ${point.setup.mca.btl}`,
+  );
+  assert.deepEqual([...new Set(pointSetups)].sort(), [
+    "solver shm undefined",
+    "solver tcp self,tcp",
+  ]);
 });
 
 check(
   "a file as Windows saves it opens, and its curl line submits the same",
   async (visit, page) => {
-    const text = SMALL.replace("small", () => "it's $HOME `é`");
+    const text = SMALL_EXPERIMENT.replace("small", () => "it's $HOME `é`");
     await visit.open("/compose");
     const buffer = Buffer.from(`\ufeff${text.replaceAll("\n", "\r\n")}`);
     await visit
@@ -123,7 +126,8 @@ check(
     await visit.see("1 point, 1 launch");
     const command = await page.locator('pre[aria-label="the curl command"]').textContent();
     const env = { PATH: process.env.PATH, RANKSWEEP_TOKEN: service.token };
-    const { id } = JSON.parse(execFileSync("sh", ["-c", command], { env, stdio: "pipe" }));
+    const curlOutput = execFileSync("sh", ["-c", command], { env, stdio: "pipe" });
+    const { id } = JSON.parse(curlOutput);
     assert.equal(await service.api(`/experiments/${id}/source`), text);
   },
 );

@@ -1,15 +1,19 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { encode, NONE, sweepOf } from "../src/model/axes.js";
-import { change, duration, interval, quantity, size } from "../src/model/format.js";
-import { notations, pathAt } from "../src/model/toml.js";
+import { chooseEncoding, NO_AXIS, sweepOf } from "../src/model/axes.js";
+import { byteSize, changeInWords, duration, interval, quantity } from "../src/model/format.js";
+import { keyPathAtLine, notations } from "../src/model/toml.js";
 
-const each = (write, cases) => {
-  for (const row of cases) assert.equal(write(...row.slice(0, -1)), row.at(-1));
-};
+/** Checks a function against cases, each of which lists the arguments and then the result. */
+function assertCases(testedFunction, cases) {
+  for (const testCase of cases) {
+    const args = testCase.slice(0, -1);
+    assert.equal(testedFunction(...args), testCase.at(-1));
+  }
+}
 
 test("figures are written as the command line writes them", () => {
-  each(quantity, [
+  assertCases(quantity, [
     [0.0001524, "s", "152 µs"],
     [0.9996, "s", "1.00 s"],
     [4321, "s", "4320 s"],
@@ -21,25 +25,25 @@ test("figures are written as the command line writes them", () => {
     [3e-20, "s", "3.00e-20 s"],
     [null, "s", "–"],
   ]);
-  each(size, [
+  assertCases(byteSize, [
     [0, "0 B"],
     [2 ** 20, "1 MiB"],
     [1e6, "1 MB"],
     [1536, "1.5 KiB"],
     [1_234_567, "1234567 B"],
   ]);
-  each(duration, [
+  assertCases(duration, [
     [0.25, "250 ms"],
     [42, "42 s"],
     [59.97, "1 min"],
     [200, "3 min 20 s"],
     [100_800, "1 d 4 h"],
   ]);
-  each(change, [
+  assertCases(changeInWords, [
     [1.31, "31% slower"],
     [1 / 2.4, "2.40× faster"],
   ]);
-  each(
+  assertCases(
     (low, high) => interval({ low, high }, (end) => quantity(end, "s")),
     [
       [0.001, 0.002, "1.00 – 2.00 ms"],
@@ -50,7 +54,7 @@ test("figures are written as the command line writes them", () => {
 });
 
 test("what is typed into a field becomes the TOML that was meant", () => {
-  each(notations.swept.read, [
+  assertCases(notations.swept.read, [
     [" 4 ", "4"],
     ["256,512,", "[256, 512]"],
     ["8KiB, 1 MiB", '["8KiB", "1 MiB"]'],
@@ -59,7 +63,7 @@ test("what is typed into a field becomes the TOML that was meant", () => {
     ["[1, 2]", "[1, 2]"],
     ["1,024", "1,024"],
   ]);
-  each(notations.pairs.read, [
+  assertCases(notations.pairs.read, [
     ["btl=self,tcp, pml = ob1", '{ btl = "self,tcp", pml = "ob1" }'],
     ['commit=1234e56,my key=a"b', '{ commit = "1234e56", "my key" = "a\\"b" }'],
   ]);
@@ -68,8 +72,8 @@ test("what is typed into a field becomes the TOML that was meant", () => {
 
 test("a line is traced to its key", () => {
   const source = 'name = "a"\n[[sweep]]\nnx = 1\n[[sweep]]\nparams.name = 2\n[run]\ntimeout = 3';
-  each(
-    (line) => pathAt(source, line),
+  assertCases(
+    (line) => keyPathAtLine(source, line),
     [
       [1, "name"],
       [3, "sweep.0.nx"],
@@ -80,29 +84,38 @@ test("a line is traced to its key", () => {
   );
 });
 
+/** Writes down where each point of a chart is drawn: its x, its colour and its facet. */
+function marksOf({ x, colour, facet, points }) {
+  return points.map((point) => [x, colour, facet].map((axis) => axis?.valueFor(point)).join());
+}
+
 test("whatever the address asks for, no two points share a mark", () => {
   const points = [];
   for (const ranks of [1, 2]) {
     for (const n of [4, 1, 2]) {
       for (const mode of ["a", "b"]) {
-        for (const variant of ["x", "y"])
+        for (const variant of ["x", "y"]) {
           points.push({ sweep: 0, ranks, variant, params: { n, mode }, metrics: {} });
+        }
       }
     }
   }
   const axes = ["ranks", "n", "mode", "variant"];
   const sweep = sweepOf({ sweeps: [{ axes }], kernels: [], points }, 0);
-  const usual = encode(sweep, {});
-  assert.deepEqual([usual.x.name, usual.x.values, usual.colour.name], ["n", [1, 2, 4], "variant"]);
+  const byDefault = chooseEncoding(sweep, {});
+  assert.deepEqual(
+    [byDefault.x.name, byDefault.x.values, byDefault.colour.name],
+    ["n", [1, 2, 4], "variant"],
+  );
 
-  const choices = [undefined, NONE, "unknown", ...axes];
-  for (const [x, colour, facet] of choices.flatMap((a) =>
-    choices.flatMap((b) => choices.map((c) => [a, b, c])),
-  )) {
-    const found = encode(sweep, { x, colour, facet });
-    const marks = found.points.map((point) =>
-      [found.x, found.colour, found.facet].map((axis) => axis?.of(point)).join(),
-    );
-    assert.ok(marks.length > 0 && new Set(marks).size === marks.length, `${x} ${colour} ${facet}`);
+  const choices = [undefined, NO_AXIS, "unknown", ...axes];
+  for (const x of choices) {
+    for (const colour of choices) {
+      for (const facet of choices) {
+        const marks = marksOf(chooseEncoding(sweep, { x, colour, facet }));
+        const areDistinct = new Set(marks).size === marks.length;
+        assert.ok(marks.length > 0 && areDistinct, `${x} ${colour} ${facet}`);
+      }
+    }
   }
 });

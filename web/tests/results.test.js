@@ -2,12 +2,13 @@ import assert from "node:assert/strict";
 import { dashboard } from "./support/browser.js";
 import { solver } from "./support/service.js";
 
+/** Text that would show as a link and as bold if the page took it for HTML. */
 const MARKUP = '<a href="x">a</a> & <b>b</b>';
 const reports = {};
 
 const { service, check } = dashboard(async (service) => {
   const variants = { old: {}, new: { env: { SLOWDOWN: "1.5" } } };
-  const local = { launches: 1, launcher: "local" };
+  const oneLocalLaunch = { launches: 1, launcher: "local" };
   const experiments = {
     variants: solver(
       "variants",
@@ -27,10 +28,13 @@ const { service, check } = dashboard(async (service) => {
     }),
     spread: solver("spread", { n: [1, 12] }),
     pairs: solver("pairs", { ranks: 2, each: "pair" }),
-    stream: { sweep: { kernel: "stream", ranks: 1, size: "1MiB", iterations: 3 }, run: local },
+    stream: {
+      sweep: { kernel: "stream", ranks: 1, size: "1MiB", iterations: 3 },
+      run: oneLocalLaunch,
+    },
     poisson: {
       sweep: { kernel: "poisson2d", ranks: 1, nx: 32, ny: 32, iterations: 5 },
-      run: local,
+      run: oneLocalLaunch,
     },
   };
   for (const [name, experiment] of Object.entries(experiments)) {
@@ -38,23 +42,23 @@ const { service, check } = dashboard(async (service) => {
   }
 });
 
-const at = (name, rest = "") => `/experiments/${reports[name].id}${rest}`;
-const texts = (page, selector) => page.locator(selector).allTextContents();
-const column = (page, title) => texts(page, `td[data-title="${title}"]`);
+const experimentPath = (name, suffix = "") => `/experiments/${reports[name].id}${suffix}`;
+const textsOf = (page, selector) => page.locator(selector).allTextContents();
+const columnTexts = (page, title) => textsOf(page, `td[data-title="${title}"]`);
 
 check("every tick of a log axis has the unit", async (visit, page) => {
-  await visit.open(at("spread"));
+  await visit.open(experimentPath("spread"));
   await visit.follow("log");
   await visit.see("2ms", "ranksweep-chart");
-  const ticks = await texts(page, ".ytick");
+  const ticks = await textsOf(page, ".ytick");
   assert.deepEqual(ticks.filter(Boolean), ["1ms", "2ms", "5ms", "10ms"]);
 });
 
 check("choices are in the address, and Back undoes them", async (visit, page) => {
-  await visit.open(at("variants"));
+  await visit.open(experimentPath("variants"));
   await visit.see(reports.variants.answer);
-  assert.deepEqual(await texts(page, ".legendtext"), ["variant=old", "variant=new"]);
-  assert.match((await texts(page, ".ytick")).at(-1), /^[\d.]+ms$/);
+  assert.deepEqual(await textsOf(page, ".legendtext"), ["variant=old", "variant=new"]);
+  assert.match((await textsOf(page, ".ytick")).at(-1), /^[\d.]+ms$/);
   assert.equal(await page.locator(".errorbar path").count(), 4);
   await visit.audit();
 
@@ -72,7 +76,7 @@ check("choices are in the address, and Back undoes them", async (visit, page) =>
   await page.locator("th[aria-sort=ascending]").waitFor();
   await visit.follow("Median time");
   await page.locator("th[aria-sort=descending]").waitFor();
-  const medians = (await column(page, "Median time")).map(Number.parseFloat);
+  const medians = (await columnTexts(page, "Median time")).map(Number.parseFloat);
   assert.deepEqual(
     medians.map((median) => Math.round(2 * median) / 2),
     [3, 2, 1.5, 1],
@@ -80,32 +84,29 @@ check("choices are in the address, and Back undoes them", async (visit, page) =>
 });
 
 check("charts and reports are saved as files", async (visit, page) => {
-  await visit.open(at("variants"));
-  assert.match(
-    String(await visit.download(() => visit.press("Save as SVG"))),
-    /^<svg.*variant=new/s,
-  );
-  assert.equal(
-    (await visit.download(() => visit.press("Save as PNG"))).toString("latin1", 1, 4),
-    "PNG",
-  );
+  await visit.open(experimentPath("variants"));
+  const svg = await visit.download(() => visit.press("Save as SVG"));
+  assert.match(String(svg), /^<svg.*variant=new/s);
+  const png = await visit.download(() => visit.press("Save as PNG"));
+  assert.equal(png.toString("latin1", 1, 4), "PNG");
   await page.getByText("Download").click();
   const html = await visit.download(() => visit.press("HTML report"));
-  assert.equal(String(html), await service.api(at("variants", "/report?format=html")));
+  assert.equal(String(html), await service.api(experimentPath("variants", "/report?format=html")));
 });
 
 check("a failed point is visibly failed, and users' text stays text", async (visit, page) => {
-  await visit.open(at("mixed", "?x=n&colour=tag&facet=mode"));
+  await visit.open(experimentPath("mixed", "?x=n&colour=tag&facet=mode"));
   assert.equal(await page.locator("h1").textContent(), MARKUP);
-  assert.deepEqual(await texts(page, ".legendtext"), [`tag=${MARKUP}`, "tag=plain", "failed"]);
-  assert.equal((await texts(page, ".textpoint")).filter((text) => text === "failed").length, 4);
-  assert.equal((await column(page, "Median time")).filter((text) => text === "–").length, 4);
+  assert.deepEqual(await textsOf(page, ".legendtext"), [`tag=${MARKUP}`, "tag=plain", "failed"]);
+  const markLabels = await textsOf(page, ".textpoint");
+  assert.equal(markLabels.filter((text) => text === "failed").length, 4);
+  const medians = await columnTexts(page, "Median time");
+  assert.equal(medians.filter((text) => text === "–").length, 4);
   assert.equal(await page.locator("main :is(b, a[href=x]), svg a").count(), 0);
   await visit.audit();
 
-  await visit.clickMark(
-    page.locator(".scatterlayer .trace", { hasText: "failed" }).locator(".point").first(),
-  );
+  const failureMarks = page.locator(".scatterlayer .trace", { hasText: "failed" });
+  await visit.clickMark(failureMarks.locator(".point").first());
   await visit.see('<img src=x onerror="alert(1)"> starting');
   await visit.see("a failed point has no median");
   assert.equal(await page.locator("main img").count(), 0);
@@ -124,11 +125,10 @@ check("two variants are compared, worst first, with what differed", async (visit
   }
   await visit.see("2 slower", ".switcher");
   await visit.settled();
-  const ratios = (await column(page, "Ratio")).map(Number.parseFloat);
-  assert.ok(
-    ratios[0] >= ratios[1] && ratios.every((ratio) => Math.abs(ratio - 1.5) < 0.03),
-    `${ratios}`,
-  );
+  const ratios = (await columnTexts(page, "Ratio")).map(Number.parseFloat);
+  const isWorstFirst = ratios[0] >= ratios[1];
+  const areNearSlowdown = ratios.every((ratio) => Math.abs(ratio - 1.5) < 0.03);
+  assert.ok(isWorstFirst && areNearSlowdown, `${ratios}`);
   await visit.see("SLOWDOWN=1.5");
   await visit.audit();
   await visit.follow("Swap sides");
@@ -136,19 +136,18 @@ check("two variants are compared, worst first, with what differed", async (visit
 });
 
 check("scaling is set against the ideal", async (visit, page) => {
-  await visit.open(at("scaling", "/scaling"));
-  assert.deepEqual(await texts(page, ".legendtext"), ["ideal", "measured", "ideal", "measured"]);
-  const speedups = (await column(page, "Speed-up")).map((text) =>
-    Math.round(Number.parseFloat(text)),
-  );
+  await visit.open(experimentPath("scaling", "/scaling"));
+  assert.deepEqual(await textsOf(page, ".legendtext"), ["ideal", "measured", "ideal", "measured"]);
+  const speedupTexts = await columnTexts(page, "Speed-up");
+  const speedups = speedupTexts.map((text) => Math.round(Number.parseFloat(text)));
   assert.deepEqual(speedups, [1, 2, 4]);
   await visit.audit();
 });
 
 check("the pairs of a slow host come first", async (visit, page) => {
-  await visit.open(at("pairs"));
+  await visit.open(experimentPath("pairs"));
   await visit.see("4 stand out");
-  const points = await column(page, "Point");
+  const points = await columnTexts(page, "Point");
   assert.deepEqual(
     points.map((label) => label.includes("n3")),
     [...Array(4).fill(true), ...Array(6).fill(false)],
@@ -157,31 +156,27 @@ check("the pairs of a slow host come first", async (visit, page) => {
 });
 
 check("a kernel's point shows its ceiling, checks, samples and history", async (visit, page) => {
-  await visit.open(at("poisson"));
+  await visit.open(experimentPath("poisson"));
   await visit.follow("See it against the memory bandwidth.");
   await visit.see("ceiling: memory bandwidth", ".legend");
   await page.locator("td .name").click();
-  for (const text of [
-    "Where the time went",
-    "Spread over ranks",
-    "mpi_library",
-    "ranksweep-worker poisson2d",
-  ]) {
-    await visit.see(text);
-  }
+  await visit.see("Where the time went");
+  await visit.see("Spread over ranks");
+  await visit.see("mpi_library");
+  await visit.see("ranksweep-worker poisson2d");
   const [{ checks }] = reports.poisson.points;
-  assert.equal((await column(page, "Observed"))[0], String(checks[0].observed));
+  assert.equal((await columnTexts(page, "Observed"))[0], String(checks[0].observed));
   await visit.audit();
 
   await visit.follow("memory bandwidth");
   await visit.see("3 samples");
   await page.locator("main").getByRole("link", { name: "History" }).click();
   await visit.see("triad", ".cards");
-  assert.ok((await texts(page, ".series .name")).every((label) => label.startsWith("stream")));
+  assert.ok((await textsOf(page, ".series .name")).every((label) => label.startsWith("stream")));
 });
 
 check("launches are filtered by state, and the set-up is shown", async (visit, page) => {
-  await visit.open(at("mixed", "/launches?state=failed"));
+  await visit.open(experimentPath("mixed", "/launches?state=failed"));
   assert.equal(await page.locator("tbody tr").count(), 4);
   await visit.follow("Set-up");
   await visit.see("binary_sha256");
@@ -189,16 +184,17 @@ check("launches are filtered by state, and the set-up is shown", async (visit, p
 });
 
 check("2,000 points become one heat map and a page of rows", async (visit, page) => {
-  const rows = Array.from(
-    { length: 2000 },
-    (_, k) => `2026-01-01,big,${k % 50},${Math.floor(k / 50)},${k + 1}`,
-  );
+  const rows = Array.from({ length: 2000 }, (_, index) => {
+    const column = index % 50;
+    const row = Math.floor(index / 50);
+    return `2026-01-01,big,${column},${row},${index + 1}`;
+  });
   await service.importRows("date,benchmark,a,b,value", rows);
   const [{ id }] = (await service.api("/experiments?search=big")).experiments;
   await visit.open(`/experiments/${id}?sort=Median+value&order=descending`);
   assert.equal(await page.locator(".heatmaplayer image").count(), 1);
-  assert.equal((await column(page, "Point")).length, 50);
+  assert.equal((await columnTexts(page, "Point")).length, 50);
   await visit.follow("Next");
   await visit.see("51–100 of 2,000");
-  assert.equal((await column(page, "Median value"))[0], "1950 s");
+  assert.equal((await columnTexts(page, "Median value"))[0], "1950 s");
 });

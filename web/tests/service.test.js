@@ -9,15 +9,18 @@ const { service, check } = dashboard(async (service) => {
   await service.run(solver("second", { n: 2, mode: "wrong" }));
 });
 
-const names = async (page) =>
-  (await page.locator("td .name").allTextContents()).map((text) => text.split(" ")[0]);
+/** Returns the names in the table of experiments, without the ids that follow them. */
+async function listedNames(page) {
+  const linkTexts = await page.locator("td .name").allTextContents();
+  return linkTexts.map((text) => text.split(" ")[0]);
+}
 
 check("experiments are searched and filtered", async (visit, page) => {
   await visit.open();
-  assert.deepEqual(await names(page), ["second", "first"]);
+  assert.deepEqual(await listedNames(page), ["second", "first"]);
   await visit.field("Search").pressSequentially("fir");
   await page.getByRole("link", { name: "second" }).waitFor({ state: "detached" });
-  assert.deepEqual(await names(page), ["first"]);
+  assert.deepEqual(await listedNames(page), ["first"]);
   await visit.field("State").selectOption("failed");
   await visit.follow("Clear the filters");
   await visit.see("second");
@@ -29,7 +32,8 @@ check("the queue is watched, reordered, paused and cancelled", async (visit, pag
   await visit.open();
   const ids = {};
   for (const name of ["long", "later", "urgent"]) {
-    ids[name] = (await service.api("/experiments", solver(name, { mode: "hang" }))).id;
+    const experiment = await service.api("/experiments", solver(name, { mode: "hang" }));
+    ids[name] = experiment.id;
   }
   const row = (name) => `.active:has-text("${name}")`;
   await visit.see("running", row("long"));
@@ -40,15 +44,14 @@ check("the queue is watched, reordered, paused and cancelled", async (visit, pag
   await visit.see("paused", row("later"));
   await visit.audit();
 
-  for (const [name, next] of [
-    ["long", "urgent"],
-    ["urgent", "later"],
-  ]) {
-    await visit.press("Cancel", row(name));
-    await visit.answer("Cancel the experiment");
-    if (next === "later") await visit.press("Resume", row(next));
-    await visit.see("running", row(next));
-  }
+  await visit.press("Cancel", row("long"));
+  await visit.answer("Cancel the experiment");
+  await visit.see("running", row("urgent"));
+
+  await visit.press("Cancel", row("urgent"));
+  await visit.answer("Cancel the experiment");
+  await visit.press("Resume", row("later"));
+  await visit.see("running", row("later"));
   await service.api(`/experiments/${ids.later}/cancel`, "");
   await page.getByText("Running now").waitFor({ state: "detached" });
 });
@@ -65,7 +68,7 @@ check(
     await visit.follow("Take #1, its previous run");
     await visit.see("Their labels and provenance are the same.");
     await visit.go(address);
-    await page.getByText("More").click();
+    await page.getByText("More", { exact: true }).click();
     await visit.press("Delete");
     await visit.answer("Delete");
     await visit.go(address);
@@ -78,7 +81,7 @@ check("live updates pick up again after a restart", async (visit, page) => {
   await visit.open();
   await service.stop();
   await visit.see("no longer live");
-  assert.ok((await names(page)).includes("first"));
+  assert.ok((await listedNames(page)).includes("first"));
   await service.start();
   await service.api("/experiments", solver("after-restart"));
   await visit.see("after-restart");
@@ -119,7 +122,7 @@ check("the read-only token is offered nothing that would fail", async (visit, pa
   );
   const { id } = await service.api("/experiments", solver("long", { mode: "hang" }));
   await visit.open("/", { token: service.readToken });
-  const offered = new Set();
+  const offeredButtons = new Set();
   const paths = [
     "/",
     "/experiments/1",
@@ -133,7 +136,8 @@ check("the read-only token is offered nothing that would fail", async (visit, pa
   ];
   for (const path of paths) {
     await visit.go(path);
-    for (const text of await page.locator("main .button").allTextContents()) offered.add(text);
+    for (const text of await page.locator("main .button").allTextContents())
+      offeredButtons.add(text);
   }
   const downloads = [
     "HTML report",
@@ -145,12 +149,16 @@ check("the read-only token is offered nothing that would fail", async (visit, pa
     "SVG",
     "PNG",
   ];
-  assert.deepEqual(offered, new Set(["Compare", "Download", "Download an archive", ...downloads]));
+  assert.deepEqual(
+    offeredButtons,
+    new Set(["Compare", "Download", "Download an archive", ...downloads]),
+  );
   await visit.go("/compose");
   assert.equal(await page.getByRole("button", { name: "Run", exact: true }).count(), 0);
 });
 
-check("it works under a proxy's sub-path, and asks for nothing outside it", async (visit) => {
+/** Starts a proxy on loopback that serves the service under /tools/bench. */
+async function startProxy() {
   const proxy = createServer((incoming, outgoing) => {
     const { method, headers } = incoming;
     const path = /^\/tools\/bench(\/.*)/.exec(incoming.url)?.[1] ?? "/outside";
@@ -161,16 +169,22 @@ check("it works under a proxy's sub-path, and asks for nothing outside it", asyn
     incoming.pipe(forwarded);
   });
   await once(proxy.listen(0, "127.0.0.1"), "listening");
-  try {
-    const url = `http://127.0.0.1:${proxy.address().port}/tools/bench`;
-    await visit.open("/experiments/1", { url });
-    await visit.see("lower is better", "ranksweep-chart");
-    assert.deepEqual(
-      visit.requests.filter((own) => !own.startsWith(url)),
-      [],
-    );
-    await visit.page.close();
-  } finally {
-    proxy.close().closeAllConnections();
-  }
-});
+  return proxy;
+}
+
+check(
+  "the dashboard works under a proxy's sub-path, and asks for nothing outside it",
+  async (visit) => {
+    const proxy = await startProxy();
+    try {
+      const url = `http://127.0.0.1:${proxy.address().port}/tools/bench`;
+      await visit.open("/experiments/1", { url });
+      await visit.see("lower is better", "ranksweep-chart");
+      const outsideRequests = visit.requests.filter((requestUrl) => !requestUrl.startsWith(url));
+      assert.deepEqual(outsideRequests, []);
+      await visit.page.close();
+    } finally {
+      proxy.close().closeAllConnections();
+    }
+  },
+);

@@ -4,16 +4,18 @@ import { join } from "node:path";
 import { dashboard } from "./support/browser.js";
 import { solver } from "./support/service.js";
 
-/** Forty days, of which the last twenty are 30% slower. */
-const DAYS = Array.from({ length: 40 }, (_, day) => {
+/** CSV rows for forty days, of which the last twenty are 30% slower. */
+const DAILY_ROWS = Array.from({ length: 40 }, (_, day) => {
   const date = new Date(Date.UTC(2026, 0, 1 + day)).toISOString();
-  return `${date},halo,c${day},old,${(day < 20 ? 1 : 1.3) + ((day * 7) % 5) / 500}`;
+  const level = day < 20 ? 1 : 1.3;
+  const noise = ((day * 7) % 5) / 500;
+  return `${date},halo,c${day},old,${level + noise}`;
 });
 const HEADER = "date,benchmark,commit,machine,value";
 
 const { service, check } = dashboard();
 
-const file = (rows) => ({
+const csvFile = (rows) => ({
   name: "a.csv",
   mimeType: "text/csv",
   buffer: Buffer.from([HEADER, ...rows].join("\n")),
@@ -24,14 +26,15 @@ check("history is imported whole, or refused with its place", async (visit) => {
   await visit.open("/data");
   await visit.field("Unit").fill("s");
   await visit.page.locator("select[name=better]").selectOption("lower");
-  await visit.field("File").setInputFiles(file([DAYS[0], "2026-01-02,halo,c1,old,quick"]));
+  await visit.field("File").setInputFiles(csvFile([DAILY_ROWS[0], "2026-01-02,halo,c1,old,quick"]));
   await visit.press("Import");
   await visit.see("Line 3");
   await visit.audit();
-  await visit.field("File").setInputFiles(file(DAYS));
+  await visit.field("File").setInputFiles(csvFile(DAILY_ROWS));
   await visit.press("Import");
   await visit.see("Imported 40 experiments.");
-  assert.match(String(await visit.download(() => visit.press("Download an archive"))), /c39/);
+  const archive = await visit.download(() => visit.press("Download an archive"));
+  assert.match(String(archive), /c39/);
 });
 
 check("a history shows its change, and clicks lead to the evidence", async (visit, page) => {
@@ -41,11 +44,8 @@ check("a history shows its change, and clicks lead to the evidence", async (visi
   await visit.see(/It got 30% slower on 2026-01-21/);
   await visit.audit();
 
-  await page
-    .locator(".annotation", { hasText: "30% slower" })
-    .locator("rect")
-    .first()
-    .click({ force: true });
+  const changeLabel = page.locator(".annotation", { hasText: "30% slower" });
+  await changeLabel.locator("rect").first().click({ force: true });
   await page.waitForURL(/compare\?baseline=20&candidate=21/);
   await visit.see("label commit");
   await page.goBack();
@@ -55,12 +55,13 @@ check("a history shows its change, and clicks lead to the evidence", async (visi
   await page.waitForURL(/experiments\/5$/);
 });
 
-check("a run is excluded and restored, and a note shows on the chart", async (visit) => {
+check("an observation is excluded and restored, and a note shows on the chart", async (visit) => {
   await visit.open("/series/1");
   await visit.press("Exclude");
   await visit.answer("Exclude", { Reason: "a backup ran" });
   await visit.see("excluded", ".legend");
-  assert.equal((await service.api("/series/1")).observations.at(-1).excluded, "a backup ran");
+  const { observations } = await service.api("/series/1");
+  assert.equal(observations.at(-1).excluded, "a backup ran");
   await visit.press("Restore");
   await visit.see("over 20 runs");
 

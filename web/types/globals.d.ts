@@ -1,21 +1,24 @@
-// Names for JSDoc. `npm run types` makes api.d.ts from the service's OpenAPI document.
+// Types that any JSDoc comment can use.
+// `npm run types` makes api.d.ts from the service's OpenAPI document.
 
 type Api = import("./api").components["schemas"];
 type Paths = import("./api").paths;
 type Method = "get" | "post" | "put" | "patch" | "delete";
 
-/** The paths that have a method. */
+/** The API paths that support a method. */
 type PathFor<M extends Method> = {
   [P in keyof Paths]: Paths[P][M] extends { responses: unknown } ? P : never;
 }[keyof Paths];
 
-type Given<T> = [NonNullable<T>] extends [never] ? unknown : NonNullable<T>;
+/** Turns "no parameters" into `unknown`, which adds nothing to an intersection. */
+type OrUnknown<T> = [NonNullable<T>] extends [never] ? unknown : NonNullable<T>;
 
 /** An operation's path and query parameters, in one object. */
 type Params<Operation> = Operation extends { parameters: { path?: infer P; query?: infer Q } }
-  ? Given<P> & Given<Q>
+  ? OrUnknown<P> & OrUnknown<Q>
   : never;
 
+/** The value of a body: its JSON if it has any, and otherwise text. */
 type Content<C> = C extends { "application/json": infer Json } ? Json : string;
 
 /** What an operation answers when it succeeds. */
@@ -25,6 +28,7 @@ type Answer<Operation> = Operation extends { responses: { 200: { content: infer 
     ? Content<C>
     : undefined;
 
+/** What an operation takes as its body. */
 type Payload<Operation> = Operation extends { requestBody: { content: infer C } }
   ? C extends { "application/toml": unknown } | { "text/plain": unknown }
     ? string | Blob
@@ -45,7 +49,7 @@ type Annotation = Partial<import("plotly.js").Annotations>;
 type Figure = { data: Trace[]; layout: Layout };
 
 /** What a chart is drawn for: its width in pixels, and the theme's colours. */
-type Canvas = import("../src/charts/style.js").Canvas;
+type Canvas = import("../src/charts/theme.js").Canvas;
 
 interface Window {
   Plotly: typeof import("plotly.js");

@@ -1,8 +1,10 @@
 // Estimates with their intervals, one to a row: ratios against a baseline, or hosts side by side.
 
 import { clip } from "../model/format.js";
-import { extent, present } from "../model/results.js";
-import { errorBars, labelledAxis, plain, rule } from "./style.js";
+import { extent, withoutMissing } from "../model/results.js";
+import { errorBars, referenceLine } from "./marks.js";
+import { labelledAxis } from "./scales.js";
+import { escapeMarkup } from "./text.js";
 
 /** In pixels. On a phone, a row's label stands above it. */
 const ROW_HEIGHT = 34;
@@ -13,7 +15,9 @@ const CHARACTER_WIDTH = 6.6;
 /** A ratio's axis reaches at least this far each way, so that noise does not look large. */
 const LEAST_REACH = 1.1;
 
-/** The first set that reaches far enough marks the axis, on both sides of 1. */
+/**
+ * Sets of ticks above 1. An axis takes the first that reaches far enough, and mirrors it below 1.
+ */
 const RATIO_TICKS = [
   [1.05, 1.1, 1.15],
   [1.1, 1.25, 1.5],
@@ -25,7 +29,7 @@ const RATIO_TICKS = [
 /**
  * @typedef {object} Row
  * @property {string} label
- * @property {string} finding Stands at its right.
+ * @property {string} finding The result in words, which stands at the right of the row.
  * @property {"good" | "bad" | "muted"} tone
  * @property {number | null} [value]
  * @property {number | null} [low]
@@ -34,58 +38,35 @@ const RATIO_TICKS = [
  * @property {string} href
  */
 
-const SYMBOLS = { good: "circle", bad: "square", muted: "diamond" };
+/** @type {{tone: Row["tone"], symbol: string}[]} */
+const MARKERS = [
+  { tone: "good", symbol: "circle" },
+  { tone: "bad", symbol: "square" },
+  { tone: "muted", symbol: "diamond" },
+];
 
-/** @param {Canvas} canvas @param {Row[]} rows @param {LayoutAxis} xaxis @param {number} reference @returns {Figure} */
-export function forestFigure(canvas, rows, xaxis, reference) {
+/**
+ * Draws a forest plot, with the first row at the top.
+ * @param {Canvas} canvas
+ * @param {Row[]} rows
+ * @param {LayoutAxis} xAxis
+ * @param {number} referenceValue Is marked with a dashed line.
+ * @returns {Figure}
+ */
+export function forestFigure(canvas, rows, xAxis, referenceValue) {
   const { isNarrow } = canvas;
-  const data = Object.entries(SYMBOLS).map(([tone, symbol]) => {
-    const own = rows.filter((row) => row.tone === tone && row.value != null);
-    const color = canvas[/** @type {Row["tone"]} */ (tone)];
-    /** @type {Trace} */
-    const trace = {
-      mode: "markers",
-      x: own.map(({ value }) => value ?? null),
-      y: own.map((row) => rows.indexOf(row)),
-      marker: { color, symbol, size: 10 },
-      error_x: errorBars(own, color, 4),
-      hovertext: own.map((row) => row.hover),
-      customdata: own.map((row) => row.href),
-    };
-    return trace;
-  });
-  /** @param {string} text @param {number} y @param {Annotation} look @returns {Annotation} */
-  const remark = (text, y, look) => ({
-    text: plain(text),
-    y,
-    xref: "paper",
-    showarrow: false,
-    yshift: isNarrow ? 16 : 0,
-    bgcolor: canvas.surface,
-    ...look,
-  });
-  const findingWidth =
-    CHARACTER_WIDTH * Math.max(...rows.map(({ finding }) => finding.length)) + 20;
-  const room = isNarrow ? canvas.width - findingWidth - 20 : canvas.width / 2.5;
-  const labels = rows.map(({ label }) => clip(label, Math.floor(room / CHARACTER_WIDTH)));
-  const annotations = rows.flatMap(({ finding, tone }, y) => [
-    remark(finding, y, {
-      x: 1,
-      xanchor: isNarrow ? "right" : "left",
-      xshift: isNarrow ? 0 : 10,
-      font: { color: canvas[tone] },
-    }),
-    ...(isNarrow
-      ? [remark(labels[y], y, { x: 0, xanchor: "left", font: { color: canvas.text } })]
-      : []),
-  ]);
+  const longestFinding = Math.max(...rows.map(({ finding }) => finding.length));
+  const findingWidth = CHARACTER_WIDTH * longestFinding + 20;
+  const labelWidth = isNarrow ? canvas.width - findingWidth - 20 : canvas.width / 2.5;
+  const labels = rows.map(({ label }) => clip(label, Math.floor(labelWidth / CHARACTER_WIDTH)));
+  const rowHeight = isNarrow ? NARROW_ROW_HEIGHT : ROW_HEIGHT;
   return {
-    data,
+    data: MARKERS.map(({ tone, symbol }) => marksOfTone(canvas, rows, tone, symbol)),
     layout: {
-      height: FRAME_HEIGHT + rows.length * (isNarrow ? NARROW_ROW_HEIGHT : ROW_HEIGHT),
+      height: FRAME_HEIGHT + rows.length * rowHeight,
       showlegend: false,
       margin: { r: isNarrow ? 10 : findingWidth, t: 8 },
-      xaxis: { ...xaxis, showgrid: true },
+      xaxis: { ...xAxis, showgrid: true },
       yaxis: {
         ...labelledAxis("", [...rows.keys()], labels),
         range: [rows.length - 0.5, -0.7],
@@ -95,24 +76,91 @@ export function forestFigure(canvas, rows, xaxis, reference) {
         ticksuffix: " ",
         fixedrange: true,
       },
-      shapes: [rule("x", reference, canvas.muted, "dash")],
-      annotations,
+      shapes: [referenceLine("x", referenceValue, canvas.muted, "dash")],
+      annotations: rows.flatMap((row, index) => rowTexts(canvas, row, labels[index], index)),
     },
   };
 }
 
-/** Logarithmic, so that twice as fast lies as far from 1 as twice as slow. @param {Row[]} rows @param {string} title @returns {LayoutAxis} */
+/**
+ * Draws the rows of one tone that have a value.
+ * @param {Canvas} canvas
+ * @param {Row[]} rows
+ * @param {Row["tone"]} tone
+ * @param {string} symbol
+ * @returns {Trace}
+ */
+function marksOfTone(canvas, rows, tone, symbol) {
+  const markedRows = rows.filter((row) => row.tone === tone && row.value != null);
+  const color = canvas[tone];
+  return {
+    mode: "markers",
+    x: markedRows.map((row) => row.value ?? null),
+    y: markedRows.map((row) => rows.indexOf(row)),
+    marker: { color, symbol, size: 10 },
+    error_x: errorBars(markedRows, color, 4),
+    hovertext: markedRows.map((row) => row.hover),
+    customdata: markedRows.map((row) => row.href),
+  };
+}
+
+/**
+ * Writes a row's finding at its right. On a phone, the label and the finding stand above the row.
+ * @param {Canvas} canvas
+ * @param {Row} row
+ * @param {string} label
+ * @param {number} rowIndex
+ * @returns {Annotation[]}
+ */
+function rowTexts(canvas, row, label, rowIndex) {
+  /** @type {Annotation} */
+  const placement = {
+    y: rowIndex,
+    xref: "paper",
+    showarrow: false,
+    yshift: canvas.isNarrow ? 16 : 0,
+    bgcolor: canvas.surface,
+  };
+  const finding = {
+    ...placement,
+    text: escapeMarkup(row.finding),
+    x: 1,
+    font: { color: canvas[row.tone] },
+  };
+  if (!canvas.isNarrow) return [{ ...finding, xanchor: "left", xshift: 10 }];
+  return [
+    { ...finding, xanchor: "right", xshift: 0 },
+    {
+      ...placement,
+      text: escapeMarkup(label),
+      x: 0,
+      xanchor: "left",
+      font: { color: canvas.text },
+    },
+  ];
+}
+
+/**
+ * Lays out an axis for ratios. It is logarithmic, so that twice as fast lies as far from 1 as twice
+ * as slow.
+ * @param {Row[]} rows
+ * @param {string} title
+ * @returns {LayoutAxis}
+ */
 export function ratioAxis(rows, title) {
-  const ends = present(rows.flatMap(({ value, low, high }) => [value, low, high]));
-  const [from, to] = extent([...ends, LEAST_REACH, 1 / LEAST_REACH]).map(Math.log10);
-  const room = (to - from) / 20;
-  const reach = 10 ** Math.max(to, -from);
-  const above = RATIO_TICKS.find((own) => Math.max(...own) >= reach) ?? [10, 100, 1000, 1e4];
-  const ticks = [1, ...above, ...above.map((tick) => Number((1 / tick).toPrecision(2)))];
+  const ratios = withoutMissing(rows.flatMap(({ value, low, high }) => [value, low, high]));
+  const { least, most } = extent([...ratios, LEAST_REACH, 1 / LEAST_REACH]);
+  const logLeast = Math.log10(least);
+  const logMost = Math.log10(most);
+  const padding = (logMost - logLeast) / 20;
+  const reach = 10 ** Math.max(logMost, -logLeast);
+  const ticksAbove = RATIO_TICKS.find((set) => Math.max(...set) >= reach) ?? [10, 100, 1000, 1e4];
+  const ticksBelow = ticksAbove.map((tick) => Number((1 / tick).toPrecision(2)));
+  const ticks = [1, ...ticksAbove, ...ticksBelow];
   return {
     title: { text: title },
     type: "log",
-    range: [from - room, to + room],
+    range: [logLeast - padding, logMost + padding],
     tickvals: ticks,
     ticktext: ticks.map((tick) => `${tick}×`),
   };

@@ -1,105 +1,185 @@
-// One metric over two axes.
+// One metric over two axes, as a grid of coloured cells.
 
 import { links } from "../core/router.js";
-import { cautions, groups } from "../model/axes.js";
+import { groupByAxis, needsCaution } from "../model/axes.js";
 import { quantity } from "../model/format.js";
-import { extent } from "../model/results.js";
-import { facets, scaleOf } from "./panels.js";
-import { describe, medians } from "./results.js";
-import { failureMarks, metricTitle, plain } from "./style.js";
+import { extent, medians } from "../model/results.js";
+import { failureMarks } from "./marks.js";
+import { facetedFigure, mostPanelsAcross } from "./panels.js";
+import { failedPoints } from "./results.js";
+import { scaleOf } from "./scales.js";
+import { escapeMarkup, metricTitle, pointHoverText } from "./text.js";
 
-/** In pixels: a smaller cell has no room for its figure. */
-const LABELLED_CELL = { width: 64, height: 20 };
+/** In pixels. A smaller cell has no room for its value. */
+const SMALLEST_LABELLED_CELL = { width: 64, height: 20 };
 const PLOT_HEIGHT = 280;
 const COLOUR_TICKS = 5;
 
 /** The colours cover at least this factor, so that noise does not fill the whole scale. */
 const LEAST_RANGE = 1.2;
 
+/** @typedef {Api["PointReport"]} Point */
+/** @typedef {import("../model/axes.js").Axis} Axis */
+/** @typedef {import("./results.js").ChartOptions} ChartOptions */
+
 /**
- * The encoding's colour axis gives the rows.
+ * The columns and rows that all panels share.
+ * @typedef {object} Grid
+ * @property {Axis} columnAxis
+ * @property {Axis} rowAxis
+ * @property {(point: Point) => number} columnOf
+ * @property {(point: Point) => number} rowOf
+ * @property {boolean} hasRoomForValues
+ */
+
+/**
+ * Draws the medians of one metric, with a heat map for each facet. The encoding's x axis gives the
+ * columns, and its colour axis gives the rows.
  * @param {Canvas} canvas
- * @param {import("../model/axes.js").Encoding & {colour: import("../model/axes.js").Axis}} encoding
- * @param {import("./results.js").Shown} shown
+ * @param {import("../model/axes.js").Encoding & {colour: Axis}} encoding
+ * @param {ChartOptions} options
  * @returns {Figure}
  */
-export function heatMapFigure(canvas, { x, colour: y, facet, points }, { id, metric, isLog }) {
-  const [across, down] = [scaleOf(x, true), scaleOf(y, true)];
-  const level = (/** @type {number} */ value) => (isLog ? Math.log(value) : value);
-  const [least, most] = extent(medians(points, metric.name));
-  const reach = metric.better === "lower" ? least * LEAST_RANGE : most / LEAST_RANGE;
-  const [zmin, zmax] = extent([least, most, reach].map(level));
-  const ticks = Array.from(
-    { length: COLOUR_TICKS },
-    (_, at) => zmin + ((zmax - zmin) * at) / (COLOUR_TICKS - 1),
-  );
-  const panelsAcross = canvas.isNarrow ? 1 : (facet?.values.length ?? 1);
-  const hasRoom =
-    canvas.width / panelsAcross / (x.values.length + 1) >= LABELLED_CELL.width &&
-    PLOT_HEIGHT / y.values.length >= LABELLED_CELL.height;
+export function heatMapFigure(canvas, { x: columnAxis, colour: rowAxis, facet, points }, options) {
+  const columnScale = scaleOf(columnAxis, true);
+  const rowScale = scaleOf(rowAxis, true);
+  const cellWidth = canvas.width / mostPanelsAcross(canvas, facet) / (columnAxis.values.length + 1);
+  const cellHeight = PLOT_HEIGHT / rowAxis.values.length;
+  /** @type {Grid} */
+  const grid = {
+    columnAxis,
+    rowAxis,
+    columnOf: columnScale.positionOf,
+    rowOf: rowScale.positionOf,
+    hasRoomForValues:
+      cellWidth >= SMALLEST_LABELLED_CELL.width && cellHeight >= SMALLEST_LABELLED_CELL.height,
+  };
+  const colours = colourScale(canvas, points, options);
 
-  const panels = groups(points, facet).map(({ name, points: own }, index) => {
-    /** @template T @param {(point: Api["PointReport"], median: number) => T} read @param {T} blank */
-    const cells = (read, blank) => {
-      const grid = y.values.map(() => x.values.map(() => blank));
-      for (const point of own) {
-        const median = point.metrics[metric.name]?.median;
-        if (median != null) grid[down.place(point)][across.place(point)] = read(point, median);
-      }
-      return grid;
-    };
-    const map = {
-      type: "heatmap",
-      x: x.values.map((_, at) => at),
-      y: y.values.map((_, at) => at),
-      z: cells((_, median) => level(median), /** @type {number | null} */ (null)),
-      text: cells((_, median) => plain(quantity(median, metric.unit)), ""),
-      texttemplate: hasRoom ? "%{text}" : "",
-      textfont: { size: 12 },
-      hovertext: cells((point) => describe(point, metric), ""),
-      customdata: cells((point) => links.point(id, point.key), ""),
-      hoverongaps: false,
-      zmin,
-      zmax,
-      xgap: hasRoom ? 2 : 0,
-      ygap: hasRoom ? 2 : 0,
-      colorscale: canvas.heat.map((colour, at) => [at / (canvas.heat.length - 1), colour]),
-      reversescale: metric.better === "higher",
-      showscale: index === 0,
-      colorbar: {
-        title: { text: plain(metricTitle(metric.name, metric.better)), side: "right" },
-        thickness: 12,
-        outlinewidth: 0,
-        tickvals: ticks,
-        ticktext: ticks.map((tick) => plain(quantity(isLog ? Math.exp(tick) : tick, metric.unit))),
-      },
-    };
-    const failed = own.filter((point) => point.state === "failed");
-    const failures = failed.map((point) => ({
-      x: across.place(point),
-      hover: describe(point, metric),
-      href: links.point(id, point.key),
-    }));
-    const doubtful = own.filter((point) => cautions(point).length > 0);
-    /** @type {Trace[]} */
+  const panels = groupByAxis(points, facet).map((group, index) => {
+    const heatMap = { ...cells(grid, group.points, options), ...colours, showscale: index === 0 };
     const traces = [
-      /** @type {never} */ (map),
-      {
-        ...failureMarks(canvas, failures),
-        mode: "markers",
-        y: failed.map(down.place),
-        yaxis: undefined,
-      },
-      {
-        name: "noisy or oversubscribed",
-        mode: "markers",
-        x: doubtful.map((point) => across.place(point) + (hasRoom ? 0.42 : 0)),
-        y: doubtful.map(down.place),
-        marker: { color: "#ffffff", size: 6, line: { color: "#000000", width: 1 } },
-        hoverinfo: "skip",
-      },
+      // Plotly's types lack some of a heat map's attributes.
+      /** @type {never} */ (heatMap),
+      failedCellMarks(canvas, grid, group.points, options),
+      cautionMarks(grid, group.points),
     ];
-    return { name, traces };
+    return { name: group.name, traces };
   });
-  return facets(canvas, panels, across.axis, down.axis(2 * PLOT_HEIGHT));
+  return facetedFigure(canvas, panels, columnScale.layOut, rowScale.layOut(2 * PLOT_HEIGHT));
+}
+
+/**
+ * Returns the number that chooses a value's colour. Plotly has no logarithmic colour scale, so the
+ * logarithm is taken here.
+ * @param {number} value
+ * @param {boolean} isLog
+ */
+function colourLevel(value, isLog) {
+  return isLog ? Math.log(value) : value;
+}
+
+/**
+ * Builds the colour scale that all panels share, and the bar that explains it.
+ * @param {Canvas} canvas
+ * @param {Point[]} points
+ * @param {ChartOptions} options
+ */
+function colourScale(canvas, points, { metric, isLog }) {
+  const { least, most } = extent(medians(points, metric.name));
+  const clearlyWorse = metric.better === "lower" ? least * LEAST_RANGE : most / LEAST_RANGE;
+  const levels = [least, most, clearlyWorse].map((value) => colourLevel(value, isLog));
+  const { least: zmin, most: zmax } = extent(levels);
+  const tickLevels = Array.from(
+    { length: COLOUR_TICKS },
+    (_, index) => zmin + ((zmax - zmin) * index) / (COLOUR_TICKS - 1),
+  );
+  const tickValues = isLog ? tickLevels.map(Math.exp) : tickLevels;
+  return {
+    zmin,
+    zmax,
+    colorscale: canvas.heat.map((colour, index) => [index / (canvas.heat.length - 1), colour]),
+    reversescale: metric.better === "higher",
+    colorbar: {
+      title: { text: escapeMarkup(metricTitle(metric.name, metric.better)), side: "right" },
+      thickness: 12,
+      outlinewidth: 0,
+      tickvals: tickLevels,
+      ticktext: tickValues.map((value) => escapeMarkup(quantity(value, metric.unit))),
+    },
+  };
+}
+
+/**
+ * Builds one panel's cells. The cell of a point without a median stays blank.
+ * @param {Grid} grid
+ * @param {Point[]} points
+ * @param {ChartOptions} options
+ */
+function cells(grid, points, { experimentId, metric, isLog }) {
+  /**
+   * @template T
+   * @param {(point: Point, median: number) => T} entryFor
+   * @param {T} blank
+   */
+  const matrix = (entryFor, blank) => {
+    const rows = grid.rowAxis.values.map(() => grid.columnAxis.values.map(() => blank));
+    for (const point of points) {
+      const median = point.metrics[metric.name]?.median;
+      if (median != null) rows[grid.rowOf(point)][grid.columnOf(point)] = entryFor(point, median);
+    }
+    return rows;
+  };
+  const cellGap = grid.hasRoomForValues ? 2 : 0;
+  return {
+    type: "heatmap",
+    x: [...grid.columnAxis.values.keys()],
+    y: [...grid.rowAxis.values.keys()],
+    z: matrix((_, median) => colourLevel(median, isLog), /** @type {number | null} */ (null)),
+    text: matrix((_, median) => escapeMarkup(quantity(median, metric.unit)), ""),
+    texttemplate: grid.hasRoomForValues ? "%{text}" : "",
+    textfont: { size: 12 },
+    hovertext: matrix((point) => pointHoverText(point, metric), ""),
+    customdata: matrix((point) => links.point(experimentId, point.key), ""),
+    hoverongaps: false,
+    xgap: cellGap,
+    ygap: cellGap,
+  };
+}
+
+/**
+ * Draws a cross for each failed point, in its own cell instead of on the rail.
+ * @param {Canvas} canvas
+ * @param {Grid} grid
+ * @param {Point[]} points
+ * @param {ChartOptions} options
+ * @returns {Trace}
+ */
+function failedCellMarks(canvas, grid, points, options) {
+  return {
+    ...failureMarks(canvas, failedPoints(points, grid.columnOf, options)),
+    mode: "markers",
+    y: points.filter((point) => point.state === "failed").map(grid.rowOf),
+    yaxis: undefined,
+  };
+}
+
+/**
+ * Draws a dot in the cell of each point that needs caution.
+ * @param {Grid} grid
+ * @param {Point[]} points
+ * @returns {Trace}
+ */
+function cautionMarks(grid, points) {
+  const markedPoints = points.filter(needsCaution);
+  // Where a cell shows its value, the dot moves to the right edge.
+  const offset = grid.hasRoomForValues ? 0.42 : 0;
+  return {
+    name: "noisy or oversubscribed",
+    mode: "markers",
+    x: markedPoints.map((point) => grid.columnOf(point) + offset),
+    y: markedPoints.map(grid.rowOf),
+    marker: { color: "#ffffff", size: 6, line: { color: "#000000", width: 1 } },
+    hoverinfo: "skip",
+  };
 }

@@ -1,105 +1,77 @@
-// A series over time: its runs, its levels with their bands, and what may explain a change.
+// A series over time: its observations, and its levels with their bands.
 
 import { links } from "../core/router.js";
-import { change, clip, dateTime, MISSING, quantity, wallClock } from "../model/format.js";
-import { changeBadness, counted, extent, present, quantile, sidesOf } from "../model/results.js";
-import {
-  errorBars,
-  faded,
-  failureMarks,
-  hover,
-  intervalLine,
-  labelledAxis,
-  metricTitle,
-  plain,
-  quantityAxis,
-  railAxis,
-  rule,
-} from "./style.js";
+import { clip, dateTime, quantity, wallClock } from "../model/format.js";
+import { countedValue, extent, quantile, withoutMissing } from "../model/results.js";
+import { alertMark, changeMarks, noteMarks, provenanceMarks } from "./history-events.js";
+import { errorBars, failureMarks } from "./marks.js";
+import { labelledAxis, quantityAxis, railAxis } from "./scales.js";
+import { hoverText, intervalLine, metricTitle } from "./text.js";
+import { faded } from "./theme.js";
 
 const HEIGHT = 420;
-const DAY = 86_400_000;
+const MILLISECONDS_PER_DAY = 86_400_000;
 
 /** The scale covers at least this share of the values, so that a steady series looks steady. */
 const LEAST_SPAN = 0.1;
 
-/** Above and below the values, as a share of their span: room for labels and marks. */
-const ROOM = 0.22;
+/** Room for labels and marks above and below the values, as a share of their span. */
+const VALUE_PADDING = 0.22;
 
-/** A level's band holds its runs between these shares. */
-const BAND = [0.05, 0.95];
+/** A level's band runs between these quantiles of its observations. */
+const BAND_QUANTILES = { low: 0.05, high: 0.95 };
 
-/** In pixels. */
-const LABEL_WIDTH = 90;
+/** The pixels that a tick's label needs. */
+const TICK_WIDTH = 90;
 
 const LABEL_CHARACTERS = 10;
-const NOTE_CHARACTERS = 24;
 
-/** @typedef {Api["Observation"]} Run */
-/** @typedef {(run: Run) => number | string} Place */
-
-/** @param {Api["Change"]} found */
-export function changeText(found) {
-  const badness = changeBadness(found);
-  return badness ? change(badness) : found.direction;
-}
+/** @typedef {Api["Observation"]} Observation */
+/** @typedef {import("./history-events.js").PositionOf} PositionOf */
 
 /**
+ * @typedef {object} HistoryOptions
+ * @property {string} [labelKey] A label, such as `commit`, to run along x in place of time.
+ * @property {boolean} [isLog]
+ * @property {boolean} [isFromZero]
+ * @property {number} [alertExperimentId] The experiment that an alert starts with. It is circled.
+ */
+
+/**
+ * Draws a series' history, with its changes and with what may explain them.
  * @param {Canvas} canvas
- * @param {Api["History"]} history
- * @param {{by?: string, isLog?: boolean, isFromZero?: boolean, alerted?: number}} shown
- *   `by` is a label to go by, in place of time, and `alerted` the experiment that an alert starts with.
+ * @param {Api["History"]} history Has at least one observation.
+ * @param {HistoryOptions} options
  * @returns {Figure}
  */
-export function historyFigure(canvas, history, { by, isLog, isFromZero, alerted }) {
-  const { series, observations: runs } = history;
-  const indices = new Map(runs.map((run, index) => [run, index]));
-  /** @type {Place} */
-  const place = (run) => (by ? (indices.get(run) ?? 0) : wallClock(run.at));
-  const changes = changeMarks(canvas, history, place);
-  const notes = noteMarks(canvas, history, by ? place : undefined);
-  const failed = runs.filter((run) => run.value == null);
-  const failures = failed.map((run) => ({
-    x: place(run),
-    hover: hover(dateTime(run.at), run.failure),
-    href: links.experiment(run.experiment),
-  }));
-  const labels = runs.map((run) => clip(run.labels[by ?? ""] ?? "", LABEL_CHARACTERS));
-  const values = present(runs.map((run) => run.value));
-  const start = runs.filter((run) => run.experiment === alerted && run.value != null);
+export function historyFigure(canvas, history, options) {
+  const { labelKey, isLog, isFromZero, alertExperimentId } = options;
+  const { series, observations } = history;
+  const positionOf = labelKey ? positionByOrder(observations) : positionByTime;
+  const changes = changeMarks(canvas, history, positionOf);
+  const notes = noteMarks(canvas, history, labelKey ? positionOf : undefined);
+  const values = withoutMissing(observations.map(({ value }) => value));
+  const yTitle = metricTitle(series.metric, series.better);
+  const mostTicks = canvas.width / TICK_WIDTH;
   return {
     data: [
-      ...levels(canvas, history, place),
-      ...runMarks(canvas, history, place),
-      provenanceMarks(canvas, history, place),
-      {
-        name: "alert",
-        mode: "markers",
-        x: start.map(place),
-        y: start.map((run) => run.value ?? null),
-        marker: { symbol: "circle-open", size: 18, color: canvas.text },
-        hoverinfo: "skip",
-      },
+      ...levelTraces(canvas, history, positionOf),
+      ...observationMarks(canvas, history, positionOf),
+      provenanceMarks(canvas, history, positionOf),
+      alertMark(canvas, history, positionOf, alertExperimentId),
       notes.trace,
-      failureMarks(canvas, failures),
+      failureMarks(canvas, failuresOf(observations, positionOf)),
     ],
     layout: {
       height: HEIGHT,
       showlegend: true,
       legend: { traceorder: "normal" },
-      uirevision: `${series.id} ${by} ${isLog} ${isFromZero}`,
-      xaxis: by
-        ? labelledAxis(by, [...runs.keys()], labels, canvas.width / LABEL_WIDTH)
-        : {
-            type: "date",
-            showgrid: false,
-            tickangle: 0,
-            nticks: Math.ceil(canvas.width / LABEL_WIDTH),
-            range: timeRange(history),
-          },
+      // Plotly keeps the user's zoom while this stays the same.
+      uirevision: `${series.id} ${labelKey} ${isLog} ${isFromZero}`,
+      xaxis: labelKey ? labelAxis(observations, labelKey, mostTicks) : timeAxis(history, mostTicks),
       yaxis: {
-        ...quantityAxis(metricTitle(series.metric, series.better), series.unit, values, isLog),
-        range: valueRange(runs, isLog, isFromZero),
+        ...quantityAxis(yTitle, series.unit, values, isLog),
+        range: valueRange(observations, options),
       },
       yaxis2: railAxis(),
       shapes: [...changes.shapes, ...notes.shapes],
@@ -108,49 +80,108 @@ export function historyFigure(canvas, history, { by, isLog, isFromZero, alerted 
   };
 }
 
-/** @param {Run[]} runs @param {boolean} [isLog] @param {boolean} [isFromZero] */
-function valueRange(runs, isLog, isFromZero) {
-  const ends = present(runs.flatMap(({ value, low, high }) => [value, low, high]));
-  const [least, most] = extent(isLog ? ends.filter((end) => end > 0).map(Math.log10) : ends);
-  const narrowest = isLog ? Math.log10(1 + LEAST_SPAN) : Math.abs(most) * LEAST_SPAN;
-  const span = Math.max(most - least, narrowest) || 1;
+/** @param {Observation} observation */
+function positionByTime(observation) {
+  return wallClock(observation.at);
+}
+
+/**
+ * @param {Observation[]} observations
+ * @returns {PositionOf}
+ */
+function positionByOrder(observations) {
+  const indices = new Map(observations.map((observation, index) => [observation, index]));
+  return (observation) => indices.get(observation) ?? 0;
+}
+
+/**
+ * Lays out an x axis that names each observation by one of its labels.
+ * @param {Observation[]} observations
+ * @param {string} labelKey
+ * @param {number} mostTicks
+ */
+function labelAxis(observations, labelKey, mostTicks) {
+  const tickTexts = observations.map(({ labels }) =>
+    clip(labels[labelKey] ?? "", LABEL_CHARACTERS),
+  );
+  return labelledAxis(labelKey, [...observations.keys()], tickTexts, mostTicks);
+}
+
+/**
+ * Lays out an x axis from the first observation to the latest observation or note.
+ * @param {Api["History"]} history
+ * @param {number} mostTicks
+ * @returns {LayoutAxis}
+ */
+function timeAxis({ observations, notes }, mostTicks) {
+  const start = Date.parse(observations[0].at);
+  const end = extent([...observations, ...notes].map(({ at }) => Date.parse(at))).most;
+  const padding = (end - start) / 40 || MILLISECONDS_PER_DAY;
+  const range = [start - padding, end + padding].map((time) =>
+    wallClock(new Date(time).toISOString()),
+  );
+  return { type: "date", showgrid: false, tickangle: 0, nticks: Math.ceil(mostTicks), range };
+}
+
+/**
+ * Returns the y axis's range, which covers every value and interval. For a logarithmic axis, Plotly
+ * takes the range as logarithms.
+ * @param {Observation[]} observations
+ * @param {HistoryOptions} options
+ */
+function valueRange(observations, { isLog, isFromZero }) {
+  const values = withoutMissing(observations.flatMap(({ value, low, high }) => [value, low, high]));
+  const inAxisUnits = isLog ? values.filter((value) => value > 0).map(Math.log10) : values;
+  const { least, most } = extent(inAxisUnits);
+  if (isFromZero) {
+    const top = Math.max(0, most) * (1 + VALUE_PADDING);
+    return [Math.min(0, least), top || 1];
+  }
+  const narrowestSpan = isLog ? Math.log10(1 + LEAST_SPAN) : Math.abs(most) * LEAST_SPAN;
+  const span = Math.max(most - least, narrowestSpan) || 1;
   const middle = (least + most) / 2;
-  if (isFromZero) return [Math.min(0, least), Math.max(0, most) * (1 + ROOM) || 1];
-  return [middle - span * (0.5 + ROOM), middle + span * (0.5 + ROOM)];
+  const reach = span * (0.5 + VALUE_PADDING);
+  return [middle - reach, middle + reach];
 }
 
-/** It reaches the latest note too. @param {Api["History"]} history */
-function timeRange({ observations: runs, notes }) {
-  const first = Date.parse(runs[0].at);
-  const [, last] = extent([...runs, ...notes].map(({ at }) => Date.parse(at)));
-  const room = (last - first) / 40 || DAY;
-  return [first - room, last + room].map((end) => wallClock(new Date(end).toISOString()));
-}
-
-/** @param {Canvas} canvas @param {Api["History"]} history @param {Place} place @returns {Trace[]} */
-function levels(canvas, { observations: runs, changes }, place) {
-  const starts = [0, ...changes.map(({ index }) => index)];
-  const spans = starts.flatMap((start, at) => {
-    const values = present(runs.slice(start, starts[at + 1]).map(counted));
+/**
+ * Finds the level of each stretch between two changes. A stretch in which fewer than two
+ * observations count has none.
+ * @param {Api["History"]} history
+ * @param {PositionOf} positionOf
+ */
+function levelsOf({ observations, changes }, positionOf) {
+  const startIndices = [0, ...changes.map(({ index }) => index)];
+  return startIndices.flatMap((startIndex, stretch) => {
+    const nextStartIndex = startIndices.at(stretch + 1);
+    const values = withoutMissing(observations.slice(startIndex, nextStartIndex).map(countedValue));
     if (values.length < 2) return [];
-    const [low, high, median] = [...BAND, 0.5].map((share) => quantile(values, share));
-    return [
-      {
-        from: place(runs[start]),
-        to: place(runs[starts[at + 1] ?? runs.length - 1]),
-        low,
-        high,
-        median,
-      },
-    ];
+    return {
+      from: positionOf(observations[startIndex]),
+      to: positionOf(observations[nextStartIndex ?? observations.length - 1]),
+      low: quantile(values, BAND_QUANTILES.low),
+      high: quantile(values, BAND_QUANTILES.high),
+      median: quantile(values, 0.5),
+    };
   });
+}
+
+/**
+ * Draws each level as a line in a band. In the traces, a null parts one level from the next.
+ * @param {Canvas} canvas
+ * @param {Api["History"]} history
+ * @param {PositionOf} positionOf
+ * @returns {Trace[]}
+ */
+function levelTraces(canvas, history, positionOf) {
+  const levels = levelsOf(history, positionOf);
   const [color] = canvas.series;
   return [
     {
       name: "90% of runs",
       mode: "lines",
-      x: spans.flatMap(({ from, to }) => [from, to, to, from, from, null]),
-      y: spans.flatMap(({ low, high }) => [low, low, high, high, low, null]),
+      x: levels.flatMap(({ from, to }) => [from, to, to, from, from, null]),
+      y: levels.flatMap(({ low, high }) => [low, low, high, high, low, null]),
       fill: "toself",
       fillcolor: faded(color, 0.14),
       line: { width: 0 },
@@ -159,132 +190,78 @@ function levels(canvas, { observations: runs, changes }, place) {
     {
       name: "level",
       mode: "lines",
-      x: spans.flatMap(({ from, to }) => [from, to, null]),
-      y: spans.flatMap(({ median }) => [median, median, null]),
+      x: levels.flatMap(({ from, to }) => [from, to, null]),
+      y: levels.flatMap(({ median }) => [median, median, null]),
       line: { color, width: 2 },
       hoverinfo: "skip",
     },
   ];
 }
 
-/** @param {Canvas} canvas @param {Api["History"]} history @param {Place} place @returns {Trace[]} */
-function runMarks(canvas, { series, observations: runs }, place) {
-  const show = (/** @type {number} */ value) => quantity(value, series.unit);
-  /** @param {Run[]} own @returns {Trace} */
-  const marks = (own) => ({
+/**
+ * Draws the observations that count as dots, and the excluded ones as crossed circles.
+ * @param {Canvas} canvas
+ * @param {Api["History"]} history
+ * @param {PositionOf} positionOf
+ * @returns {Trace[]}
+ */
+function observationMarks(canvas, { series, observations }, positionOf) {
+  /**
+   * @param {Observation[]} marked
+   * @returns {Trace}
+   */
+  const unstyledMarks = (marked) => ({
     mode: "markers",
-    x: own.map(place),
-    y: own.map((run) => run.value ?? null),
-    customdata: own.map((run) => links.experiment(run.experiment)),
-    hovertext: own.map((run) =>
-      hover(
-        quantity(run.value, series.unit),
-        intervalLine(run, show),
-        `${dateTime(run.at)}, experiment ${run.experiment}${run.imported ? ", imported" : ""}`,
-        ...Object.entries(run.labels).map(([key, value]) => `${key}=${value}`),
-        run.excluded && `excluded: ${run.excluded}`,
-      ),
-    ),
+    x: marked.map(positionOf),
+    y: marked.map(({ value }) => value ?? null),
+    customdata: marked.map(({ experiment }) => links.experiment(experiment)),
+    hovertext: marked.map((observation) => observationHoverText(observation, series.unit)),
   });
+  const measured = observations.filter(({ value }) => value != null);
+  const counted = measured.filter((observation) => observation.excluded == null);
+  const excluded = measured.filter((observation) => observation.excluded != null);
+  const isCrowded = observations.length > canvas.width / 8;
   const [color] = canvas.series;
-  const counting = runs.filter((run) => counted(run) != null);
   return [
     {
-      ...marks(counting),
+      ...unstyledMarks(counted),
       name: "run",
-      marker: { color, size: runs.length > canvas.width / 8 ? 4.5 : 7 },
-      error_y: errorBars(counting, faded(color, 0.45), 0),
+      marker: { color, size: isCrowded ? 4.5 : 7 },
+      error_y: errorBars(counted, faded(color, 0.45), 0),
     },
     {
-      ...marks(runs.filter((run) => run.value != null && run.excluded != null)),
+      ...unstyledMarks(excluded),
       name: "excluded",
       marker: { color: canvas.muted, symbol: "circle-x-open", size: 9 },
     },
   ];
 }
 
-/** @param {Canvas} canvas @param {Api["History"]} history @param {Place} place @returns {Trace} */
-function provenanceMarks(canvas, { observations: runs }, place) {
-  const marked = runs.flatMap((run, index) =>
-    run.marks.length > 0 && index > 0 ? [{ run, previous: runs[index - 1] }] : [],
+/**
+ * @param {Observation} observation
+ * @param {string} unit
+ */
+function observationHoverText(observation, unit) {
+  const { at, experiment, imported, labels, excluded } = observation;
+  return hoverText(
+    quantity(observation.value, unit),
+    intervalLine(observation, (end) => quantity(end, unit)),
+    `${dateTime(at)}, experiment ${experiment}${imported ? ", imported" : ""}`,
+    ...Object.entries(labels).map(([key, value]) => `${key}=${value}`),
+    excluded && `excluded: ${excluded}`,
   );
-  const told = (/** @type {Api["Difference"]} */ { name, baseline, candidate }) =>
-    `${name}: ${baseline ?? MISSING} → ${candidate ?? MISSING}`;
-  return {
-    name: "provenance",
-    mode: "markers",
-    yaxis: "y2",
-    x: marked.map(({ run }) => place(run)),
-    y: marked.map(() => 0.02),
-    cliponaxis: false,
-    marker: { symbol: "triangle-up", size: 11, color: canvas.warn },
-    hovertext: marked.map(({ run }) => hover("Provenance changed", ...run.marks.map(told))),
-    customdata: marked.map(({ run, previous }) =>
-      links.compare(previous.experiment, run.experiment),
-    ),
-  };
-}
-
-/** @param {Canvas} canvas @param {Api["History"]} history @param {Place} place */
-function changeMarks(canvas, history, place) {
-  const marks = history.changes.map((found, at) => {
-    const [before, after] = sidesOf(history, found);
-    const color = found.direction === "slower" ? canvas.bad : canvas.good;
-    const annotation = /** @type {Annotation} */ ({
-      name: links.compare(before.experiment, after.experiment, { metric: history.series.metric }),
-      text: `<b>${changeText(found)}</b>`,
-      hovertext: "Compare before and after",
-      x: place(after),
-      y: 1,
-      yref: "paper",
-      yanchor: "top",
-      // Neighbours take turns, so that close changes stay readable.
-      yshift: canvas.isNarrow || history.changes.length > 3 ? -24 * (at % 2) : 0,
-      showarrow: false,
-      font: { color },
-      bgcolor: canvas.surface,
-      bordercolor: color,
-      borderpad: 3,
-    });
-    return { annotation, shape: rule("x", place(after), color) };
-  });
-  return {
-    annotations: marks.map((mark) => mark.annotation),
-    shapes: marks.map((mark) => mark.shape),
-  };
 }
 
 /**
- * Notes from before the first run are left out. Along a label, a note stands at the next run.
- * @param {Canvas} canvas
- * @param {Api["History"]} history
- * @param {Place} [placeByLabel]
+ * @param {Observation[]} observations
+ * @param {PositionOf} positionOf
  */
-function noteMarks(canvas, { observations: runs, notes }, placeByLabel) {
-  const marks = notes.flatMap((note) => {
-    const next = runs.findIndex((run) => Date.parse(run.at) >= Date.parse(note.at));
-    if (runs.length === 0 || (next === 0 && runs[0].at !== note.at)) return [];
-    return [{ note, x: placeByLabel?.(runs.at(next) ?? runs[0]) ?? wallClock(note.at) }];
-  });
-  /** @type {Trace} */
-  const trace = {
-    name: "note",
-    mode: "markers",
-    yaxis: "y2",
-    x: marks.map(({ x }) => x),
-    y: marks.map(() => 0.1),
-    marker: { symbol: "diamond", size: 9, color: canvas.muted },
-    hovertext: marks.map(({ note }) => hover(note.text, dateTime(note.at))),
-  };
-  /** @type {Annotation[]} */
-  const annotations = marks.map(({ note, x }) => ({
-    text: plain(clip(note.text, NOTE_CHARACTERS)),
-    x,
-    y: 0.1,
-    yref: "y2",
-    xanchor: "right",
-    xshift: -7,
-    showarrow: false,
-  }));
-  return { trace, annotations, shapes: marks.map(({ x }) => rule("x", x, canvas.border, "dot")) };
+function failuresOf(observations, positionOf) {
+  return observations
+    .filter(({ value }) => value == null)
+    .map((observation) => ({
+      x: positionOf(observation),
+      hover: hoverText(dateTime(observation.at), observation.failure),
+      href: links.experiment(observation.experiment),
+    }));
 }

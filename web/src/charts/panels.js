@@ -1,111 +1,155 @@
 // Facets: a panel for each value of an axis, side by side and on shared scales.
 
-import { isContinuous } from "../model/axes.js";
-import { labelledAxis, plain, railAxis } from "./style.js";
+import { railAxis } from "./scales.js";
+import { escapeMarkup } from "./text.js";
 
 /** In pixels. */
 const NARROWEST_PANEL = 300;
-const LONE_HEIGHT = 400;
+const SINGLE_ROW_HEIGHT = 400;
 const ROW_HEIGHT = 330;
-const GAP = { across: 24, down: 84, title: 26 };
-const TICK_WIDTH = 56;
+const COLUMN_GAP = 24;
+const ROW_GAP = 84;
+const HEADING_HEIGHT = 26;
 
-/** More entries than this stand beside the chart, where they can scroll. */
+/** A legend with more entries stands beside the chart, where it can scroll. */
 const LONGEST_LEGEND = 12;
 
-/** @typedef {import("../model/axes.js").Axis} Axis */
+/** @typedef {{name: string, traces: Trace[]}} Panel */
 
 /**
- * Where an axis's values lie. Numbers that grow by factors lie evenly.
- * @param {Axis} axis
- * @param {boolean} [isDiscrete] Evenly, whatever they are.
+ * Returns how many panels share the chart's width at most, for judging whether labels fit.
+ * @param {Canvas} canvas
+ * @param {import("../model/axes.js").Axis | undefined} facet
  */
-export function scaleOf(axis, isDiscrete = !isContinuous(axis)) {
-  const places = axis.values.map((value, index) => (isDiscrete ? index : Number(value)));
-  const middle = places[Math.floor((places.length - 1) / 2)];
-  const [first, last] = [places[0], places[places.length - 1]];
-  const isLog =
-    !isDiscrete && places.length > 2 && first > 0 && middle - first < 0.4 * (last - first);
-  const byValue = new Map(axis.values.map((value, index) => [value, places[index]]));
+export function mostPanelsAcross(canvas, facet) {
+  if (canvas.isNarrow || !facet) return 1;
+  return facet.values.length;
+}
+
+/**
+ * Arranges panels in a grid, as one figure with one legend. A trace that asks for the axis `y2`
+ * goes on its panel's rail.
+ * @param {Canvas} canvas
+ * @param {Panel[]} panels
+ * @param {(width: number) => LayoutAxis} layOutX Lays out the x axis for a panel's width.
+ * @param {LayoutAxis} yAxis
+ * @returns {Figure}
+ */
+export function facetedFigure(canvas, panels, layOutX, yAxis) {
+  const grid = panelGrid(canvas, panels.length);
+  /** @type {Layout} */
+  const layout = { height: grid.height };
+  /** @type {Trace[]} */
+  const data = [];
+  /** @type {Annotation[]} */
+  const headings = [];
+  const traceNames = new Set();
+
+  for (const [index, panel] of panels.entries()) {
+    const cell = gridCell(grid, index);
+    Object.assign(layout, cellAxes(cell, layOutX(canvas.width / grid.columns), yAxis));
+    if (panel.name) headings.push(heading(canvas, panel.name, cell));
+    for (const trace of panel.traces.filter(({ x }) => x?.length)) {
+      // The panels repeat each other's traces, and the legend names each of them once.
+      const showlegend = Boolean(trace.name) && !traceNames.has(trace.name);
+      traceNames.add(trace.name);
+      const ySuffix = trace.yaxis ? cell.railSuffix : cell.axisSuffix;
+      data.push({ ...trace, showlegend, xaxis: `x${cell.axisSuffix}`, yaxis: `y${ySuffix}` });
+    }
+  }
+  layout.annotations = headings;
+
+  const isLegendLong = traceNames.size > LONGEST_LEGEND;
+  layout.showlegend = !(isLegendLong && canvas.isNarrow);
+  if (isLegendLong) layout.legend = { orientation: "v", x: 1.01, y: 1, yanchor: "top" };
+  // Plotly keeps the user's zoom while this stays the same: through new results, but not new axes.
+  layout.uirevision = JSON.stringify([layOutX(0).title, yAxis.title, yAxis.type, panels.length]);
+  return { data, layout };
+}
+
+/**
+ * Divides a chart into rows and columns. The height is in pixels, and the other lengths are shares
+ * of the whole chart.
+ * @param {Canvas} canvas
+ * @param {number} panelCount
+ */
+function panelGrid(canvas, panelCount) {
+  const mostColumns = Math.max(1, Math.floor(canvas.width / NARROWEST_PANEL));
+  const rows = Math.ceil(panelCount / mostColumns);
+  const columns = Math.ceil(panelCount / rows);
+  const height = rows > 1 ? rows * ROW_HEIGHT : SINGLE_ROW_HEIGHT;
+  const columnGap = COLUMN_GAP / canvas.width;
+  const rowGap = ROW_GAP / height;
   return {
-    isDiscrete,
-    /** @param {Api["PointReport"]} point */
-    place: (point) => byValue.get(axis.of(point)) ?? 0,
-    /** @param {number} width @returns {LayoutAxis} */
-    axis(width) {
-      const labels = axis.values.map(axis.show);
-      const most = axis.isNumeric ? width / TICK_WIDTH : Infinity;
-      const [from, to] = [first, last].map((end) => (isLog ? Math.log10(end) : end));
-      const room = isDiscrete ? 0.5 : (to - from) / 25;
-      return {
-        ...labelledAxis(axis.name, places, labels, most),
-        type: isLog ? "log" : "linear",
-        range: [from - room, to + room],
-      };
+    panelCount,
+    columns,
+    height,
+    columnGap,
+    rowGap,
+    columnPitch: (1 + columnGap) / columns,
+    rowPitch: (1 + rowGap) / rows,
+    headroom: panelCount > 1 ? HEADING_HEIGHT / height : 0,
+  };
+}
+
+/**
+ * Places one panel in the grid. Its edges are shares of the chart, from the bottom left corner.
+ * @param {ReturnType<typeof panelGrid>} grid
+ * @param {number} index
+ */
+function gridCell(grid, index) {
+  const column = index % grid.columns;
+  const row = Math.floor(index / grid.columns);
+  const left = column * grid.columnPitch;
+  const top = 1 - row * grid.rowPitch - grid.headroom;
+  return {
+    isFirst: index === 0,
+    isLeftmost: column === 0,
+    // Plotly names its axes x, x2, x3 and so on. The rails are numbered after the last panel.
+    axisSuffix: index === 0 ? "" : index + 1,
+    railSuffix: grid.panelCount + index + 1,
+    left,
+    right: Math.min(1, left + grid.columnPitch - grid.columnGap),
+    top,
+    bottom: Math.max(0, top + grid.headroom - grid.rowPitch + grid.rowGap),
+  };
+}
+
+/** @typedef {ReturnType<typeof gridCell>} Cell */
+
+/**
+ * Lays out a panel's two axes and its rail. Only the leftmost panels label their y axis.
+ * @param {Cell} cell
+ * @param {LayoutAxis} xAxis
+ * @param {LayoutAxis} yAxis
+ */
+function cellAxes(cell, xAxis, yAxis) {
+  const suffix = cell.axisSuffix;
+  const hiddenLabels = { title: { text: "" }, showticklabels: false };
+  return {
+    [`xaxis${suffix}`]: { ...xAxis, domain: [cell.left, cell.right], anchor: `y${suffix}` },
+    [`yaxis${suffix}`]: {
+      ...yAxis,
+      ...(!cell.isLeftmost && hiddenLabels),
+      domain: [cell.bottom, cell.top],
+      anchor: `x${suffix}`,
+      matches: cell.isFirst ? undefined : "y",
     },
+    [`yaxis${cell.railSuffix}`]: { ...railAxis(`y${suffix}`), anchor: `x${suffix}` },
   };
 }
 
 /**
  * @param {Canvas} canvas
- * @param {{name: string, traces: Trace[]}[]} panels A trace on `y2` goes on its panel's rail.
- * @param {(width: number) => LayoutAxis} xaxis
- * @param {LayoutAxis} yaxis
- * @returns {Figure}
+ * @param {string} name
+ * @param {Cell} cell
+ * @returns {Annotation}
  */
-export function facets(canvas, panels, xaxis, yaxis) {
-  const fitting = Math.max(1, Math.floor(canvas.width / NARROWEST_PANEL));
-  const rows = Math.ceil(panels.length / fitting);
-  const columns = Math.ceil(panels.length / rows);
-  const height = rows > 1 ? rows * ROW_HEIGHT : LONE_HEIGHT;
-  const [across, down] = [GAP.across / canvas.width, GAP.down / height];
-  const headroom = panels.length > 1 ? GAP.title / height : 0;
-  const [wide, tall] = [(1 + across) / columns, (1 + down) / rows];
-
-  const named = new Set();
-  /** @type {Figure & {layout: {annotations: Annotation[]}}} */
-  const { data, layout } = { data: [], layout: { height, annotations: [] } };
-  for (const [index, { name, traces }] of panels.entries()) {
-    const [column, row] = [index % columns, Math.floor(index / columns)];
-    const [own, rail] = [index === 0 ? "" : index + 1, panels.length + index + 1];
-    const [left, top] = [column * wide, 1 - row * tall - headroom];
-    const side = column === 0 ? {} : { title: { text: "" }, showticklabels: false };
-    Object.assign(layout, {
-      [`xaxis${own}`]: {
-        ...xaxis(canvas.width / columns),
-        domain: [left, Math.min(1, left + wide - across)],
-        anchor: `y${own}`,
-      },
-      [`yaxis${own}`]: {
-        ...yaxis,
-        ...side,
-        domain: [Math.max(0, top + headroom - tall + down), top],
-        anchor: `x${own}`,
-        matches: index > 0 ? "y" : undefined,
-      },
-      [`yaxis${rail}`]: { ...railAxis(`y${own}`), anchor: `x${own}` },
-    });
-    for (const trace of traces.filter(({ x }) => x?.length)) {
-      const showlegend = Boolean(trace.name) && !named.has(trace.name);
-      named.add(trace.name);
-      data.push({ ...trace, showlegend, xaxis: `x${own}`, yaxis: `y${trace.yaxis ? rail : own}` });
-    }
-    if (name) layout.annotations.push(heading(canvas, name, left + (wide - across) / 2, top));
-  }
-  const isLong = named.size > LONGEST_LEGEND;
-  layout.showlegend = !(isLong && canvas.isNarrow);
-  if (isLong) layout.legend = { orientation: "v", x: 1.01, y: 1, yanchor: "top" };
-  // Zooming survives new results, and ends with another choice of axes.
-  layout.uirevision = JSON.stringify([xaxis(0).title, yaxis.title, yaxis.type, panels.length]);
-  return { data, layout };
-}
-
-/** @param {Canvas} canvas @param {string} name @param {number} x @param {number} y @returns {Annotation} */
-function heading(canvas, name, x, y) {
+function heading(canvas, name, cell) {
   return {
-    text: `<b>${plain(name)}</b>`,
-    x,
-    y,
+    text: `<b>${escapeMarkup(name)}</b>`,
+    x: (cell.left + cell.right) / 2,
+    y: cell.top,
     xref: "paper",
     yref: "paper",
     xanchor: "center",

@@ -1,137 +1,156 @@
 // An experiment's main chart: lines along a numeric axis, and bars for separate values.
 
 import { links } from "../core/router.js";
-import { cautions, groups } from "../model/axes.js";
-import { count, percent, quantity } from "../model/format.js";
-import { extent, present } from "../model/results.js";
-import { facets, scaleOf } from "./panels.js";
-import {
-  colourOf,
-  errorBars,
-  faded,
-  failureMarks,
-  hover,
-  intervalLine,
-  metricTitle,
-  plain,
-  quantityAxis,
-  symbolOf,
-} from "./style.js";
+import { groupByAxis, needsCaution } from "../model/axes.js";
+import { quantity } from "../model/format.js";
+import { extent, medians } from "../model/results.js";
+import { dotsStyle, errorBars, failureMarks } from "./marks.js";
+import { facetedFigure, mostPanelsAcross } from "./panels.js";
+import { quantityAxis, scaleOf } from "./scales.js";
+import { escapeMarkup, hoverText, metricTitle, pointHoverText } from "./text.js";
+import { colourOf, faded } from "./theme.js";
 
-/** The share of its slot that a group of bars fills. */
+/** The widths of a whole group of bars and of one bar, as shares of the step between two values. */
 const GROUP_WIDTH = 0.72;
 const WIDEST_BAR = 0.3;
 
-/** In pixels: a narrower bar has no room for its figure. */
-const LABELLED_BAR = 52;
+/** In pixels. A narrower bar has no room for its value. */
+const NARROWEST_LABELLED_BAR = 52;
 
-/** With more points, markers shrink and lose their caps. */
-const CROWD = 200;
+/** In a panel with more points, markers shrink and error bars lose their caps. */
+const MOST_FULL_SIZE_MARKS = 200;
 
 /** @typedef {Api["PointReport"]} Point */
 /** @typedef {import("../model/axes.js").Encoding} Encoding */
-/** @typedef {{id: number, metric: Api["MetricInfo"], isLog: boolean}} Shown */
+/** @typedef {import("./marks.js").MarkGroup} MarkGroup */
+/** @typedef {import("./scales.js").Scale} Scale */
+/** @typedef {{experimentId: number, metric: Api["MetricInfo"], isLog: boolean}} ChartOptions */
 
-/** @param {Point} point @param {Api["MetricInfo"]} metric */
-export function describe(point, { name, unit }) {
-  const show = (/** @type {number} */ value) => quantity(value, unit);
-  const own = point.metrics[name];
-  const { ceiling } = point;
-  if (own?.median == null) return hover(point.label, point.state, point.error);
-  return hover(
-    point.label,
-    `${show(own.median)}, median of ${count(point.launches, "launch", "launches")}`,
-    intervalLine(own, show),
-    ceiling?.metric === name && `${percent(ceiling.share)} of the ${ceiling.name}`,
-    cautions(point).join(", "),
-  );
-}
-
-/** @param {Point[]} points @param {string} metric */
-export function medians(points, metric) {
-  return present(points.map((point) => point.metrics[metric]?.median));
-}
-
-/** @param {Canvas} canvas @param {Encoding} encoding @param {Shown} shown @returns {Figure} */
-export function resultsFigure(canvas, encoding, shown) {
-  const { metric, isLog } = shown;
+/**
+ * Draws the medians of one metric, with a panel for each facet.
+ * @param {Canvas} canvas
+ * @param {Encoding} encoding
+ * @param {ChartOptions} options
+ * @returns {Figure}
+ */
+export function resultsFigure(canvas, encoding, options) {
+  const { metric, isLog } = options;
   const scale = scaleOf(encoding.x);
-  const panels = groups(encoding.points, encoding.facet).map(({ name, points }) => ({
+  const panels = groupByAxis(encoding.points, encoding.facet).map(({ name, points }) => ({
     name,
-    traces: panel(canvas, { ...encoding, points }, shown, scale),
+    traces: panelTraces(canvas, { ...encoding, points }, options, scale),
   }));
-  const ceilings = encoding.points.flatMap(({ ceiling }) =>
+  const ceilingValues = encoding.points.flatMap(({ ceiling }) =>
     ceiling?.metric === metric.name ? [ceiling.value] : [],
   );
-  const values = [...medians(encoding.points, metric.name), ...ceilings];
-  const yaxis = quantityAxis(metricTitle(metric.name, metric.better), metric.unit, values, isLog);
-  const figure = facets(canvas, panels, scale.axis, { ...yaxis, rangemode: "tozero" });
+  const values = [...medians(encoding.points, metric.name), ...ceilingValues];
+  const yAxis = quantityAxis(metricTitle(metric.name, metric.better), metric.unit, values, isLog);
+  const figure = facetedFigure(canvas, panels, scale.layOut, { ...yAxis, rangemode: "tozero" });
+  // The bars are already placed side by side, so Plotly must not move them.
   return { ...figure, layout: { ...figure.layout, barmode: "overlay" } };
 }
 
-/** @param {Canvas} canvas @param {Encoding} encoding @param {Shown} shown @param {ReturnType<typeof scaleOf>} scale */
-function panel(canvas, { x, colour, facet, points }, shown, scale) {
-  const { id, metric, isLog } = shown;
-  const colours = colour?.values.length ?? 1;
-  const slot = scale.isDiscrete ? Math.min(GROUP_WIDTH / colours, WIDEST_BAR) : 0;
-  const panelsAcross = canvas.isNarrow ? 1 : (facet?.values.length ?? 1);
-  const hasRoom = (slot * canvas.width) / x.values.length / panelsAcross >= LABELLED_BAR;
-  const href = (/** @type {Point} */ point) => links.point(id, point.key);
+/**
+ * Draws one panel: the marks of each colour, the ceilings and the failures.
+ * @param {Canvas} canvas
+ * @param {Encoding} encoding Holds only this panel's points.
+ * @param {ChartOptions} options
+ * @param {Scale} scale
+ */
+function panelTraces(canvas, { x, colour, facet, points }, options, scale) {
+  const colourCount = colour?.values.length ?? 1;
+  // On a discrete scale, each colour has a slot of its own around the value's position.
+  const slotWidth = scale.isDiscrete ? Math.min(GROUP_WIDTH / colourCount, WIDEST_BAR) : 0;
+  const slotPixels = (slotWidth * canvas.width) / x.values.length / mostPanelsAcross(canvas, facet);
+  // A bar's length means nothing on a logarithmic scale.
+  const usesBars = scale.isDiscrete && !options.isLog;
+  const dotOptions = {
+    isJoined: !scale.isDiscrete,
+    isCrowded: points.length > MOST_FULL_SIZE_MARKS,
+  };
 
-  const marks = groups(points, colour).map(({ name, index, points: own }) => {
-    const place = (/** @type {Point} */ point) =>
-      scale.place(point) + (index - (colours - 1) / 2) * slot;
-    const ordered = own.toSorted((a, b) => place(a) - place(b));
-    const estimates = ordered.map(({ metrics }) => ({
-      ...metrics[metric.name],
-      value: metrics[metric.name]?.median,
-    }));
-    /** @type {Trace} */
-    const common = {
-      name: plain(name),
-      legendgroup: `colour ${index}`,
-      x: ordered.map(place),
-      y: estimates.map(({ value }) => value ?? null),
-      hovertext: ordered.map((point) => describe(point, metric)),
-      customdata: ordered.map(href),
+  /** @type {Trace[]} */
+  const traces = [];
+  const failures = [];
+  for (const colourGroup of groupByAxis(points, colour)) {
+    const slotOffset = (colourGroup.index - (colourCount - 1) / 2) * slotWidth;
+    const positionOf = (/** @type {Point} */ point) => scale.positionOf(point) + slotOffset;
+    const leftToRight = colourGroup.points.toSorted((a, b) => positionOf(a) - positionOf(b));
+    const group = {
+      color: colourOf(canvas, colourGroup.index, colourCount),
+      index: colourGroup.index,
+      points: leftToRight,
+      estimates: leftToRight.map((point) => medianEstimate(point, options.metric)),
     };
-    const look = { color: colourOf(canvas, index, colours), index, ordered, estimates };
-    // A bar's length means nothing on a logarithmic scale.
-    const trace =
-      scale.isDiscrete && !isLog
-        ? bars(canvas, look, slot)
-        : dots(look, !scale.isDiscrete, points.length > CROWD);
-    const failed = ordered.filter((point) => point.state === "failed");
-    return {
-      traces: [
-        { ...common, ...trace },
-        ...(hasRoom ? [figures(canvas, common, estimates, metric.unit)] : []),
-      ],
-      failures: failed.map((point) => ({
-        x: place(point),
-        hover: describe(point, metric),
-        href: href(point),
-      })),
-    };
-  });
+    const marks = unstyledMarks(colourGroup.name, group, positionOf, options);
+    const style = usesBars ? barsStyle(canvas, group, slotWidth) : dotsStyle(group, dotOptions);
+    traces.push({ ...marks, ...style });
+    if (slotPixels >= NARROWEST_LABELLED_BAR) {
+      traces.push(valueLabels(canvas, marks, group, options.metric.unit));
+    }
+    failures.push(...failedPoints(leftToRight, positionOf, options));
+  }
   return [
-    ...marks.flatMap(({ traces }) => traces),
-    ceilingLine(canvas, points, metric, scale),
-    failureMarks(
-      canvas,
-      marks.flatMap(({ failures }) => failures),
-    ),
+    ...traces,
+    ceilingLines(canvas, points, options.metric, scale),
+    failureMarks(canvas, failures),
   ];
 }
 
-/** @typedef {{value?: number | null, low?: number | null, high?: number | null}} Estimate */
-/** @typedef {{color: string, index: number, ordered: Point[], estimates: Estimate[]}} Look */
+/**
+ * @param {Point} point
+ * @param {Api["MetricInfo"]} metric
+ */
+function medianEstimate(point, metric) {
+  const summary = point.metrics[metric.name];
+  return { value: summary?.median, low: summary?.low, high: summary?.high };
+}
 
-/** @param {Canvas} canvas @param {Look} look @param {number} slot @returns {Trace} */
-function bars(canvas, { color, ordered, estimates }, slot) {
-  const shape = ordered.map((point) => (cautions(point).length > 0 ? "/" : ""));
+/**
+ * Builds what bars and dots have in common: their positions, hover labels and links.
+ * @param {string} name
+ * @param {MarkGroup} group
+ * @param {(point: Point) => number} positionOf
+ * @param {ChartOptions} options
+ * @returns {Trace}
+ */
+function unstyledMarks(name, { index, points, estimates }, positionOf, { experimentId, metric }) {
+  return {
+    name: escapeMarkup(name),
+    legendgroup: `colour ${index}`,
+    x: points.map(positionOf),
+    y: estimates.map(({ value }) => value ?? null),
+    hovertext: points.map((point) => pointHoverText(point, metric)),
+    customdata: points.map((point) => links.point(experimentId, point.key)),
+  };
+}
+
+/**
+ * Lists the failed points, in the form that `failureMarks` draws.
+ * @param {Point[]} points
+ * @param {(point: Point) => number} positionOf
+ * @param {ChartOptions} options
+ */
+export function failedPoints(points, positionOf, { experimentId, metric }) {
+  return points
+    .filter((point) => point.state === "failed")
+    .map((point) => ({
+      x: positionOf(point),
+      hover: pointHoverText(point, metric),
+      href: links.point(experimentId, point.key),
+    }));
+}
+
+/**
+ * Styles a trace as bars with error bars. A point that needs caution is hatched.
+ * @param {Canvas} canvas
+ * @param {MarkGroup} group
+ * @param {number} slotWidth
+ * @returns {Trace}
+ */
+function barsStyle(canvas, { color, points, estimates }, slotWidth) {
   const pattern = {
-    shape,
+    shape: points.map((point) => (needsCaution(point) ? "/" : "")),
     fillmode: "overlay",
     fgcolor: canvas.surface,
     fgopacity: 0.45,
@@ -140,33 +159,27 @@ function bars(canvas, { color, ordered, estimates }, slot) {
   };
   return {
     type: "bar",
-    width: slot * 0.9,
+    width: slotWidth * 0.9,
     marker: /** @type {Trace["marker"]} */ ({ color, cornerradius: 4, pattern }),
     error_y: errorBars(estimates, faded(canvas.text, 0.75), 4),
   };
 }
 
-/** @param {Look} look @param {boolean} isJoined @param {boolean} isCrowded @returns {Trace} */
-export function dots({ color, index, ordered, estimates }, isJoined, isCrowded = false) {
-  const symbol = ordered.map(
-    (point) => symbolOf(index) + (cautions(point).length > 0 ? "-open" : ""),
-  );
-  return {
-    mode: isJoined ? "lines+markers" : "markers",
-    line: { color, width: isCrowded ? 1.2 : 2 },
-    marker: { color, symbol, size: isCrowded ? 4 : 8, line: { color, width: 1.5 }, opacity: 1 },
-    error_y: errorBars(estimates, color, isCrowded ? 0 : 3),
-  };
-}
-
-/** Each median in words, above its interval. @param {Canvas} canvas @param {Trace} marks @param {Estimate[]} estimates @param {string} unit @returns {Trace} */
-function figures(canvas, { x, legendgroup }, estimates, unit) {
+/**
+ * Writes each median above the top of its interval.
+ * @param {Canvas} canvas
+ * @param {Trace} marks
+ * @param {MarkGroup} group
+ * @param {string} unit
+ * @returns {Trace}
+ */
+function valueLabels(canvas, { x, legendgroup }, { estimates }, unit) {
   return {
     mode: "text+markers",
     x,
     legendgroup,
     y: estimates.map(({ value, high }) => high ?? value ?? null),
-    text: estimates.map(({ value }) => plain(quantity(value, unit))),
+    text: estimates.map(({ value }) => escapeMarkup(quantity(value, unit))),
     textposition: "top center",
     textfont: { color: canvas.text },
     marker: { opacity: 0, size: 8 },
@@ -176,34 +189,36 @@ function figures(canvas, { x, legendgroup }, estimates, unit) {
 }
 
 /**
- * A limit depends on the ranks, so each one spans the points that it applies to.
+ * Draws the ceilings as dashed lines. A ceiling depends on the number of ranks, so each line spans
+ * only the points that it applies to.
  * @param {Canvas} canvas
  * @param {Point[]} points
  * @param {Api["MetricInfo"]} metric
- * @param {ReturnType<typeof scaleOf>} scale
+ * @param {Scale} scale
  * @returns {Trace}
  */
-function ceilingLine(canvas, points, metric, scale) {
-  const limited = points.filter(({ ceiling }) => ceiling?.metric === metric.name);
-  const name = limited[0]?.ceiling?.name ?? "";
-  const reach = scale.isDiscrete ? 0.45 : 0;
-  const spans = [...Map.groupBy(limited, ({ ceiling }) => ceiling?.value ?? 0)].map(
-    ([value, own]) => {
-      const [from, to] = extent(own.map(scale.place));
-      return { value, from: from - reach, to: to + reach, text: quantity(value, metric.unit) };
-    },
-  );
+function ceilingLines(canvas, points, metric, scale) {
+  const limitedPoints = points.filter(({ ceiling }) => ceiling?.metric === metric.name);
+  const ceilingName = limitedPoints[0]?.ceiling?.name ?? "";
+  const overhang = scale.isDiscrete ? 0.45 : 0;
+  const pointsByCeiling = Map.groupBy(limitedPoints, ({ ceiling }) => ceiling?.value ?? 0);
+  const lines = [...pointsByCeiling].map(([value, pointsBelow]) => {
+    const { least, most } = extent(pointsBelow.map(scale.positionOf));
+    const text = quantity(value, metric.unit);
+    return { value, text, from: least - overhang, to: most + overhang };
+  });
+  // Each line is three entries of the trace: its two ends, and a null that parts it from the next.
   return {
-    name: plain(`ceiling: ${name}`),
+    name: escapeMarkup(`ceiling: ${ceilingName}`),
     legendgroup: "ceiling",
     mode: "text+lines+markers",
-    x: spans.flatMap(({ from, to }) => [from, to, null]),
-    y: spans.flatMap(({ value }) => [value, value, null]),
-    text: spans.flatMap(({ text }) => ["", plain(text), ""]),
+    x: lines.flatMap(({ from, to }) => [from, to, null]),
+    y: lines.flatMap(({ value }) => [value, value, null]),
+    text: lines.flatMap(({ text }) => ["", escapeMarkup(text), ""]),
     textposition: "top left",
     cliponaxis: false,
     line: { color: canvas.muted, width: 1.5, dash: "dash" },
     marker: { symbol: "line-ew-open", color: canvas.muted, size: 12 },
-    hovertext: spans.flatMap(({ text }) => Array(3).fill(hover(name, text))),
+    hovertext: lines.flatMap(({ text }) => Array(3).fill(hoverText(ceilingName, text))),
   };
 }

@@ -2,81 +2,138 @@
 
 import { links } from "../core/router.js";
 import { cautions } from "../model/axes.js";
-import { figure, percent, times } from "../model/format.js";
-import { facets, scaleOf } from "./panels.js";
-import { dots } from "./results.js";
-import { colourOf, failureMarks, hover, intervalLine, plain } from "./style.js";
+import { percent, threeFigures, times } from "../model/format.js";
+import { dotsStyle, failureMarks } from "./marks.js";
+import { facetedFigure } from "./panels.js";
+import { scaleOf } from "./scales.js";
+import { escapeMarkup, hoverText, intervalLine } from "./text.js";
+import { colourOf } from "./theme.js";
 
-/** @typedef {{name: string, points: Api["PointReport"][]}} Curve Its base comes first. */
+/** @typedef {Api["PointReport"]} Point */
+/** @typedef {"speedup" | "efficiency"} Measure */
+
+/**
+ * Points that differ only in their cores. The one with the fewest comes first.
+ * @typedef {{name: string, points: Point[]}} Curve
+ */
+
+/** @typedef {{experimentId: number, cores: Axis, curves: Curve[]}} Study */
+/** @typedef {import("../model/axes.js").Axis} Axis */
+/** @typedef {import("./scales.js").Scale} Scale */
+
+/** @type {LayoutAxis} */
+const EFFICIENCY_AXIS = { title: { text: "efficiency" }, tickformat: ".0%", rangemode: "tozero" };
+
+/**
+ * Draws the speed-up or the efficiency of each curve over its cores.
+ * @param {Canvas} canvas
+ * @param {Study} study
+ * @param {Measure} measure
+ * @returns {Figure}
+ */
+export function scalingFigure(canvas, study, measure) {
+  const scale = scaleOf(study.cores, false);
+  const ideals = idealCurves(study, measure, scale);
+  const traces = [
+    ...ideals.map((ideal) => idealLine(canvas, ideal)),
+    ...measuredLines(canvas, study, measure, scale),
+    failureMarks(canvas, failuresOf(study, scale)),
+  ];
+  const idealValues = ideals.flatMap(({ y }) => y);
+  const yAxis = measure === "speedup" ? speedupAxis(idealValues, scale.isLog) : EFFICIENCY_AXIS;
+  return facetedFigure(canvas, [{ name: "", traces }], scale.layOut, yAxis);
+}
+
+/**
+ * Works out perfect scaling, once for each number of cores that a curve starts from.
+ * @param {Study} study
+ * @param {Measure} measure
+ * @param {Scale} scale
+ */
+function idealCurves({ cores, curves }, measure, scale) {
+  const baseCoreCounts = new Set(curves.map(({ points }) => scale.positionOf(points[0])));
+  return [...baseCoreCounts].map((baseCores) => {
+    const x = cores.values.map(Number).filter((coreCount) => coreCount >= baseCores);
+    const y = x.map((coreCount) => (measure === "speedup" ? coreCount / baseCores : 1));
+    return { x, y };
+  });
+}
 
 /**
  * @param {Canvas} canvas
- * @param {{id: number, cores: import("../model/axes.js").Axis, curves: Curve[]}} study
- * @param {"speedup" | "efficiency"} measure
- * @returns {Figure}
+ * @param {{x: number[], y: number[]}} ideal
+ * @returns {Trace}
  */
-export function scalingFigure(canvas, { id, cores, curves }, measure) {
-  const scale = scaleOf(cores, false);
-  const isSpeedup = measure === "speedup";
-  const show = isSpeedup ? times : percent;
-  const href = (/** @type {Api["PointReport"]} */ point) => links.point(id, point.key);
+function idealLine(canvas, { x, y }) {
+  return {
+    name: "ideal",
+    mode: "lines",
+    x,
+    y,
+    line: { color: canvas.muted, width: 1.5, dash: "dash" },
+    hoverinfo: "skip",
+  };
+}
 
-  const lines = curves.map(({ name, points }, index) => {
+/**
+ * @param {Canvas} canvas
+ * @param {Study} study
+ * @param {Measure} measure
+ * @param {Scale} scale
+ * @returns {Trace[]}
+ */
+function measuredLines(canvas, { experimentId, curves }, measure, scale) {
+  return curves.map(({ name, points }, index) => {
     const estimates = points.map((point) => point.scaling?.[measure] ?? { value: null });
     const color = colourOf(canvas, index, curves.length);
     return {
-      ...dots({ color, index, ordered: points, estimates }, true),
-      name: plain(name),
-      x: points.map(scale.place),
+      ...dotsStyle({ color, index, points, estimates }, { isJoined: true }),
+      name: escapeMarkup(name),
+      x: points.map(scale.positionOf),
       y: estimates.map(({ value }) => value),
-      customdata: points.map(href),
-      hovertext: points.map((point) => {
-        const own = point.scaling?.[measure];
-        return hover(
-          point.label,
-          own && show(own.value),
-          own && intervalLine(own, show),
-          ...cautions(point),
-        );
-      }),
+      customdata: points.map((point) => links.point(experimentId, point.key)),
+      hovertext: points.map((point) => scalingHoverText(point, measure)),
     };
   });
-  const bases = new Set(curves.map(({ points }) => scale.place(points[0])));
-  const ideals = [...bases].map((base) => {
-    const x = cores.values.map(Number).filter((own) => own >= base);
-    /** @type {Trace} */
-    const line = {
-      name: "ideal",
-      mode: "lines",
-      line: { color: canvas.muted, width: 1.5, dash: "dash" },
-    };
-    return {
-      ...line,
-      hoverinfo: /** @type {const} */ ("skip"),
-      x,
-      y: x.map((own) => (isSpeedup ? own / base : 1)),
-    };
-  });
-  const failed = curves.flatMap(({ points }) => points).filter((point) => point.state === "failed");
-  const failures = failed.map((point) => ({
-    x: scale.place(point),
-    hover: hover(point.label, point.error),
-    href: href(point),
-  }));
+}
 
-  const isLog = scale.axis(0).type === "log";
-  const ticks = [...new Set(ideals.flatMap(({ y }) => y))];
-  /** @type {LayoutAxis} */
-  const yaxis = isSpeedup
-    ? {
-        title: { text: "speed-up" },
-        ticksuffix: "×",
-        tickformat: ".3~g",
-        type: isLog ? "log" : "linear",
-        tickvals: isLog ? ticks : undefined,
-        ticktext: isLog ? ticks.map((tick) => `${Number(figure(tick))}×`) : undefined,
-      }
-    : { title: { text: "efficiency" }, tickformat: ".0%", rangemode: "tozero" };
-  const traces = [...ideals, ...lines, failureMarks(canvas, failures)];
-  return facets(canvas, [{ name: "", traces }], scale.axis, yaxis);
+/**
+ * @param {Point} point
+ * @param {Measure} measure
+ */
+function scalingHoverText(point, measure) {
+  const show = measure === "speedup" ? times : percent;
+  const estimate = point.scaling?.[measure];
+  const estimateLines = estimate ? [show(estimate.value), intervalLine(estimate, show)] : [];
+  return hoverText(point.label, ...estimateLines, ...cautions(point));
+}
+
+/**
+ * @param {Study} study
+ * @param {Scale} scale
+ */
+function failuresOf({ experimentId, curves }, scale) {
+  return curves
+    .flatMap(({ points }) => points)
+    .filter((point) => point.state === "failed")
+    .map((point) => ({
+      x: scale.positionOf(point),
+      hover: hoverText(point.label, point.error),
+      href: links.point(experimentId, point.key),
+    }));
+}
+
+/**
+ * Lays out the speed-up axis. It is logarithmic when the cores' axis is, so that the ideal stays a
+ * straight line, and its ticks are then at the ideal speed-ups.
+ * @param {number[]} idealSpeedups
+ * @param {boolean} isLog
+ * @returns {LayoutAxis}
+ */
+function speedupAxis(idealSpeedups, isLog) {
+  const axis = { title: { text: "speed-up" }, ticksuffix: "×", tickformat: ".3~g" };
+  if (!isLog) return { ...axis, type: "linear" };
+  const tickvals = [...new Set(idealSpeedups)];
+  const ticktext = tickvals.map((tick) => `${Number(threeFigures(tick))}×`);
+  return { ...axis, type: "log", tickvals, ticktext };
 }

@@ -1,4 +1,5 @@
-// The public API. Paths, parameters and answers are checked against its OpenAPI document.
+// Calls to the service's public API. The type checker compares paths, parameters and answers with
+// the service's OpenAPI document.
 
 import { redraw } from "./frame.js";
 import { queryString } from "./router.js";
@@ -6,39 +7,53 @@ import { session } from "./session.js";
 
 const UNAUTHORIZED = 401;
 
+/** A failed request, as the service described it. */
 export class Problem extends Error {
-  /** @param {Partial<Api["Problem"]>} found A status is missing if the service gave no answer. */
-  constructor(found) {
-    super(found.detail);
-    this.found = found;
+  /** @param {Partial<Api["Problem"]>} details They have no status if the service gave no answer. */
+  constructor(details) {
+    super(details.detail);
+    this.details = details;
   }
 
-  /** @param {unknown} error */
+  /**
+   * Turns anything that was thrown into a `Problem`.
+   * @param {unknown} error
+   */
   static from(error) {
     return error instanceof Problem ? error : new Problem({ detail: String(error) });
   }
 }
 
-/** Those of `params` that the path does not name go into the query. @param {string} path @param {unknown} [params] */
-export function address(path, params) {
+/**
+ * Builds the full URL of an API route. Parameters that the path names, such as `{id}`, are filled
+ * in, and the others go into the query.
+ * @param {string} path
+ * @param {unknown} [params]
+ */
+export function apiUrl(path, params) {
   /** @type {Record<string, unknown>} */
-  const rest = Object.assign({}, params);
-  const filled = path.replace(/\{(\w+)\}/g, (_, name) => {
-    const value = encodeURIComponent(String(rest[name]));
-    delete rest[name];
+  const queryParams = Object.assign({}, params);
+  const filledPath = path.replace(/\{(\w+)\}/g, (_, name) => {
+    const value = encodeURIComponent(String(queryParams[name]));
+    delete queryParams[name];
     return value;
   });
-  return new URL(`api/v1${filled}${queryString(rest)}`, location.href).href;
+  return new URL(`api/v1${filledPath}${queryString(queryParams)}`, location.href).href;
 }
 
-/** Throws a `Problem` unless the service agrees. @param {string} url @param {RequestInit} [init] */
+/**
+ * Sends a request with the session's token. It throws a `Problem` unless the request succeeds, and
+ * marks the session as refused if the service rejects the token.
+ * @param {string} url
+ * @param {RequestInit} [init]
+ */
 export async function request(url, init = {}) {
   const { token } = session;
   const headers = { ...init.headers, authorization: `Bearer ${encodeURI(token)}` };
   const response = await fetch(url, { ...init, headers }).catch(() => {
     throw new Problem({
       detail: "The service does not answer.",
-      help: "Check that `ranksweep serve` runs, and that your tunnel is open.",
+      help: "Check that `ranksweep serve` is running, and that your tunnel is open.",
     });
   });
   if (response.ok) return response;
@@ -46,13 +61,14 @@ export async function request(url, init = {}) {
     session.isRefused = true;
     redraw();
   }
-  const isOurs = response.headers.get("content-type") === "application/problem+json";
-  throw new Problem(
-    isOurs ? await response.json() : { detail: `A proxy answered with status ${response.status}.` },
-  );
+  const isFromService = response.headers.get("content-type") === "application/problem+json";
+  if (isFromService) throw new Problem(await response.json());
+  throw new Problem({ detail: `A proxy answered with status ${response.status}.` });
 }
 
 /**
+ * Calls an API route, and returns its answer as parsed JSON or as text. A payload that is an object
+ * is sent as JSON, and a string or a file is sent unchanged.
  * @template {Method} M
  * @template {PathFor<M>} P
  * @param {M} method
@@ -63,7 +79,7 @@ export async function request(url, init = {}) {
  */
 export async function call(method, path, params, payload) {
   const isJson = typeof payload === "object" && !(payload instanceof Blob);
-  const response = await request(address(path, params), {
+  const response = await request(apiUrl(path, params), {
     method: method.toUpperCase(),
     headers: { "content-type": isJson ? "application/json" : "text/plain" },
     body: isJson ? JSON.stringify(payload) : /** @type {BodyInit} */ (payload),
@@ -73,17 +89,18 @@ export async function call(method, path, params, payload) {
 }
 
 /**
- * Saves an answer as a file. A plain link would need the token in its address.
+ * Saves a route's answer as a file. A plain link would not do, because it would need the token in
+ * its address.
  * @template {Method} M
  * @template {PathFor<M>} P
- * @param {string} name
+ * @param {string} fileName
  * @param {M} method
  * @param {P} path
  * @param {Params<Paths[P][M]>} [params]
  */
-export async function download(name, method, path, params) {
-  const response = await request(address(path, params), { method: method.toUpperCase() });
+export async function download(fileName, method, path, params) {
+  const response = await request(apiUrl(path, params), { method: method.toUpperCase() });
   const href = URL.createObjectURL(await response.blob());
-  Object.assign(document.createElement("a"), { href, download: name }).click();
+  Object.assign(document.createElement("a"), { href, download: fileName }).click();
   URL.revokeObjectURL(href);
 }

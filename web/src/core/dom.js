@@ -1,15 +1,23 @@
 // Views describe elements, and `render` brings the page in line with them. Elements that stay are
 // kept, so live updates disturb neither focus nor scrolling. Text only ever becomes text nodes.
 
-const SVG = "http://www.w3.org/2000/svg";
+const SVG_NAMESPACE = "http://www.w3.org/2000/svg";
 
-/** Set on the element itself, and after its children, since a `select` needs its options first. */
+/**
+ * These are set as properties of an element, not as attributes. That happens after its children are
+ * drawn, because a `select` needs its options first.
+ */
 const PROPERTIES = new Set(["value", "checked", "figure"]);
 
 /** @typedef {Record<string, unknown>} Attributes */
 
+/** The description of an element, as `h` makes it. */
 export class VNode {
-  /** @param {string} selector @param {Attributes} attributes @param {Child[]} children */
+  /**
+   * @param {string} selector
+   * @param {Attributes} attributes
+   * @param {Child[]} children
+   */
   constructor(selector, attributes, children) {
     this.selector = selector;
     this.attributes = attributes;
@@ -18,78 +26,140 @@ export class VNode {
 }
 
 /**
- * Describes an element. `key` tells apart siblings that must not take each other's place, and
- * `keep` leaves the children that the element has already.
+ * Describes an element. Two attributes are special. Siblings with different values of `key` never
+ * reuse each other's element, and `keep` leaves an element's existing children as they are.
  * @param {string} selector A tag with its classes, such as `p.muted`.
- * @param {Attributes | Child} [first]
+ * @param {Attributes | Child} [attributesOrChild]
  * @param {...Child} children
  */
-export function h(selector, first, ...children) {
-  return first && typeof first === "object" && !(first instanceof VNode) && !Array.isArray(first)
-    ? new VNode(selector, first, children)
-    : new VNode(selector, {}, [first, ...children]);
+export function h(selector, attributesOrChild, ...children) {
+  if (isAttributes(attributesOrChild)) return new VNode(selector, attributesOrChild, children);
+  return new VNode(selector, {}, [attributesOrChild, ...children]);
 }
 
-/** @type {WeakMap<Node, VNode>} */
-const described = new WeakMap();
+/**
+ * @param {Attributes | Child} value
+ * @returns {value is Attributes}
+ */
+function isAttributes(value) {
+  if (!value || typeof value !== "object") return false;
+  return !(value instanceof VNode) && !Array.isArray(value);
+}
 
-/** @param {Element} parent @param {Child} content */
+/**
+ * The description that each element was last drawn from.
+ * @type {WeakMap<Node, VNode>}
+ */
+const lastDescriptions = new WeakMap();
+
+/**
+ * Makes an element's children match a description, and reuses its existing nodes where it can.
+ * @param {Element} parent
+ * @param {Child} content
+ */
 export function render(parent, content) {
-  const spare = Map.groupBy([...parent.childNodes].reverse(), (node) =>
-    identity(described.get(node) ?? ""),
-  );
-  const wanted = flatten(content);
-  const nodes = wanted.map((child) => spare.get(identity(child))?.pop() ?? create(parent, child));
-  for (const node of [...spare.values()].flat()) node.remove();
+  const children = flatten(content);
+  const nodes = reuseOrCreateNodes(parent, children);
 
-  let next = parent.firstChild;
+  let nextInPlace = parent.firstChild;
   for (const [index, node] of nodes.entries()) {
-    if (node === next) next = node.nextSibling;
-    else parent.insertBefore(node, next);
-    const child = wanted[index];
+    // Moving a node would take its focus away, so one that is in place is left alone.
+    if (node === nextInPlace) nextInPlace = node.nextSibling;
+    else parent.insertBefore(node, nextInPlace);
+
+    const child = children[index];
     if (child instanceof VNode) update(/** @type {Element} */ (node), child);
     else if (node.nodeValue !== child) node.nodeValue = child;
   }
 }
 
-/** @param {Child} child @returns {(VNode | string)[]} */
+/**
+ * Returns a node for each child, and removes the parent's nodes that no child reuses.
+ * @param {Element} parent
+ * @param {(VNode | string)[]} children
+ */
+function reuseOrCreateNodes(parent, children) {
+  // The nodes are reversed so that `pop` takes them in the order of the page.
+  const existingNodes = [...parent.childNodes].reverse();
+  const unusedByIdentity = Map.groupBy(existingNodes, (node) =>
+    identity(lastDescriptions.get(node) ?? ""),
+  );
+  const nodes = children.map((child) => {
+    const reusedNode = unusedByIdentity.get(identity(child))?.pop();
+    return reusedNode ?? create(parent, child);
+  });
+  for (const node of [...unusedByIdentity.values()].flat()) node.remove();
+  return nodes;
+}
+
+/**
+ * Lists the elements and texts in nested children. Empty ones are dropped, but 0 is kept.
+ * @param {Child} child
+ * @returns {(VNode | string)[]}
+ */
 function flatten(child) {
   if (Array.isArray(child)) return child.flatMap(flatten);
   if (child instanceof VNode) return [child];
   return child || child === 0 ? [String(child)] : [];
 }
 
-/** @param {VNode | string} child */
+/**
+ * Returns what a node and a description must share for the node to be reused. All texts share one
+ * identity.
+ * @param {VNode | string} child
+ */
 function identity(child) {
   return child instanceof VNode ? `${child.selector} ${child.attributes.key}` : "";
 }
 
-/** @param {Element} parent @param {VNode | string} child */
+/**
+ * @param {Element} parent
+ * @param {VNode | string} child
+ */
 function create(parent, child) {
   if (typeof child === "string") return document.createTextNode(child);
   const [tag, ...classes] = child.selector.split(".");
-  const isDrawing = tag === "svg" || parent.namespaceURI === SVG;
-  const element = isDrawing ? document.createElementNS(SVG, tag) : document.createElement(tag);
+  const isSvg = tag === "svg" || parent.namespaceURI === SVG_NAMESPACE;
+  const element = isSvg
+    ? document.createElementNS(SVG_NAMESPACE, tag)
+    : document.createElement(tag);
   if (classes.length > 0) element.classList.add(...classes);
   return element;
 }
 
-/** @param {Element} element @param {VNode} node */
-function update(element, node) {
-  const before = described.get(element)?.attributes;
-  const { key: _, keep, ...attributes } = node.attributes;
-  const applied = { ...attributes, key: node.attributes.key };
-  if (!(keep && element.hasChildNodes())) render(element, node.children);
-  for (const name of Object.keys({ ...before, ...attributes })) {
-    const value = attributes[name];
-    if (name === "key" || (value === before?.[name] && !isChoice(element, name))) continue;
-    if (name === "value" && isBeingTypedIn(element)) Reflect.set(applied, name, before?.value);
-    else assign(element, name, value);
+/**
+ * Gives an element the children and attributes of its new description.
+ * @param {Element} element
+ * @param {VNode} description
+ */
+function update(element, description) {
+  const oldAttributes = lastDescriptions.get(element)?.attributes ?? {};
+  const { key, keep, ...newAttributes } = description.attributes;
+  const keepsChildren = keep && element.hasChildNodes();
+  if (!keepsChildren) render(element, description.children);
+
+  /** @type {Attributes} */
+  const appliedAttributes = { ...newAttributes, key };
+  for (const name of Object.keys({ ...oldAttributes, ...newAttributes })) {
+    if (name === "key") continue;
+    const value = newAttributes[name];
+    if (value === oldAttributes[name] && !isChoice(element, name)) continue;
+    if (name === "value" && isBeingTypedIn(element)) {
+      // The old value stays on record, so that the new one is set once the focus has left.
+      appliedAttributes.value = oldAttributes.value;
+    } else {
+      setAttributeOrProperty(element, name, value);
+    }
   }
-  described.set(element, new VNode(node.selector, applied, []));
+  lastDescriptions.set(element, new VNode(description.selector, appliedAttributes, []));
 }
 
-/** A choice is set every time: the user or new options may have moved it. @param {Element} element @param {string} name */
+/**
+ * Says whether an attribute holds the state of a checkbox or a `select`. Such an attribute is set
+ * at every draw, because the user or new options may have changed it.
+ * @param {Element} element
+ * @param {string} name
+ */
 function isChoice(element, name) {
   return name === "checked" || (name === "value" && element.tagName === "SELECT");
 }
@@ -99,19 +169,40 @@ function isBeingTypedIn(element) {
   return element === document.activeElement && element.matches("input, textarea");
 }
 
-/** @param {Element} element @param {string} name @param {unknown} value */
-function assign(element, name, value) {
-  if (name.startsWith("on") && typeof value === "function") {
-    // A handler that happened to return false would cancel its event.
+/**
+ * @param {Element} element
+ * @param {string} name
+ * @param {unknown} value
+ */
+function setAttributeOrProperty(element, name, value) {
+  const isHandler = name.startsWith("on");
+  // ARIA attributes spell out "false". Any other attribute is false by being absent.
+  const isAbsent = value == null || (value === false && !name.startsWith("aria-"));
+  if (isHandler && typeof value === "function") {
+    // The result is dropped: a handler that happened to return false would cancel its event.
     Reflect.set(element, name, (/** @type {Event} */ event) => void value(event));
-  } else if (name.startsWith("on") || PROPERTIES.has(name))
+  } else if (isHandler || PROPERTIES.has(name)) {
     Reflect.set(element, name, value ?? null);
-  else if (value == null || (value === false && !name.startsWith("aria-"))) {
+  } else if (isAbsent) {
     element.removeAttribute(name);
-  } else element.setAttribute(name, String(value));
+  } else {
+    element.setAttribute(name, String(value));
+  }
 }
 
-/** What a form control holds after an event. @param {Event} event */
-export function typed(event) {
+/**
+ * Returns the value of the form control that fired an event.
+ * @param {Event} event
+ */
+export function controlValue(event) {
   return /** @type {HTMLInputElement} */ (event.target).value;
+}
+
+/**
+ * Adds a class to a selector for `h`. Without a class, the selector is returned as it is.
+ * @param {string} selector
+ * @param {string | false | undefined} className
+ */
+export function withClass(selector, className) {
+  return className ? `${selector}.${className}` : selector;
 }

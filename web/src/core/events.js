@@ -1,50 +1,62 @@
 // Server-sent events, read with `fetch` because `EventSource` cannot send the token in a header.
 
-import { address, request } from "./api.js";
+import { apiUrl, request } from "./api.js";
 import { redraw } from "./frame.js";
-import { notice } from "./resources.js";
+import { markStale } from "./resources.js";
 import { session } from "./session.js";
 
-/** Milliseconds before each attempt to reconnect. */
+/** Milliseconds before reconnecting. The pause doubles with each failure, up to the longest. */
 const FIRST_PAUSE = 500;
 const LONGEST_PAUSE = 5000;
 
-/** The service sends a comment every 15 seconds, so a longer silence is a dead tunnel. */
+/**
+ * In milliseconds. The service sends a comment every 15 seconds, so a longer silence means that the
+ * connection is dead.
+ */
 const LONGEST_SILENCE = 45_000;
 
 export const connection = { isLost: false };
 
-let listening = new AbortController();
+let currentListener = new AbortController();
 
-/** Starts afresh. A hidden tab does not listen: browsers allow a host only six connections. */
-export async function listen() {
-  listening.abort();
-  listening = new AbortController();
-  const { signal } = listening;
-  let pause = FIRST_PAUSE;
+/**
+ * Stops any earlier listener, then listens for the service's events and reconnects whenever the
+ * stream ends. A hidden tab does not listen, because browsers allow only six connections to a host.
+ */
+export async function listenForEvents() {
+  currentListener.abort();
+  currentListener = new AbortController();
+  const { signal } = currentListener;
+  let retryPause = FIRST_PAUSE;
   while (!signal.aborted && !document.hidden && session.token && !session.isRefused) {
-    await read(signal).catch(() => {});
+    // A stream that fails is treated like one that ends: both lead to another attempt.
+    await readEventStream(signal).catch(() => {});
     if (signal.aborted) return;
-    pause = connection.isLost ? Math.min(2 * pause, LONGEST_PAUSE) : FIRST_PAUSE;
+    retryPause = connection.isLost ? Math.min(2 * retryPause, LONGEST_PAUSE) : FIRST_PAUSE;
     setLost(true);
-    await new Promise((resolve) => setTimeout(resolve, pause));
+    await new Promise((resolve) => setTimeout(resolve, retryPause));
   }
 }
 
-/** @param {AbortSignal} signal */
-async function read(signal) {
-  const { body } = await request(address("/events"), { signal });
+/**
+ * Reads events until the stream ends or falls silent, and marks the resources that they affect as
+ * stale.
+ * @param {AbortSignal} signal
+ */
+async function readEventStream(signal) {
+  const { body } = await request(apiUrl("/events"), { signal });
   if (!body) return;
   setLost(false);
   const reader = body.pipeThrough(new TextDecoderStream()).getReader();
-  for (let unfinished = ""; ; ) {
+  let unfinishedLine = "";
+  while (true) {
     const watchdog = setTimeout(() => reader.cancel(), LONGEST_SILENCE);
-    const { value, done } = await reader.read().finally(() => clearTimeout(watchdog));
+    const { value: chunk, done } = await reader.read().finally(() => clearTimeout(watchdog));
     if (done) return;
-    const lines = (unfinished + value).split("\n");
-    unfinished = lines.pop() ?? "";
+    const lines = (unfinishedLine + chunk).split("\n");
+    unfinishedLine = lines.pop() ?? "";
     for (const line of lines) {
-      if (line.startsWith("data:")) notice(JSON.parse(line.slice("data:".length)));
+      if (line.startsWith("data:")) markStale(JSON.parse(line.slice("data:".length)));
     }
   }
 }

@@ -1,19 +1,23 @@
 // Whatever changes state calls `redraw`, and the page is drawn once for each frame.
 
 let draw = () => {};
-let isDue = false;
+let isFrameRequested = false;
 
-/** @param {() => void} page */
-export function drawWith(page) {
-  draw = page;
+/**
+ * Sets the function that draws the page, and asks for the first draw.
+ * @param {() => void} drawPage
+ */
+export function drawWith(drawPage) {
+  draw = drawPage;
   redraw();
 }
 
+/** Asks for the page to be drawn at the next animation frame. Many calls give one draw. */
 export function redraw() {
-  if (isDue) return;
-  isDue = true;
+  if (isFrameRequested) return;
+  isFrameRequested = true;
   requestAnimationFrame(() => {
-    isDue = false;
+    isFrameRequested = false;
     draw();
   });
 }

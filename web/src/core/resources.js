@@ -1,26 +1,34 @@
 // What views read from the service. A view asks for a resource each time that it is drawn; the
 // resource is fetched once, and again when an event has made it stale.
 
-import { address, call, Problem } from "./api.js";
+import { apiUrl, call, Problem } from "./api.js";
 import { redraw } from "./frame.js";
 
 /** Milliseconds between two fetches of one resource. */
 const SHORTEST_GAP = 1000;
 
-/** Analysis is fetched so seldom that a dashboard takes under 1% of a core from the benchmarks. */
-const ANALYSES = ["/experiments/{id}/report", "/compare", "/series", "/series/{id}"];
-const ANALYSIS_GAP = 2000;
-const ANALYSIS_REST = 200;
+/**
+ * These routes make the service analyse results. They are fetched so seldom that an open dashboard
+ * takes under 1% of a core away from the benchmarks.
+ */
+const ANALYSIS_PATHS = ["/experiments/{id}/report", "/compare", "/series", "/series/{id}"];
+/** Milliseconds between two fetches of one analysis. */
+const SHORTEST_ANALYSIS_GAP = 2000;
+/** After an analysis, the page rests this many times as long as the analysis took. */
+const ANALYSIS_REST_FACTOR = 200;
 
-/** Resources that are out of view but kept, so that Back is instant. */
-const KEPT = 12;
+/** How many resources are kept after they leave the page, so that Back is instant. */
+const KEPT_OUT_OF_VIEW = 12;
 
-/** @typedef {{topic: string, id?: number}} Change */
+/** @typedef {{topic: string, id?: number}} ServiceEvent */
 
-/** Thrown by a resource that has not arrived. */
+/** Thrown when a view needs a resource that has not arrived yet. */
 export class Pending extends Error {}
 
-/** @template T */
+/**
+ * The answer of one GET route with given parameters.
+ * @template T
+ */
 class Resource {
   /** @type {T | undefined} */
   data;
@@ -28,113 +36,170 @@ class Resource {
   problem;
   isStale = true;
   isLoading = false;
+  /** The earliest time for the next fetch, on the clock of `performance.now`. */
   notBefore = 0;
 
-  /** @param {string} path @param {Record<string, unknown>} params @param {() => Promise<T>} get */
-  constructor(path, params, get) {
+  /**
+   * @param {string} path
+   * @param {Record<string, unknown>} params
+   * @param {() => Promise<T>} fetchData
+   */
+  constructor(path, params, fetchData) {
     this.path = path;
     this.params = params;
-    this.get = get;
+    this.fetchData = fetchData;
   }
 
-  /** Its data. Without any, it throws to the nearest `section`. */
+  /**
+   * Returns the data. If there is none, it throws the `Problem` of the last fetch or `Pending`, and
+   * the nearest `section` shows that instead.
+   */
   need() {
     if (this.data === undefined) throw this.problem ?? new Pending();
     return this.data;
   }
 
-  /** Has it fetched again with no wait. */
+  /** Marks the resource to be fetched again without the usual gap. */
   hurry() {
     this.isStale = true;
     this.notBefore = 0;
   }
 
+  /** Fetches the resource, sets the time of its next fetch, and redraws the page. */
   async load() {
-    const start = performance.now();
-    Object.assign(this, { isStale: false, isLoading: true, notBefore: Infinity });
+    const startedAt = performance.now();
+    this.isStale = false;
+    this.isLoading = true;
+    this.notBefore = Infinity;
     try {
-      this.data = await this.get();
+      this.data = await this.fetchData();
       this.problem = undefined;
     } catch (error) {
       this.problem = Problem.from(error);
-      // While the service is away, what was last seen stays up.
-      if (this.problem.found.status) this.data = undefined;
+      // While the service cannot be reached, the page goes on showing the last data.
+      const hasServiceAnswered = Boolean(this.problem.details.status);
+      if (hasServiceAnswered) this.data = undefined;
     }
-    const end = performance.now();
-    const gap = ANALYSES.includes(this.path)
-      ? Math.max(ANALYSIS_GAP, ANALYSIS_REST * (end - start))
-      : SHORTEST_GAP;
-    if (this.notBefore > 0) this.notBefore = end + (this.problem ? SHORTEST_GAP : gap);
+    const endedAt = performance.now();
+    const wasHurriedMeanwhile = this.notBefore === 0;
+    if (!wasHurriedMeanwhile) this.notBefore = endedAt + this.#gapAfterFetch(endedAt - startedAt);
     this.isLoading = false;
     redraw();
   }
 
-  /** @param {Change} change */
-  dependsOn({ topic, id }) {
+  /**
+   * Returns the milliseconds to wait before the next fetch.
+   * @param {number} fetchMilliseconds How long the last one took.
+   */
+  #gapAfterFetch(fetchMilliseconds) {
+    if (this.problem || !ANALYSIS_PATHS.includes(this.path)) return SHORTEST_GAP;
+    return Math.max(SHORTEST_ANALYSIS_GAP, ANALYSIS_REST_FACTOR * fetchMilliseconds);
+  }
+
+  /**
+   * Says whether an event may have changed this resource.
+   * @param {ServiceEvent} event
+   */
+  isAffectedBy({ topic, id }) {
+    if (topic === "experiment") return this.#changesWithExperiment(id);
+    if (topic === "tracking") return /^\/(series|alerts|machines|notes)/.test(this.path);
+    return topic === "all" || this.path === `/${topic}`;
+  }
+
+  /** @param {number | undefined} experimentId */
+  #changesWithExperiment(experimentId) {
     const { path, params } = this;
-    if (topic === "experiment") {
-      const about = [
-        path.startsWith("/experiments/") && params.id,
-        params.baseline,
-        params.candidate,
-      ];
-      return path === "/experiments" || (about.includes(id) && !path.endsWith("/source"));
-    }
-    if (topic === "tracking") return /^\/(series|alerts|machines|notes)/.test(path);
-    return topic === "all" || path === `/${topic}`;
+    if (path === "/experiments") return true;
+    // An experiment's text is frozen when it is submitted.
+    if (path.endsWith("/source")) return false;
+    const isPartOfExperiment = path.startsWith("/experiments/") && params.id === experimentId;
+    const isComparedWith = params.baseline === experimentId || params.candidate === experimentId;
+    return isPartOfExperiment || isComparedWith;
   }
 }
 
-/** The one last used comes last. @type {Map<string, Resource<any>>} */
-const known = new Map();
-/** @type {Set<Resource<unknown>>} */
-const inView = new Set();
-let timer = 0;
+/**
+ * The cache, in order of use: the most recently used resource comes last.
+ * @type {Map<string, Resource<any>>}
+ */
+const resourcesByUrl = new Map();
+/**
+ * The resources that the latest draw asked for.
+ * @type {Set<Resource<unknown>>}
+ */
+const resourcesInView = new Set();
+let fetchTimer = 0;
 
 /**
+ * Returns the resource of a GET route, and notes that the page shows it. It is fetched once the
+ * page is drawn.
  * @template {PathFor<"get">} P
  * @param {P} path
  * @param {Params<Paths[P]["get"]>} [params]
  * @returns {Resource<Answer<Paths[P]["get"]>>}
  */
 export function resource(path, params) {
-  const url = address(path, params);
-  const found =
-    known.get(url) ?? new Resource(path, Object(params), () => call("get", path, params));
-  known.delete(url);
-  known.set(url, found);
-  inView.add(found);
-  return found;
+  const url = apiUrl(path, params);
+  const requested =
+    resourcesByUrl.get(url) ?? new Resource(path, Object(params), () => call("get", path, params));
+  resourcesByUrl.delete(url);
+  resourcesByUrl.set(url, requested);
+  resourcesInView.add(requested);
+  return requested;
 }
 
-/** Draws a page, and then fetches what it asked for. @param {() => void} draw */
+/**
+ * Draws the page, and then fetches the resources that it asked for.
+ * @param {() => void} draw
+ */
 export function drawAndFetch(draw) {
-  inView.clear();
+  resourcesInView.clear();
   draw();
-  for (const url of [...known.keys()].slice(0, -(inView.size + KEPT))) known.delete(url);
-  fetchDue();
+  forgetLeastRecentlyUsed();
+  fetchDueResources();
 }
 
-function fetchDue() {
-  const stale = () => [...inView].filter((each) => each.isStale && !each.isLoading);
-  for (const each of stale()) if (each.notBefore <= performance.now()) each.load();
-  const next = Math.min(...stale().map((each) => each.notBefore));
-  clearTimeout(timer);
-  if (next < Infinity) timer = setTimeout(fetchDue, next - performance.now());
+function forgetLeastRecentlyUsed() {
+  const keptCount = resourcesInView.size + KEPT_OUT_OF_VIEW;
+  const oldestUrls = [...resourcesByUrl.keys()].slice(0, -keptCount);
+  for (const url of oldestUrls) resourcesByUrl.delete(url);
 }
 
-/** @param {Change} change */
-export function notice(change) {
-  for (const each of known.values()) each.isStale ||= each.dependsOn(change);
-  fetchDue();
+function staleResourcesInView() {
+  return [...resourcesInView].filter(({ isStale, isLoading }) => isStale && !isLoading);
 }
 
-/** After the user's own action, whose effect should show at once. */
-export function refresh() {
-  for (const each of known.values()) each.hurry();
+/**
+ * Fetches the stale resources whose gap has passed, and sets a timer for the next of the others.
+ */
+function fetchDueResources() {
+  for (const staleResource of staleResourcesInView()) {
+    if (staleResource.notBefore <= performance.now()) staleResource.load();
+  }
+  const nextDueAt = Math.min(...staleResourcesInView().map(({ notBefore }) => notBefore));
+  clearTimeout(fetchTimer);
+  if (nextDueAt < Infinity)
+    fetchTimer = setTimeout(fetchDueResources, nextDueAt - performance.now());
+}
+
+/**
+ * Marks the resources that an event affects as stale, and fetches those that are due.
+ * @param {ServiceEvent} event
+ */
+export function markStale(event) {
+  for (const cachedResource of resourcesByUrl.values()) {
+    if (cachedResource.isAffectedBy(event)) cachedResource.isStale = true;
+  }
+  fetchDueResources();
+}
+
+/** Has every resource fetched again without a gap, so that the user's own change shows at once. */
+export function refreshAll() {
+  for (const cachedResource of resourcesByUrl.values()) cachedResource.hurry();
   redraw();
 }
 
-export function forgetAll() {
-  known.clear();
+/** Empties the cache, so that nothing that was read with one token is shown under another. */
+export function forgetResources() {
+  resourcesByUrl.clear();
 }

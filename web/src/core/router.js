@@ -1,43 +1,70 @@
-// A view's whole state is in the address after `#`, which works under any sub-path.
+// A view keeps its whole state in the part of the address after `#`. That works under any sub-path
+// of a proxy.
 
 import { redraw } from "./frame.js";
 
-/** @returns {{path: string, query: Record<string, string | undefined>}} */
+/**
+ * Returns the path and the query of the present address.
+ * @returns {{path: string, query: Record<string, string | undefined>}}
+ */
 export function route() {
-  const [path, ...rest] = location.hash.slice(1).split("?");
-  return { path: path || "/", query: Object.fromEntries(new URLSearchParams(rest.join("?"))) };
+  const [path, ...queryParts] = location.hash.slice(1).split("?");
+  const query = Object.fromEntries(new URLSearchParams(queryParts.join("?")));
+  return { path: path || "/", query };
 }
 
-/** @param {Record<string, unknown>} query */
+/**
+ * Writes a query with its leading `?`, leaving out empty values. An empty query gives "".
+ * @param {Record<string, unknown>} query
+ */
 export function queryString(query) {
-  const given = Object.entries(query).filter(([, value]) => value != null && value !== "");
-  const text = new URLSearchParams(given.map(([key, value]) => [key, String(value)])).toString();
+  const searchParams = new URLSearchParams();
+  for (const [key, value] of Object.entries(query)) {
+    if (value != null && value !== "") searchParams.append(key, String(value));
+  }
+  const text = searchParams.toString();
   return text && `?${text}`;
 }
 
-/** @param {string} path @param {Query} [query] */
+/**
+ * Returns the address of a view.
+ * @param {string} path
+ * @param {Query} [query]
+ */
 export function href(path, query = {}) {
   return `#${path}${queryString(query)}`;
 }
 
-/** The present address with some of its query changed. @param {Query} changes */
+/**
+ * Returns the present address with some of its query changed.
+ * @param {Query} changes
+ */
 export function hrefWith(changes) {
   const { path, query } = route();
   return href(path, { ...query, ...changes });
 }
 
-/** @param {string} address */
-export function go(address) {
+/**
+ * Goes to an address that `href` made.
+ * @param {string} address
+ */
+export function navigate(address) {
   location.hash = address;
 }
 
-/** Changes the query as a step that Back undoes. @param {Query} changes */
-export function choose(changes) {
-  go(hrefWith(changes));
+/**
+ * Changes the query, and adds a step to the browser's history, so that Back undoes it.
+ * @param {Query} changes
+ */
+export function pushQuery(changes) {
+  navigate(hrefWith(changes));
 }
 
-/** Changes the query with no step of its own, as typing does. @param {Query} changes */
-export function amend(changes) {
+/**
+ * Changes the query without adding a step to the browser's history. This suits typing.
+ * @param {Query} changes
+ */
+export function replaceQuery(changes) {
   history.replaceState(history.state, "", hrefWith(changes));
   redraw();
 }
@@ -46,9 +73,17 @@ export function amend(changes) {
 export const links = {
   /** @param {number} id */
   experiment: (id) => href(`/experiments/${id}`),
-  /** @param {number} id @param {string} key @param {Query} [query] */
+  /**
+   * @param {number} id
+   * @param {string} key
+   * @param {Query} [query]
+   */
   point: (id, key, query) => href(`/experiments/${id}/points/${key}`, query),
-  /** @param {number} baseline @param {number} candidate @param {Query} [query] */
+  /**
+   * @param {number} baseline
+   * @param {number} candidate
+   * @param {Query} [query]
+   */
   compare: (baseline, candidate, query) => href("/compare", { baseline, candidate, ...query }),
   /** @param {number} id */
   series: (id) => href(`/series/${id}`),

@@ -1,22 +1,29 @@
 // The token, and what it may do.
 
-/** Services behind one proxy share an origin, and differ in their paths. */
-const KEY = `ranksweep token ${location.pathname}`;
+/** The key holds the path, because services behind one proxy share an origin and its storage. */
+const STORAGE_KEY = `ranksweep token ${location.pathname}`;
 
 export const session = {
   /** A tab keeps its own token, and a new tab starts with the one last used. */
-  token: sessionStorage.getItem(KEY) ?? localStorage.getItem(KEY) ?? "",
+  token: sessionStorage.getItem(STORAGE_KEY) ?? localStorage.getItem(STORAGE_KEY) ?? "",
   isRefused: false,
   mayWrite: false,
 };
 
-/** An empty token signs out. @param {string} token */
+/**
+ * Stores a token for this tab and for tabs that are opened later. An empty token signs out.
+ * @param {string} token
+ */
 export function signIn(token) {
-  for (const storage of [sessionStorage, localStorage]) storage.setItem(KEY, token);
-  Object.assign(session, { token, isRefused: false });
+  for (const storage of [sessionStorage, localStorage]) storage.setItem(STORAGE_KEY, token);
+  session.token = token;
+  session.isRefused = false;
 }
 
-/** The token in a printed link. @param {string} link */
-export function tokenIn(link) {
+/**
+ * Returns the token in a link that `ranksweep serve` printed, or undefined if it has none.
+ * @param {string} link
+ */
+export function tokenInLink(link) {
   return /#token=([^&\s]*)/.exec(link)?.[1];
 }

@@ -1,6 +1,6 @@
 // A sweep's points as coordinates, and the choice of what to show along each direction of a chart.
 
-import { clip, quantity, size } from "./format.js";
+import { byteSize, clip, quantity } from "./format.js";
 
 /** @typedef {Api["PointReport"]} Point */
 /** @typedef {string | number | boolean | null | undefined} Value */
@@ -8,52 +8,75 @@ import { clip, quantity, size } from "./format.js";
 /**
  * @typedef {object} Axis
  * @property {string} name
- * @property {Value[]} values Numbers in rising order, and others as written.
+ * @property {Value[]} values Numbers are in rising order, and other values in the order written.
  * @property {boolean} isNumeric
- * @property {(point: Point) => Value} of
+ * @property {(point: Point) => Value} valueFor
  * @property {(value: Value) => string} show
  */
 
 /**
+ * Which axis of a sweep each direction of a chart shows.
  * @typedef {object} Encoding
  * @property {Axis} x
  * @property {Axis | undefined} colour
  * @property {Axis | undefined} facet
  * @property {{axis: Axis, value: Value}[]} fixed The other axes, each held at one value.
- * @property {Point[]} points Those that are left.
+ * @property {Point[]} points The points that have all of the fixed values.
  */
 
-/** Chooses no axis, where leaving the choice out would give the default one. */
-export const NONE = "-";
+/** In the address, this asks for no axis at all. Leaving the choice out gives the default axis. */
+export const NO_AXIS = "-";
 export const MOST_FACETS = 24;
 const LABEL_CHARACTERS = 32;
 
-/** @param {Point} point @param {string} name @returns {Value} */
-function coordinate(point, name) {
-  if (Object.hasOwn(point.params, name)) return /** @type {Value} */ (point.params[name]);
-  return name === "hosts" ? point.pinned.join("+") : Reflect.get(point, name);
+/**
+ * Returns a point's value on an axis, which is a parameter, the hosts or a part of its placement.
+ * @param {Point} point
+ * @param {string} axisName
+ * @returns {Value}
+ */
+function coordinate(point, axisName) {
+  if (Object.hasOwn(point.params, axisName)) return /** @type {Value} */ (point.params[axisName]);
+  if (axisName === "hosts") return point.pinned.join("+");
+  return Reflect.get(point, axisName);
 }
 
-/** @param {Api["ParamKind"] | undefined} kind @param {unknown} value */
+/**
+ * Writes a parameter's value for a label. Sizes and durations get their units.
+ * @param {Api["ParamKind"] | undefined} kind
+ * @param {unknown} value
+ */
 export function showValue(kind, value) {
-  if (typeof value === "number" && kind?.type === "size") return size(value);
+  if (typeof value === "number" && kind?.type === "size") return byteSize(value);
   if (typeof value === "number" && kind?.type === "duration") return quantity(value, "s");
   return clip(String(value ?? "default"), LABEL_CHARACTERS);
 }
 
-/** @param {string} name @param {(point: Point) => Value} of @param {Point[]} points @param {Api["ParamKind"]} [kind] @returns {Axis} */
-export function makeAxis(name, of, points, kind) {
-  const values = [...new Set(points.map(of))];
+/**
+ * Makes an axis of the distinct values that some points have.
+ * @param {string} name
+ * @param {(point: Point) => Value} valueFor
+ * @param {Point[]} points
+ * @param {Api["ParamKind"]} [kind]
+ * @returns {Axis}
+ */
+export function makeAxis(name, valueFor, points, kind) {
+  const values = [...new Set(points.map(valueFor))];
   const isNumeric = values.every((value) => typeof value === "number");
   if (isNumeric) values.sort((a, b) => Number(a) - Number(b));
-  return { name, values, isNumeric, of, show: (value) => showValue(kind, value) };
+  return { name, values, isNumeric, valueFor, show: (value) => showValue(kind, value) };
 }
 
-/** One sweep of a report, with the axes that vary in it. @param {Api["Report"]} report @param {number} index */
-export function sweepOf(report, index) {
-  const outline = report.sweeps[index];
+/**
+ * Returns one sweep of a report, with its points, the axes that vary and the metrics that were
+ * measured.
+ * @param {Api["Report"]} report
+ * @param {number} sweepIndex
+ */
+export function sweepOf(report, sweepIndex) {
+  const outline = report.sweeps[sweepIndex];
   const kernel = kernelOf(report, outline.kernel);
-  const points = report.points.filter((point) => point.sweep === index);
+  const points = report.points.filter((point) => point.sweep === sweepIndex);
   const axes = outline.axes.map((name) => {
     const kind = kernel?.params.find((param) => param.name === name)?.kind;
     return makeAxis(name, (point) => coordinate(point, name), points, kind);
@@ -70,69 +93,135 @@ export function sweepOf(report, index) {
 
 /** @typedef {ReturnType<typeof sweepOf>} Sweep */
 
-/** @param {Api["Report"]} report @param {string} name */
+/**
+ * @param {Api["Report"]} report
+ * @param {string} name
+ */
 export function kernelOf(report, name) {
   return report.kernels.find((kernel) => kernel.name === name);
 }
 
-/** Whether it is drawn as a line, rather than as separate values. @param {Axis} axis */
+/**
+ * Says whether an axis is drawn as a line, rather than as separate values.
+ * @param {Axis} axis
+ */
 export function isContinuous(axis) {
   return axis.isNumeric && axis.values.length > 2;
 }
 
 /**
- * What the address asks for. By default the longest numeric axis runs along x, variants differ
- * in colour, and the shortest of the others makes the facets.
+ * Chooses the axes of a chart, as the query asks. By default the longest numeric axis runs along x,
+ * variants differ in colour, and the shortest of the other axes makes the facets.
  * @param {Sweep} sweep
  * @param {Record<string, string | undefined>} query
  * @returns {Encoding}
  */
-export function encode(sweep, query) {
-  const free = new Set(sweep.axes);
-  /** @param {string | undefined} name @param {(axis: Axis) => number} merit Zero rules it out. */
-  const take = (name, merit) => {
-    const able = [...free].filter((axis) => merit(axis) > 0);
-    const unclaimed = able.filter((axis) => ![query.colour, query.facet].includes(axis.name));
-    const found =
-      able.find((axis) => axis.name === name) ?? unclaimed.sort((a, b) => merit(b) - merit(a))[0];
-    if (name === NONE || !found) return undefined;
-    free.delete(found);
-    return found;
+export function chooseEncoding(sweep, query) {
+  const unusedAxes = new Set(sweep.axes);
+  const reservedNames = [query.colour, query.facet];
+
+  /**
+   * Takes the requested axis out of the unused ones. Failing that, it takes the most suitable axis
+   * that the query does not reserve for the colour or the facets.
+   * @param {string | undefined} requestedName
+   * @param {(axis: Axis) => number} suitability Zero or less rules an axis out.
+   */
+  const takeAxis = (requestedName, suitability) => {
+    if (requestedName === NO_AXIS) return undefined;
+    const suitableAxes = [...unusedAxes].filter((axis) => suitability(axis) > 0);
+    const requestedAxis = suitableAxes.find((axis) => axis.name === requestedName);
+    const unreservedAxes = suitableAxes.filter((axis) => !reservedNames.includes(axis.name));
+    const bestFirst = unreservedAxes.toSorted((a, b) => suitability(b) - suitability(a));
+    const chosenAxis = requestedAxis ?? bestFirst.at(0);
+    if (chosenAxis) unusedAxes.delete(chosenAxis);
+    return chosenAxis;
   };
-  const length = (/** @type {Axis} */ axis) => axis.values.length;
+
   const x =
-    take(query.x, (axis) => (isContinuous(axis) ? length(axis) : 1 - 1 / length(axis))) ??
-    makeAxis("kernel", (point) => point.kernel, sweep.points);
-  const colour = take(query.colour, (axis) => (axis.name === "variant" ? Infinity : length(axis)));
-  const facet = take(query.facet, (axis) => MOST_FACETS + 1 - length(axis));
-  const fixed = [...free].map((axis) => {
-    const wanted = axis.values.findIndex((value) => String(value) === query[`at.${axis.name}`]);
-    return { axis, value: axis.values[Math.max(0, wanted)] };
-  });
+    takeAxis(query.x, suitabilityForX) ?? makeAxis("kernel", (point) => point.kernel, sweep.points);
+  const colour = takeAxis(query.colour, suitabilityForColour);
+  const facet = takeAxis(query.facet, suitabilityForFacets);
+  const fixed = [...unusedAxes].map((axis) => ({ axis, value: fixedValue(axis, query) }));
   const points = sweep.points.filter((point) =>
-    fixed.every(({ axis, value }) => axis.of(point) === value),
+    fixed.every(({ axis, value }) => axis.valueFor(point) === value),
   );
   return { x, colour, facet, fixed, points };
 }
 
 /**
- * Points by their value on an axis, in its order. With no axis they make one group.
+ * Longer axes suit x better. One that is not continuous scores below 1, so it loses to any that is.
+ * @param {Axis} axis
+ */
+function suitabilityForX(axis) {
+  return isContinuous(axis) ? axis.values.length : 1 - 1 / axis.values.length;
+}
+
+/** @param {Axis} axis */
+function suitabilityForColour(axis) {
+  return axis.name === "variant" ? Infinity : axis.values.length;
+}
+
+/**
+ * Shorter axes suit facets better, and one with too many values is ruled out.
+ * @param {Axis} axis
+ */
+function suitabilityForFacets(axis) {
+  return MOST_FACETS + 1 - axis.values.length;
+}
+
+/**
+ * Returns the value at which the query holds an axis, or else the axis's first value.
+ * @param {Axis} axis
+ * @param {Record<string, string | undefined>} query
+ */
+function fixedValue(axis, query) {
+  const requestedIndex = axis.values.findIndex(
+    (value) => String(value) === query[`at.${axis.name}`],
+  );
+  return axis.values[Math.max(0, requestedIndex)];
+}
+
+/**
+ * Groups points by their value on an axis, in the axis's order. A group's `index` is the place of
+ * its value on the axis. Without an axis, all points make one nameless group.
  * @param {Point[]} points
  * @param {Axis | undefined} axis
  */
-export function groups(points, axis) {
+export function groupByAxis(points, axis) {
   if (!axis) return [{ name: "", index: 0, points }];
-  const found = Map.groupBy(points, axis.of);
-  const all = axis.values.map((value, index) => ({
+  const pointsByValue = Map.groupBy(points, axis.valueFor);
+  const groups = axis.values.map((value, index) => ({
     name: `${axis.name}=${axis.show(value)}`,
     index,
-    points: found.get(value) ?? [],
+    points: pointsByValue.get(value) ?? [],
   }));
-  return all.filter((group) => group.points.length > 0);
+  return groups.filter((group) => group.points.length > 0);
 }
 
-/** Why a point's figures should be read with care. @param {Point} point */
+/**
+ * Writes a point's values on some axes, such as `ranks=2 nx=64`.
+ * @param {Point} point
+ * @param {Axis[]} axes
+ */
+export function coordinatesText(point, axes) {
+  return axes.map((axis) => `${axis.name}=${axis.show(axis.valueFor(point))}`).join(" ");
+}
+
+/**
+ * Lists the reasons to read a point's results with care.
+ * @param {Point} point
+ */
 export function cautions(point) {
-  const all = [point.oversubscribed && "oversubscribed", point.noisy && "noisy"];
-  return all.filter((word) => typeof word === "string");
+  const reasons = [];
+  if (point.oversubscribed) reasons.push("oversubscribed");
+  if (point.noisy) reasons.push("noisy");
+  return reasons;
+}
+
+/**
+ * Says whether a point's results should be read with care.
+ * @param {Point} point
+ */
+export function needsCaution(point) {
+  return cautions(point).length > 0;
 }

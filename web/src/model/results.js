@@ -1,50 +1,103 @@
-// Small readings of what the service reports.
+// Small calculations on what the service reports.
 
-/** @param {{state: Api["State"]}} subject */
+import { changeInWords } from "./format.js";
+
+/**
+ * Says whether an experiment, a point or a launch has reached its final state.
+ * @param {{state: Api["State"]}} subject
+ */
 export function hasEnded({ state }) {
   return ["passed", "failed", "cancelled"].includes(state);
 }
 
-/** How many times worse a point is than its baseline; 0 without a ratio. @param {Api["Comparison"]} comparison */
+/**
+ * Returns how many times worse a point is than its baseline, or 0 if they have no ratio.
+ * @param {Api["Comparison"]} comparison
+ */
 export function badness({ ratio, better }) {
   if (!ratio) return 0;
   return better === "lower" ? ratio : 1 / ratio;
 }
 
-/** The same for a change in a history, which has a ratio only between levels above zero. @param {Api["Change"]} change */
-export function changeBadness({ ratio, direction }) {
+/**
+ * Returns how many times worse a series became at a change. It is undefined unless both levels are
+ * above zero, because only those have a ratio.
+ * @param {Api["Change"]} change
+ */
+function changeBadness({ ratio, direction }) {
   if (!ratio) return undefined;
-  return ratio > 1 === (direction === "slower") ? ratio : 1 / ratio;
+  const hasRisen = ratio > 1;
+  const isHigherWorse = hasRisen === (direction === "slower");
+  return isHigherWorse ? ratio : 1 / ratio;
 }
 
-/** @param {number[]} values At least one. @param {number} share */
+/**
+ * Returns a quantile, interpolating between the two nearest values.
+ * @param {number[]} values At least one.
+ * @param {number} share From 0 to 1. The median is at 0.5.
+ */
 export function quantile(values, share) {
   const sorted = values.toSorted((a, b) => a - b);
-  const place = (sorted.length - 1) * share;
-  const below = sorted[Math.floor(place)];
-  return below + (sorted[Math.ceil(place)] - below) * (place % 1);
+  const position = (sorted.length - 1) * share;
+  const below = sorted[Math.floor(position)];
+  const above = sorted[Math.ceil(position)];
+  return below + (above - below) * (position % 1);
 }
 
-/** @template T @param {(T | null | undefined)[]} values @returns {T[]} */
-export function present(values) {
+/**
+ * @template T
+ * @param {(T | null | undefined)[]} values
+ * @returns {T[]}
+ */
+export function withoutMissing(values) {
   return values.filter((value) => value != null);
 }
 
-/** @param {number[]} values */
+/**
+ * Returns the least and the greatest value. Without values, they are Infinity and -Infinity.
+ * @param {number[]} values
+ */
 export function extent(values) {
-  return [
-    values.reduce((least, value) => Math.min(least, value), Infinity),
-    values.reduce((most, value) => Math.max(most, value), -Infinity),
-  ];
+  const least = values.reduce((a, b) => Math.min(a, b), Infinity);
+  const most = values.reduce((a, b) => Math.max(a, b), -Infinity);
+  return { least, most };
 }
 
-/** The value of a run that counts in its history. @param {Api["Observation"]} run */
-export function counted(run) {
-  return run.excluded == null ? run.value : null;
+/**
+ * Lists the medians of a metric, leaving out the points that have none.
+ * @param {Api["PointReport"][]} points
+ * @param {string} metricName
+ */
+export function medians(points, metricName) {
+  return withoutMissing(points.map((point) => point.metrics[metricName]?.median));
 }
 
-/** The last run before a change that counts, and the first after it. @param {Api["History"]} history @param {Api["Change"]} change */
-export function sidesOf({ observations }, { index }) {
-  const after = observations[index];
-  return [observations.slice(0, index).findLast((run) => counted(run) != null) ?? after, after];
+/**
+ * Returns the value that an observation adds to its history. A failed or excluded one adds none.
+ * @param {Api["Observation"]} observation
+ */
+export function countedValue(observation) {
+  return observation.excluded == null ? observation.value : null;
+}
+
+/**
+ * Returns the last observation that counts before a change, and the first one after the change. If
+ * none before it counts, both are the one after.
+ * @param {Api["History"]} history
+ * @param {Api["Change"]} change
+ */
+export function observationsAround({ observations }, change) {
+  const after = observations[change.index];
+  const earlier = observations.slice(0, change.index);
+  const before = earlier.findLast((observation) => countedValue(observation) != null) ?? after;
+  return { before, after };
+}
+
+/**
+ * Writes a change in a history, such as `31% slower`. Without a ratio, it gives only the direction.
+ * @param {Api["Change"]} change
+ */
+export function changeText(change) {
+  const timesWorse = changeBadness(change);
+  return timesWorse ? changeInWords(timesWorse) : change.direction;
 }

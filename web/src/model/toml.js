@@ -1,49 +1,92 @@
-// Between a form's fields and TOML values. The service does the parsing and the editing.
+// Translates between what a form's fields hold and TOML values. Whole files are parsed and edited
+// by the service.
 
 /** @typedef {string | number | boolean | {[key: string]: any} | any[]} Value */
 
 const NUMBER = /^[+-]?(0|[1-9](_?\d)*)(\.\d+)?(e[+-]?\d+)?$/i;
+const TABLE_HEADER = /^\s*\[\[?\s*([\w.-]+)\s*\]/;
+const KEY_AT_LINE_START = /^\s*([\w.-]+)\s*=/;
 const RANGE = /^(.+?)\s+to\s+(.+?)(?:\s+(step|times)\s+(.+))?$/;
 
-/** @param {Value} value @returns {string} */
+/**
+ * Writes a value in TOML's inline notation.
+ * @param {Value} value
+ * @returns {string}
+ */
 export function toToml(value) {
   if (Array.isArray(value)) return `[${value.map(toToml).join(", ")}]`;
   if (typeof value !== "object") return JSON.stringify(value);
-  const key = (/** @type {string} */ name) => (/^[\w-]+$/.test(name) ? name : JSON.stringify(name));
-  const entries = Object.entries(value).map(([name, own]) => `${key(name)} = ${toToml(own)}`);
+  const entries = Object.entries(value).map(
+    ([key, member]) => `${keyToToml(key)} = ${toToml(member)}`,
+  );
   return entries.length > 0 ? `{ ${entries.join(", ")} }` : "{}";
 }
 
-/** @param {string} text */
-function scalar(text) {
-  return NUMBER.test(text) || /^(true|false|".*")$/.test(text) ? text : JSON.stringify(text);
+/**
+ * Writes a key, in quotes if TOML needs them.
+ * @param {string} key
+ */
+function keyToToml(key) {
+  return /^[\w-]+$/.test(key) ? key : JSON.stringify(key);
+}
+
+/**
+ * Says whether typed text begins as a TOML array or inline table does.
+ * @param {string} text
+ */
+function isArrayOrTable(text) {
+  return /^\s*[[{]/.test(text);
+}
+
+/**
+ * Turns typed text into one TOML value. Anything but a number, a boolean or a quoted string is put
+ * in quotes.
+ * @param {string} text
+ */
+function readScalar(text) {
+  const isTomlAlready = NUMBER.test(text) || /^(true|false|".*")$/.test(text);
+  return isTomlAlready ? text : JSON.stringify(text);
+}
+
+/**
+ * Turns one typed value, or a range such as `2 to 8 times 2`, into TOML.
+ * @param {string} text
+ */
+function readSweptItem(text) {
+  const range = RANGE.exec(text);
+  if (!range) return readScalar(text);
+  const [, from, to, strideKey, stride] = range;
+  const entries = [`from = ${readScalar(from)}`, `to = ${readScalar(to)}`];
+  if (strideKey) entries.push(`${strideKey} = ${readScalar(stride)}`);
+  return `{ ${entries.join(", ")} }`;
 }
 
 /** @param {string} text */
-function item(text) {
-  const [, from, to, how, amount] = RANGE.exec(text) ?? [];
-  if (!from) return scalar(text);
-  return `{ from = ${scalar(from)}, to = ${scalar(to)}${how ? `, ${how} = ${scalar(amount)}` : ""} }`;
-}
-
-/** @param {string} text */
-function parts(text) {
+function splitAtCommas(text) {
   return text
     .split(",")
     .map((part) => part.trim())
     .filter(Boolean);
 }
 
-/** @param {Value | undefined} value @returns {any[]} */
+/**
+ * Returns a list unchanged, a single value as a list of one, and undefined as an empty list.
+ * @param {Value | undefined} value
+ * @returns {any[]}
+ */
 export function asList(value) {
   return value === undefined ? [] : [value].flat();
 }
 
-/** @param {Value} value */
-function showItem(value) {
+/**
+ * Writes one value or range as it would be typed.
+ * @param {Value} value
+ */
+function showSweptItem(value) {
   if (typeof value !== "object" || Array.isArray(value)) return String(value);
-  const how = ["step", "times"].find((key) => key in value);
-  return `${value.from} to ${value.to}${how ? ` ${how} ${value[how]}` : ""}`;
+  const ends = `${value.from} to ${value.to}`;
+  const strideKey = ["step", "times"].find((key) => key in value);
+  return strideKey ? `${ends} ${strideKey} ${value[strideKey]}` : ends;
 }
 
 /**
@@ -57,30 +100,32 @@ export const notations = {
   /** A number, a word, or any value in TOML's own notation. */
   value: {
     show: (value) => (typeof value === "object" ? toToml(value) : String(value)),
-    read: (text) => (/^\s*[[{]/.test(text) ? text : scalar(text.trim())),
+    read: (text) => (isArrayOrTable(text) ? text : readScalar(text.trim())),
   },
 
-  /** `1, 2, 4` or `8KiB to 1MiB times 2`. */
+  /** The values of a sweep, such as `1, 2, 4` or `8KiB to 1MiB times 2`. */
   swept: {
-    show: (value) => asList(value).map(showItem).join(", "),
+    show: (value) => asList(value).map(showSweptItem).join(", "),
     read(text) {
-      // 1,024 is no list of 1 and 24. As text, it gets the service's message.
-      if (/^\s*[[{]/.test(text) || /\d,0\d/.test(text)) return text;
-      const items = parts(text).map(item);
+      // `1,024` does not mean 1 and 24. It is passed on unchanged, for the service to refuse.
+      const hasThousandsComma = /\d,0\d/.test(text);
+      if (isArrayOrTable(text) || hasThousandsComma) return text;
+      const items = splitAtCommas(text).map(readSweptItem);
       return items.length === 1 ? items[0] : `[${items.join(", ")}]`;
     },
   },
 
-  /** `btl=self,tcp, pml=ob1`: a comma starts a new pair only ahead of a key. */
+  /** A table, such as `btl=self,tcp, pml=ob1`. A comma starts a new pair only if a key follows. */
   pairs: {
     show: (value) =>
       Object.entries(value)
-        .map(([key, own]) => `${key}=${own}`)
+        .map(([key, member]) => `${key}=${member}`)
         .join(", "),
     read(text) {
       const pairs = text.split(/,(?=[^,=()]+=(?!=))/).map((pair) => {
-        const [key, ...rest] = pair.split("=");
-        return [key.trim(), rest.join("=").replace(/,\s*$/, "").trim()];
+        const [key, ...valueParts] = pair.split("=");
+        const valueText = valueParts.join("=").replace(/,\s*$/, "");
+        return [key.trim(), valueText.trim()];
       });
       return toToml(Object.fromEntries(pairs));
     },
@@ -88,15 +133,17 @@ export const notations = {
 };
 
 /**
- * The path of the key on a line, such as `sweep.0.nx`, so that a field can show its error.
+ * Returns the full path of the key that a line sets, such as `sweep.0.nx`, so that its field can
+ * show an error. It is undefined if the line sets no key.
  * @param {string} source
- * @param {number} line From 1.
+ * @param {number} lineNumber Counted from 1.
  */
-export function pathAt(source, line) {
-  const lines = source.split("\n").slice(0, line);
-  const headers = lines.flatMap((text) => /^\s*\[\[?\s*([\w.-]+)\s*\]/.exec(text)?.[1] ?? []);
-  const sweeps = headers.filter((header) => header === "sweep").length;
-  const table = headers.at(-1)?.replace(/^sweep\b/, `sweep.${sweeps - 1}`);
-  const key = /^\s*([\w.-]+)\s*=/.exec(lines.at(-1) ?? "")?.[1];
-  return key && [table, key].filter(Boolean).join(".");
+export function keyPathAtLine(source, lineNumber) {
+  const linesSoFar = source.split("\n").slice(0, lineNumber);
+  const key = KEY_AT_LINE_START.exec(linesSoFar.at(-1) ?? "")?.[1];
+  if (!key) return undefined;
+  const tableNames = linesSoFar.flatMap((line) => TABLE_HEADER.exec(line)?.[1] ?? []);
+  const sweepIndex = tableNames.filter((name) => name === "sweep").length - 1;
+  const tablePath = tableNames.at(-1)?.replace(/^sweep\b/, `sweep.${sweepIndex}`);
+  return tablePath ? `${tablePath}.${key}` : key;
 }

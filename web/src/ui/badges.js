@@ -2,36 +2,53 @@
 
 import { h } from "../core/dom.js";
 import { cautions } from "../model/axes.js";
-import { dateTime, relative } from "../model/format.js";
+import { count, dateTime, relativeTime } from "../model/format.js";
 import { icon } from "./icons.js";
 
-/** @type {Record<string, [tone: string, icon: import("./icons.js").Icon]>} */
+/** @typedef {{tone: string, iconName: import("./icons.js").Icon}} BadgeLook */
+
+/** @type {Record<string, BadgeLook>} */
 const LOOKS = {
-  queued: ["plain", "clock"],
-  running: ["busy", "spinner"],
-  paused: ["warn", "pause"],
-  passed: ["good", "check"],
-  failed: ["bad", "cross"],
-  cancelled: ["plain", "stop"],
-  undecided: ["warn", "question"],
-  faster: ["good", "up"],
-  slower: ["bad", "down"],
-  equivalent: ["plain", "equal"],
-  inconclusive: ["plain", "question"],
-  provisional: ["warn", "clock"],
-  confirmed: ["bad", "warning"],
-  acknowledged: ["busy", "check"],
-  accepted: ["good", "check"],
-  dismissed: ["plain", "cross"],
-  ok: ["good", "check"],
-  warning: ["warn", "warning"],
-  error: ["bad", "cross"],
+  queued: { tone: "plain", iconName: "clock" },
+  running: { tone: "busy", iconName: "spinner" },
+  paused: { tone: "warn", iconName: "pause" },
+  passed: { tone: "good", iconName: "check" },
+  failed: { tone: "bad", iconName: "cross" },
+  cancelled: { tone: "plain", iconName: "stop" },
+  undecided: { tone: "warn", iconName: "question" },
+  faster: { tone: "good", iconName: "up" },
+  slower: { tone: "bad", iconName: "down" },
+  equivalent: { tone: "plain", iconName: "equal" },
+  inconclusive: { tone: "plain", iconName: "question" },
+  provisional: { tone: "warn", iconName: "clock" },
+  confirmed: { tone: "bad", iconName: "warning" },
+  acknowledged: { tone: "busy", iconName: "check" },
+  accepted: { tone: "good", iconName: "check" },
+  dismissed: { tone: "plain", iconName: "cross" },
+  ok: { tone: "good", iconName: "check" },
+  warning: { tone: "warn", iconName: "warning" },
+  error: { tone: "bad", iconName: "cross" },
 };
 
-/** @param {string} state One that a later service adds is shown plainly. @param {string} [text] */
+/** @type {BadgeLook} */
+const UNKNOWN_STATE_LOOK = { tone: "plain", iconName: "question" };
+
+/**
+ * Draws a state. One that this page does not know, from a newer service, gets a plain look.
+ * @param {string} state
+ * @param {string} [text]
+ */
 export function badge(state, text = state) {
-  const [tone, name] = LOOKS[state] ?? ["plain", "question"];
-  return h(`span.badge.${tone}`, icon(name), text);
+  const { tone, iconName } = LOOKS[state] ?? UNKNOWN_STATE_LOOK;
+  return h(`span.badge.${tone}`, icon(iconName), text);
+}
+
+/**
+ * Draws how many launches were retried, or nothing if none was.
+ * @param {number} retries
+ */
+export function retryBadge(retries) {
+  return retries > 0 && badge("warning", count(retries, "retry", "retries"));
 }
 
 /** @param {Api["Gate"] | null | undefined} gate */
@@ -48,19 +65,30 @@ export function pointBadges(point) {
   ];
 }
 
-/** @param {Record<string, string>} labels @param {(label: string) => string} [link] */
-export function labelChips(labels, link) {
-  return Object.entries(labels).map(([key, value]) =>
-    h(link ? "a.chip" : "span.chip", { href: link?.(`${key}=${value}`) }, `${key}=${value}`),
-  );
+/**
+ * Draws each label as a chip. With `hrefOf`, the chips are links.
+ * @param {Record<string, string>} labels
+ * @param {(label: string) => string} [hrefOf]
+ */
+export function labelChips(labels, hrefOf) {
+  return Object.entries(labels).map(([key, value]) => {
+    const label = `${key}=${value}`;
+    return hrefOf ? h("a.chip", { href: hrefOf(label) }, label) : h("span.chip", label);
+  });
 }
 
-/** @param {string} moment */
-export function when(moment) {
-  return h("time", { datetime: moment, title: dateTime(moment) }, relative(moment));
+/**
+ * Draws a moment as seen from now, with its date and time as a tooltip.
+ * @param {string} moment
+ */
+export function timeAgo(moment) {
+  return h("time", { datetime: moment, title: dateTime(moment) }, relativeTime(moment));
 }
 
-/** A share of a whole, as a bar. Its figure stands beside it. @param {number} share */
+/**
+ * Draws a share of a whole as a bar. The bar has no text, so callers put the number beside it.
+ * @param {number} share
+ */
 export function meter(share) {
   return h("span.meter", h("span", { style: `width: ${100 * Math.min(1, share)}%` }));
 }

@@ -1,140 +1,95 @@
-// Buttons and choices. A choice lives in the address, under the name that it is given.
+// Controls that choose what a view shows. Each keeps its choice under a key of the address's query.
 
-import { h, typed } from "../core/dom.js";
-import { amend, choose, hrefWith, route } from "../core/router.js";
-import { act } from "./feedback.js";
-import { icon } from "./icons.js";
+import { controlValue, h } from "../core/dom.js";
+import { hrefWith, pushQuery, replaceQuery, route } from "../core/router.js";
+import { linkButton } from "./buttons.js";
 
-/** Milliseconds without a key before a search is sent. */
+/** Milliseconds after the last keystroke before a search is sent. */
 const TYPING_PAUSE = 200;
 
-/** @typedef {string | [value: string | number, text: string]} Option */
-/** @typedef {{icon?: import("./icons.js").Icon, look?: string, label?: string, disabled?: boolean}} Look */
-
 /**
- * It takes no second click until its work is done.
- * @param {string} text
- * @param {() => unknown} work
- * @param {Look} [options]
+ * One choice of a control. A lone string is both its value and its text.
+ * @typedef {string | [value: string | number, text: string]} Option
  */
-export function button(text, work, { icon: name, look, label, disabled } = {}) {
-  const onclick = async (/** @type {Event} */ event) => {
-    const element = /** @type {Element} */ (event.currentTarget);
-    if (element.ariaBusy) return;
-    element.ariaBusy = "true";
-    await act(work);
-    element.ariaBusy = null;
-  };
-  return h(
-    `button.button${look ? `.${look}` : ""}`,
-    {
-      type: "button",
-      key: label ?? text,
-      onclick,
-      disabled,
-      "aria-label": label,
-      title: text ? null : label,
-    },
-    name && icon(name),
-    text,
-  );
-}
 
-/** @param {string} text @param {string} href @param {Look} [options] */
-export function linkButton(text, href, { icon: name, look } = {}) {
-  return h(`a.button${look ? `.${look}` : ""}`, { href }, name && icon(name), text);
-}
-
-/** @param {string} text @param {(file: File) => unknown} use @param {string} [accept] */
-export function fileButton(text, use, accept) {
-  const onchange = async (/** @type {Event} */ event) => {
-    const input = /** @type {HTMLInputElement} */ (event.target);
-    const file = input.files?.[0];
-    if (file) await act(() => use(file));
-    input.value = "";
-  };
-  return h(
-    "label.button",
-    icon("upload"),
-    text,
-    h("input.unseen", { type: "file", accept, onchange }),
-  );
-}
-
-/** @param {string} text @param {Child[]} items @param {import("./icons.js").Icon} [name] */
-export function menu(text, items, name) {
-  const close = (/** @type {Event} */ event) => {
-    const own = /** @type {Element} */ (event.currentTarget).closest("details");
-    own?.removeAttribute("open");
-    own?.querySelector("summary")?.focus();
-  };
-  const onkeydown = (/** @type {KeyboardEvent} */ event) => event.key === "Escape" && close(event);
-  return h(
-    "details.menu",
-    { key: text, onkeydown },
-    h("summary.button", name && icon(name), text, icon("chevron")),
-    h("div.menu-items", { onclick: close }, items),
-  );
-}
-
-/** @param {Event} click */
-export function closeOtherMenus({ target }) {
-  for (const open of document.querySelectorAll(".menu[open]")) {
-    if (!open.contains(/** @type {Node} */ (target))) open.removeAttribute("open");
-  }
-}
-
-/** @param {Option} option @returns {[string, string]} */
-function spelled(option) {
-  return typeof option === "string" ? [option, option] : [String(option[0]), option[1]];
-}
-
-/** @param {Option[]} all */
-export function options(all) {
-  return all.map(spelled).map(([value, text]) => h("option", { value }, text));
+/** @param {Option} option */
+function valueAndText(option) {
+  if (typeof option === "string") return { value: option, text: option };
+  const [value, text] = option;
+  return { value: String(value), text };
 }
 
 /**
+ * Draws the `option` elements of a `select`.
+ * @param {Option[]} options
+ */
+export function selectOptions(options) {
+  return options.map(valueAndText).map(({ value, text }) => h("option", { value }, text));
+}
+
+/**
+ * Draws a drop-down list.
  * @param {string} label
- * @param {string} name
- * @param {Option[]} all
- * @param {string | number} [value] What is in force, where that is not what the address says.
- * @param {Query} [also] What else changes with it.
+ * @param {string} queryKey
+ * @param {Option[]} options
+ * @param {string | number} [chosenValue] By default, the value in the address.
+ * @param {Query} [otherChanges] What else a new choice changes in the query.
  */
-export function picker(label, name, all, value = route().query[name] ?? "", also = {}) {
-  const onchange = (/** @type {Event} */ event) => choose({ ...also, [name]: typed(event) });
+export function picker(
+  label,
+  queryKey,
+  options,
+  chosenValue = route().query[queryKey] ?? "",
+  otherChanges = {},
+) {
+  const onchange = (/** @type {Event} */ event) =>
+    pushQuery({ ...otherChanges, [queryKey]: controlValue(event) });
+  const attributes = { "aria-label": label, value: String(chosenValue), onchange };
   return h(
     "label.control",
-    { key: name },
+    { key: queryKey },
     h("span", label),
-    h("select", { "aria-label": label, value: String(value), onchange }, options(all)),
+    h("select", attributes, selectOptions(options)),
   );
 }
 
-/** A few choices side by side. @param {string} label @param {string} name @param {Option[]} all @param {string} value @param {Query} [also] */
-export function switcher(label, name, all, value, also = {}) {
-  const choices = all
-    .map(spelled)
-    .map(([own, text]) =>
-      h("a", { href: hrefWith({ ...also, [name]: own }), "aria-current": own === value }, text),
-    );
+/**
+ * Draws a few choices side by side, as links.
+ * @param {string} label
+ * @param {string} queryKey
+ * @param {Option[]} options
+ * @param {string} chosenValue
+ * @param {Query} [otherChanges] What else a new choice changes in the query.
+ */
+export function switcher(label, queryKey, options, chosenValue, otherChanges = {}) {
+  const choiceLinks = options.map(valueAndText).map(({ value, text }) => {
+    const href = hrefWith({ ...otherChanges, [queryKey]: value });
+    return h("a", { href, "aria-current": value === chosenValue }, text);
+  });
   return h(
     "div.control",
-    { key: name, role: "group", "aria-label": label },
+    { key: queryKey, role: "group", "aria-label": label },
     h("span", label),
-    h("div.switcher", choices),
+    h("div.switcher", choiceLinks),
   );
 }
 
-let typing = 0;
+let typingTimer = 0;
 
-/** @param {string} placeholder @param {Query} [also] */
-export function searchBox(placeholder, also = {}) {
+/**
+ * Draws a search field, which writes its text to the query's `search` once the typing pauses.
+ * @param {string} placeholder
+ * @param {Query} [otherChanges] What else a new search changes in the query.
+ */
+export function searchBox(placeholder, otherChanges = {}) {
   const { path, query } = route();
   const oninput = (/** @type {Event} */ event) => {
-    const search = typed(event);
-    clearTimeout(typing);
-    typing = setTimeout(() => route().path === path && amend({ ...also, search }), TYPING_PAUSE);
+    const search = controlValue(event);
+    clearTimeout(typingTimer);
+    typingTimer = setTimeout(() => {
+      const isStillOnPage = route().path === path;
+      if (isStillOnPage) replaceQuery({ ...otherChanges, search });
+    }, TYPING_PAUSE);
   };
   return h(
     "label.control.grow",
@@ -143,18 +98,28 @@ export function searchBox(placeholder, also = {}) {
   );
 }
 
-/** Links through a list that the service pages. @param {string} name @param {number | null | undefined} next */
-export function morePages(name, next) {
-  const isFirst = !route().query[name];
-  if (isFirst && next == null) return null;
+/**
+ * Draws the links through a list that the service sends a page at a time. A list of one page gets
+ * none.
+ * @param {string} cursorKey The key of the query that says where a page starts.
+ * @param {number | null | undefined} nextCursor
+ */
+export function morePages(cursorKey, nextCursor) {
+  const isFirstPage = !route().query[cursorKey];
+  const isLastPage = nextCursor == null;
+  if (isFirstPage && isLastPage) return null;
   return h(
     "div.pager",
-    !isFirst && linkButton("First page", hrefWith({ [name]: null })),
-    next != null && linkButton("Next page", hrefWith({ [name]: next })),
+    !isFirstPage && linkButton("First page", hrefWith({ [cursorKey]: null })),
+    !isLastPage && linkButton("Next page", hrefWith({ [cursorKey]: nextCursor })),
   );
 }
 
-/** The number under a name in the address. @param {string} name */
-export function chosenNumber(name) {
-  return Number(route().query[name]) || undefined;
+/**
+ * Returns the number under a key of the query. It is undefined if the value is missing, zero or not
+ * a number.
+ * @param {string} queryKey
+ */
+export function chosenNumber(queryKey) {
+  return Number(route().query[queryKey]) || undefined;
 }

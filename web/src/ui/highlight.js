@@ -1,32 +1,57 @@
-// TOML in colours, a line to an element, with the place of an error marked.
+// Draws TOML in colours, with the place of an error marked.
 
 import { h } from "../core/dom.js";
 
-/** Longer text is left plain, so that typing stays quick. */
-const MOST_COLOURED = 50_000;
+/** A text with more characters is left plain, so that typing stays quick. */
+const LONGEST_COLOURED_TEXT = 50_000;
 
-const TOKEN =
-  /(?<comment>#.*)|(?<table>^\s*\[\[?[\w."' -]+\]\]?\s*(?=#|$))|(?<string>"(?:[^"\\]|\\.)*"|'[^']*')|(?<key>[\w.-]+(?=\s*=))|(?<number>[\w.+-]+)|[^#"'\w]+|./g;
+/** The first pattern that matches wins. A group's name is the colour's name in the style sheet. */
+const TOKEN_PATTERNS = [
+  /(?<comment>#.*)/,
+  /(?<table>^\s*\[\[?[\w."' -]+\]\]?\s*(?=#|$))/,
+  /(?<string>"(?:[^"\\]|\\.)*"|'[^']*')/,
+  /(?<key>[\w.-]+(?=\s*=))/,
+  /(?<number>[\w.+-]+)/,
+  // Spaces and punctuation get no colour.
+  /[^#"'\w]+|./,
+];
+const TOKEN = new RegExp(TOKEN_PATTERNS.map(({ source }) => source).join("|"), "g");
 
-/** @param {string} source @param {Partial<Api["Problem"]>} [problem] */
+/**
+ * Draws TOML as one element for each line. If a problem names a line, its place is marked.
+ * @param {string} source
+ * @param {Partial<Api["Problem"]>} [problem]
+ */
 export function highlight(source, problem) {
-  const colour = source.length > MOST_COLOURED ? String : tokens;
-  return source.split("\n").map((text, index) => {
-    if (problem?.line !== index + 1) return h("span.line", colour(text), "\n");
-    const characters = [...text];
-    const start = (problem.column ?? 1) - 1;
-    const end = start + (problem.length || characters.length);
-    const part = (/** @type {number} */ from, /** @type {number} */ to) =>
-      characters.slice(from, to).join("");
-    const marked = h("mark", part(start, end));
-    return h("span.line.faulty", colour(part(0, start)), marked, colour(part(end, Infinity)), "\n");
+  const drawText = source.length > LONGEST_COLOURED_TEXT ? String : colouredTokens;
+  return source.split("\n").map((line, index) => {
+    if (problem?.line === index + 1) return faultyLine(line, problem, drawText);
+    return h("span.line", drawText(line), "\n");
   });
 }
 
+/**
+ * Draws a line with a problem's place marked. Without a length, the mark runs to the line's end.
+ * @param {string} line
+ * @param {Partial<Api["Problem"]>} problem
+ * @param {(text: string) => Child} drawText
+ */
+function faultyLine(line, problem, drawText) {
+  const characters = [...line];
+  const start = (problem.column ?? 1) - 1;
+  const end = start + (problem.length || characters.length);
+  const before = characters.slice(0, start).join("");
+  const fault = characters.slice(start, end).join("");
+  const after = characters.slice(end).join("");
+  return h("span.line.faulty", drawText(before), h("mark", fault), drawText(after), "\n");
+}
+
 /** @param {string} line */
-function tokens(line) {
+function colouredTokens(line) {
   return [...line.matchAll(TOKEN)].map((match) => {
-    const kind = Object.entries(match.groups ?? {}).find(([, text]) => text)?.[0];
-    return kind ? h(`span.toml-${kind}`, match[0]) : match[0];
+    const [token] = match;
+    const groups = match.groups ?? {};
+    const kind = Object.keys(groups).find((name) => groups[name]);
+    return kind ? h(`span.toml-${kind}`, token) : token;
   });
 }

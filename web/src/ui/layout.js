@@ -1,19 +1,21 @@
 // The parts that every view is made of.
 
 import { Problem } from "../core/api.js";
-import { h } from "../core/dom.js";
-import { Pending, refresh } from "../core/resources.js";
+import { h, withClass } from "../core/dom.js";
+import { Pending, refreshAll } from "../core/resources.js";
 import { MISSING } from "../model/format.js";
-import { button, linkButton } from "./controls.js";
-import { explain, tell } from "./feedback.js";
+import { button, linkButton } from "./buttons.js";
+import { showMessage } from "./messages.js";
+import { problemText } from "./prose.js";
 
 const NOT_FOUND = 404;
 
 /**
- * Draws what needs resources. While they load, what it showed before stays in place.
+ * Draws content that needs resources. While they load, what the section showed before stays in
+ * place. If one fails, the section shows the problem.
  * @param {() => Child} content
- * @param {string} [key] Another key starts from nothing.
- * @param {string} [failedTitle] Heads the page when the content, which has its own title, fails.
+ * @param {string} [key] When the key changes, the old content is not kept.
+ * @param {string} [failedTitle] The page's title if the content, which draws the usual one, fails.
  */
 export function section(content, key, failedTitle) {
   try {
@@ -25,36 +27,40 @@ export function section(content, key, failedTitle) {
     }
     if (!(error instanceof Problem)) reportError(error);
     const header = failedTitle && pageHeader(failedTitle);
-    return h("div.stack", { key }, header, failure(Problem.from(error)));
+    return h("div.stack", { key }, header, problemCard(Problem.from(error)));
   }
 }
 
-/** @param {Problem} problem */
-function failure(problem) {
-  const isGone = problem.found.status === NOT_FOUND;
+/**
+ * Draws a problem in place of the content, with a way to go on.
+ * @param {Problem} problem
+ */
+function problemCard(problem) {
+  const isGone = problem.details.status === NOT_FOUND;
   return h(
     "div.card.empty",
     { role: "alert" },
-    h("p", explain(problem)),
+    h("p", problemText(problem)),
     isGone
       ? linkButton("See all experiments", "#/")
-      : button("Try again", refresh, { icon: "again" }),
+      : button("Try again", refreshAll, { icon: "again" }),
   );
 }
 
 /**
- * It also names the browser's tab.
+ * Draws a page's title with its breadcrumbs and actions, and names the browser's tab.
  * @param {string} title
- * @param {{trail?: [text: string, href: string][], beside?: Child, below?: Child, actions?: Child}} [parts]
+ * @param {{trail?: [text: string, href: string][], beside?: Child, below?: Child, actions?: Child}}
+ *   [parts]
  */
 export function pageHeader(title, { trail, beside, below, actions } = {}) {
   document.title = `${title} · ranksweep`;
-  const steps = trail?.map(([text, href]) => h("a", { href }, text));
+  const trailLinks = trail?.map(([text, href]) => h("a", { href }, text));
   return h(
     "div.page-header",
     h(
       "div.page-title",
-      steps && h("nav.trail", { "aria-label": "Breadcrumbs" }, steps),
+      trailLinks && h("nav.trail", { "aria-label": "Breadcrumbs" }, trailLinks),
       h("div.row", h("h1", title), beside),
       below && h("div.row.muted", below),
     ),
@@ -62,37 +68,68 @@ export function pageHeader(title, { trail, beside, below, actions } = {}) {
   );
 }
 
-/** @param {string} title @param {Child} content @param {Child} [aside] */
+/**
+ * Draws a card. `aside` stands at the right of its title.
+ * @param {string} title
+ * @param {Child} content
+ * @param {Child} [aside]
+ */
 export function card(title, content, aside) {
   return h("section.card", { key: title }, h("div.card-header", h("h2", title), aside), content);
 }
 
-/** @param {string} title @param {Child} advice @param {Child} [action] */
-export function empty(title, advice, action) {
+/**
+ * Says that there is nothing to show, and what the user can do about it.
+ * @param {string} title
+ * @param {Child} advice
+ * @param {Child} [action]
+ */
+export function emptyState(title, advice, action) {
   return h("div.empty", h("p", h("strong", title), h("span.help", advice)), action);
 }
 
-/** Names with their values. @param {[string, Child][]} entries */
-export function facts(entries) {
-  const pair = (/** @type {[string, Child]} */ [name, value]) =>
-    h("div", h("dt", name), h("dd", value ?? MISSING));
-  return h("dl.facts", entries.map(pair));
+/**
+ * Draws names with their values. A missing value is shown as a dash.
+ * @param {[name: string, value: Child][]} entries
+ */
+export function factList(entries) {
+  const rows = entries.map(([name, value]) => h("div", h("dt", name), h("dd", value ?? MISSING)));
+  return h("dl.facts", rows);
 }
 
-/** @param {string} name @param {Child} value @param {Child} [remark] */
+/**
+ * Draws the card that gives a view's conclusion.
+ * @param {{isBad: boolean}} look
+ * @param {...Child} content
+ */
+export function answerCard({ isBad }, ...content) {
+  return h(withClass("section.card.answer", isBad && "bad"), { "aria-label": "Answer" }, content);
+}
+
+/**
+ * Draws one large value with its name.
+ * @param {string} name
+ * @param {Child} value
+ * @param {Child} [remark]
+ */
 export function tile(name, value, remark) {
   return h("div.tile", h("span.tile-name", name), h("strong", value), h("span.muted", remark));
 }
 
-/** Text to be copied. @param {string} label @param {string} text @param {Child} [shown] */
-export function codeBlock(label, text, shown = text) {
+/**
+ * Draws text with a button that copies it. `content` is how the text is shown, such as in colours.
+ * @param {string} label
+ * @param {string} text
+ * @param {Child} [content]
+ */
+export function codeBlock(label, text, content = text) {
   const copy = async () => {
     await navigator.clipboard.writeText(text);
-    tell("Copied.");
+    showMessage("Copied.");
   };
   return h(
     "div.code",
-    h("pre", { tabindex: 0, role: "group", "aria-label": label }, shown),
+    h("pre", { tabindex: 0, role: "group", "aria-label": label }, content),
     // Browsers offer the clipboard only on HTTPS and on localhost.
     isSecureContext && button("", copy, { icon: "copy", look: "quiet", label: `Copy ${label}` }),
   );

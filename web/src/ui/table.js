@@ -1,9 +1,10 @@
 // Tables. A long one is drawn a page at a time, and its order and page are in the address.
 
-import { h } from "../core/dom.js";
+import { h, withClass } from "../core/dom.js";
 import { hrefWith, route } from "../core/router.js";
 import { MISSING } from "../model/format.js";
-import { chosenNumber, linkButton } from "./controls.js";
+import { linkButton } from "./buttons.js";
+import { chosenNumber } from "./controls.js";
 import { icon } from "./icons.js";
 
 /**
@@ -11,108 +12,153 @@ import { icon } from "./icons.js";
  * @typedef {object} Column
  * @property {string} title
  * @property {(row: Row) => Child} cell
- * @property {(row: Row) => unknown} [sort] Rows without a value come last either way.
- * @property {"number" | "wide" | "end"} [look]
+ * @property {(row: Row) => unknown} [sort] Gives the value to sort a row by.
+ * @property {"number" | "wide" | "end"} [look] `end` is for buttons, and hides the title.
+ */
+
+/**
+ * A table's columns. One that does not apply may be given as false or undefined.
+ * @template Row
+ * @typedef {(Column<Row> | false | undefined)[]} Columns
  */
 
 const PAGE_ROWS = 50;
 const collator = new Intl.Collator("en", { numeric: true });
 
-/** @template Row @param {string} label @param {(Column<Row> | false | undefined)[]} given @param {Row[]} rows */
-export function table(label, given, rows) {
-  const columns = given.filter((column) => !!column);
-  const classOf = (/** @type {Column<Row>} */ { look }) => (look ? `.${look}` : "");
-  const head = columns.map((column) => {
-    const order = column.sort && orderOf(column.title);
-    return h(
-      `th${classOf(column)}`,
-      { scope: "col", "aria-sort": order },
-      column.sort
-        ? sortLink(column.title)
-        : h(column.look === "end" ? "span.unseen" : "span", column.title),
-    );
-  });
-  const line = (/** @type {Row} */ row) =>
-    h(
-      "tr",
-      columns.map((column) =>
-        h(`td${classOf(column)}`, { "data-title": column.title }, column.cell(row)),
-      ),
-    );
+/**
+ * Draws a table with all of its rows, in the order given.
+ * @template Row
+ * @param {string} label Names the table for screen readers.
+ * @param {Columns<Row>} columns
+ * @param {Row[]} rows
+ */
+export function table(label, columns, rows) {
+  const shownColumns = columns.filter((column) => !!column);
+  const head = h("thead", h("tr", shownColumns.map(headerCell)));
+  const bodyRows = rows.map((row) => bodyRow(shownColumns, row));
   return h(
     "div.table",
     { tabindex: 0, role: "group", "aria-label": label },
-    h("table", h("thead", h("tr", head)), h("tbody", rows.map(line))),
+    h("table", head, h("tbody", bodyRows)),
   );
 }
 
-/** @param {string} title */
-function orderOf(title) {
-  const { sort, order } = route().query;
-  if (sort !== title) return undefined;
-  return order === "descending" ? order : "ascending";
+/**
+ * @template Row
+ * @param {Column<Row>} column
+ */
+function headerCell({ title, sort, look }) {
+  const plainTitle = h(look === "end" ? "span.unseen" : "span", title);
+  const attributes = { scope: "col", "aria-sort": sort && sortOrderOf(title) };
+  return h(withClass("th", look), attributes, sort ? sortLink(title) : plainTitle);
 }
 
-/** @param {string} title */
-function sortLink(title) {
-  const order = orderOf(title);
+/**
+ * @template Row
+ * @param {Column<Row>[]} columns
+ * @param {Row} row
+ */
+function bodyRow(columns, row) {
+  const cells = columns.map(({ title, cell, look }) =>
+    h(withClass("td", look), { "data-title": title }, cell(row)),
+  );
+  return h("tr", cells);
+}
+
+/**
+ * Returns the order in which the address sorts by a column, or undefined if it does not.
+ * @param {string} columnTitle
+ */
+function sortOrderOf(columnTitle) {
+  const { sort, order } = route().query;
+  if (sort !== columnTitle) return undefined;
+  return order === "descending" ? "descending" : "ascending";
+}
+
+/**
+ * Draws a column's title as a link that sorts by the column, or turns its order round.
+ * @param {string} columnTitle
+ */
+function sortLink(columnTitle) {
+  const order = sortOrderOf(columnTitle);
+  const isAscending = order === "ascending";
   const href = hrefWith({
-    sort: title,
-    order: order === "ascending" ? "descending" : null,
+    sort: columnTitle,
+    order: isAscending ? "descending" : null,
     page: null,
   });
-  return h("a", { href }, title, order && icon(order === "ascending" ? "up" : "down"));
+  return h("a", { href }, columnTitle, order && icon(isAscending ? "up" : "down"));
 }
 
-/** A view has one at most. @template Row @param {string} label @param {(Column<Row> | false | undefined)[]} columns @param {Row[]} rows */
+/**
+ * Draws one page of a table, sorted as the address asks. A view can have only one such table,
+ * because the address holds one order and one page.
+ * @template Row
+ * @param {string} label
+ * @param {Columns<Row>} columns
+ * @param {Row[]} rows
+ */
 export function longTable(label, columns, rows) {
-  const page = pageOf(
-    sorted(
-      columns.filter((column) => !!column),
-      rows,
-    ),
-    PAGE_ROWS,
-  );
-  return [table(label, columns, page.rows), page.pager];
+  const shownColumns = columns.filter((column) => !!column);
+  const page = currentPage(sortedRows(shownColumns, rows), PAGE_ROWS);
+  return [table(label, shownColumns, page.rows), page.pager];
 }
 
-/** @template Row @param {Column<Row>[]} columns @param {Row[]} rows */
-function sorted(columns, rows) {
-  const column = columns.find(({ title, sort }) => sort && orderOf(title));
+/**
+ * Sorts rows as the address asks. Rows without a value come last in either order.
+ * @template Row
+ * @param {Column<Row>[]} columns
+ * @param {Row[]} rows
+ */
+function sortedRows(columns, rows) {
+  const column = columns.find(({ title, sort }) => sort && sortOrderOf(title));
   if (!column?.sort) return rows;
-  const { sort } = column;
-  const sign = orderOf(column.title) === "ascending" ? 1 : -1;
-  return rows.toSorted((first, second) => {
-    const [a, b] = [sort(first), sort(second)];
-    if (a == null || b == null) return Number(a == null) - Number(b == null);
-    const areNumbers = typeof a === "number" && typeof b === "number";
-    return sign * (areNumbers ? a - b : collator.compare(String(a), String(b)));
+  const sortValueOf = column.sort;
+  const sign = sortOrderOf(column.title) === "ascending" ? 1 : -1;
+  return rows.toSorted((firstRow, secondRow) => {
+    const first = sortValueOf(firstRow);
+    const second = sortValueOf(secondRow);
+    if (first == null || second == null) return Number(first == null) - Number(second == null);
+    if (typeof first === "number" && typeof second === "number") return sign * (first - second);
+    return sign * collator.compare(String(first), String(second));
   });
 }
 
-/** @template Row @param {Row[]} all @param {number} size */
-export function pageOf(all, size) {
-  const pages = Math.ceil(all.length / size);
-  const page = Math.max(1, Math.min(chosenNumber("page") ?? 1, pages));
-  const start = (page - 1) * size;
-  const rows = all.slice(start, start + size);
+/**
+ * Returns the rows of the page that the address asks for, and a pager if there are other pages.
+ * @template Row
+ * @param {Row[]} allRows
+ * @param {number} rowsPerPage
+ */
+export function currentPage(allRows, rowsPerPage) {
+  const pageCount = Math.ceil(allRows.length / rowsPerPage);
+  const pageNumber = Math.max(1, Math.min(chosenNumber("page") ?? 1, pageCount));
+  const start = (pageNumber - 1) * rowsPerPage;
+  const rows = allRows.slice(start, start + rowsPerPage);
+  const total = allRows.length.toLocaleString("en");
   const pager = h(
     "div.pager",
-    h("span.muted", `${start + 1}–${start + rows.length} of ${all.length.toLocaleString("en")}`),
-    page > 1 && linkButton("Previous", hrefWith({ page: page - 1 })),
-    page < pages && linkButton("Next", hrefWith({ page: page + 1 })),
+    h("span.muted", `${start + 1}–${start + rows.length} of ${total}`),
+    pageNumber > 1 && linkButton("Previous", hrefWith({ page: pageNumber - 1 })),
+    pageNumber < pageCount && linkButton("Next", hrefWith({ page: pageNumber + 1 })),
   );
-  return { rows, pager: pages > 1 && pager };
+  return { rows, pager: pageCount > 1 && pager };
 }
 
-/** @param {Api["Difference"][]} differences @param {[string, string]} sides */
-export function differenceTable(differences, [before, after]) {
+/**
+ * Draws what differs between two experiments, side by side.
+ * @param {Api["Difference"][]} differences
+ * @param {string} baselineTitle
+ * @param {string} candidateTitle
+ */
+export function differenceTable(differences, baselineTitle, candidateTitle) {
+  const codeCell = (/** @type {string | null | undefined} */ value) => h("code", value ?? MISSING);
   return table(
     "Differences",
     [
-      { title: "What", cell: (row) => row.name },
-      { title: before, look: "wide", cell: (row) => h("code", row.baseline ?? MISSING) },
-      { title: after, look: "wide", cell: (row) => h("code", row.candidate ?? MISSING) },
+      { title: "What", cell: ({ name }) => name },
+      { title: baselineTitle, look: "wide", cell: ({ baseline }) => codeCell(baseline) },
+      { title: candidateTitle, look: "wide", cell: ({ candidate }) => codeCell(candidate) },
     ],
     differences,
   );

@@ -1,129 +1,170 @@
-// Any two experiments, or two variants.
+// Compares any two experiments, or two variants of one.
 
 import { download } from "../core/api.js";
-import { h, typed } from "../core/dom.js";
+import { controlValue, h } from "../core/dom.js";
 import { resource } from "../core/resources.js";
-import { choose, hrefWith, route } from "../core/router.js";
+import { hrefWith, pushQuery, route } from "../core/router.js";
 import { dateTime } from "../model/format.js";
-import { present } from "../model/results.js";
+import { withoutMissing } from "../model/results.js";
 import { gateBadge } from "../ui/badges.js";
-import { chosenNumber, linkButton, picker } from "../ui/controls.js";
-import { prose } from "../ui/feedback.js";
-import { empty, pageHeader, section } from "../ui/layout.js";
+import { linkButton } from "../ui/buttons.js";
+import { chosenNumber, picker } from "../ui/controls.js";
+import { downloadMenu } from "../ui/downloads.js";
+import { answerCard, emptyState, pageHeader, section } from "../ui/layout.js";
+import { prose } from "../ui/prose.js";
 import { comparisonCards } from "./comparisons.js";
-import { downloadMenu } from "./experiment/actions.js";
 
-/** The newest experiments that a side offers. A search reaches the others. */
+/** Each side offers this many of the newest experiments. A search reaches the others. */
 const MOST_OFFERED = 200;
 
+/** @typedef {Params<Paths["/compare"]["get"]>} CompareParams */
+
 export function compareView() {
+  const baseline = chosenNumber("baseline");
+  const candidate = chosenNumber("candidate");
+  const choices = h(
+    "div.controls",
+    sidePickers("Baseline", baseline),
+    sidePickers("Candidate", candidate),
+    otherControls(candidate),
+  );
+  const choicesCard = h("section.card", { "aria-label": "Sides" }, choices);
+  if (!baseline || !candidate) return [pageHeader("Compare"), choicesCard, invitation(candidate)];
+
   const { baseline_variant, candidate_variant, metric, fail_if_slower } = route().query;
-  const [baseline, candidate] = [chosenNumber("baseline"), chosenNumber("candidate")];
-  const params =
-    baseline && candidate
-      ? { baseline, candidate, baseline_variant, candidate_variant, metric, fail_if_slower }
-      : undefined;
-  const swapped = hrefWith({
-    baseline: candidate,
-    candidate: baseline,
-    baseline_variant: candidate_variant,
-    candidate_variant: baseline_variant,
-  });
-  const save = (/** @type {string} */ file, /** @type {Api["Format"]} */ format) =>
-    params && download(file, "get", "/compare", { ...params, format });
-  const advice = "Or choose one experiment on both sides, and two of its variants.";
-  return [
-    pageHeader("Compare", {
-      actions: params && [
-        linkButton("Swap sides", swapped, { icon: "compare" }),
-        downloadMenu(`compare-${baseline}-${candidate}`, save),
-      ],
-    }),
-    h(
-      "section.card",
-      { "aria-label": "Sides" },
-      h("div.controls", side("Baseline", baseline), side("Candidate", candidate), rules(candidate)),
-    ),
-    params
-      ? section(() => outcome(resource("/compare", params).need()))
-      : h(
-          "div.card",
-          empty("Choose a baseline and a candidate.", advice, candidate && previousRun(candidate)),
-        ),
-  ];
-}
-
-/** Offers the last experiment of the same name as the baseline. @param {number} id */
-function previousRun(id) {
-  const { name } = resource("/experiments/{id}", { id }).data ?? {};
-  const earlier = name ? resource("/experiments", { search: name, before: id }).data : undefined;
-  const found = earlier?.experiments.find((own) => own.name === name);
-  return (
-    found &&
-    linkButton(`Take #${found.id}, its previous run`, hrefWith({ baseline: found.id }), {
-      look: "primary",
-    })
-  );
-}
-
-/** @param {string} title @param {number | undefined} id */
-function side(title, id) {
-  const name = title.toLowerCase();
-  const search = route().query.search;
-  const listed = resource("/experiments", { search, limit: MOST_OFFERED }).data?.experiments ?? [];
-  const report = id ? resource("/experiments/{id}/report", { id }).data : undefined;
-  const offered = report && !listed.some((own) => own.id === id) ? [report, ...listed] : listed;
-  /** @type {import("../ui/controls.js").Option[]} */
-  const options = offered.map((own) => {
-    const labels = Object.values(own.labels).slice(0, 2);
-    return [own.id, [`#${own.id} ${own.name}`, ...labels, dateTime(own.submitted_at)].join(" · ")];
-  });
-  const variants = [...new Set(present(report?.points.map(({ variant }) => variant) ?? []))];
-  return h(
-    "div.side",
-    { key: name },
-    picker(title, name, [["", "Choose an experiment"], ...options], id ?? "", {
-      [`${name}_variant`]: null,
-      page: null,
-    }),
-    variants.length > 0 &&
-      picker(`${title} variant`, `${name}_variant`, [["", "all"], ...variants]),
-  );
-}
-
-/** @param {number | undefined} candidate */
-function rules(candidate) {
-  const report = candidate
-    ? resource("/experiments/{id}/report", { id: candidate }).data
-    : undefined;
-  const metrics = new Set(
-    report?.kernels.flatMap((kernel) => kernel.metrics.map(({ name }) => name)),
-  );
-  /** @param {string} label @param {string} name @param {string} placeholder */
-  const input = (label, name, placeholder) => {
-    const onchange = (/** @type {Event} */ event) => choose({ [name]: typed(event).trim() });
-    return h(
-      "label.control",
-      h("span", label),
-      h("input", { size: 12, placeholder, value: route().query[name] ?? "", onchange }),
-    );
+  const params = {
+    baseline,
+    candidate,
+    baseline_variant,
+    candidate_variant,
+    metric,
+    fail_if_slower,
   };
   return [
-    picker("Metric", "metric", [["", "primary"], ...metrics]),
-    input("Fail if slower by", "fail_if_slower", "such as 5%"),
-    input("Search the lists", "search", "name or label"),
+    pageHeader("Compare", { actions: comparisonActions(params) }),
+    choicesCard,
+    section(() => comparisonResult(resource("/compare", params).need())),
   ];
+}
+
+/** @param {CompareParams} params */
+function comparisonActions(params) {
+  const swappedHref = hrefWith({
+    baseline: params.candidate,
+    candidate: params.baseline,
+    baseline_variant: params.candidate_variant,
+    candidate_variant: params.baseline_variant,
+  });
+  return [
+    linkButton("Swap sides", swappedHref, { icon: "compare" }),
+    downloadMenu(`compare-${params.baseline}-${params.candidate}`, (fileName, format) =>
+      download(fileName, "get", "/compare", { ...params, format }),
+    ),
+  ];
+}
+
+/**
+ * Asks the user to choose the sides that are still missing.
+ * @param {number | undefined} candidateId
+ */
+function invitation(candidateId) {
+  const advice = "Or choose one experiment on both sides, and two of its variants.";
+  const suggestion = candidateId && previousExperimentButton(candidateId);
+  return h("div.card", emptyState("Choose a baseline and a candidate.", advice, suggestion));
+}
+
+/**
+ * Offers the latest earlier experiment of the same name as the baseline, if there is one.
+ * @param {number} candidateId
+ */
+function previousExperimentButton(candidateId) {
+  const name = resource("/experiments/{id}", { id: candidateId }).data?.name;
+  if (!name) return null;
+  const earlierPage = resource("/experiments", { search: name, before: candidateId }).data;
+  const previous = earlierPage?.experiments.find((experiment) => experiment.name === name);
+  if (!previous) return null;
+  const text = `Take #${previous.id}, its previous run`;
+  return linkButton(text, hrefWith({ baseline: previous.id }), { look: "primary" });
+}
+
+/**
+ * Returns an experiment's report, or undefined if none is chosen or it has not arrived.
+ * @param {number | undefined} id
+ */
+function loadedReport(id) {
+  return id ? resource("/experiments/{id}/report", { id }).data : undefined;
+}
+
+/**
+ * Draws the pickers for one side's experiment and variant.
+ * @param {"Baseline" | "Candidate"} title
+ * @param {number | undefined} chosenId
+ */
+function sidePickers(title, chosenId) {
+  const experimentKey = title.toLowerCase();
+  const variantKey = `${experimentKey}_variant`;
+  const { search } = route().query;
+  const newest = resource("/experiments", { search, limit: MOST_OFFERED }).data?.experiments ?? [];
+  const chosenReport = loadedReport(chosenId);
+  const isChosenListed = newest.some(({ id }) => id === chosenId);
+  const offered = chosenReport && !isChosenListed ? [chosenReport, ...newest] : newest;
+  /** @type {import("../ui/controls.js").Option[]} */
+  const options = [["", "Choose an experiment"], ...offered.map(experimentOption)];
+  const variants = new Set(
+    withoutMissing(chosenReport?.points.map(({ variant }) => variant) ?? []),
+  );
+  return h(
+    "div.side",
+    { key: experimentKey },
+    picker(title, experimentKey, options, chosenId ?? "", { [variantKey]: null, page: null }),
+    variants.size > 0 && picker(`${title} variant`, variantKey, [["", "all"], ...variants]),
+  );
+}
+
+/**
+ * @param {Api["Experiment"] | Api["Report"]} experiment
+ * @returns {import("../ui/controls.js").Option}
+ */
+function experimentOption({ id, name, labels, submitted_at: submittedAt }) {
+  const firstLabels = Object.values(labels).slice(0, 2);
+  return [id, [`#${id} ${name}`, ...firstLabels, dateTime(submittedAt)].join(" · ")];
+}
+
+/**
+ * Draws the controls for the metric, the gate and the search.
+ * @param {number | undefined} candidateId
+ */
+function otherControls(candidateId) {
+  const kernels = loadedReport(candidateId)?.kernels ?? [];
+  const metricNames = new Set(kernels.flatMap(({ metrics }) => metrics.map(({ name }) => name)));
+  return [
+    picker("Metric", "metric", [["", "primary"], ...metricNames]),
+    textControl("Fail if slower by", "fail_if_slower", "such as 5%"),
+    textControl("Search the lists", "search", "name or label"),
+  ];
+}
+
+/**
+ * @param {string} label
+ * @param {string} queryKey
+ * @param {string} placeholder
+ */
+function textControl(label, queryKey, placeholder) {
+  const value = route().query[queryKey] ?? "";
+  const onchange = (/** @type {Event} */ event) =>
+    pushQuery({ [queryKey]: controlValue(event).trim() });
+  return h(
+    "label.control",
+    h("span", label),
+    h("input", { size: 12, placeholder, value, onchange }),
+  );
 }
 
 /** @param {Api["CompareReport"]} report */
-function outcome({ id, answer, gate, comparisons, contrast }) {
+function comparisonResult({ id, answer, gate, comparisons, contrast }) {
   const isBad = comparisons.some(({ verdict }) => verdict === "slower");
   return [
-    h(
-      `section.card.answer${isBad ? ".bad" : ""}`,
-      { "aria-label": "Answer" },
-      h("p", prose(answer), " ", gateBadge(gate)),
-    ),
+    answerCard({ isBad }, h("p", prose(answer), " ", gateBadge(gate))),
     comparisonCards(id, comparisons, contrast),
   ];
 }

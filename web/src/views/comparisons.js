@@ -2,14 +2,22 @@
 
 import { chart } from "../charts/chart.js";
 import { forestFigure, ratioAxis } from "../charts/forest.js";
-import { hover, intervalLine } from "../charts/style.js";
+import { hoverText, intervalLine } from "../charts/text.js";
 import { h } from "../core/dom.js";
 import { hrefWith, links, route } from "../core/router.js";
-import { change, count, figure, interval, MISSING, quantity, times } from "../model/format.js";
+import {
+  changeInWords,
+  count,
+  interval,
+  MISSING,
+  quantity,
+  threeFigures,
+  times,
+} from "../model/format.js";
 import { badness } from "../model/results.js";
 import { badge } from "../ui/badges.js";
-import { card, empty } from "../ui/layout.js";
-import { differenceTable, pageOf, table } from "../ui/table.js";
+import { card, emptyState } from "../ui/layout.js";
+import { currentPage, differenceTable, table } from "../ui/table.js";
 
 const PAGE_ROWS = 30;
 const MOST_UNMATCHED = 20;
@@ -19,83 +27,91 @@ const TONES = { slower: "bad", faster: "good", equivalent: "muted", inconclusive
 
 /** @typedef {Api["Comparison"]} Comparison */
 
-/** @param {Comparison} comparison */
-function finding(comparison) {
+/**
+ * Writes a verdict. One that found a difference says how large it is, such as `31% slower`.
+ * @param {Comparison} comparison
+ */
+function verdictText(comparison) {
   if (comparison.ratio == null) return "no result";
-  return TONES[comparison.verdict] === "muted" ? comparison.verdict : change(badness(comparison));
+  return TONES[comparison.verdict] === "muted"
+    ? comparison.verdict
+    : changeInWords(badness(comparison));
 }
 
 /** @param {Comparison} comparison */
 export function verdictBadge(comparison) {
-  return badge(comparison.ratio == null ? "warning" : comparison.verdict, finding(comparison));
+  const state = comparison.ratio == null ? "warning" : comparison.verdict;
+  return badge(state, verdictText(comparison));
 }
 
-/** @param {number} id The candidate's experiment. @param {Comparison[]} comparisons @param {Api["Contrast"] | null | undefined} contrast */
-export function comparisonCards(id, comparisons, contrast) {
-  const { verdict } = route().query;
-  // A point without a result may have failed, which is worse than any ratio.
-  const worst = (/** @type {Comparison} */ own) => badness(own) || Number.MAX_VALUE;
-  const chosen = comparisons.filter((own) => !verdict || own.verdict === verdict);
-  const page = pageOf(
-    chosen.sort((a, b) => worst(b) - worst(a)),
-    PAGE_ROWS,
-  );
-  const manyMetrics = new Set(comparisons.map(({ metric }) => metric)).size > 1;
-  const label = (/** @type {Comparison} */ own) =>
-    own.label + (manyMetrics ? `: ${own.metric}` : "");
+/**
+ * Draws the comparisons that the address asks for, worst first, and what differed between the two
+ * sides.
+ * @param {number} candidateId
+ * @param {Comparison[]} comparisons
+ * @param {Api["Contrast"] | null | undefined} contrast
+ */
+export function comparisonCards(candidateId, comparisons, contrast) {
+  const chosenVerdict = route().query.verdict;
+  const matching = comparisons.filter(({ verdict }) => !chosenVerdict || verdict === chosenVerdict);
+  const worstFirst = matching.toSorted((a, b) => severity(b) - severity(a));
+  const page = currentPage(worstFirst, PAGE_ROWS);
+  const hasSeveralMetrics = new Set(comparisons.map(({ metric }) => metric)).size > 1;
+  const labelOf = (/** @type {Comparison} */ { label, metric }) =>
+    hasSeveralMetrics ? `${label}: ${metric}` : label;
   const ratios =
     page.rows.length > 0
-      ? [forest(id, page.rows, label), ratioTable(id, page.rows, label), page.pager]
-      : empty(
+      ? [
+          ratioChart(candidateId, page.rows, labelOf),
+          ratioTable(candidateId, page.rows, labelOf),
+          page.pager,
+        ]
+      : emptyState(
           "There is nothing to compare.",
           "Points are matched by their kernel, parameters and placement.",
         );
   return [
-    card("Ratios, worst first", ratios, verdictFilter(comparisons, verdict)),
+    card("Ratios, worst first", ratios, verdictFilter(comparisons, chosenVerdict)),
     contrast && contrastCard(contrast),
   ];
 }
 
-/** @param {Comparison[]} comparisons @param {string | undefined} chosen */
-function verdictFilter(comparisons, chosen) {
-  /** @param {string | undefined} verdict @param {number} number */
-  const link = (verdict, number) =>
-    (number > 0 || verdict === chosen) &&
-    h(
-      "a",
-      { href: hrefWith({ verdict, page: null }), "aria-current": verdict === chosen },
-      `${number} ${verdict ?? "in all"}`,
-    );
-  return h(
-    "div.switcher",
-    { role: "group", "aria-label": "Verdict" },
-    link(undefined, comparisons.length),
-    Object.keys(TONES).map((verdict) =>
-      link(verdict, comparisons.filter((own) => own.verdict === verdict).length),
-    ),
-  );
+/**
+ * Ranks a comparison. A point without a ratio may have failed, which is worse than any ratio.
+ * @param {Comparison} comparison
+ */
+function severity(comparison) {
+  return badness(comparison) || Number.MAX_VALUE;
 }
 
-/** @param {number} id @param {Comparison[]} comparisons @param {(comparison: Comparison) => string} label */
-function forest(id, comparisons, label) {
-  const rows = comparisons.map((own) => {
-    // Rates are turned over, so that right is worse for every metric.
-    const [low, high] =
-      own.better === "lower"
-        ? [own.low, own.high]
-        : [own.high, own.low].map((end) => end && 1 / end);
-    const values = `${quantity(own.baseline_median, own.unit)} → ${quantity(own.median, own.unit)}`;
-    return {
-      label: label(own),
-      finding: finding(own),
-      tone: TONES[own.verdict] ?? "muted",
-      value: badness(own) || null,
-      low,
-      high,
-      hover: hover(label(own), finding(own), values, intervalLine({ low, high }, times)),
-      href: links.point(id, own.point, { metric: own.metric }),
-    };
-  });
+/**
+ * Draws a link for each verdict that occurs, with how often it does.
+ * @param {Comparison[]} comparisons
+ * @param {string | undefined} chosenVerdict
+ */
+function verdictFilter(comparisons, chosenVerdict) {
+  /** @param {string | undefined} verdict Undefined stands for all of them. */
+  const filterLink = (verdict) => {
+    const matching = comparisons.filter((comparison) => !verdict || comparison.verdict === verdict);
+    const isChosen = verdict === chosenVerdict;
+    if (matching.length === 0 && !isChosen) return null;
+    const attributes = { href: hrefWith({ verdict, page: null }), "aria-current": isChosen };
+    return h("a", attributes, `${matching.length} ${verdict ?? "in all"}`);
+  };
+  const filterLinks = [undefined, ...Object.keys(TONES)].map(filterLink);
+  return h("div.switcher", { role: "group", "aria-label": "Verdict" }, filterLinks);
+}
+
+/**
+ * Draws a forest plot of the comparisons, or nothing if none has a ratio.
+ * @param {number} candidateId
+ * @param {Comparison[]} comparisons
+ * @param {(comparison: Comparison) => string} labelOf
+ */
+function ratioChart(candidateId, comparisons, labelOf) {
+  const rows = comparisons.map((comparison) =>
+    forestRow(candidateId, comparison, labelOf(comparison)),
+  );
   if (rows.every(({ value }) => value == null)) return null;
   const axis = ratioAxis(rows, "← faster · slower →");
   const caption =
@@ -107,33 +123,60 @@ function forest(id, comparisons, label) {
   );
 }
 
-/** @param {number} id @param {Comparison[]} comparisons @param {(comparison: Comparison) => string} label */
-function ratioTable(id, comparisons, label) {
-  const verdict = (/** @type {Comparison} */ own) => [
-    h("div.row.tight", verdictBadge(own), own.trips_gate && badge("failed", "trips the gate")),
-    own.reason && h("small.reason", own.reason),
-    own.launches_needed &&
-      h("small.reason", `about ${own.launches_needed} launches a side would decide it`),
-  ];
+/**
+ * @param {number} candidateId
+ * @param {Comparison} comparison
+ * @param {string} label
+ * @returns {import("../charts/forest.js").Row}
+ */
+function forestRow(candidateId, comparison, label) {
+  const { baseline_median: baselineMedian, median, unit } = comparison;
+  const finding = verdictText(comparison);
+  const ends = badnessInterval(comparison);
+  const mediansLine = `${quantity(baselineMedian, unit)} → ${quantity(median, unit)}`;
+  return {
+    label,
+    finding,
+    tone: TONES[comparison.verdict] ?? "muted",
+    value: badness(comparison) || null,
+    ...ends,
+    hover: hoverText(label, finding, mediansLine, intervalLine(ends, times)),
+    href: candidateHref(candidateId, comparison),
+  };
+}
+
+/**
+ * Returns the interval of how many times worse a point is. Where higher is better, the ratio's
+ * interval is inverted, so that right is worse for every metric.
+ * @param {Comparison} comparison
+ */
+function badnessInterval({ better, low, high }) {
+  if (better === "lower") return { low, high };
+  return { low: high && 1 / high, high: low && 1 / low };
+}
+
+/**
+ * @param {number} candidateId
+ * @param {Comparison} comparison
+ */
+function candidateHref(candidateId, { point, metric }) {
+  return links.point(candidateId, point, { metric });
+}
+
+/**
+ * @param {number} candidateId
+ * @param {Comparison[]} comparisons
+ * @param {(comparison: Comparison) => string} labelOf
+ */
+function ratioTable(candidateId, comparisons, labelOf) {
+  const pointCell = (/** @type {Comparison} */ comparison) =>
+    h("a.name", { href: candidateHref(candidateId, comparison) }, labelOf(comparison));
   return table(
     "Ratios",
     [
-      {
-        title: "Point",
-        cell: (own) =>
-          h("a.name", { href: links.point(id, own.point, { metric: own.metric }) }, label(own)),
-      },
-      {
-        title: "Baseline",
-        look: "number",
-        cell: ({ baseline, baseline_median: median, unit, metric }) =>
-          h(
-            "a",
-            { href: links.point(baseline.experiment, baseline.key, { metric }) },
-            quantity(median, unit),
-          ),
-      },
-      { title: "Candidate", look: "number", cell: (own) => quantity(own.median, own.unit) },
+      { title: "Point", cell: pointCell },
+      { title: "Baseline", look: "number", cell: baselineCell },
+      { title: "Candidate", look: "number", cell: ({ median, unit }) => quantity(median, unit) },
       {
         title: "Ratio",
         look: "number",
@@ -142,46 +185,82 @@ function ratioTable(id, comparisons, label) {
       {
         title: "95% interval",
         look: "number",
-        cell: (own) => h("span.muted", interval(own, figure)),
+        cell: (comparison) => h("span.muted", interval(comparison, threeFigures)),
       },
-      { title: "Verdict", cell: verdict },
+      { title: "Verdict", cell: verdictCell },
     ],
     comparisons,
   );
 }
 
-/** @param {Api["Contrast"]} contrast */
+/** @param {Comparison} comparison */
+function baselineCell({ baseline, baseline_median: median, unit, metric }) {
+  const href = links.point(baseline.experiment, baseline.key, { metric });
+  return h("a", { href }, quantity(median, unit));
+}
+
+/** @param {Comparison} comparison */
+function verdictCell(comparison) {
+  const { trips_gate: tripsGate, reason, launches_needed: launchesNeeded } = comparison;
+  return [
+    h("div.row.tight", verdictBadge(comparison), tripsGate && badge("failed", "trips the gate")),
+    reason && h("small.reason", reason),
+    launchesNeeded &&
+      h("small.reason", `about ${launchesNeeded} launches on each side would decide it`),
+  ];
+}
+
+/**
+ * Draws what differed between the two sides, apart from their results.
+ * @param {Api["Contrast"]} contrast
+ */
 function contrastCard(contrast) {
-  const { experiment, name, differences, interleaved } = contrast;
-  /** @param {string} side @param {string[]} labels */
-  const unmatched = (side, labels) =>
-    labels.length > 0 &&
-    h(
-      "details",
-      { key: side },
-      h("summary", `${count(labels.length, "point")} only in the ${side}`),
-      h(
-        "ul",
-        labels.slice(0, MOST_UNMATCHED).map((label) => h("li", label)),
-        labels.length > MOST_UNMATCHED && h("li", "…"),
-      ),
-    );
-  const drift = contrast.used_history
-    ? "The two ran at different times. The intervals allow for how their histories scatter."
-    : "The two ran at different times, so drift of the machine looks like a difference. Variants in one experiment take turns, and avoid that.";
-  return card(
-    "What differed",
-    [
-      differences.length > 0
-        ? differenceTable(differences, ["Baseline", "Candidate"])
-        : h("p", "Their labels and provenance are the same."),
-      unmatched("baseline", contrast.only_in_baseline),
-      unmatched("candidate", contrast.only_in_candidate),
-      h(
-        "p.muted",
-        interleaved ? "Their launches took turns, so drift falls on both alike." : drift,
-      ),
-    ],
-    h("a", { href: links.experiment(experiment) }, `Baseline: ${name} #${experiment}`),
+  const { experiment, name, differences } = contrast;
+  const content = [
+    differences.length > 0
+      ? differenceTable(differences, "Baseline", "Candidate")
+      : h("p", "Their labels and provenance are the same."),
+    unmatchedPoints("baseline", contrast.only_in_baseline),
+    unmatchedPoints("candidate", contrast.only_in_candidate),
+    h("p.muted", driftText(contrast)),
+  ];
+  const baselineLink = h(
+    "a",
+    { href: links.experiment(experiment) },
+    `Baseline: ${name} #${experiment}`,
+  );
+  return card("What differed", content, baselineLink);
+}
+
+/**
+ * Lists the points that only one side has, if there are any.
+ * @param {"baseline" | "candidate"} side
+ * @param {string[]} labels
+ */
+function unmatchedPoints(side, labels) {
+  if (labels.length === 0) return null;
+  const items = labels.slice(0, MOST_UNMATCHED).map((label) => h("li", label));
+  return h(
+    "details",
+    { key: side },
+    h("summary", `${count(labels.length, "point")} only in the ${side}`),
+    h("ul", items, labels.length > MOST_UNMATCHED && h("li", "…")),
+  );
+}
+
+/**
+ * Says how a drift in the machine's speed affects the comparison.
+ * @param {Api["Contrast"]} contrast
+ */
+function driftText(contrast) {
+  if (contrast.interleaved) {
+    return "Their launches took turns, so a drift in the machine's speed affects both alike.";
+  }
+  if (contrast.used_history) {
+    return "The two ran at different times. The intervals allow for the scatter in their histories.";
+  }
+  return (
+    "The two ran at different times, so a drift in the machine's speed would look like a " +
+    "difference. To avoid that, run them as variants of one experiment, which take turns."
   );
 }

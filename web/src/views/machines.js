@@ -9,43 +9,44 @@ import { session } from "../core/session.js";
 import { count } from "../model/format.js";
 import { toToml } from "../model/toml.js";
 import { badge } from "../ui/badges.js";
-import { button, linkButton, options } from "../ui/controls.js";
-import { ask, field, prose } from "../ui/feedback.js";
+import { button, linkButton } from "../ui/buttons.js";
+import { selectOptions } from "../ui/controls.js";
+import { askInDialog, field } from "../ui/forms.js";
 import { card, pageHeader, section } from "../ui/layout.js";
+import { prose } from "../ui/prose.js";
 import { table } from "../ui/table.js";
-import { notesCard } from "./history/corrections.js";
+import { notesCard } from "./history/notes.js";
 
-/** What the doctor found when it last ran from this page. @type {Api["Finding"][] | "running" | undefined} */
-let findings;
+/**
+ * What the doctor found when it last ran from this page.
+ * @type {Api["Finding"][] | "running" | undefined}
+ */
+let doctorFindings;
 
 export function machinesView() {
-  const [machines, launchers, notes] = [
-    resource("/machines"),
-    resource("/launchers"),
-    resource("/notes"),
-  ];
+  const machines = resource("/machines");
+  const launchers = resource("/launchers");
+  const notes = resource("/notes");
+  const machineSection = section(() => machineTable(machines.need()));
+  const launcherSection = section(() => launcherTable(launchers.need()));
+  const doctorButton = session.mayWrite && button("Run the doctor", runDoctor, { icon: "play" });
   return [
     pageHeader("Machines", {
-      below: "A machine is a label for where launches run. Its histories outlive its host names.",
+      below:
+        "A machine is a label for where launches run. It keeps its histories when its hosts change their names.",
     }),
-    card(
-      "Machines",
-      section(() => machineTable(machines.need())),
-    ),
-    card(
-      "Launchers",
-      [section(() => launcherTable(launchers.need())), diagnosis()],
-      session.mayWrite && button("Run the doctor", runDoctor, { icon: "play" }),
-    ),
+    card("Machines", machineSection),
+    card("Launchers", [launcherSection, doctorReport()], doctorButton),
     section(() => notesCard(notes.need())),
   ];
 }
 
 /** @param {Api["Machine"][]} machines */
 function machineTable(machines) {
-  if (machines.length === 0)
+  if (machines.length === 0) {
     return h("p.muted", "A machine shows here once an experiment is submitted to it.");
-  const actions = (/** @type {Api["Machine"]} */ { name }) => [
+  }
+  const actionsCell = (/** @type {Api["Machine"]} */ { name }) => [
     button("Rename", () => askName(name), { icon: "edit", look: "quiet" }),
     machines.length > 1 &&
       button("Merge", () => askMerge(name, machines), { icon: "right", look: "quiet" }),
@@ -60,7 +61,7 @@ function machineTable(machines) {
         cell: ({ name, series }) =>
           h("a", { href: href("/series", { machine: name }) }, count(series, "series", "series")),
       },
-      session.mayWrite && { title: "Actions", look: "end", cell: actions },
+      session.mayWrite && { title: "Actions", look: "end", cell: actionsCell },
     ],
     machines,
   );
@@ -68,20 +69,32 @@ function machineTable(machines) {
 
 /** @param {string} name */
 function askName(name) {
-  const fields = field("New name", h("input", { name: "name", required: true, value: name }));
-  ask(
-    { title: `Rename ${name}`, text: "Its histories go on.", fields, verb: "Rename" },
-    (answers) => call("patch", "/machines/{name}", { name }, { name: answers.name }),
+  const question = {
+    title: `Rename ${name}`,
+    text: "The machine keeps its histories.",
+    fields: field("New name", h("input", { name: "name", required: true, value: name })),
+    verb: "Rename",
+  };
+  askInDialog(question, (answers) =>
+    call("patch", "/machines/{name}", { name }, { name: answers.name }),
   );
 }
 
-/** @param {string} name @param {Api["Machine"][]} machines */
+/**
+ * Asks which other machine to merge one into.
+ * @param {string} name
+ * @param {Api["Machine"][]} machines
+ */
 function askMerge(name, machines) {
-  const others = machines.map((machine) => machine.name).filter((own) => own !== name);
-  const fields = field("Into", h("select", { name: "name" }, options(others)));
-  const text =
-    "The other machine takes its histories and all its future results. This cannot be undone.";
-  ask({ title: `Merge ${name}`, text, fields, verb: "Merge", isDestructive: true }, (answers) =>
+  const otherNames = machines.map((machine) => machine.name).filter((other) => other !== name);
+  const question = {
+    title: `Merge ${name}`,
+    text: "The chosen machine takes over this one's histories and future results. This cannot be undone.",
+    fields: field("Into", h("select", { name: "name" }, selectOptions(otherNames))),
+    verb: "Merge",
+    isDestructive: true,
+  };
+  askInDialog(question, (answers) =>
     call("post", "/machines/{name}/merge", { name }, { name: answers.name }),
   );
 }
@@ -94,55 +107,68 @@ function launcherTable(launchers) {
       { title: "Name", cell: ({ name }) => h("strong", name) },
       { title: "Kind", cell: ({ kind }) => kind },
       { title: "Machine", cell: ({ machine }) => machine },
-      session.mayWrite && { title: "Actions", look: "end", cell: hostChecks },
+      session.mayWrite && { title: "Actions", look: "end", cell: hostCheckButtons },
     ],
     launchers,
   );
 }
 
-/** Experiments that find a slow node or link, ready to be run. @param {Api["LauncherInfo"]} launcher */
-function hostChecks({ name, machine }) {
-  /** @param {string} text @param {string} each @param {string} kernel @param {string} more */
-  const link = (text, each, kernel, more) => {
-    const sweep = `[sweep]\nkernel = "${kernel}"\neach = "${each}"\n${more}`;
-    const toml = `name = "every-${each}"\n\n${sweep}\n\n[run]\nlauncher = ${toToml(name)}\nlaunches = 6\n`;
-    return linkButton(text, href("/compose", { toml }), { look: "quiet" });
-  };
-  return (
-    machine !== "local" && [
-      link("Find a slow node", "node", "stream", "ranks = 1"),
-      link("Find a slow link", "pair", "pingpong", 'ranks = 2\nsize = "1MiB"'),
-    ]
-  );
+/** Ready-made sweeps that find a slow part of a cluster. */
+const HOST_CHECKS = [
+  { title: "Find a slow node", each: "node", kernel: "stream", sweepLines: ["ranks = 1"] },
+  {
+    title: "Find a slow link",
+    each: "pair",
+    kernel: "pingpong",
+    sweepLines: ["ranks = 2", 'size = "1MiB"'],
+  },
+];
+
+/**
+ * Draws a link for each host check, which opens it in the editor. The local machine gets none.
+ * @param {Api["LauncherInfo"]} launcher
+ */
+function hostCheckButtons(launcher) {
+  if (launcher.machine === "local") return null;
+  return HOST_CHECKS.map(({ title, each, kernel, sweepLines }) => {
+    const toml = `name = "every-${each}"
+
+[sweep]
+kernel = "${kernel}"
+each = "${each}"
+${sweepLines.join("\n")}
+
+[run]
+launcher = ${toToml(launcher.name)}
+launches = 6
+`;
+    return linkButton(title, href("/compose", { toml }), { look: "quiet" });
+  });
 }
 
 async function runDoctor() {
-  findings = "running";
+  doctorFindings = "running";
   redraw();
-  const trial = call("post", "/doctor");
-  findings = await trial.catch(() => undefined);
+  const pendingFindings = call("post", "/doctor");
+  doctorFindings = await pendingFindings.catch(() => undefined);
   redraw();
-  await trial;
+  // If the request failed, this passes its error on for the button to show.
+  await pendingFindings;
 }
 
-function diagnosis() {
-  if (findings === "running") {
-    return h(
-      "div.loading",
-      { role: "status" },
-      "Trying each launcher. A busy machine or queue makes this wait.",
-    );
+function doctorReport() {
+  if (!doctorFindings) return null;
+  if (doctorFindings === "running") {
+    const text = "Trying each launcher. This takes longer if a machine or its queue is busy.";
+    return h("div.loading", { role: "status" }, text);
   }
-  return (
-    findings &&
-    table(
-      "What the doctor found",
-      [
-        { title: "Result", cell: ({ severity }) => badge(severity) },
-        { title: "Subject", cell: ({ subject }) => subject },
-        { title: "Finding", look: "wide", cell: ({ message }) => prose(message) },
-      ],
-      findings,
-    )
+  return table(
+    "What the doctor found",
+    [
+      { title: "Result", cell: ({ severity }) => badge(severity) },
+      { title: "Subject", cell: ({ subject }) => subject },
+      { title: "Finding", look: "wide", cell: ({ message }) => prose(message) },
+    ],
+    doctorFindings,
   );
 }

@@ -1,14 +1,18 @@
+// The experiments that recur.
+
 import { call } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { resource } from "../core/resources.js";
-import { go, href, links } from "../core/router.js";
+import { href, links, navigate } from "../core/router.js";
 import { session } from "../core/session.js";
 import { MISSING } from "../model/format.js";
 import { toToml } from "../model/toml.js";
-import { badge, when } from "../ui/badges.js";
-import { button, linkButton } from "../ui/controls.js";
-import { ask, changing, prose } from "../ui/feedback.js";
-import { empty, pageHeader } from "../ui/layout.js";
+import { badge, timeAgo } from "../ui/badges.js";
+import { button, linkButton } from "../ui/buttons.js";
+import { askInDialog } from "../ui/forms.js";
+import { emptyState, pageHeader } from "../ui/layout.js";
+import { applyChange } from "../ui/messages.js";
+import { prose } from "../ui/prose.js";
 import { table } from "../ui/table.js";
 
 export function schedulesView() {
@@ -17,19 +21,19 @@ export function schedulesView() {
     'An experiment recurs once it has a line such as `schedule = { cron = "0 2 * * *", zone = "UTC" }`.';
   return [
     pageHeader("Schedules", {
-      actions: session.mayWrite && button("New schedule", startSchedule, { icon: "plus" }),
+      actions: session.mayWrite && button("New schedule", composeSchedule, { icon: "plus" }),
     }),
     h(
       "div.card",
       schedules.length > 0
         ? scheduleTable(schedules)
-        : empty("Nothing is scheduled.", prose(advice)),
+        : emptyState("Nothing is scheduled.", prose(advice)),
     ),
   ];
 }
 
-/** Opens the first template, set to run each night. */
-async function startSchedule() {
+/** Opens the editor on the first template, changed to run each night. */
+async function composeSchedule() {
   const [{ source }] = await call("get", "/templates");
   const { timeZone: zone } = Intl.DateTimeFormat().resolvedOptions();
   const edits = [
@@ -37,15 +41,11 @@ async function startSchedule() {
     { path: ["schedule"], value: toToml({ cron: "0 2 * * *", zone }) },
   ];
   const edited = await call("post", "/edit", {}, { source, edits });
-  go(href("/compose", { toml: edited.source }));
+  navigate(href("/compose", { toml: edited.source }));
 }
 
 /** @param {Api["Scheduled"][]} schedules */
 function scheduleTable(schedules) {
-  const state = (/** @type {Api["Scheduled"]} */ { paused, error }) => [
-    paused ? badge("paused") : error ? badge("error", "did not start") : badge("ok", "active"),
-    error && h("small.reason", prose(error)),
-  ];
   return table(
     "Schedules",
     [
@@ -54,39 +54,52 @@ function scheduleTable(schedules) {
         cell: ({ name }) => h("a.name", { href: href("/", { search: name }) }, name),
       },
       { title: "When", cell: ({ cron, zone }) => [h("code", cron), " ", h("span.muted", zone)] },
-      { title: "State", cell: state },
-      { title: "Next", cell: ({ paused, next_at: next }) => (paused ? MISSING : when(next)) },
+      { title: "State", cell: stateCell },
       {
-        title: "Last",
-        cell: ({ last_experiment: id }) =>
-          id ? h("a", { href: links.experiment(id) }, `#${id}`) : MISSING,
+        title: "Next",
+        cell: ({ paused, next_at: nextAt }) => (paused ? MISSING : timeAgo(nextAt)),
       },
-      session.mayWrite && { title: "Actions", look: "end", cell: actions },
+      { title: "Last", cell: lastExperimentCell },
+      session.mayWrite && { title: "Actions", look: "end", cell: actionsCell },
     ],
     schedules,
   );
 }
 
 /** @param {Api["Scheduled"]} schedule */
-function actions({ name, paused, source }) {
+function stateCell({ paused, error }) {
+  const reason = error && h("small.reason", prose(error));
+  if (paused) return [badge("paused"), reason];
+  if (error) return [badge("error", "did not start"), reason];
+  return badge("ok", "active");
+}
+
+/** @param {Api["Scheduled"]} schedule */
+function lastExperimentCell({ last_experiment: id }) {
+  return id ? h("a", { href: links.experiment(id) }, `#${id}`) : MISSING;
+}
+
+/** @param {Api["Scheduled"]} schedule */
+function actionsCell({ name, paused, source }) {
   const look = "quiet";
-  const pause = () => changing(call("post", "/schedules/{name}/pause", { name }));
-  const resume = () => changing(call("post", "/schedules/{name}/resume", { name }));
-  const remove = () =>
-    ask(
-      {
-        title: `Remove ${name}?`,
-        text: "Its experiments stay.",
-        verb: "Remove",
-        isDestructive: true,
-      },
-      () => call("delete", "/schedules/{name}", { name }),
-    );
+  const pause = () => applyChange(call("post", "/schedules/{name}/pause", { name }));
+  const resume = () => applyChange(call("post", "/schedules/{name}/resume", { name }));
   return [
     linkButton("Edit", href("/compose", { toml: source }), { icon: "edit", look }),
     paused
       ? button("Resume", resume, { icon: "play", look })
       : button("Pause", pause, { icon: "pause", look }),
-    button("Remove", remove, { icon: "bin", look }),
+    button("Remove", () => askRemoval(name), { icon: "bin", look }),
   ];
+}
+
+/** @param {string} name */
+function askRemoval(name) {
+  const question = {
+    title: `Remove ${name}?`,
+    text: "The experiments that it has started are kept.",
+    verb: "Remove",
+    isDestructive: true,
+  };
+  askInDialog(question, () => call("delete", "/schedules/{name}", { name }));
 }

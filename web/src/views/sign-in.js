@@ -1,25 +1,34 @@
-import { h } from "../core/dom.js";
-import { listen } from "../core/events.js";
-import { redraw } from "../core/frame.js";
-import { forgetAll } from "../core/resources.js";
-import { session, signIn, tokenIn } from "../core/session.js";
-import { answersOf, field, prose } from "../ui/feedback.js";
-import { pageHeader } from "../ui/layout.js";
+// Signing in and out.
 
-/** @param {string} token */
+import { h } from "../core/dom.js";
+import { listenForEvents } from "../core/events.js";
+import { redraw } from "../core/frame.js";
+import { forgetResources } from "../core/resources.js";
+import { session, signIn, tokenInLink } from "../core/session.js";
+import { field, submittedFields } from "../ui/forms.js";
+import { pageHeader } from "../ui/layout.js";
+import { prose } from "../ui/prose.js";
+
+/**
+ * Switches to a token, and fetches everything anew with it. An empty token signs out.
+ * @param {string} token
+ */
 export function useToken(token) {
   signIn(token);
-  forgetAll();
-  listen();
+  forgetResources();
+  listenForEvents();
   redraw();
 }
 
-/** The address stays as it is, so that a link to an alert leads there afterwards. */
+/**
+ * Draws the form that asks for a token. It leaves the address alone, so that someone who followed a
+ * link to an alert gets there after signing in.
+ */
 export function signInView() {
   const onsubmit = (/** @type {SubmitEvent} */ event) => {
     event.preventDefault();
-    const given = answersOf(event).token.trim();
-    useToken(tokenIn(given) ?? given);
+    const linkOrToken = submittedFields(event).token.trim();
+    useToken(tokenInLink(linkOrToken) ?? linkOrToken);
   };
   const advice =
     "Open the link that `ranksweep serve` printed, or paste it here. " +

@@ -1,4 +1,4 @@
-// A real service on a data folder of its own, with a copy of the settings and programs in ../fixtures.
+// A real service in a temporary folder, with a copy of the settings and programs in ../fixtures.
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
@@ -13,37 +13,28 @@ const BINARY = resolve(
 const FIXTURES = join(import.meta.dirname, "../fixtures");
 
 export class Service {
+  /** Starts the service. After `stop`, it starts again with the same data and address. */
   async start() {
     this.folder ??= await mkdtemp(join(tmpdir(), "ranksweep-web-"));
     await cp(FIXTURES, this.folder, { recursive: true, force: false });
-    const listen = this.url ? new URL(this.url).host : "127.0.0.1:0";
-    const words = [
-      "serve",
-      "--data",
-      join(this.folder, "data"),
-      "--config",
-      join(this.folder, "ranksweep.toml"),
-      "--listen",
-      listen,
-    ];
-    this.child = spawn(BINARY, words, {
+    const address = this.url ? new URL(this.url).host : "127.0.0.1:0";
+    const dataFolder = join(this.folder, "data");
+    const settingsFile = join(this.folder, "ranksweep.toml");
+    const args = ["serve", "--data", dataFolder, "--config", settingsFile, "--listen", address];
+    this.serverProcess = spawn(BINARY, args, {
       env: { ...process.env, RANKSWEEP_LOCK_DIR: this.folder },
       stdio: ["ignore", "pipe", "inherit"],
     });
-    this.ended = once(this.child, "exit");
-    // The tests use the links as a person gets them.
-    const links = [];
-    for await (const line of createInterface(this.child.stdout)) {
-      const found = /(http\S+)\/#token=(\S+)/.exec(line);
-      if (found && links.push(found) === 2) break;
-    }
-    if (links.length < 2) throw new Error("the service printed no links");
-    [[, this.url, this.token], [, , this.readToken]] = links;
+    this.exited = once(this.serverProcess, "exit");
+    const [fullLink, readOnlyLink] = await readPrintedLinks(this.serverProcess.stdout);
+    this.url = fullLink.url;
+    this.token = fullLink.token;
+    this.readToken = readOnlyLink.token;
   }
 
   async stop() {
-    this.child.kill();
-    await this.ended;
+    this.serverProcess.kill();
+    await this.exited;
   }
 
   async remove() {
@@ -51,6 +42,7 @@ export class Service {
     await rm(this.folder, { recursive: true });
   }
 
+  /** Calls a route, and returns its JSON or text. It throws if the service refuses. */
   async api(path, body, method = body === undefined ? "GET" : "POST") {
     const isJson = typeof body === "object";
     const response = await fetch(`${this.url}/api/v1${path}`, {
@@ -68,7 +60,7 @@ export class Service {
     return response.headers.get("content-type") === "application/json" ? JSON.parse(text) : text;
   }
 
-  /** Runs an experiment to its end, and gives its report. */
+  /** Runs an experiment to its end, and returns its report. */
   async run(experiment) {
     let { id, state } = await this.api("/experiments", experiment);
     while (state === "queued" || state === "running") {
@@ -77,13 +69,29 @@ export class Service {
     return this.api(`/experiments/${id}/report`);
   }
 
+  /** Imports CSV rows as times in seconds. */
   importRows(header, rows) {
     return this.api("/import?format=csv&unit=s&better=lower", [header, ...rows].join("\n"));
   }
 }
 
-/** An experiment of the fixture's program. Its launcher starts far quicker than MPI does. */
-export function solver(name, sweep = {}, rest = {}) {
-  const run = { launcher: "rack", launches: 1, ...rest.run };
-  return { name, sweep: { kernel: "solver", ranks: 1, ...sweep }, ...rest, run };
+/** Reads the two links that the service prints, so that tests sign in as a person does. */
+async function readPrintedLinks(stdout) {
+  const links = [];
+  for await (const line of createInterface(stdout)) {
+    const match = /(?<url>http\S+)\/#token=(?<token>\S+)/.exec(line);
+    if (match) links.push(match.groups);
+    if (links.length === 2) return links;
+  }
+  throw new Error("the service printed no links");
+}
+
+/**
+ * Returns an experiment that runs the program in ../fixtures. Its launcher is a stand-in that
+ * starts far quicker than MPI does.
+ */
+export function solver(name, sweepKeys = {}, otherKeys = {}) {
+  const sweep = { kernel: "solver", ranks: 1, ...sweepKeys };
+  const run = { launcher: "rack", launches: 1, ...otherKeys.run };
+  return { name, sweep, ...otherKeys, run };
 }

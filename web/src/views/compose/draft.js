@@ -1,9 +1,9 @@
-// The experiment that is being written. Its text is the one truth: the form asks the service to
-// edit that text, and shows what the service reads in it.
+// The experiment that is being written. Only its TOML text is state of its own: the form asks the
+// service to edit that text, and shows what the service reads in it.
 
 import { call, Problem } from "../../core/api.js";
 import { redraw } from "../../core/frame.js";
-import { amend } from "../../core/router.js";
+import { replaceQuery } from "../../core/router.js";
 
 /** Milliseconds without a change before the text is checked. */
 const TYPING_PAUSE = 200;
@@ -11,56 +11,78 @@ const TYPING_PAUSE = 200;
 /** Longer text stays out of the address, which browsers limit. */
 const LONGEST_IN_ADDRESS = 50_000;
 
-/** @typedef {(string | number)[]} Path */
+/**
+ * The keys and indices that lead to a value, such as `["sweep", 0, "nx"]`.
+ * @typedef {(string | number)[]} Path
+ */
 
 export class Draft {
-  /** The last text that was TOML, as JSON. @type {Record<string, any> | undefined} */
+  /**
+   * The last text that was valid TOML, parsed.
+   * @type {Record<string, any> | undefined}
+   */
   document;
-  isToml = true;
-  /** @type {Api["Checked"] | undefined} */
+  isValidToml = true;
+  /**
+   * What the experiment would do, if it passed the last check.
+   * @type {Api["Checked"] | undefined}
+   */
   checked;
-  /** @type {Problem | undefined} */
+  /**
+   * Why the last check or edit failed.
+   * @type {Problem | undefined}
+   */
   problem;
   isChecking = true;
-  /** The edits that the service has yet to make. */
+  /** How many edits the service has yet to make. */
   editsUnderWay = 0;
 
   /** Edits are made in turn, each on the text that the last one left. */
-  #edits = Promise.resolve();
-  #timer = 0;
+  #lastEdit = Promise.resolve();
+  #typingTimer = 0;
 
-  /** @param {string} source @param {string} address The one that it was opened from. */
+  /**
+   * @param {string} source
+   * @param {string} address The address that the draft was opened from.
+   */
   constructor(source, address) {
     this.source = source;
     this.address = address;
     this.#check();
   }
 
-  /** @param {string} source */
+  /**
+   * Replaces the text. Once the typing pauses, the text is saved in the address and checked.
+   * @param {string} source
+   */
   write(source) {
     this.source = source;
     this.isChecking = true;
-    clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => {
-      this.#remember();
+    clearTimeout(this.#typingTimer);
+    this.#typingTimer = setTimeout(() => {
+      this.#saveInAddress();
       this.#check();
     }, TYPING_PAUSE);
     redraw();
   }
 
-  /** Null removes a key. @param {...{path: Path, value: string | null}} edits */
+  /**
+   * Has the service set keys in the text. A value is written in TOML, and null removes its key.
+   * @param {...{path: Path, value: string | null}} edits
+   */
   edit(...edits) {
     this.isChecking = true;
     this.editsUnderWay += 1;
-    this.#edits = this.#edits.then(async () => {
+    this.#lastEdit = this.#lastEdit.then(async () => {
       const { source } = this;
       try {
         const edited = await call("post", "/edit", {}, { source, edits });
+        // What the user has typed into the text meanwhile wins over the edit.
         if (source !== this.source) return;
         this.document = edited.document;
         this.write(edited.source);
       } catch (error) {
-        this.#conclude(undefined, Problem.from(error));
+        this.#finishCheck(Problem.from(error));
       } finally {
         this.editsUnderWay -= 1;
         redraw();
@@ -68,46 +90,63 @@ export class Draft {
     });
   }
 
-  /** The text, once every edit is in it. */
-  async settled() {
-    await this.#edits;
-    clearTimeout(this.#timer);
-    this.#remember();
+  /** Waits until every edit has been made, and returns the text. */
+  async finalSource() {
+    await this.#lastEdit;
+    clearTimeout(this.#typingTimer);
+    this.#saveInAddress();
     this.#check();
     return this.source;
   }
 
-  /** @param {Path} path Index 0 also stands for a lone table. */
+  /**
+   * Returns the value at a path, or undefined if there is none. Index 0 also finds a table that is
+   * not in a list, so that `[sweep]` reads like the first `[[sweep]]`.
+   * @param {Path} path
+   */
   valueAt(path) {
-    return path.reduce((/** @type {any} */ own, step) => {
-      if (step === 0 && !Array.isArray(own)) return own;
-      return own != null && Object.hasOwn(own, step) ? own[step] : undefined;
-    }, this.document);
+    /** @type {any} */
+    let value = this.document;
+    for (const step of path) {
+      if (step === 0 && !Array.isArray(value)) continue;
+      if (value == null || !Object.hasOwn(value, step)) return undefined;
+      value = value[step];
+    }
+    return value;
   }
 
-  #remember() {
+  /** Puts the text into the address, so that a reload keeps it, unless the user has moved on. */
+  #saveInAddress() {
     if (location.hash !== this.address) return;
-    const toml = this.source.length > LONGEST_IN_ADDRESS ? null : this.source || "\n";
-    amend({ template: null, from: null, toml });
+    const fitsInAddress = this.source.length <= LONGEST_IN_ADDRESS;
+    // An empty value would drop out of the address, and a reload would open a template instead.
+    const nonEmptySource = this.source || "\n";
+    replaceQuery({ template: null, from: null, toml: fitsInAddress ? nonEmptySource : null });
     this.address = location.hash;
   }
 
+  /** Has the service parse and check the text. The answers are dropped if the text has changed. */
   async #check() {
     const { source } = this;
-    const [read, checked] = await Promise.all([
-      call("post", "/edit", {}, { source, edits: [] }).catch(Problem.from),
-      call("post", "/check", { points: false }, source).catch(Problem.from),
-    ]);
+    const parsing = call("post", "/edit", {}, { source, edits: [] }).catch(Problem.from);
+    const checking = call("post", "/check", { points: false }, source).catch(Problem.from);
+    const parseResult = await parsing;
+    const checkResult = await checking;
     if (source !== this.source) return;
-    this.isToml = !(read instanceof Problem);
-    if (!(read instanceof Problem)) this.document = read.document;
-    if (checked instanceof Problem) this.#conclude(undefined, checked);
-    else this.#conclude(checked, undefined);
+    if (parseResult instanceof Problem) {
+      this.isValidToml = false;
+    } else {
+      this.isValidToml = true;
+      this.document = parseResult.document;
+    }
+    this.#finishCheck(checkResult);
   }
 
-  /** @param {Draft["checked"]} checked @param {Draft["problem"]} problem */
-  #conclude(checked, problem) {
-    Object.assign(this, { checked, problem, isChecking: false });
+  /** @param {Api["Checked"] | Problem} result */
+  #finishCheck(result) {
+    this.checked = result instanceof Problem ? undefined : result;
+    this.problem = result instanceof Problem ? result : undefined;
+    this.isChecking = false;
     redraw();
   }
 }

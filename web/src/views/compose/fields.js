@@ -1,87 +1,149 @@
 // Controls that each stand for one key of the draft.
 
-import { h, typed } from "../../core/dom.js";
-import { asList, notations, pathAt, toToml } from "../../model/toml.js";
-import { fileButton, options } from "../../ui/controls.js";
-import { field, prose } from "../../ui/feedback.js";
+import { controlValue, h } from "../../core/dom.js";
+import { asList, keyPathAtLine, notations, toToml } from "../../model/toml.js";
+import { fileButton } from "../../ui/buttons.js";
+import { selectOptions } from "../../ui/controls.js";
+import { field } from "../../ui/forms.js";
+import { prose } from "../../ui/prose.js";
 
 /** @typedef {import("./draft.js").Draft} Draft */
 /** @typedef {import("./draft.js").Path} Path */
-/** @typedef {{path: Path, label: string, help?: string, usual?: string}} Key `usual` is its default. */
+/**
+ * A key of the draft, as a field presents it.
+ * @typedef {{path: Path, label: string, help?: string, defaultText?: string}} Key
+ */
 
-/** Its error, if the draft's lies on its line, or else its help. @param {Draft} draft @param {Key} key */
-function remark({ source, problem, isChecking }, { path, help }) {
-  const { line, detail = "" } = problem?.found ?? {};
-  const at = line && !isChecking && pathAt(source, line);
-  const isFaulty = at === path.join(".");
-  return { isFaulty, text: isFaulty ? h("span.fault", prose(detail)) : help && prose(help) };
+/**
+ * Returns a function that describes keys of one table, each labelled with its name.
+ * @param {Path} tablePath
+ * @returns {(name: string, help: string, defaultText?: string) => Key}
+ */
+export function keysOf(tablePath) {
+  return (name, help, defaultText) => ({
+    path: [...tablePath, name],
+    label: name,
+    help,
+    defaultText,
+  });
 }
 
-/** An empty field leaves its key out. @param {Draft} draft @param {Key} key @param {import("../../model/toml.js").Notation} notation */
+/**
+ * Says whether the draft's error lies on the line that sets a key.
+ * @param {Draft} draft
+ * @param {Key} key
+ */
+function isFaulty(draft, key) {
+  const line = draft.problem?.details.line;
+  if (!line || draft.isChecking) return false;
+  return keyPathAtLine(draft.source, line) === key.path.join(".");
+}
+
+/**
+ * Draws what stands below a field: the error if the key has one, and otherwise its help.
+ * @param {Draft} draft
+ * @param {Key} key
+ */
+function helpOrError(draft, key) {
+  if (isFaulty(draft, key)) return h("span.fault", prose(draft.problem?.details.detail ?? ""));
+  return key.help && prose(key.help);
+}
+
+/**
+ * Draws a field to type a value into. Emptying it removes the key.
+ * @param {Draft} draft
+ * @param {Key} key
+ * @param {import("../../model/toml.js").Notation} notation
+ * @param {"input" | "textarea"} [tag]
+ */
 export function textField(draft, key, notation, tag = "input") {
-  const { path, label, usual } = key;
-  const value = draft.valueAt(path);
-  const { isFaulty, text } = remark(draft, key);
-  const oninput = (/** @type {Event} */ event) =>
-    draft.edit({ path, value: typed(event).trim() ? notation.read(typed(event)) : null });
+  const value = draft.valueAt(key.path);
+  const oninput = (/** @type {Event} */ event) => {
+    const text = controlValue(event);
+    draft.edit({ path: key.path, value: text.trim() ? notation.read(text) : null });
+  };
   const control = h(tag, {
     value: value === undefined ? "" : notation.show(value),
-    placeholder: usual,
+    placeholder: key.defaultText,
     spellcheck: "false",
     autocapitalize: "off",
-    "aria-invalid": isFaulty,
+    "aria-invalid": isFaulty(draft, key),
     oninput,
   });
-  return field(label, control, text);
+  return field(key.label, control, helpOrError(draft, key));
 }
 
-/** @param {Draft} draft @param {Key} key */
+/**
+ * Draws a field for a long text, which can also be read from a file.
+ * @param {Draft} draft
+ * @param {Key} key
+ */
 export function fileField(draft, key) {
-  const load = async (/** @type {File} */ file) =>
-    draft.edit({ path: key.path, value: toToml(await file.text()) });
+  const readFile = async (/** @type {File} */ file) => {
+    const text = await file.text();
+    draft.edit({ path: key.path, value: toToml(text) });
+  };
   return h(
     "div.field",
     { key: key.label },
     textField(draft, key, notations.text, "textarea"),
-    fileButton("Read a file", load),
+    fileButton("Read a file", readFile),
   );
 }
 
-/** @param {Draft} draft @param {Key} key @param {string[]} choices */
+/**
+ * Draws a drop-down list. Its first option removes the key. A value in the text that is not among
+ * the choices is listed too.
+ * @param {Draft} draft
+ * @param {Key} key
+ * @param {string[]} choices
+ */
 export function selectField(draft, key, choices) {
-  const { path, label, usual = "none" } = key;
+  const { path, label, defaultText = "none" } = key;
   const value = String(draft.valueAt(path) ?? "");
-  const onchange = (/** @type {Event} */ event) =>
-    draft.edit({ path, value: typed(event) ? toToml(typed(event)) : null });
-  const all = options([["", usual], ...new Set([...choices, value].filter(Boolean))]);
-  return field(
-    label,
-    h("select", { "aria-label": label, value, onchange }, all),
-    remark(draft, key).text,
-  );
+  const onchange = (/** @type {Event} */ event) => {
+    const choice = controlValue(event);
+    draft.edit({ path, value: choice ? toToml(choice) : null });
+  };
+  const listedChoices = new Set([...choices, value].filter(Boolean));
+  const options = selectOptions([["", defaultText], ...listedChoices]);
+  const control = h("select", { "aria-label": label, value, onchange }, options);
+  return field(label, control, helpOrError(draft, key));
 }
 
-/** Each choice that is ticked is swept. @param {Draft} draft @param {Key} key @param {(string | boolean)[]} choices */
+/**
+ * Draws a checkbox for each choice. The sweep tries every choice that is ticked.
+ * @param {Draft} draft
+ * @param {Key} key
+ * @param {(string | boolean)[]} choices
+ */
 export function choicesField(draft, key, choices) {
-  const { path, label, usual } = key;
-  const given = asList(draft.valueAt(path) ?? usual).map(String);
+  const { path, label, defaultText } = key;
+  const sweptValues = asList(draft.valueAt(path) ?? defaultText).map(String);
   const onchange = (/** @type {Event} */ event) => {
-    const boxes = /** @type {Element} */ (event.currentTarget).querySelectorAll("input");
-    const ticked = choices.filter((_, index) => boxes[index].checked);
-    const value = ticked.length === 0 ? undefined : ticked.length === 1 ? ticked[0] : ticked;
-    draft.edit({ path, value: value === undefined ? null : toToml(value) });
+    const inputs = /** @type {Element} */ (event.currentTarget).querySelectorAll("input");
+    const tickedChoices = choices.filter((_, index) => inputs[index].checked);
+    draft.edit({ path, value: choicesToToml(tickedChoices) });
   };
-  const box = (/** @type {string | boolean} */ choice) =>
-    h(
-      "label.choice",
-      h("input", { type: "checkbox", checked: given.includes(String(choice)) }),
-      String(choice),
-    );
+  const checkboxes = choices.map(String).map((choice) => {
+    const input = h("input", { type: "checkbox", checked: sweptValues.includes(choice) });
+    return h("label.choice", input, choice);
+  });
   return h(
     "div.field",
     { key: label, role: "group", "aria-label": label },
     h("span", label),
-    h("div.choices", { onchange }, choices.map(box)),
-    h("small", remark(draft, key).text),
+    h("div.choices", { onchange }, checkboxes),
+    h("small", helpOrError(draft, key)),
   );
+}
+
+/**
+ * Writes one choice as a value, and several as a list. For none it returns null, which removes the
+ * key.
+ * @param {(string | boolean)[]} choices
+ */
+function choicesToToml(choices) {
+  if (choices.length === 0) return null;
+  return toToml(choices.length === 1 ? choices[0] : choices);
 }

@@ -3,10 +3,11 @@
 import { h } from "../../core/dom.js";
 import { resource } from "../../core/resources.js";
 import { asList, notations, toToml } from "../../model/toml.js";
-import { button } from "../../ui/controls.js";
-import { ask, field, prose } from "../../ui/feedback.js";
+import { button } from "../../ui/buttons.js";
+import { askInDialog, field } from "../../ui/forms.js";
 import { card } from "../../ui/layout.js";
-import { selectField, textField } from "./fields.js";
+import { prose } from "../../ui/prose.js";
+import { keysOf, selectField, textField } from "./fields.js";
 import { sweepCard } from "./sweep.js";
 
 /** @typedef {import("./draft.js").Draft} Draft */
@@ -14,90 +15,86 @@ import { sweepCard } from "./sweep.js";
 
 const BINDINGS = ["none", "hwthread", "core", "numa", "socket"];
 
-/** @param {Path} table */
-function keysOf(table) {
-  /** @param {string} name @param {string} help @param {string} [usual] */
-  return (name, help, usual) => ({ path: [...table, name], label: name, help, usual });
-}
-
-/** @param {Draft} draft */
-export function form(draft) {
-  const launchers = resource("/launchers")
-    .need()
-    .map(({ name }) => name);
-  const launcher = launchers.find((name) => name === draft.valueAt(["run", "launcher"]));
-  const { kernels, error } = resource("/kernels", { launcher }).need();
+/**
+ * Draws the form. It is disabled while the text is not valid TOML.
+ * @param {Draft} draft
+ */
+export function draftForm(draft) {
+  const launchers = resource("/launchers").need();
+  const launcherNames = launchers.map(({ name }) => name);
+  const chosenLauncher = launcherNames.find((name) => name === draft.valueAt(["run", "launcher"]));
+  const { kernels, error } = resource("/kernels", { launcher: chosenLauncher }).need();
   const sweeps = asList(draft.valueAt(["sweep"]));
   const addSweep = () =>
     draft.edit({ path: ["sweep", sweeps.length, "kernel"], value: toToml(kernels[0].name) });
+  const addVariantButton = button("Add a variant", () => askVariant(draft), { icon: "plus" });
   return [
     error && h("p.callout.bad", prose(error)),
-    !draft.isToml && h("p.callout", "The form follows again once the text is valid TOML."),
+    !draft.isValidToml && h("p.callout", "The form can be used again once the text is valid TOML."),
     h(
       "fieldset.stack",
-      // Until its edits are made, the form is ahead of the text.
-      { keep: draft.editsUnderWay > 0, disabled: !draft.isToml, "aria-label": "Form" },
-      card("Experiment", general(draft)),
+      // While edits are under way, the fields are newer than the text, and must not be redrawn.
+      { keep: draft.editsUnderWay > 0, disabled: !draft.isValidToml, "aria-label": "Form" },
+      card("Experiment", experimentFields(draft)),
       sweeps.map((_, index) => sweepCard(draft, index, kernels)),
       h("div.row", kernels.length > 0 && button("Add a sweep", addSweep, { icon: "plus" })),
-      card("Run", run(draft, launchers)),
-      card(
-        "Variants",
-        variants(draft, launchers),
-        button("Add a variant", () => askVariant(draft), { icon: "plus" }),
-      ),
-      card("Compare", compare(draft)),
+      card("Run", runTableFields(draft, launcherNames)),
+      card("Variants", variantList(draft, launcherNames), addVariantButton),
+      card("Compare", compareFields(draft)),
     ),
   ];
 }
 
-/** @param {Draft} draft */
-function general(draft) {
+/**
+ * Draws the fields for the keys at the top of the file.
+ * @param {Draft} draft
+ */
+function experimentFields(draft) {
   const key = keysOf([]);
+  const name = key("name", "The name that lists show.");
+  const labels = key("labels", "Such as `commit=4f2a9c1, branch=main`.");
+  const track = key("track", "The history that the results join, or `false` for none.", "main");
+  const priority = key("priority", "Higher goes first.", "0");
+  const schedule = key("schedule", 'Such as `{ cron = "0 2 * * *", zone = "UTC" }`.');
+  const rarerFields = [track, priority, schedule].map((rarerKey) =>
+    textField(draft, rarerKey, notations.value),
+  );
   return [
     h(
       "div.fields",
-      textField(draft, key("name", "What lists show."), notations.text),
-      textField(draft, key("labels", "Such as `commit=4f2a9c1, branch=main`."), notations.pairs),
+      textField(draft, name, notations.text),
+      textField(draft, labels, notations.pairs),
     ),
-    h(
-      "details",
-      h("summary", "Track, priority and schedule"),
-      h(
-        "div.fields",
-        textField(
-          draft,
-          key("track", "The history that it joins; `false` for none.", "main"),
-          notations.value,
-        ),
-        textField(draft, key("priority", "Higher goes first.", "0"), notations.value),
-        textField(
-          draft,
-          key("schedule", 'Such as `{ cron = "0 2 * * *", zone = "UTC" }`.'),
-          notations.value,
-        ),
-      ),
-    ),
+    h("details", h("summary", "Track, priority and schedule"), h("div.fields", rarerFields)),
   ];
 }
 
-/** @param {Draft} draft @param {string[]} launchers */
-function run(draft, launchers) {
+/**
+ * Draws the fields of the `[run]` table.
+ * @param {Draft} draft
+ * @param {string[]} launcherNames
+ */
+function runTableFields(draft, launcherNames) {
   const key = keysOf(["run"]);
-  const adaptive = 'For each point. Or `{ min = 6, max = 30, precision = "5%" }`.';
+  const launchesHelp = 'A number for each point, or `{ min = 6, max = 30, precision = "5%" }`.';
   return h(
     "div.fields",
-    textField(draft, key("launches", adaptive, "10"), notations.value),
+    textField(draft, key("launches", launchesHelp, "10"), notations.value),
     textField(draft, key("timeout", "For each launch.", "10m"), notations.value),
-    setup(draft, ["run"], launchers),
+    setupFields(draft, ["run"], launcherNames),
   );
 }
 
-/** The keys that `[run]` and each variant have. @param {Draft} draft @param {Path} table @param {string[]} launchers */
-function setup(draft, table, launchers) {
-  const key = keysOf(table);
+/**
+ * Draws the fields that `[run]` and each variant have in common.
+ * @param {Draft} draft
+ * @param {Path} tablePath
+ * @param {string[]} launcherNames
+ */
+function setupFields(draft, tablePath, launcherNames) {
+  const key = keysOf(tablePath);
   return [
-    selectField(draft, key("launcher", "From the operator's settings.", "default"), launchers),
+    selectField(draft, key("launcher", "From the operator's settings.", "default"), launcherNames),
     selectField(draft, key("bind", "What each rank is bound to.", "default"), BINDINGS),
     textField(draft, key("mca", "Open MPI settings: `btl=self,tcp`."), notations.pairs),
     textField(draft, key("env", "Environment variables: `NAME=value`."), notations.pairs),
@@ -105,51 +102,74 @@ function setup(draft, table, launchers) {
   ];
 }
 
-/** @param {Draft} draft @param {string[]} launchers */
-function variants(draft, launchers) {
-  const names = Object.keys(Object(draft.valueAt(["variants"])));
-  if (names.length === 0) {
+/**
+ * @param {Draft} draft
+ * @param {string[]} launcherNames
+ */
+function variantList(draft, launcherNames) {
+  const variantNames = Object.keys(draft.valueAt(["variants"]) ?? {});
+  if (variantNames.length === 0) {
     return h(
       "p.muted",
-      "A variant is a named way to launch, such as another transport. Each is crossed with the sweeps.",
+      "A variant is a named way to launch, such as another transport. The sweeps run once with each variant.",
     );
   }
-  return names.map((name) => {
-    const path = ["variants", name];
-    const remove = () => draft.edit({ path, value: null });
-    return h(
-      "div.stack",
-      { key: name, role: "group", "aria-label": `Variant ${name}` },
-      h(
-        "div.card-header",
-        h("h3", name),
-        button("Remove", remove, { icon: "bin", look: "quiet", label: `Remove ${name}` }),
-      ),
-      h("div.fields", setup(draft, path, launchers)),
-    );
-  });
+  return variantNames.map((name) => variantFields(draft, name, launcherNames));
 }
 
-/** @param {Draft} draft */
+/**
+ * @param {Draft} draft
+ * @param {string} name
+ * @param {string[]} launcherNames
+ */
+function variantFields(draft, name, launcherNames) {
+  const path = ["variants", name];
+  const remove = () => draft.edit({ path, value: null });
+  const removeButton = button("Remove", remove, {
+    icon: "bin",
+    look: "quiet",
+    label: `Remove ${name}`,
+  });
+  return h(
+    "div.stack",
+    { key: name, role: "group", "aria-label": `Variant ${name}` },
+    h("div.card-header", h("h3", name), removeButton),
+    h("div.fields", setupFields(draft, path, launcherNames)),
+  );
+}
+
+/**
+ * Asks for a name, and adds an empty variant. A variant of that name is left as it is.
+ * @param {Draft} draft
+ */
 function askVariant(draft) {
   const fields = field("Name", h("input", { name: "name", required: true, placeholder: "tcp" }));
-  ask({ title: "Add a variant", fields, verb: "Add" }, async ({ name }) => {
-    if (draft.valueAt(["variants", name]) === undefined)
-      draft.edit({ path: ["variants", name], value: "{}" });
+  askInDialog({ title: "Add a variant", fields, verb: "Add" }, async ({ name }) => {
+    const path = ["variants", name];
+    if (draft.valueAt(path) === undefined) draft.edit({ path, value: "{}" });
   });
 }
 
-/** @param {Draft} draft */
-function compare(draft) {
+/**
+ * Draws the fields of the `[compare]` table.
+ * @param {Draft} draft
+ */
+function compareFields(draft) {
   const key = keysOf(["compare"]);
+  const onInconclusive = key(
+    "on_inconclusive",
+    "What the gate does with an inconclusive point.",
+    "default",
+  );
   return h(
     "div.fields",
     textField(draft, key("baseline", "Within this experiment: `variant=shm`."), notations.pairs),
-    textField(draft, key("against", "Or an earlier one: `{ experiment = 7 }`."), notations.value),
+    textField(
+      draft,
+      key("against", "An earlier experiment: `{ experiment = 7 }`."),
+      notations.value,
+    ),
     textField(draft, key("fail_if_slower", "The gate's threshold, such as `5%`."), notations.text),
-    selectField(draft, key("on_inconclusive", "What the gate makes of no verdict.", "default"), [
-      "pass",
-      "fail",
-    ]),
+    selectField(draft, onInconclusive, ["pass", "fail"]),
   );
 }

@@ -1,78 +1,91 @@
 // Writing an experiment: the form beside the TOML, with what it would do.
 
-import { address, call } from "../../core/api.js";
-import { h, typed } from "../../core/dom.js";
+import { call } from "../../core/api.js";
+import { controlValue, h } from "../../core/dom.js";
 import { resource } from "../../core/resources.js";
-import { go, href, links, route } from "../../core/router.js";
-import { session } from "../../core/session.js";
-import { count, duration, figure, quantity } from "../../model/format.js";
-import { button, chosenNumber, fileButton, menu } from "../../ui/controls.js";
-import { changing, explain, prose } from "../../ui/feedback.js";
+import { href, navigate, route } from "../../core/router.js";
+import { fileButton, menu } from "../../ui/buttons.js";
+import { chosenNumber } from "../../ui/controls.js";
 import { highlight } from "../../ui/highlight.js";
-import { codeBlock, pageHeader, section } from "../../ui/layout.js";
+import { pageHeader, section } from "../../ui/layout.js";
 import { Draft } from "./draft.js";
-import { form } from "./form.js";
+import { draftForm } from "./form.js";
+import { curlCard, submitPanel } from "./submit.js";
 
-/** The service takes no larger experiment. */
+/** In bytes. The service refuses a larger experiment. */
 const LARGEST_FILE = 2 ** 20;
 
 /** @type {Draft | undefined} */
-let current;
+let currentDraft;
 
 export function composeView() {
   const templates = resource("/templates");
-  if (current?.address !== location.hash) current = new Draft(startingText(), location.hash);
-  const draft = current;
-  const item = (/** @type {Api["Template"]} */ { name, title }) =>
-    h(
-      "a.button",
-      { href: href("/compose", { template: name }) },
-      h("span", name, h("small.reason", title)),
-    );
+  if (currentDraft?.address !== location.hash) {
+    currentDraft = new Draft(startingText(), location.hash);
+  }
+  const draft = currentDraft;
+  const actions = [
+    menu("Templates", templates.need().map(templateLink)),
+    fileButton("Open a file", openFile, ".toml,text/plain"),
+  ];
+  const sourceCard = h(
+    "section.card.source",
+    { "aria-label": "TOML" },
+    editor(draft),
+    submitPanel(draft),
+  );
   return [
-    pageHeader("New experiment", {
-      trail: [["Experiments", "#/"]],
-      actions: [
-        menu("Templates", templates.need().map(item)),
-        fileButton("Open a file", open, ".toml,text/plain"),
-      ],
-    }),
+    pageHeader("New experiment", { trail: [["Experiments", "#/"]], actions }),
     h(
       "div.compose",
-      section(() => form(draft)),
-      h(
-        "div.stack.beside",
-        h("section.card.source", { "aria-label": "TOML" }, editor(draft), verdict(draft)),
-        curl(draft),
-      ),
+      section(() => draftForm(draft)),
+      h("div.stack.beside", sourceCard, curlCard(draft)),
     ),
   ];
 }
 
+/** @param {Api["Template"]} template */
+function templateLink({ name, title }) {
+  const text = h("span", name, h("small.reason", title));
+  return h("a.button", { href: href("/compose", { template: name }) }, text);
+}
+
+/**
+ * Returns the text that the address asks for: its own TOML, an experiment's or a template's. By
+ * default it is the first template's.
+ */
 function startingText() {
-  const { toml, template } = route().query;
-  const id = chosenNumber("from");
+  const { toml, template: templateName } = route().query;
   if (toml) return toml;
-  if (id) return resource("/experiments/{id}/source", { id }).need();
+  const clonedId = chosenNumber("from");
+  if (clonedId) return resource("/experiments/{id}/source", { id: clonedId }).need();
   const templates = resource("/templates").need();
-  return (templates.find(({ name }) => name === template) ?? templates[0]).source;
+  const template = templates.find(({ name }) => name === templateName) ?? templates[0];
+  return template.source;
 }
 
-/** @param {File} file */
-async function open(file) {
+/**
+ * Starts a new draft from a file. It throws the service's problem if the file is too large, or is
+ * not UTF-8.
+ * @param {File} file
+ */
+async function openFile(file) {
   const text = await file.slice(0, LARGEST_FILE).text();
-  // The service says what is wrong with a file that is too large, or is not UTF-8.
-  if (file.size > LARGEST_FILE || text.includes("\ufffd")) await call("post", "/check", {}, file);
-  // A new step, so that Back returns to what was being written.
-  go(href("/compose"));
-  current = new Draft(text.replaceAll("\r\n", "\n"), location.hash);
-  // Writing it puts it in the address too, so that a reload keeps it.
-  current.write(current.source);
+  const mayNotBeUtf8 = text.includes("\ufffd");
+  if (file.size > LARGEST_FILE || mayNotBeUtf8) await call("post", "/check", {}, file);
+  // This adds a step to the browser's history, so that Back returns to the previous draft.
+  navigate(href("/compose"));
+  currentDraft = new Draft(text.replaceAll("\r\n", "\n"), location.hash);
+  // Writing the text saves it in the address, so that a reload keeps it.
+  currentDraft.write(currentDraft.source);
 }
 
-/** The coloured text lies under a field that is transparent but for its caret. @param {Draft} draft */
+/**
+ * Draws the TOML editor. The coloured text lies under a field that shows only its caret.
+ * @param {Draft} draft
+ */
 function editor(draft) {
-  const problem = draft.isChecking ? undefined : draft.problem?.found;
+  const problem = draft.isChecking ? undefined : draft.problem?.details;
   return h(
     "div.editor",
     h(
@@ -85,79 +98,8 @@ function editor(draft) {
         spellcheck: "false",
         autocapitalize: "off",
         value: draft.source,
-        oninput: (/** @type {Event} */ event) => draft.write(typed(event)),
+        oninput: (/** @type {Event} */ event) => draft.write(controlValue(event)),
       }),
     ),
-  );
-}
-
-/** @param {Draft} draft */
-function verdict(draft) {
-  const { checked, problem, isChecking } = draft;
-  const run = async () => {
-    const { id } = await changing(call("post", "/experiments", {}, await draft.settled()));
-    go(links.experiment(id));
-  };
-  const schedule = async () => {
-    await changing(call("post", "/schedules", {}, await draft.settled()), "Scheduled.");
-    go("#/schedules");
-  };
-  const disabled = Boolean(problem) && !isChecking;
-  const recurs = Boolean(draft.document?.schedule);
-  return h(
-    "div.verdict",
-    h(
-      "div",
-      { id: "verdict", role: "status", "aria-busy": isChecking },
-      problem ? h("p.callout.bad", explain(problem)) : checked ? plan(checked) : "Checking…",
-    ),
-    session.mayWrite &&
-      h(
-        "div.actions",
-        button(recurs ? "Run once" : "Run", run, {
-          icon: "play",
-          look: recurs ? undefined : "primary",
-          disabled,
-        }),
-        recurs && button("Schedule", schedule, { icon: "clock", look: "primary", disabled }),
-      ),
-  );
-}
-
-/** @param {Api["Checked"]} checked */
-function plan(checked) {
-  const {
-    launches,
-    most_launches: most,
-    expected_seconds: seconds,
-    memory_per_host: memory,
-    node_hours: hours,
-  } = checked;
-  const range = most > launches ? `${launches.toLocaleString("en")} to ` : "";
-  return [
-    h(
-      "strong",
-      `${count(checked.point_count, "point")}, ${range}${count(most, "launch", "launches")}`,
-    ),
-    h(
-      "div.dotted.muted",
-      seconds != null && h("span", `about ${duration(seconds)}`),
-      memory != null && h("span", `${quantity(memory, "B")} per host`),
-      hours != null && h("span", `${figure(hours)} node-hours`),
-    ),
-    checked.notes.map((note) => h("small.reason", prose(note))),
-  ];
-}
-
-/** @param {Draft} draft */
-function curl({ source, document }) {
-  let end = "TOML";
-  while (source.split("\n").includes(end)) end += "_";
-  const url = address(document?.schedule ? "/schedules" : "/experiments").replaceAll("'", "%27");
-  const line = `curl -H "Authorization: Bearer $RANKSWEEP_TOKEN" \\\n  --data-binary @- '${url}' <<'${end}'`;
-  return h(
-    "details.card",
-    h("summary", "The same with curl"),
-    codeBlock("the curl command", `${line}\n${source.trimEnd()}\n${end}`),
   );
 }

@@ -1,140 +1,172 @@
-// A sweep's part of the form, made from what its kernel says of itself.
+// A sweep's part of the form, with a field for each parameter that its kernel declares.
 
-import { h, typed } from "../../core/dom.js";
+import { controlValue, h } from "../../core/dom.js";
 import { showValue } from "../../model/axes.js";
 import { asList, notations, toToml } from "../../model/toml.js";
-import { button, options } from "../../ui/controls.js";
-import { field, prose } from "../../ui/feedback.js";
+import { button } from "../../ui/buttons.js";
+import { selectOptions } from "../../ui/controls.js";
+import { field } from "../../ui/forms.js";
 import { card } from "../../ui/layout.js";
-import { choicesField, fileField, selectField, textField } from "./fields.js";
+import { prose } from "../../ui/prose.js";
+import { choicesField, fileField, keysOf, selectField, textField } from "./fields.js";
 
 /** @typedef {import("./draft.js").Draft} Draft */
 
-const PLACEMENT = {
+/** @typedef {import("./draft.js").Path} Path */
+
+const PLACEMENT_HELP = {
   nodes: "Any two of ranks, nodes and ranks per node give the third.",
   ranks_per_node: "Ranks on each node.",
   threads: "Cores per rank, and `OMP_NUM_THREADS`.",
 };
 
-/** These keys mean the same under any kernel. A parameter of such a name goes under `params`. */
+/** These keys mean the same for every kernel, so they stay when the kernel is changed. */
 const COMMON_KEYS = [
   "kernel",
   "name",
   "ranks",
-  ...Object.keys(PLACEMENT),
+  ...Object.keys(PLACEMENT_HELP),
   "scaling",
   "each",
   "variants",
 ];
-const OWN_KEYS = [...COMMON_KEYS, "params", "zip", "derive", "exclude"];
+
+/** A kernel's parameter with one of these names must be written under `params`. */
+const RESERVED_KEYS = [...COMMON_KEYS, "params", "zip", "derive", "exclude"];
 
 /** @type {Record<string, string>} */
-const UNITS = { size: "Bytes, or such as 8KiB.", duration: "Seconds, or such as 5ms." };
+const UNIT_HELP = { size: "Bytes, or such as 8KiB.", duration: "Seconds, or such as 5ms." };
 
-/** @param {Draft} draft @param {number} index @param {Api["KernelInfo"][]} kernels */
-export function sweepCard(draft, index, kernels) {
-  const at = ["sweep", index];
-  const sweep = Object(draft.valueAt(at));
-  const kernel = kernels.find(({ name }) => name === sweep.kernel);
-  const isOnly = asList(draft.valueAt(["sweep"])).length === 1;
-  /** @param {string} name @param {string} help @param {string} [usual] */
-  const key = (name, help, usual) => ({ path: [...at, name], label: name, help, usual });
-  const remove = () => draft.edit({ path: at, value: null });
-  return card(
-    isOnly ? "Sweep" : `Sweep ${index + 1}`,
-    [
-      kernelField(draft, index, kernels, kernel),
-      h(
-        "p.muted",
-        prose("Give one value, a list such as `1, 2, 4`, or a range such as `64 to 4096 times 2`."),
-      ),
-      h(
-        "div.fields",
-        textField(draft, key("ranks", "MPI ranks."), notations.swept),
-        kernel?.params.map((param) => paramField(draft, index, param)),
-      ),
-      h(
-        "details",
-        h("summary", "Placement, scaling and expressions"),
-        h(
-          "div.fields",
-          Object.entries(PLACEMENT).map(([name, help]) =>
-            textField(draft, key(name, help), notations.swept),
-          ),
-          selectField(draft, key("scaling", "Adds speed-up and efficiency."), ["strong", "weak"]),
-          selectField(draft, key("each", "Repeats each point on every host or pair."), [
-            "node",
-            "pair",
-          ]),
-          textField(
-            draft,
-            key("name", "Sets its points apart from other sweeps'."),
-            notations.text,
-          ),
-          textField(
-            draft,
-            key("derive", 'Values worked out from others: `{ ny = "nx" }`.'),
-            notations.value,
-          ),
-          textField(
-            draft,
-            key("exclude", "Leaves points out: `ranks > 1 && nx < 64`."),
-            notations.value,
-          ),
-          textField(
-            draft,
-            key("zip", "Values that move together: `{ a = [1, 2], b = [8, 4] }`."),
-            notations.value,
-          ),
-        ),
-      ),
-    ],
-    !isOnly &&
-      button("Remove", remove, { icon: "bin", look: "quiet", label: `Remove sweep ${index + 1}` }),
+/**
+ * @param {Draft} draft
+ * @param {number} sweepIndex
+ * @param {Api["KernelInfo"][]} kernels
+ */
+export function sweepCard(draft, sweepIndex, kernels) {
+  const sweepPath = ["sweep", sweepIndex];
+  const kernel = kernels.find(({ name }) => name === draft.valueAt([...sweepPath, "kernel"]));
+  const key = keysOf(sweepPath);
+  const advice =
+    "Give one value, a list such as `1, 2, 4`, or a range such as `64 to 4096 times 2`.";
+  const content = [
+    kernelField(draft, sweepPath, kernels, kernel),
+    h("p.muted", prose(advice)),
+    h(
+      "div.fields",
+      textField(draft, key("ranks", "MPI ranks."), notations.swept),
+      kernel?.params.map((param) => paramField(draft, sweepPath, param)),
+    ),
+    h("details", h("summary", "Placement, scaling and expressions"), rarerFields(draft, sweepPath)),
+  ];
+
+  const isOnlySweep = asList(draft.valueAt(["sweep"])).length === 1;
+  if (isOnlySweep) return card("Sweep", content);
+  const remove = () => draft.edit({ path: sweepPath, value: null });
+  const label = `Remove sweep ${sweepIndex + 1}`;
+  const removeButton = button("Remove", remove, { icon: "bin", look: "quiet", label });
+  return card(`Sweep ${sweepIndex + 1}`, content, removeButton);
+}
+
+/**
+ * @param {Draft} draft
+ * @param {Path} sweepPath
+ */
+function rarerFields(draft, sweepPath) {
+  const key = keysOf(sweepPath);
+  const placementKeys = Object.entries(PLACEMENT_HELP).map(([name, help]) => key(name, help));
+  const expressionKeys = [
+    key("derive", 'Values worked out from others: `{ ny = "nx" }`.'),
+    key("exclude", "Leaves points out: `ranks > 1 && nx < 64`."),
+    key("zip", "Values that move together: `{ a = [1, 2], b = [8, 4] }`."),
+  ];
+  return h(
+    "div.fields",
+    placementKeys.map((placementKey) => textField(draft, placementKey, notations.swept)),
+    selectField(draft, key("scaling", "Adds speed-up and efficiency."), ["strong", "weak"]),
+    selectField(draft, key("each", "Repeats each point on every host or pair."), ["node", "pair"]),
+    textField(draft, key("name", "Keeps these points apart from other sweeps."), notations.text),
+    expressionKeys.map((expressionKey) => textField(draft, expressionKey, notations.value)),
   );
 }
 
-/** Another kernel drops the values that it would refuse. @param {Draft} draft @param {number} index @param {Api["KernelInfo"][]} kernels @param {Api["KernelInfo"]} [kernel] */
-function kernelField(draft, index, kernels, kernel) {
-  const at = ["sweep", index];
+/**
+ * Draws the choice of kernel. Choosing another removes the old kernel's keys, which the new one
+ * would refuse.
+ * @param {Draft} draft
+ * @param {Path} sweepPath
+ * @param {Api["KernelInfo"][]} kernels
+ * @param {Api["KernelInfo"]} [chosenKernel]
+ */
+function kernelField(draft, sweepPath, kernels, chosenKernel) {
   const onchange = (/** @type {Event} */ event) => {
-    const stale = Object.keys(Object(draft.valueAt(at))).filter(
-      (key) => !COMMON_KEYS.includes(key),
-    );
-    const edits = stale.map((key) => ({ path: [...at, key], value: null }));
-    draft.edit({ path: [...at, "kernel"], value: toToml(typed(event)) }, ...edits);
+    const sweepKeys = Object.keys(draft.valueAt(sweepPath) ?? {});
+    const oldKernelKeys = sweepKeys.filter((key) => !COMMON_KEYS.includes(key));
+    const removals = oldKernelKeys.map((key) => ({ path: [...sweepPath, key], value: null }));
+    draft.edit({ path: [...sweepPath, "kernel"], value: toToml(controlValue(event)) }, ...removals);
   };
-  const names = options([...(kernel ? [] : [""]), ...kernels.map(({ name }) => name)]);
-  const control = h(
-    "select",
-    { "aria-label": "kernel", value: kernel?.name ?? "", onchange },
-    names,
-  );
-  return field("kernel", control, kernel && prose(kernel.summary));
+  const kernelNames = kernels.map(({ name }) => name);
+  const options = selectOptions(chosenKernel ? kernelNames : ["", ...kernelNames]);
+  const value = chosenKernel?.name ?? "";
+  const control = h("select", { "aria-label": "kernel", value, onchange }, options);
+  return field("kernel", control, chosenKernel && prose(chosenKernel.summary));
 }
 
-/** @param {Draft} draft @param {number} index @param {Api["ParamInfo"]} param */
-function paramField(draft, index, { name, help, kind, default: usual }) {
-  const at = ["sweep", index];
-  const setter = ["derive", "zip"].find((key) =>
-    asList(draft.valueAt([...at, key])).some((table) => Object.hasOwn(Object(table), name)),
-  );
-  if (setter)
-    return field(
-      name,
-      h("input", { disabled: true, placeholder: `set by ${setter}` }),
-      prose(help),
-    );
+/**
+ * Draws the field that suits a parameter's kind. It is disabled if `derive` or `zip` sets the
+ * parameter.
+ * @param {Draft} draft
+ * @param {Path} sweepPath
+ * @param {Api["ParamInfo"]} param
+ */
+function paramField(draft, sweepPath, param) {
+  const settingKey = keyThatSets(draft, sweepPath, param.name);
+  if (settingKey) {
+    const control = h("input", { disabled: true, placeholder: `set by ${settingKey}` });
+    return field(param.name, control, prose(param.help));
+  }
 
-  const isNested = OWN_KEYS.includes(name) || draft.valueAt([...at, "params", name]) !== undefined;
-  const key = {
-    path: isNested ? [...at, "params", name] : [...at, name],
+  const key = paramKey(draft, sweepPath, param);
+  const { kind } = param;
+  switch (kind.type) {
+    case "choice":
+      return choicesField(draft, key, kind.values);
+    case "flag":
+      return choicesField(draft, key, [false, true]);
+    case "text":
+      return kind.file ? fileField(draft, key) : textField(draft, key, notations.value);
+    default:
+      return textField(draft, key, notations.swept);
+  }
+}
+
+/**
+ * Returns `derive` or `zip` if that part of a sweep sets a parameter, and otherwise undefined.
+ * @param {Draft} draft
+ * @param {Path} sweepPath
+ * @param {string} paramName
+ */
+function keyThatSets(draft, sweepPath, paramName) {
+  return ["derive", "zip"].find((key) => {
+    const tables = asList(draft.valueAt([...sweepPath, key]));
+    return tables.some((table) => Object.hasOwn(table ?? {}, paramName));
+  });
+}
+
+/**
+ * Describes a parameter's key. It lies under `params` if its name is reserved, or if the text
+ * already has it there.
+ * @param {Draft} draft
+ * @param {Path} sweepPath
+ * @param {Api["ParamInfo"]} param
+ * @returns {import("./fields.js").Key}
+ */
+function paramKey(draft, sweepPath, { name, help, kind, default: defaultValue }) {
+  const nestedPath = [...sweepPath, "params", name];
+  const isNested = RESERVED_KEYS.includes(name) || draft.valueAt(nestedPath) !== undefined;
+  return {
+    path: isNested ? nestedPath : [...sweepPath, name],
     label: name,
-    help: [help, UNITS[kind.type]].filter(Boolean).join(" "),
-    usual: usual == null ? "required" : showValue(kind, usual),
+    help: [help, UNIT_HELP[kind.type]].filter(Boolean).join(" "),
+    defaultText: defaultValue == null ? "required" : showValue(kind, defaultValue),
   };
-  if (kind.type === "choice") return choicesField(draft, key, kind.values);
-  if (kind.type === "flag") return choicesField(draft, key, [false, true]);
-  if (kind.type !== "text") return textField(draft, key, notations.swept);
-  return kind.file ? fileField(draft, key) : textField(draft, key, notations.value);
 }

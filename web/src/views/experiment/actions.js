@@ -1,78 +1,84 @@
 // What can be done with an experiment.
 
 import { call, download } from "../../core/api.js";
-import { go, href, links } from "../../core/router.js";
+import { href, links, navigate } from "../../core/router.js";
 import { session } from "../../core/session.js";
 import { hasEnded } from "../../model/results.js";
-import { button, linkButton, menu } from "../../ui/controls.js";
-import { ask, changing } from "../../ui/feedback.js";
-import { askExclusion, restore } from "../history/corrections.js";
+import { button, linkButton, menu } from "../../ui/buttons.js";
+import { downloadMenu } from "../../ui/downloads.js";
+import { askInDialog } from "../../ui/forms.js";
+import { applyChange } from "../../ui/messages.js";
+import { askExclusion, restoreToHistories } from "../history/exclusions.js";
 import { queueButtons } from "./progress.js";
 
-/** @type {[title: string, format: Api["Format"], extension: string][]} */
-const FORMATS = [
-  ["HTML report", "html", "html"],
-  ["CSV", "csv", "csv"],
-  ["JSON", "json", "json"],
-  ["Markdown", "markdown", "md"],
-  ["JUnit XML", "junit", "xml"],
-];
-
-/** @param {string} name @param {(file: string, format: Api["Format"]) => unknown} save @param {Child} [others] */
-export function downloadMenu(name, save, others) {
-  const items = FORMATS.map(([title, format, extension]) =>
-    button(title, () => save(`${name}.${extension}`, format)),
-  );
-  return menu("Download", [items, others], "download");
-}
-
-/** @param {Api["Experiment"]} experiment */
-export function actions(experiment) {
-  const { id, name, origin } = experiment;
+/**
+ * Draws the buttons that suit an experiment's state and origin, as far as the token allows.
+ * @param {Api["Experiment"]} experiment
+ */
+export function experimentActions(experiment) {
+  const { id } = experiment;
+  const { mayWrite } = session;
   const isOver = hasEnded(experiment);
-  const isOurs = origin !== "import";
-  const file = `${name}-${id}`;
-  const saveSource = () => download(`${file}.toml`, "get", "/experiments/{id}/source", { id });
+  const maySubmitAgain = mayWrite && !isImported(experiment);
   return [
-    session.mayWrite && !isOver && queueButtons(experiment),
-    session.mayWrite && isOver && isOurs && button("Run again", () => rerun(id), { icon: "again" }),
-    session.mayWrite &&
-      isOurs &&
+    mayWrite && !isOver && queueButtons(experiment),
+    maySubmitAgain && isOver && button("Run again", () => rerun({ id }), { icon: "again" }),
+    maySubmitAgain &&
       linkButton("Clone and edit", href("/compose", { from: id }), { icon: "edit" }),
     isOver && linkButton("Compare", href("/compare", { candidate: id }), { icon: "compare" }),
-    downloadMenu(
-      file,
-      (own, format) => download(own, "get", "/experiments/{id}/report", { id, format }),
-      isOurs && button("Experiment (TOML)", saveSource),
-    ),
-    session.mayWrite && isOver && menu("More", rarerActions(experiment)),
+    experimentDownloads(experiment),
+    mayWrite && isOver && menu("More", rarerActions(experiment)),
   ];
 }
 
-/** @param {number} id @param {boolean} [failed] */
-async function rerun(id, failed) {
-  const next = await changing(call("post", "/experiments/{id}/rerun", { id, failed }));
-  go(links.experiment(next.id));
+/** @param {Api["Experiment"]} experiment */
+function isImported({ origin }) {
+  return origin === "import";
 }
 
 /** @param {Api["Experiment"]} experiment */
-function rarerActions({ id, name, origin, track, progress }) {
+function experimentDownloads(experiment) {
+  const { id, name } = experiment;
+  const baseName = `${name}-${id}`;
+  const saveSource = () => download(`${baseName}.toml`, "get", "/experiments/{id}/source", { id });
+  return downloadMenu(
+    baseName,
+    (fileName, format) => download(fileName, "get", "/experiments/{id}/report", { id, format }),
+    !isImported(experiment) && button("Experiment (TOML)", saveSource),
+  );
+}
+
+/**
+ * Submits an experiment again, and opens the new one.
+ * @param {{id: number, failed?: boolean}} params With `failed`, only the failed points run.
+ */
+async function rerun(params) {
+  const newExperiment = await applyChange(call("post", "/experiments/{id}/rerun", params));
+  navigate(links.experiment(newExperiment.id));
+}
+
+/** @param {Api["Experiment"]} experiment */
+function rarerActions(experiment) {
+  const { id, track, progress } = experiment;
+  const canRerunFailures = progress.failed > 0 && !isImported(experiment);
+  return [
+    canRerunFailures && button("Run the failed points again", () => rerun({ id, failed: true })),
+    track && button("Exclude from histories", () => askExclusion(id)),
+    track && button("Restore to histories", () => restoreToHistories(id)),
+    button("Delete", () => askDeletion(experiment)),
+  ];
+}
+
+/** @param {Api["Experiment"]} experiment */
+function askDeletion({ id, name }) {
   const question = {
     title: `Delete ${name}?`,
-    text: "Its results leave every history. This cannot be undone.",
+    text: "Its results are removed from every history. This cannot be undone.",
     verb: "Delete",
     isDestructive: true,
   };
-  const remove = async () => {
+  askInDialog(question, async () => {
     await call("delete", "/experiments/{id}", { id });
-    go("#/");
-  };
-  return [
-    progress.failed > 0 &&
-      origin !== "import" &&
-      button("Run the failed points again", () => rerun(id, true)),
-    track && button("Exclude from histories", () => askExclusion(id)),
-    track && button("Restore to histories", () => restore(id)),
-    button("Delete", () => ask(question, remove)),
-  ];
+    navigate("#/");
+  });
 }

@@ -1,20 +1,21 @@
-// Under `each`: every host or pair beside its peers, the worst first.
+// The hosts tab of a sweep with `each`: every host or pair beside its peers, the worst first.
 
 import { chart } from "../../charts/chart.js";
 import { forestFigure } from "../../charts/forest.js";
 import { heatMapFigure } from "../../charts/heatmap.js";
-import { describe, medians } from "../../charts/results.js";
-import { metricTitle, quantityAxis } from "../../charts/style.js";
+import { quantityAxis } from "../../charts/scales.js";
+import { metricTitle, pointHoverText } from "../../charts/text.js";
 import { h } from "../../core/dom.js";
 import { links } from "../../core/router.js";
-import { makeAxis } from "../../model/axes.js";
-import { change, count, quantity } from "../../model/format.js";
-import { quantile } from "../../model/results.js";
+import { coordinatesText, makeAxis } from "../../model/axes.js";
+import { changeInWords, count, quantity } from "../../model/format.js";
+import { medians, quantile } from "../../model/results.js";
 import { badge } from "../../ui/badges.js";
 import { chosenNumber, picker } from "../../ui/controls.js";
-import { card, empty } from "../../ui/layout.js";
-import { pageOf, table } from "../../ui/table.js";
-import { chosenSweep, pointLink, pointState } from "./results.js";
+import { card, emptyState } from "../../ui/layout.js";
+import { currentPage, table } from "../../ui/table.js";
+import { chosenSweep } from "./choices.js";
+import { pointLink, pointState } from "./points.js";
 
 const PAGE_ROWS = 32;
 
@@ -22,114 +23,146 @@ const PAGE_ROWS = 32;
 
 /** @param {Api["Report"]} report */
 export function hostsTab(report) {
-  const { sweep, control } = chosenSweep(report, ({ each }) => each);
-  const others = sweep.axes.filter(({ name }) => name !== "hosts");
-  const sets = [
-    ...Map.groupBy(sweep.points, (point) =>
-      others.map((axis) => `${axis.name}=${axis.show(axis.of(point))}`).join(" "),
-    ),
-  ];
-  const suspect = Math.max(
-    0,
-    sets.findIndex(([, points]) => points.some(({ outlier }) => outlier)),
-  );
-  const index = Math.min((chosenNumber("peers") ?? suspect + 1) - 1, sets.length - 1);
-  const [, peers] = sets[index];
+  const { sweep, sweepPicker } = chosenSweep(report, ({ each }) => each);
+  const { peers, peersPicker } = chosenPeers(sweep);
   const [metric] = sweep.metrics;
-  const peerControl =
-    sets.length > 1 &&
-    picker(
-      "Point",
-      "peers",
-      sets.map(([name], at) => [at + 1, name]),
-      index + 1,
-      { page: null },
-    );
-  const choices = (control || peerControl) && h("div.controls", control, peerControl);
+  const controls = (sweepPicker || peersPicker) && h("div.controls", sweepPicker, peersPicker);
   if (medians(peers, metric.name).length === 0) {
-    return [
-      choices,
-      h("div.card", empty("No host has a result.", "The launches say what became of each.")),
-    ];
+    const advice = "The Launches tab says what became of each host.";
+    return [controls, h("div.card", emptyState("No host has a result.", advice))];
   }
   const isPairs = sweep.outline.each === "pair";
   return [
-    choices,
-    isPairs && card("Every pair", matrix(report, peers, metric)),
-    ranking(report, peers, metric, isPairs ? "Pairs" : "Nodes"),
+    controls,
+    isPairs && card("Every pair", pairChart(report, peers, metric)),
+    rankingCard(report, peers, metric, isPairs ? "Pairs" : "Nodes"),
   ];
 }
 
-/** @param {Api["Report"]} report @param {Point[]} peers @param {Api["MetricInfo"]} metric @param {string} title */
-function ranking(report, peers, metric, title) {
-  const { name, unit, better } = metric;
-  const values = medians(peers, name);
-  const sign = better === "lower" ? 1 : -1;
-  const badness = (/** @type {Point} */ { metrics, state }) =>
-    sign * (metrics[name]?.median ?? sign * Number.MAX_VALUE * (state === "failed" ? 1 : -1));
-  const page = pageOf(
-    peers.toSorted((a, b) => badness(b) - badness(a)),
-    PAGE_ROWS,
-  );
-  const finding = (/** @type {Point} */ { outlier, metrics, state }) => {
-    const median = metrics[name]?.median;
-    if (median == null) return state;
-    return quantity(median, unit) + (outlier ? `, ${change(outlier.value)}` : "");
+/**
+ * Returns the set of peers that the address names, and a picker if there are others. Peers are
+ * points that differ only in their hosts. The default is the first set with an outlier.
+ * @param {import("../../model/axes.js").Sweep} sweep
+ */
+function chosenPeers(sweep) {
+  const otherAxes = sweep.axes.filter(({ name }) => name !== "hosts");
+  const peersByName = Map.groupBy(sweep.points, (point) => coordinatesText(point, otherAxes));
+  const peerSets = [...peersByName.values()];
+  const outlierSetIndex = peerSets.findIndex((points) => points.some(({ outlier }) => outlier));
+  // The address numbers the sets from 1.
+  const defaultNumber = Math.max(0, outlierSetIndex) + 1;
+  const setNumber = Math.min(chosenNumber("peers") ?? defaultNumber, peerSets.length);
+  /** @type {import("../../ui/controls.js").Option[]} */
+  const options = [...peersByName.keys()].map((name, index) => [index + 1, name]);
+  return {
+    peers: peerSets[setNumber - 1],
+    peersPicker:
+      peerSets.length > 1 && picker("Point", "peers", options, setNumber, { page: null }),
   };
-  /** @type {import("../../charts/forest.js").Row[]} */
-  const rows = page.rows.map((point) => ({
-    ...point.metrics[name],
-    value: point.metrics[name]?.median,
-    label: point.pinned.join(" + "),
-    finding: finding(point),
-    tone: point.outlier || point.state === "failed" ? "bad" : "muted",
-    hover: describe(point, metric),
-    href: links.point(report.id, point.key),
-  }));
+}
+
+/**
+ * Draws peers as a chart and a table, the worst first.
+ * @param {Api["Report"]} report
+ * @param {Point[]} peers
+ * @param {Api["MetricInfo"]} metric
+ * @param {string} title
+ */
+function rankingCard(report, peers, metric, title) {
+  const worstFirst = peers.toSorted((a, b) => severity(b, metric) - severity(a, metric));
+  const page = currentPage(worstFirst, PAGE_ROWS);
+  const values = medians(peers, metric.name);
+  const rows = page.rows.map((point) => forestRow(report, point, metric));
+  /** @type {LayoutAxis} */
   const axis = {
-    ...quantityAxis(metricTitle(name, better), unit, values),
-    rangemode: /** @type {const} */ ("tozero"),
+    ...quantityAxis(metricTitle(metric.name, metric.better), metric.unit, values),
+    rangemode: "tozero",
   };
-  const outliers = peers.filter(({ outlier }) => outlier).length;
-  return card(
+  const rankingChart = chart(
+    `${report.name}: ${title}`,
+    (canvas) => forestFigure(canvas, rows, axis, quantile(values, 0.5)),
+    "The worst first. The dashed line is the median of all.",
+  );
+  const rankingTable = table(
     title,
     [
-      chart(
-        `${report.name}: ${title}`,
-        (canvas) => forestFigure(canvas, rows, axis, quantile(values, 0.5)),
-        "The worst first. The dashed line is the median of all.",
-      ),
-      table(
-        title,
-        [
-          { title: "Point", cell: (point) => pointLink(report, point) },
-          { title: `Median ${name}`, cell: finding },
-          { title: "State", cell: pointState },
-        ],
-        page.rows,
-      ),
-      page.pager,
+      { title: "Point", cell: (point) => pointLink(report, point) },
+      { title: `Median ${metric.name}`, cell: (point) => resultText(point, metric) },
+      { title: "State", cell: pointState },
     ],
-    outliers > 0
-      ? badge("error", count(outliers, "stands out", "stand out"))
-      : badge("ok", "none stands out"),
+    page.rows,
   );
+  return card(title, [rankingChart, rankingTable, page.pager], outlierBadge(peers));
 }
 
-/** A slow host shows as a row and a column, and a slow link as one cell. @param {Api["Report"]} report @param {Point[]} pairs @param {Api["MetricInfo"]} metric */
-function matrix({ id, name }, pairs, metric) {
-  const points = [
-    ...pairs,
-    ...pairs.map((point) => ({ ...point, pinned: point.pinned.toReversed() })),
-  ];
-  const x = makeAxis("host", (point) => point.pinned[0], points);
-  const colour = { ...x, of: (/** @type {Point} */ point) => point.pinned[1] };
-  const encoding = { x, colour, facet: undefined, fixed: [], points };
-  const caption =
-    "A stronger colour is worse. A slow host shows as a row and a column, a slow link as two cells.";
+/**
+ * Returns a number that is greater for a worse point. A failed point is the worst of all, and any
+ * other without a result ranks last.
+ * @param {Point} point
+ * @param {Api["MetricInfo"]} metric
+ */
+function severity(point, metric) {
+  const median = point.metrics[metric.name]?.median;
+  if (median == null) return point.state === "failed" ? Number.MAX_VALUE : -Number.MAX_VALUE;
+  return metric.better === "lower" ? median : -median;
+}
+
+/**
+ * Writes a point's median, and by how much it stands out. Without a median, it gives the state.
+ * @param {Point} point
+ * @param {Api["MetricInfo"]} metric
+ */
+function resultText(point, metric) {
+  const median = point.metrics[metric.name]?.median;
+  if (median == null) return point.state;
+  const medianText = quantity(median, metric.unit);
+  return point.outlier ? `${medianText}, ${changeInWords(point.outlier.value)}` : medianText;
+}
+
+/**
+ * @param {Api["Report"]} report
+ * @param {Point} point
+ * @param {Api["MetricInfo"]} metric
+ * @returns {import("../../charts/forest.js").Row}
+ */
+function forestRow(report, point, metric) {
+  const summary = point.metrics[metric.name];
+  return {
+    value: summary?.median,
+    low: summary?.low,
+    high: summary?.high,
+    label: point.pinned.join(" + "),
+    finding: resultText(point, metric),
+    tone: point.outlier || point.state === "failed" ? "bad" : "muted",
+    hover: pointHoverText(point, metric),
+    href: links.point(report.id, point.key),
+  };
+}
+
+/** @param {Point[]} peers */
+function outlierBadge(peers) {
+  const outlierCount = peers.filter(({ outlier }) => outlier).length;
+  if (outlierCount === 0) return badge("ok", "none stands out");
+  return badge("error", count(outlierCount, "stands out", "stand out"));
+}
+
+/**
+ * Draws a heat map of hosts against hosts. Each pair fills two cells, one on each side of the
+ * diagonal.
+ * @param {Api["Report"]} report
+ * @param {Point[]} pairs
+ * @param {Api["MetricInfo"]} metric
+ */
+function pairChart(report, pairs, metric) {
+  const mirroredPairs = pairs.map((point) => ({ ...point, pinned: point.pinned.toReversed() }));
+  const points = [...pairs, ...mirroredPairs];
+  const firstHost = makeAxis("host", (point) => point.pinned[0], points);
+  const secondHost = { ...firstHost, valueFor: (/** @type {Point} */ point) => point.pinned[1] };
+  const encoding = { x: firstHost, colour: secondHost, facet: undefined, fixed: [], points };
+  const options = { experimentId: report.id, metric, isLog: false };
   return chart(
-    `${name}: every pair`,
-    (canvas) => heatMapFigure(canvas, encoding, { id, metric, isLog: false }),
-    caption,
+    `${report.name}: every pair`,
+    (canvas) => heatMapFigure(canvas, encoding, options),
+    "A stronger colour is worse. A slow host shows as a row and a column, a slow link as two cells.",
   );
 }

@@ -1,115 +1,123 @@
 // One experiment: its answer first, and then a tab for each way to look at it.
 
 import { h } from "../../core/dom.js";
-import { resource } from "../../core/resources.js";
 import { href, links } from "../../core/router.js";
 import { count, dateTime } from "../../model/format.js";
 import { hasEnded } from "../../model/results.js";
-import { badge, gateBadge, labelChips } from "../../ui/badges.js";
-import { prose } from "../../ui/feedback.js";
-import { pageHeader, section } from "../../ui/layout.js";
+import { badge, gateBadge, labelChips, retryBadge } from "../../ui/badges.js";
+import { answerCard, pageHeader, section } from "../../ui/layout.js";
+import { prose } from "../../ui/prose.js";
 import { comparisonCards } from "../comparisons.js";
-import { actions } from "./actions.js";
+import { experimentActions } from "./actions.js";
 import { hostsTab } from "./hosts.js";
-import { progress, retryBadge } from "./progress.js";
-import { launchesTab, setupTab } from "./records.js";
+import { launchesTab } from "./launches.js";
+import { progressBar } from "./progress.js";
+import { experimentAndReport } from "./resources.js";
 import { resultsTab } from "./results.js";
 import { scalingTab } from "./scaling.js";
+import { setupTab } from "./setup.js";
 
 /**
- * The first that applies is the default.
- * @type {Record<string, {title: string, draw: (report: Api["Report"]) => Child, applies?: (report: Api["Report"]) => boolean}>}
+ * @typedef {object} Tab
+ * @property {string} name Its part of the address.
+ * @property {string} title
+ * @property {(report: Api["Report"]) => Child} draw
+ * @property {(report: Api["Report"]) => boolean} [appliesTo] Without this, it always applies.
  */
-const TABS = {
-  hosts: {
+
+/**
+ * The first tab that applies to a report is its default.
+ * @type {Tab[]}
+ */
+const TABS = [
+  {
+    name: "hosts",
     title: "Hosts",
     draw: hostsTab,
-    applies: ({ sweeps }) => sweeps.some(({ each }) => each),
+    appliesTo: ({ sweeps }) => sweeps.some(({ each }) => each),
   },
-  results: { title: "Results", draw: resultsTab },
-  comparison: {
+  { name: "results", title: "Results", draw: resultsTab },
+  {
+    name: "comparison",
     title: "Comparison",
     draw: ({ id, comparisons, contrast }) => comparisonCards(id, comparisons, contrast),
-    applies: (report) => report.compare != null,
+    appliesTo: (report) => report.compare != null,
   },
-  scaling: {
+  {
+    name: "scaling",
     title: "Scaling",
     draw: scalingTab,
-    applies: ({ sweeps }) => sweeps.some(({ scaling }) => scaling),
+    appliesTo: ({ sweeps }) => sweeps.some(({ scaling }) => scaling),
   },
-  launches: { title: "Launches", draw: launchesTab },
-  setup: { title: "Set-up", draw: setupTab },
-};
+  { name: "launches", title: "Launches", draw: launchesTab },
+  { name: "setup", title: "Set-up", draw: setupTab },
+];
 
-/** A report is fetched seldom while it fills in, but its last state is never waited for. @param {number} id */
-export function experimentAndReport(id) {
-  const experiment = resource("/experiments/{id}", { id });
-  const report = resource("/experiments/{id}/report", { id });
-  const isBehind =
-    experiment.data && report.data && hasEnded(experiment.data) && !hasEnded(report.data);
-  if (isBehind && !report.isLoading && !report.problem) {
-    report.hurry();
-  }
-  return { experiment, report };
-}
-
-/** @param {number} id @param {string} [tab] */
-export function experimentView(id, tab) {
+/**
+ * @param {number} id
+ * @param {string} [tabName]
+ */
+export function experimentView(id, tabName) {
   const resources = experimentAndReport(id);
   const experiment = resources.experiment.need();
   const body = () => {
     const report = resources.report.need();
-    const tabs = Object.entries(TABS).filter(([, { applies }]) => applies?.(report) ?? true);
-    const [shown, { draw }] = tabs.find(([name]) => name === tab) ?? tabs[0];
-    const link = (/** @type {typeof tabs[0]} */ [name, { title }]) =>
-      h(
-        "a",
-        {
-          href: href(`/experiments/${id}/${name}`),
-          "aria-current": name === shown ? "page" : null,
-        },
-        title,
-      );
-    return [
-      answer(experiment, report),
-      h("nav.tabs.underlined", { "aria-label": "Views of the experiment" }, tabs.map(link)),
-      section(() => draw(report), shown),
-    ];
+    return [experimentAnswer(experiment, report), tabsAndContent(report, tabName)];
   };
   return [header(experiment), section(body)];
 }
 
+/**
+ * Draws the links to the tabs that apply, and the content of the chosen one.
+ * @param {Api["Report"]} report
+ * @param {string | undefined} tabName
+ */
+function tabsAndContent(report, tabName) {
+  const tabs = TABS.filter((tab) => tab.appliesTo?.(report) ?? true);
+  const shownTab = tabs.find(({ name }) => name === tabName) ?? tabs[0];
+  const tabLinks = tabs.map((tab) => {
+    const tabHref = href(`/experiments/${report.id}/${tab.name}`);
+    return h("a", { href: tabHref, "aria-current": tab === shownTab ? "page" : null }, tab.title);
+  });
+  return [
+    h("nav.tabs.underlined", { "aria-label": "Views of the experiment" }, tabLinks),
+    section(() => shownTab.draw(report), shownTab.name),
+  ];
+}
+
+/**
+ * @param {Api["Experiment"]} experiment
+ * @param {Api["Report"]} report
+ */
+function experimentAnswer(experiment, report) {
+  const hasFailedPoint = report.points.some(({ state }) => state === "failed");
+  return answerCard(
+    { isBad: report.gate === "failed" || hasFailedPoint },
+    h("p", prose(report.answer)),
+    !hasEnded(experiment) && progressBar(experiment),
+    report.notes.map((note) => h("div.muted", prose(note))),
+  );
+}
+
 /** @param {Api["Experiment"]} experiment */
 function header(experiment) {
-  const { id, name, state, gate, labels, parent, track, points, progress: own } = experiment;
+  const { id, name, state, gate, labels, parent, track, points, progress } = experiment;
   return pageHeader(name, {
     trail: [["Experiments", "#/"]],
-    beside: [badge(state), gateBadge(gate), hasEnded(experiment) && retryBadge(own.retries)],
+    beside: [badge(state), gateBadge(gate), hasEnded(experiment) && retryBadge(progress.retries)],
     below: [
       h(
         "span.dotted",
         h("span", `#${id}`),
         h("span", dateTime(experiment.submitted_at)),
         h("span", count(points, "point")),
-        h("span", count(own.passed + own.failed, "launch", "launches")),
+        h("span", count(progress.passed + progress.failed, "launch", "launches")),
         track && h("a", { href: href("/series", { track }) }, `track ${track}`),
         experiment.origin === "import" && h("span", "imported"),
         parent && h("a", { href: links.experiment(parent) }, `repeats #${parent}`),
       ),
       labelChips(labels, (label) => href("/", { label })),
     ],
-    actions: actions(experiment),
+    actions: experimentActions(experiment),
   });
-}
-
-/** @param {Api["Experiment"]} experiment @param {Api["Report"]} report */
-function answer(experiment, report) {
-  const isBad = report.gate === "failed" || report.points.some(({ state }) => state === "failed");
-  return h(
-    `section.card.answer${isBad ? ".bad" : ""}`,
-    { "aria-label": "Answer" },
-    h("p", prose(report.answer)),
-    !hasEnded(experiment) && progress(experiment),
-    report.notes.map((note) => h("div.muted", prose(note))),
-  );
 }

@@ -3,74 +3,82 @@
 import { call } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { count, duration } from "../../model/format.js";
-import { badge } from "../../ui/badges.js";
-import { button } from "../../ui/controls.js";
-import { ask, changing, field, prose } from "../../ui/feedback.js";
+import { badge, retryBadge } from "../../ui/badges.js";
+import { button } from "../../ui/buttons.js";
+import { askInDialog, field } from "../../ui/forms.js";
+import { applyChange } from "../../ui/messages.js";
+import { prose } from "../../ui/prose.js";
 
-/** @param {Api["Experiment"]} experiment */
-export function progress({ name, state, waiting, progress: own }) {
-  const { planned, passed, failed, retries, seconds_left: left } = own;
-  const share = (/** @type {number} */ part) => ({ style: `width: ${(100 * part) / planned}%` });
-  const bar = {
+/**
+ * Draws how many launches have finished, and what the experiment waits for or how long it has left.
+ * @param {Api["Experiment"]} experiment
+ */
+export function progressBar({ name, state, waiting, progress }) {
+  const { planned, passed, failed, retries, seconds_left: secondsLeft } = progress;
+  const finished = passed + failed;
+  const widthOf = (/** @type {number} */ launches) => ({
+    style: `width: ${(100 * launches) / planned}%`,
+  });
+  const barAttributes = {
     role: "progressbar",
     "aria-label": `Launches of ${name}`,
-    "aria-valuenow": passed + failed,
+    "aria-valuenow": finished,
     "aria-valuemax": planned,
   };
+  const showsTimeLeft = secondsLeft != null && state === "running";
   return h(
     "div.progress",
-    h("div.bar", bar, h("span", share(passed)), h("span.bad", share(failed))),
+    h("div.bar", barAttributes, h("span", widthOf(passed)), h("span.bad", widthOf(failed))),
     h(
       "div.row.muted",
-      h(
-        "span",
-        `${(passed + failed).toLocaleString("en")} of ${count(planned, "launch", "launches")}`,
-      ),
+      h("span", `${finished.toLocaleString("en")} of ${count(planned, "launch", "launches")}`),
       failed > 0 && badge("failed", `${failed} failed`),
       retryBadge(retries),
       waiting && h("span", "Waiting: ", prose(waiting)),
-      left != null &&
-        state === "running" &&
-        h("strong.push", `about ${duration(Math.ceil(left))} left`),
+      showsTimeLeft && h("strong.push", `about ${duration(Math.ceil(secondsLeft))} left`),
     ),
   );
 }
 
-/** @param {number} retries */
-export function retryBadge(retries) {
-  return retries > 0 && badge("warning", count(retries, "retry", "retries"));
-}
-
-/** @param {Api["Experiment"]} experiment @param {string} [look] */
+/**
+ * Draws the buttons that move, pause, resume and cancel an experiment.
+ * @param {Api["Experiment"]} experiment
+ * @param {string} [look]
+ */
 export function queueButtons(experiment, look) {
-  const { id, name, state } = experiment;
-  const pause = () => changing(call("post", "/experiments/{id}/pause", { id }));
-  const resume = () => changing(call("post", "/experiments/{id}/resume", { id }));
-  const cancel = () =>
-    ask(
-      {
-        title: `Cancel ${name}?`,
-        text: "Finished launches stay.",
-        verb: "Cancel the experiment",
-        isDestructive: true,
-      },
-      () => call("post", "/experiments/{id}/cancel", { id }),
-    );
+  const { id, state } = experiment;
+  const pause = () => applyChange(call("post", "/experiments/{id}/pause", { id }));
+  const resume = () => applyChange(call("post", "/experiments/{id}/resume", { id }));
   return [
     button("Priority", () => askPriority(experiment), { icon: "up", look }),
     state === "paused"
       ? button("Resume", resume, { icon: "play", look })
       : button("Pause", pause, { icon: "pause", look }),
-    button("Cancel", cancel, { icon: "stop", look }),
+    button("Cancel", () => askCancellation(experiment), { icon: "stop", look }),
   ];
+}
+
+/** @param {Api["Experiment"]} experiment */
+function askCancellation({ id, name }) {
+  const question = {
+    title: `Cancel ${name}?`,
+    text: "The launches that have finished are kept.",
+    verb: "Cancel the experiment",
+    isDestructive: true,
+  };
+  askInDialog(question, () => call("post", "/experiments/{id}/cancel", { id }));
 }
 
 /** @param {Api["Experiment"]} experiment */
 function askPriority({ id, name, priority }) {
   const input = h("input", { name: "priority", type: "number", required: true, value: priority });
   const help = "Higher goes first, from the next launch on. The default is 0.";
-  ask(
-    { title: `Move ${name} in the queue`, fields: field("Priority", input, help), verb: "Set" },
-    (answers) => call("patch", "/experiments/{id}", { id }, { priority: Number(answers.priority) }),
+  const question = {
+    title: `Move ${name} in the queue`,
+    fields: field("Priority", input, help),
+    verb: "Set",
+  };
+  askInDialog(question, (answers) =>
+    call("patch", "/experiments/{id}", { id }, { priority: Number(answers.priority) }),
   );
 }

@@ -1,238 +1,160 @@
-// The chart with its choices, and the table of points.
+// The results tab: the main chart with its choices, above the table of points.
 
 import { chart } from "../../charts/chart.js";
 import { heatMapFigure } from "../../charts/heatmap.js";
-import { medians, resultsFigure } from "../../charts/results.js";
-import { wantsLog } from "../../charts/style.js";
+import { resultsFigure } from "../../charts/results.js";
+import { wantsLog } from "../../charts/scales.js";
 import { h } from "../../core/dom.js";
-import { hrefWith, links, route } from "../../core/router.js";
-import { cautions, encode, MOST_FACETS, NONE, sweepOf } from "../../model/axes.js";
-import { interval, percent, quantity } from "../../model/format.js";
-import { badness, hasEnded } from "../../model/results.js";
-import { meter, pointBadges } from "../../ui/badges.js";
-import { chosenNumber, picker, switcher } from "../../ui/controls.js";
-import { prose } from "../../ui/feedback.js";
-import { card, empty } from "../../ui/layout.js";
-import { longTable } from "../../ui/table.js";
-import { verdictBadge } from "../comparisons.js";
+import { hrefWith, route } from "../../core/router.js";
+import { chooseEncoding, MOST_FACETS, NO_AXIS, needsCaution } from "../../model/axes.js";
+import { hasEnded, medians } from "../../model/results.js";
+import { picker, switcher } from "../../ui/controls.js";
+import { card, emptyState } from "../../ui/layout.js";
+import { prose } from "../../ui/prose.js";
+import { chosenMetric, chosenSweep } from "./choices.js";
+import { pointTable } from "./points.js";
 
 /** With more lines than this, a heat map is the default. */
 const MOST_LINES = 12;
 
+/** @type {Option[]} */
+const CHART_KINDS = [
+  ["plot", "chart"],
+  ["map", "heat map"],
+];
+
+/** @typedef {import("../../model/axes.js").Axis} Axis */
 /** @typedef {import("../../model/axes.js").Sweep} Sweep */
 /** @typedef {import("../../model/axes.js").Encoding} Encoding */
-/** @typedef {Api["PointReport"]} Point */
-
-/**
- * The sweep that the address names, and the control that chooses another.
- * @param {Api["Report"]} report
- * @param {(outline: Api["SweepOutline"]) => unknown} [applies]
- */
-export function chosenSweep(report, applies = () => true) {
-  const able = [...report.sweeps.entries()].filter(([, outline]) => applies(outline));
-  const [index] = able.find(([at]) => at + 1 === chosenNumber("sweep")) ?? able[0];
-  /** @type {import("../../ui/controls.js").Option[]} */
-  const options = able.map(([at, { name, kernel }]) => [at + 1, `${at + 1}: ${name ?? kernel}`]);
-  const control = able.length > 1 && picker("Sweep", "sweep", options, index + 1, { page: null });
-  return { sweep: sweepOf(report, index), control };
-}
-
-/** The metric that the address names, and the control that chooses another. @param {Api["MetricInfo"][]} metrics */
-export function chosenMetric(metrics) {
-  const metric = metrics.find(({ name }) => name === route().query.metric) ?? metrics[0];
-  return {
-    metric,
-    control: picker(
-      "Metric",
-      "metric",
-      metrics.map(({ name }) => name),
-      metric.name,
-    ),
-  };
-}
+/** @typedef {import("../../ui/controls.js").Option} Option */
 
 /** @param {Api["Report"]} report */
 export function resultsTab(report) {
-  const { sweep, control } = chosenSweep(report);
-  const { metric, control: metricControl } = chosenMetric(sweep.metrics);
-  const encoding = encode(sweep, route().query);
-  const { controls, drawing } = resultsChart(report, encoding, metric);
-  const choices = h(
+  const { sweep, sweepPicker } = chosenSweep(report);
+  const { metric, metricPicker } = chosenMetric(sweep.metrics);
+  const encoding = chooseEncoding(sweep, route().query);
+  const style = chosenStyle(encoding, metric);
+  const controls = h(
     "div.controls",
-    control,
-    metricControl,
-    axisControls(sweep, encoding),
-    controls,
+    sweepPicker,
+    metricPicker,
+    axisPickers(sweep, encoding),
+    style.allowsLog &&
+      switcher("Scale", "scale", ["linear", "log"], style.isLog ? "log" : "linear"),
+    encoding.colour && switcher("Show as", "chart", CHART_KINDS, style.kind),
   );
+  const drawing = resultsChart(report, encoding, metric, style);
   return [
-    h("section.card", { "aria-label": "Chart" }, choices, drawing),
+    h("section.card", { "aria-label": "Chart" }, controls, drawing),
     card("Points", pointTable(report, metric.name)),
   ];
 }
 
-/** @param {Api["Report"]} report @param {Encoding} encoding @param {Api["MetricInfo"]} metric */
-function resultsChart(report, encoding, metric) {
+/**
+ * Returns the scale and the kind of chart that the address asks for, or else those that suit the
+ * results.
+ * @param {Encoding} encoding
+ * @param {Api["MetricInfo"]} metric
+ */
+function chosenStyle({ colour, points }, metric) {
   const { query } = route();
-  const { colour, points } = encoding;
   const values = medians(points, metric.name);
   const allowsLog = values.every((value) => value > 0);
-  const isLog = allowsLog && (query.scale ? query.scale === "log" : wantsLog(values));
-  const kind = query.chart ?? (colour && colour.values.length > MOST_LINES ? "map" : "plot");
-  const isMap = colour && kind === "map";
-  const shown = { id: report.id, metric, isLog };
-  const controls = [
-    allowsLog && switcher("Scale", "scale", ["linear", "log"], isLog ? "log" : "linear"),
-    colour &&
-      switcher(
-        "Show as",
-        "chart",
-        [
-          ["plot", "chart"],
-          ["map", "heat map"],
-        ],
-        kind,
-      ),
-  ];
-  if (values.length === 0) {
+  const prefersLog = query.scale ? query.scale === "log" : wantsLog(values);
+  const hasManyLines = colour && colour.values.length > MOST_LINES;
+  const defaultKind = hasManyLines ? "map" : "plot";
+  return { allowsLog, isLog: allowsLog && prefersLog, kind: query.chart ?? defaultKind };
+}
+
+/**
+ * @param {Api["Report"]} report
+ * @param {Encoding} encoding
+ * @param {Api["MetricInfo"]} metric
+ * @param {ReturnType<typeof chosenStyle>} style
+ */
+function resultsChart(report, encoding, metric, { isLog, kind }) {
+  const { x, colour, points } = encoding;
+  if (medians(points, metric.name).length === 0) {
     const advice = hasEnded(report)
-      ? "The table says what became of each."
+      ? "The table says what became of each point."
       : "Results appear here as launches finish.";
-    return { controls, drawing: empty("No point has a result to draw.", advice) };
+    return emptyState("No point has a result to draw.", advice);
   }
-  const isDoubtful = points.some((point) => cautions(point).length > 0);
-  const ceiling = points.find((point) => point.ceiling)?.ceiling;
+
+  const title = `${report.name}: ${metric.name} by ${x.name}`;
+  const options = { experimentId: report.id, metric, isLog };
+  if (colour && kind === "map") {
+    const caption = [
+      prose(metric.help),
+      " A stronger colour is worse.",
+      ceilingLink(points, metric),
+    ];
+    return chart(
+      title,
+      (canvas) => heatMapFigure(canvas, { ...encoding, colour }, options),
+      caption,
+    );
+  }
   const caption = [
     prose(metric.help),
-    isMap ? " A stronger colour is worse." : " Medians, with 95% intervals from six launches on.",
-    isDoubtful && !isMap && " Hatched or hollow: noisy or oversubscribed.",
-    ceiling &&
-      ceiling.metric !== metric.name && [
-        " ",
-        h(
-          "a",
-          { href: hrefWith({ metric: ceiling.metric }) },
-          `See it against the ${ceiling.name}.`,
-        ),
-      ],
+    " Medians, with 95% intervals where there are six launches or more.",
+    points.some(needsCaution) && " Hatched or hollow marks are noisy or oversubscribed.",
+    ceilingLink(points, metric),
   ];
-  const figure = (/** @type {Canvas} */ canvas) =>
-    isMap
-      ? heatMapFigure(canvas, { ...encoding, colour }, shown)
-      : resultsFigure(canvas, encoding, shown);
-  return {
-    controls,
-    drawing: chart(`${report.name}: ${metric.name} by ${encoding.x.name}`, figure, caption),
-  };
+  return chart(title, (canvas) => resultsFigure(canvas, encoding, options), caption);
 }
 
-/** @param {Sweep} sweep @param {Encoding} encoding */
-function axisControls({ axes }, { x, colour, facet, fixed }) {
+/**
+ * Links to the metric that has a ceiling, if that is not the one shown.
+ * @param {Api["PointReport"][]} points
+ * @param {Api["MetricInfo"]} shownMetric
+ */
+function ceilingLink(points, shownMetric) {
+  const ceiling = points.find((point) => point.ceiling)?.ceiling;
+  if (!ceiling || ceiling.metric === shownMetric.name) return null;
+  const href = hrefWith({ metric: ceiling.metric });
+  return [" ", h("a", { href }, `See it against the ${ceiling.name}.`)];
+}
+
+/**
+ * Draws the pickers for what runs along x, in colour and in facets, and for the values of the other
+ * axes. A sweep with fewer than two axes gets none.
+ * @param {Sweep} sweep
+ * @param {Encoding} encoding
+ */
+function axisPickers({ axes }, { x, colour, facet, fixed }) {
   if (axes.length < 2) return null;
-  /** @param {typeof axes} able @returns {import("../../ui/controls.js").Option[]} */
-  const others = (able) => [
-    [NONE, "none"],
-    ...able.filter((axis) => axis !== x).map(({ name }) => name),
-  ];
-  const facetable = axes.filter((axis) => axis.values.length <= MOST_FACETS);
+  const axisNames = axes.map(({ name }) => name);
+  const colourAxes = axes.filter((axis) => axis !== x);
+  const facetAxes = colourAxes.filter((axis) => axis.values.length <= MOST_FACETS);
+  // A new facet may take the colour's axis, so the colour is chosen anew unless it was turned off.
+  const colourAfterNewFacet = route().query.colour === NO_AXIS ? NO_AXIS : null;
   return [
-    picker(
-      "Axis",
-      "x",
-      axes.map(({ name }) => name),
-      x.name,
-      { colour: null, facet: null },
-    ),
-    picker("Colour", "colour", others(axes), colour?.name ?? NONE, { x: x.name, facet: null }),
-    picker("Facet", "facet", others(facetable), facet?.name ?? NONE, {
+    picker("Axis", "x", axisNames, x.name, { colour: null, facet: null }),
+    picker("Colour", "colour", noneOr(colourAxes), colour?.name ?? NO_AXIS, {
       x: x.name,
-      colour: route().query.colour === NONE ? NONE : null,
+      facet: null,
     }),
-    fixed.map(({ axis, value }) =>
-      picker(
-        `At ${axis.name}`,
-        `at.${axis.name}`,
-        axis.values.map((own) => [String(own), axis.show(own)]),
-        String(value),
-      ),
-    ),
-  ];
-}
-
-/** @param {Api["Report"]} report @param {Point} point */
-export function pointLink({ id }, point) {
-  return h("a.name", { href: links.point(id, point.key) }, point.label);
-}
-
-/** @param {Point} point */
-export function pointState(point) {
-  return [
-    h("div.row.tight", pointBadges(point)),
-    point.error && h("small.reason", prose(point.error)),
+    picker("Facet", "facet", noneOr(facetAxes), facet?.name ?? NO_AXIS, {
+      x: x.name,
+      colour: colourAfterNewFacet,
+    }),
+    fixed.map(fixedValuePicker),
   ];
 }
 
 /**
- * The points of all sweeps, so that no failure hides behind a choice.
- * @param {Api["Report"]} report
- * @param {string} metric A point that lacks it shows its primary one.
+ * Lists the options of choosing no axis or one of some axes.
+ * @param {Axis[]} axes
+ * @returns {Option[]}
  */
-function pointTable(report, metric) {
-  const judged = Map.groupBy(report.comparisons, ({ point }) => point);
-  const baselines = new Set(report.points.map((point) => point.baseline));
-  const rows = report.points.map((point, order) => {
-    const name = metric in point.metrics ? metric : point.primary_metric;
-    const comparisons = judged.get(point.key) ?? [];
-    const comparison = comparisons.find((own) => own.metric === name) ?? comparisons.at(0);
-    return { point, order, name, comparison, ...point.metrics[name] };
-  });
-  /** @typedef {typeof rows[0]} Row */
-  const otherMetric = (/** @type {string} */ name) =>
-    name !== metric && h("span.muted", ` ${name}`);
-  const verdict = (/** @type {Row} */ { point, comparison }) =>
-    comparison
-      ? [verdictBadge(comparison), otherMetric(comparison.metric)]
-      : baselines.has(point.key) && h("span.muted", "baseline");
-  const share = (/** @type {Row} */ { point: { ceiling } }) =>
-    ceiling &&
-    h("span.row.tight", { title: ceiling.name }, meter(ceiling.share), percent(ceiling.share));
-  return longTable(
-    "Points",
-    [
-      // Labels would put 1MiB ahead of 8KiB, so points sort as they were planned.
-      { title: "Point", cell: ({ point }) => pointLink(report, point), sort: (row) => row.order },
-      {
-        title: `Median ${metric}`,
-        look: "number",
-        cell: ({ median, unit, name }) => [h("strong", quantity(median, unit)), otherMetric(name)],
-        sort: (row) => row.median,
-      },
-      {
-        title: "95% interval",
-        look: "number",
-        cell: (row) =>
-          h(
-            "span.muted",
-            interval(row, (end) => quantity(end, row.unit)),
-          ),
-      },
-      {
-        title: "Launches",
-        look: "number",
-        cell: ({ point }) => point.launches,
-        sort: ({ point }) => point.launches,
-      },
-      judged.size > 0 && {
-        title: "Against baseline",
-        cell: verdict,
-        sort: ({ comparison }) => comparison && badness(comparison),
-      },
-      report.points.some(({ ceiling }) => ceiling) && {
-        title: "Of ceiling",
-        cell: share,
-        sort: ({ point }) => point.ceiling?.share,
-      },
-      { title: "State", cell: ({ point }) => pointState(point), sort: ({ point }) => point.state },
-    ],
-    rows,
-  );
+function noneOr(axes) {
+  return [[NO_AXIS, "none"], ...axes.map(({ name }) => name)];
+}
+
+/** @param {Encoding["fixed"][number]} fixed */
+function fixedValuePicker({ axis, value: fixedValue }) {
+  /** @type {Option[]} */
+  const options = axis.values.map((value) => [String(value), axis.show(value)]);
+  return picker(`At ${axis.name}`, `at.${axis.name}`, options, String(fixedValue));
 }

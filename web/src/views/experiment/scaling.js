@@ -1,89 +1,121 @@
+// The scaling tab: speed-up and efficiency as the cores grow.
+
 import { chart } from "../../charts/chart.js";
 import { scalingFigure } from "../../charts/scaling.js";
 import { h } from "../../core/dom.js";
-import { makeAxis } from "../../model/axes.js";
+import { coordinatesText, makeAxis } from "../../model/axes.js";
 import { interval, MISSING, percent, times } from "../../model/format.js";
-import { card, empty } from "../../ui/layout.js";
+import { card, emptyState } from "../../ui/layout.js";
 import { longTable } from "../../ui/table.js";
-import { chosenSweep, pointLink, pointState } from "./results.js";
+import { chosenSweep } from "./choices.js";
+import { pointLink, pointState } from "./points.js";
 
-/** @param {Api["PointReport"]} point */
-const coresOf = (point) => point.ranks * (point.threads ?? 1);
+/** @typedef {Api["PointReport"]} Point */
+/** @typedef {import("../../charts/scaling.js").Measure} Measure */
+
+/** @param {Point} point */
+function coresOf(point) {
+  return point.ranks * (point.threads ?? 1);
+}
 
 /** @param {Api["Report"]} report */
 export function scalingTab(report) {
-  const { sweep, control } = chosenSweep(report, ({ scaling }) => scaling);
-  const choices = control && h("div.controls", control);
+  const { sweep, sweepPicker } = chosenSweep(report, ({ scaling }) => scaling);
+  const controls = sweepPicker && h("div.controls", sweepPicker);
   if (!sweep.points.some(({ scaling }) => scaling)) {
-    const advice = "A curve needs a result on its fewest cores to start from.";
-    return [choices, h("div.card", empty("No speed-up is known.", advice))];
+    const advice =
+      "A curve starts from its point with the fewest cores, so that one needs a result.";
+    return [controls, h("div.card", emptyState("No speed-up is known.", advice))];
   }
-  const byBase = Map.groupBy(
-    sweep.points.toSorted((a, b) => coresOf(a) - coresOf(b)),
-    (point) => point.scaling_base,
+
+  const curves = curvesOf(sweep);
+  const cores = makeAxis("cores", coresOf, sweep.points);
+  const study = { experimentId: report.id, curves, cores };
+  const workload =
+    sweep.outline.scaling === "weak"
+      ? "The work grows with the cores."
+      : "The work stays the same.";
+  const speedupChart = chart(
+    `${report.name}: speed-up`,
+    (canvas) => scalingFigure(canvas, study, "speedup"),
+    `Relative to the point with the fewest cores. ${workload}`,
   );
-  const lines = [...byBase.values()];
-  const fixedAlongCurves = sweep.axes.filter((axis) =>
-    lines.every((points) => points.every((point) => axis.of(point) === axis.of(points[0]))),
+  const efficiencyChart = chart(
+    `${report.name}: efficiency`,
+    (canvas) => scalingFigure(canvas, study, "efficiency"),
+    "The speed-up as a share of the ideal.",
   );
-  const curves = lines.map((points) => ({
-    points,
-    name:
-      fixedAlongCurves.map((axis) => `${axis.name}=${axis.show(axis.of(points[0]))}`).join(" ") ||
-      "measured",
-  }));
-  const study = { id: report.id, curves, cores: makeAxis("cores", coresOf, sweep.points) };
-  const work =
-    sweep.outline.scaling === "weak" ? "the work grows with the cores" : "the work stays the same";
+  const pointsAlongCurves = curves.flatMap(({ points }) => points);
   return [
-    choices,
-    h(
-      "div.columns",
-      card(
-        "Speed-up",
-        chart(
-          `${report.name}: speed-up`,
-          (canvas) => scalingFigure(canvas, study, "speedup"),
-          `Over the fewest cores; ${work}.`,
-        ),
-      ),
-      card(
-        "Efficiency",
-        chart(
-          `${report.name}: efficiency`,
-          (canvas) => scalingFigure(canvas, study, "efficiency"),
-          "The speed-up as a share of the ideal.",
-        ),
-      ),
-    ),
-    card("Points", scalingTable(report, lines.flat())),
+    controls,
+    h("div.columns", card("Speed-up", speedupChart), card("Efficiency", efficiencyChart)),
+    card("Points", scalingTable(report, pointsAlongCurves)),
   ];
 }
 
-/** @param {Api["Report"]} report @param {Api["PointReport"][]} points */
+/**
+ * Groups a sweep's points into curves, each named by the axes that stay the same along it.
+ * @param {import("../../model/axes.js").Sweep} sweep
+ */
+function curvesOf(sweep) {
+  const fewestCoresFirst = sweep.points.toSorted((a, b) => coresOf(a) - coresOf(b));
+  const pointsByBase = Map.groupBy(fewestCoresFirst, (point) => point.scaling_base);
+  const pointLists = [...pointsByBase.values()];
+  const namingAxes = sweep.axes.filter((axis) =>
+    pointLists.every((points) => isConstant(axis, points)),
+  );
+  return pointLists.map((points) => ({
+    points,
+    name: coordinatesText(points[0], namingAxes) || "measured",
+  }));
+}
+
+/**
+ * Says whether some points all have the same value on an axis.
+ * @param {import("../../model/axes.js").Axis} axis
+ * @param {Point[]} points
+ */
+function isConstant(axis, points) {
+  return points.every((point) => axis.valueFor(point) === axis.valueFor(points[0]));
+}
+
+/**
+ * @param {Api["Report"]} report
+ * @param {Point[]} points
+ */
 function scalingTable(report, points) {
-  /** @param {string} title @param {"speedup" | "efficiency"} measure @param {(value: number) => string} show @returns {import("../../ui/table.js").Column<Api["PointReport"]>} */
-  const column = (title, measure, show) => ({
-    title,
-    sort: ({ scaling }) => scaling?.[measure].value,
-    cell: ({ scaling }) =>
-      scaling
-        ? h(
-            "div.row.tight",
-            h("strong", show(scaling[measure].value)),
-            scaling.ideal > 1 && h("span.muted", interval(scaling[measure], show)),
-          )
-        : MISSING,
-  });
   return longTable(
     "Scaling",
     [
       { title: "Point", cell: (point) => pointLink(report, point) },
       { title: "Cores", look: "number", cell: coresOf, sort: coresOf },
-      column("Speed-up", "speedup", times),
-      column("Efficiency", "efficiency", percent),
+      measureColumn("Speed-up", "speedup", times),
+      measureColumn("Efficiency", "efficiency", percent),
       { title: "State", cell: pointState },
     ],
     points,
   );
+}
+
+/**
+ * @param {string} title
+ * @param {Measure} measure
+ * @param {(value: number) => string} show
+ * @returns {import("../../ui/table.js").Column<Point>}
+ */
+function measureColumn(title, measure, show) {
+  return {
+    title,
+    sort: ({ scaling }) => scaling?.[measure].value,
+    cell({ scaling }) {
+      if (!scaling) return MISSING;
+      const estimate = scaling[measure];
+      const isAboveBase = scaling.ideal > 1;
+      return h(
+        "div.row.tight",
+        h("strong", show(estimate.value)),
+        isAboveBase && h("span.muted", interval(estimate, show)),
+      );
+    },
+  };
 }

@@ -6,66 +6,66 @@ import { resource } from "../../core/resources.js";
 import { hrefWith, links, route } from "../../core/router.js";
 import { count, quantity } from "../../model/format.js";
 import { badge } from "../../ui/badges.js";
-import {
-  chosenNumber,
-  linkButton,
-  morePages,
-  picker,
-  searchBox,
-  switcher,
-} from "../../ui/controls.js";
-import { prose } from "../../ui/feedback.js";
-import { empty, pageHeader, section } from "../../ui/layout.js";
+import { linkButton } from "../../ui/buttons.js";
+import { chosenNumber, morePages, picker, searchBox, switcher } from "../../ui/controls.js";
+import { emptyState, pageHeader, section } from "../../ui/layout.js";
+import { prose } from "../../ui/prose.js";
 
 const PAGE_SERIES = 60;
+
+/** A new filter starts again from the first page. */
+const FIRST_PAGE = { after: null };
 
 export function gridView() {
   const { search, machine, track, metric, point } = route().query;
   const filter = { search, machine, track, metric, point, after: chosenNumber("after") };
+  const isFiltered = Object.values(filter).some(Boolean);
   const page = resource("/series", { ...filter, limit: PAGE_SERIES });
-  const machines = resource("/machines").data?.map(({ name }) => name) ?? [];
-  const tracks = new Set([
-    track ?? "main",
-    "main",
-    ...(page.data?.series.map((own) => own.track) ?? []),
-  ]);
-  const reset = { after: null };
   return [
     pageHeader("History", { below: "A series is one point's metric on one machine and track." }),
-    h(
-      "div.controls",
-      searchBox("Kernel or parameter", reset),
-      picker("Machine", "machine", [["", "any"], ...machines], undefined, reset),
-      picker("Track", "track", [["", "any"], ...tracks], undefined, reset),
-      switcher("Metrics", "metric", [["", "primary"], "all"], metric ?? "", reset),
-      point && linkButton("One point", hrefWith({ ...reset, point: null }), { icon: "cross" }),
-    ),
-    section(() => grid(page.need(), Object.values(filter).some(Boolean))),
+    filterControls(page.data?.series ?? []),
+    section(() => seriesGrid(page.need(), isFiltered)),
   ];
 }
 
-/** @param {Api["SeriesPage"]} page @param {boolean} isFiltered */
-function grid({ series, next }, isFiltered) {
+/** @param {Api["Series"][]} listedSeries Their tracks are offered as choices. */
+function filterControls(listedSeries) {
+  const { query } = route();
+  const machineNames = resource("/machines").data?.map(({ name }) => name) ?? [];
+  const listedTracks = listedSeries.map(({ track }) => track);
+  const tracks = new Set([query.track ?? "main", "main", ...listedTracks]);
+  return h(
+    "div.controls",
+    searchBox("Kernel or parameter", FIRST_PAGE),
+    picker("Machine", "machine", [["", "any"], ...machineNames], undefined, FIRST_PAGE),
+    picker("Track", "track", [["", "any"], ...tracks], undefined, FIRST_PAGE),
+    switcher("Metrics", "metric", [["", "primary"], "all"], query.metric ?? "", FIRST_PAGE),
+    query.point &&
+      linkButton("One point", hrefWith({ ...FIRST_PAGE, point: null }), { icon: "cross" }),
+  );
+}
+
+/**
+ * @param {Api["SeriesPage"]} page
+ * @param {boolean} isFiltered
+ */
+function seriesGrid({ series, next }, isFiltered) {
   if (series.length > 0) return [h("div.cards", series.map(seriesCard)), morePages("after", next)];
+  if (isFiltered) {
+    const advice = "An experiment joins its series when it ends.";
+    const clearButton = linkButton("Clear the filters", "#/series");
+    return h("div.card", emptyState("No series matches.", advice, clearButton));
+  }
   const advice =
     "Each experiment that ends adds to its points' series. Give it a `schedule` to make it recur.";
-  return h(
-    "div.card",
-    isFiltered
-      ? empty(
-          "No series matches.",
-          "An experiment joins its series when it ends.",
-          linkButton("Clear the filters", "#/series"),
-        )
-      : empty("There is no history yet.", prose(advice)),
-  );
+  return h("div.card", emptyState("There is no history yet.", prose(advice)));
 }
 
 /** @param {Api["Series"]} series */
 function seriesCard({ id, label, metric, unit, machine, track, recent, alert }) {
   const [latest] = recent;
   return h(
-    `a.card.series${alert ? ".bad" : ""}`,
+    alert ? "a.card.series.bad" : "a.card.series",
     { key: id, href: links.series(id) },
     h("span.name", label),
     h(

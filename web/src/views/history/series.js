@@ -1,23 +1,34 @@
-// One series: its chart, its changes and its runs.
+// One series: its chart, its changes and its observations, which the page calls runs.
 
-import { chart } from "../../charts/chart.js";
-import { changeText, historyFigure } from "../../charts/history.js";
-import { wantsLog } from "../../charts/style.js";
 import { h } from "../../core/dom.js";
 import { resource } from "../../core/resources.js";
 import { links, route } from "../../core/router.js";
 import { session } from "../../core/session.js";
-import { count, dateTime, figure, interval, MISSING, quantity, times } from "../../model/format.js";
-import { counted, present, quantile, sidesOf } from "../../model/results.js";
+import {
+  count,
+  dateTime,
+  interval,
+  MISSING,
+  quantity,
+  threeFigures,
+  times,
+} from "../../model/format.js";
+import {
+  changeText,
+  countedValue,
+  observationsAround,
+  quantile,
+  withoutMissing,
+} from "../../model/results.js";
 import { badge, labelChips } from "../../ui/badges.js";
-import { button, chosenNumber, linkButton, picker, switcher } from "../../ui/controls.js";
-import { prose } from "../../ui/feedback.js";
-import { card, empty, pageHeader } from "../../ui/layout.js";
+import { button, linkButton } from "../../ui/buttons.js";
+import { chosenNumber } from "../../ui/controls.js";
+import { answerCard, card, pageHeader } from "../../ui/layout.js";
+import { prose } from "../../ui/prose.js";
 import { longTable, table } from "../../ui/table.js";
-import { askExclusion, notesCard, restore } from "./corrections.js";
-
-const USUAL_RUNS = 500;
-const RUN_CHOICES = [50, USUAL_RUNS, 5000];
+import { historyChart, historyControls } from "./chart.js";
+import { askExclusion, restoreToHistories } from "./exclusions.js";
+import { notesCard } from "./notes.js";
 
 /** @param {number} id */
 export function seriesView(id) {
@@ -35,132 +46,79 @@ export function seriesView(id) {
       ),
       actions: alert && linkButton("Open the alert", links.alert(alert), { icon: "warning" }),
     }),
-    answer(history),
-    h("section.card", { "aria-label": "Chart" }, controls(history), historyChart(history)),
+    levelAnswer(history),
+    h("section.card", { "aria-label": "Chart" }, historyControls(history), historyChart(history)),
     history.changes.length > 0 && card("Changes", changeTable(history)),
     notesCard(history.notes, machine),
-    card("Runs", runTable(history)),
+    card("Runs", observationTable(history)),
   ];
 }
 
-/** @param {Api["History"]} history */
-function answer({ series, observations: runs, changes }) {
-  const last = changes.at(-1);
-  const values = present(runs.slice(last?.index).map(counted));
+/**
+ * Says where the series stands since its last change. If nothing counts since then, it draws
+ * nothing.
+ * @param {Api["History"]} history
+ */
+function levelAnswer({ series, observations, changes }) {
+  const lastChange = changes.at(-1);
+  const sinceLastChange = observations.slice(lastChange?.index ?? 0);
+  const values = withoutMissing(sinceLastChange.map(countedValue));
   if (values.length === 0) return null;
-  const level = `${quantity(quantile(values, 0.5), series.unit)} over ${count(values.length, "run")}`;
-  const text = last
-    ? `It got ${changeText(last)} on ${dateTime(runs[last.index].at)}, and has stood at ${level} since.`
-    : `No change was found. It stands at ${level}.`;
-  return h(
-    `section.card.answer${last?.direction === "slower" ? ".bad" : ""}`,
-    { "aria-label": "Answer" },
-    h("p", text),
-  );
-}
-
-/** @param {Api["History"]} history */
-function scaleOf({ observations }) {
-  const values = present(observations.map((run) => run.value));
-  return route().query.scale ?? (wantsLog(values) ? "log" : "fitted");
-}
-
-/** @param {Api["History"]} history */
-function controls(history) {
-  const { by, limit } = route().query;
-  const labels = new Set(
-    present([by, ...history.observations.flatMap((run) => Object.keys(run.labels))]),
-  );
-  return h(
-    "div.controls",
-    picker("Along", "by", [["", "time"], ...labels]),
-    switcher("Latest runs", "limit", RUN_CHOICES.map(String), limit ?? String(USUAL_RUNS)),
-    switcher("Scale", "scale", ["fitted", ["zero", "from zero"], "log"], scaleOf(history)),
-  );
-}
-
-/** @param {Api["History"]} history @param {number} [alerted] The experiment that an alert starts with. */
-export function historyChart(history, alerted) {
-  const { series, observations } = history;
-  if (observations.every((run) => run.value == null)) {
-    return empty("No run has a value.", "The runs of this series failed, or lack this label.");
+  const median = quantity(quantile(values, 0.5), series.unit);
+  const level = `${median} over ${count(values.length, "run")}`;
+  if (!lastChange) {
+    return answerCard({ isBad: false }, h("p", `No change was found. It stands at ${level}.`));
   }
-  const scale = scaleOf(history);
-  const shown = {
-    by: route().query.by,
-    isLog: scale === "log",
-    isFromZero: scale === "zero",
-    alerted,
-  };
-  const caption =
-    "A click on a run opens its experiment, and one on a change compares before and after.";
-  return chart(
-    `${series.label}: history of ${series.metric}`,
-    (canvas) => historyFigure(canvas, history, shown),
-    caption,
-  );
+  const changedAt = dateTime(sinceLastChange[0].at);
+  const text = `It got ${changeText(lastChange)} on ${changedAt}, and has stood at ${level} since.`;
+  return answerCard({ isBad: lastChange.direction === "slower" }, h("p", text));
 }
 
-/** @param {Api["History"]} history */
+/**
+ * Draws a series' changes, the newest first.
+ * @param {Api["History"]} history
+ */
 function changeTable(history) {
   const { unit, metric } = history.series;
-  const rows = history.changes.toReversed().map((found) => {
-    const [previous, first] = sidesOf(history, found);
-    return { ...found, previous, first };
-  });
+  const firstSeenCell = (/** @type {Api["Change"]} */ change) => {
+    const { after } = observationsAround(history, change);
+    return h("div.row.tight", dateTime(after.at), labelChips(after.labels));
+  };
+  const compareCell = (/** @type {Api["Change"]} */ change) => {
+    const { before, after } = observationsAround(history, change);
+    const href = links.compare(before.experiment, after.experiment, { metric });
+    return linkButton("Before and after", href, { icon: "compare", look: "quiet" });
+  };
   return table(
     "Changes",
     [
-      {
-        title: "First seen",
-        cell: ({ first }) => h("div.row.tight", dateTime(first.at), labelChips(first.labels)),
-      },
-      { title: "Change", cell: (row) => badge(row.direction, changeText(row)) },
-      { title: "Before", look: "number", cell: (row) => quantity(row.before, unit) },
-      { title: "After", look: "number", cell: (row) => quantity(row.after, unit) },
+      { title: "First seen", cell: firstSeenCell },
+      { title: "Change", cell: (change) => badge(change.direction, changeText(change)) },
+      { title: "Before", look: "number", cell: ({ before }) => quantity(before, unit) },
+      { title: "After", look: "number", cell: ({ after }) => quantity(after, unit) },
       { title: "Ratio", look: "number", cell: ({ ratio }) => (ratio ? times(ratio) : MISSING) },
       {
         title: "95% interval",
         look: "number",
-        cell: (row) => h("span.muted", interval(row, figure)),
+        cell: (change) => h("span.muted", interval(change, threeFigures)),
       },
-      {
-        title: "Actions",
-        look: "end",
-        cell: ({ previous, first }) =>
-          linkButton(
-            "Before and after",
-            links.compare(previous.experiment, first.experiment, { metric }),
-            { icon: "compare", look: "quiet" },
-          ),
-      },
+      { title: "Actions", look: "end", cell: compareCell },
     ],
-    rows,
+    history.changes.toReversed(),
   );
 }
 
-/** @param {Api["History"]} history */
-function runTable({ series, observations }) {
-  const remarks = (/** @type {Api["Observation"]} */ run) => [
-    h(
-      "div.row.tight",
-      labelChips(run.labels),
-      run.value == null && badge("failed"),
-      run.excluded != null && badge("cancelled", "excluded"),
-      run.imported && h("span.muted", "imported"),
-      run.marks.length > 0 &&
-        badge("warning", `changed: ${run.marks.map(({ name }) => name).join(", ")}`),
-    ),
-    present([run.failure, run.excluded]).map((reason) => h("small.reason", prose(reason))),
-  ];
-  const correct = (/** @type {Api["Observation"]} */ { experiment, excluded }) =>
-    excluded == null
-      ? button("Exclude", () => askExclusion(experiment, series.id), { look: "quiet" })
-      : button("Restore", () => restore(experiment, series.id), { look: "quiet" });
+/**
+ * Draws a series' observations, the newest first.
+ * @param {Api["History"]} history
+ */
+function observationTable({ series, observations }) {
+  // Along a label, one row may stand for several observations, so it cannot be excluded.
+  const mayExclude = session.mayWrite && !route().query.by;
   return longTable(
     "Runs",
     [
-      { title: "Date", cell: (run) => dateTime(run.at), sort: (run) => Date.parse(run.at) },
+      { title: "Date", cell: ({ at }) => dateTime(at), sort: ({ at }) => Date.parse(at) },
       {
         title: "Experiment",
         cell: ({ experiment }) => h("a", { href: links.experiment(experiment) }, `#${experiment}`),
@@ -168,13 +126,43 @@ function runTable({ series, observations }) {
       {
         title: "Median",
         look: "number",
-        cell: (run) => h("strong", quantity(run.value, series.unit)),
-        sort: (run) => run.value,
+        cell: ({ value }) => h("strong", quantity(value, series.unit)),
+        sort: ({ value }) => value,
       },
-      { title: "Remarks", look: "wide", cell: remarks },
-      // Along a label, a row may stand for several runs.
-      session.mayWrite && !route().query.by && { title: "Actions", look: "end", cell: correct },
+      { title: "Remarks", look: "wide", cell: remarksCell },
+      mayExclude && {
+        title: "Actions",
+        look: "end",
+        cell: (observation) => excludeOrRestoreButton(observation, series.id),
+      },
     ],
     observations.toReversed(),
   );
+}
+
+/** @param {Api["Observation"]} observation */
+function remarksCell(observation) {
+  const changedProvenance = observation.marks.map(({ name }) => name);
+  const reasons = withoutMissing([observation.failure, observation.excluded]);
+  return [
+    h(
+      "div.row.tight",
+      labelChips(observation.labels),
+      observation.value == null && badge("failed"),
+      observation.excluded != null && badge("cancelled", "excluded"),
+      observation.imported && h("span.muted", "imported"),
+      changedProvenance.length > 0 && badge("warning", `changed: ${changedProvenance.join(", ")}`),
+    ),
+    reasons.map((reason) => h("small.reason", prose(reason))),
+  ];
+}
+
+/**
+ * @param {Api["Observation"]} observation
+ * @param {number} seriesId
+ */
+function excludeOrRestoreButton({ experiment, excluded }, seriesId) {
+  return excluded == null
+    ? button("Exclude", () => askExclusion(experiment, seriesId), { look: "quiet" })
+    : button("Restore", () => restoreToHistories(experiment, seriesId), { look: "quiet" });
 }

@@ -9,74 +9,111 @@ import { kernelOf, showValue } from "../../model/axes.js";
 import { interval, percent, quantity, times } from "../../model/format.js";
 import { hasEnded } from "../../model/results.js";
 import { pointBadges } from "../../ui/badges.js";
-import { chosenNumber, linkButton, picker } from "../../ui/controls.js";
-import { prose } from "../../ui/feedback.js";
-import { card, empty, facts, pageHeader, section, tile } from "../../ui/layout.js";
+import { linkButton } from "../../ui/buttons.js";
+import { chosenNumber, picker } from "../../ui/controls.js";
+import { card, emptyState, factList, pageHeader, section, tile } from "../../ui/layout.js";
+import { prose } from "../../ui/prose.js";
 import { verdictBadge } from "../comparisons.js";
-import { experimentAndReport } from "../experiment/index.js";
-import { chosenMetric } from "../experiment/results.js";
+import { chosenMetric } from "../experiment/choices.js";
+import { experimentAndReport } from "../experiment/resources.js";
 import { launchCards } from "./launch.js";
 
-/** No point has more launches. */
+/** The service plans no more launches for one point, so a single page holds them all. */
 const MOST_LAUNCHES = 1000;
 
-/** @param {number} id @param {string} key */
-export function pointView(id, key) {
-  const resources = experimentAndReport(id);
-  const page = resource("/experiments/{id}/launches", { id, point: key, limit: MOST_LAUNCHES });
+/**
+ * @param {number} experimentId
+ * @param {string} pointKey
+ */
+export function pointView(experimentId, pointKey) {
+  const resources = experimentAndReport(experimentId);
+  const launchPage = resource("/experiments/{id}/launches", {
+    id: experimentId,
+    point: pointKey,
+    limit: MOST_LAUNCHES,
+  });
   const report = resources.report.need();
-  const point = report.points.find((own) => own.key === key);
+  const point = report.points.find(({ key }) => key === pointKey);
   const kernel = point && kernelOf(report, point.kernel);
-  if (!point || !kernel) {
-    const back = linkButton("See its points", links.experiment(id));
-    return [
-      pageHeader("No such point"),
-      empty(`${report.name} has no point ${key}.`, "Check the link.", back),
-    ];
-  }
-  const { launches } = page.need();
-  const ended = launches.filter((launch) => hasEnded(launch) && launch.state !== "cancelled");
-  const chosen =
-    ended.find((launch) => launch.id === chosenNumber("launch")) ??
-    ended.find(({ state }) => state === "failed") ??
-    ended.at(0);
-  const { metric, control } = chosenMetric(
-    kernel.metrics.filter(({ name }) => name in point.metrics),
-  );
-  const launchControl =
-    chosen &&
-    picker(
-      "Launch",
-      "launch",
-      ended.map((own) => [own.id, `${launches.indexOf(own) + 1}: ${own.state}`]),
-      chosen.id,
-    );
-  const figure = (/** @type {Canvas} */ canvas) =>
-    launchesFigure(canvas, launches, metric, point.metrics[metric.name], chosen?.id);
-  const dots = chosen
-    ? chart(
-        `${point.label}: launches`,
-        figure,
-        "The line is the median, and the band its 95% interval. A click opens a launch.",
-      )
-    : empty(
-        "No launch has finished.",
-        hasEnded(report) ? "Run the experiment again." : "They appear here as they do.",
-      );
+  if (!point || !kernel) return missingPoint(report, pointKey);
+
+  const { launches } = launchPage.need();
+  const { launch, launchPicker } = chosenLaunch(launches);
+  const measuredMetrics = kernel.metrics.filter(({ name }) => name in point.metrics);
+  const { metric, metricPicker } = chosenMetric(measuredMetrics);
+  const overview = launch ? launchesChart(point, launches, metric, launch) : noLaunchYet(report);
   return [
     header(report, point, resources.experiment.data?.track),
     point.error && h("p.callout.bad", prose(point.error)),
-    h("div.tiles", tiles(report, point, metric)),
-    card("Every launch", dots, h("div.controls", control, launchControl)),
-    chosen && section(() => launchCards(chosen.id, launches.indexOf(chosen) + 1, kernel, metric)),
-    card("Parameters and placement", parameters(point, kernel)),
+    h("div.tiles", summaryTiles(report, point, metric)),
+    card("Every launch", overview, h("div.controls", metricPicker, launchPicker)),
+    launch && section(() => launchCards(launch.id, launches.indexOf(launch) + 1, kernel, metric)),
+    card("Parameters and placement", parametersAndPlacement(point, kernel)),
   ];
 }
 
-/** @param {Api["Report"]} report @param {Api["PointReport"]} point @param {string | null | undefined} track */
+/**
+ * @param {Api["Report"]} report
+ * @param {string} pointKey
+ */
+function missingPoint(report, pointKey) {
+  const backButton = linkButton("See its points", links.experiment(report.id));
+  return [
+    pageHeader("No such point"),
+    emptyState(`${report.name} has no point ${pointKey}.`, "Check the link.", backButton),
+  ];
+}
+
+/**
+ * Returns the finished launch that the address names, and a picker for the others. The default is
+ * the first that failed, or else the first of all. Both are undefined until a launch finishes.
+ * @param {Api["Launch"][]} launches
+ */
+function chosenLaunch(launches) {
+  const finished = launches.filter(({ state }) => state === "passed" || state === "failed");
+  const launch =
+    finished.find(({ id }) => id === chosenNumber("launch")) ??
+    finished.find(({ state }) => state === "failed") ??
+    finished.at(0);
+  /** @type {import("../../ui/controls.js").Option[]} */
+  const options = finished.map((offered) => [
+    offered.id,
+    `${launches.indexOf(offered) + 1}: ${offered.state}`,
+  ]);
+  return { launch, launchPicker: launch && picker("Launch", "launch", options, launch.id) };
+}
+
+/**
+ * @param {Api["PointReport"]} point
+ * @param {Api["Launch"][]} launches
+ * @param {Api["MetricInfo"]} metric
+ * @param {Api["Launch"]} shownLaunch
+ */
+function launchesChart(point, launches, metric, shownLaunch) {
+  const summary = point.metrics[metric.name];
+  return chart(
+    `${point.label}: launches`,
+    (canvas) => launchesFigure(canvas, launches, metric, summary, shownLaunch.id),
+    "The line is the median, and the band its 95% interval. A click opens a launch.",
+  );
+}
+
+/** @param {Api["Report"]} report */
+function noLaunchYet(report) {
+  const advice = hasEnded(report)
+    ? "Run the experiment again."
+    : "Launches appear here as they finish.";
+  return emptyState("No launch has finished.", advice);
+}
+
+/**
+ * @param {Api["Report"]} report
+ * @param {Api["PointReport"]} point
+ * @param {string | null | undefined} track
+ */
 function header({ id, name }, point, track) {
   const { machine, key, kernel, hosts } = point;
-  const history = href("/series", { point: key, machine, track, metric: "all" });
+  const historyHref = href("/series", { point: key, machine, track, metric: "all" });
   return pageHeader(point.label, {
     trail: [
       ["Experiments", "#/"],
@@ -89,64 +126,94 @@ function header({ id, name }, point, track) {
       h("span", `machine ${machine}`),
       hosts.length > 0 && h("span", hosts.join(", ")),
     ),
-    actions: track && linkButton("History", history, { icon: "history" }),
+    actions: track && linkButton("History", historyHref, { icon: "history" }),
   });
 }
 
-/** @param {Api["Report"]} report @param {Api["PointReport"]} point @param {Api["MetricInfo"]} metric */
-function tiles(report, point, { name, unit }) {
-  const own = point.metrics[name];
-  const { ceiling, scaling, failed_launches: failed } = point;
+/**
+ * @param {Api["Report"]} report
+ * @param {Api["PointReport"]} point
+ * @param {Api["MetricInfo"]} metric
+ */
+function summaryTiles(report, point, metric) {
   const comparison = report.comparisons.find(
-    (found) => found.point === point.key && found.metric === name,
+    (entry) => entry.point === point.key && entry.metric === metric.name,
   );
-  const link = (/** @type {Api["PointRef"]} */ to, /** @type {string} */ text) =>
-    h("a", { href: links.point(to.experiment, to.key) }, text);
-  const why = point.error ? "a failed point has no median" : own.reason;
+  const failureText = point.failed_launches > 0 ? `${point.failed_launches} failed` : "none failed";
   return [
-    tile(
-      `Median ${name}`,
-      quantity(own.median, unit),
-      interval(own, (end) => quantity(end, unit)) || why,
-    ),
-    tile("Launches passed", point.launches, failed > 0 ? `${failed} failed` : "none failed"),
-    comparison &&
-      tile(
-        "Against baseline",
-        verdictBadge(comparison),
-        link(comparison.baseline, `baseline ${quantity(comparison.baseline_median, unit)}`),
-      ),
-    scaling &&
-      scaling.ideal > 1 &&
-      tile(
-        "Speed-up",
-        times(scaling.speedup.value),
-        `${percent(scaling.efficiency.value)} efficiency`,
-      ),
-    ceiling &&
-      tile(
-        `Of the ${quantity(ceiling.value, point.metrics[ceiling.metric].unit)} ceiling`,
-        percent(ceiling.share),
-        link(ceiling.source, ceiling.name),
-      ),
+    medianTile(point, metric),
+    tile("Launches passed", point.launches, failureText),
+    comparison && baselineTile(comparison, metric),
+    speedupTile(point),
+    ceilingTile(point),
   ];
 }
 
-/** @param {Api["PointReport"]} point @param {Api["KernelInfo"]} kernel */
-function parameters(point, kernel) {
+/**
+ * Draws the median with its interval, or with the reason why it has none.
+ * @param {Api["PointReport"]} point
+ * @param {Api["MetricInfo"]} metric
+ */
+function medianTile(point, { name, unit }) {
+  const summary = point.metrics[name];
+  const intervalText = interval(summary, (end) => quantity(end, unit));
+  const reason = point.error ? "a failed point has no median" : summary.reason;
+  return tile(`Median ${name}`, quantity(summary.median, unit), intervalText || reason);
+}
+
+/**
+ * @param {Api["Comparison"]} comparison
+ * @param {Api["MetricInfo"]} metric
+ */
+function baselineTile(comparison, { unit }) {
+  const text = `baseline ${quantity(comparison.baseline_median, unit)}`;
+  return tile("Against baseline", verdictBadge(comparison), linkTo(comparison.baseline, text));
+}
+
+/**
+ * Draws the speed-up of a point on a scaling curve, unless the curve starts from it.
+ * @param {Api["PointReport"]} point
+ */
+function speedupTile({ scaling }) {
+  if (!scaling || scaling.ideal <= 1) return null;
+  const efficiencyText = `${percent(scaling.efficiency.value)} efficiency`;
+  return tile("Speed-up", times(scaling.speedup.value), efficiencyText);
+}
+
+/** @param {Api["PointReport"]} point */
+function ceilingTile({ ceiling, metrics }) {
+  if (!ceiling) return null;
+  const title = `Of the ${quantity(ceiling.value, metrics[ceiling.metric].unit)} ceiling`;
+  return tile(title, percent(ceiling.share), linkTo(ceiling.source, ceiling.name));
+}
+
+/**
+ * @param {Api["PointRef"]} target
+ * @param {string} text
+ */
+function linkTo(target, text) {
+  return h("a", { href: links.point(target.experiment, target.key) }, text);
+}
+
+/**
+ * @param {Api["PointReport"]} point
+ * @param {Api["KernelInfo"]} kernel
+ */
+function parametersAndPlacement(point, kernel) {
+  /** @type {[string, Child][]} */
+  const params = kernel.params.map(({ name, kind }) => [name, showValue(kind, point.params[name])]);
   const { ranks, nodes, ranks_per_node, threads, variant } = point;
-  const { mca, env, ...setup } = point.setup;
-  const placement = Object.entries({
+  const { mca, env, ...otherSetup } = point.setup;
+  const placement = {
     ranks,
     nodes,
     ranks_per_node,
     threads,
     variant,
-    ...setup,
+    ...otherSetup,
     ...mca,
     ...env,
-  });
-  /** @type {[string, Child][]} */
-  const params = kernel.params.map(({ name, kind }) => [name, showValue(kind, point.params[name])]);
-  return h("div.columns", facts(params), facts(placement.filter(([, value]) => value)));
+  };
+  const givenPlacement = Object.entries(placement).filter(([, value]) => value);
+  return h("div.columns", factList(params), factList(givenPlacement));
 }

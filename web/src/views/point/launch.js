@@ -5,140 +5,182 @@ import { samplesFigure } from "../../charts/launches.js";
 import { h } from "../../core/dom.js";
 import { resource } from "../../core/resources.js";
 import { count, dateTime, duration, MISSING, percent, quantity } from "../../model/format.js";
-import { badge, meter } from "../../ui/badges.js";
-import { prose } from "../../ui/feedback.js";
-import { card, codeBlock, facts } from "../../ui/layout.js";
+import { badge, meter, retryBadge } from "../../ui/badges.js";
+import { card, codeBlock, factList } from "../../ui/layout.js";
+import { prose } from "../../ui/prose.js";
 import { table } from "../../ui/table.js";
-import { retryBadge } from "../experiment/progress.js";
 
 /** @typedef {Api["LaunchDetail"]} Launch */
 
-/** @param {number} id @param {number} number Its place among its point's launches. @param {Api["KernelInfo"]} kernel @param {Api["MetricInfo"]} metric */
-export function launchCards(id, number, kernel, metric) {
-  const [detail, log] = [
-    resource("/launches/{id}", { id }),
-    resource("/launches/{id}/log", { id }),
-  ];
-  const launch = detail.need();
-  const { state, started_at: start, wall, error } = launch;
-  const logCard = card(
-    "Log",
-    log.need()
-      ? codeBlock("the log", log.need())
-      : h("p.muted", "It printed nothing, or its log was pruned."),
-  );
+/**
+ * Draws all that was recorded of a launch. If it failed, its log comes first.
+ * @param {number} id
+ * @param {number} launchNumber Its place among its point's launches, from 1.
+ * @param {Api["KernelInfo"]} kernel
+ * @param {Api["MetricInfo"]} metric
+ */
+export function launchCards(id, launchNumber, kernel, metric) {
+  // Both are asked for before either is needed, so that they load at the same time.
+  const launchResource = resource("/launches/{id}", { id });
+  const logResource = resource("/launches/{id}/log", { id });
+  const launch = launchResource.need();
+  const log = logResource.need();
+  const hasFailed = launch.state === "failed";
   return [
-    h(
-      "div.row.divider",
-      h("h2", `Launch ${number}`),
-      badge(state),
-      retryBadge(launch.retries),
-      launch.oversubscribed && badge("warning", "oversubscribed"),
-      h(
-        "span.dotted.muted",
-        start && h("span", dateTime(start)),
-        wall ? h("span", `took ${duration(wall)}`) : null,
-      ),
-    ),
-    error && h("p.muted", prose(error)),
-    state === "failed" && logCard,
-    samples(launch, metric),
-    h("div.columns", breakdown(launch, kernel), spread(launch, kernel)),
-    launch.checks.length > 0 && card("Checks", checks(launch.checks)),
+    heading(launch, launchNumber),
+    launch.error && h("p.muted", prose(launch.error)),
+    hasFailed && logCard(log),
+    samplesCard(launch, metric),
+    h("div.columns", breakdownCard(launch, kernel), spreadCard(launch, kernel)),
+    launch.checks.length > 0 && card("Checks", checkTable(launch.checks)),
     launch.command && card("Reproduce it", codeBlock("the command", launch.command)),
-    state !== "failed" && logCard,
+    !hasFailed && logCard(log),
     h("div.columns", listCard("Provenance", launch.provenance), listCard("Facts", launch.facts)),
-    launch.hosts.length > 0 && card("Hosts", hosts(launch.hosts)),
+    launch.hosts.length > 0 && card("Hosts", hostTable(launch.hosts)),
   ];
 }
 
-/** @param {string} title @param {Record<string, unknown>} entries */
-function listCard(title, entries) {
-  const show = (/** @type {unknown} */ value) =>
-    typeof value === "string" ? value : JSON.stringify(value);
-  const all = Object.entries(entries);
-  return all.length > 0 && card(title, facts(all.map(([name, value]) => [name, show(value)])));
-}
-
-/** @param {Launch} launch @param {Api["MetricInfo"]} metric */
-function samples({ readings }, { name, unit }) {
-  const reading = readings.find((own) => own.name === name);
-  if (readings.length === 0) return null;
-  return card(
-    "Samples per iteration",
-    reading?.samples && reading.samples.length > 1
-      ? chart(
-          `Samples of ${name}`,
-          (canvas) => samplesFigure(canvas, reading, unit),
-          `${count(reading.samples.length, "sample")}, each from its slowest rank.`,
-        )
-      : h("p.muted", `This launch measured ${name} once, or its samples were pruned.`),
+/**
+ * @param {Launch} launch
+ * @param {number} launchNumber
+ */
+function heading(launch, launchNumber) {
+  const { started_at: startedAt, wall: wallSeconds } = launch;
+  return h(
+    "div.row.divider",
+    h("h2", `Launch ${launchNumber}`),
+    badge(launch.state),
+    retryBadge(launch.retries),
+    launch.oversubscribed && badge("warning", "oversubscribed"),
+    h(
+      "span.dotted.muted",
+      startedAt && h("span", dateTime(startedAt)),
+      wallSeconds ? h("span", `took ${duration(wallSeconds)}`) : null,
+    ),
   );
 }
 
-/** @param {Launch} launch @param {Api["KernelInfo"]} kernel */
-function breakdown({ values }, { metrics }) {
-  const whole = values[metrics[0].name];
-  const parts = metrics
+/** @param {string} log */
+function logCard(log) {
+  if (log) return card("Log", codeBlock("the log", log));
+  return card("Log", h("p.muted", "The launch printed nothing, or its log was pruned."));
+}
+
+/**
+ * Draws names with their values in a card, or nothing if there are none.
+ * @param {string} title
+ * @param {Record<string, unknown>} valuesByName
+ */
+function listCard(title, valuesByName) {
+  const entries = Object.entries(valuesByName);
+  if (entries.length === 0) return null;
+  const asText = (/** @type {unknown} */ value) =>
+    typeof value === "string" ? value : JSON.stringify(value);
+  return card(title, factList(entries.map(([name, value]) => [name, asText(value)])));
+}
+
+/**
+ * @param {Launch} launch
+ * @param {Api["MetricInfo"]} metric
+ */
+function samplesCard({ readings }, metric) {
+  if (readings.length === 0) return null;
+  const title = "Samples per iteration";
+  const reading = readings.find(({ name }) => name === metric.name);
+  const sampleCount = reading?.samples?.length ?? 0;
+  if (!reading || sampleCount < 2) {
+    const text = `This launch measured ${metric.name} once, or its samples were pruned.`;
+    return card(title, h("p.muted", text));
+  }
+  const samplesChart = chart(
+    `Samples of ${metric.name}`,
+    (canvas) => samplesFigure(canvas, reading, metric.unit),
+    `${count(sampleCount, "sample")}, each from its slowest rank.`,
+  );
+  return card(title, samplesChart);
+}
+
+/**
+ * Draws how the primary metric divides into the parts that the kernel measured, if it measured any.
+ * @param {Launch} launch
+ * @param {Api["KernelInfo"]} kernel
+ */
+function breakdownCard({ values }, { metrics }) {
+  const [primaryMetric] = metrics;
+  const total = values[primaryMetric.name];
+  const measuredParts = metrics
     .filter(({ role, name }) => role === "part" && name in values)
     .map(({ name, help }) => ({ name, help, value: values[name] }));
-  if (!whole || parts.length === 0) return null;
-  const rest = Math.max(0, whole - parts.reduce((sum, { value }) => sum + value, 0));
-  const all = [{ name: "the rest", help: "", value: rest }, ...parts];
-  const colour = (/** @type {number} */ index) => `background: var(--series-${index + 1})`;
-  const entry = (/** @type {typeof all[0]} */ { name, help, value }, /** @type {number} */ index) =>
+  if (!total || measuredParts.length === 0) return null;
+
+  const measuredSum = measuredParts.reduce((sum, { value }) => sum + value, 0);
+  const remainder = { name: "the rest", help: "", value: Math.max(0, total - measuredSum) };
+  const parts = [remainder, ...measuredParts];
+  const background = (/** @type {number} */ index) => `background: var(--series-${index + 1})`;
+  const barSegments = parts.map(({ value }, index) =>
+    h("span", { style: `flex: ${value / total}; ${background(index)}` }),
+  );
+  const legendItems = parts.map(({ name, help, value }, index) =>
     h(
       "li",
-      h("span.swatch", { style: colour(index) }),
+      h("span.swatch", { style: background(index) }),
       h("span", name, help && h("small.reason", prose(help))),
-      h("strong", quantity(value, metrics[0].unit)),
-      h("span.muted", percent(value / whole)),
-    );
-  return card("Where the time went", [
-    h(
-      "div.bar.tall",
-      all.map(({ value }, index) =>
-        h("span", { style: `flex: ${value / whole}; ${colour(index)}` }),
-      ),
+      h("strong", quantity(value, primaryMetric.unit)),
+      h("span.muted", percent(value / total)),
     ),
-    h("ul.parts", all.map(entry)),
-  ]);
-}
-
-/** @param {Launch} launch @param {Api["KernelInfo"]} kernel */
-function spread({ readings }, { metrics }) {
-  const rows = metrics.flatMap(({ name, unit }) => {
-    const found = readings.find((own) => own.name === name)?.spread;
-    return found ? [{ name, unit, ...found }] : [];
-  });
-  /** @param {number} value @param {string} unit @param {number} rank */
-  const end = (value, unit, rank) => [
-    quantity(value, unit),
-    h("div", h("small.muted", `rank ${rank}`)),
-  ];
-  const balance = (/** @type {typeof rows[0]} */ { mean, max }) =>
-    max > 0 ? h("span.row.tight", meter(mean / max), percent(mean / max)) : MISSING;
-  return (
-    rows.length > 0 &&
-    card(
-      "Spread over ranks",
-      table(
-        "Spread over ranks",
-        [
-          { title: "Metric", cell: (row) => row.name },
-          { title: "Least", look: "number", cell: (row) => end(row.min, row.unit, row.min_rank) },
-          { title: "Mean", look: "number", cell: (row) => quantity(row.mean, row.unit) },
-          { title: "Most", look: "number", cell: (row) => end(row.max, row.unit, row.max_rank) },
-          { title: "Balance", cell: balance },
-        ],
-        rows,
-      ),
-    )
   );
+  return card("Where the time went", [h("div.bar.tall", barSegments), h("ul.parts", legendItems)]);
 }
 
-/** Figures are given in full: a check can fail in the last digit. @param {Api["Check"][]} all */
-function checks(all) {
+/**
+ * Draws how each metric varied from rank to rank, if the launch recorded that.
+ * @param {Launch} launch
+ * @param {Api["KernelInfo"]} kernel
+ */
+function spreadCard({ readings }, { metrics }) {
+  const rows = metrics.flatMap(({ name, unit }) => {
+    const spread = readings.find((reading) => reading.name === name)?.spread;
+    return spread ? [{ name, unit, ...spread }] : [];
+  });
+  if (rows.length === 0) return null;
+  const spreadTable = table(
+    "Spread over ranks",
+    [
+      { title: "Metric", cell: (row) => row.name },
+      { title: "Least", look: "number", cell: (row) => rankCell(row.min, row.unit, row.min_rank) },
+      { title: "Mean", look: "number", cell: (row) => quantity(row.mean, row.unit) },
+      { title: "Most", look: "number", cell: (row) => rankCell(row.max, row.unit, row.max_rank) },
+      { title: "Balance", cell: balanceCell },
+    ],
+    rows,
+  );
+  return card("Spread over ranks", spreadTable);
+}
+
+/**
+ * Draws a value above the rank that measured it.
+ * @param {number} value
+ * @param {string} unit
+ * @param {number} rank
+ */
+function rankCell(value, unit, rank) {
+  return [quantity(value, unit), h("div", h("small.muted", `rank ${rank}`))];
+}
+
+/**
+ * Draws the mean as a share of the greatest value. It is 100% when all ranks measured the same.
+ * @param {{mean: number, max: number}} spread
+ */
+function balanceCell({ mean, max }) {
+  return max > 0 ? h("span.row.tight", meter(mean / max), percent(mean / max)) : MISSING;
+}
+
+/**
+ * Draws a launch's checks. Their values are not rounded, because a check can fail in the last
+ * digit.
+ * @param {Api["Check"][]} checks
+ */
+function checkTable(checks) {
   return table(
     "Checks",
     [
@@ -155,12 +197,12 @@ function checks(all) {
         cell: (check) => h("span.muted", prose(check.detail ?? "")),
       },
     ],
-    all,
+    checks,
   );
 }
 
-/** @param {Api["Host"][]} all */
-function hosts(all) {
+/** @param {Api["Host"][]} hosts */
+function hostTable(hosts) {
   return table(
     "Hosts",
     [
@@ -172,6 +214,6 @@ function hosts(all) {
       { title: "CPU", cell: (host) => host.cpu },
       { title: "Governor", cell: (host) => host.governor ?? MISSING },
     ],
-    all,
+    hosts,
   );
 }

@@ -1,0 +1,34 @@
+// What the inbox and an alert's own page both show of an alert.
+
+import { call } from "../../core/api.js";
+import { session } from "../../core/session.js";
+import { badge } from "../../ui/badges.js";
+import { button } from "../../ui/buttons.js";
+import { applyChange } from "../../ui/messages.js";
+
+/**
+ * Draws what an alert is about: a change with its direction, a failed check or an outlier.
+ * @param {Api["Alert"]} alert
+ */
+export function alertKindBadge({ kind, series }) {
+  if (kind === "change") return badge(series[0]?.change?.direction ?? kind);
+  return badge("failed", kind === "failure" ? "failed check" : "stands out");
+}
+
+/**
+ * Draws the buttons that answer an alert, as far as its state and the token allow.
+ * @param {Api["Alert"]} alert
+ * @param {string} [look]
+ */
+export function alertButtons({ id, state }, look) {
+  if (!session.mayWrite) return null;
+  const isOpen = state === "provisional" || state === "confirmed";
+  const canBeAccepted = isOpen || state === "acknowledged";
+  const acknowledge = () =>
+    applyChange(call("post", "/alerts/{id}/acknowledge", { id }), "Acknowledged.");
+  const accept = () => applyChange(call("post", "/alerts/{id}/accept", { id }), "Accepted.");
+  return [
+    isOpen && button("Acknowledge", acknowledge, { look }),
+    canBeAccepted && button("Accept the new level", accept, { icon: "check", look }),
+  ];
+}

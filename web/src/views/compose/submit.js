@@ -1,0 +1,121 @@
+// What the draft would do, and the ways to submit it.
+
+import { apiUrl, call } from "../../core/api.js";
+import { h } from "../../core/dom.js";
+import { links, navigate } from "../../core/router.js";
+import { session } from "../../core/session.js";
+import { count, duration, quantity, threeFigures } from "../../model/format.js";
+import { button } from "../../ui/buttons.js";
+import { codeBlock } from "../../ui/layout.js";
+import { applyChange } from "../../ui/messages.js";
+import { problemText, prose } from "../../ui/prose.js";
+
+/** @typedef {import("./draft.js").Draft} Draft */
+
+/**
+ * Draws the result of the draft's check, with the buttons that submit it.
+ * @param {Draft} draft
+ */
+export function submitPanel(draft) {
+  const statusAttributes = { id: "verdict", role: "status", "aria-busy": draft.isChecking };
+  return h(
+    "div.verdict",
+    h("div", statusAttributes, checkResult(draft)),
+    session.mayWrite && h("div.actions", submitButtons(draft)),
+  );
+}
+
+/** @param {Draft} draft */
+function checkResult({ problem, checked }) {
+  if (problem) return h("p.callout.bad", problemText(problem));
+  return checked ? planSummary(checked) : "Checking…";
+}
+
+/**
+ * Draws how large the experiment is, and what it is expected to cost.
+ * @param {Api["Checked"]} checked
+ */
+function planSummary(checked) {
+  const {
+    expected_seconds: seconds,
+    memory_per_host: bytesPerHost,
+    node_hours: nodeHours,
+  } = checked;
+  return [
+    h("strong", `${count(checked.point_count, "point")}, ${launchCountText(checked)}`),
+    h(
+      "div.dotted.muted",
+      seconds != null && h("span", `about ${duration(seconds)}`),
+      bytesPerHost != null && h("span", `${quantity(bytesPerHost, "B")} per host`),
+      nodeHours != null && h("span", `${threeFigures(nodeHours)} node-hours`),
+    ),
+    checked.notes.map((note) => h("small.reason", prose(note))),
+  ];
+}
+
+/**
+ * Writes the number of launches, as a range if it depends on the results.
+ * @param {Api["Checked"]} checked
+ */
+function launchCountText({ launches: fewest, most_launches: most }) {
+  const mostText = count(most, "launch", "launches");
+  return most > fewest ? `${fewest.toLocaleString("en")} to ${mostText}` : mostText;
+}
+
+/**
+ * Draws the button that runs the draft. One with a schedule can be scheduled too.
+ * @param {Draft} draft
+ */
+function submitButtons(draft) {
+  const runNow = async () => {
+    const source = await draft.finalSource();
+    const { id } = await applyChange(call("post", "/experiments", {}, source));
+    navigate(links.experiment(id));
+  };
+  const schedule = async () => {
+    const source = await draft.finalSource();
+    await applyChange(call("post", "/schedules", {}, source), "Scheduled.");
+    navigate("#/schedules");
+  };
+  const disabled = Boolean(draft.problem) && !draft.isChecking;
+  if (!draft.document?.schedule) {
+    return button("Run", runNow, { icon: "play", look: "primary", disabled });
+  }
+  return [
+    button("Run once", runNow, { icon: "play", disabled }),
+    button("Schedule", schedule, { icon: "clock", look: "primary", disabled }),
+  ];
+}
+
+/**
+ * Draws a shell command that submits the draft.
+ * @param {Draft} draft
+ */
+export function curlCard(draft) {
+  const url = apiUrl(draft.document?.schedule ? "/schedules" : "/experiments");
+  // The shell gets the URL in single quotes, so it must hold none itself.
+  const quotableUrl = url.replaceAll("'", "%27");
+  const delimiter = hereDocumentDelimiter(draft.source);
+  const command = [
+    'curl -H "Authorization: Bearer $RANKSWEEP_TOKEN" \\',
+    `  --data-binary @- '${quotableUrl}' <<'${delimiter}'`,
+    draft.source.trimEnd(),
+    delimiter,
+  ].join("\n");
+  return h(
+    "details.card",
+    h("summary", "The same with curl"),
+    codeBlock("the curl command", command),
+  );
+}
+
+/**
+ * Returns a word to end a here-document with, which is not a line of its text.
+ * @param {string} text
+ */
+function hereDocumentDelimiter(text) {
+  const lines = text.split("\n");
+  let delimiter = "TOML";
+  while (lines.includes(delimiter)) delimiter += "_";
+  return delimiter;
+}
