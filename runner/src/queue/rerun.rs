@@ -69,7 +69,8 @@ impl Queue {
         id: ExperimentId,
         keep: impl Fn(&String) -> bool,
     ) -> Result<NewExperiment> {
-        let settings = self.settings.current()?;
+        // Nobody is there to try again, so settings that are half saved must not refuse it.
+        let settings = self.settings.last_valid();
         let mut experiment = self.copy_of(id).await?;
         experiment.points.retain(|planned| keep(&planned.point.key));
         experiment.definitions = match self.store.definitions(id).await? {

@@ -166,7 +166,8 @@ fn a_backup_taken_during_a_sweep_is_restored_and_goes_on() {
 
     let restored = App::new();
     std::fs::copy(app.path("copy.db"), restored.path("data/ranksweep.db")).unwrap();
-    restored.write("go", "");
+    // It runs the program that it was submitted with, which is in the first folder.
+    app.write("go", "");
     let server = restored.serve();
     assert_eq!(server.ends(1, "passed"), report);
     server.ends(2, "passed");
