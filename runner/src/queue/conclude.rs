@@ -60,6 +60,10 @@ impl Queue {
     /// Ends an experiment that was cancelled, once none of its processes is left.
     pub(super) async fn end_cancelled(&self, id: ExperimentId) -> Result<()> {
         self.store.end(id, State::Cancelled, None).await?;
+        // Cancelling must work on a full disk too. Its report then compares it anew each time.
+        if let Err(error) = self.reports.judge_cancelled(id).await {
+            tracing::warn!("the comparisons of experiment {id} were not stored: {error}");
+        }
         tracing::info!(experiment = %id, state = %State::Cancelled, "an experiment ended");
         self.announce(Changed::Experiment(id));
         Ok(())

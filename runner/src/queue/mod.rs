@@ -5,7 +5,6 @@
 //! acts on the `decision` of what comes next. `control` holds what users do to an experiment.
 
 mod assess;
-mod baseline;
 mod batch;
 mod browse;
 mod budget;

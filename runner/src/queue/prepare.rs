@@ -42,7 +42,9 @@ impl Queue {
             }
             Err(AssessError::Failed(error)) => return Err(error),
         };
-        self.find_baseline(&spec, &mut plan).await?;
+        self.reports
+            .pin_baseline(&mut plan, &sites, &spec.locations)
+            .await?;
         plan.outline.seed.get_or_insert_with(rand::random);
 
         let now = Moment::now();

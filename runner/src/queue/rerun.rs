@@ -46,8 +46,7 @@ impl Queue {
         }
         if only_failed {
             let keys = self.failed_points_and_baselines(id).await?;
-            let points = &mut experiment.points;
-            points.retain(|planned| keys.contains(&planned.point.key));
+            keep_points(&mut experiment, |key| keys.contains(key));
         }
         if experiment.points.is_empty() {
             return Err(Error::Conflict(format!(
@@ -72,7 +71,7 @@ impl Queue {
         // Nobody is there to try again, so settings that are half saved must not refuse it.
         let settings = self.settings.last_valid();
         let mut experiment = self.copy_of(id).await?;
-        experiment.points.retain(|planned| keep(&planned.point.key));
+        keep_points(&mut experiment, keep);
         experiment.definitions = match self.store.definitions(id).await? {
             Some(definitions) => definitions,
             None => freeze::select_for(&settings, &experiment.points)?,
@@ -98,6 +97,8 @@ impl Queue {
                 "experiment {id} was imported, so it is not run here: submit its source anew"
             )));
         }
+        let outline = self.store.outline(id).await?;
+        let is_repeat = matches!(original.origin, Origin::Rerun | Origin::Confirmation);
         let now = Moment::now();
         Ok(NewExperiment {
             uid: random_hex::<16>(),
@@ -114,7 +115,8 @@ impl Queue {
             source: self.store.source(id).await?,
             outline: Outline {
                 seed: Some(rand::random()),
-                ..self.store.outline(id).await?
+                partial: outline.partial.or(Some(is_repeat)),
+                ..outline
             },
             definitions: Definitions::default(),
             points: self.store.points(id).await?,
@@ -165,6 +167,15 @@ impl Queue {
             Ok(_) => Ok(()),
             Err(excess) => Err(Error::invalid(excess.to_string())),
         }
+    }
+}
+
+/// Drops the points whose keys `keep` does not accept, and marks what is left as a part of its sweep.
+fn keep_points(experiment: &mut NewExperiment, keep: impl Fn(&String) -> bool) {
+    let count_before = experiment.points.len();
+    experiment.points.retain(|planned| keep(&planned.point.key));
+    if experiment.points.len() < count_before {
+        experiment.outline.partial = Some(true);
     }
 }
 

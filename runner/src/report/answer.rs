@@ -1,8 +1,10 @@
-//! What a report comes to, in a sentence or two.
+//! What a report comes to, in a few sentences.
 
-use itertools::Itertools;
+use itertools::{Itertools, MinMaxResult};
 use ranksweep_protocol::Better;
 
+use super::judgement::Judgement;
+use super::matching::Side;
 use super::types::{Comparison, Gate, PointReport};
 use crate::base::state::State;
 use crate::base::text::clip;
@@ -10,194 +12,265 @@ use crate::base::units::{count, figure, percent, quantity};
 use crate::experiment::plan::Outline;
 use crate::stats::Verdict;
 
-/// What the answer about an experiment is drawn from.
-pub struct Findings<'a> {
-    pub state: State,
-    pub outline: &'a Outline,
-    pub points: &'a [PointReport],
-    pub comparisons: &'a [Comparison],
-    pub gate: Option<Gate>,
-}
+/// The most characters of a launch's error that an answer quotes.
+const ERROR_CHARS: usize = 300;
 
-pub fn of(report: &Findings) -> String {
-    let mut sentences = Vec::new();
-    let failed = report
-        .points
+/// Words an experiment's answer: its failures first, then what it found, then its gate.
+pub fn of_experiment(
+    state: State,
+    outline: &Outline,
+    points: &[PointReport],
+    judgement: &Judgement,
+) -> String {
+    let failures = points
         .iter()
-        .filter(|point| point.state == State::Failed)
-        .collect_vec();
-    if let Some(first) = failed.first() {
-        let error = clip(first.error.as_deref().unwrap_or_default(), 300);
-        let points = count(report.points.len(), "point", "points");
-        sentences.push(format!(
-            "{} of {points} failed. {}: {}.",
-            failed.len(),
-            first.label,
-            error.trim_end_matches('.')
-        ));
-    }
-    if report.state == State::Cancelled {
+        .filter_map(|point| Some((&point.label, point.error.as_ref()?)));
+    let mut sentences = Vec::from_iter(of_failures(failures, points.len()));
+    if state == State::Cancelled {
         sentences.push("It was cancelled.".into());
     }
-    let finding = match report
-        .comparisons
-        .iter()
-        .any(|comparison| comparison.ratio.is_some())
-    {
-        true => Some(of_comparisons(report.comparisons, report.gate)),
-        false => of_hosts(report)
-            .or_else(|| of_scaling(report))
-            .or_else(|| of_points(report)),
-    };
+    let finding = of_comparisons(&judgement.comparisons)
+        .or_else(|| of_hosts(points))
+        .or_else(|| of_scaling(points))
+        .or_else(|| of_medians(outline, points));
     match finding {
-        Some(finding) if report.state.is_final() => sentences.push(finding),
+        Some(finding) if state.is_final() => sentences.push(finding),
         Some(finding) => sentences.push(format!("So far: {finding}")),
         None if sentences.is_empty() => sentences.push("No launch has finished yet.".into()),
         None => {}
     }
+    sentences.extend(of_gate(judgement));
     sentences.join(" ")
 }
 
-/// Such as `31% slower` or `2.40× faster`, for a point that is `badness` times worse.
-pub fn change(badness: f64) -> String {
-    // "99% faster" would read as a hundredth of the time.
-    let (factor, word, most_in_percent) = if badness >= 1.0 {
-        (badness, "slower", 2.0)
+/// Words the answer of `compare`, in the same order as an experiment's.
+pub fn of_comparison(candidate: &Side, judgement: &Judgement) -> String {
+    let failures = candidate
+        .points
+        .iter()
+        .filter_map(|point| Some((&point.label, point.error.as_ref()?)));
+    let mut sentences = Vec::from_iter(of_failures(failures, candidate.points.len()));
+    if candidate.results.state == State::Cancelled {
+        sentences.push("The candidate was cancelled.".into());
+    } else if !candidate.results.state.is_final() {
+        sentences.push("The candidate has not ended.".into());
+    }
+    let finding = of_comparisons(&judgement.comparisons);
+    sentences.push(finding.unwrap_or_else(|| "Nothing could be compared.".into()));
+    let contrast = judgement.contrast.as_ref();
+    if let Some(variant) = contrast.and_then(|contrast| contrast.baseline_variant.as_ref()) {
+        sentences.push(format!("The baseline is the variant `{variant}`."));
+    }
+    sentences.extend(of_gate(judgement));
+    sentences.join(" ")
+}
+
+/// Words a `slowdown`, which is how many times worse a point is: `31% slower`, `2.40× faster`.
+pub fn change(slowdown: f64) -> String {
+    if slowdown >= 2.0 {
+        format!("{}× slower", figure(slowdown))
+    } else if slowdown >= 1.0 {
+        format!("{} slower", percent(slowdown - 1.0))
+    } else if slowdown.recip() < 1.25 {
+        format!("{} faster", percent(slowdown.recip() - 1.0))
     } else {
-        (badness.recip(), "faster", 1.25)
-    };
-    if factor < most_in_percent {
-        format!("{} {word}", percent(factor - 1.0))
-    } else {
-        format!("{}× {word}", figure(factor))
+        // "99% faster" would read as a hundredth of the time.
+        format!("{}× faster", figure(slowdown.recip()))
     }
 }
 
-pub fn of_comparisons(comparisons: &[Comparison], gate: Option<Gate>) -> String {
-    let with = |verdict| {
-        comparisons
-            .iter()
-            .filter(move |comparison| comparison.verdict == verdict)
-    };
+/// Words how a point stands to its baseline, such as `31% slower than its baseline`.
+///
+/// The comparison's verdict must be `slower` or `faster`.
+pub fn against_baseline(comparison: &Comparison) -> String {
+    if let Some(slowdown) = comparison.slowdown() {
+        return format!("{} than its baseline", change(slowdown));
+    }
+    let shown = |median: Option<f64>| quantity(median.unwrap_or(f64::NAN), &comparison.unit);
+    format!(
+        "{} than its baseline, at {} against {}",
+        comparison.verdict,
+        shown(comparison.median),
+        shown(comparison.baseline_median)
+    )
+}
+
+/// Counts the failed points among `total`, and quotes the first. Each is a label and an error.
+fn of_failures<'a>(
+    mut failures: impl Iterator<Item = (&'a String, &'a String)>,
+    total: usize,
+) -> Option<String> {
+    let (label, error) = failures.next()?;
+    Some(format!(
+        "{} of {} failed. {label}: {}.",
+        1 + failures.count(),
+        count(total, "point", "points"),
+        clip(error, ERROR_CHARS).trim_end_matches('.')
+    ))
+}
+
+/// `None` unless at least one comparison could be tested.
+fn of_comparisons(comparisons: &[Comparison]) -> Option<String> {
+    if comparisons.iter().all(|comparison| comparison.p.is_none()) {
+        return None;
+    }
+    let headline = headline(comparisons);
+    if comparisons.len() == 1 {
+        return Some(headline);
+    }
+    let verdicts = [
+        Verdict::Slower,
+        Verdict::Faster,
+        Verdict::Equivalent,
+        Verdict::Inconclusive,
+    ];
+    let mut counts = verdicts.into_iter().filter_map(|verdict| {
+        let number = with_verdict(comparisons, verdict).count();
+        (number > 0).then(|| format!("{number} {verdict}"))
+    });
+    Some(format!("{headline} In all: {}.", counts.join(", ")))
+}
+
+/// Names the worst slowdown, or else the best gain, or else says that there is neither.
+fn headline(comparisons: &[Comparison]) -> String {
     let by_badness = |a: &&Comparison, b: &&Comparison| a.badness().total_cmp(&b.badness());
-    let headline = with(Verdict::Slower)
-        .max_by(by_badness)
-        .or_else(|| with(Verdict::Faster).min_by(by_badness));
-    let open = with(Verdict::Inconclusive)
+    let worst = with_verdict(comparisons, Verdict::Slower).max_by(by_badness);
+    let best = with_verdict(comparisons, Verdict::Faster).min_by(by_badness);
+    if let Some(comparison) = worst.or(best) {
+        return format!("{} is {}.", comparison.label, against_baseline(comparison));
+    }
+    let inconclusive = with_verdict(comparisons, Verdict::Inconclusive).collect_vec();
+    let launches_needed = inconclusive
+        .iter()
         .filter_map(|comparison| comparison.launches_needed)
         .min();
-    let mut text = match (headline, open) {
-        _ if comparisons.is_empty() => "The two have no point in common.".into(),
-        (Some(found), _) => {
-            format!(
-                "{} is {} than its baseline.",
-                found.label,
-                change(found.badness())
-            )
-        }
-        _ if with(Verdict::Inconclusive).next().is_none() => {
-            "Nothing is faster or slower than its baseline.".into()
-        }
-        (_, Some(launches)) => {
+    match launches_needed {
+        _ if inconclusive.is_empty() => "Nothing is faster or slower than its baseline.".into(),
+        Some(launches) => {
             format!("No difference was shown; about {launches} launches a side would tell more.")
         }
-        _ => "No difference was shown.".into(),
-    };
-    if comparisons.len() > 1 {
-        let counts = [
-            Verdict::Slower,
-            Verdict::Faster,
-            Verdict::Equivalent,
-            Verdict::Inconclusive,
-        ]
-        .map(|verdict| (with(verdict).count(), verdict));
-        text += &format!(
-            " In all: {}.",
-            counts
-                .iter()
-                .filter(|count| count.0 > 0)
-                .map(|(count, verdict)| format!("{count} {verdict}"))
-                .join(", ")
-        );
-    }
-    match gate {
-        Some(Gate::Undecided) => text + " The gate is undecided.",
-        Some(gate) => text + &format!(" The gate {gate}."),
-        None => text,
+        None => "No difference was shown.".into(),
     }
 }
 
-fn of_hosts(report: &Findings) -> Option<String> {
-    let pinned = report
-        .points
+fn with_verdict(comparisons: &[Comparison], verdict: Verdict) -> impl Iterator<Item = &Comparison> {
+    let comparisons = comparisons.iter();
+    comparisons.filter(move |comparison| comparison.verdict == verdict)
+}
+
+/// States the gate with the metrics that failed it, and every doubt.
+fn of_gate(judgement: &Judgement) -> Vec<String> {
+    let doubts = judgement.doubts.join("; ");
+    let doubts = doubts.trim_end_matches('.');
+    let tripped_metrics = judgement
+        .comparisons
+        .iter()
+        .filter(|comparison| comparison.trips_gate)
+        .map(|comparison| format!("`{}`", comparison.metric))
+        .unique()
+        .join(" and ");
+    let gate = match judgement.gate {
+        None => None,
+        Some(Gate::Passed) => Some("The gate passed.".into()),
+        Some(Gate::Failed) if tripped_metrics.is_empty() => Some("The gate failed.".into()),
+        Some(Gate::Failed) => Some(format!("The gate failed on {tripped_metrics}.")),
+        Some(Gate::Undecided) if doubts.is_empty() => Some("The gate is undecided.".into()),
+        Some(Gate::Undecided) => return vec![format!("The gate is undecided: {doubts}.")],
+    };
+    let caution = (!doubts.is_empty()).then(|| format!("Take care: {doubts}."));
+    gate.into_iter().chain(caution).collect()
+}
+
+/// `None` unless several hosts were measured side by side.
+fn of_hosts(points: &[PointReport]) -> Option<String> {
+    let pinned = points
         .iter()
         .filter(|point| !point.point.placement.pinned.is_empty() && point.launches > 0)
         .collect_vec();
     let outliers = pinned
         .iter()
-        .filter_map(|point| Some((point, point.outlier?.value)));
-    match outliers.clone().max_by(|a, b| a.1.total_cmp(&b.1)) {
-        Some((worst, badness)) => Some(format!(
-            "{} is {} than its peers; {} of {} stand out.",
-            worst.label,
-            change(badness),
-            outliers.count(),
-            pinned.len()
-        )),
-        None => (pinned.len() > 1).then(|| "No host stands out from its peers.".into()),
-    }
-}
-
-fn of_scaling(report: &Findings) -> Option<String> {
-    let scaled = report
-        .points
-        .iter()
-        .filter_map(|point| Some((point, point.scaling.filter(|scaling| scaling.ideal > 1.0)?)));
-    let (point, scaling) = scaled.max_by(|a, b| {
-        a.1.ideal
-            .total_cmp(&b.1.ideal)
-            .then(a.1.speedup.value.total_cmp(&b.1.speedup.value))
-    })?;
-    let (speedup, efficiency) = (
-        figure(scaling.speedup.value),
-        percent(scaling.efficiency.value),
-    );
+        .filter_map(|point| Some((point, point.outlier?.value)))
+        .collect_vec();
+    let Some((worst, slowdown)) = outliers.iter().max_by(|(_, a), (_, b)| a.total_cmp(b)) else {
+        return (pinned.len() > 1).then(|| "No host stands out from its peers.".into());
+    };
     Some(format!(
-        "{} has a speed-up of {speedup} on {} times the cores: {efficiency} efficiency.",
-        point.label, scaling.ideal
+        "{} is {} than its peers; {} of {} stand out.",
+        worst.label,
+        change(*slowdown),
+        outliers.len(),
+        pinned.len()
     ))
 }
 
-fn of_points(report: &Findings) -> Option<String> {
-    let shown = |point: &PointReport| {
-        point
-            .primary()
-            .and_then(|metric| Some((metric.median?, quantity(metric.median?, &metric.unit))))
-    };
-    let measured = report
-        .points
+/// Names the best speed-up among the points with the most cores.
+fn of_scaling(points: &[PointReport]) -> Option<String> {
+    let (point, scaling) = points
         .iter()
-        .filter_map(|point| Some((point, shown(point)?)))
+        .filter_map(|point| Some((point, point.scaling?)))
+        .filter(|(_, scaling)| scaling.ideal > 1.0)
+        .max_by(|(_, a), (_, b)| {
+            let by_cores = a.ideal.total_cmp(&b.ideal);
+            by_cores.then(a.speedup.value.total_cmp(&b.speedup.value))
+        })?;
+    Some(format!(
+        "{} has a speed-up of {} on {} times the cores: {} efficiency.",
+        point.label,
+        figure(scaling.speedup.value),
+        scaling.ideal,
+        percent(scaling.efficiency.value)
+    ))
+}
+
+/// A point's median of its primary metric.
+struct PrimaryMedian<'a> {
+    point: &'a PointReport,
+    value: f64,
+    unit: &'a str,
+    better: Better,
+}
+
+/// Gives the range of the medians, from the best to the worst.
+fn of_medians(outline: &Outline, points: &[PointReport]) -> Option<String> {
+    let medians = points
+        .iter()
+        .filter_map(|point| {
+            let metric = point.primary()?;
+            Some(PrimaryMedian {
+                point,
+                value: metric.median?,
+                unit: &metric.unit,
+                better: metric.better,
+            })
+        })
         .collect_vec();
-    let ((least, (_, low)), (most, (_, high))) = measured
-        .iter()
-        .minmax_by(|a, b| a.1.0.total_cmp(&b.1.0))
-        .into_option()?;
-    let metric = &least.primary_metric;
-    Some(match least.primary()?.better {
-        _ if measured.len() == 1 => format!("{}: the median {metric} is {low}.", least.label),
-        _ if report.outline.kernels.len() > 1 => format!(
+    let shown = |median: &PrimaryMedian| quantity(median.value, median.unit);
+    match medians.iter().minmax_by(|a, b| a.value.total_cmp(&b.value)) {
+        MinMaxResult::NoElements => None,
+        MinMaxResult::OneElement(only) => Some(format!(
+            "{}: the median {} is {}.",
+            only.point.label,
+            only.point.primary_metric,
+            shown(only)
+        )),
+        MinMaxResult::MinMax(..) if outline.kernels.len() > 1 => Some(format!(
             "{} of {} passed their checks.",
-            count(measured.len(), "point", "points"),
-            count(report.outline.kernels.len(), "kernel", "kernels")
-        ),
-        Better::Lower => format!(
-            "The median {metric} runs from {low} at {} to {high} at {}.",
-            least.label, most.label
-        ),
-        Better::Higher => format!(
-            "The median {metric} runs from {high} at {} to {low} at {}.",
-            most.label, least.label
-        ),
-    })
+            count(medians.len(), "point", "points"),
+            count(outline.kernels.len(), "kernel", "kernels")
+        )),
+        MinMaxResult::MinMax(lowest, highest) => {
+            let (best, worst) = match lowest.better {
+                Better::Lower => (lowest, highest),
+                Better::Higher => (highest, lowest),
+            };
+            Some(format!(
+                "The median {} runs from {} at {} to {} at {}.",
+                best.point.primary_metric,
+                shown(best),
+                best.point.label,
+                shown(worst),
+                worst.point.label
+            ))
+        }
+    }
 }

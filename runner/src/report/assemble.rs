@@ -2,9 +2,9 @@
 
 use itertools::{Itertools, izip};
 
-use super::answer::{self, Findings};
+use super::answer;
 use super::ceilings::{MeasuredCeiling, share_of_ceiling};
-use super::compare::Judgement;
+use super::judgement::{Judgement, baseline_id};
 use super::outliers::outliers;
 use super::results::{MeasuredPoint, Results};
 use super::scaling::scaling;
@@ -12,7 +12,19 @@ use super::types::{CeilingReport, PointReport, Report, SCHEMA, ScalingReport};
 use crate::stats::Estimate;
 
 /// Sets each point beside its relatives and its machine's `ceilings`, and words the answer.
-pub fn assemble(results: Results, judgement: Judgement, ceilings: &[MeasuredCeiling]) -> Report {
+pub fn assemble(
+    mut results: Results,
+    judgement: Judgement,
+    baseline_is_missing: bool,
+    ceilings: &[MeasuredCeiling],
+) -> Report {
+    if baseline_is_missing {
+        let note = match baseline_id(&results) {
+            Some(id) => format!("Its baseline, experiment {id}, has been deleted."),
+            None => "Its baseline was not imported with it.".into(),
+        };
+        results.outline.notes.push(note);
+    }
     let scalings = scaling(&results);
     let outliers = outliers(&results);
     let shares = results
@@ -23,13 +35,7 @@ pub fn assemble(results: Results, judgement: Judgement, ceilings: &[MeasuredCeil
     let points = izip!(results.points, scalings, shares, outliers)
         .map(|(measured, scaling, share, outlier)| point_report(measured, scaling, share, outlier))
         .collect_vec();
-    let answer = answer::of(&Findings {
-        state: results.state,
-        outline: &results.outline,
-        points: &points,
-        comparisons: &judgement.comparisons,
-        gate: judgement.gate,
-    });
+    let answer = answer::of_experiment(results.state, &results.outline, &points, &judgement);
     Report {
         schema: SCHEMA,
         id: results.id,

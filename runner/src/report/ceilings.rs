@@ -1,10 +1,14 @@
 //! A machine's measured limits, and results set against them.
 
+use std::collections::HashSet;
+
 use ranksweep_protocol::Ceiling;
 
 use super::results::{MeasuredPoint, Results};
 use super::types::{CeilingReport, PointRef};
 use crate::base::ids::ExperimentId;
+use crate::base::state::State;
+use crate::experiment::plan::Outline;
 
 /// A limit of a machine, such as its memory bandwidth, as one point measured it.
 #[derive(Clone, Debug, PartialEq, sqlx::FromRow)]
@@ -41,13 +45,24 @@ fn ceiling_metrics<'a>(
     })
 }
 
-/// Lists the limits that an experiment's points measured, the highest last.
+/// Lists the limits that an experiment's points measured.
 ///
-/// An oversubscribed point measures none.
+/// A limit is the best of a kernel's points, so it takes all of them to find it: a part of a sweep
+/// measures none, nor does a kernel with a point that has not passed. Oversubscribed points are
+/// left out.
 pub fn measured_ceilings(results: &Results) -> Vec<MeasuredCeiling> {
+    if results.partial || results.state == State::Cancelled {
+        return Vec::new();
+    }
+    let incomplete_kernels: HashSet<&String> = results
+        .points
+        .iter()
+        .filter(|measured| measured.state != State::Passed)
+        .map(|measured| &measured.point.kernel)
+        .collect();
     let mut ceilings = Vec::new();
     for measured in &results.points {
-        if measured.point.oversubscribed {
+        if measured.point.oversubscribed || incomplete_kernels.contains(&measured.point.kernel) {
             continue;
         }
         for metric in ceiling_metrics(results, measured) {
@@ -64,8 +79,13 @@ pub fn measured_ceilings(results: &Results) -> Vec<MeasuredCeiling> {
             }
         }
     }
-    ceilings.sort_by(|a, b| a.value.total_cmp(&b.value));
     ceilings
+}
+
+/// Whether any metric of an experiment's kernels is read against a ceiling.
+pub fn approaches_a_ceiling(outline: &Outline) -> bool {
+    let mut metrics = outline.kernels.iter().flat_map(|kernel| &kernel.metrics);
+    metrics.any(|metric| matches!(metric.ceiling, Some(Ceiling::Approaches(_))))
 }
 
 /// Sets a point against the limit that it approaches, if its machine has measured that.

@@ -1,361 +1,249 @@
-//! Verdicts: within an experiment, against an earlier one, and between any two.
+//! Compares any two experiments, or two variants, on request.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 
 use itertools::Itertools;
-use ranksweep_protocol::Better;
+use ranksweep_protocol::Value;
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
 
 use super::answer;
-use super::gate::gate;
-use super::results::{MeasuredPoint, Results};
-use super::types::{CompareReport, Comparison, Contrast, Difference, Gate, PointRef, SCHEMA};
+use super::comparisons::Noise;
+use super::judgement::{Baseline, judge_sides};
+use super::matching::{Matching, Side, pairs_between};
+use super::results::Results;
+use super::types::{CompareReport, FailedPoint, SCHEMA};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::suggest;
-use crate::experiment::plan::{Compare, series_label};
-use crate::stats;
-use crate::stats::{SMALLEST_EFFECT, Verdict};
+use crate::experiment::document::Field;
+use crate::experiment::plan::Compare;
 
-/// By point key and metric, how a series scatters from run to run.
-pub type Noise = HashMap<(String, String), f64>;
-
-#[derive(Clone, Debug, Default)]
-pub struct CompareOptions {
+#[derive(Debug, Default, Serialize, Deserialize, IntoParams, clap::Args)]
+#[into_params(parameter_in = Query)]
+pub struct CompareQuery {
+    /// Take only this variant of the baseline
+    #[arg(long)]
     pub baseline_variant: Option<String>,
+    /// Take only this variant of the candidate
+    #[arg(long)]
     pub candidate_variant: Option<String>,
-    pub rules: Compare,
+    /// Metrics, with commas between [default: each kernel's primary one]
+    #[arg(long)]
+    pub metric: Option<String>,
+    /// Gate the comparison at this threshold, such as 5%
+    #[arg(long, value_name = "PERCENT")]
+    pub fail_if_slower: Option<String>,
+    /// Whether an inconclusive comparison lets the gate pass, or leaves it undecided [default: pass]
+    #[arg(long)]
+    #[param(inline)]
+    pub on_inconclusive: Option<InconclusivePolicy>,
 }
 
-/// A baseline and its candidate.
-type Pair<'a> = (&'a MeasuredPoint, &'a MeasuredPoint);
-
-/// Keys leave defaults out, so they also match after a default has changed.
-fn is_alike((old, new): &Pair) -> bool {
-    old.point
-        .params
-        .iter()
-        .all(|(name, value)| new.point.params.get(name).is_none_or(|own| own == value))
+/// Whether an inconclusive comparison lets the gate pass, or leaves it undecided.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub enum InconclusivePolicy {
+    Pass,
+    Fail,
 }
 
-/// The earlier experiment that an experiment is compared with.
-#[derive(Default)]
-pub struct Baseline {
-    pub results: Option<Results>,
-    pub noise: Noise,
-}
-
-/// What an experiment's own `[compare]` comes to.
-#[derive(Default)]
-pub struct Judgement {
-    pub gate: Option<Gate>,
-    pub comparisons: Vec<Comparison>,
-    pub contrast: Option<Contrast>,
-}
-
-/// Carries out an experiment's own `[compare]`.
-pub fn within(report: &Results, context: &Baseline) -> Judgement {
-    let Some(rules) = &report.outline.compare else {
-        return Judgement::default();
-    };
-    let baseline = context.results.as_ref().unwrap_or(report);
-    let by_key: HashMap<&str, &MeasuredPoint> = baseline
-        .points
-        .iter()
-        .map(|point| (point.point.key.as_str(), point))
-        .collect();
-    let pair = |point| -> Option<Pair> {
-        let own: &MeasuredPoint = point;
-        let key = if rules.against.is_some() {
-            context.results.as_ref().and(Some(&own.point.key))
-        } else {
-            own.point.baseline.as_ref()
-        };
-        Some((*by_key.get(key?.as_str())?, own))
-    };
-    let pairs: Vec<Pair> = report
-        .points
-        .iter()
-        .filter_map(pair)
-        .filter(|pair| rules.against.is_none() || is_alike(pair))
-        .collect();
-    let comparisons = judge(baseline, &pairs, rules, &context.noise);
-    let contrast = context.results.as_ref().map(|against| {
-        contrast(
-            (against, &against.points.iter().collect_vec()),
-            (report, &report.points.iter().collect_vec()),
-            &pairs,
-            &context.noise,
-        )
-    });
-    Judgement {
-        gate: gate(&comparisons, rules).filter(|_| report.state.is_final()),
-        comparisons,
-        contrast,
-    }
-}
-
-/// Matches points by key or, where variants are named, by all but the variant.
-pub fn compare(
-    baseline: &Results,
-    candidate: &Results,
-    options: &CompareOptions,
-    noise: &Noise,
-) -> Result<CompareReport, Diagnostic> {
-    let (old, new) = (
-        side(baseline, &options.baseline_variant)?,
-        side(candidate, &options.candidate_variant)?,
-    );
-    let known = || {
-        candidate
-            .outline
-            .kernels
-            .iter()
-            .flat_map(|kernel| &kernel.metrics)
-            .map(|metric| metric.name.as_str())
-    };
-    if let Some(name) = options
-        .rules
-        .metrics
-        .iter()
-        .find(|name| !known().any(|known| known == *name))
-    {
-        return Err(Diagnostic::new(format!("no kernel here measures `{name}`"))
-            .help(suggest(name, known())));
-    }
-    let by_variant = options.baseline_variant.is_some() || options.candidate_variant.is_some();
-    let identity = |report: &Results, point: &MeasuredPoint| match by_variant {
-        true => series_label(
-            report.outline.kernel(&point.point.kernel),
-            &crate::experiment::plan::Point {
-                variant: None,
-                ..point.point.clone()
-            },
-        ),
-        false => point.point.key.clone(),
-    };
-    let known: HashMap<String, &MeasuredPoint> = old
-        .iter()
-        .map(|&point| (identity(baseline, point), point))
-        .collect();
-    let pairs: Vec<Pair> = new
-        .iter()
-        .filter_map(|&point| Some((*known.get(&identity(candidate, point))?, point)))
-        .filter(is_alike)
-        .collect();
-
-    let no_noise = Noise::new();
-    let noise = if baseline.id == candidate.id {
-        &no_noise
-    } else {
-        noise
-    };
-    let mut comparisons = judge(baseline, &pairs, &options.rules, noise);
-    comparisons.sort_by(|a, b| b.badness().total_cmp(&a.badness()));
-    let (gate, contrast) = (
-        gate(&comparisons, &options.rules),
-        contrast((baseline, &old), (candidate, &new), &pairs, noise),
-    );
-    let answer = answer::of_comparisons(&comparisons, gate);
-    Ok(CompareReport {
-        schema: SCHEMA,
-        id: candidate.id,
-        name: candidate.name.clone(),
-        answer,
-        gate,
-        comparisons,
-        contrast,
-    })
-}
-
-fn side<'a>(
-    report: &'a Results,
-    variant: &Option<String>,
-) -> Result<Vec<&'a MeasuredPoint>, Diagnostic> {
-    let points = report
-        .points
-        .iter()
-        .filter(|point| variant.is_none() || point.point.variant == *variant)
-        .collect_vec();
-    match variant {
-        Some(name) if points.is_empty() => {
-            let known: BTreeSet<&str> = report
-                .points
-                .iter()
-                .filter_map(|point| point.point.variant.as_deref())
-                .collect();
-            Err(
-                Diagnostic::new(format!("experiment {} has no variant `{name}`", report.id))
-                    .help(suggest(name, known)),
-            )
+impl CompareQuery {
+    /// The rules that it asks for, as an experiment's `[compare]` would hold them.
+    pub(super) fn rules(&self) -> Result<Compare, Diagnostic> {
+        if self.on_inconclusive.is_some() && self.fail_if_slower.is_none() {
+            return Err(
+                Diagnostic::new("`on_inconclusive` has no effect without a gate")
+                    .help("give `fail_if_slower` too"),
+            );
         }
-        _ => Ok(points),
-    }
-}
-
-impl Comparison {
-    /// How many times worse the point is than its baseline; 0 without a ratio.
-    pub fn badness(&self) -> f64 {
-        self.ratio.map_or(0.0, |ratio| {
-            if self.better == Better::Lower {
-                ratio
-            } else {
-                ratio.recip()
-            }
+        let metrics = self.metric.iter().flat_map(|list| list.split(','));
+        Ok(Compare {
+            fail_if_slower: self.fail_if_slower.as_deref().map(threshold).transpose()?,
+            metrics: metrics.map(|name| name.trim().into()).collect(),
+            fail_if_inconclusive: self.on_inconclusive == Some(InconclusivePolicy::Fail),
+            ..Compare::default()
         })
     }
 }
 
-fn judge(baseline: &Results, pairs: &[Pair], rules: &Compare, noise: &Noise) -> Vec<Comparison> {
-    let mut found = Vec::new();
-    for &(old, new) in pairs {
-        let names = if rules.metrics.is_empty() {
-            std::slice::from_ref(&new.primary_metric)
-        } else {
-            &rules.metrics
-        };
-        for name in names {
-            found.extend(measure(baseline, (old, new), name, noise));
+/// Reads a percentage just as an experiment's `fail_if_slower` is read.
+fn threshold(text: &str) -> Result<f64, Diagnostic> {
+    let table = toml::Value::Table(toml::toml! { fail_if_slower = text });
+    let field = Field::root("", &table).nearest(&["fail_if_slower"]);
+    field
+        .percentage()
+        .map_err(|refusal| Diagnostic::new(refusal.message))
+}
+
+/// Compares two experiments, which may be the same one.
+///
+/// It refuses metrics and variants that neither has, and asks where the baseline is not evident.
+pub fn compare(
+    baseline: &Baseline,
+    candidate: &Results,
+    query: &CompareQuery,
+    rules: &Compare,
+) -> Result<CompareReport, Diagnostic> {
+    check_metrics(&rules.metrics, [&baseline.results, candidate])?;
+    let sides = choose_sides(&baseline.results, candidate, query)?;
+    // Drift falls alike on launches that took turns.
+    let noise = if baseline.results.id == candidate.id {
+        &Noise::new()
+    } else {
+        &baseline.noise
+    };
+    let mut judgement = judge_sides(
+        &sides.baseline,
+        &sides.candidate,
+        sides.matching,
+        rules,
+        noise,
+    );
+    judgement
+        .comparisons
+        .sort_by(|a, b| b.badness().total_cmp(&a.badness()));
+    Ok(CompareReport {
+        schema: SCHEMA,
+        id: candidate.id,
+        name: candidate.name.clone(),
+        state: sides.candidate.state(),
+        answer: answer::of_comparison(&sides.candidate, &judgement),
+        gate: judgement.gate,
+        failures: failures(&sides.candidate),
+        comparisons: judgement.comparisons,
+        contrast: judgement.contrast.expect("two sides have a contrast"),
+    })
+}
+
+fn check_metrics(metrics: &[String], experiments: [&Results; 2]) -> Result<(), Diagnostic> {
+    let known: BTreeSet<&str> = experiments
+        .iter()
+        .flat_map(|results| &results.outline.kernels)
+        .flat_map(|kernel| &kernel.metrics)
+        .map(|metric| metric.name.as_str())
+        .collect();
+    match metrics.iter().find(|name| !known.contains(name.as_str())) {
+        Some(name) => {
+            Err(Diagnostic::new(format!("no kernel here measures `{name}`"))
+                .help(suggest(name, known)))
         }
+        None => Ok(()),
     }
-    let margin = rules.fail_if_slower.unwrap_or(SMALLEST_EFFECT);
-    let tested = (0..found.len()).filter(|&at| found[at].1.is_some());
-    for family in tested
-        .into_group_map_by(|&at| found[at].0.metric.clone())
-        .into_values()
-    {
-        let raw = family
-            .iter()
-            .filter_map(|&at| Some(found[at].1?.0.p))
-            .collect_vec();
-        for (&at, p) in family.iter().zip(stats::benjamini_hochberg(&raw)) {
-            let (comparison, Some((difference, launches))) = &mut found[at] else {
-                continue;
-            };
-            let slowdown = stats::slowdown(difference.ratio, comparison.better);
-            comparison.p = Some(p);
-            comparison.verdict = stats::verdict(slowdown, p, margin);
-            comparison.trips_gate = comparison.verdict == Verdict::Slower
-                && rules
-                    .fail_if_slower
-                    .is_some_and(|limit| slowdown.value > 1.0 + limit);
-            if comparison.verdict == Verdict::Inconclusive && comparison.reason.is_none() {
-                comparison.launches_needed =
-                    stats::launches_to_decide(difference.ratio, *launches, margin, family.len());
-            }
+}
+
+fn failures(side: &Side) -> Vec<FailedPoint> {
+    side.points
+        .iter()
+        .filter_map(|measured| {
+            Some(FailedPoint {
+                error: measured.error.clone()?,
+                point: measured.point.key.clone(),
+                label: measured.label.clone(),
+            })
+        })
+        .collect()
+}
+
+struct Sides<'a> {
+    baseline: Side<'a>,
+    candidate: Side<'a>,
+    matching: Matching,
+}
+
+/// Narrows the experiments to the variants that `query` names or implies.
+fn choose_sides<'a>(
+    baseline: &'a Results,
+    candidate: &'a Results,
+    query: &'a CompareQuery,
+) -> Result<Sides<'a>, Diagnostic> {
+    let is_one_experiment = baseline.id == candidate.id;
+    let mut candidate = match &query.candidate_variant {
+        Some(name) => named_variant(candidate, name)?,
+        None => Side::whole(candidate),
+    };
+    let needs_one_variant =
+        candidate.variant.is_some() || (is_one_experiment && variants_of(baseline).len() > 1);
+    let baseline = match &query.baseline_variant {
+        Some(name) => named_variant(baseline, name)?,
+        None if needs_one_variant => evident_baseline(baseline, &candidate)?,
+        None => {
+            return Ok(Sides {
+                baseline: Side::whole(baseline),
+                candidate,
+                matching: Matching::SameVariant,
+            });
         }
+    };
+    if is_one_experiment && candidate.variant.is_none() && variants_of(baseline.results).len() > 1 {
+        let points = &mut candidate.points;
+        points.retain(|measured| measured.point.variant.as_deref() != baseline.variant);
     }
-    found
+    Ok(Sides {
+        baseline,
+        candidate,
+        matching: Matching::AcrossVariants,
+    })
+}
+
+/// The variants that an experiment's points have. `None` stands for points without one.
+fn variants_of(results: &Results) -> BTreeSet<Option<&str>> {
+    let points = results.points.iter();
+    points
+        .map(|measured| measured.point.variant.as_deref())
+        .collect()
+}
+
+fn named_variant<'a>(results: &'a Results, name: &'a str) -> Result<Side<'a>, Diagnostic> {
+    let side = Side::of_variant(results, Some(name));
+    if side.points.is_empty() {
+        let message = format!("experiment {} has no variant `{name}`", results.id);
+        let known = variants_of(results).into_iter().flatten().collect_vec();
+        return Err(Diagnostic::new(message).help(suggest(name, known)));
+    }
+    Ok(side)
+}
+
+/// Chooses the baseline's variant where it was not named, or asks for it.
+///
+/// The evident one is the first of these: the only one that fits, the candidate's own in another
+/// experiment, and the one that the experiment's `[compare]` has as its baseline.
+fn evident_baseline<'a>(baseline: &'a Results, candidate: &Side) -> Result<Side<'a>, Diagnostic> {
+    let is_candidate_itself = |side: &Side| {
+        baseline.id == candidate.results.id
+            && side.variant.is_some()
+            && side.variant == candidate.variant
+    };
+    let mut choices = variants_of(baseline)
         .into_iter()
-        .map(|(comparison, _)| comparison)
-        .collect()
-}
-
-/// A comparison that still lacks its verdict, with the test and the launches on its smaller side.
-type Measured = (Comparison, Option<(stats::RatioTest, usize)>);
-
-fn measure(baseline: &Results, (old, new): Pair, name: &str, noise: &Noise) -> Option<Measured> {
-    let (before, after) = (old.metrics.get(name), new.metrics.get(name)?);
-    let values = before.map_or(&[][..], |metric| metric.trusted());
-    let plain = stats::ratio_test(values, after.trusted())
-        .filter(|_| before.is_some_and(|before| before.unit == after.unit));
-    let drift = noise.get(&(new.point.key.clone(), name.into()));
-    let difference = plain.map(|plain| drift.map_or(plain, |&drift| plain.with_drift(drift)));
-    let reason = match before {
-        _ if difference.zip(plain).is_some_and(|(widened, plain)| {
-            widened.p > stats::ALPHA && plain.p <= stats::ALPHA
-        }) =>
-        {
-            Some(
-                "this series varies as much from run to run: compare variants in one experiment"
-                    .into(),
-            )
-        }
-        _ if difference.is_some() => None,
-        _ if after.median.is_none() => after.reason.clone(),
-        Some(before) if before.median.is_none() => Some(format!(
-            "in the baseline, {}",
-            before.reason.clone().unwrap_or_default()
-        )),
-        Some(before) if before.unit != after.unit => Some(format!(
-            "the unit changed from {} to {}",
-            before.unit, after.unit
-        )),
-        Some(_) => Some("values of zero or less give no ratio".into()),
-        None => Some("the baseline lacks this metric".into()),
-    };
-    let comparison = Comparison {
-        point: new.point.key.clone(),
-        label: new.label.clone(),
-        baseline: PointRef {
-            experiment: baseline.id,
-            key: old.point.key.clone(),
-        },
-        metric: name.into(),
-        unit: after.unit.clone(),
-        better: after.better,
-        median: after.median,
-        baseline_median: before.and_then(|before| before.median),
-        ratio: difference.map(|found| found.ratio.value),
-        low: difference.and_then(|found| found.ratio.low),
-        high: difference.and_then(|found| found.ratio.high),
-        verdict: Verdict::Inconclusive,
-        p: None,
-        trips_gate: false,
-        launches_needed: None,
-        reason,
-    };
-    Some((
-        comparison,
-        difference.map(|found| (found, values.len().min(after.values.len()))),
-    ))
-}
-
-type Side<'a> = (&'a Results, &'a [&'a MeasuredPoint]);
-
-fn contrast(old: Side, new: Side, pairs: &[Pair], noise: &Noise) -> Contrast {
-    let unmatched = |(report, points): Side, matched: HashSet<&String>| {
-        let alone = points
-            .iter()
-            .filter(|point| !matched.contains(&point.point.key));
-        alone
-            .map(|point| series_label(report.outline.kernel(&point.point.kernel), &point.point))
-            .collect()
-    };
-
-    Contrast {
-        experiment: old.0.id,
-        name: old.0.name.clone(),
-        interleaved: old.0.id == new.0.id,
-        used_history: pairs.iter().any(|(_, point)| {
-            noise.contains_key(&(point.point.key.clone(), point.primary_metric.clone()))
-        }),
-        only_in_baseline: unmatched(old, pairs.iter().map(|pair| &pair.0.point.key).collect()),
-        only_in_candidate: unmatched(new, pairs.iter().map(|pair| &pair.1.point.key).collect()),
-        differences: Difference::between(&setting(old), &setting(new)),
+        .map(|variant| Side::of_variant(baseline, variant))
+        .filter(|side| !is_candidate_itself(side))
+        .filter(|side| !pairs_between(side, candidate, Matching::AcrossVariants).is_empty())
+        .collect_vec();
+    match choices.len() {
+        // The judgement of the whole says why nothing fits, or that a side meets only itself.
+        0 => return Ok(Side::whole(baseline)),
+        1 => return Ok(choices.remove(0)),
+        _ => {}
     }
+    let preferred = [candidate.variant, declared_baseline(baseline)];
+    let evident = preferred
+        .into_iter()
+        .flatten()
+        .find_map(|name| choices.iter().position(|side| side.variant == Some(name)));
+    if let Some(index) = evident {
+        return Ok(choices.swap_remove(index));
+    }
+    let names = choices.iter().filter_map(|side| side.variant).join(", ");
+    let message = format!(
+        "experiment {} has several variants that could be the baseline",
+        baseline.id
+    );
+    let help = format!("name the baseline's variant (`--baseline-variant`): one of {names}");
+    Err(Diagnostic::new(message).help(help))
 }
 
-/// Every value that each label and provenance entry takes on a side.
-fn setting((report, points): Side) -> BTreeMap<String, String> {
-    let provenances = points
-        .iter()
-        .filter_map(|point| point.provenance)
-        .unique()
-        .flat_map(|at| report.provenances[at].clone());
-    let labels = report
-        .labels
-        .iter()
-        .map(|(key, value)| (format!("label {key}"), value.clone()));
-    let machines = points
-        .iter()
-        .map(|point| &point.machine)
-        .unique()
-        .map(|machine| ("machine".into(), machine.clone()));
-    let mut all = BTreeMap::<_, BTreeSet<_>>::new();
-    provenances
-        .chain(labels)
-        .chain(machines)
-        .for_each(|(name, value)| _ = all.entry(name).or_default().insert(value));
-    all.into_iter()
-        .map(|(name, values)| (name, values.iter().join(" | ")))
-        .collect()
+/// The variant that an experiment's own `[compare]` has as its baseline.
+fn declared_baseline(results: &Results) -> Option<&str> {
+    let axes = results.outline.compare.as_ref()?.baseline.as_ref()?;
+    axes.get("variant").and_then(Value::as_str)
 }

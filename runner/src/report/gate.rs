@@ -1,39 +1,129 @@
-//! Whether comparisons let a change through, and the exit status that says so.
+//! Whether a change may pass, and the exit status that says so.
+//!
+//! A gate passes only on evidence: points were compared with a sound baseline, and none was slower.
+//! Whatever falls short of that is a [`Doubt`], and leaves the gate undecided.
 
-use super::types::{Comparison, Gate, Report};
+use super::types::{CompareReport, Comparison, Gate, Report};
 use crate::base::state::State;
 use crate::experiment::plan::Compare;
 use crate::stats::Verdict;
 
-/// Decides the gate. There is none without a threshold.
-pub fn gate(comparisons: &[Comparison], rules: &Compare) -> Option<Gate> {
+/// Why an experiment is no sound baseline. The text follows the experiment's name.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+pub enum Flaw {
+    #[error("has been deleted, or was not imported")]
+    Missing,
+    #[error("has results that are excluded")]
+    Excluded,
+    #[error("has failed points")]
+    Failed,
+    #[error("was cancelled")]
+    Cancelled,
+    #[error("has not ended")]
+    Unfinished,
+    #[error("repeats only a part of its sweep")]
+    Partial,
+}
+
+/// What decides whether an experiment is a sound baseline.
+#[derive(Clone, Copy, Debug, sqlx::FromRow)]
+pub struct Standing {
+    pub state: State,
+    pub excluded: bool,
+    pub partial: bool,
+}
+
+impl Standing {
+    /// Its gravest flaw, or `None` if it is sound.
+    pub fn flaw(self) -> Option<Flaw> {
+        match self.state {
+            _ if self.excluded => Some(Flaw::Excluded),
+            State::Failed => Some(Flaw::Failed),
+            State::Cancelled => Some(Flaw::Cancelled),
+            State::Queued | State::Running | State::Paused => Some(Flaw::Unfinished),
+            State::Passed => self.partial.then_some(Flaw::Partial),
+        }
+    }
+}
+
+/// A gap in the evidence. The texts are stored and archived, so they name no experiment by its id.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Doubt {
+    #[error("not every point has passed")]
+    CandidateIncomplete,
+    #[error("the baseline {0}")]
+    UnsoundBaseline(Flaw),
+    #[error("the two have no point in common, since {cause}")]
+    NoSharedPoint { cause: String },
+    #[error("no point has its baseline in this experiment")]
+    NoBaselinePoint,
+    #[error("each point is compared with itself")]
+    SelfComparison,
+    #[error("`{kernel}` went from version {baseline} to {candidate}, and measures something else")]
+    VersionChanged {
+        kernel: String,
+        baseline: u32,
+        candidate: u32,
+    },
+    #[error("no shared point has the metric `{metric}`")]
+    MetricUnmeasured { metric: String },
+    #[error("`{metric}` cannot be compared at {label}, since {reason}")]
+    NotComparable {
+        metric: String,
+        label: String,
+        reason: String,
+    },
+    #[error(
+        "with {candidate} against the baseline's {baseline} launches it could never trip, \
+         and both need at least {needed} launches"
+    )]
+    TooFewLaunches {
+        baseline: u32,
+        candidate: u32,
+        needed: u32,
+    },
+}
+
+/// Decides the gate, which exists only where `rules` have a threshold.
+///
+/// A slowdown that was shown fails it, whatever else is in doubt.
+pub fn decide(rules: &Compare, comparisons: &[Comparison], doubts: &[Doubt]) -> Option<Gate> {
     rules.fail_if_slower?;
-    let is_inconclusive = |comparison: &Comparison| comparison.verdict == Verdict::Inconclusive;
-    let is_open = comparisons.is_empty() || comparisons.iter().any(is_inconclusive);
     if comparisons.iter().any(|comparison| comparison.trips_gate) {
-        Some(Gate::Failed)
-    } else if is_open && rules.fail_if_inconclusive {
+        return Some(Gate::Failed);
+    }
+    let lacks_evidence = comparisons.is_empty() || !doubts.is_empty();
+    let is_inconclusive = comparisons
+        .iter()
+        .any(|comparison| comparison.verdict == Verdict::Inconclusive);
+    if lacks_evidence || (is_inconclusive && rules.fail_if_inconclusive) {
         Some(Gate::Undecided)
     } else {
         Some(Gate::Passed)
     }
 }
 
-impl Report {
-    pub fn exit_status(&self) -> u8 {
-        match self.state {
-            State::Failed | State::Cancelled => 1,
-            _ => Gate::exit_status(self.gate),
-        }
+fn exit_status(state: State, gate: Option<Gate>) -> u8 {
+    match (state, gate) {
+        (State::Failed | State::Cancelled, _) => 1,
+        (_, Some(Gate::Failed)) => 3,
+        (_, Some(Gate::Undecided)) => 4,
+        (_, Some(Gate::Passed) | None) => 0,
     }
 }
 
-impl Gate {
-    pub fn exit_status(gate: Option<Self>) -> u8 {
-        match gate {
-            None | Some(Self::Passed) => 0,
-            Some(Self::Failed) => 3,
-            Some(Self::Undecided) => 4,
+impl Report {
+    pub fn exit_status(&self) -> u8 {
+        exit_status(self.state, self.gate)
+    }
+}
+
+impl CompareReport {
+    /// Without a gate, a comparison is only looked at, and so succeeds whatever it shows.
+    pub fn exit_status(&self) -> u8 {
+        match self.gate {
+            Some(_) => exit_status(self.state, self.gate),
+            None => 0,
         }
     }
 }

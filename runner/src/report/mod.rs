@@ -1,14 +1,20 @@
 //! Turns stored tallies into results, and results into answers.
 //!
-//! `sql` fetches rows, `results` makes an experiment's [`Results`] of them, and `assemble` makes the
-//! [`Report`] of those. Only `sql` and `reports` touch the database; all the rest is pure.
+//! `sql` fetches rows, `results` makes an experiment's [`Results`] of them, `judgement` holds those
+//! against their baseline, and `assemble` makes the [`Report`]. Only `sql`, and `reports` above it,
+//! touch the database; all the rest is pure.
 
 mod answer;
 mod assemble;
+mod baseline;
 mod ceilings;
 mod compare;
+mod comparisons;
+mod contrast;
 pub mod formats;
 mod gate;
+mod judgement;
+mod matching;
 mod outliers;
 mod reports;
 mod results;
@@ -18,8 +24,10 @@ mod tally;
 mod types;
 
 pub use answer::change;
+pub use compare::CompareQuery;
+pub use judgement::Judgement;
 pub use outliers::outliers;
-pub use reports::{CompareQuery, Reports, keep_ceilings, read_results};
+pub use reports::{Reports, keep_ceilings, keep_imported_judgement, read_judgement, read_results};
 pub use results::{MeasuredPoint, Results};
 pub use tally::Tally;
 pub use types::*;

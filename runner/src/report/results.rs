@@ -28,6 +28,10 @@ pub struct Results {
     pub state: State,
     pub submitted_at: Moment,
     pub outline: Outline,
+    /// Whether it repeats only a part of its sweep, or is a repeat that did not record how much.
+    pub partial: bool,
+    /// Whether any of its results is excluded from its history.
+    pub excluded: bool,
     /// The distinct set-ups that its launches ran in.
     pub provenances: Vec<Provenance>,
     pub points: Vec<MeasuredPoint>,
@@ -70,6 +74,9 @@ pub struct ExperimentRow {
     submitted_at: Moment,
     #[sqlx(json)]
     outline: Outline,
+    /// Whether it runs the points of another experiment again.
+    is_repeat: bool,
+    excluded: bool,
 }
 
 #[derive(sqlx::FromRow)]
@@ -110,10 +117,18 @@ impl Results {
             labels: experiment.labels,
             state: experiment.state,
             submitted_at: experiment.submitted_at,
+            partial: experiment.outline.partial.unwrap_or(experiment.is_repeat),
+            excluded: experiment.excluded,
             outline: experiment.outline,
             provenances: provenances.into_iter().map(|row| row.entries).collect(),
             points,
         }
+    }
+
+    /// Whether its `[compare]` holds it against an earlier experiment.
+    pub(super) fn is_against_earlier(&self) -> bool {
+        let rules = self.outline.compare.as_ref();
+        rules.is_some_and(|rules| rules.against.is_some())
     }
 
     /// The state in which the experiment ends, once all its launches have run.

@@ -1,13 +1,20 @@
-//! Fetches the rows that reports are made from, and stores ceilings.
+//! Fetches the rows that reports are made from, and stores judgements and ceilings.
 
 use futures_util::{StreamExt, TryStreamExt, stream};
+use serde::Serialize;
 use sqlx::types::Json;
-use sqlx::{FromRow, SqliteConnection, query, query_as};
+use sqlx::{FromRow, SqliteConnection, query, query_as, query_scalar};
 
+use super::baseline::Overlap;
 use super::ceilings::MeasuredCeiling;
+use super::gate::Standing;
+use super::judgement::Judgement;
 use super::results::{PointRow, StoredResults};
+use super::types::Gate;
 use crate::base::error::{Error, Result};
 use crate::base::ids::ExperimentId;
+use crate::base::moment::Moment;
+use crate::experiment::plan::Labels;
 
 /// Taken one by one, each row would wake the connection's thread to fill its place.
 const ROWS_AT_ONCE: usize = 64;
@@ -18,8 +25,11 @@ pub async fn stored_results(
     id: ExperimentId,
 ) -> Result<StoredResults> {
     let experiment = query_as(
-        "SELECT id, name, labels, state, submitted_at, outline
-         FROM experiments JOIN plans ON experiment = id
+        "SELECT id, name, labels, state, submitted_at, outline,
+                origin IN ('rerun', 'confirmation') AS is_repeat,
+                EXISTS (SELECT 1 FROM observations
+                        WHERE experiment = experiments.id AND excluded IS NOT NULL) AS excluded
+         FROM experiments JOIN plans ON plans.experiment = experiments.id
          WHERE id = ?",
     )
     .bind(id)
@@ -97,16 +107,184 @@ pub async fn values_up_to(
     Ok(rows)
 }
 
-pub async fn put_ceiling(tx: &mut SqliteConnection, ceiling: &MeasuredCeiling) -> Result<()> {
+pub async fn exists(connection: &mut SqliteConnection, id: ExperimentId) -> Result<bool> {
+    let exists = query_scalar("SELECT EXISTS (SELECT 1 FROM experiments WHERE id = ?)")
+        .bind(id)
+        .fetch_one(connection)
+        .await?;
+    Ok(exists)
+}
+
+/// Tells whether an experiment has a `[compare]`, without reading its points.
+pub async fn has_compare(connection: &mut SqliteConnection, id: ExperimentId) -> Result<bool> {
+    query_scalar("SELECT outline ->> 'compare' IS NOT NULL FROM plans WHERE experiment = ?")
+        .bind(id)
+        .fetch_optional(connection)
+        .await?
+        .ok_or_else(|| Error::missing("experiment", id))
+}
+
+/// A point's key, and the label of the machine that it is to run on.
+#[derive(Serialize)]
+pub struct PlacedKey {
+    pub key: String,
+    pub machine: String,
+}
+
+#[derive(FromRow)]
+pub struct LabelledExperiment {
+    pub id: ExperimentId,
+    #[sqlx(flatten)]
+    pub standing: Standing,
+}
+
+/// Fetches the newest experiments that ran to their end and have these labels, the newest first.
+///
+/// Given `points`, it takes only those that have at least one of them.
+pub async fn labelled(
+    connection: &mut SqliteConnection,
+    labels: &Labels,
+    points: Option<&[PlacedKey]>,
+    limit: u32,
+) -> Result<Vec<LabelledExperiment>> {
+    // The `+` has SQLite go through one experiment's points, and not through all that have a key.
+    let rows = query_as(
+        "SELECT id, state,
+                EXISTS (SELECT 1 FROM observations
+                        WHERE experiment = newest.id AND excluded IS NOT NULL) AS excluded,
+                coalesce(outline ->> 'partial', origin = 'rerun') AS partial
+         FROM (
+             SELECT id, state, origin, submitted_at
+             FROM experiments
+             WHERE state IN ('passed', 'failed') AND origin <> 'confirmation'
+               AND NOT EXISTS (SELECT key, value FROM json_each(?1)
+                               EXCEPT SELECT key, value FROM json_each(experiments.labels))
+               AND (?2 IS NULL OR EXISTS (
+                   SELECT 1 FROM points
+                   WHERE experiment = experiments.id
+                     AND +key IN (SELECT value ->> 'key' FROM json_each(?2))))
+             ORDER BY submitted_at DESC, id DESC
+             LIMIT ?3
+         ) AS newest
+         JOIN plans ON plans.experiment = newest.id
+         ORDER BY submitted_at DESC, id DESC",
+    )
+    .bind(Json(labels))
+    .bind(points.map(Json))
+    .bind(limit)
+    .fetch_all(connection)
+    .await?;
+    Ok(rows)
+}
+
+/// Counts how many of `points` an experiment has.
+pub async fn overlap(
+    connection: &mut SqliteConnection,
+    experiment: ExperimentId,
+    points: &[PlacedKey],
+) -> Result<Overlap> {
+    let overlap = query_as(
+        "SELECT count(*) AS anywhere,
+                count(*) FILTER (WHERE measured_on.machine = planned_on.machine) AS on_same_machine
+         FROM json_each(?1) AS planned
+         CROSS JOIN points INDEXED BY points_by_key
+             ON points.key = planned.value ->> 'key' AND points.experiment = ?2
+         JOIN machine_labels AS measured_on ON measured_on.label = points.machine
+         LEFT JOIN machine_labels AS planned_on ON planned_on.label = planned.value ->> 'machine'",
+    )
+    .bind(Json(points))
+    .bind(experiment)
+    .fetch_one(connection)
+    .await?;
+    Ok(overlap)
+}
+
+/// What an experiment was given when it ended.
+#[derive(FromRow)]
+pub struct GivenVerdict {
+    /// The gate that lists show.
+    pub gate: Option<Gate>,
+    pub judgement: Option<Json<Judgement>>,
+}
+
+pub async fn given_verdict(
+    connection: &mut SqliteConnection,
+    id: ExperimentId,
+) -> Result<GivenVerdict> {
+    query_as(
+        "SELECT gate, judgement
+         FROM experiments LEFT JOIN judgements ON experiment = id
+         WHERE id = ?",
+    )
+    .bind(id)
+    .fetch_optional(connection)
+    .await?
+    .ok_or_else(|| Error::missing("experiment", id))
+}
+
+pub async fn put_judgement(
+    tx: &mut SqliteConnection,
+    id: ExperimentId,
+    judgement: &Judgement,
+) -> Result<()> {
+    query("INSERT OR REPLACE INTO judgements (experiment, judgement) VALUES (?, ?)")
+        .bind(id)
+        .bind(Json(judgement))
+        .execute(tx)
+        .await?;
+    Ok(())
+}
+
+/// Replaces the gate of an experiment that has ended. Any other gets its gate as it ends.
+pub async fn replace_gate_if_ended(
+    tx: &mut SqliteConnection,
+    id: ExperimentId,
+    gate: Option<Gate>,
+) -> Result<()> {
+    query("UPDATE experiments SET gate = ? WHERE id = ? AND finished_at IS NOT NULL")
+        .bind(gate)
+        .bind(id)
+        .execute(tx)
+        .await?;
+    Ok(())
+}
+
+/// Lists the experiments whose judgement and ceilings a migration has left to be worked out.
+pub async fn backlog(connection: &mut SqliteConnection) -> Result<Vec<ExperimentId>> {
+    let ids = query_scalar("SELECT experiment FROM report_backlog")
+        .fetch_all(connection)
+        .await?;
+    Ok(ids)
+}
+
+pub async fn clear_backlog(tx: &mut SqliteConnection) -> Result<()> {
+    query("DELETE FROM report_backlog").execute(tx).await?;
+    Ok(())
+}
+
+pub async fn delete_ceilings(tx: &mut SqliteConnection, experiment: ExperimentId) -> Result<()> {
+    query("DELETE FROM ceilings WHERE experiment = ?")
+        .bind(experiment)
+        .execute(tx)
+        .await?;
+    Ok(())
+}
+
+pub async fn add_ceiling(
+    tx: &mut SqliteConnection,
+    ceiling: &MeasuredCeiling,
+    at: Moment,
+) -> Result<()> {
     query(
-        "INSERT OR REPLACE INTO ceilings (machine, name, hosts, ranks, value, experiment, point)
-         SELECT machine, ?, ?, ?, ?, experiment, key
+        "INSERT INTO ceilings (machine, name, hosts, ranks, at, value, experiment, point)
+         SELECT machine, ?, ?, ?, ?, ?, experiment, key
          FROM points
          WHERE experiment = ? AND key = ?",
     )
     .bind(&ceiling.name)
     .bind(ceiling.hosts)
     .bind(ceiling.ranks)
+    .bind(at)
     .bind(ceiling.value)
     .bind(ceiling.experiment)
     .bind(&ceiling.point)
@@ -115,13 +293,34 @@ pub async fn put_ceiling(tx: &mut SqliteConnection, ceiling: &MeasuredCeiling) -
     Ok(())
 }
 
-pub async fn ceilings(connection: &mut SqliteConnection) -> Result<Vec<MeasuredCeiling>> {
+/// Fetches the ceilings that an experiment's report is set against, the newest first.
+///
+/// Of each kind, that is the highest in the newest experiment that counts: one that is tracked or
+/// is the `reported` one itself, and has no excluded result.
+pub async fn ceilings_for(
+    connection: &mut SqliteConnection,
+    reported: ExperimentId,
+) -> Result<Vec<MeasuredCeiling>> {
     let rows = query_as(
-        "SELECT machines.name AS machine, ceilings.name, hosts, ranks, value, experiment, point
-         FROM ceilings
+        "SELECT machines.name AS machine, ceilings.name, ceilings.hosts, ceilings.ranks,
+                value, experiment, point
+         FROM (SELECT DISTINCT machine, name, hosts, ranks FROM ceilings) AS kind
+         CROSS JOIN ceilings ON ceilings.id = (
+             SELECT measured.id
+             FROM ceilings AS measured
+             CROSS JOIN experiments ON experiments.id = measured.experiment
+             WHERE (measured.machine, measured.name, measured.hosts, measured.ranks)
+                     = (kind.machine, kind.name, kind.hosts, kind.ranks)
+               AND (track IS NOT NULL OR experiments.id = ?)
+               AND NOT EXISTS (SELECT 1 FROM observations
+                               WHERE experiment = experiments.id AND excluded IS NOT NULL)
+             ORDER BY measured.at DESC, measured.experiment DESC, measured.value DESC
+             LIMIT 1)
          JOIN machine_labels ON machine_labels.label = ceilings.machine
-         JOIN machines ON machines.id = machine_labels.machine",
+         JOIN machines ON machines.id = machine_labels.machine
+         ORDER BY at DESC, ceilings.ranks",
     )
+    .bind(reported)
     .fetch_all(connection)
     .await?;
     Ok(rows)

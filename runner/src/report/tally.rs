@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::launch::outcome::Outcome;
 
+/// It is stored, so fields may only be added.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Tally {
@@ -16,15 +17,16 @@ pub struct Tally {
     pub error: Option<String>,
     pub hosts: Vec<String>,
     pub oversubscribed: bool,
-    /// By metric, one for each launch that passed.
+    /// For each metric, one value for each launch that passed.
     pub values: BTreeMap<String, Vec<f64>>,
     pub checks: Vec<Check>,
     pub facts: BTreeMap<String, serde_json::Value>,
-    /// Seconds, over all launches.
+    /// The seconds that all its launches took.
     pub wall: f64,
 }
 
 impl Tally {
+    /// Counts a launch. The checks and facts stay those of the first failure, once there is one.
     pub fn add(&mut self, outcome: &Outcome) {
         let measurement = &outcome.measurement;
         if self.failed == 0 {
@@ -52,6 +54,7 @@ impl Tally {
         }
     }
 
+    /// The seconds that a launch takes on average, if any has been timed.
     pub fn mean_wall(&self) -> Option<f64> {
         Some(self.wall / f64::from(self.passed + self.failed)).filter(|&wall| wall > 0.0)
     }

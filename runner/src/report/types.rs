@@ -1,4 +1,6 @@
-//! The report, as `run --json` prints it. Fields may only be added.
+//! Reports, as `run --json` and `compare --json` print them.
+//!
+//! Fields may only be added. Comparisons and contrasts are stored too, so theirs need defaults.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,8 +15,10 @@ use crate::experiment::plan::{Outline, Point};
 use crate::launch::outcome::is_unknown_when_absent;
 use crate::stats::{Estimate, Verdict};
 
+/// The version of the reports' JSON.
 pub const SCHEMA: u32 = 1;
 
+/// An experiment's results so far, and what follows from them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Report {
     pub schema: u32,
@@ -22,9 +26,9 @@ pub struct Report {
     pub name: String,
     pub labels: BTreeMap<String, String>,
     pub state: State,
-    /// Null without `fail_if_slower`, and until the experiment ends.
+    /// Null without `fail_if_slower`, until the experiment ends, and if it was cancelled.
     pub gate: Option<Gate>,
-    /// What it found, in a sentence or two.
+    /// Its failures, its main finding and its gate, in a few sentences.
     pub answer: String,
     pub submitted_at: Moment,
     #[serde(flatten)]
@@ -32,11 +36,14 @@ pub struct Report {
     /// The distinct set-ups that its launches ran in.
     pub provenances: Vec<BTreeMap<String, String>>,
     pub points: Vec<PointReport>,
+    /// Once the experiment has ended, only `reread` changes them.
     pub comparisons: Vec<Comparison>,
     /// How it differs from the earlier experiment that it is compared with.
     pub contrast: Option<Contrast>,
 }
 
+/// Whether a change may pass. It is `passed` if points were compared with a sound baseline and none
+/// was too slow, `failed` if one was, and `undecided` if the evidence falls short of both.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, sqlx::Type, strum::Display,
 )]
@@ -46,10 +53,10 @@ pub struct Report {
 pub enum Gate {
     Passed,
     Failed,
-    /// Only under `on_inconclusive = "fail"`.
     Undecided,
 }
 
+/// What one point has measured, and how that stands beside other points.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct PointReport {
     #[serde(flatten)]
@@ -59,23 +66,23 @@ pub struct PointReport {
     pub machine: String,
     pub hosts: Vec<String>,
     pub state: State,
-    /// Those that passed.
+    /// How many of its launches passed.
     pub launches: u32,
     pub failed_launches: u32,
+    /// Why its first failed launch failed.
     pub error: Option<String>,
-    /// The place in `provenances` of its latest launch's.
+    /// The index in the report's `provenances` of the set-up that its latest launch ran in.
     pub provenance: Option<usize>,
     pub primary_metric: String,
     /// Whether its launches differ too much for the primary metric's median to be trusted.
     pub noisy: bool,
     pub metrics: BTreeMap<String, MetricReport>,
-    /// Of its first failed launch, or else its latest.
+    /// The checks of its first failed launch, or else of its latest.
     pub checks: Vec<Check>,
     pub facts: BTreeMap<String, serde_json::Value>,
     pub scaling: Option<ScalingReport>,
     pub ceiling: Option<CeilingReport>,
-    /// Under `each`, set when its hosts stand out from their peers.
-    /// It is how many times worse they are.
+    /// Under `each`, how many times worse its hosts are than their peers, if they stand out.
     pub outlier: Option<Estimate>,
 }
 
@@ -85,6 +92,7 @@ impl PointReport {
     }
 }
 
+/// One metric of one point, over its launches.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct MetricReport {
     pub unit: String,
@@ -133,12 +141,14 @@ pub struct CeilingReport {
     pub source: PointRef,
 }
 
+/// A point of some experiment.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct PointRef {
     pub experiment: ExperimentId,
     pub key: String,
 }
 
+/// One metric of one point, against its baseline.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Comparison {
     /// The key of the point that is judged.
@@ -146,18 +156,23 @@ pub struct Comparison {
     pub label: String,
     pub baseline: PointRef,
     pub metric: String,
+    /// The unit of `median`.
     pub unit: String,
+    /// The unit of `baseline_median`. Where the two units differ, there is no verdict.
+    pub baseline_unit: String,
     pub better: Better,
     pub median: Option<f64>,
     pub baseline_median: Option<f64>,
     /// The point's value over the baseline's, whichever way is better.
+    /// Values of zero or less have a verdict, but no ratio.
     pub ratio: Option<f64>,
+    /// The ends of the ratio's 95% interval.
     pub low: Option<f64>,
     pub high: Option<f64>,
     pub verdict: Verdict,
-    /// After correcting for the number of comparisons.
+    /// The p-value, corrected for the number of comparisons. Null if the two could not be tested.
     pub p: Option<f64>,
-    /// Whether it trips the gate.
+    /// Whether it is slower by more than the gate allows.
     pub trips_gate: bool,
     /// For an inconclusive one: about how many launches a side would decide it.
     pub launches_needed: Option<u32>,
@@ -165,27 +180,47 @@ pub struct Comparison {
     pub reason: Option<String>,
 }
 
-/// What `compare --json` prints.
+/// A comparison of two experiments or variants, as `compare --json` prints it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct CompareReport {
     pub schema: u32,
     /// The candidate's experiment.
     pub id: ExperimentId,
     pub name: String,
+    /// The candidate's state. Of a chosen variant, only its own failures count.
+    pub state: State,
+    /// The candidate's failures, the main finding and the gate, in a few sentences.
     pub answer: String,
     /// Null without a threshold.
     pub gate: Option<Gate>,
-    /// The worst first.
+    /// The candidate's points that failed, whether or not the baseline has them.
+    pub failures: Vec<FailedPoint>,
+    /// The worst comes first.
     pub comparisons: Vec<Comparison>,
     pub contrast: Contrast,
+}
+
+/// A point of which a launch has failed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct FailedPoint {
+    /// Its key.
+    pub point: String,
+    pub label: String,
+    /// Why its first failed launch failed.
+    pub error: String,
 }
 
 /// How two set-ups differ, apart from their timings.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Contrast {
-    /// The baseline's experiment.
+    /// The baseline's experiment, or 0 if the candidate was imported without it.
     pub experiment: ExperimentId,
     pub name: String,
+    /// Whether that experiment has since been deleted, or was not imported.
+    pub missing: bool,
+    /// The variant that each side is narrowed to, whether it was named or evident.
+    pub baseline_variant: Option<String>,
+    pub candidate_variant: Option<String>,
     /// Whether their launches took turns. If not, drift between them looks like a difference.
     pub interleaved: bool,
     /// Whether the scatter of the points' histories was allowed for.
@@ -205,6 +240,7 @@ pub struct Difference {
 }
 
 impl Difference {
+    /// Lists the entries that only one side has, or that have another value on each.
     pub fn between(
         baseline: &BTreeMap<String, String>,
         candidate: &BTreeMap<String, String>,

@@ -32,6 +32,11 @@ impl Service {
         let queue = Arc::new(Queue::new(database.clone(), folder, settings, role));
         let tracking = Arc::new(Tracking::new(database.clone(), queue.clone()));
 
+        // A full disk must not keep the service from starting, since it is needed to free space.
+        if let Err(error) = queue.reports.catch_up().await {
+            tracing::warn!("earlier verdicts and ceilings are left to the next start: {error}");
+        }
+
         let tasks = TaskTracker::new();
         tasks.spawn(catch_up_and_dispatch(queue.clone(), tracking.clone()));
         if role != Role::Visit {

@@ -40,7 +40,9 @@ impl Service {
         store
             .revise(id, &outline, definitions.as_ref(), revise)
             .await?;
-        if experiment.state != State::Cancelled {
+        if experiment.state == State::Cancelled {
+            self.queue.reports.judge_cancelled(id).await?;
+        } else {
             self.conclude_again(&experiment).await?;
         }
         self.queue.announce(Changed::Experiment(id));

@@ -1,30 +1,34 @@
 //! Keeps false alarms rare when many comparisons are made at once.
 
-use super::ALPHA;
+use super::constants::ALPHA;
 
-/// Each p adjusted so that those at most [`ALPHA`] hold that share of false discoveries.
-pub fn benjamini_hochberg(p: &[f64]) -> Vec<f64> {
-    let mut order: Vec<usize> = (0..p.len()).collect();
-    order.sort_by(|&a, &b| p[a].total_cmp(&p[b]));
-    let mut adjusted = vec![1.0; p.len()];
+/// Adjusts p-values so that, of those that stay at most [`ALPHA`], only that share is false.
+pub fn benjamini_hochberg(p_values: &[f64]) -> Vec<f64> {
+    let count = p_values.len();
+    let mut ascending: Vec<usize> = (0..count).collect();
+    ascending.sort_by(|&a, &b| p_values[a].total_cmp(&p_values[b]));
+    let mut adjusted = vec![1.0; count];
     let mut least = 1.0f64;
-    for (place, &index) in order.iter().enumerate().rev() {
-        least = least.min(p[index] * p.len() as f64 / (place + 1) as f64);
+    for (place, &index) in ascending.iter().enumerate().rev() {
+        least = least.min(p_values[index] * count as f64 / (place + 1) as f64);
         adjusted[index] = least;
     }
     adjusted
 }
 
-/// The fewest launches a side with which a lone regression among `comparisons` can be significant.
+/// Whether these launches let a lone regression among `comparisons` be significant at all.
+pub fn can_trip(baseline_launches: u32, candidate_launches: u32, comparisons: usize) -> bool {
+    smallest_p(baseline_launches, candidate_launches) * comparisons.max(1) as f64 <= ALPHA
+}
+
+/// The fewest launches a side with which a gate over this many `comparisons` [`can_trip`].
 pub fn launches_for_gate(comparisons: usize) -> u32 {
-    let suffices =
-        |&launches: &u32| smallest_p(launches, launches) * comparisons.max(1) as f64 <= ALPHA;
     (1..)
-        .find(suffices)
+        .find(|&launches| can_trip(launches, launches, comparisons))
         .expect("the smallest p falls towards zero")
 }
 
-/// Two over the number of ways to interleave two sides of these sizes.
+/// The smallest p that sides of `n` and `m` values can give: two over the ways to interleave them.
 pub fn smallest_p(n: u32, m: u32) -> f64 {
     (1..=n).fold(2.0, |p, k| p * f64::from(k) / f64::from(m + k))
 }

@@ -6,50 +6,71 @@ use std::rc::Rc;
 
 use statrs::function::erf::{erfc, erfc_inv};
 
-use super::{ALPHA, Z};
+use super::constants::{ALPHA, Z};
 
-/// The most values on both sides for which the test is exact: without ties, whose counts must fit
-/// 128 bits, and with them, whose work grows with the fourth power.
+/// The most values in all for which the test is exact. Its counts must fit 128 bits.
 const EXACT: usize = 120;
+
+/// The same where values are tied. The work then grows with the fourth power of their number.
 const EXACT_WITH_TIES: usize = 60;
 
-/// Two-sided. Neither side may be empty.
-pub fn mann_whitney(a: &[f64], b: &[f64]) -> f64 {
-    let (n, m) = (a.len(), b.len());
-    let mut all: Vec<(f64, bool)> = a
-        .iter()
-        .map(|&value| (value, true))
-        .chain(b.iter().map(|&value| (value, false)))
-        .collect();
-    all.sort_by(|x, y| x.0.total_cmp(&y.0));
-    // Ranks count from zero and are doubled, which keeps those that ties share whole.
-    let (mut ranks, mut rank_sum, mut tie_term) = (Vec::new(), 0, 0.0);
-    for tied in all.chunk_by(|x, y| x.0 == y.0) {
-        let rank = 2 * ranks.len() + tied.len() - 1;
-        rank_sum += rank * tied.iter().filter(|value| value.1).count();
-        ranks.extend(std::iter::repeat_n(rank, tied.len()));
-        tie_term += (tied.len().pow(3) - tied.len()) as f64;
-    }
-    let doubled_u = rank_sum - n * (n - 1);
-    let tail = if tie_term == 0.0 && n + m <= EXACT {
-        let u = doubled_u / 2;
-        cumulative(n, m)[u.min(n * m - u)]
-    } else if n + m <= EXACT_WITH_TIES {
-        tail_with_ties(&ranks, n, rank_sum)
-    } else {
-        let (pairs, total) = ((n * m) as f64, (n + m) as f64);
-        let variance = pairs / 12.0 * (total + 1.0 - tie_term / (total * (total - 1.0)));
-        let distance = ((doubled_u as f64 - pairs).abs() / 2.0 - 0.5).max(0.0);
-        if variance > 0.0 {
-            normal_p(distance / variance.sqrt()) / 2.0
-        } else {
-            0.5
+/// The ranks of the values of two sides, taken together.
+///
+/// Ranks count from zero and are doubled, so that the mean rank that ties share is a whole number.
+struct Ranking {
+    /// Of all values, in ascending order.
+    ranks: Vec<usize>,
+    /// The sum of the first side's ranks.
+    first_sum: usize,
+    /// The sum of t³ − t over each group of t equal values.
+    tie_term: usize,
+}
+
+impl Ranking {
+    fn new(first: &[f64], second: &[f64]) -> Self {
+        struct Sample {
+            value: f64,
+            is_first: bool,
         }
+        let mut samples = Vec::with_capacity(first.len() + second.len());
+        for (side, is_first) in [(first, true), (second, false)] {
+            samples.extend(side.iter().map(|&value| Sample { value, is_first }));
+        }
+        samples.sort_by(|a, b| a.value.total_cmp(&b.value));
+
+        let mut ranking = Self {
+            ranks: Vec::with_capacity(samples.len()),
+            first_sum: 0,
+            tie_term: 0,
+        };
+        for tied in samples.chunk_by(|a, b| a.value == b.value) {
+            let rank = 2 * ranking.ranks.len() + tied.len() - 1;
+            ranking.ranks.extend(std::iter::repeat_n(rank, tied.len()));
+            ranking.first_sum += rank * tied.iter().filter(|sample| sample.is_first).count();
+            ranking.tie_term += tied.len().pow(3) - tied.len();
+        }
+        ranking
+    }
+}
+
+/// Gives the two-sided p that both sides come from one distribution. Neither may be empty.
+pub fn mann_whitney(first: &[f64], second: &[f64]) -> f64 {
+    let n = first.len();
+    let m = second.len();
+    let ranking = Ranking::new(first, second);
+    let doubled_u = ranking.first_sum - n * (n - 1);
+    let tail = if ranking.tie_term == 0 && n + m <= EXACT {
+        let u = doubled_u / 2;
+        distribution_of_u(n, m)[u.min(n * m - u)]
+    } else if n + m <= EXACT_WITH_TIES {
+        tail_with_ties(&ranking, n)
+    } else {
+        approximate_tail(doubled_u as f64 / 2.0, n, m, ranking.tie_term)
     };
     (2.0 * tail).min(1.0)
 }
 
-/// Two-sided.
+/// Gives the chance that a standard normal draw lies further from zero than `z`, on either side.
 pub fn normal_p(z: f64) -> f64 {
     erfc(z.abs() / std::f64::consts::SQRT_2)
 }
@@ -59,10 +80,12 @@ pub fn normal_z(p: f64) -> f64 {
     erfc_inv(p) * std::f64::consts::SQRT_2
 }
 
-/// How many of the n·m ordered differences lie beyond each end of their 95% interval.
+/// Counts how many of the n·m ordered differences lie beyond each end of their 95% interval.
+///
+/// `None` if the sides are too small for an interval.
 pub fn outside_interval(n: usize, m: usize) -> Option<usize> {
     if n + m <= EXACT {
-        return cumulative(n, m)
+        return distribution_of_u(n, m)
             .partition_point(|&share| share <= ALPHA / 2.0)
             .checked_sub(1);
     }
@@ -71,48 +94,66 @@ pub fn outside_interval(n: usize, m: usize) -> Option<usize> {
     (count >= 0.0).then_some(count as usize)
 }
 
-/// P(U ≤ u) without ties, from the coefficients of a Gaussian binomial.
-fn cumulative(n: usize, m: usize) -> Rc<[f64]> {
-    type Tables = HashMap<(usize, usize), Rc<[f64]>>;
-    thread_local!(static KNOWN: RefCell<Tables> = RefCell::default());
-    let compute = || {
-        let mut counts = vec![0i128; n * m + 1];
-        counts[0] = 1;
-        for k in 1..=n {
-            (m + k..counts.len())
-                .rev()
-                .for_each(|u| counts[u] -= counts[u - m - k]);
-            (k..counts.len()).for_each(|u| counts[u] += counts[u - k]);
-        }
-        (1..counts.len()).for_each(|u| counts[u] += counts[u - 1]);
-        counts
-            .iter()
-            .map(|&count| count as f64 / counts[n * m] as f64)
-            .collect()
-    };
-    KNOWN.with_borrow_mut(|known| {
-        known
-            .entry((n.min(m), n.max(m)))
-            .or_insert_with(compute)
-            .clone()
+/// Gives P(U ≤ u) for each u, without ties. The points of a report mostly share one such table.
+fn distribution_of_u(n: usize, m: usize) -> Rc<[f64]> {
+    type TablesBySizes = HashMap<(usize, usize), Rc<[f64]>>;
+    thread_local!(static TABLES: RefCell<TablesBySizes> = RefCell::default());
+    TABLES.with_borrow_mut(|tables| {
+        let table = tables.entry((n.min(m), n.max(m)));
+        table.or_insert_with(|| tabulate_u(n, m)).clone()
     })
 }
 
-/// The smaller tail of the sum of `n` of the ranks, over all ways to choose them.
-fn tail_with_ties(ranks: &[usize], n: usize, observed: usize) -> f64 {
-    let mut ways = vec![vec![0.0; ranks.iter().sum::<usize>() + 1]; n + 1];
-    ways[0][0] = 1.0;
-    let mut reach = 0;
-    for (seen, &rank) in ranks.iter().enumerate() {
-        for chosen in (0..n.min(seen + 1)).rev() {
-            let (fewer, more) = ways.split_at_mut(chosen + 1);
-            more[0][rank..]
-                .iter_mut()
-                .zip(&fewer[chosen][..=reach])
-                .for_each(|(sum, ways)| *sum += ways);
+/// The ways to reach each U are the coefficients of a Gaussian binomial, which is the product of
+/// (1 − q^(m+k)) / (1 − q^k) for k from 1 to n.
+fn tabulate_u(n: usize, m: usize) -> Rc<[f64]> {
+    let mut ways = vec![0i128; n * m + 1];
+    ways[0] = 1;
+    for k in 1..=n {
+        for u in (m + k..ways.len()).rev() {
+            ways[u] -= ways[u - m - k];
         }
-        reach += rank;
+        for u in k..ways.len() {
+            ways[u] += ways[u - k];
+        }
     }
-    let sum = |ways: &[f64]| ways.iter().sum::<f64>();
-    sum(&ways[n][..=observed]).min(sum(&ways[n][observed..])) / sum(&ways[n])
+    for u in 1..ways.len() {
+        ways[u] += ways[u - 1];
+    }
+    let total = ways[n * m] as f64;
+    ways.iter().map(|&up_to_u| up_to_u as f64 / total).collect()
+}
+
+/// Gives the smaller tail of the first side's rank sum, over all ways to choose its `n` ranks.
+fn tail_with_ties(ranking: &Ranking, n: usize) -> f64 {
+    // `ways[count][sum]` counts the choices of `count` of the ranks so far that add up to `sum`.
+    let mut ways = vec![vec![0.0; ranking.ranks.iter().sum::<usize>() + 1]; n + 1];
+    ways[0][0] = 1.0;
+    let mut largest_sum = 0;
+    for (index, &rank) in ranking.ranks.iter().enumerate() {
+        for count in (0..n.min(index + 1)).rev() {
+            let (fewer, more) = ways.split_at_mut(count + 1);
+            let without_rank = &fewer[count][..=largest_sum];
+            for (with_rank, without_rank) in more[0][rank..].iter_mut().zip(without_rank) {
+                *with_rank += without_rank;
+            }
+        }
+        largest_sum += rank;
+    }
+    let at_most: f64 = ways[n][..=ranking.first_sum].iter().sum();
+    let at_least: f64 = ways[n][ranking.first_sum..].iter().sum();
+    let total: f64 = ways[n].iter().sum();
+    at_most.min(at_least) / total
+}
+
+/// Gives the smaller tail of U by the normal distribution, corrected for ties and for continuity.
+fn approximate_tail(u: f64, n: usize, m: usize, tie_term: usize) -> f64 {
+    let pairs = (n * m) as f64;
+    let total = (n + m) as f64;
+    let variance = pairs / 12.0 * (total + 1.0 - tie_term as f64 / (total * (total - 1.0)));
+    if variance <= 0.0 {
+        return 0.5;
+    }
+    let distance = ((u - pairs / 2.0).abs() - 0.5).max(0.0);
+    normal_p(distance / variance.sqrt()) / 2.0
 }

@@ -1,6 +1,6 @@
 //! A median and its interval, which assume nothing of how the values are distributed.
 
-use super::ALPHA;
+use super::constants::ALPHA;
 
 /// With fewer values, even the whole range misses the true median more than 5% of the time.
 pub const LAUNCHES_FOR_INTERVAL: usize = 6;
@@ -21,7 +21,7 @@ impl Summary {
     }
 }
 
-/// `None` if there are no values, or one is not finite.
+/// Finds the median and its interval. `None` if there are no values, or one is not finite.
 pub fn summarize(values: &[f64]) -> Option<Summary> {
     if values.is_empty() || !values.iter().all(|value| value.is_finite()) {
         return None;
@@ -31,7 +31,8 @@ pub fn summarize(values: &[f64]) -> Option<Summary> {
     let last = sorted.len() - 1;
     Some(Summary {
         median: sorted[last / 2].midpoint(sorted[last.div_ceil(2)]),
-        interval: outside_interval(sorted.len()).map(|out| (sorted[out], sorted[last - out])),
+        interval: outside_interval(sorted.len())
+            .map(|outside| (sorted[outside], sorted[last - outside])),
     })
 }
 
@@ -41,7 +42,7 @@ pub fn median(values: &[f64]) -> Option<f64> {
 
 /// A standard deviation that outliers do not disturb, from the median absolute deviation.
 pub fn spread(values: &[f64]) -> Option<f64> {
-    /// That of a standard normal.
+    /// The median absolute deviation of a standard normal.
     const MEDIAN_DEVIATION: f64 = 0.674_489_750_196_081_7;
     let centre = median(values)?;
     let deviations: Vec<f64> = values.iter().map(|value| (value - centre).abs()).collect();
@@ -54,12 +55,14 @@ pub fn spread(values: &[f64]) -> Option<f64> {
 fn outside_interval(count: usize) -> Option<usize> {
     let mut log_term = count as f64 * 0.5f64.ln();
     let mut tail = 0.0;
-    let within_tail = |&below: &usize| {
+    for below in 0..count {
         tail += log_term.exp();
+        if tail > ALPHA / 2.0 {
+            return below.checked_sub(1);
+        }
         log_term += ((count - below) as f64 / (below + 1) as f64).ln();
-        tail <= ALPHA / 2.0
-    };
-    (0..count).take_while(within_tail).last()
+    }
+    None
 }
 
 #[cfg(test)]

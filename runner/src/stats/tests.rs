@@ -4,15 +4,19 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use ranksweep_protocol::Better;
 
+use super::constants::ALPHA;
+use super::correction::{benjamini_hochberg, smallest_p};
 use super::draws::Draws;
 use super::ranks::{mann_whitney, outside_interval};
-use super::*;
+use super::ratio::{Estimate, RatioTest, ratio, ratio_test, run_to_run_noise, shift_test};
+use super::summary::{spread, summarize};
+use super::verdict::{SMALLEST_EFFECT, Verdict, launches_to_decide, slowdown, verdict};
 
 #[track_caller]
-fn assert_close(found: f64, expected: f64) {
+fn assert_close(actual: f64, expected: f64) {
     assert!(
-        (found / expected - 1.0).abs() < 1e-8,
-        "{found} is not {expected}"
+        (actual / expected - 1.0).abs() < 1e-8,
+        "{actual} is not {expected}"
     );
 }
 
@@ -84,10 +88,10 @@ fn p_of_many_launches_is_corrected_for_ties_and_continuity() {
 #[test]
 fn ratios_are_hodges_lehmann() {
     let baseline = [98.4, 101.7, 101.1, 100.9, 100.1, 101.6];
-    let found = ratio(&baseline, &[102.8, 104.5, 103.6, 106.8, 105.1, 104.1]).unwrap();
-    assert_close(found.value, 1.0347068947387625);
-    assert_close(found.low.unwrap(), 1.0196850393700787);
-    assert_close(found.high.unwrap(), 1.0579268292682926);
+    let actual = ratio(&baseline, &[102.8, 104.5, 103.6, 106.8, 105.1, 104.1]).unwrap();
+    assert_close(actual.value, 1.0347068947387625);
+    assert_close(actual.low.unwrap(), 1.0196850393700787);
+    assert_close(actual.high.unwrap(), 1.0579268292682926);
     let sizes = [(3, 3), (4, 4), (4, 9), (10, 10), (20, 20)];
     let critical = [None, Some(0), Some(4), Some(23), Some(127)];
     assert_eq!(sizes.map(|(n, m)| outside_interval(n, m)), critical);
@@ -98,10 +102,9 @@ fn ratios_are_hodges_lehmann() {
 fn correction_and_spread_match_scipy() {
     let adjusted = benjamini_hochberg(&[0.04, 0.001, 0.03, 0.03, 0.5, 0.9, 0.012]);
     let expected = [0.056, 0.007, 0.0525, 0.0525, 0.5833333333333334, 0.9, 0.042];
-    adjusted
-        .into_iter()
-        .zip(expected)
-        .for_each(|(found, p)| assert_close(found, p));
+    for (actual, p) in adjusted.into_iter().zip(expected) {
+        assert_close(actual, p);
+    }
     assert_close(
         spread(&[1.0, 2.0, 4.0, 7.0, 11.0, 500.0]).unwrap(),
         5.930408874022408,
@@ -113,6 +116,26 @@ fn only_values_above_zero_give_a_ratio() {
     for bad in [&[][..], &[1.0, 0.0], &[-1.0], &[f64::NAN], &[f64::INFINITY]] {
         assert_eq!(ratio_test(bad, &[1.0]), None, "{bad:?}");
         assert_eq!(ratio_test(&[1.0], bad), None, "{bad:?}");
+    }
+}
+
+#[test]
+fn values_of_zero_or_less_are_judged_by_their_shift() {
+    for (baseline, candidate, better, expected) in [
+        (100.0, 0.0, Better::Higher, Verdict::Slower),
+        (100.0, -5.0, Better::Higher, Verdict::Slower),
+        (0.0, 100.0, Better::Higher, Verdict::Faster),
+        (0.0, 3.0, Better::Lower, Verdict::Slower),
+        (0.0, 0.0, Better::Lower, Verdict::Equivalent),
+        (-10.0, -8.0, Better::Lower, Verdict::Slower),
+        (-10.0, -12.0, Better::Lower, Verdict::Faster),
+        (-10.0, -10.01, Better::Higher, Verdict::Equivalent),
+    ] {
+        let test = shift_test(&[baseline; 6], &[candidate; 6]);
+        for test in [test, test.with_drift(0.001)] {
+            let actual = verdict(slowdown(test.ratio, better), test.p, 0.05);
+            assert_eq!(actual, expected, "{baseline} to {candidate}");
+        }
     }
 }
 
@@ -170,12 +193,12 @@ fn sweep(draws: &mut Draws, launches: usize, factor: f64) -> Vec<Verdict> {
         let candidate = draws.timings(launches, if at == 0 { factor } else { 1.0 }, 0.03);
         ratio_test(&draws.timings(launches, 1.0, 0.03), &candidate).unwrap()
     };
-    let found: Vec<RatioTest> = (0..20).map(&mut point).collect();
-    let adjusted = benjamini_hochberg(&found.iter().map(|found| found.p).collect::<Vec<_>>());
-    found
+    let tests: Vec<RatioTest> = (0..20).map(&mut point).collect();
+    let adjusted = benjamini_hochberg(&tests.iter().map(|test| test.p).collect::<Vec<_>>());
+    tests
         .iter()
         .zip(adjusted)
-        .map(|(found, p)| verdict(found.ratio, p, SMALLEST_EFFECT))
+        .map(|(test, p)| verdict(test.ratio, p, SMALLEST_EFFECT))
         .collect()
 }
 
@@ -194,20 +217,21 @@ fn simulated_sweeps_raise_alarms_at_the_documented_rates() {
         (20, [0.051, 0.95, 1.0]),
     ] {
         for (factor, expected) in [1.0, 1.05, 1.1].into_iter().zip(rates) {
-            let found = share(SWEEPS, || {
+            let actual = share(SWEEPS, || {
                 let verdicts = sweep(&mut draws, launches, factor);
-                let is_alarm = |found: &Verdict| matches!(found, Verdict::Slower | Verdict::Faster);
+                let is_alarm =
+                    |verdict: &Verdict| matches!(verdict, Verdict::Slower | Verdict::Faster);
                 if factor > 1.0 {
                     verdicts[0] == Verdict::Slower
                 } else {
                     verdicts.iter().any(is_alarm)
                 }
             });
-            println!("{launches} launches, factor {factor}: {found:.3}");
+            println!("{launches} launches, factor {factor}: {actual:.3}");
             let error = (expected * (1.0 - expected) / SWEEPS as f64).sqrt();
             assert!(
-                (found - expected).abs() <= 3.0 * error,
-                "{launches}, {factor}: {found}"
+                (actual - expected).abs() <= 3.0 * error,
+                "{launches}, {factor}: {actual}"
             );
         }
     }
@@ -225,11 +249,11 @@ fn intervals_hold_the_truth_19_times_in_20() {
         });
         let of_ratio = share(trials, || {
             let sides = [1.0, 3.0].map(|median| draws.timings(launches, median, 0.5));
-            let found = ratio(&sides[0], &sides[1]).unwrap();
-            (found.low.unwrap()..=found.high.unwrap()).contains(&3.0)
+            let actual = ratio(&sides[0], &sides[1]).unwrap();
+            (actual.low.unwrap()..=actual.high.unwrap()).contains(&3.0)
         });
-        for found in [of_median, of_ratio] {
-            assert!((0.93..0.98).contains(&found), "{launches}: {found}");
+        for actual in [of_median, of_ratio] {
+            assert!((0.93..0.98).contains(&actual), "{launches}: {actual}");
         }
     }
 }
@@ -240,9 +264,9 @@ fn history_keeps_drift_from_passing_for_a_difference() {
     for runs in [5, 10, 40] {
         let alarms = share(2000, || {
             let levels = draws.timings(runs + 1, 1.0, 0.05);
-            let [old, new] = [runs - 1, runs].map(|run| draws.timings(6, levels[run], 0.005));
+            let [earlier, later] = [runs - 1, runs].map(|run| draws.timings(6, levels[run], 0.005));
             let noise = run_to_run_noise(&levels[..runs]).unwrap();
-            ratio_test(&old, &new).unwrap().with_drift(noise).p <= ALPHA
+            ratio_test(&earlier, &later).unwrap().with_drift(noise).p <= ALPHA
         });
         assert!((0.02..0.065).contains(&alarms), "{runs} runs: {alarms}");
     }
@@ -294,7 +318,9 @@ proptest! {
         let (there, back) = (ratio_test(&a, &b).unwrap(), ratio_test(&b, &a).unwrap());
         assert_close(there.p, back.p);
         let ends = |ratio: Estimate| [ratio.low, Some(ratio.value), ratio.high].into_iter().flatten();
-        ends(there.ratio).zip(ends(back.ratio.inverse())).for_each(|(x, y)| assert_close(x, y));
+        for (end, inverted) in ends(there.ratio).zip(ends(back.ratio.inverse())) {
+            assert_close(end, inverted);
+        }
         prop_assert!(ends(there.ratio).is_sorted());
         prop_assert!(there.p <= 1.0 && there.p * 1.000_001 >= smallest_p(a.len() as u32, b.len() as u32).min(1.0));
     }
@@ -302,9 +328,9 @@ proptest! {
     #[test]
     fn without_ties_the_interval_agrees_with_the_test(seed: u64, n in 1..15usize, m in 1..15usize) {
         let mut draws = Draws::seeded(seed);
-        let found = ratio_test(&draws.timings(n, 1.0, 0.1), &draws.timings(m, 1.1, 0.1)).unwrap();
-        let excludes_one = found.ratio.low.zip(found.ratio.high).is_some_and(|(low, high)| low > 1.0 || high < 1.0);
-        prop_assert_eq!(excludes_one, found.p <= ALPHA);
+        let test = ratio_test(&draws.timings(n, 1.0, 0.1), &draws.timings(m, 1.1, 0.1)).unwrap();
+        let excludes_one = test.ratio.low.zip(test.ratio.high).is_some_and(|(low, high)| low > 1.0 || high < 1.0);
+        prop_assert_eq!(excludes_one, test.p <= ALPHA);
     }
 
     #[test]

@@ -3,13 +3,17 @@
 use ranksweep_protocol::Better;
 use serde::{Deserialize, Serialize};
 
+use super::constants::{ALPHA, Z};
+use super::correction::launches_for_gate;
 use super::ranks::normal_z;
-use super::{ALPHA, Estimate, Z, launches_for_gate};
+use super::ratio::Estimate;
 use crate::base::limits;
 
 /// Smaller differences are not worth a verdict, however sure.
 pub const SMALLEST_EFFECT: f64 = 0.02;
 
+/// How a point stands to its baseline. `equivalent` means that any difference was shown to be small,
+/// and `inconclusive` that neither a difference nor its absence was shown.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema, strum::Display,
 )]
@@ -22,7 +26,7 @@ pub enum Verdict {
     Inconclusive,
 }
 
-/// A ratio turned so that more than 1 is worse.
+/// Turns a ratio so that more than 1 is worse.
 pub fn slowdown(ratio: Estimate, better: Better) -> Estimate {
     if better == Better::Lower {
         ratio
@@ -31,7 +35,9 @@ pub fn slowdown(ratio: Estimate, better: Better) -> Estimate {
     }
 }
 
-/// `p` is corrected already. An interval within `margin` either way makes the sides equivalent.
+/// Gives the verdict on a `slowdown`, whose `p` must be corrected already.
+///
+/// An interval within `margin` either way makes the sides equivalent.
 pub fn verdict(slowdown: Estimate, p: f64, margin: f64) -> Verdict {
     let is_within = |end: Option<f64>| end.is_some_and(|end| end.ln().abs() <= margin.ln_1p());
     match slowdown.value {
@@ -42,7 +48,7 @@ pub fn verdict(slowdown: Estimate, p: f64, margin: f64) -> Verdict {
     }
 }
 
-/// About how many launches a side would give a verdict four times in five, if the ratio is true.
+/// Estimates how many launches a side would give a verdict four times in five, if the ratio is true.
 ///
 /// `None` if that is more than a point may have.
 pub fn launches_to_decide(
@@ -51,20 +57,34 @@ pub fn launches_to_decide(
     margin: f64,
     comparisons: usize,
 ) -> Option<u32> {
+    let growth = match (ratio.low, ratio.high) {
+        (Some(low), Some(high)) => {
+            let standard_error = (high / low).ln() / (2.0 * Z);
+            growth_to_decide(ratio.value.ln().abs(), standard_error, margin, comparisons)
+        }
+        _ => 0.0,
+    };
+    let needed = ((launches as f64 * growth).ceil() as u32)
+        .max(launches_for_gate(comparisons))
+        .max(launches as u32 + 1);
+    (needed <= limits::LAUNCHES_PER_POINT).then_some(needed)
+}
+
+/// By what factor the launches must grow to show either equivalence or a difference.
+///
+/// `effect` and its `standard_error` are logarithms. The factor is infinite if neither can be shown.
+fn growth_to_decide(effect: f64, standard_error: f64, margin: f64, comparisons: usize) -> f64 {
     /// A normal draw falls short of this four times in five.
     const POWER: f64 = 0.8416;
-    let for_interval = ratio.low.zip(ratio.high).map_or(0.0, |(low, high)| {
-        let (size, error) = (ratio.value.ln().abs(), (high / low).ln() / (2.0 * Z));
-        let to_clear = |z: f64, room: f64| launches as f64 * ((z + POWER) * error / room).powi(2);
-        let to_match = (size < margin.ln_1p()).then(|| to_clear(Z, margin.ln_1p() - size));
+    let growth_to_clear = |z: f64, room: f64| ((z + POWER) * standard_error / room).powi(2);
+    let mut growth = f64::INFINITY;
+    if effect < margin.ln_1p() {
+        growth = growth_to_clear(Z, margin.ln_1p() - effect);
+    }
+    if effect >= SMALLEST_EFFECT.ln_1p() {
         // A lone difference must be this much surer to survive the correction.
-        let to_differ = (size >= SMALLEST_EFFECT.ln_1p())
-            .then(|| to_clear(normal_z(ALPHA / comparisons.max(1) as f64), size));
-        to_match
-            .into_iter()
-            .chain(to_differ)
-            .fold(f64::INFINITY, f64::min)
-    });
-    let fewest = launches_for_gate(comparisons).max(launches as u32 + 1);
-    Some(fewest.max(for_interval.ceil() as u32)).filter(|&all| all <= limits::LAUNCHES_PER_POINT)
+        let z = normal_z(ALPHA / comparisons.max(1) as f64);
+        growth = growth.min(growth_to_clear(z, effect));
+    }
+    growth
 }

@@ -5,13 +5,17 @@
 mod architecture;
 mod as_root;
 mod bad_input;
+mod ceilings;
 mod commands;
+mod comparisons;
+mod evidence;
 mod examples;
 mod failed_checks;
 mod faults;
 mod frozen;
 mod gate;
 mod hostile_text;
+mod lasting_verdicts;
 mod load;
 mod programs;
 mod promises;

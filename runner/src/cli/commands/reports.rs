@@ -10,7 +10,7 @@ use crate::cli::failure::Result;
 use crate::cli::output::Style;
 use crate::cli::terminal;
 use crate::report::formats::{self, Format};
-use crate::report::{CompareReport, Gate, Report};
+use crate::report::{CompareReport, Report};
 
 pub fn show(api: &Connection, style: Style, id: ExperimentId, options: &ReportOptions) -> Result {
     write(
@@ -44,5 +44,8 @@ pub fn compare(api: &Connection, style: Style, arguments: &CompareArguments) -> 
         .parameters(&arguments.query);
     let report: CompareReport = api.json(request)?;
     destination.write(&report, formats::comparison)?;
-    Ok(Gate::exit_status(report.gate).into())
+    if destination.is_file() {
+        terminal::tell(&report.answer);
+    }
+    Ok(report.exit_status().into())
 }

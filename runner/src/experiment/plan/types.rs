@@ -35,6 +35,9 @@ pub struct Outline {
     pub compare: Option<Compare>,
     /// What the reader should know of the plan, such as drained hosts that `each` passed over.
     pub notes: Vec<String>,
+    /// Of a re-run: whether it has only a part of its sweep's points, which makes it no baseline.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub partial: Option<bool>,
 }
 
 impl Outline {

@@ -1,6 +1,5 @@
 //! The queue's SQL. Imports use the public parts, to store experiments that ran elsewhere.
 
-mod baselines;
 mod batches;
 mod control;
 mod definitions;

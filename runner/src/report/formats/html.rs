@@ -3,7 +3,7 @@
 use html_escape::encode_safe;
 use itertools::Itertools;
 
-use super::grid::{Grid, Page, Tone};
+use super::page::{Grid, Page, Row, Tone};
 use crate::base::text::plain;
 use crate::stats::Estimate;
 
@@ -16,20 +16,35 @@ th, td { padding: .3rem .8rem; text-align: left; border-bottom: 1px solid #8884 
 .bad { color: light-dark(#b03a00, #ff9d66) } .good { color: light-dark(#005f99, #6cc0f5) }
 svg { display: block; stroke: currentColor; fill: currentColor; overflow: visible }";
 
+/// In pixels.
 const CHART_WIDTH: f64 = 220.0;
 
+/// The scale spans at least this logarithm, so that tiny differences do not look large.
+const LEAST_SPAN: f64 = 0.1;
+
 pub(super) fn write(page: &Page) -> String {
-    let (title, answer) = (escape(&page.title), escape(&page.answer));
+    let title = escape(&page.title);
+    let answer = escape(&page.answer);
+    let tables = page.grids.iter().map(table).join("");
     let notes = page
         .notes
         .iter()
         .map(|note| format!("<p>{}</p>\n", escape(note)))
         .join("");
     format!(
-        "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
-         <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n\
-         <title>{title}</title>\n<style>{STYLE}</style>\n<main>\n<h1>{title}</h1>\n<p class=\"answer\">{answer}</p>\n{}{notes}</main>\n</html>\n",
-        page.grids.iter().map(table).join("")
+        r#"<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>{title}</title>
+<style>{STYLE}</style>
+<main>
+<h1>{title}</h1>
+<p class="answer">{answer}</p>
+{tables}{notes}</main>
+</html>
+"#
     )
 }
 
@@ -37,33 +52,9 @@ fn escape(text: &str) -> String {
     encode_safe(&plain(text)).into()
 }
 
-/// Each row ends in its value and interval, drawn on a logarithmic scale that the rows share.
+/// Writes a grid. Each row ends in a drawing of the value and the interval that its cells give.
 fn table(grid: &Grid) -> String {
-    let ends = |estimate: Estimate| {
-        [
-            estimate.low.unwrap_or(estimate.value),
-            estimate.value,
-            estimate.high.unwrap_or(estimate.value),
-        ]
-    };
-    let drawable = |estimate: &Estimate| ends(*estimate)[0] > 0.0;
-    let scale = grid
-        .rows
-        .iter()
-        .filter_map(|row| row.estimate)
-        .filter(drawable)
-        .flat_map(ends)
-        .map(f64::ln)
-        .minmax()
-        .into_option();
-    let chart = |estimate: Option<Estimate>| {
-        let ((least, most), estimate) = scale.zip(estimate.filter(drawable))?;
-        let [low, value, high] =
-            ends(estimate).map(|end| (end.ln() - least) / (most - least).max(0.1) * CHART_WIDTH);
-        Some(format!(
-            "<svg width=\"{CHART_WIDTH}\" height=\"12\" aria-hidden=\"true\"><path d=\"M{low:.1} 6H{high:.1}\" stroke-width=\"2\"/><circle cx=\"{value:.1}\" cy=\"6\" r=\"3.5\"/></svg>"
-        ))
-    };
+    let scale = LogScale::spanning(&grid.rows);
     let header = grid
         .header
         .iter()
@@ -71,25 +62,56 @@ fn table(grid: &Grid) -> String {
         .chain(scale.map(|_| "log scale"))
         .map(|name| format!("<th>{}</th>", escape(name)))
         .join("");
-    let mut rows = grid.rows.iter().map(|row| {
-        let class = match row.tone {
-            Tone::Plain => "",
-            Tone::Good => " class=\"good\"",
-            Tone::Bad => " class=\"bad\"",
-        };
-        let cells = row
-            .cells
-            .iter()
-            .map(|cell| escape(cell))
-            .chain(scale.map(|_| chart(row.estimate).unwrap_or_default()));
-        format!(
-            "<tr{class}>{}</tr>\n",
-            cells.map(|cell| format!("<td>{cell}</td>")).join("")
-        )
-    });
+    let rows = grid.rows.iter().map(|row| table_row(row, scale)).join("");
     format!(
-        "<h2>{}</h2>\n<div tabindex=\"0\"><table>\n<tr>{header}</tr>\n{}</table></div>\n",
+        "<h2>{}</h2>\n<div tabindex=\"0\"><table>\n<tr>{header}</tr>\n{rows}</table></div>\n",
         escape(&grid.title),
-        rows.join("")
     )
+}
+
+fn table_row(row: &Row, scale: Option<LogScale>) -> String {
+    let class = match row.tone {
+        Tone::Plain => "",
+        Tone::Good => r#" class="good""#,
+        Tone::Bad => r#" class="bad""#,
+    };
+    let drawing = scale.map(|scale| scale.draw(row).unwrap_or_default());
+    let cells = row.cells.iter().map(|cell| escape(cell)).chain(drawing);
+    let cells = cells.map(|cell| format!("<td>{cell}</td>")).join("");
+    format!("<tr{class}>{cells}</tr>\n")
+}
+
+/// The logarithms of the ends of a scale that the rows of a grid share.
+#[derive(Clone, Copy)]
+struct LogScale {
+    left: f64,
+    right: f64,
+}
+
+impl LogScale {
+    /// `None` if no row has anything to draw.
+    fn spanning(rows: &[Row]) -> Option<Self> {
+        let logarithms = rows.iter().filter_map(logarithms).flatten();
+        let (left, right) = logarithms.minmax().into_option()?;
+        Some(Self { left, right })
+    }
+
+    fn draw(self, row: &Row) -> Option<String> {
+        let span = (self.right - self.left).max(LEAST_SPAN);
+        let [low, value, high] =
+            logarithms(row)?.map(|logarithm| (logarithm - self.left) / span * CHART_WIDTH);
+        Some(format!(
+            "<svg width=\"{CHART_WIDTH}\" height=\"12\" aria-hidden=\"true\">\
+             <path d=\"M{low:.1} 6H{high:.1}\" stroke-width=\"2\"/>\
+             <circle cx=\"{value:.1}\" cy=\"6\" r=\"3.5\"/></svg>"
+        ))
+    }
+}
+
+/// The logarithms of a row's low end, value and high end, if all are above zero.
+fn logarithms(row: &Row) -> Option<[f64; 3]> {
+    let Estimate { value, low, high } = row.estimate?;
+    let low = low.unwrap_or(value);
+    let high = high.unwrap_or(value);
+    (low > 0.0).then(|| [low, value, high].map(f64::ln))
 }

@@ -1,54 +1,103 @@
 //! For CI systems: a test case for each point and each comparison.
+//!
+//! Whatever makes `run` or `compare` exit with a failure is a failed test case here.
 
-use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use crate::base::state::State;
 use crate::base::text::plain;
-use crate::report::{Comparison, Gate, PointReport, change};
+use crate::report::answer::against_baseline;
+use crate::report::types::{CompareReport, Comparison, Gate, PointReport, Report};
 use crate::stats::Verdict;
 
-pub(super) fn write(
-    name: &str,
-    points: &[PointReport],
-    comparisons: &[Comparison],
-    gate: Option<Gate>,
-) -> String {
-    let xml = |text: &str| plain(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
-    let case = |class: &str, name: &str, (mut status, message): (TestCaseStatus, String)| {
-        status.set_message(xml(&message));
-        let mut case = TestCase::new(xml(name), status);
-        case.set_classname(xml(class));
-        case
+pub(super) fn of_report(report: &Report) -> String {
+    let mut cases: Vec<TestCase> = report.points.iter().map(point_case).collect();
+    let rules = report.outline.compare.as_ref();
+    let is_gated = rules.is_some_and(|rules| rules.fail_if_slower.is_some());
+    if is_gated && !report.state.is_final() {
+        cases.push(gate_failure("the experiment has not ended"));
+    } else if report.state == State::Cancelled {
+        cases.push(case("experiment", &report.name, failure(&report.answer)));
+    }
+    cases.extend(gate_cases(&report.comparisons, report.gate, &report.answer));
+    write(&report.name, cases)
+}
+
+pub(super) fn of_comparison(report: &CompareReport) -> String {
+    let mut cases: Vec<TestCase> = report
+        .failures
+        .iter()
+        .map(|point| case("candidate", &point.label, failure(&point.error)))
+        .collect();
+    cases.extend(gate_cases(&report.comparisons, report.gate, &report.answer));
+    write(&report.name, cases)
+}
+
+fn point_case(point: &PointReport) -> TestCase {
+    let status = match point.state {
+        State::Passed => TestCaseStatus::success(),
+        State::Failed => failure(point.error.as_deref().unwrap_or_default()),
+        state => skipped(&state.to_string()),
     };
-    let failure = || TestCaseStatus::non_success(NonSuccessKind::Failure);
-    let mut suite = TestSuite::new(xml(name));
-    for point in points {
-        let result = match point.state {
-            State::Passed => (TestCaseStatus::success(), String::new()),
-            State::Failed => (failure(), point.error.clone().unwrap_or_default()),
-            state => (TestCaseStatus::skipped(), state.to_string()),
-        };
-        suite.add_test_case(case(&point.point.kernel, &point.label, result));
+    case(&point.point.kernel, &point.label, status)
+}
+
+/// A case for each comparison, and one for a gate whose outcome they do not explain.
+fn gate_cases(comparisons: &[Comparison], gate: Option<Gate>, answer: &str) -> Vec<TestCase> {
+    let mut cases: Vec<TestCase> = comparisons
+        .iter()
+        .map(|comparison| comparison_case(comparison, gate))
+        .collect();
+    let has_trip = comparisons.iter().any(|comparison| comparison.trips_gate);
+    if matches!(gate, Some(Gate::Failed | Gate::Undecided)) && !has_trip {
+        cases.push(gate_failure(answer));
     }
-    for found in comparisons {
-        let result = match found.verdict {
-            _ if found.trips_gate => (
-                failure(),
-                format!("{} than its baseline", change(found.badness())),
-            ),
-            Verdict::Inconclusive if gate == Some(Gate::Undecided) => {
-                (failure(), "inconclusive".into())
-            }
-            Verdict::Inconclusive => (TestCaseStatus::skipped(), "inconclusive".into()),
-            _ => (TestCaseStatus::success(), String::new()),
-        };
-        suite.add_test_case(case(
-            "comparison",
-            &format!("{} {}", found.label, found.metric),
-            result,
-        ));
-    }
-    let mut report = Report::new("ranksweep");
-    report.add_test_suite(suite);
-    report.to_string().expect("it is written to memory")
+    cases
+}
+
+fn comparison_case(comparison: &Comparison, gate: Option<Gate>) -> TestCase {
+    let reason = comparison.reason.as_deref().unwrap_or("inconclusive");
+    let status = match comparison.verdict {
+        _ if comparison.trips_gate => failure(&against_baseline(comparison)),
+        Verdict::Inconclusive if gate == Some(Gate::Undecided) => failure(reason),
+        Verdict::Inconclusive => skipped(reason),
+        _ => TestCaseStatus::success(),
+    };
+    let name = format!("{} {}", comparison.label, comparison.metric);
+    case("comparison", &name, status)
+}
+
+fn gate_failure(message: &str) -> TestCase {
+    case("experiment", "gate", failure(message))
+}
+
+fn failure(message: &str) -> TestCaseStatus {
+    let mut status = TestCaseStatus::non_success(NonSuccessKind::Failure);
+    status.set_message(xml_text(message));
+    status
+}
+
+fn skipped(message: &str) -> TestCaseStatus {
+    let mut status = TestCaseStatus::skipped();
+    status.set_message(xml_text(message));
+    status
+}
+
+fn case(class: &str, name: &str, status: TestCaseStatus) -> TestCase {
+    let mut case = TestCase::new(xml_text(name), status);
+    case.set_classname(xml_text(class));
+    case
+}
+
+/// Replaces the characters that XML cannot hold, even escaped.
+fn xml_text(text: &str) -> String {
+    plain(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
+}
+
+fn write(name: &str, cases: Vec<TestCase>) -> String {
+    let mut suite = TestSuite::new(xml_text(name));
+    suite.add_test_cases(cases);
+    let mut document = quick_junit::Report::new("ranksweep");
+    document.add_test_suite(suite);
+    document.to_string().expect("it is written to memory")
 }

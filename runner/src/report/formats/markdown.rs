@@ -2,57 +2,65 @@
 
 use itertools::Itertools;
 
-use super::grid::{Page, Tone};
+use super::page::{Grid, Page, Row, Tone};
 use crate::base::text::plain;
 
 pub(super) fn write(page: &Page) -> String {
     let mut text = format!("### {}\n\n{}\n", escape(&page.title), escape(&page.answer));
     for grid in &page.grids {
-        let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
-        text += &format!("\n**{}**\n\n", escape(&grid.title));
-        text += &line(grid.header.iter().map(|name| escape(name)).collect());
-        text += &line(vec!["---".into(); grid.header.len()]);
-        for row in &grid.rows {
-            let cell = |cell: &String| {
-                if row.tone == Tone::Bad && !cell.is_empty() {
-                    format!("**{}**", escape(cell))
-                } else {
-                    escape(cell)
-                }
-            };
-            text += &line(row.cells.iter().map(cell).collect());
-        }
+        text += &table(grid);
     }
-    let notes = page
-        .notes
-        .iter()
-        .map(|note| format!("- {}\n", escape(note)))
-        .join("");
-    if notes.is_empty() {
-        text
-    } else {
-        format!("{text}\n{notes}")
+    if !page.notes.is_empty() {
+        text += "\n";
     }
+    for note in &page.notes {
+        text += &format!("- {}\n", escape(note));
+    }
+    text
 }
 
-/// No markup, no link and no mention. A word joiner stops the last two, which escapes do not.
+fn table(grid: &Grid) -> String {
+    let title = escape(&grid.title);
+    let header = line(grid.header.iter().map(|name| escape(name)));
+    let rule = line(grid.header.iter().map(|_| "---".into()));
+    let rows = grid.rows.iter().map(table_row).join("");
+    format!("\n**{title}**\n\n{header}{rule}{rows}")
+}
+
+/// A row that is bad news is bold.
+fn table_row(row: &Row) -> String {
+    line(row.cells.iter().map(|cell| {
+        if row.tone == Tone::Bad && !cell.is_empty() {
+            format!("**{}**", escape(cell))
+        } else {
+            escape(cell)
+        }
+    }))
+}
+
+fn line(mut cells: impl Iterator<Item = String>) -> String {
+    format!("| {} |\n", cells.join(" | "))
+}
+
+/// Keeps text from becoming markup, a link or a mention.
+///
+/// Backslashes do not stop links and mentions, so an invisible word joiner breaks those up.
 fn escape(text: &str) -> String {
-    let mut escaped = String::new();
-    for c in plain(text)
+    let unlinked = plain(text)
         .trim()
         .replace("://", ":\u{2060}//")
-        .replace("www.", "www\u{2060}.")
-        .chars()
-    {
-        match c {
+        .replace("www.", "www\u{2060}.");
+    let mut escaped = String::new();
+    for character in unlinked.chars() {
+        match character {
             '<' => escaped += "&lt;",
             '>' => escaped += "&gt;",
             '&' => escaped += "&amp;",
             '@' => escaped += "@\u{2060}",
             '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '#' | '~' | '$' | '!' => {
-                escaped.extend(['\\', c])
+                escaped.extend(['\\', character])
             }
-            _ => escaped.push(c),
+            _ => escaped.push(character),
         }
     }
     escaped

@@ -8,7 +8,7 @@ use crate::base::state::State;
 use crate::experiment::plan::{Labels, Outline, Point};
 use crate::launch::outcome::Outcome;
 use crate::queue::Origin;
-use crate::report::Gate;
+use crate::report::{Gate, Judgement};
 use crate::tracking::machines::Note;
 
 pub const ARCHIVE_VERSION: u32 = 1;
@@ -36,6 +36,9 @@ pub struct ArchivedExperiment {
     pub track: Option<String>,
     pub state: State,
     pub gate: Option<Gate>,
+    /// The comparisons that it ended with. Archives of earlier releases lack them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub judgement: Option<Judgement>,
     pub origin: Origin,
     pub submitted_at: Moment,
     pub finished_at: Option<Moment>,

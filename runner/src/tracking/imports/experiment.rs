@@ -91,6 +91,7 @@ pub fn records_of(
             State::Passed
         },
         gate: None,
+        judgement: None,
         origin: Origin::Import,
         submitted_at: at,
         finished_at: Some(at),

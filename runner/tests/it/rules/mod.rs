@@ -2,6 +2,9 @@
 
 mod frozen_plan;
 mod passing_trouble;
+mod gate_needs_evidence;
+mod gated_folder;
+mod one_answer;
 
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;

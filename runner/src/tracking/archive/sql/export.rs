@@ -6,6 +6,7 @@ use crate::base::error::{Error, Result};
 use crate::base::ids::{ExperimentId, LaunchId};
 use crate::experiment::plan::{Outline, Point};
 use crate::queue::sql::experiments;
+use crate::report::read_judgement;
 use crate::tracking::archive::records::{ArchivedExclusion, ArchivedExperiment, ArchivedPoint};
 use crate::tracking::store::TrackingStore;
 
@@ -54,6 +55,7 @@ impl TrackingStore {
             .fetch_optional(&self.database.readers)
             .await?
             .ok_or_else(|| Error::missing("experiment", id))?;
+        let judgement = read_judgement(&mut *self.database.readers.acquire().await?, id).await?;
         Ok(ArchivedExperiment {
             uid: plan.uid,
             name: experiment.name,
@@ -61,6 +63,7 @@ impl TrackingStore {
             track: experiment.track,
             state: experiment.state,
             gate: experiment.gate,
+            judgement,
             origin: experiment.origin,
             submitted_at: experiment.submitted_at,
             finished_at: experiment.finished_at,

@@ -13,7 +13,7 @@ use crate::base::state::State;
 use crate::experiment::plan::{Against, Labels, Outline};
 use crate::queue::sql::{experiments, results, work};
 use crate::queue::{NewExperiment, NewPoint};
-use crate::report::read_results;
+use crate::report::{keep_imported_judgement, read_results};
 use crate::tracking::archive::records::{ArchivedExperiment, ArchivedLaunch, Record};
 use crate::tracking::store::TrackingStore;
 use crate::tracking::{machines, series};
@@ -296,6 +296,7 @@ impl Import<'_> {
         query(sql).bind(id).execute(&mut *self.tx).await?;
         let finished_at = archived.finished_at.unwrap_or(archived.submitted_at);
         work::end(self.tx, id, archived.state, archived.gate, finished_at).await?;
+        keep_imported_judgement(self.tx, id, archived.judgement.as_ref()).await?;
         if archived.state != State::Cancelled {
             self.record_series(id, &archived).await?;
         }

@@ -1,0 +1,78 @@
+//! Puts a report's title, answer, grids and notes in their order.
+
+use super::comparisons::{comparisons_grid, contrast_notes, differences_grid};
+use super::grid::Grid;
+use super::points::points_grids;
+use crate::base::ids::ExperimentId;
+use crate::base::state::State;
+use crate::report::types::{CompareReport, Gate, Report};
+
+pub struct Page {
+    pub title: String,
+    pub answer: String,
+    pub grids: Vec<Grid>,
+    pub notes: Vec<String>,
+}
+
+pub fn of_report(report: &Report) -> Page {
+    let mut grids = points_grids(report);
+    grids.extend(comparisons_grid(&report.comparisons));
+    grids.extend(report.contrast.as_ref().and_then(differences_grid));
+
+    let mut notes: Vec<String> = report
+        .points
+        .iter()
+        .filter_map(|point| Some(failure_note(&point.label, point.error.as_ref()?)))
+        .collect();
+    notes.extend(report.outline.notes.iter().cloned());
+    if report.points.iter().any(|point| point.point.oversubscribed) {
+        let note = "Oversubscribed points have more ranks than cores, so their timings say little.";
+        notes.push(note.into());
+    }
+    notes.extend(report.contrast.iter().flat_map(contrast_notes));
+
+    // Launches that all passed must not head a pull request's report as if the gate had.
+    let outcome = match (report.state, report.gate) {
+        (State::Passed, Some(gate @ (Gate::Failed | Gate::Undecided))) => format!("gate {gate}"),
+        (state, _) => state.to_string(),
+    };
+    Page {
+        title: format!("{}: {outcome}", side_name(&report.name, report.id, None)),
+        answer: report.answer.clone(),
+        grids,
+        notes,
+    }
+}
+
+pub fn of_comparison(report: &CompareReport) -> Page {
+    let contrast = &report.contrast;
+    let candidate_variant = contrast.candidate_variant.as_deref();
+    let baseline_variant = contrast.baseline_variant.as_deref();
+    let candidate = side_name(&report.name, report.id, candidate_variant);
+    let baseline = side_name(&contrast.name, contrast.experiment, baseline_variant);
+    let grids = [
+        comparisons_grid(&report.comparisons),
+        differences_grid(contrast),
+    ];
+    let failures = report
+        .failures
+        .iter()
+        .map(|failure| failure_note(&failure.label, &failure.error));
+    Page {
+        title: format!("{candidate} against {baseline}"),
+        answer: report.answer.clone(),
+        grids: grids.into_iter().flatten().collect(),
+        notes: failures.chain(contrast_notes(contrast)).collect(),
+    }
+}
+
+fn side_name(name: &str, id: ExperimentId, variant: Option<&str>) -> String {
+    match variant {
+        Some(variant) => format!("{name} (experiment {id}, variant {variant})"),
+        None => format!("{name} (experiment {id})"),
+    }
+}
+
+fn failure_note(label: &str, error: &str) -> String {
+    format!("{label} failed: {error}")
+}

@@ -1,0 +1,74 @@
+//! Rows of text under a header.
+
+use std::mem;
+
+use crate::stats::Estimate;
+
+pub struct Grid {
+    pub title: String,
+    pub header: Vec<String>,
+    pub rows: Vec<Row>,
+}
+
+#[derive(Default)]
+pub struct Row {
+    pub cells: Vec<String>,
+    pub tone: Tone,
+    /// The figure in its cells that a chart shows.
+    pub estimate: Option<Estimate>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Tone {
+    #[default]
+    Plain,
+    Good,
+    Bad,
+}
+
+impl Grid {
+    /// Makes a grid without the columns that are empty. Each row needs a cell for each heading.
+    pub fn new(title: String, header: &[&str], mut rows: Vec<Row>) -> Self {
+        let filled: Vec<usize> = (0..header.len())
+            .filter(|&column| rows.iter().any(|row| !row.cells[column].is_empty()))
+            .collect();
+        for row in &mut rows {
+            row.cells = filled
+                .iter()
+                .map(|&column| mem::take(&mut row.cells[column]))
+                .collect();
+        }
+        Self {
+            title,
+            header: filled.iter().map(|&column| header[column].into()).collect(),
+            rows,
+        }
+    }
+}
+
+impl Row {
+    pub fn plain(cells: Vec<String>) -> Self {
+        Self {
+            cells,
+            ..Self::default()
+        }
+    }
+}
+
+/// Writes an estimate's interval, such as `1.10 to 1.30`, if it has one.
+pub fn interval(estimate: Estimate, show: impl Fn(f64) -> String) -> Option<String> {
+    Some(format!(
+        "{} to {}",
+        show(estimate.low?),
+        show(estimate.high?)
+    ))
+}
+
+/// Writes an estimate, followed by its interval unless that is missing or has no width.
+pub fn with_interval(estimate: Estimate, show: impl Fn(f64) -> String) -> String {
+    let value = show(estimate.value);
+    match interval(estimate, show) {
+        Some(interval) if estimate.low != estimate.high => format!("{value} ({interval})"),
+        _ => value,
+    }
+}

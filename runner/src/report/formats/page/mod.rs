@@ -1,0 +1,9 @@
+//! A report laid out as headed grids of text, which the terminal, Markdown and HTML all show.
+
+mod comparisons;
+mod compose;
+mod grid;
+mod points;
+
+pub use compose::{Page, of_comparison, of_report};
+pub use grid::{Grid, Row, Tone};
