@@ -147,6 +147,7 @@ pub enum ServiceCommand {
     List(ExperimentFilter),
     /// Print an experiment's report
     Show {
+        /// The experiment's id
         id: ExperimentId,
         #[command(flatten)]
         report: ReportOptions,
@@ -156,11 +157,18 @@ pub enum ServiceCommand {
     /// Compare two experiments, or two variants
     Compare(CompareArguments),
     /// End an experiment early, and keep the launches that have finished
-    Cancel { id: ExperimentId },
+    Cancel {
+        /// The experiment's id
+        id: ExperimentId,
+    },
     /// Pause an experiment after the launch that is under way
-    Pause { id: ExperimentId },
+    Pause {
+        /// The experiment's id
+        id: ExperimentId,
+    },
     /// Go on with an experiment that was paused or interrupted
     Resume {
+        /// The experiment's id
         id: ExperimentId,
         /// Wait for its end even when a server runs it
         #[arg(long)]
@@ -170,6 +178,7 @@ pub enum ServiceCommand {
     },
     /// Set an experiment's priority, which moves it in the queue
     Priority {
+        /// The experiment's id
         id: ExperimentId,
         /// From -1000 to 1000; a higher priority runs first
         #[arg(allow_negative_numbers = true)]
@@ -178,9 +187,13 @@ pub enum ServiceCommand {
     /// Run an experiment's points again, as a new experiment
     Rerun(RerunArguments),
     /// Read an experiment's stored logs again, with the patterns now in the settings
-    Reread { id: ExperimentId },
+    Reread {
+        /// The experiment's id
+        id: ExperimentId,
+    },
     /// Delete experiments, and take their results out of histories
     Delete {
+        /// The experiments' ids
         #[arg(required = true)]
         ids: Vec<ExperimentId>,
     },
@@ -188,6 +201,7 @@ pub enum ServiceCommand {
     Series(SeriesFilter),
     /// Print the observations of a series, and where its level changed
     History {
+        /// The id of the series, as `ranksweep series` lists it
         series: SeriesId,
         #[command(flatten)]
         query: HistoryQuery,
@@ -202,6 +216,7 @@ pub enum ServiceCommand {
     },
     /// Keep an experiment's results from counting in histories
     Exclude {
+        /// The experiment's id
         id: ExperimentId,
         /// Why the results should not count
         #[arg(long)]
@@ -212,6 +227,7 @@ pub enum ServiceCommand {
     },
     /// Let excluded results count again
     Restore {
+        /// The experiment's id
         id: ExperimentId,
         /// Only in this series
         #[arg(long, value_name = "ID")]
@@ -234,6 +250,7 @@ pub enum ServiceCommand {
     },
     /// Write one experiment's results, as CSV by default, or an archive of everything
     Export {
+        /// The experiment's id
         #[arg(required_unless_present = "all")]
         id: Option<ExperimentId>,
         /// Write every experiment that has ended, as an archive for `import`
@@ -298,12 +315,21 @@ pub enum Tool {
 #[derive(Subcommand)]
 pub enum AlertAction {
     /// Print an alert's series and likely causes
-    Show { id: AlertId },
+    Show {
+        /// The alert's id
+        id: AlertId,
+    },
     /// Tell others that someone is looking into an alert
     #[command(alias = "ack")]
-    Acknowledge { id: AlertId },
+    Acknowledge {
+        /// The alert's id
+        id: AlertId,
+    },
     /// Accept an alert's new level as the expected one
-    Accept { id: AlertId },
+    Accept {
+        /// The alert's id
+        id: AlertId,
+    },
 }
 
 #[derive(Subcommand)]
@@ -313,19 +339,38 @@ pub enum ScheduleAction {
     /// List the schedules
     List,
     /// Pause a schedule, so that it submits nothing
-    Pause { name: String },
+    Pause {
+        /// The schedule's name
+        name: String,
+    },
     /// Resume a schedule, without making up for the times it missed
-    Resume { name: String },
+    Resume {
+        /// The schedule's name
+        name: String,
+    },
     /// Remove a schedule; its experiments stay
-    Remove { name: String },
+    Remove {
+        /// The schedule's name
+        name: String,
+    },
 }
 
 #[derive(Subcommand)]
 pub enum MachineAction {
     /// Give a machine another name; its histories go on
-    Rename { name: String, new_name: String },
+    Rename {
+        /// The machine's name
+        name: String,
+        /// The name that it gets
+        new_name: String,
+    },
     /// Hand a machine's histories and future results to another
-    Merge { name: String, into: String },
+    Merge {
+        /// The machine's name
+        name: String,
+        /// The machine that takes its histories
+        into: String,
+    },
 }
 
 #[derive(Subcommand)]
@@ -333,7 +378,10 @@ pub enum NoteAction {
     /// Add a note
     Add(NewNote),
     /// Remove a note
-    Remove { id: NoteId },
+    Remove {
+        /// The note's id
+        id: NoteId,
+    },
 }
 
 #[derive(Args)]
@@ -366,6 +414,7 @@ impl ReportOptions {
 
 #[derive(Args)]
 pub struct LogsArguments {
+    /// The experiment's id
     pub id: ExperimentId,
     /// Print only the launches of the point with this key
     #[arg(long, value_name = "KEY")]

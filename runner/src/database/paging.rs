@@ -4,7 +4,7 @@ use crate::base::limits;
 
 /// Gives the number of rows for a page: as many as were asked for, within the limit.
 pub fn page_size(limit: Option<u32>) -> u32 {
-    limit.unwrap_or(50).clamp(1, limits::PAGE_ROWS)
+    limit.unwrap_or(50).min(limits::PAGE_ROWS)
 }
 
 /// Cuts rows down to a page of `size`, and gives the key from which the next page goes on.

@@ -225,6 +225,7 @@ pub struct KernelList {
 
 /// Which logs and samples to drop.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 pub struct Pruning {
     /// How long ago an experiment must have ended, such as `90d`.
     pub older_than: String,

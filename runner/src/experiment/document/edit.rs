@@ -12,6 +12,7 @@ use crate::base::diagnostic::Diagnostic;
 const PATH_STEPS: usize = 8;
 
 #[derive(Clone, Debug, Serialize, Deserialize, utoipa::ToSchema)]
+#[serde(deny_unknown_fields)]
 pub struct Edit {
     /// Keys and list indices, such as `["sweep", 0, "nx"]`. Index 0 also stands for a lone table.
     pub path: Vec<Step>,

@@ -20,6 +20,7 @@ pub struct Machine {
 
 /// A request to rename a machine, or to merge it into another.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 pub struct MachineChange {
     /// The new name or, to merge, that of the machine that takes its histories.
     pub name: String,
@@ -36,6 +37,7 @@ pub struct Note {
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema, clap::Args)]
+#[serde(deny_unknown_fields)]
 pub struct NewNote {
     /// Such as "firmware upgraded"
     pub text: String,

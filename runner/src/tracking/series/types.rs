@@ -138,6 +138,7 @@ pub struct History {
 
 /// A request to keep an experiment's observations from counting.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 pub struct Exclusion {
     /// Why they do not count, such as "a backup ran".
     pub reason: String,

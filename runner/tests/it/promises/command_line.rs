@@ -56,7 +56,7 @@ fn add_usage(command: &str, help: &str, lines: &mut BTreeSet<String>) {
 fn add_flags(command: &str, help: &str, lines: &mut BTreeSet<String>) {
     let continuation = Regex::new(r"\n {8,}").unwrap();
     let flag = Regex::new(r"(?m)^ +(?:(-\w), )?(--[\w-]+)( <\S+>)?(.*)$").unwrap();
-    let list = Regex::new(r"\[(possible values|env): ([^\]=]+)").unwrap();
+    let list = Regex::new(r"\[(possible\s+values|env):\s+([^\]=]+)").unwrap();
     for flag in flag.captures_iter(&continuation.replace_all(help, "  ")) {
         let name = format!("{command} {}", &flag[2]);
         let value = flag.get(3).map_or("", |_| " VALUE");

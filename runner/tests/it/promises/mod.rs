@@ -1,6 +1,6 @@
 //! What releases promise: interfaces and data last. `tests/releases` holds what each one shipped.
 
-mod command_line;
+pub mod command_line;
 mod data;
 mod interface;
 mod routes;
