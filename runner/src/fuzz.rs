@@ -2,6 +2,8 @@
 //!
 //! `CASES` sets the number of tries for each parser.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -79,45 +81,42 @@ baseline = { variant = 'a' }
 fail_if_slower = '5%'
 ";
 
-/// Gives `read` copies of `good` in which a few words are replaced, or added to.
+/// Gives `read` damaged copies of `good`. It must not panic, nor place an error outside the text.
 fn fuzz<T>(good: &str, read: impl Fn(&str) -> Result<T, Diagnostic>) {
     read(good).unwrap();
     let cases = std::env::var("CASES").map_or(300, |cases| cases.parse().unwrap());
-    let words: Vec<&str> = regex::Regex::new(r"(?s)'[^']{0,9}'|\w+|.")
-        .unwrap()
+    let word_pattern = regex::Regex::new(r"(?s)'[^']{0,9}'|\w+|.").unwrap();
+    let words: Vec<&str> = word_pattern
         .find_iter(good)
         .map(|word| word.as_str())
         .collect();
     let mut random = ChaCha8Rng::seed_from_u64(1);
     for _ in 0..cases {
-        let mut damaged = words.clone();
-        for _ in 0..random.random_range(1..4) {
-            let source = if random.random() {
-                &words[..]
-            } else {
-                &SPLINTERS
-            };
-            let (at, new) = (
-                random.random_range(0..words.len()),
-                *source.choose(&mut random).unwrap(),
-            );
-            if random.random_bool(0.8) {
-                damaged[at] = new
-            } else {
-                damaged.insert(at, new)
-            }
+        let text = damaged(&words, &mut random);
+        let Ok(result) = catch_unwind(AssertUnwindSafe(|| read(&text))) else {
+            panic!("{text:?}");
+        };
+        if let Some(place) = result.err().and_then(|error| error.place) {
+            let lines = 1..=text.split('\n').count();
+            assert!(lines.contains(&place.line), "{text:?}");
         }
-        let text = damaged.concat();
-        let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| read(&text)));
-        let place = result
-            .unwrap_or_else(|_| panic!("{text:?}"))
-            .err()
-            .and_then(|error| error.place);
-        assert!(
-            place.is_none_or(|place| (1..=text.split('\n').count()).contains(&place.line)),
-            "{text:?}"
-        );
     }
+}
+
+/// Joins the words again, with a few of them replaced or added to.
+fn damaged(words: &[&str], random: &mut ChaCha8Rng) -> String {
+    let mut copy = words.to_vec();
+    for _ in 0..random.random_range(1..4) {
+        let stock = if random.random() { words } else { &SPLINTERS };
+        let index = random.random_range(0..words.len());
+        let intruder = *stock.choose(random).unwrap();
+        if random.random_bool(0.8) {
+            copy[index] = intruder;
+        } else {
+            copy.insert(index, intruder);
+        }
+    }
+    copy.concat()
 }
 
 #[test]

@@ -5,23 +5,25 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+/// A fault in something that a user gave.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Diagnostic {
     /// What is wrong. It names the key.
     pub message: String,
     /// What to do about it.
     pub help: Option<String>,
+    /// Where in the submitted text the fault is, if it is in that text.
     pub place: Option<Place>,
 }
 
 /// A stretch of one line of a text.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Place {
-    /// From 1.
+    /// The line, counted from 1.
     pub line: usize,
-    /// From 1, in characters.
+    /// The first character, counted from 1.
     pub column: usize,
-    /// In characters.
+    /// The number of characters.
     pub length: usize,
 }
 

@@ -41,5 +41,7 @@ pub const NOTE_CHARS: usize = 2_000;
 pub const HISTORY_VALUES: usize = 1_000_000;
 /// Seconds for one launch.
 pub const TIMEOUT: f64 = 30.0 * 86_400.0;
+/// Any duration in the settings, in seconds.
+pub const SETTINGS_SECONDS: f64 = 1e9;
 /// The text of all the points of an experiment together.
 pub const PLAN_BYTES: usize = 32 << 20;

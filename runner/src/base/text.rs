@@ -6,32 +6,27 @@ use sha2::{Digest, Sha256};
 use super::diagnostic::Diagnostic;
 use super::limits;
 
-/// A file's text, without a byte-order mark.
+/// Gives a file's text without its byte-order mark, and refuses any encoding but UTF-8.
 pub fn decode(bytes: &[u8]) -> Result<&str, Diagnostic> {
     let other_encoding = |message: &str| Diagnostic::new(message).help("save the file as UTF-8");
-    if bytes.starts_with(&[0xff, 0xfe])
-        || bytes.starts_with(&[0xfe, 0xff])
-        || bytes.iter().take(2).any(|&byte| byte == 0)
-    {
+    if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, ..] | [_, 0, ..] = bytes {
         return Err(other_encoding("this file is in UTF-16").on_line(1));
     }
     let text = std::str::from_utf8(bytes).map_err(|error| {
-        let line = 1 + bytes[..error.valid_up_to()]
-            .iter()
-            .filter(|&&byte| byte == b'\n')
-            .count();
+        let valid_bytes = &bytes[..error.valid_up_to()];
+        let line = valid_bytes.split(|&byte| byte == b'\n').count();
         other_encoding("this line is not UTF-8; the file may be in Latin-1 or Windows-1252")
             .on_line(line)
     })?;
     Ok(text.trim_start_matches('\u{feff}'))
 }
 
-/// On one line, with nothing that a terminal would obey.
+/// Puts text on one line, and replaces whatever a terminal would obey.
 pub fn plain(text: &str) -> String {
     plain_lines(text).replace(['\n', '\t'], " ")
 }
 
-/// As [`plain`], but with its lines and tabs.
+/// As [`plain`], but keeps lines and tabs.
 pub fn plain_lines(text: &str) -> String {
     let obeyed = |c: char| {
         c.is_control() && !matches!(c, '\n' | '\t')
@@ -40,7 +35,7 @@ pub fn plain_lines(text: &str) -> String {
     text.replace("\r\n", "\n").replace(obeyed, "\u{fffd}")
 }
 
-/// At most `chars` characters, and a mark if there were more.
+/// Cuts text to at most `chars` characters, and adds a mark if there were more.
 pub fn clip(text: &str, chars: usize) -> String {
     text.char_indices()
         .nth(chars)
@@ -59,19 +54,13 @@ pub fn check_name(what: &str, name: &str) -> Result<(), String> {
     }
 }
 
-/// Help for an unknown name.
-pub fn suggest<'a>(name: &str, known: impl IntoIterator<Item = &'a str> + Clone) -> String {
-    match closest(name, known.clone()) {
+/// Writes the help for an unknown name: the closest of the `known` ones, or else a list of them.
+pub fn suggest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let known: Vec<&str> = known.into_iter().collect();
+    match closest(name, known.iter().copied()) {
         Some(meant) => format!("did you mean `{meant}`?"),
-        None if known.clone().into_iter().next().is_none() => {
-            "there are none to choose from".into()
-        }
-        None => {
-            format!(
-                "choose from {}",
-                clip(&known.into_iter().collect::<Vec<_>>().join(", "), 400)
-            )
-        }
+        None if known.is_empty() => "there are none to choose from".into(),
+        None => format!("choose from {}", clip(&known.join(", "), 400)),
     }
 }
 

@@ -16,7 +16,7 @@ pub fn quantity(value: f64, unit: &str) -> String {
     let thousands = exponent(value).div_euclid(3);
     let prefix = usize::try_from(thousands - FIRST_PREFIX)
         .ok()
-        .and_then(|at| PREFIXES.get(at));
+        .and_then(|index| PREFIXES.get(index));
     let scaled = || figure(value / 1000f64.powi(thousands));
     let text = match prefix {
         // Nobody reads kiloseconds.
@@ -64,61 +64,75 @@ pub fn percent(fraction: f64) -> String {
     format!("{}%", digits.strip_suffix(".0").unwrap_or(&digits))
 }
 
+const SIZE_UNITS: [(&str, u128); 11] = [
+    ("B", 1),
+    ("kB", 1000),
+    ("MB", 1000u128.pow(2)),
+    ("GB", 1000u128.pow(3)),
+    ("TB", 1000u128.pow(4)),
+    ("PB", 1000u128.pow(5)),
+    ("KiB", 1 << 10),
+    ("MiB", 1 << 20),
+    ("GiB", 1 << 30),
+    ("TiB", 1 << 40),
+    ("PiB", 1 << 50),
+];
+
 /// A size in its shortest exact form, so that `1 MiB` and `1 MB` show which was read.
 ///
 /// For an estimate, which is rarely round, use [`quantity`] with `B`.
 pub fn size(bytes: u64) -> String {
-    let decimal = ["B", "kB", "MB", "GB", "TB", "PB"]
+    let bytes = u128::from(bytes);
+    let mut exact_forms = Vec::new();
+    for (name, unit) in SIZE_UNITS {
+        if bytes >= unit && (bytes * 100).is_multiple_of(unit) {
+            let hundredths = bytes * 100 / unit;
+            let digits = format!("{}.{:02}", hundredths / 100, hundredths % 100);
+            exact_forms.push((without_trailing_zeros(&digits).to_owned(), name));
+        }
+    }
+    // Of two forms that are equally long, the rounder one wins.
+    let shortest = exact_forms
         .into_iter()
-        .zip(0..)
-        .map(|u| (u, 1000u128));
-    let binary = ["KiB", "MiB", "GiB", "TiB", "PiB"]
-        .into_iter()
-        .zip(1..)
-        .map(|u| (u, 1024));
-    let hundredths = u128::from(bytes) * 100;
-    decimal
-        .chain(binary)
-        .map(|((name, power), base)| (name, base.pow(power)))
-        .filter(|&(_, unit)| u128::from(bytes) >= unit && hundredths.is_multiple_of(unit))
-        .map(|(name, unit)| {
-            let count = hundredths / unit;
-            let digits = format!("{}.{:02}", count / 100, count % 100);
-            (
-                digits
-                    .trim_end_matches('0')
-                    .trim_end_matches('.')
-                    .to_owned(),
-                name,
-            )
-        })
-        .min_by_key(|(digits, _)| (digits.len(), digits.trim_end_matches('0').len()))
-        .map_or_else(|| "0 B".into(), |(digits, name)| format!("{digits} {name}"))
+        .min_by_key(|(digits, _)| (digits.len(), digits.trim_end_matches('0').len()));
+    match shortest {
+        Some((digits, name)) => format!("{digits} {name}"),
+        None => "0 B".into(),
+    }
 }
+
+/// Drops the zeros that end a decimal fraction, and its point if nothing follows that.
+fn without_trailing_zeros(digits: &str) -> &str {
+    if digits.contains('.') && !digits.contains('e') {
+        digits.trim_end_matches('0').trim_end_matches('.')
+    } else {
+        digits
+    }
+}
+
+/// Each unit of time with its seconds.
+const TIME_UNITS: [(&str, u64); 4] = [("s", 1), ("min", 60), ("h", 3600), ("d", 86_400)];
 
 /// A length of time in at most two units: `250 ms`, `4.5 s`, `3 min 20 s`, `2 h`, `1 d 4 h`.
 pub fn duration(seconds: f64) -> String {
-    const UNITS: [(&str, u64); 4] = [("s", 1), ("min", 60), ("h", 3600), ("d", 86_400)];
     if !seconds.is_finite() || seconds < 59.95 {
         let text = quantity(seconds, "s");
         return match text.split_once(' ') {
-            Some((digits, unit)) if digits.contains('.') && !digits.contains('e') => {
-                format!(
-                    "{} {unit}",
-                    digits.trim_end_matches('0').trim_end_matches('.')
-                )
-            }
-            _ => text,
+            Some((digits, unit)) => format!("{} {unit}", without_trailing_zeros(digits)),
+            None => text,
         };
     }
-    let rounded = |step: u64| ((seconds / step as f64).round() as u64).saturating_mul(step);
-    let at = (0..2)
-        .find(|&at| rounded(UNITS[at].1) < UNITS[at + 2].1)
-        .unwrap_or(2);
-    let ((small_name, small), (large_name, large)) = (UNITS[at], UNITS[at + 1]);
-    match (rounded(small) / large, rounded(small) % large / small) {
-        (whole, 0) => format!("{whole} {large_name}"),
-        (whole, rest) => format!("{whole} {large_name} {rest} {small_name}"),
+    let rounded_to = |step: u64| ((seconds / step as f64).round() as u64).saturating_mul(step);
+    // Two neighbouring units suffice as long as the rounded time stays below the next one.
+    let suffices = |&index: &usize| rounded_to(TIME_UNITS[index].1) < TIME_UNITS[index + 2].1;
+    let index = (0..2).find(suffices).unwrap_or(2);
+    let (small_name, small_unit) = TIME_UNITS[index];
+    let (large_name, large_unit) = TIME_UNITS[index + 1];
+    let rounded = rounded_to(small_unit);
+    let whole = rounded / large_unit;
+    match rounded % large_unit / small_unit {
+        0 => format!("{whole} {large_name}"),
+        rest => format!("{whole} {large_name} {rest} {small_name}"),
     }
 }
 

@@ -2,9 +2,12 @@
 //!
 //! Data goes one way. [`document`] parses TOML, [`spec`] reads it into typed values, and [`plan`]
 //! expands those into points. Both draw on the [`settings`] and on each launcher's [`site`].
+//! Last, [`review`] looks for what would have no effect.
 
 pub mod document;
+pub mod open_mpi;
 pub mod plan;
+pub mod review;
 pub mod settings;
 pub mod settings_file;
 pub mod site;

@@ -24,6 +24,8 @@ pub struct Site {
     pub oversubscribes: bool,
     /// Whether it understands `mca` settings.
     pub open_mpi: bool,
+    /// The major version of its MPI, or 0 if that is not known.
+    pub mpi_major: u32,
     /// Its worker's kernels, or why there are none. Programs need no worker.
     pub kernels: Result<Vec<KernelInfo>, String>,
 }

@@ -99,6 +99,7 @@ impl Launchers {
             local: settings.is_local(),
             oversubscribes: scheduler.is_none(),
             open_mpi: toolchain.starter.family == MpiFamily::OpenMpi,
+            mpi_major: toolchain.starter.major,
             kernels,
         })
     }

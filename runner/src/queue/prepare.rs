@@ -12,6 +12,7 @@ use crate::base::error::{Error, Result};
 use crate::base::moment::Moment;
 use crate::base::random::random_hex;
 use crate::experiment::plan::{self, Plan, Point, Schedule, Site};
+use crate::experiment::review::review;
 use crate::experiment::settings::Settings;
 use crate::experiment::spec::{Draft, SetupKey, Spec};
 
@@ -35,6 +36,7 @@ impl Queue {
         let launchers = plan.points.iter().map(|point| &point.setup.launcher);
         let kernels = plan.outline.kernels.iter().map(|kernel| &kernel.name);
         let definitions = freeze::select(&settings, launchers, kernels)?;
+        review(&spec, &settings, &definitions, &sites, &mut plan)?;
         let needs = match self.assess(&definitions, &sites, &plan.points).await {
             Ok(needs) => needs,
             Err(AssessError::Objection(objection)) => {

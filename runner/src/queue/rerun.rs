@@ -15,6 +15,7 @@ use crate::base::ids::ExperimentId;
 use crate::base::moment::Moment;
 use crate::base::random::random_hex;
 use crate::base::state::State;
+use crate::experiment::open_mpi::enable_chosen_algorithms;
 use crate::experiment::plan::{Outline, Point, Site};
 use crate::experiment::settings::{Definitions, Settings};
 
@@ -127,8 +128,8 @@ impl Queue {
         let mut keys = HashSet::new();
         for measured in self.reports.results(id).await?.points {
             if measured.state == State::Failed {
+                keys.extend(measured.point.baselines().cloned());
                 keys.insert(measured.point.key);
-                keys.extend(measured.point.baseline);
             }
         }
         Ok(keys)
@@ -224,6 +225,10 @@ fn refit(
         let described = outline.kernel(&point.kernel).unwrap_or(current);
         point.params = fit::carry_parameters(point, described, current)?;
         fit::place_again(point, site)?;
+        if site.open_mpi {
+            let launcher = &definitions.launchers[&point.setup.launcher];
+            enable_chosen_algorithms(launcher, &mut point.setup.mca);
+        }
     }
     for kernel in &mut outline.kernels {
         if let Some(&current) = current_kernels.get(&kernel.name) {

@@ -1,8 +1,7 @@
 //! Changes values in a TOML file and keeps its comments.
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value as Json;
-use toml_edit::{DocumentMut, InlineTable, Item, Table};
+use toml_edit::{DocumentMut, InlineTable, Item, Table, TableLike, TomlError, Value};
 
 use super::location::Step;
 use super::syntax::{check_size, parse};
@@ -11,6 +10,7 @@ use crate::base::diagnostic::Diagnostic;
 /// No experiment nests deeper.
 const PATH_STEPS: usize = 8;
 
+/// A change of one value in an experiment's text.
 #[derive(Clone, Debug, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Edit {
@@ -20,37 +20,31 @@ pub struct Edit {
     pub value: Option<String>,
 }
 
+/// Applies the edits in order. Tables on an edit's path are made where they are missing.
 pub fn edit(source: &str, edits: &[Edit]) -> Result<String, Diagnostic> {
+    // This gives better errors than the parser that keeps comments.
     parse(source)?;
-    check_size(
-        &edits
-            .iter()
-            .filter_map(|edit| edit.value.as_deref())
-            .collect::<String>(),
-    )?;
+    let new_values = edits.iter().filter_map(|edit| edit.value.as_deref());
+    check_size(&new_values.collect::<String>())?;
     let mut document: DocumentMut = source
         .parse()
-        .map_err(|error| Diagnostic::new(format!("{error}")))?;
+        .map_err(|error: TomlError| Diagnostic::new(error.to_string()))?;
     for Edit { path, value } in edits {
-        let value = value
-            .as_deref()
-            .map(|text| text.trim().parse().unwrap_or_else(|_| text.into()));
+        let value = value.as_deref().map(toml_or_text);
         if path.len() > PATH_STEPS || apply(document.as_item_mut(), path, value, true).is_none() {
-            return Err(Diagnostic::new(format!(
-                "nothing can be set at {}",
-                serde_json::json!(path)
-            )));
+            let path = serde_json::json!(path);
+            return Err(Diagnostic::new(format!("nothing can be set at {path}")));
         }
     }
     Ok(document.to_string())
 }
 
-fn apply(
-    item: &mut Item,
-    path: &[Step],
-    value: Option<toml_edit::Value>,
-    is_root: bool,
-) -> Option<()> {
+fn toml_or_text(text: &str) -> Value {
+    text.trim().parse().unwrap_or_else(|_| text.into())
+}
+
+/// Sets or removes the value at `path` below `item`. It gives `None` if the path leads nowhere.
+fn apply(item: &mut Item, path: &[Step], value: Option<Value>, is_root: bool) -> Option<()> {
     match path {
         [] => None,
         [Step::Index(0), rest @ ..] if item.is_table_like() && !rest.is_empty() => {
@@ -58,43 +52,53 @@ fn apply(
         }
         [Step::Index(index), rest @ ..] => apply_in_list(item, *index, rest, value),
         [Step::Key(key)] => {
-            let table = item.as_table_like_mut()?;
-            match (value, table.get_mut(key)) {
-                (None, _) => _ = table.remove(key),
-                (Some(mut new), Some(Item::Value(old))) => {
-                    *new.decor_mut() = old.decor().clone();
-                    *old = new;
-                }
-                (Some(new), _) => _ = table.insert(key, Item::Value(new.decorated(" ", ""))),
-            }
+            set_entry(item.as_table_like_mut()?, key, value);
             Some(())
         }
         [Step::Key(key), rest @ ..] => {
-            let is_section = is_root && key != "labels"
-                || item.as_table().is_some_and(Table::is_implicit) && !is_root;
+            let empty_table = empty_table_under(item, key, is_root);
             let table = item.as_table_like_mut()?;
             if value.is_none() && !table.contains_key(key) {
                 return Some(());
             }
-            let mut section = Table::new();
-            section.set_implicit(true);
-            let empty = if is_section {
-                Item::Table(section)
-            } else {
-                Item::Value(InlineTable::new().into())
-            };
-            apply(table.entry(key).or_insert(empty), rest, value, false)
+            apply(table.entry(key).or_insert(empty_table), rest, value, false)
         }
     }
 }
 
-/// An index one past the end adds a table, and no value with no further path removes one.
-fn apply_in_list(
-    item: &mut Item,
-    index: usize,
-    rest: &[Step],
-    value: Option<toml_edit::Value>,
-) -> Option<()> {
+/// Sets or removes an entry. A value that is replaced hands on the comment behind it.
+fn set_entry(table: &mut dyn TableLike, key: &str, value: Option<Value>) {
+    let Some(mut value) = value else {
+        table.remove(key);
+        return;
+    };
+    if let Some(Item::Value(replaced)) = table.get_mut(key) {
+        *value.decor_mut() = replaced.decor().clone();
+        *replaced = value;
+    } else {
+        table.insert(key, Item::Value(value.decorated(" ", "")));
+    }
+}
+
+/// A new table for `key` of `parent`, as people write it there: a `[section]`, or in braces.
+fn empty_table_under(parent: &Item, key: &str, is_root: bool) -> Item {
+    let is_section = if is_root {
+        key != "labels"
+    } else {
+        parent.as_table().is_some_and(Table::is_implicit)
+    };
+    if !is_section {
+        return Item::Value(InlineTable::new().into());
+    }
+    let mut section = Table::new();
+    section.set_implicit(true);
+    Item::Table(section)
+}
+
+/// Applies an edit to the item at `index` of a list, or of a lone table that becomes a list.
+///
+/// An index one past the end adds a table. No value, with no further path, removes one.
+fn apply_in_list(item: &mut Item, index: usize, rest: &[Step], value: Option<Value>) -> Option<()> {
     if let Item::Table(table) = item {
         *item = Item::ArrayOfTables([std::mem::take(table)].into_iter().collect());
     }
@@ -113,41 +117,22 @@ fn apply_in_list(
     apply(item.get_mut(index)?, rest, value, false)
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("write it as KEY=VALUE")]
+pub struct NoAssignment;
+
 /// Splits `KEY=VALUE`, as given on a command line.
-pub fn parse_assignment(text: &str) -> Result<(String, String), String> {
-    let (key, value) = text.split_once('=').ok_or("write it as KEY=VALUE")?;
+pub fn parse_assignment(text: &str) -> Result<(String, String), NoAssignment> {
+    let (key, value) = text.split_once('=').ok_or(NoAssignment)?;
     Ok((key.trim().into(), value.into()))
-}
-
-pub fn to_json(source: &str) -> Result<Json, Diagnostic> {
-    Ok(serde_json::json!(parse(source)?))
-}
-
-/// The TOML that says the same. A null leaves its key out.
-pub fn from_json(text: &str) -> Result<String, Diagnostic> {
-    fn drop_nulls(json: &mut Json) {
-        match json {
-            Json::Object(entries) => {
-                entries.retain(|_, value| !value.is_null());
-                entries.values_mut().for_each(drop_nulls);
-            }
-            Json::Array(items) => items.iter_mut().for_each(drop_nulls),
-            _ => {}
-        }
-    }
-    let mut json: Json = serde_json::from_str(text).map_err(|error| {
-        Diagnostic::new(format!("this is not valid JSON: {error}")).on_line(error.line().max(1))
-    })?;
-    drop_nulls(&mut json);
-    toml::to_string(&json).map_err(|error| {
-        Diagnostic::new(format!("this JSON is no experiment: {error}"))
-            .help("send an object with a `sweep`")
-    })
 }
 
 #[cfg(test)]
 mod tests {
+    use serde_json::Value as Json;
+
     use super::*;
+    use crate::experiment::document::to_json;
 
     #[test]
     fn new_values_count_towards_the_limit_together() {

@@ -192,12 +192,12 @@ impl<'a> Field<'a> {
         text.ok_or_else(|| self.must("must be text in quotes"))
     }
 
-    /// A list of [`Self::quoted_text`], which may be empty.
-    pub fn quoted_texts(&self) -> Result<Vec<String>> {
-        if !self.value.is_array() {
-            return Err(self.must("must be a list, such as [\"a\", \"b\"]"));
+    /// The list of [`Self::quoted_text`] under `key`, which may be empty or left out.
+    pub fn quoted_texts_of(&self, key: &str) -> Result<Vec<String>> {
+        if let Some(field) = self.get(key).filter(|field| !field.value.is_array()) {
+            return Err(field.must("must be a list, such as [\"a\", \"b\"]"));
         }
-        self.items_or_none().iter().map(Self::quoted_text).collect()
+        self.items_of(key).iter().map(Self::quoted_text).collect()
     }
 
     /// Text that is neither empty nor too long for a name.

@@ -2,10 +2,12 @@
 
 mod edit;
 mod field;
+mod json;
 mod location;
 mod syntax;
 
-pub use edit::{Edit, edit, from_json, parse_assignment, to_json};
+pub use edit::{Edit, NoAssignment, edit, parse_assignment};
 pub use field::{Document, Field};
+pub use json::{from_json, to_json};
 pub use location::{Location, Step};
-pub use syntax::{deserialize, parse};
+pub use syntax::parse;

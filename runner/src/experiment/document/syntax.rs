@@ -2,32 +2,57 @@
 
 use std::sync::LazyLock;
 
-use regex::Regex;
-use serde::de::DeserializeOwned;
+use regex::RegexSet;
 
 use crate::base::diagnostic::Diagnostic;
-use crate::base::text::{clip, suggest};
 use crate::base::{limits, units};
 
-/// A pattern in the offending line, and what to do about it.
-static SLIPS: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
-    [
-        (r"\r.", "the lines of this file end in a bare carriage return: save it with Unix or Windows line endings"),
-        (r"^\s*```", "this line is Markdown's fence around the text: delete it"),
-        (r"[“”„‘’«»]", "this line has curly quotes, as a word processor makes them: type straight ones, \" or '"),
-        (r"[\u{a0}\u{2009}\u{202f}\u{200b}]", "this line has a non-breaking or invisible space: type an ordinary one"),
-        (r"=\s*[−–]", "this line has a dash for a minus sign: type -"),
-        (r"=\s*[-+]?\d+,\d+\s*(#|$|[,}eE])", "a number has a comma in it: write a decimal point (0.5), _ between thousands (1_000), or a list as [1, 2]"),
-        (r"[=\[,]\s*\d[\d._]*\s*([KkMmGgTtPp][Ii]?[Bb]|[Bb]|[mnuµ]?s|min|m|h|%)\s*([,\]}#]|$)", "a value with a unit needs quotes, as in \"1MiB\", \"10m\" or \"5%\""),
-        (r"=\s*(True|False|TRUE|FALSE)\b", "write true and false in lower case"),
-        (r#""[^"]*\\[^"\\ntu]"#, "a backslash starts an escape in double quotes: use single quotes, as in 'time=(\\S+)'"),
-        (r"[=\[,]\s*[A-Za-z][\w./-]*\s*([,\]}#]|$)", "text needs quotes, as in kernel = \"poisson2d\""),
-        (r"^\s*\w+\s*:", "write key = value, with an equals sign"),
-    ]
-    .into_iter()
-    .map(|(pattern, help)| (Regex::new(pattern).expect("a valid pattern"), help))
-    .collect()
-});
+/// Common slips: a pattern in the offending line, and what to do about it. The first match counts.
+const SLIPS: [(&str, &str); 11] = [
+    (
+        r"\r.",
+        "the lines of this file end in a bare carriage return: \
+         save it with Unix or Windows line endings",
+    ),
+    (
+        r"^\s*```",
+        "this line is Markdown's fence around the text: delete it",
+    ),
+    (
+        r"[“”„‘’«»]",
+        "this line has curly quotes, as a word processor makes them: type straight ones, \" or '",
+    ),
+    (
+        r"[\u{a0}\u{2009}\u{202f}\u{200b}]",
+        "this line has a non-breaking or invisible space: type an ordinary one",
+    ),
+    (r"=\s*[−–]", "this line has a dash for a minus sign: type -"),
+    (
+        r"=\s*[-+]?\d+,\d+\s*(#|$|[,}eE])",
+        "a number has a comma in it: \
+         write a decimal point (0.5), _ between thousands (1_000), or a list as [1, 2]",
+    ),
+    (
+        r"[=\[,]\s*\d[\d._]*\s*([KkMmGgTtPp][Ii]?[Bb]|[Bb]|[mnuµ]?s|min|m|h|%)\s*([,\]}#]|$)",
+        "a value with a unit needs quotes, as in \"1MiB\", \"10m\" or \"5%\"",
+    ),
+    (
+        r"=\s*(True|False|TRUE|FALSE)\b",
+        "write true and false in lower case",
+    ),
+    (
+        r#""[^"]*\\[^"\\ntu]"#,
+        "a backslash starts an escape in double quotes: use single quotes, as in 'time=(\\S+)'",
+    ),
+    (
+        r"[=\[,]\s*[A-Za-z][\w./-]*\s*([,\]}#]|$)",
+        "text needs quotes, as in kernel = \"poisson2d\"",
+    ),
+    (r"^\s*\w+\s*:", "write key = value, with an equals sign"),
+];
+
+static SLIP_PATTERNS: LazyLock<RegexSet> =
+    LazyLock::new(|| RegexSet::new(SLIPS.map(|(pattern, _)| pattern)).expect("valid patterns"));
 
 /// Refuses a text that would take too much memory to parse.
 pub(super) fn check_size(text: &str) -> Result<(), Diagnostic> {
@@ -47,53 +72,37 @@ pub(super) fn check_size(text: &str) -> Result<(), Diagnostic> {
 
 pub fn parse(text: &str) -> Result<toml::Table, Diagnostic> {
     check_size(text)?;
-    text.parse().map_err(|error: toml::de::Error| {
-        let found = located(
-            text,
-            &error,
-            format!("this is not valid TOML: {}", error.message().trim()),
-        );
-        let line = found
-            .place
-            .as_ref()
-            .and_then(|place| text.lines().nth(place.line - 1))
-            .unwrap_or_default();
-        if error.message().contains("duplicate") {
-            return found.help("keep one of the two; several sweeps each start with [[sweep]]");
-        }
-        match SLIPS.iter().find(|(pattern, _)| pattern.is_match(line)) {
-            Some((_, help)) => found.help(*help),
-            None => found,
-        }
-    })
+    text.parse().map_err(|error| explain(text, &error))
 }
 
-/// Reads a whole file into a type that denies unknown fields.
-pub fn deserialize<T: DeserializeOwned>(text: &str) -> Result<T, Diagnostic> {
-    parse(text)?;
-    toml::from_str(text).map_err(|error| {
-        let message = error.message().trim();
-        let mut quoted = message.split('`').skip(1).step_by(2);
-        match (message.starts_with("unknown "), quoted.next()) {
-            (true, Some(name)) => {
-                let kind = if message.starts_with("unknown field") {
-                    "key"
-                } else {
-                    "value"
-                };
-                located(text, &error, format!("unknown {kind} `{}`", clip(name, 80)))
-                    .help(suggest(name, quoted))
-            }
-            _ => located(text, &error, message.into()),
+/// Places the parser's error in the text, and adds the fix if the line shows a common slip.
+fn explain(text: &str, error: &toml::de::Error) -> Diagnostic {
+    // If the syntax is sound, a number is out of range. The parser's message would repeat it,
+    // and it may be a secret.
+    let cause = match toml::de::DeTable::parse(text) {
+        Ok(_) => "a number is too large; if it is text, put it in quotes",
+        Err(_) => error.message().trim(),
+    };
+    let mut diagnostic = Diagnostic::new(format!("this is not valid TOML: {cause}"));
+    if let Some(span) = error.span() {
+        diagnostic = diagnostic.at(text, span);
+    }
+    // The parser's errors have no kinds, and nothing in the line itself shows this one.
+    if cause.contains("duplicate") {
+        return diagnostic.help("keep one of the two; several sweeps each start with [[sweep]]");
+    }
+    let place = diagnostic.place.as_ref();
+    let line = place.and_then(|place| text.lines().nth(place.line - 1));
+    match SLIP_PATTERNS
+        .matches(line.unwrap_or_default())
+        .iter()
+        .next()
+    {
+        Some(index) => {
+            let (_pattern, help) = SLIPS[index];
+            diagnostic.help(help)
         }
-    })
-}
-
-fn located(text: &str, error: &toml::de::Error, message: String) -> Diagnostic {
-    let found = Diagnostic::new(message);
-    match error.span() {
-        Some(span) => found.at(text, span),
-        None => found,
+        None => diagnostic,
     }
 }
 

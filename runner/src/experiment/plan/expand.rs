@@ -13,6 +13,7 @@ use super::types::SweepOutline;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::clip;
 use crate::base::{limits, units};
+use crate::experiment::open_mpi::enable_chosen_algorithms;
 use crate::experiment::settings::{Allow, Settings};
 use crate::experiment::site::Sites;
 use crate::experiment::spec::{Axis, Each, Setup, SetupKey, Spec, Sweep, Variant};
@@ -243,11 +244,15 @@ impl Expander<'_> {
         let kernel = &self.kernel.name;
         let location = |key| self.spec.setup_location(variant.name.as_deref(), key);
         let mut setup = variant.setup.clone();
-        if !setup.mca.is_empty() && !self.sites[&setup.launcher].open_mpi {
+        let uses_open_mpi = self.sites[&setup.launcher].open_mpi;
+        if !setup.mca.is_empty() && !uses_open_mpi {
             return Err(location(SetupKey::Mca).must(format!(
                 "is for Open MPI, which launcher `{}` does not use",
                 setup.launcher
             )));
+        }
+        if uses_open_mpi {
+            enable_chosen_algorithms(&self.settings.launchers[&setup.launcher], &mut setup.mca);
         }
         match self.settings.programs.get(kernel) {
             None if setup.build.is_some() => {

@@ -36,6 +36,7 @@ pub fn plan(source: &str) -> Result<Plan> {
         local,
         oversubscribes: true,
         open_mpi: true,
+        mpi_major: 4,
         kernels: Ok(Vec::new()),
     };
     let sites = BTreeMap::from([

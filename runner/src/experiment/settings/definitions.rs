@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{LauncherSettings, Program};
+use super::launcher::LauncherSettings;
+use super::program::Program;
 
 /// Launchers and programs by name. They can hold secrets, so no report or archive shows them.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::fingerprint::fingerprint;
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct FrozenFiles {
     /// The text of each template, by its path.

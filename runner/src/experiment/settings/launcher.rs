@@ -3,12 +3,35 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
+use ranksweep_protocol::ParamKind;
 use serde::{Deserialize, Serialize};
+use strum::{EnumString, VariantNames};
 
-use super::{LOCAL, anchor_command};
+use super::command_path::command_path;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::host::is_this_host;
+use crate::base::limits;
 use crate::experiment::document::Field;
+
+/// The launcher that needs no settings, and the label of the machine that ranksweep runs on.
+pub const LOCAL: &str = "local";
+
+const COMMON_KEYS: [&str; 13] = [
+    "kind",
+    "mpirun",
+    "worker",
+    "hosts",
+    "machine",
+    "modules",
+    "env",
+    "mca",
+    "args",
+    "probe",
+    "memory",
+    "spool",
+    "max_node_hours",
+];
 
 const SLURM_KEYS: [&str; 9] = [
     "partition",
@@ -22,42 +45,50 @@ const SLURM_KEYS: [&str; 9] = [
     "gpus",
 ];
 
+type Result<T> = std::result::Result<T, Diagnostic>;
+
+/// How a launcher comes by its hosts: it starts `mpirun` on them, or it asks Slurm for them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
+// As a word in the settings:
+#[derive(EnumString, VariantNames)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Kind {
     #[default]
     Mpirun,
     Slurm,
 }
 
+/// What starts the ranks within a Slurm allocation.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+// As a word in the settings:
+#[derive(EnumString, VariantNames)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum StartWith {
     #[default]
     Srun,
     Mpirun,
 }
 
-/// `docs/settings.md` explains each key.
+/// `docs/settings.md` explains each key. It is stored, so fields may only be added.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default)]
 pub struct LauncherSettings {
     pub kind: Kind,
     pub mpirun: Option<PathBuf>,
     pub worker: Option<PathBuf>,
+    /// Each is `NAME` or `NAME:CORES`, which [`Self::slots`] takes apart.
     pub hosts: Vec<String>,
     pub machine: String,
     pub modules: Vec<String>,
-    #[serde(deserialize_with = "super::texts")]
+    /// Its values may be secrets.
     pub env: BTreeMap<String, String>,
-    #[serde(deserialize_with = "super::texts")]
     pub mca: BTreeMap<String, String>,
     pub args: Vec<String>,
     pub probe: Vec<String>,
-    #[serde(
-        deserialize_with = "super::size",
-        skip_serializing_if = "Option::is_none"
-    )]
+    /// In bytes.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub memory: Option<u64>,
     pub spool: Option<PathBuf>,
     pub max_node_hours: Option<f64>,
@@ -65,10 +96,8 @@ pub struct LauncherSettings {
     pub partition: Option<String>,
     pub account: Option<String>,
     pub qos: Option<String>,
-    #[serde(
-        deserialize_with = "super::duration",
-        skip_serializing_if = "Option::is_none"
-    )]
+    /// In seconds.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub time_limit: Option<f64>,
     pub exclusive: Option<bool>,
     pub start_with: Option<StartWith>,
@@ -78,60 +107,130 @@ pub struct LauncherSettings {
 }
 
 impl LauncherSettings {
-    /// Validates what was read from `field`, and fills in what follows from it.
-    pub(super) fn complete(
-        &mut self,
-        name: &str,
-        folder: &Path,
-        field: &Field,
-    ) -> Result<(), Diagnostic> {
-        if let Some(entry) = SLURM_KEYS
-            .iter()
-            .find_map(|key| field.get(key))
-            .filter(|_| self.kind != Kind::Slurm)
-        {
-            return Err(entry
-                .key_error(format!("`{}` is for Slurm", entry.key()))
-                .help("add kind = \"slurm\""));
+    /// The launcher [`LOCAL`], where the settings do not define it.
+    pub(super) fn local() -> Self {
+        Self {
+            machine: LOCAL.into(),
+            ..Self::default()
         }
+    }
+
+    /// Reads a launcher's table, and fills in what follows from its keys.
+    pub(super) fn read(table: &Field, folder: &Path, warnings: &mut Vec<String>) -> Result<Self> {
+        let mut launcher = Self::read_keys(table, folder)?;
+        launcher.check_keys_suit_kind(table)?;
+        launcher.check_hosts(table)?;
+        if launcher.machine.is_empty() {
+            let machine = if launcher.is_local() {
+                LOCAL
+            } else {
+                table.key()
+            };
+            launcher.machine = machine.into();
+        }
+        if launcher.mpirun.is_some() && launcher.kind == Kind::Slurm {
+            launcher.start_with.get_or_insert(StartWith::Mpirun);
+        }
+        launcher.move_mca_out_of_args(warnings);
+        launcher.warn_of_idle_keys(warnings);
+        Ok(launcher)
+    }
+
+    fn read_keys(table: &Field, folder: &Path) -> Result<Self> {
+        table.allow(&[&COMMON_KEYS[..], &SLURM_KEYS].concat())?;
+        let text = |key| table.read(key, Field::quoted_text);
+        let command = |key| Ok::<_, Diagnostic>(text(key)?.map(|path| command_path(folder, &path)));
+        let read_seconds = |field: &Field| field.seconds(0.0, limits::SETTINGS_SECONDS);
+        Ok(Self {
+            kind: table.read("kind", Field::choice)?.unwrap_or_default(),
+            mpirun: command("mpirun")?,
+            worker: command("worker")?,
+            hosts: table.quoted_texts_of("hosts")?,
+            machine: text("machine")?.unwrap_or_default(),
+            modules: table.quoted_texts_of("modules")?,
+            env: table.read("env", read_values)?.unwrap_or_default(),
+            mca: table.read("mca", read_values)?.unwrap_or_default(),
+            args: table.quoted_texts_of("args")?,
+            probe: table.quoted_texts_of("probe")?,
+            memory: table.read("memory", read_bytes)?,
+            spool: text("spool")?.map(|spool| folder.join(spool)),
+            max_node_hours: table.read("max_node_hours", read_node_hours)?.flatten(),
+            partition: text("partition")?,
+            account: text("account")?,
+            qos: text("qos")?,
+            time_limit: table.read("time_limit", read_seconds)?,
+            exclusive: table.read("exclusive", Field::flag)?,
+            start_with: table.read("start_with", Field::choice)?,
+            mpi: text("mpi")?,
+            sbatch_args: table.quoted_texts_of("sbatch_args")?,
+            gpus: table.read("gpus", |field| field.count(0, u32::MAX))?,
+        })
+    }
+
+    fn check_keys_suit_kind(&self, table: &Field) -> Result<()> {
+        let slurm_key = SLURM_KEYS.iter().find_map(|key| table.get(key));
+        match (self.kind, slurm_key) {
+            (Kind::Mpirun, Some(field)) => {
+                let error = field.key_error(format!("`{}` is for Slurm", field.key()));
+                Err(error.help("add kind = \"slurm\""))
+            }
+            (Kind::Slurm, _) if !self.hosts.is_empty() => {
+                let hosts = table.location.under("hosts");
+                let error = hosts.must("does not go with Slurm, which chooses the nodes");
+                Err(error.help("set `partition`"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn check_hosts(&self, table: &Field) -> Result<()> {
         let is_name = |host: &str| {
             !host.is_empty() && !host.starts_with('-') && !host.contains([' ', ',', ':'])
         };
-        if self
-            .slots()
-            .any(|(host, slots)| !is_name(host) || slots == 0)
-        {
-            return Err(field
-                .nearest(&["hosts"])
-                .must("must list names with their cores, such as \"node1:64\""));
+        if self.slots().all(|(host, slots)| is_name(host) && slots > 0) {
+            return Ok(());
         }
-        if self.kind == Kind::Slurm && !self.hosts.is_empty() {
-            return Err(field
-                .nearest(&["hosts"])
-                .must("does not go with Slurm, which chooses the nodes")
-                .help("set `partition`"));
+        let hosts = table.location.under("hosts");
+        Err(hosts.must("must list names with their cores, such as \"node1:64\""))
+    }
+
+    /// Open MPI refuses a setting that is given twice, so all of them go through one table.
+    fn move_mca_out_of_args(&mut self, warnings: &mut Vec<String>) {
+        let is_setting = |words: &[String]| words[0] == "--mca" || words[0] == "-mca";
+        while let Some(start) = self.args.windows(3).position(is_setting) {
+            let key = self.args[start + 1].clone();
+            let value = self.args[start + 2].clone();
+            self.args.drain(start..start + 3);
+            if self.mca.get(&key).is_some_and(|earlier| *earlier != value) {
+                warnings.push(format!(
+                    "`mca.{key}` has no effect, since `args` set it too"
+                ));
+            }
+            self.mca.insert(key, value);
         }
-        if self.machine.is_empty() {
-            self.machine = if self.is_local() { LOCAL } else { name }.into();
+    }
+
+    fn warn_of_idle_keys(&self, warnings: &mut Vec<String>) {
+        if self.mpi.is_some() && !self.uses_srun() {
+            warnings.push("`mpi` has no effect, since `mpirun` starts the ranks".into());
         }
-        self.mpirun
-            .iter_mut()
-            .chain(&mut self.worker)
-            .for_each(|path| anchor_command(folder, path));
-        self.spool = self.spool.as_ref().map(|spool| folder.join(spool));
-        // Open MPI refuses a setting that is given twice, so all go through one table.
-        while let Some(at) = self
-            .args
-            .windows(3)
-            .position(|words| ["--mca", "-mca"].contains(&&*words[0]))
-        {
-            let words: Vec<String> = self.args.drain(at..at + 3).collect();
-            self.mca.insert(words[1].clone(), words[2].clone());
+        if self.mpirun.is_some() && self.uses_srun() {
+            warnings.push("`mpirun` has no effect, since `start_with` is srun".into());
         }
-        if self.mpirun.is_some() && self.kind == Kind::Slurm {
-            self.start_with.get_or_insert(StartWith::Mpirun);
+        for host in self.slots().map(|(host, _)| host).duplicates() {
+            warnings.push(format!(
+                "`hosts` lists {host} twice, which then counts as two nodes: \
+                 list it once, with all its cores"
+            ));
         }
-        Ok(())
+    }
+
+    /// Whether its `args` have this option, with one dash or two.
+    pub fn has_option(&self, name: &str) -> bool {
+        self.args
+            .iter()
+            .filter(|word| word.starts_with('-'))
+            .any(|word| word.trim_start_matches('-').split('=').next() == Some(name))
     }
 
     /// Whether its one host is the one that ranksweep runs on.
@@ -155,4 +254,40 @@ impl LauncherSettings {
             None => (host.trim(), 1),
         })
     }
+}
+
+/// Reads `env` or `mca`, whose values may be typed as numbers.
+fn read_values(table: &Field) -> Result<BTreeMap<String, String>> {
+    let mut values = BTreeMap::new();
+    for entry in table.entries()? {
+        // What follows the sign would be a value, which the errors about a key must not repeat.
+        if entry.key().contains('=') {
+            let error = entry.key_error(format!("a key of `{}` has an equals sign", table.key()));
+            return Err(
+                error.help("write NAME = \"value\", with the quotes around the value alone")
+            );
+        }
+        values.insert(entry.key().into(), entry.text()?);
+    }
+    Ok(values)
+}
+
+fn read_bytes(field: &Field) -> Result<u64> {
+    let any_size = ParamKind::Size {
+        min: None,
+        max: None,
+    };
+    Ok(field.accept(&any_size)?.as_i64().unwrap_or_default() as u64)
+}
+
+/// Reads a cap on node-hours. `inf` means that there is none.
+fn read_node_hours(field: &Field) -> Result<Option<f64>> {
+    if field.value.as_float() == Some(f64::INFINITY) {
+        return Ok(None);
+    }
+    let hours = ParamKind::Number {
+        min: Some(0.0),
+        max: None,
+    };
+    Ok(field.accept(&hours)?.as_f64())
 }

@@ -4,6 +4,9 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+/// The names that every program has values for, besides its parameters.
+pub(super) const BUILT_IN: [&str; 5] = ["ranks", "nodes", "ranks_per_node", "threads", "build"];
+
 /// It also matches `${name}`, which belongs to shells and input decks, and the escape `{!name}`.
 static BRACES: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?<dollar>\$)?\{(?<escape>!)?(?<name>[A-Za-z_]\w*)\}";
@@ -34,4 +37,12 @@ pub fn fill(template: &str, point: &impl PlaceholderValues) -> String {
         }
     };
     BRACES.replace_all(template, replacement).into()
+}
+
+/// The names in a text that [`fill`] asks values for.
+pub(super) fn placeholders_in(text: &str) -> impl Iterator<Item = &str> {
+    BRACES
+        .captures_iter(text)
+        .filter(|braces| braces.name("dollar").is_none() && braces.name("escape").is_none())
+        .filter_map(|braces| Some(braces.name("name")?.as_str()))
 }

@@ -1,30 +1,41 @@
 //! `[programs.NAME]`: a user's own MPI program as a kernel.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
-use ranksweep_protocol::{Better, KernelInfo, MetricInfo, MetricRole, ParamInfo, ParamKind, Value};
-use regex::Regex;
+use itertools::Itertools;
+use ranksweep_protocol::{KernelInfo, ParamInfo};
 use serde::{Deserialize, Serialize};
 
-use super::anchor_command;
+use super::command_path::command_path;
 use super::frozen_files::FrozenFiles;
-use super::placeholders::PlaceholderValues;
+use super::metric::{MetricSource, read_metric, wall_time_info};
+use super::parameter::read_param;
+use super::placeholders::{BUILT_IN, PlaceholderValues, placeholders_in};
 use crate::base::diagnostic::Diagnostic;
 use crate::experiment::document::Field;
 
-/// The metric that every program has.
-pub const WALL_TIME: &str = "wall_time";
+const KEYS: [&str; 12] = [
+    "path",
+    "default_build",
+    "args",
+    "params",
+    "metrics",
+    "expect",
+    "expect_file",
+    "verify",
+    "inputs",
+    "templates",
+    "version",
+    "help",
+];
 
-/// What `{name}` can stand for, besides parameters.
-const PLACEHOLDERS: [&str; 5] = ["ranks", "nodes", "ranks_per_node", "threads", "build"];
-
-static PLACEHOLDER: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\{([A-Za-z_]\w*)\}").expect("a valid pattern"));
+const DEFAULT_SUMMARY: &str = "A program from the operator's settings.";
 
 type Result<T> = std::result::Result<T, Diagnostic>;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// `docs/programs.md` explains each key. It is stored, so fields may only be added, with defaults.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Program {
     pub info: KernelInfo,
     pub path: PathBuf,
@@ -34,6 +45,7 @@ pub struct Program {
     /// Text that must be in the output, or in `expect_file`.
     pub expect: Option<String>,
     pub expect_file: Option<String>,
+    /// A command and its arguments. It is empty if there is none.
     pub verify: Vec<String>,
     pub inputs: Vec<PathBuf>,
     pub templates: Vec<PathBuf>,
@@ -42,146 +54,66 @@ pub struct Program {
     pub frozen: FrozenFiles,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct MetricSource {
-    pub name: String,
-    /// Without one, the metric comes from result records.
-    pub pattern: Option<String>,
-    pub file: Option<String>,
-    pub take: Take,
-}
-
-/// What to make of a pattern that matches several times.
-#[derive(
-    Clone, Copy, Debug, Default, Serialize, Deserialize, strum::EnumString, strum::VariantNames,
-)]
-#[strum(serialize_all = "lowercase")]
-pub enum Take {
-    #[default]
-    Last,
-    First,
-    Median,
-    Min,
-    Max,
-}
-
-#[derive(strum::EnumString, strum::VariantNames)]
-#[strum(serialize_all = "lowercase")]
-enum Direction {
-    Lower,
-    Higher,
-}
-
-#[derive(strum::EnumString, strum::VariantNames)]
-#[strum(serialize_all = "lowercase")]
-enum Type {
-    Integer,
-    Number,
-    Size,
-    Duration,
-    Flag,
-    Text,
-}
-
 impl Program {
-    pub(super) fn read(field: &Field, folder: &Path) -> Result<Self> {
-        field.allow(&[
-            "path",
-            "default_build",
-            "args",
-            "params",
-            "metrics",
-            "expect",
-            "expect_file",
-            "verify",
-            "inputs",
-            "templates",
-            "version",
-            "help",
-        ])?;
-        let entries =
-            |key| Ok::<_, Diagnostic>(field.read(key, Field::entries)?.unwrap_or_default());
-        let items = |key| field.items_of(key);
-        let params: Vec<_> = entries("params")?
-            .iter()
-            .map(read_param)
-            .collect::<Result<_>>()?;
-        let (metrics, mut infos): (Vec<_>, Vec<_>) = entries("metrics")?
-            .iter()
-            .map(read_metric)
-            .collect::<Result<_>>()?;
-        infos.push(MetricInfo {
-            name: WALL_TIME.into(),
-            help: "From starting the launcher to its exit.".into(),
-            unit: "s".into(),
-            better: Better::Lower,
-            role: MetricRole::Result,
-            ceiling: None,
-        });
+    pub(super) fn read(table: &Field, folder: &Path, warnings: &mut Vec<String>) -> Result<Self> {
+        table.allow(&KEYS)?;
+        let mut params = Vec::new();
+        for field in table.entries_of("params")? {
+            params.push(read_param(&field, warnings)?);
+        }
+        let mut metric_sources = Vec::new();
+        let mut metric_infos = Vec::new();
+        for field in table.entries_of("metrics")? {
+            let (source, info) = read_metric(&field, warnings)?;
+            metric_sources.push(source);
+            metric_infos.push(info);
+        }
+        metric_infos.push(wall_time_info());
 
-        let with_placeholders = |item: &Field| {
-            let text = item.text()?;
-            let is_known = |name: &str| {
-                PLACEHOLDERS.contains(&name) || params.iter().any(|param| param.name == name)
-            };
-            match PLACEHOLDER
-                .captures_iter(&text)
-                .find(|found| !is_known(&found[1]) && !text.contains(&format!("${}", &found[0])))
-            {
-                Some(found) => Err(item
-                    .error(format!("{} is no parameter of this program", &found[0]))
-                    .help(format!("declare params.{}", &found[1]))),
-                None => Ok(text.clone()),
-            }
+        let Some(path) = table.read("path", Field::text)? else {
+            return Err(table.must("needs a `path` to its executable"));
         };
-        let paths = |key| {
-            items(key)
-                .iter()
-                .map(|item| Ok(folder.join(item.text()?)))
-                .collect::<Result<_>>()
-        };
-        let mut path = PathBuf::from(
-            field
-                .read("path", Field::text)?
-                .ok_or_else(|| field.must("needs a `path` to its executable"))?,
-        );
-        anchor_command(folder, &mut path);
-        let mut verify: Vec<String> = items("verify")
-            .iter()
-            .map(with_placeholders)
-            .collect::<Result<_>>()?;
-        if let Some(line) = field.get("verify").filter(|line| line.value.is_str()) {
-            verify = shlex::split(&verify[0]).ok_or_else(|| line.must("has an open quote"))?;
-        }
-        if let Some(command) = verify.first_mut().filter(|command| command.contains('/')) {
-            *command = folder.join(&*command).to_string_lossy().into();
-        }
-        Ok(Self {
-            path,
-            default_build: field.read("default_build", Field::name)?,
-            args: items("args")
-                .iter()
-                .map(with_placeholders)
-                .collect::<Result<_>>()?,
-            metrics,
-            expect: field.read("expect", Field::text)?,
-            expect_file: field.read("expect_file", Field::text)?,
-            verify,
-            inputs: paths("inputs")?,
-            templates: paths("templates")?,
+        let version = table.read("version", |field| field.count(1, u32::MAX))?;
+        let summary = table.read("help", Field::text)?;
+        let program = Self {
+            path: command_path(folder, &path),
+            default_build: table.read("default_build", Field::name)?,
+            args: read_words(table, "args", &params)?,
+            metrics: metric_sources,
+            expect: table.read("expect", Field::text)?,
+            expect_file: table.read("expect_file", Field::text)?,
+            verify: read_verify(table, folder, &params)?,
+            inputs: read_paths(table, "inputs", folder)?,
+            templates: read_paths(table, "templates", folder)?,
             frozen: FrozenFiles::default(),
             info: KernelInfo {
-                name: field.key().into(),
-                version: field
-                    .read("version", |version| version.integer(1, u32::MAX.into()))?
-                    .unwrap_or(1) as u32,
-                summary: field
-                    .read("help", Field::text)?
-                    .unwrap_or_else(|| "A program from the operator's settings.".into()),
+                name: table.key().into(),
+                version: version.unwrap_or(1),
+                summary: summary.unwrap_or_else(|| DEFAULT_SUMMARY.into()),
                 params,
-                metrics: infos,
+                metrics: metric_infos,
             },
-        })
+        };
+        program.warn_of_idle_keys(warnings);
+        Ok(program)
+    }
+
+    fn warn_of_idle_keys(&self, warnings: &mut Vec<String>) {
+        if self.expect.as_deref() == Some("") {
+            warnings.push("`expect` has no effect, since it is empty".into());
+        }
+        if self.expect.is_none() && self.expect_file.is_some() {
+            warnings.push("`expect_file` has no effect, since there is no `expect`".into());
+        }
+        // Two folders of one name are merged, but of two files only one is left.
+        let inputs = self.inputs.iter().filter_map(|path| path.file_name());
+        let templates = self.templates.iter().filter_map(|path| path.file_name());
+        for name in inputs.unique().chain(templates).duplicates() {
+            warnings.push(format!(
+                "several of its `inputs` and `templates` are named `{}`, and only the last is used",
+                name.display()
+            ));
+        }
     }
 
     /// Takes over how `other` reads and judges a launch's output, and keeps what is launched.
@@ -192,6 +124,7 @@ impl Program {
         self.expect_file.clone_from(&other.expect_file);
     }
 
+    /// Whether its executable cannot be found without a `build`.
     pub fn needs_build(&self) -> bool {
         self.path.to_string_lossy().contains("{build}")
     }
@@ -200,128 +133,60 @@ impl Program {
         let path = self.path.to_string_lossy();
         path.replace("{build}", point.build()).into()
     }
+
+    /// The names of the placeholders that have an effect on its launches.
+    ///
+    /// It is `None` while the program has templates whose text has not been frozen.
+    pub fn used_placeholders(&self) -> Option<BTreeSet<&str>> {
+        let mut texts: Vec<&str> = self.args.iter().map(String::as_str).collect();
+        texts.extend(self.verify.iter().skip(1).map(String::as_str));
+        texts.extend(self.inputs.iter().filter_map(|path| path.to_str()));
+        texts.extend(self.expect_file.as_deref());
+        texts.extend(
+            self.metrics
+                .iter()
+                .filter_map(|metric| metric.file.as_deref()),
+        );
+        for path in &self.templates {
+            texts.push(self.frozen.templates.get(path)?);
+        }
+        let names = texts.into_iter().flat_map(placeholders_in);
+        Some(names.chain(self.needs_build().then_some("build")).collect())
+    }
 }
 
-fn read_param(field: &Field) -> Result<ParamInfo> {
-    let is_table = field.value.is_table();
-    if is_table {
-        field.allow(&["default", "min", "max", "values", "type", "help"])?;
-    }
-    let default = if is_table {
-        field.get("default")
-    } else {
-        Some(field.clone())
-    };
-    let examples = [default.clone(), field.get("min"), field.get("max")];
-    let example = |is_such: fn(&toml::Value) -> bool| {
-        examples.iter().flatten().any(|field| is_such(field.value))
-    };
-    let kind = match field.read("type", Field::choice)? {
-        Some(kind) => kind,
-        None if example(toml::Value::is_bool) => Type::Flag,
-        None if example(|value| {
-            value.as_str().is_some_and(|text| {
-                text.ends_with(['B', 'b']) && ranksweep_protocol::parse_size(text).is_some()
-            })
-        }) =>
-        {
-            Type::Size
+/// Reads a list of arguments, and refuses a placeholder that could never be filled in.
+fn read_words(table: &Field, key: &str, params: &[ParamInfo]) -> Result<Vec<String>> {
+    let is_known =
+        |name: &str| BUILT_IN.contains(&name) || params.iter().any(|param| param.name == name);
+    let mut words = Vec::new();
+    for item in table.items_of(key) {
+        let word = item.text()?;
+        if let Some(name) = placeholders_in(&word).find(|name| !is_known(name)) {
+            let message = format!("{{{name}}} is no parameter of this program");
+            let help = format!("declare params.{name}, or write {{!{name}}} to pass the braces on");
+            return Err(item.error(message).help(help));
         }
-        None if example(toml::Value::is_str) => Type::Text,
-        None if example(toml::Value::is_float) => Type::Number,
-        None => Type::Integer,
-    };
-    let bounds = |kind: ParamKind| {
-        Ok::<_, Diagnostic>([
-            field.read("min", |min| min.accept(&kind))?,
-            field.read("max", |max| max.accept(&kind))?,
-        ])
-    };
-    let whole = |kind| {
-        bounds(kind).map(|bounds| bounds.map(|bound| bound.as_ref().and_then(Value::as_i64)))
-    };
-    let real = |kind| {
-        bounds(kind).map(|bounds| bounds.map(|bound| bound.as_ref().and_then(Value::as_f64)))
-    };
-    let kind = match (field.read("values", Field::items)?, kind) {
-        (Some(values), _) => ParamKind::Choice {
-            values: values.iter().map(Field::text).collect::<Result<_>>()?,
-        },
-        (_, Type::Integer) => whole(ParamKind::Integer {
-            min: None,
-            max: None,
-        })
-        .map(|[min, max]| ParamKind::Integer { min, max })?,
-        (_, Type::Size) => whole(ParamKind::Size {
-            min: None,
-            max: None,
-        })
-        .map(|[min, max]| ParamKind::Size { min, max })?,
-        (_, Type::Number) => real(ParamKind::Number {
-            min: None,
-            max: None,
-        })
-        .map(|[min, max]| ParamKind::Number { min, max })?,
-        (_, Type::Duration) => real(ParamKind::Duration {
-            min: None,
-            max: None,
-        })
-        .map(|[min, max]| ParamKind::Duration { min, max })?,
-        (_, Type::Flag) => ParamKind::Flag,
-        (_, Type::Text) => ParamKind::Text { file: false },
-    };
-    Ok(ParamInfo {
-        name: field.key().into(),
-        help: field.read("help", Field::text)?.unwrap_or_default(),
-        default: default.map(|default| default.accept(&kind)).transpose()?,
-        kind,
-    })
+        words.push(word);
+    }
+    Ok(words)
 }
 
-fn read_metric(field: &Field) -> Result<(MetricSource, MetricInfo)> {
-    field.allow(&["pattern", "file", "take", "unit", "better", "help"])?;
-    if field.key() == WALL_TIME {
-        return Err(field.key_error(format!(
-            "`{WALL_TIME}` is always measured: give this metric another name"
-        )));
+/// Reads `verify`: a list of words, or one line that is split as a shell would split it.
+fn read_verify(table: &Field, folder: &Path, params: &[ParamInfo]) -> Result<Vec<String>> {
+    let mut words = read_words(table, "verify", params)?;
+    if let Some(field) = table.get("verify")
+        && let Some(line) = field.value.as_str()
+    {
+        words = shlex::split(line).ok_or_else(|| field.must("has an open quote"))?;
     }
-    let pattern = field.read("pattern", |field| {
-        let pattern = field.text()?;
-        match Regex::new(&pattern) {
-            Ok(regex) if regex.captures_len() > 1 => Ok(pattern),
-            Ok(_) => Err(field.must("needs a group around the number, as in 'time=(\\S+)'")),
-            Err(error) => Err(field.must(format!(
-                "is no regular expression: {}",
-                error.to_string().lines().last().unwrap_or_default()
-            ))),
-        }
-    })?;
-    let better = match field.read("better", Field::choice)? {
-        Some(Direction::Lower) => Better::Lower,
-        Some(Direction::Higher) => Better::Higher,
-        None => return Err(field.must("must say which way is `better`: \"lower\" or \"higher\"")),
-    };
-    let name = field.key().to_owned();
-    let text = |key| field.read(key, Field::text);
-    let source = MetricSource {
-        name: name.clone(),
-        pattern,
-        file: text("file")?,
-        take: field.read("take", Field::choice)?.unwrap_or_default(),
-    };
-    let (help, unit) = (
-        text("help")?.unwrap_or_default(),
-        text("unit")?.unwrap_or_default(),
-    );
-    Ok((
-        source,
-        MetricInfo {
-            name,
-            help,
-            unit,
-            better,
-            role: MetricRole::Result,
-            ceiling: None,
-        },
-    ))
+    if let Some(command) = words.first_mut() {
+        *command = command_path(folder, command).to_string_lossy().into();
+    }
+    Ok(words)
+}
+
+fn read_paths(table: &Field, key: &str, folder: &Path) -> Result<Vec<PathBuf>> {
+    let read_path = |item: &Field| Ok(folder.join(item.text()?));
+    table.items_of(key).iter().map(read_path).collect()
 }

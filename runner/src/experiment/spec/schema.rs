@@ -1,101 +1,124 @@
 //! The JSON Schema with which editors complete experiments.
 
 use ranksweep_protocol::{KernelInfo, ParamKind};
-use serde_json::{Map, Value as Json, json};
+use serde_json::{Value as Json, json};
 use strum::VariantNames;
 
 use super::setup::Bind;
 use super::sweep::{Each, Scaling};
 
+/// Describes an experiment whose sweeps may name any of these kernels.
 pub fn schema(kernels: &[KernelInfo]) -> Json {
-    let text = |help: &str| json!({"type": "string", "description": help});
-    let map = |help: &str| json!({"type": "object", "description": help, "additionalProperties": {"type": ["string", "number", "boolean"]}});
-    let count = json!({"type": "integer", "minimum": 1});
-    let setup = json!({
+    let sweep = json!({"$ref": "#/definitions/sweep"});
+    let sweeps_by_kernel: Vec<Json> = kernels.iter().map(sweep_of).collect();
+    let experiment = table(json!({
+        "name": text("What lists show."),
+        "labels": scalars_by_key("Such as the commit."),
+        "track": {
+            "type": ["string", "boolean"],
+            "default": "main",
+            "description": "The history that it joins; false for none.",
+        },
+        "priority": {"type": "integer", "default": 0, "description": "Higher goes first."},
+        "schedule": table(json!({
+            "cron": text("Five fields."),
+            "zone": text("Such as Europe/Rome."),
+        })),
+        "sweep": {"anyOf": [sweep, {"type": "array", "items": sweep, "minItems": 1}]},
+        "variants": {"type": "object", "additionalProperties": table(setup_keys())},
+        "run": table(merged(setup_keys(), run_keys())),
+        "compare": table(compare_keys()),
+    }));
+    let header = json!({
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "title": "ranksweep experiment",
+        "required": ["sweep"],
+        "definitions": {"sweep": {"anyOf": sweeps_by_kernel}},
+    });
+    merged(experiment, header)
+}
+
+fn setup_keys() -> Json {
+    json!({
         "launcher": text("A launcher from the operator's settings."),
-        "mca": map("Open MPI settings."),
-        "env": map("Environment variables."),
+        "mca": scalars_by_key("Open MPI settings."),
+        "env": scalars_by_key("Environment variables."),
         "bind": {"enum": Bind::VARIANTS, "description": "What each rank is bound to."},
         "build": text("Fills {build} in a program's path."),
-    });
-    let adaptive = table(json!({"min": count, "max": count, "precision": text("Such as \"5%\".")}));
-    let run = merged(
-        &setup,
-        json!({
-            "launches": {"anyOf": [count, adaptive], "default": 10, "description": "Launches of each point."},
-            "timeout": {"type": ["string", "number"], "default": "10m", "description": "For each launch."},
-            "seed": {"type": "integer", "description": "Fixes the order of the rounds."},
-        }),
-    );
-    let sweep = json!({"$ref": "#/definitions/sweep"});
-    let root = table(json!({
-        "name": text("What lists show."),
-        "labels": map("Such as the commit."),
-        "track": {"type": ["string", "boolean"], "default": "main", "description": "The history that it joins; false for none."},
-        "priority": {"type": "integer", "default": 0, "description": "Higher goes first."},
-        "schedule": table(json!({"cron": text("Five fields."), "zone": text("Such as Europe/Rome.")})),
-        "sweep": {"anyOf": [sweep, {"type": "array", "items": sweep, "minItems": 1}]},
-        "variants": {"type": "object", "additionalProperties": table(setup)},
-        "run": table(run),
-        "compare": table(json!({
-            "baseline": {"type": "object", "description": "The axis values that mark the baseline."},
-            "against": table(json!({"experiment": count, "labels": map("The latest experiment with these.")})),
-            "fail_if_slower": text("The gate's threshold, such as \"5%\"."),
-            "metrics": {"type": ["array", "string"]},
-            "on_inconclusive": {"enum": ["pass", "fail"]},
-        })),
+    })
+}
+
+fn run_keys() -> Json {
+    let adaptive = table(json!({
+        "min": count(),
+        "max": count(),
+        "precision": text("Such as \"5%\"."),
     }));
-    merged(
-        &root,
-        json!({
-            "$schema": "http://json-schema.org/draft-07/schema#",
-            "title": "ranksweep experiment",
-            "required": ["sweep"],
-            "definitions": {"sweep": {"anyOf": kernels.iter().map(sweep_of).collect::<Vec<_>>()}},
-        }),
-    )
+    json!({
+        "launches": {
+            "anyOf": [count(), adaptive],
+            "default": 10,
+            "description": "Launches of each point.",
+        },
+        "timeout": {
+            "type": ["string", "number"],
+            "default": "10m",
+            "description": "For each launch.",
+        },
+        "seed": {"type": "integer", "description": "Fixes the order of the rounds."},
+    })
+}
+
+fn compare_keys() -> Json {
+    json!({
+        "baseline": {"type": "object", "description": "The axis values that mark the baseline."},
+        "against": table(json!({
+            "experiment": count(),
+            "labels": scalars_by_key("The latest experiment with these."),
+        })),
+        "fail_if_slower": text("The gate's threshold, such as \"5%\"."),
+        "metrics": {"type": ["array", "string"]},
+        "on_inconclusive": {"enum": ["pass", "fail"]},
+    })
 }
 
 fn sweep_of(kernel: &KernelInfo) -> Json {
-    let params: Map<String, Json> = (kernel.params.iter())
-        .map(|param| {
-            (
-                param.name.clone(),
-                merged(
-                    &swept(&param.kind),
-                    json!({"description": param.help, "default": param.default}),
-                ),
-            )
-        })
-        .collect();
-    let placement = |help: &str| {
-        merged(
-            &swept(&ParamKind::Integer {
-                min: Some(1),
-                max: None,
-            }),
-            json!({"description": help}),
-        )
-    };
-    let own = json!({
+    let mut params = json!({});
+    for param in &kernel.params {
+        let description = json!({"description": param.help, "default": param.default});
+        params[&param.name] = merged(swept(&param.kind), description);
+    }
+    let sweep_keys = json!({
         "kernel": {"const": kernel.name, "description": kernel.summary},
         "name": {"type": "string"},
-        "ranks": placement("MPI ranks."),
-        "nodes": placement("Nodes."),
-        "ranks_per_node": placement("Ranks on each node."),
-        "threads": placement("Cores per rank, and OMP_NUM_THREADS."),
-        "params": table(Json::Object(params.clone())),
+        "ranks": placement_key("MPI ranks."),
+        "nodes": placement_key("Nodes."),
+        "ranks_per_node": placement_key("Ranks on each node."),
+        "threads": placement_key("Cores per rank, and OMP_NUM_THREADS."),
+        "params": table(params.clone()),
         "zip": {"type": ["array", "object"], "description": "Values that move together."},
         "derive": {"type": "object", "description": "Values worked out from others."},
-        "exclude": {"type": ["array", "string"], "description": "Conditions under which a point is left out."},
+        "exclude": {
+            "type": ["array", "string"],
+            "description": "Conditions under which a point is left out.",
+        },
         "variants": {"type": ["array", "string"], "description": "The variants that apply."},
         "scaling": {"enum": Scaling::VARIANTS},
-        "each": {"enum": Each::VARIANTS, "description": "Repeats each point on every host or pair."},
+        "each": {
+            "enum": Each::VARIANTS,
+            "description": "Repeats each point on every host or pair.",
+        },
     });
-    merged(
-        &table(merged(&Json::Object(params), own)),
-        json!({"required": ["kernel"]}),
-    )
+    let sweep = table(merged(params, sweep_keys));
+    merged(sweep, json!({"required": ["kernel"]}))
+}
+
+fn placement_key(description: &str) -> Json {
+    let kind = ParamKind::Integer {
+        min: Some(1),
+        max: None,
+    };
+    merged(swept(&kind), json!({"description": description}))
 }
 
 /// A value, a range, or a list of either.
@@ -106,24 +129,38 @@ fn swept(kind: &ParamKind) -> Json {
         ParamKind::Text { .. } => json!({"type": "string"}),
         _ => {
             let number = json!({"type": ["number", "string"]});
-            json!({"anyOf": [number, table(json!({"from": number, "to": number, "step": number, "times": number}))]})
+            let range = json!({"from": number, "to": number, "step": number, "times": number});
+            json!({"anyOf": [number, table(range)]})
         }
     };
     json!({"anyOf": [value, {"type": "array", "items": value, "minItems": 1}]})
 }
 
+fn text(description: &str) -> Json {
+    json!({"type": "string", "description": description})
+}
+
+fn count() -> Json {
+    json!({"type": "integer", "minimum": 1})
+}
+
+fn scalars_by_key(description: &str) -> Json {
+    json!({
+        "type": "object",
+        "description": description,
+        "additionalProperties": {"type": ["string", "number", "boolean"]},
+    })
+}
+
+/// A table that has no keys but these.
 fn table(properties: Json) -> Json {
     json!({"type": "object", "properties": properties, "additionalProperties": false})
 }
 
-fn merged(base: &Json, over: Json) -> Json {
-    let entries = [base, &over]
-        .into_iter()
-        .filter_map(Json::as_object)
-        .flatten();
-    Json::Object(
-        entries
-            .map(|(key, value)| (key.clone(), value.clone()))
-            .collect(),
-    )
+/// The entries of two objects. Where both have a key, `additions` wins.
+fn merged(mut base: Json, additions: Json) -> Json {
+    if let (Json::Object(base), Json::Object(additions)) = (&mut base, additions) {
+        base.extend(additions);
+    }
+    base
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use itertools::Itertools;
 use ranksweep_protocol::MpiFamily;
 
-use super::dialect::{Dialect, Invocation, Request, Starter, has_option};
+use super::dialect::{Dialect, Invocation, Request, Starter};
 use super::hydra::{self, Hydra};
 use super::open_mpi::{self, OpenMpi};
 use super::other::Other;
@@ -82,7 +82,7 @@ pub fn invocation(request: &Request) -> Invocation {
 pub fn arguments_choose_hosts(settings: &LauncherSettings) -> bool {
     HOST_OPTIONS
         .iter()
-        .any(|option| has_option(settings, option))
+        .any(|option| settings.has_option(option))
 }
 
 #[cfg(test)]

@@ -71,12 +71,6 @@ impl Request<'_> {
     }
 }
 
-/// Whether the operator's own `args` have this option, with any number of dashes.
-pub fn has_option(settings: &LauncherSettings, option: &str) -> bool {
-    let mut options = settings.args.iter().filter(|word| word.starts_with('-'));
-    options.any(|word| word.trim_start_matches('-').split('=').next() == Some(option))
-}
-
 impl Invocation {
     pub fn add_option(&mut self, option: &str, value: impl Into<String>) {
         self.arguments.extend([option.into(), value.into()]);

@@ -1,6 +1,6 @@
 //! Hydra, the `mpirun` of MPICH and of the libraries that derive from it.
 
-use super::dialect::{Dialect, Invocation, Request, has_option};
+use super::dialect::{Dialect, Invocation, Request};
 use crate::experiment::plan::{Bind, Point};
 
 /// What its `--version` prints, one or the other.
@@ -15,7 +15,7 @@ impl Dialect for Hydra {
             invocation.add_option("-hosts", list);
         }
         if let Some(unit) = binding(request.point)
-            && !has_option(request.settings, "bind-to")
+            && !request.settings.has_option("bind-to")
         {
             invocation.add_option("-bind-to", unit);
         }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::dialect::{Dialect, Invocation, Request, has_option};
+use super::dialect::{Dialect, Invocation, Request};
 use crate::experiment::plan::Bind;
 
 /// What its `--version` prints, one or the other.
@@ -15,7 +15,7 @@ pub struct OpenMpi;
 impl Dialect for OpenMpi {
     fn translate(&self, request: &Request, invocation: &mut Invocation) {
         for (option, value) in placement_options(request) {
-            if !has_option(request.settings, option) {
+            if !request.settings.has_option(option) {
                 invocation.arguments.push(format!("--{option}"));
                 invocation.arguments.extend(value);
             }

@@ -7,6 +7,7 @@ use ranksweep_protocol::Host;
 use super::trial::{NoResult, Trial};
 use crate::base::text::{clip, plain};
 use crate::experiment::plan::{self, Placement, Point, Setup, Site};
+use crate::experiment::review::launcher_warnings;
 use crate::experiment::settings::{Kind, Settings};
 use crate::launch::Launchers;
 use crate::launch::outcome::Outcome;
@@ -46,6 +47,9 @@ async fn set_up_trial(
     }
     for (host, why) in &site.unavailable {
         findings.warning(format!("{host} cannot be used: {why}"));
+    }
+    for warning in launcher_warnings(launcher, &site) {
+        findings.warning(warning);
     }
 
     let placement = trial_placement(launcher.kind, &site);

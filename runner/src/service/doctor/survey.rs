@@ -5,6 +5,7 @@ use itertools::Itertools;
 
 use super::launchers;
 use crate::base::error::Result;
+use crate::experiment::review::program_warnings;
 use crate::experiment::settings::Program;
 use crate::service::Service;
 use crate::service::types::{Finding, Findings};
@@ -17,7 +18,12 @@ impl Service {
             names.map(|name| launchers::examine(&self.queue.launchers, &settings, name));
         let mut findings = join_all(examinations).await.concat();
         for (name, program) in &settings.programs {
-            findings.extend(missing_files(name, program));
+            findings.extend(examine_program(name, program));
+        }
+        for warning in &settings.warnings {
+            let mut about_subject = Findings::about(warning.subject.to_string());
+            about_subject.warning(&warning.message);
+            findings.extend(Vec::from(about_subject));
         }
         findings.extend(self.examine_service().await?);
         Ok(findings)
@@ -44,8 +50,10 @@ impl Service {
     }
 }
 
-/// Looks for a program's files, but for those whose names depend on a build or a point.
-fn missing_files(name: &str, program: &Program) -> Vec<Finding> {
+/// Looks for a program's files, and for keys that have no effect on it.
+///
+/// Files whose names depend on a build or a point are passed over.
+fn examine_program(name: &str, program: &Program) -> Vec<Finding> {
     let mut findings = Findings::about(format!("program {name}"));
     if !program.needs_build() && which::which(&program.path).is_err() {
         findings.error(format!("{} was not found", program.path.display()));
@@ -55,6 +63,9 @@ fn missing_files(name: &str, program: &Program) -> Vec<Finding> {
         if !has_placeholder && !path.exists() {
             findings.error(format!("{} was not found", path.display()));
         }
+    }
+    for warning in program_warnings(program) {
+        findings.warning(warning);
     }
     findings.into()
 }

@@ -1,0 +1,298 @@
+//! Looks through a plan for what was given but would have no effect.
+//!
+//! That is refused where points that differ in it would be passed off as different, though they
+//! are the same. Otherwise the plan gets a note.
+
+use std::collections::{BTreeMap, HashSet};
+
+use itertools::Itertools;
+
+use super::open_mpi::{self, Mca};
+use super::plan::Plan;
+use super::settings::{Definitions, LOCAL, LauncherSettings, Program, Settings, Subject};
+use super::site::{Site, Sites};
+use super::spec::{Setup, SetupKey, Spec, Variant};
+use crate::base::diagnostic::Diagnostic;
+
+/// The starts of the variables that only MPICH and its relatives read.
+const MPICH_PREFIXES: [&str; 3] = ["MPIR_CVAR_", "MPICH_", "I_MPI_"];
+
+/// The options with which one starter or another binds ranks.
+const BINDING_OPTIONS: [&str; 3] = ["bind-to", "cpu-bind", "cpu_bind"];
+
+/// The options with which one starter or another sets a variable.
+const VARIABLE_OPTIONS: [&str; 3] = ["-x", "-genv", "-env"];
+
+type Result<T> = std::result::Result<T, Diagnostic>;
+
+/// Adds the notes to the plan, or refuses it.
+///
+/// `definitions` has the plan's launchers and programs, with the text of their templates.
+pub fn review(
+    spec: &Spec,
+    settings: &Settings,
+    definitions: &Definitions,
+    sites: &Sites,
+    plan: &mut Plan,
+) -> Result<()> {
+    let variant_names: HashSet<_> = plan.points.iter().map(|point| &point.variant).collect();
+    let (variants, unused_variants): (Vec<_>, Vec<_>) = spec
+        .variants
+        .iter()
+        .partition(|variant| variant_names.contains(&variant.name));
+    let mut review = Review {
+        spec,
+        definitions,
+        variants,
+        notes: Vec::new(),
+    };
+    for name in unused_variants.iter().flat_map(|variant| &variant.name) {
+        review.note_idle(&format!("[variants.{name}]"), "no point uses it");
+    }
+    review.note_overridden_run_keys();
+    review.note_settings_warnings(settings, sites);
+    for (name, launcher) in &definitions.launchers {
+        review.check_launcher(name, launcher, &sites[name])?;
+    }
+    review.check_programs()?;
+    let notes = review.notes;
+    plan.outline.notes.extend(notes.into_iter().unique());
+    Ok(())
+}
+
+/// Tells what has no effect in a launcher's own settings, given the MPI that it turned out to use.
+pub fn launcher_warnings(launcher: &LauncherSettings, site: &Site) -> Vec<String> {
+    if !site.open_mpi {
+        let warning = "`mca` has no effect, since its MPI is not Open MPI";
+        return Vec::from_iter((!launcher.mca.is_empty()).then(|| warning.into()));
+    }
+    let mca = Mca::in_force(launcher, &launcher.mca);
+    let idle_keys = mca.idle_keys(launcher, site.mpi_major).into_iter();
+    idle_keys
+        .map(|(key, reason)| format!("`mca.{key}` has no effect, since {reason}"))
+        .collect()
+}
+
+/// Tells which of a program's keys fill no placeholder. Templates count only once they are frozen.
+pub fn program_warnings(program: &Program) -> Vec<String> {
+    let Some(used) = program.used_placeholders() else {
+        return Vec::new();
+    };
+    let params = program.info.params.iter().map(|param| param.name.as_str());
+    let mut warnings = params
+        .filter(|name| !used.contains(name))
+        .map(|name| format!("parameter `{name}` has no effect, since nothing has {{{name}}}"))
+        .collect_vec();
+    if program.default_build.is_some() && !used.contains("build") {
+        warnings.push("`default_build` has no effect, since nothing has {build}".into());
+    }
+    warnings
+}
+
+struct Review<'a> {
+    spec: &'a Spec,
+    definitions: &'a Definitions,
+    /// The variants that have points.
+    variants: Vec<&'a Variant>,
+    notes: Vec<String>,
+}
+
+impl<'a> Review<'a> {
+    fn note_idle(&mut self, subject: &str, reason: &str) {
+        self.notes
+            .push(format!("{subject} has no effect, since {reason}."));
+    }
+
+    fn note_overridden_run_keys(&mut self) {
+        let common = &self.spec.common_setup;
+        let is_overridden = |is_kept: &dyn Fn(&Setup) -> bool| {
+            !self.variants.iter().any(|variant| is_kept(&variant.setup))
+        };
+        let mut keys = Vec::new();
+        if common.launcher != LOCAL && is_overridden(&|setup| setup.launcher == common.launcher) {
+            keys.push("launcher".to_owned());
+        }
+        if common.bind.is_some() && is_overridden(&|setup| setup.bind == common.bind) {
+            keys.push("bind".to_owned());
+        }
+        if common.build.is_some() && is_overridden(&|setup| setup.build == common.build) {
+            keys.push("build".to_owned());
+        }
+        for (key, value) in &common.mca {
+            if is_overridden(&|setup| setup.mca.get(key) == Some(value)) {
+                keys.push(format!("mca.{key}"));
+            }
+        }
+        for (key, value) in &common.env {
+            if is_overridden(&|setup| setup.env.get(key) == Some(value)) {
+                keys.push(format!("env.{key}"));
+            }
+        }
+        for key in keys {
+            let subject = format!("`{key}` under [run]");
+            self.note_idle(&subject, "every variant overrides it");
+        }
+    }
+
+    /// Passes on the warnings about the launchers and programs that the plan uses.
+    fn note_settings_warnings(&mut self, settings: &Settings, sites: &Sites) {
+        let definitions = self.definitions;
+        let mut note = |subject: &Subject, message: &str| {
+            self.notes
+                .push(format!("In the settings of {subject}, {message}."));
+        };
+        for warning in &settings.warnings {
+            let is_used = match &warning.subject {
+                Subject::Launcher(name) => definitions.launchers.contains_key(name),
+                Subject::Program(name) => definitions.programs.contains_key(name),
+                Subject::Server => false,
+            };
+            if is_used {
+                note(&warning.subject, &warning.message);
+            }
+        }
+        // Under Open MPI, a variant can give effect to a launcher's `mca`, so they are judged together.
+        let launchers = definitions.launchers.iter();
+        for (name, launcher) in launchers.filter(|(name, _)| !sites[*name].open_mpi) {
+            for message in launcher_warnings(launcher, &sites[name]) {
+                note(&Subject::Launcher(name.clone()), &message);
+            }
+        }
+        for (name, program) in &definitions.programs {
+            for message in program_warnings(program) {
+                note(&Subject::Program(name.clone()), &message);
+            }
+        }
+    }
+
+    fn check_launcher(
+        &mut self,
+        name: &str,
+        launcher: &LauncherSettings,
+        site: &Site,
+    ) -> Result<()> {
+        let mut variants = self.variants.clone();
+        variants.retain(|variant| variant.setup.launcher == name);
+        if BINDING_OPTIONS
+            .iter()
+            .any(|option| launcher.has_option(option))
+        {
+            let reason = format!("the `args` of launcher `{name}` bind the ranks");
+            self.refuse_or_note(&variants, SetupKey::Bind, "bind", &reason, |setup| {
+                setup.bind.map(|bind| bind.to_string())
+            })?;
+        }
+        for variable in variables_in_arguments(launcher) {
+            let key = format!("env.{variable}");
+            let reason = format!("the `args` of launcher `{name}` set that variable");
+            self.refuse_or_note(&variants, SetupKey::Env, &key, &reason, |setup| {
+                setup.env.get(variable).cloned()
+            })?;
+        }
+        for variant in variants {
+            self.note_idle_tuning(&variant.setup, launcher, site);
+        }
+        Ok(())
+    }
+
+    /// Deals with a key that has no effect for `reason`. It is refused if the variants differ in it.
+    fn refuse_or_note(
+        &mut self,
+        variants: &[&Variant],
+        setup_key: SetupKey,
+        key: &str,
+        reason: &str,
+        value_of: impl Fn(&Setup) -> Option<String>,
+    ) -> Result<()> {
+        let sets_it = |variant: &&&Variant| value_of(&variant.setup).is_some();
+        let Some(culprit) = variants.iter().find(sets_it) else {
+            return Ok(());
+        };
+        let mut values = variants.iter().map(|variant| value_of(&variant.setup));
+        if values.all_equal() {
+            self.note_idle(&format!("`{key}`"), reason);
+            return Ok(());
+        }
+        let location = self.spec.setup_location(culprit.name.as_deref(), setup_key);
+        let message =
+            format!("the variants differ in `{key}`, which has no effect, since {reason}");
+        let help = "change that in the settings, or take the key out of the variants";
+        Err(location.error(message).help(help))
+    }
+
+    /// Notes the `mca` and `env` keys that the launcher's MPI is known to ignore.
+    fn note_idle_tuning(&mut self, setup: &Setup, launcher: &LauncherSettings, site: &Site) {
+        let mca = Mca::in_force(launcher, &setup.mca);
+        if site.open_mpi {
+            for (key, reason) in mca.idle_keys(launcher, site.mpi_major) {
+                self.note_idle(&format!("`mca.{key}`"), &reason);
+            }
+        }
+        for name in setup.env.keys() {
+            let is_for_mpich = MPICH_PREFIXES.iter().any(|start| name.starts_with(start));
+            let reason = if site.open_mpi && is_for_mpich {
+                "Open MPI does not read it"
+            } else if !site.open_mpi && name.starts_with(open_mpi::VARIABLE_PREFIX) {
+                "only Open MPI reads it"
+            } else if site.open_mpi && name.starts_with("UCX_") && mca.uses_ob1(launcher) {
+                "`pml` is `ob1`, so MPI's messages do not go through UCX: set `mca.pml` to ucx"
+            } else if name == "RANKSWEEP_SIMD" && self.has_only_programs() {
+                "only the worker's kernels read it"
+            } else {
+                continue;
+            };
+            self.note_idle(&format!("`env.{name}`"), reason);
+        }
+    }
+
+    fn has_only_programs(&self) -> bool {
+        self.spec.kernels.len() == self.definitions.programs.len()
+    }
+
+    /// Checks `build` and `threads`, which reach a program only by way of its definition.
+    fn check_programs(&mut self) -> Result<()> {
+        let uses_build = |program: &Program| {
+            let used = program.used_placeholders();
+            used.is_none_or(|names| names.contains("build"))
+        };
+        let programs: &'a BTreeMap<String, Program> = &self.definitions.programs;
+        let any_uses_build = programs.values().any(uses_build);
+        for sweep in &self.spec.sweeps {
+            let kernel = &self.spec.kernel_of(sweep).name;
+            let variants = self.spec.variants_of(sweep).collect_vec();
+            if programs
+                .get(kernel)
+                .is_some_and(|program| !uses_build(program))
+            {
+                let reason = format!("program `{kernel}` has {{build}} nowhere");
+                let has_build = variants.iter().any(|variant| variant.setup.build.is_some());
+                if !any_uses_build {
+                    self.refuse_or_note(&variants, SetupKey::Build, "build", &reason, |setup| {
+                        setup.build.clone()
+                    })?;
+                } else if has_build {
+                    self.note_idle(&format!("On `{kernel}`, `build`"), &reason);
+                }
+            }
+            let mut placement = sweep.targets().filter(|target| !target.is_param);
+            let has_threads = placement.any(|target| target.name == "threads");
+            let sets_threads =
+                |variant: &&Variant| variant.setup.env.contains_key("OMP_NUM_THREADS");
+            if has_threads && variants.iter().any(sets_threads) {
+                self.note_idle("On OpenMP, `threads`", "`env` sets OMP_NUM_THREADS");
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The variables that a launcher's `args` give a value to, as `-x NAME=1` and `-genv NAME 1` do.
+fn variables_in_arguments(launcher: &LauncherSettings) -> impl Iterator<Item = &str> {
+    let pairs = launcher.args.iter().tuple_windows();
+    pairs.filter_map(|(option, word)| match word.split_once('=') {
+        _ if !VARIABLE_OPTIONS.contains(&option.as_str()) => None,
+        Some((name, _value)) => Some(name),
+        // Without a value, `-x` only hands the variable on.
+        None => (option != "-x").then_some(word.as_str()),
+    })
+}

@@ -1,0 +1,118 @@
+//! The whole of `ranksweep.toml`.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::Path;
+
+use super::allow::Allow;
+use super::definitions::Definitions;
+use super::launcher::{LOCAL, LauncherSettings};
+use super::program::Program;
+use super::service::{Server, Tracking, Webhook};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::text;
+use crate::experiment::document::Document;
+
+const SECTIONS: [&str; 6] = [
+    "launchers",
+    "programs",
+    "allow",
+    "server",
+    "tracking",
+    "webhooks",
+];
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// It always has [`LOCAL`].
+    pub launchers: BTreeMap<String, LauncherSettings>,
+    pub programs: BTreeMap<String, Program>,
+    pub allow: Allow,
+    pub server: Server,
+    pub tracking: Tracking,
+    pub webhooks: BTreeMap<String, Webhook>,
+    pub warnings: Vec<Warning>,
+}
+
+/// Tells of a key that has no effect, where no result is wrong for that.
+#[derive(Clone, Debug)]
+pub struct Warning {
+    pub subject: Subject,
+    /// A sentence without its full stop.
+    pub message: String,
+}
+
+/// The table of the settings that a warning is about.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Subject {
+    Launcher(String),
+    Program(String),
+    Server,
+}
+
+impl fmt::Display for Subject {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Launcher(name) => write!(out, "launcher {name}"),
+            Self::Program(name) => write!(out, "program {name}"),
+            Self::Server => out.write_str("this service"),
+        }
+    }
+}
+
+impl Settings {
+    /// Reads a settings file. Relative paths in it are taken from `folder`.
+    pub fn parse(bytes: &[u8], folder: &Path) -> Result<Self, Diagnostic> {
+        let document = Document::parse(text::decode(bytes)?)?;
+        let root = document.root();
+        root.allow(&SECTIONS)?;
+        let mut settings = Self {
+            launchers: BTreeMap::from([(LOCAL.into(), LauncherSettings::local())]),
+            programs: BTreeMap::new(),
+            allow: root.read("allow", Allow::read)?.unwrap_or_default(),
+            server: root.read("server", Server::read)?.unwrap_or_default(),
+            tracking: root.read("tracking", Tracking::read)?.unwrap_or_default(),
+            webhooks: BTreeMap::new(),
+            warnings: Vec::new(),
+        };
+        settings.warn(Subject::Server, settings.server.warnings());
+        for table in root.entries_of("launchers")? {
+            let mut warnings = Vec::new();
+            let launcher = LauncherSettings::read(&table, folder, &mut warnings)?;
+            settings.launchers.insert(table.key().into(), launcher);
+            settings.warn(Subject::Launcher(table.key().into()), warnings);
+        }
+        for table in root.entries_of("programs")? {
+            let mut warnings = Vec::new();
+            let program = Program::read(&table, folder, &mut warnings)?;
+            settings.programs.insert(table.key().into(), program);
+            settings.warn(Subject::Program(table.key().into()), warnings);
+        }
+        for table in root.entries_of("webhooks")? {
+            let webhook = Webhook::read(&table)?;
+            settings.webhooks.insert(table.key().into(), webhook);
+        }
+        Ok(settings)
+    }
+
+    fn warn(&mut self, subject: Subject, messages: Vec<String>) {
+        for message in messages {
+            let subject = subject.clone();
+            self.warnings.push(Warning { subject, message });
+        }
+    }
+
+    pub fn definitions(&self) -> Definitions {
+        Definitions {
+            launchers: self.launchers.clone(),
+            programs: self.programs.clone(),
+        }
+    }
+
+    pub fn launcher(&self, name: &str) -> Result<&LauncherSettings, Diagnostic> {
+        self.launchers.get(name).ok_or_else(|| {
+            let help = text::suggest(name, self.launchers.keys().map(String::as_str));
+            Diagnostic::new(format!("the settings have no launcher `{name}`")).help(help)
+        })
+    }
+}
