@@ -25,19 +25,26 @@ pub enum OnHangUp {
     Leave,
 }
 
+/// Starts the threads that watch over a command which may start launches.
+pub fn prepare(connection: &Arc<Connection>, on_hang_up: OnHangUp) -> Result {
+    stop_when_interrupted(connection.clone(), on_hang_up)?;
+    let connection = connection.clone();
+    std::thread::Builder::new().spawn(move || {
+        loop {
+            std::thread::sleep(BETWEEN_LOOKS);
+            connection.make_way_for_server();
+        }
+    })?;
+    Ok(())
+}
+
 /// From now on, an interrupt stops the command's launches and ends the process.
 ///
 /// A thread of its own sees to that, so it works whatever the command is waiting for.
-pub fn stop_when_interrupted(connection: &Arc<Connection>, on_hang_up: OnHangUp) -> Result {
+fn stop_when_interrupted(connection: Arc<Connection>, on_hang_up: OnHangUp) -> Result {
     let mut interrupts = Interrupts::catch(&connection.runtime)?;
-    let connection = connection.clone();
     std::thread::Builder::new().spawn(move || {
-        let interrupt = loop {
-            match interrupts.wait_at_most(BETWEEN_LOOKS) {
-                Some(interrupt) => break interrupt,
-                None => connection.make_way_for_server(),
-            }
-        };
+        let interrupt = interrupts.wait();
         let pauses = interrupt == Interrupt::Stop || on_hang_up == OnHangUp::Pause;
         connection.abandon(pauses, |parting| {
             logging::flush();

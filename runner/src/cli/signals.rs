@@ -1,7 +1,5 @@
 //! The signals that ask this process to end, and what signals have done to another.
 
-use std::time::Duration;
-
 use rustix::process::Signal as Number;
 use tokio::runtime::Handle;
 use tokio::signal::unix::{Signal, SignalKind, signal};
@@ -37,11 +35,6 @@ impl Interrupts {
 
     pub fn wait(&mut self) -> Interrupt {
         self.runtime.clone().block_on(self.next())
-    }
-
-    pub fn wait_at_most(&mut self, time: Duration) -> Option<Interrupt> {
-        let runtime = self.runtime.clone();
-        runtime.block_on(async { tokio::time::timeout(time, self.next()).await.ok() })
     }
 
     async fn next(&mut self) -> Interrupt {

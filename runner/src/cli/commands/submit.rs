@@ -74,7 +74,7 @@ fn submit_and_follow(
 ) -> Result<ExitCode> {
     let destination = Destination::choose(report, style, Format::Table)?;
     let text = ExperimentText::read(file)?;
-    follow::stop_when_interrupted(api, on_hang_up)?;
+    follow::prepare(api, on_hang_up)?;
     let experiment = text.send(api, submission())?;
     follow_and_report(api, experiment, &destination)
 }
@@ -91,7 +91,7 @@ fn start(
     report: &ReportOptions,
 ) -> Result<ExitCode> {
     let destination = Destination::choose(report, style, Format::Table)?;
-    follow::stop_when_interrupted(api, OnHangUp::Pause)?;
+    follow::prepare(api, OnHangUp::Pause)?;
     let experiment = api.json(request)?;
     if wait || report.is_given() || !api.has_server()? {
         follow_and_report(api, experiment, &destination)

@@ -1,10 +1,10 @@
 //! The rules that every answer obeys, each held against seeded random operations.
 
 mod frozen_plan;
-mod passing_trouble;
 mod gate_needs_evidence;
 mod gated_folder;
 mod one_answer;
+mod passing_trouble;
 
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
