@@ -5,21 +5,22 @@ use std::collections::BTreeMap;
 use ranksweep_protocol::arguments;
 
 use super::batch::Event;
+use super::binary::Binary;
 use super::hashes::Hashes;
 use super::hosts::{self, Probes};
 use super::job::Job;
 use super::outcome::{BINARY, BINARY_HASH, Evidence, Exit, Outcome, cluster_fault, judge};
 use super::process::{Supervised, supervise};
+use super::provenance;
 use super::signal::{Signal, Signals, signalled};
 use super::workplace::Workplace;
-use super::{executables, provenance};
 use crate::base::moment::Moment;
 use crate::experiment::settings::fill;
 
 /// What is dear to find out, and is remembered from launch to launch.
 #[derive(Default)]
 pub struct Memo {
-    hashes: Hashes,
+    pub hashes: Hashes,
     probes: Probes,
 }
 
@@ -37,16 +38,7 @@ async fn attempt(
     signals: &Signals,
 ) -> Result<Option<Event>, String> {
     let (order, point) = (&job.order, &job.order.point);
-    let executable = executables::locate(&job.executable, &job.env).ok_or_else(|| {
-        format!(
-            "{} was not found, or is not executable",
-            job.executable.display()
-        )
-    })?;
-    let hash = memo
-        .hashes
-        .of(&executable)
-        .map_err(|error| format!("{} cannot be read: {error}", executable.display()))?;
+    let binary = Binary::choose(job, &memo.hashes).map_err(|error| error.to_string())?;
     let mut provenance = memo.probes.ask(job, tag, signals).await;
     let workplace = job
         .program
@@ -63,7 +55,7 @@ async fn attempt(
     };
 
     let mut command = job.command(tag);
-    command.arg(&executable).args(&words);
+    command.arg(&binary.file).args(&words);
     workplace
         .iter()
         .for_each(|place| _ = command.current_dir(place.path()));
@@ -110,10 +102,16 @@ async fn attempt(
     {
         return Ok(None);
     }
-    if !memo.hashes.of(&executable).is_ok_and(|now| now == hash) {
-        evidence.lasting_failure = Some(format!("{} changed while it ran", executable.display()));
+    if binary.has_changed(&memo.hashes) {
+        let change = format!("{} changed while it ran", binary.file.display());
+        // The next attempt takes the copy of a pinned worker. A program has none.
+        if job.pin.is_some() {
+            return Ok(Some(order.interrupted(change)));
+        }
+        evidence.lasting_failure = Some(change);
     }
     let (mut measurement, failure) = judge(job.program.as_ref(), &evidence, &log);
+    let failure = failure.map(|failure| binary.explain(job, &evidence, failure));
     if measurement.hosts.is_empty() {
         measurement.hosts = hosts::planned(job);
     }
@@ -125,8 +123,8 @@ async fn attempt(
     let invocation = job.invocation();
     provenance.extend(provenance::of_launch(job, &invocation, &measurement));
     provenance.extend([
-        (BINARY.into(), executable.to_string_lossy().into()),
-        (BINARY_HASH.into(), hash),
+        (BINARY.into(), binary.installed.to_string_lossy().into()),
+        (BINARY_HASH.into(), binary.sha256),
     ]);
     let shown = if job.program.is_some() {
         &words[..]
@@ -144,7 +142,7 @@ async fn attempt(
             measurement,
             started_at,
             wall,
-            command: invocation.typed(&job.starter, &executable, shown),
+            command: invocation.typed(&job.starter, &binary.installed, shown),
             provenance,
             log,
             evidence: job.program.is_some().then_some(evidence),

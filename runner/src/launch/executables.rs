@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use super::process::Environment;
 use crate::experiment::settings::LauncherSettings;
@@ -28,9 +29,16 @@ pub fn locate(name: &Path, env: &Environment) -> Option<PathBuf> {
     which::which_in(name, search_path, ".").ok()
 }
 
-/// The `ranksweep` that other hosts run, for `drive` and `clear`.
+/// Where `ranksweep` is installed, which other hosts run for `drive` and `clear`.
+///
+/// The first answer is kept, since Linux adds " (deleted)" to it once the file has been replaced.
 pub fn runner() -> io::Result<PathBuf> {
-    std::env::current_exe()
+    static INSTALLED: OnceLock<PathBuf> = OnceLock::new();
+    if let Some(path) = INSTALLED.get() {
+        return Ok(path.clone());
+    }
+    let path = std::env::current_exe()?;
+    Ok(INSTALLED.get_or_init(|| path).clone())
 }
 
 /// Finds a launcher's worker: the one that the operator names, or else the one that is installed.

@@ -10,6 +10,7 @@ use tokio::process::Command;
 
 use super::batch::Order;
 use super::executables;
+use super::pinned::Pin;
 use super::process::{Environment, MARK, scratch_folder, supervise};
 use super::starters::{self, Invocation, Request, Starter};
 use crate::experiment::plan::Point;
@@ -28,6 +29,9 @@ pub struct Job {
     /// What the launcher's `modules` and `env` change in the environment.
     pub env: Environment,
     pub executable: PathBuf,
+    /// Which worker must run, whatever is at `executable` by then. `None` for a program.
+    #[serde(default)]
+    pub pin: Option<Pin>,
     /// `None` for a kernel of the worker.
     pub program: Option<Program>,
     /// Empty for this host, and until a scheduler has chosen.

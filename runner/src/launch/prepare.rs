@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::batch::Order;
 use super::job::Job;
+use super::pinned::Pin;
 use super::starters;
 use super::toolchain::{ToolchainError, Toolchains, WorkerError};
 use crate::base::host::host_name;
@@ -60,26 +61,37 @@ impl Preparer {
             return Err(PrepareError::NoLauncher(launcher.clone()));
         };
         let needs_worker = order.needs.is_some();
+        let pinned_worker = definitions.workers.get(launcher).filter(|_| needs_worker);
+        let needs_installed_worker = needs_worker && pinned_worker.is_none();
         let toolchain = self
             .toolchains
-            .get(launcher, settings, needs_worker)
+            .get(launcher, settings, needs_installed_worker)
             .await?;
         let program = match definitions.programs.get(&point.kernel) {
             _ if needs_worker => None,
             Some(program) => Some(program),
             None => return Err(PrepareError::NoProgram(point.kernel.clone())),
         };
-        let executable = match program {
-            Some(program) => program.executable(point),
-            None => toolchain.worker.clone()?,
+        let executable = match (program, pinned_worker) {
+            (Some(program), _) => program.executable(point),
+            (None, Some(worker)) => worker.path.clone(),
+            (None, None) => toolchain.worker.clone()?,
         };
+        let mut starter = toolchain.starter.clone();
+        if let Some(worker) = pinned_worker
+            && settings.uses_srun()
+        {
+            starter.family = worker.mpi_family;
+        }
+        let spools = self.spools_for_copies(settings);
         Ok(Job {
             order: order.clone(),
             experiment: experiment.into(),
             settings: settings.clone(),
-            starter: toolchain.starter.clone(),
+            starter,
             env: toolchain.env.clone(),
             executable,
+            pin: pinned_worker.map(|worker| Pin::new(worker, experiment, &spools)),
             program: program.cloned(),
             hosts: hosts_for(point, settings)?,
             spool: self.spool(settings),
@@ -88,8 +100,17 @@ impl Preparer {
 
     /// The folder that a launcher's hosts share.
     pub fn spool(&self, settings: &LauncherSettings) -> PathBuf {
-        let usual = || self.data_folder.join("spool");
-        settings.spool.clone().unwrap_or_else(usual)
+        settings.spool.clone().unwrap_or_else(|| self.usual_spool())
+    }
+
+    /// Where copies of a launcher's worker may be kept, the best place first.
+    pub fn spools_for_copies(&self, settings: &LauncherSettings) -> Vec<PathBuf> {
+        let named = settings.spool.iter().cloned();
+        named.chain([self.usual_spool()]).collect()
+    }
+
+    fn usual_spool(&self) -> PathBuf {
+        self.data_folder.join("spool")
     }
 }
 

@@ -1,5 +1,6 @@
 //! Turns launchers' settings into things that can launch.
 
+use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -8,14 +9,16 @@ use ranksweep_protocol::MpiFamily;
 use super::allocation::AllocatingLauncher;
 use super::attempt::Memo;
 use super::direct::DirectLauncher;
+use super::executables;
 use super::hosts::LOCAL_CORES;
 use super::launcher::Launcher;
+use super::pinned::{self, Copier, Pin};
 use super::prepare::Preparer;
 use super::schedulers::{self, Partition, SchedulerError};
-use super::toolchain::{Toolchain, ToolchainError};
+use super::toolchain::{Toolchain, ToolchainError, WorkerError};
 use crate::base::host::host_name;
 use crate::experiment::plan::{Site, SiteHost};
-use crate::experiment::settings::{Definitions, LauncherSettings};
+use crate::experiment::settings::{Definitions, LauncherSettings, PinnedWorker};
 
 /// Why a launcher cannot be described for planning.
 #[derive(Debug, thiserror::Error)]
@@ -26,18 +29,33 @@ pub enum SiteError {
     Scheduler(#[from] SchedulerError),
 }
 
+/// Why a launcher's worker cannot be pinned.
+#[derive(Debug, thiserror::Error)]
+pub enum PinError {
+    #[error(transparent)]
+    Toolchain(#[from] ToolchainError),
+    #[error(transparent)]
+    Worker(#[from] WorkerError),
+    #[error("its worker cannot be read: {0}")]
+    Unreadable(#[from] io::Error),
+}
+
 /// All launchers of one data folder.
 #[derive(Clone)]
 pub struct Launchers {
     preparer: Arc<Preparer>,
     memo: Arc<Memo>,
+    copier: Arc<Copier>,
 }
 
 impl Launchers {
     pub fn new(data_folder: &Path) -> Self {
+        // The path must be known before an upgrade can replace the file.
+        _ = executables::runner();
         Self {
             preparer: Arc::new(Preparer::new(data_folder)),
             memo: Arc::default(),
+            copier: Arc::default(),
         }
     }
 
@@ -73,6 +91,41 @@ impl Launchers {
     ) -> Result<Arc<Toolchain>, ToolchainError> {
         let toolchains = &self.preparer.toolchains;
         toolchains.get(name, settings, needs_worker).await
+    }
+
+    /// Pins a launcher's worker for the experiment with this uid, and keeps a copy of it if it can.
+    pub async fn pin_worker(
+        &self,
+        experiment: &str,
+        name: &str,
+        settings: &LauncherSettings,
+    ) -> Result<PinnedWorker, PinError> {
+        let toolchain = self.toolchain(name, settings, true).await?;
+        let path = std::path::absolute(toolchain.worker.clone()?)?;
+        let spools = self.preparer.spools_for_copies(settings);
+        tokio::task::block_in_place(|| {
+            let worker = PinnedWorker {
+                sha256: self.memo.hashes.of(&path)?,
+                path,
+                mpi_family: toolchain.starter.family,
+            };
+            let pin = Pin::new(&worker, experiment, &spools);
+            if let Err(error) = self.copier.keep(&worker.path, &pin) {
+                tracing::info!(
+                    "no copy of the worker of launcher `{name}` can be kept, \
+                     so an upgrade would fail this experiment: {error}"
+                );
+            }
+            Ok(worker)
+        })
+    }
+
+    /// Removes the copies that [`Self::pin_worker`] made for the experiment with this uid.
+    pub fn release_workers(&self, experiment: &str, definitions: &Definitions) {
+        for settings in definitions.launchers.values() {
+            let spools = self.preparer.spools_for_copies(settings);
+            tokio::task::block_in_place(|| pinned::release(experiment, &spools));
+        }
     }
 
     /// Describes a launcher for planning: its hosts, its limits and its worker's kernels.

@@ -25,6 +25,9 @@ impl Queue {
     ///
     /// It may safely be cut short and repeated.
     pub(super) async fn conclude(&self, id: ExperimentId, historian: &dyn Historian) -> Result<()> {
+        if self.has_mixed_workers(id).await? {
+            return self.freeze_late(id).await;
+        }
         let results = self.reports.results(id).await?;
         let next = tokio::task::block_in_place(|| decide(&results.outline, &results.points));
         match next {
@@ -45,6 +48,7 @@ impl Queue {
         results.state = results.final_state();
         let gate = self.reports.give_verdict(&results).await?;
         historian.record(&results).await?;
+        self.release_workers(id).await?;
         self.store.end(id, results.state, gate).await?;
         let gate = gate.map(tracing::field::display);
         tracing::info!(experiment = %id, state = %results.state, gate, "an experiment ended");
@@ -59,6 +63,7 @@ impl Queue {
 
     /// Ends an experiment that was cancelled, once none of its processes is left.
     pub(super) async fn end_cancelled(&self, id: ExperimentId) -> Result<()> {
+        self.release_workers(id).await?;
         self.store.end(id, State::Cancelled, None).await?;
         // Cancelling must work on a full disk too. Its report then compares it anew each time.
         if let Err(error) = self.reports.judge_cancelled(id).await {

@@ -107,7 +107,9 @@ impl Queue {
                  restore the settings that it was submitted under, or cancel it"
             ))
         })?;
-        let definitions = self.freeze(definitions, &points).await?;
+        let mut definitions = self.freeze(definitions, &points).await?;
+        self.pin_workers_late(id, &settings, &mut definitions, &points)
+            .await?;
         self.store.put_definitions(id, &definitions).await
     }
 }

@@ -25,6 +25,7 @@ mod submission;
 mod submit;
 mod turns;
 mod types;
+mod upgrade;
 mod watch;
 mod work;
 

@@ -33,10 +33,18 @@ impl Queue {
     /// Stores an experiment with its frozen definitions and its first rounds.
     pub async fn enqueue(&self, experiment: &NewExperiment) -> Result<ExperimentId> {
         self.folder.check_room()?;
-        let definitions = self
+        let mut definitions = self
             .freeze(experiment.definitions.clone(), &experiment.points)
             .await?;
-        let id = self.store.enqueue(experiment, &definitions).await?;
+        let uid = &experiment.uid;
+        let stored = async {
+            self.pin_workers(uid, &mut definitions, &experiment.points)
+                .await?;
+            self.store.enqueue(experiment, &definitions).await
+        };
+        let id = stored
+            .await
+            .inspect_err(|_| self.launchers.release_workers(uid, &definitions))?;
         tracing::info!(
             experiment = %id,
             name = ?experiment.name,

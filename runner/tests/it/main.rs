@@ -27,3 +27,4 @@ mod sweep;
 mod tracking;
 mod tracking_options;
 mod transfer;
+mod upgrade;

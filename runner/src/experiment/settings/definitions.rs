@@ -1,7 +1,9 @@
 //! The part of the settings that says what a launch runs, and how it is started.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
+use ranksweep_protocol::MpiFamily;
 use serde::{Deserialize, Serialize};
 
 use super::launcher::LauncherSettings;
@@ -12,4 +14,16 @@ use super::program::Program;
 pub struct Definitions {
     pub launchers: BTreeMap<String, LauncherSettings>,
     pub programs: BTreeMap<String, Program>,
+    /// By launcher, the worker that runs its kernels. It is filled in when an experiment is queued.
+    #[serde(default)]
+    pub workers: BTreeMap<String, PinnedWorker>,
+}
+
+/// The worker that was installed when an experiment was queued.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PinnedWorker {
+    /// Where it was installed. Commands and provenance name this, also when a copy is run.
+    pub path: PathBuf,
+    pub sha256: String,
+    pub mpi_family: MpiFamily,
 }

@@ -18,7 +18,7 @@ mod service;
 mod tests;
 
 pub use allow::Allow;
-pub use definitions::Definitions;
+pub use definitions::{Definitions, PinnedWorker};
 pub use launcher::{Kind, LOCAL, LauncherSettings, StartWith};
 pub use metric::{MetricSource, Take, WALL_TIME};
 pub use placeholders::{PlaceholderValues, fill};

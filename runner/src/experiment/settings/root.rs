@@ -106,6 +106,7 @@ impl Settings {
         Definitions {
             launchers: self.launchers.clone(),
             programs: self.programs.clone(),
+            workers: BTreeMap::new(),
         }
     }
 

@@ -13,13 +13,13 @@ use crate::base::files::is_disk_full;
 use crate::base::units;
 use crate::experiment::settings::{Definitions, LauncherSettings};
 use crate::launch::batch::{Batch, Event, Order, Sink};
-use crate::launch::executables;
 use crate::launch::job::Job;
 use crate::launch::launcher::{Ending, Launcher};
 use crate::launch::prepare::Preparer;
 use crate::launch::schedulers::{self, Scheduler, SchedulerError, Submission};
 use crate::launch::signal::Signals;
 use crate::launch::toolchain::environment;
+use crate::launch::{executables, pinned};
 
 /// How many queued launches one job may take.
 const CAPACITY: u32 = 2000;
@@ -236,14 +236,20 @@ fn cores_per_node(job: &Job) -> u32 {
 }
 
 /// The script of a job that drives the manifest in `folder`. No submitted value is in it.
+///
+/// The job may start after an upgrade, so it runs a copy of the runner that wrote its manifest.
+/// Where there can be none that runs, the installed one has to do.
 fn driver_script(folder: &Path) -> io::Result<String> {
-    let runner = executables::runner()?;
-    let words = [
-        &*runner.to_string_lossy(),
-        "drive",
-        &folder.to_string_lossy(),
-    ]
-    .map(String::from);
-    let command = shlex::try_join(words.iter().map(String::as_str)).map_err(io::Error::other)?;
-    Ok(format!("#!/bin/sh\nexec {command}\n"))
+    let quoted = |path: &Path| match shlex::try_quote(&path.to_string_lossy()) {
+        Ok(word) => Ok(word.into_owned()),
+        Err(error) => Err(io::Error::other(error)),
+    };
+    let installed = quoted(&executables::runner()?)?;
+    let arguments = format!("drive {}", quoted(folder)?);
+    let mut script = String::from("#!/bin/sh\n");
+    match tokio::task::block_in_place(|| pinned::copy_runner(folder)) {
+        Ok(copy) => script += &format!("test -x {0} && exec {0} {arguments}\n", quoted(&copy)?),
+        Err(error) => tracing::info!("a job gets no copy of ranksweep: {error}"),
+    }
+    Ok(script + &format!("exec {installed} {arguments}\n"))
 }

@@ -3,6 +3,7 @@
 //! | File | From | Holds |
 //! |---|---|---|
 //! | `manifest` | service | The jobs, in order |
+//! | `ranksweep` | service | A copy of itself, which is the driver |
 //! | `job` | service | The scheduler's id, once it is known |
 //! | `yield` | service | Nothing: start no further launch |
 //! | `started` | driver | The launch under way |

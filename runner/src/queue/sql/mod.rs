@@ -11,4 +11,5 @@ mod plans;
 mod removal;
 pub mod results;
 mod revision;
+mod upgrade;
 pub mod work;

@@ -89,7 +89,12 @@ impl Tracking {
                 .collect_vec();
             // Once the re-runs are used up, the series' next observations settle the alert.
             if so_far.len() < MOST_RERUNS && so_far.iter().all(|rerun| rerun.has_ended) {
-                self.queue_rerun(alert, parent, wanted).await?;
+                match self.queue_rerun(alert, parent, wanted).await {
+                    Err(refusal @ (Error::Invalid(_) | Error::Conflict(_))) => {
+                        tracing::warn!("alert {alert} is left to later observations: {refusal}");
+                    }
+                    other => other?,
+                }
             }
         }
         Ok(())
@@ -101,17 +106,8 @@ impl Tracking {
         parent: ExperimentId,
         wanted: &WantedRerun,
     ) -> Result<()> {
-        let repeated = self
-            .queue
-            .repeat(parent, |key| wanted.point_keys.contains(key));
-        let mut rerun = match repeated.await {
-            Ok(rerun) => rerun,
-            Err(error @ (Error::Invalid(_) | Error::Conflict(_))) => {
-                tracing::warn!("alert {alert} is left to its series' next observations: {error}");
-                return Ok(());
-            }
-            Err(error) => return Err(error),
-        };
+        let is_wanted = |key: &String| wanted.point_keys.contains(key);
+        let mut rerun = self.queue.repeat(parent, is_wanted).await?;
         let usual_spacing =
             (wanted.usual_interval * SPACING_SHARE).clamp(SHORTEST_SPACING, LONGEST_SPACING);
         let configured_spacing = self.queue.settings.last_valid().tracking.confirm_every;

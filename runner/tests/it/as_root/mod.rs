@@ -5,6 +5,7 @@ mod disk_full;
 mod machines;
 mod slurm;
 mod two_hosts;
+mod unfit_spool;
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Stdio};

@@ -166,3 +166,25 @@ fn what_can_never_start_or_costs_too_much_says_why() {
         )
         .refuses("2 usable hosts");
 }
+
+#[test]
+fn pending_and_later_jobs_outlast_an_upgrade_and_a_restart() {
+    let cluster = Cluster::start();
+    let app = &cluster.app;
+    let server = app.install_and_serve();
+    cluster.shell("scontrol update PartitionName=main State=DOWN");
+    let source = format!("{POISSON}ranks = 1\n[run]\nlaunches = 1\nlauncher = 'batch'");
+    let [pending, later, after_restart] = [(); 3].map(|()| server.submit(&source));
+    server.act(after_restart, "pause");
+    server.waits_because(pending, "is pending");
+    app.install_incompatible_release();
+    cluster.shell("scontrol update PartitionName=main State=UP");
+    server.ends(pending, "passed");
+    server.ends(later, "passed");
+    drop(server);
+
+    let server = app.serve();
+    server.act(after_restart, "resume");
+    app.assert_one_installed_worker(&server.ends(after_restart, "passed"));
+    assert_eq!((cluster.jobs("all"), app.entries_in("data/spool")), (3, 0));
+}

@@ -108,3 +108,40 @@ fn the_slow_node_is_found_and_each_keeps_a_history() {
         (json!(["outlier"]), json!(["confirmed"]))
     );
 }
+
+#[test]
+fn a_host_that_does_not_see_the_spool_needs_it_only_after_an_upgrade() {
+    let (app, _rig) = pair();
+    let server = app.install_and_serve();
+    let short_sweep = POISSON.replace("iterations = 100", "iterations = 2");
+    let source = format!("{short_sweep}nodes = 2\n[run]\nlauncher = 'pair'\nlaunches = 1");
+    let ahead = server.submit(&(study("waiter", "", 1) + "launcher = 'pair'"));
+    let [shared, unshared, upgraded_unshared] = [(); 3].map(|()| {
+        let id = server.submit(&source);
+        server.act(id, "pause");
+        id
+    });
+    app.write("go", "");
+    server.ends(ahead, "passed");
+    let finish = |id, state| {
+        server.act(id, "resume");
+        server.ends(id, state)
+    };
+    let on_b = |command: &[&str]| {
+        let mut process = app.process(app.path("rig/on"));
+        assert!(process.arg("b").args(command).status().unwrap().success());
+    };
+
+    on_b(&["mount", "-t", "tmpfs", "tmpfs", "data/spool"]);
+    finish(unshared, "passed");
+    app.install_incompatible_release();
+    has(
+        &finish(upgraded_unshared, "failed")["points"][0]["error"],
+        "which every host must see",
+    );
+    on_b(&["umount", "data/spool"]);
+    assert_eq!(
+        finish(shared, "passed")["points"][0]["hosts"],
+        json!(["a", "b"])
+    );
+}
