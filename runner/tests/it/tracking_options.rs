@@ -240,6 +240,16 @@ fn an_unknown_name_is_refused_and_never_gives_an_empty_answer() {
     ] {
         app.cli(line).refuses(message);
     }
+    // A label that only older observations have is known.
+    imported_history(
+        &server,
+        "format=csv&track=nightly",
+        &FULL_CSV.replace("03-25", "03-26"),
+    );
+    assert_eq!(
+        server.get("/series/1?by=commit&limit=1")["observations"],
+        json!([])
+    );
     // Names that are known may well match nothing together.
     for filter in [
         "machine=a&track=main",

@@ -23,7 +23,10 @@ impl Tracking {
         let series = self.store.series(id).await?;
         let mut observations = self.latest_observations(id, query.limit).await?;
         if let Some(label) = &query.by {
-            observations = grouped_by(label, observations)?;
+            observations = grouped_by(label, observations);
+            if observations.is_empty() {
+                self.check_label(id, label).await?;
+            }
         }
         let provenances = self.store.provenances_of(&observations).await?;
         mark_differences(&mut observations, &provenances);
@@ -36,6 +39,19 @@ impl Tracking {
             series,
             observations,
         })
+    }
+
+    /// Refuses a label that no observation of a series has, not even an old one.
+    async fn check_label(&self, id: SeriesId, label: &str) -> Result<()> {
+        let observations = self.store.observations(id, None, MOST_OBSERVATIONS).await?;
+        let labels = observations
+            .into_iter()
+            .flat_map(|observation| observation.labels.into_keys());
+        check_known(
+            "run in this history with the label",
+            label,
+            &labels.unique().collect_vec(),
+        )
     }
 
     /// Fetches as many observations as were asked for, and refuses to give fewer without a word.
@@ -72,25 +88,17 @@ fn mark_differences(observations: &mut [Observation], provenances: &HashMap<i64,
 }
 
 /// Makes one observation of all that have the same value of a label, and drops those without the
-/// label. It refuses a label that none has.
-fn grouped_by(label: &str, observations: Vec<Observation>) -> Result<Vec<Observation>> {
-    let labels = observations
-        .iter()
-        .flat_map(|observation| observation.labels.keys());
-    check_known(
-        "run in this history with the label",
-        label,
-        &labels.unique().cloned().collect_vec(),
-    )?;
+/// label.
+fn grouped_by(label: &str, observations: Vec<Observation>) -> Vec<Observation> {
     let groups = observations
         .into_iter()
         .filter_map(|observation| Some((observation.labels.get(label)?.clone(), observation)))
         .into_group_map();
-    Ok(groups
+    groups
         .values()
         .map(|group| combined(group))
         .sorted_by_key(|observation| (observation.at, observation.experiment))
-        .collect())
+        .collect()
 }
 
 /// Gives the median of the observations that count, at the time of the group's first.
