@@ -1,4 +1,6 @@
-//! The worker's command line. Layers go `main` → `harness` → `kernels` → `cuda` → `comm`.
+//! The worker's command line.
+//!
+//! Imports go one way: `main` → `kernels` → `harness`, `cuda` → `simd` → `comm`.
 
 mod comm;
 mod cuda;
@@ -18,10 +20,8 @@ fn main() {
             .location()
             .map(|place| format!(" ({place})"))
             .unwrap_or_default();
-        comm::give_up(&format!(
-            "{}{place}",
-            panic.payload_as_str().unwrap_or("panic")
-        ))
+        let message = panic.payload_as_str().unwrap_or("panic");
+        comm::give_up(format_args!("{message}{place}"))
     }));
 
     let kernels = kernels::all();
@@ -29,25 +29,21 @@ fn main() {
         .skip(1)
         .map(|word| word.to_string_lossy().into())
         .collect();
-    let has = |options: [&str; 2]| words.iter().any(|word| options.contains(&word.as_str()));
+    let has_option = |options: [&str; 2]| words.iter().any(|word| options.contains(&word.as_str()));
     let answer = match words.first().map(String::as_str) {
-        _ if has(["--help", "-h"]) => harness::text::help(&kernels, &words),
-        _ if has(["--version", "-V"]) => {
+        _ if has_option(["--help", "-h"]) => harness::help(&kernels, &words),
+        _ if has_option(["--version", "-V"]) => {
             format!(
                 "ranksweep-worker {} for {}\n",
                 env!("CARGO_PKG_VERSION"),
                 comm::mpi_library()
             )
         }
-        Some("catalog") => json(&harness::catalog(&kernels)),
+        Some("catalog") => json_line(&harness::catalog(&kernels)),
         Some("assess") => {
-            let assess = |candidate| harness::assess(&kernels, &candidate);
-            json(
-                &read_candidates()
-                    .into_iter()
-                    .map(assess)
-                    .collect::<Vec<_>>(),
-            )
+            let candidates = read_candidates();
+            let assess = |candidate| harness::assess(&kernels, candidate);
+            json_line(&candidates.iter().map(assess).collect::<Vec<_>>())
         }
         _ => harness::run(&kernels, &words),
     };
@@ -55,7 +51,7 @@ fn main() {
     _ = std::io::stdout().write_all(answer.as_bytes());
 }
 
-fn json(value: &impl serde::Serialize) -> String {
+fn json_line(value: &impl serde::Serialize) -> String {
     serde_json::to_string(value).expect("the protocol has only string keys") + "\n"
 }
 
@@ -63,7 +59,7 @@ fn read_candidates() -> Vec<Candidate> {
     let text = std::io::read_to_string(std::io::stdin());
     text.and_then(|text| Ok(serde_json::from_str(&text)?))
         .unwrap_or_else(|error| {
-            comm::print_error(&format!(
+            comm::print_error(format_args!(
                 "`assess` reads a JSON list of candidates from stdin: {error}"
             ));
             std::process::exit(harness::BAD_INPUT)

@@ -14,14 +14,14 @@ impl Random {
         mix(self.0)
     }
 
-    /// In [0, 1).
+    /// Draws a number from [0, 1).
     #[inline]
     pub fn uniform(&mut self) -> f64 {
         (self.bits() >> 11) as f64 / (1u64 << 53) as f64
     }
 }
 
-/// Spreads every bit over all the others.
+/// Scrambles a number, so that each of its bits affects every bit of the result.
 #[inline]
 pub fn mix(bits: u64) -> u64 {
     let bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);

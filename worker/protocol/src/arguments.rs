@@ -18,18 +18,32 @@ pub fn encode(params: &Params) -> Vec<String> {
         .collect()
 }
 
-/// The text given for each name, or what is wrong with an argument.
-pub fn decode(arguments: &[String]) -> Result<BTreeMap<String, String>, String> {
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ArgumentError {
+    #[error("`{argument}` has no value: write it as NAME=VALUE")]
+    NoValue { argument: String },
+    #[error("`{name}` is given twice: keep one")]
+    Repeated { name: String },
+}
+
+/// Returns the text that is given for each name.
+pub fn parse(arguments: &[String]) -> Result<BTreeMap<String, String>, ArgumentError> {
     let mut texts = BTreeMap::<String, String>::new();
     for argument in arguments {
-        let (name, text) = argument
-            .split_once('=')
-            .ok_or_else(|| format!("`{argument}` has no value: write it as NAME=VALUE"))?;
+        let Some((name, text)) = argument.split_once('=') else {
+            let argument = argument.clone();
+            return Err(ArgumentError::NoValue { argument });
+        };
         if texts.insert(name.into(), text.into()).is_some() {
-            return Err(format!("`{name}` is given twice: keep one"));
+            return Err(ArgumentError::Repeated { name: name.into() });
         }
     }
     Ok(texts)
+}
+
+/// Like [`parse`], with the error as its message. Programs written against release 0.1 call it.
+pub fn decode(arguments: &[String]) -> Result<BTreeMap<String, String>, String> {
+    parse(arguments).map_err(|error| error.to_string())
 }
 
 #[cfg(test)]

@@ -6,6 +6,7 @@
 //! | `ranksweep-worker assess`, with a JSON list of [`Candidate`]s on stdin | A JSON list of [`Assessment`]s |
 //! | `ranksweep-worker --records KERNEL NAME=VALUE...`, under `mpirun` | A [`Measurement`], as [`records`] |
 
+mod accept;
 pub mod arguments;
 mod assessment;
 mod catalog;
@@ -14,6 +15,7 @@ pub mod records;
 mod suggest;
 mod value;
 
+pub use accept::ValueError;
 pub use assessment::{Assessment, Candidate, Layout, Needs, Refusal};
 pub use catalog::{
     Better, Catalog, Ceiling, KernelInfo, MetricInfo, MetricRole, MpiFamily, ParamInfo, ParamKind,

@@ -1,4 +1,4 @@
-//! Everything that one launch found out.
+//! Everything that one launch reports.
 
 use std::collections::BTreeMap;
 

@@ -124,6 +124,7 @@ pub fn encode(measurement: &Measurement) -> Vec<String> {
         .collect()
 }
 
+/// Shortens a text that would not fit a line.
 fn clip(text: &str) -> String {
     if text.len() <= MAX_TEXT_BYTES {
         return text.into();
@@ -150,7 +151,8 @@ pub enum DecodeError {
 /// Puts a measurement together from the lines that start with [`PREFIX`], given in order.
 pub fn decode<'a>(lines: impl IntoIterator<Item = &'a str>) -> Result<Measurement, DecodeError> {
     let mut measurement = Measurement::default();
-    let mut state = Err(DecodeError::Nothing);
+    // What the lines so far would amount to if no more came.
+    let mut outcome = Err(DecodeError::Nothing);
     for (number, text) in lines.into_iter().enumerate() {
         let damaged = |cause: &str| DecodeError::Damaged {
             number,
@@ -166,13 +168,13 @@ pub fn decode<'a>(lines: impl IntoIterator<Item = &'a str>) -> Result<Measuremen
         match (number, &line.record) {
             (1.., Record::Start { .. }) => return Err(DecodeError::SeveralWorlds),
             _ if line.n != number => return Err(damaged(&format!("it is numbered {}", line.n))),
-            _ if state.is_ok() => return Err(damaged("it follows the completion record")),
-            (_, Record::Done) => state = Ok(()),
-            _ => state = Err(DecodeError::Incomplete),
+            _ if outcome.is_ok() => return Err(damaged("it follows the completion record")),
+            (_, Record::Done) => outcome = Ok(()),
+            _ => outcome = Err(DecodeError::Incomplete),
         }
         add(&mut measurement, line.record).ok_or_else(|| damaged("it continues nothing"))?;
     }
-    state.map(|()| measurement)
+    outcome.map(|()| measurement)
 }
 
 fn parse<T: for<'de> Deserialize<'de>>(line: &str) -> serde_json::Result<T> {
@@ -188,6 +190,7 @@ fn version_of(line: &str) -> Option<u32> {
         .ok()
 }
 
+/// Adds a record to the measurement. Returns `None` if it continues a record that never came.
 fn add(measurement: &mut Measurement, record: Record) -> Option<()> {
     match record {
         Record::Start { ranks } => measurement.ranks = ranks,
@@ -247,7 +250,8 @@ mod tests {
     fn losing_or_tearing_any_line_shows() {
         let lines = encode(&large());
         for index in 0..lines.len() {
-            let (mut lost, mut torn) = (lines.clone(), lines.clone());
+            let mut lost = lines.clone();
+            let mut torn = lines.clone();
             lost.remove(index);
             torn[index].pop();
             assert!(

@@ -10,10 +10,8 @@ pub fn closest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     candidates
         .into_iter()
         .map(|candidate| {
-            (
-                strsim::osa_distance(&name, &candidate.to_lowercase()),
-                candidate,
-            )
+            let distance = strsim::osa_distance(&name, &candidate.to_lowercase());
+            (distance, candidate)
         })
         .filter(|&(distance, candidate)| {
             let abbreviates = name.len() >= 3 && candidate.starts_with(&name);

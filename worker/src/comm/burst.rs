@@ -10,7 +10,8 @@ use super::raw::{Element, int, output};
 impl Comm {
     /// Starts `N` sends of `data`, then waits for them all.
     pub fn send_burst<const N: usize>(self, data: &[u8], to: usize) {
-        let (buffer, count) = (data.as_ptr().cast(), int(data.len()));
+        let buffer = data.as_ptr().cast();
+        let count = int(data.len());
         // SAFETY: each call writes its request, and all are complete before the borrow ends.
         unsafe {
             let start =
@@ -21,7 +22,8 @@ impl Comm {
 
     /// Starts `N` receives into the same buffer, as the OSU benchmarks do, then waits for them all.
     pub fn receive_burst<const N: usize>(self, into: &mut [u8], from: usize) {
-        let (buffer, count) = (into.as_mut_ptr().cast(), int(into.len()));
+        let buffer = into.as_mut_ptr().cast();
+        let count = int(into.len());
         // SAFETY: as for `send_burst`. Overlapping messages can only mix their bytes.
         unsafe {
             let start =
@@ -34,6 +36,6 @@ impl Comm {
 /// # Safety
 /// The requests are live.
 unsafe fn wait_all<const N: usize>(mut requests: [ffi::MPI_Request; N]) {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller vouches for the requests.
     unsafe { ffi::MPI_Waitall(int(N), requests.as_mut_ptr(), ffi::RSMPI_STATUSES_IGNORE) };
 }

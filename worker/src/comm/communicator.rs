@@ -45,13 +45,10 @@ impl Comm {
     /// # Safety
     /// `raw` is a communicator that is never freed.
     pub(super) unsafe fn from_raw(raw: ffi::MPI_Comm) -> Self {
-        // SAFETY: both calls write their result.
-        let (rank, size) = unsafe {
-            (
-                output(|out| ffi::MPI_Comm_rank(raw, out)),
-                output(|out| ffi::MPI_Comm_size(raw, out)),
-            )
-        };
+        // SAFETY: the call writes its result.
+        let rank = unsafe { output(|out| ffi::MPI_Comm_rank(raw, out)) };
+        // SAFETY: the call writes its result.
+        let size = unsafe { output(|out| ffi::MPI_Comm_size(raw, out)) };
         Self {
             raw,
             rank: rank as usize,
@@ -78,7 +75,7 @@ impl Comm {
         (self.rank + self.size - 1) % self.size
     }
 
-    /// Collective. The ranks that give the same colour, in their present order.
+    /// Groups the ranks that give the same colour, in their present order. Collective.
     pub fn split(self, colour: usize) -> Self {
         // SAFETY: the call writes a new communicator.
         unsafe {
@@ -88,11 +85,12 @@ impl Comm {
         }
     }
 
-    /// Collective. The ranks that share memory with this one.
+    /// Groups the ranks that share memory with this one. Collective.
     pub fn host(self) -> Self {
         // SAFETY: the call writes a new communicator.
         unsafe {
-            let (shared, info) = (ffi::RSMPI_COMM_TYPE_SHARED, ffi::RSMPI_INFO_NULL);
+            let shared = ffi::RSMPI_COMM_TYPE_SHARED;
+            let info = ffi::RSMPI_INFO_NULL;
             Self::from_raw(output(|out| {
                 ffi::MPI_Comm_split_type(self.raw, shared, 0, info, out)
             }))
@@ -108,21 +106,24 @@ impl Comm {
     pub(super) fn progress(self) {
         // SAFETY: the call writes its flag, and takes no message.
         unsafe {
-            let (source, tag) = (ffi::RSMPI_ANY_SOURCE, ffi::RSMPI_ANY_TAG);
+            let source = ffi::RSMPI_ANY_SOURCE;
+            let tag = ffi::RSMPI_ANY_TAG;
             ffi::MPI_Iprobe(source, tag, self.raw, &mut 0, ffi::RSMPI_STATUS_IGNORE);
         }
     }
 
     #[inline]
     pub fn send<T: Element>(self, data: &[T], to: usize) {
-        let (buffer, count) = (data.as_ptr().cast(), int(data.len()));
+        let buffer = data.as_ptr().cast();
+        let count = int(data.len());
         // SAFETY: MPI has done with the slice when it returns.
         unsafe { ffi::MPI_Send(buffer, count, T::datatype(), int(to), TAG, self.raw) };
     }
 
     #[inline]
     pub fn receive<T: Element>(self, into: &mut [T], from: usize) {
-        let (buffer, count) = (into.as_mut_ptr().cast(), int(into.len()));
+        let buffer = into.as_mut_ptr().cast();
+        let count = int(into.len());
         // SAFETY: MPI writes within the slice, and has done with it when it returns.
         unsafe {
             let status = ffi::RSMPI_STATUS_IGNORE;
@@ -158,9 +159,10 @@ impl Comm {
         }
     }
 
-    /// Collective. Combines each element over all ranks, in place. `Max` and `Min` may drop a NaN.
-    pub fn all_reduce<T: Element>(self, values: &mut [T], how: Reduction) {
-        let (buffer, count) = (values.as_mut_ptr().cast(), int(values.len()));
+    /// Combines each element over all ranks, in place. Collective. `Max` and `Min` may drop a NaN.
+    pub fn all_reduce<T: Element>(self, values: &mut [T], reduction: Reduction) {
+        let buffer = values.as_mut_ptr().cast();
+        let count = int(values.len());
         // SAFETY: MPI stays within the slice, and has done with it when it returns.
         unsafe {
             ffi::MPI_Allreduce(
@@ -168,29 +170,32 @@ impl Comm {
                 buffer,
                 count,
                 T::datatype(),
-                how.raw(),
+                reduction.raw(),
                 self.raw,
             );
         }
     }
 
-    /// Collective. Sums `data` over all ranks into the root's `total`.
+    /// Sums `data` over all ranks into the root's `total`. Collective.
     pub fn sum_onto<T: Element>(self, root: usize, data: &[T], total: &mut [T]) {
         assert_eq!(data.len(), total.len());
-        let (from, into) = (data.as_ptr().cast(), total.as_mut_ptr().cast());
-        let (count, sum) = (int(data.len()), Reduction::Sum.raw());
+        let from = data.as_ptr().cast();
+        let into = total.as_mut_ptr().cast();
+        let count = int(data.len());
+        let sum = Reduction::Sum.raw();
         // SAFETY: MPI stays within the slices, and has done with them when it returns.
         unsafe { ffi::MPI_Reduce(from, into, count, T::datatype(), sum, int(root), self.raw) };
     }
 
-    /// Collective. [`Self::all_reduce`] for one value.
-    pub fn combine<T: Element>(self, mut value: T, how: Reduction) -> T {
-        self.all_reduce(std::slice::from_mut(&mut value), how);
+    /// Combines one value over all ranks, and returns the result on each. Collective.
+    pub fn combine<T: Element>(self, mut value: T, reduction: Reduction) -> T {
+        self.all_reduce(std::slice::from_mut(&mut value), reduction);
         value
     }
 
-    /// Collective. Every rank's elements, joined in rank order on rank 0; empty elsewhere.
+    /// Returns all ranks' elements in rank order on rank 0, and nothing on the others. Collective.
     pub fn gather<T: Element>(self, data: &[T]) -> Vec<T> {
+        /// The elements in one message, well below the most that MPI can count.
         const PIECE: usize = 1 << 26;
         let lengths = self.all_gather(data.len() as u64);
         if self.rank != 0 {
@@ -209,10 +214,11 @@ impl Comm {
         all
     }
 
-    /// Collective. Every rank's value, on every rank.
+    /// Returns every rank's value, on every rank. Collective.
     pub fn all_gather<T: Element>(self, value: T) -> Vec<T> {
         let mut all = vec![value; self.size];
-        let (buffer, datatype) = (all.as_mut_ptr().cast(), T::datatype());
+        let buffer = all.as_mut_ptr().cast();
+        let datatype = T::datatype();
         // SAFETY: the buffer holds one element for each rank, with this rank's in its place.
         unsafe {
             ffi::MPI_Allgather(
@@ -228,13 +234,14 @@ impl Comm {
         all
     }
 
-    /// Collective. [`Self::all_gather`] for small values of any type, outside timed code.
+    /// Like [`Self::all_gather`], for small values of any type. It is too slow for timed code.
     pub fn share<T: Serialize + DeserializeOwned>(self, value: &T) -> Vec<T> {
         let mut bytes = serde_json::to_vec(value).expect("shared values have only string keys");
         bytes.push(b'\n');
         let mut all = self.gather(&bytes);
         all.resize(self.combine(all.len() as u64, Reduction::Max) as usize, 0);
-        let (buffer, count) = (all.as_mut_ptr().cast(), int(all.len()));
+        let buffer = all.as_mut_ptr().cast();
+        let count = int(all.len());
         // SAFETY: the buffer has the same length on every rank.
         unsafe { ffi::MPI_Bcast(buffer, count, u8::datatype(), 0, self.raw) };
         let values = serde_json::Deserializer::from_slice(&all).into_iter();
@@ -243,14 +250,14 @@ impl Comm {
             .collect()
     }
 
-    /// Collective. What the lowest rank that has a value gave.
+    /// Returns, on every rank, the value of the lowest rank that has one. Collective.
     pub fn first<T: Serialize + DeserializeOwned>(self, value: Option<T>) -> Option<T> {
-        let own = if value.is_some() {
+        let rank_if_some = if value.is_some() {
             self.rank
         } else {
             self.size
         };
-        let lowest = self.combine(int(own), Reduction::Min) as usize;
+        let lowest = self.combine(int(rank_if_some), Reduction::Min) as usize;
         if lowest == self.size {
             return None;
         }

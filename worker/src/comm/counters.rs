@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use super::wait::wait_until;
 use super::{Comm, SharedWindow};
 
-/// Two cache lines each, because processors fetch lines in pairs.
+/// Each counter has two cache lines to itself, because processors fetch lines in pairs.
 const STRIDE: usize = 16;
 
 /// Counters that start at zero and only grow. Dropping them is collective.
@@ -26,22 +26,24 @@ impl Counters {
     }
 }
 
-/// Whoever sees it at a value also sees all that was stored before it was brought there.
+/// One counter. A rank that sees a value also sees all that its writers stored before they wrote it.
 #[derive(Clone, Copy)]
 pub struct Counter<'a>(&'a AtomicU64);
 
 impl Counter<'_> {
-    /// For a counter with one writer.
+    /// Sets the counter, which must have only one writer.
     #[inline]
     pub fn raise_to(self, value: u64) {
         self.0.store(value, Ordering::Release);
     }
 
+    /// Adds one. Any number of ranks may do so.
     #[inline]
-    pub fn count_in(self) {
+    pub fn increment(self) {
         self.0.fetch_add(1, Ordering::AcqRel);
     }
 
+    /// Returns once the counter has reached `value`.
     #[inline]
     pub fn wait_for(self, value: u64) {
         wait_until(|| self.0.load(Ordering::Acquire) >= value, || ());

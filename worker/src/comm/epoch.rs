@@ -24,26 +24,29 @@ pub enum Access<'a, T> {
 /// A window on which ranks form a ring. Dropping it is collective.
 pub struct Ring<T> {
     window: Window<T>,
-    how: Synchronisation,
+    synchronisation: Synchronisation,
     previous: ffi::MPI_Group,
     next: ffi::MPI_Group,
 }
 
 impl<T: Element> Ring<T> {
-    pub fn new(window: Window<T>, how: Synchronisation) -> Self {
+    pub fn new(window: Window<T>, synchronisation: Synchronisation) -> Self {
         let comm = window.comm;
         Self {
             window,
-            how,
+            synchronisation,
             previous: group_of(comm, comm.previous()),
             next: group_of(comm, comm.next()),
         }
     }
 
-    /// Reads or writes this rank's elements, between epochs and a barrier away from them.
+    /// Lets `work` read or write this rank's elements.
+    ///
+    /// A barrier must separate this call from the epochs before and after it.
     pub fn with_local<R>(&mut self, work: impl FnOnce(&mut [T]) -> R) -> R {
-        let (raw, rank) = (self.window.raw, int(self.window.comm.rank()));
-        if !matches!(self.how, Synchronisation::Lock) {
+        let raw = self.window.raw;
+        let rank = int(self.window.comm.rank());
+        if !matches!(self.synchronisation, Synchronisation::Lock) {
             return work(self.window.local_mut());
         }
         // SAFETY: no epoch is open. MPI-3.1 §11.7 asks for a lock around local access.
@@ -54,14 +57,17 @@ impl<T: Element> Ring<T> {
         result
     }
 
-    /// Collective. One epoch, with an operation for each `elements` of the buffer, at consecutive
-    /// places from `offset`.
+    /// Runs one epoch. Collective.
+    ///
+    /// The buffer is cut into pieces of `elements`, with one operation for each. Their targets follow
+    /// each other from `offset` on.
     pub fn epoch(&mut self, access: Access<'_, T>, offset: usize, elements: usize) {
-        let (raw, target) = (self.window.raw, int(self.window.comm.next()));
+        let raw = self.window.raw;
+        let target = int(self.window.comm.next());
         // SAFETY: each arm closes the epoch that it opens, which completes the operations while
         // their buffer is still borrowed.
         unsafe {
-            match self.how {
+            match self.synchronisation {
                 Synchronisation::Fence => {
                     ffi::MPI_Win_fence(0, raw);
                     self.issue(access, offset, elements);
@@ -86,16 +92,19 @@ impl<T: Element> Ring<T> {
     /// # Safety
     /// An access epoch on the next rank is open, and is closed before the buffer is used again.
     unsafe fn issue(&self, access: Access<'_, T>, offset: usize, elements: usize) {
-        let (raw, next) = (self.window.raw, self.window.comm.next());
-        let (target, count, kind) = (int(next), int(elements), T::datatype());
-        let places = |len| {
+        let raw = self.window.raw;
+        let next = self.window.comm.next();
+        let target = int(next);
+        let count = int(elements);
+        let kind = T::datatype();
+        let displacements = |len| {
             (self.window.displacement(next, offset, len)..).step_by(elements * size_of::<T>())
         };
-        // SAFETY: the caller's promise; `displacement` has checked the whole range.
+        // SAFETY: the caller has opened the epoch, and `displacement` has checked the whole range.
         unsafe {
             match access {
                 Access::Put(data) => {
-                    for (piece, at) in data.chunks_exact(elements).zip(places(data.len())) {
+                    for (piece, at) in data.chunks_exact(elements).zip(displacements(data.len())) {
                         ffi::MPI_Put(
                             piece.as_ptr().cast(),
                             count,
@@ -110,13 +119,15 @@ impl<T: Element> Ring<T> {
                 }
                 Access::Accumulate(data) => {
                     let sum = Reduction::Sum.raw();
-                    for (piece, at) in data.chunks_exact(elements).zip(places(data.len())) {
+                    for (piece, at) in data.chunks_exact(elements).zip(displacements(data.len())) {
                         let from = piece.as_ptr().cast();
                         ffi::MPI_Accumulate(from, count, kind, target, at, count, kind, sum, raw);
                     }
                 }
                 Access::Get(into) => {
-                    for (at, piece) in places(into.len()).zip(into.chunks_exact_mut(elements)) {
+                    for (at, piece) in
+                        displacements(into.len()).zip(into.chunks_exact_mut(elements))
+                    {
                         let into = piece.as_mut_ptr().cast();
                         ffi::MPI_Get(into, count, kind, target, at, count, kind, raw);
                     }

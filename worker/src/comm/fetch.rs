@@ -1,6 +1,7 @@
 //! Gathers one slice from each rank of a group, without blocking.
 #![allow(unsafe_code)]
 
+use std::cell::RefCell;
 use std::ops::Range;
 
 use mpi::ffi;
@@ -18,12 +19,12 @@ enum Holder<T> {
 }
 
 impl<T: Element> Slices<T> {
-    /// To be fetched with `MPI_Iallgather`.
+    /// Holds `data`, to be fetched with `MPI_Iallgather`.
     pub fn gathered(group: Comm, data: impl Iterator<Item = T>) -> Self {
         Self(Holder::Gathered(group, data.collect()))
     }
 
-    /// Collective. To be fetched with `MPI_Rget`.
+    /// Holds `len` elements of `data` in a window, to be fetched with `MPI_Rget`. Collective.
     pub fn exposed(group: Comm, len: usize, data: impl Iterator<Item = T>) -> Self {
         let mut window = Window::allocate(group, len);
         window
@@ -40,14 +41,18 @@ impl<T: Element> Slices<T> {
         Self(Holder::Exposed(window))
     }
 
-    /// Collective. Does `work` while every rank's `slice` arrives in `into`, then waits for the rest.
+    /// Does `work` while every rank's `slice` arrives in `into`, then waits for the rest. Collective.
+    ///
+    /// `work` gets only a shared borrow of the fetch. With an exclusive one it could swap in another
+    /// fetch, and this one would go on writing to `into` after the call.
     pub fn fetch_during<R>(
         &self,
         slice: Range<usize>,
         into: &mut [T],
-        work: impl FnOnce(&mut Pending) -> R,
+        work: impl FnOnce(&Pending) -> R,
     ) -> R {
-        let (count, kind) = (int(slice.len()), T::datatype());
+        let count = int(slice.len());
+        let kind = T::datatype();
         let group = match &self.0 {
             Holder::Gathered(group, _) => *group,
             Holder::Exposed(window) => window.comm,
@@ -55,7 +60,8 @@ impl<T: Element> Slices<T> {
         assert_eq!(into.len(), slice.len() * group.size());
         let requests = match &self.0 {
             Holder::Gathered(_, data) => {
-                let (from, into) = (data[slice].as_ptr().cast(), into.as_mut_ptr().cast());
+                let from = data[slice].as_ptr().cast();
+                let into = into.as_mut_ptr().cast();
                 // SAFETY: the call writes a request, which is complete before the borrows end.
                 vec![unsafe {
                     output(|out| {
@@ -65,10 +71,8 @@ impl<T: Element> Slices<T> {
             }
             Holder::Exposed(window) => {
                 let get = |(rank, piece): (usize, &mut [T])| {
-                    let (into, at) = (
-                        piece.as_mut_ptr().cast(),
-                        window.displacement(rank, slice.start, slice.len()),
-                    );
+                    let into = piece.as_mut_ptr().cast();
+                    let at = window.displacement(rank, slice.start, slice.len());
                     // SAFETY: as above, and the epoch is open.
                     unsafe {
                         output(|out| {
@@ -92,8 +96,11 @@ impl<T: Element> Slices<T> {
                     .collect()
             }
         };
-        let mut pending = Pending { group, requests };
-        let result = work(&mut pending);
+        let pending = Pending {
+            group,
+            requests: RefCell::new(requests),
+        };
+        let result = work(&pending);
         wait_until(|| pending.test(), || ());
         result
     }
@@ -111,15 +118,17 @@ impl<T> Drop for Slices<T> {
 /// A fetch that is under way.
 pub struct Pending {
     group: Comm,
-    requests: Vec<ffi::MPI_Request>,
+    requests: RefCell<Vec<ffi::MPI_Request>>,
 }
 
 impl Pending {
     /// Lets it progress, and tells whether it is complete.
-    pub fn test(&mut self) -> bool {
+    pub fn test(&self) -> bool {
         // Others may still be reading from this rank after its own requests are done.
         self.group.progress();
-        let (count, requests) = (int(self.requests.len()), self.requests.as_mut_ptr());
+        let mut live_requests = self.requests.borrow_mut();
+        let count = int(live_requests.len());
+        let requests = live_requests.as_mut_ptr();
         // SAFETY: the requests are live or null, and the call writes its flag.
         unsafe {
             output(|out| ffi::MPI_Testall(count, requests, out, ffi::RSMPI_STATUSES_IGNORE)) != 0

@@ -1,6 +1,7 @@
 //! Identifies, starts and ends the MPI library.
 #![allow(unsafe_code)]
 
+use std::fmt::Display;
 use std::io::Write;
 use std::ptr::null_mut;
 
@@ -27,7 +28,7 @@ pub fn mpi_family() -> MpiFamily {
         name if name.contains("Open MPI") => MpiFamily::OpenMpi,
         name if ["MPICH", "MVAPICH", "Intel"]
             .iter()
-            .any(|kin| name.contains(kin)) =>
+            .any(|relative| name.contains(relative)) =>
         {
             MpiFamily::Mpich
         }
@@ -41,8 +42,9 @@ pub struct Session {
 }
 
 impl Session {
-    /// `threads` lets a second thread take turns at calling MPI, which makes every call dearer.
-    /// `settings` are Open MPI's, and yield to any that the launcher passed on.
+    /// Starts MPI. `threads` lets a second thread take turns at calling it, which slows every call.
+    ///
+    /// `settings` are Open MPI's MCA parameters. One that the launcher has set keeps that value.
     pub fn start(threads: bool, settings: &[(&str, &str)]) -> Self {
         assert!(!is_initialized(), "MPI starts once");
         for (name, value) in settings {
@@ -59,9 +61,9 @@ impl Session {
             } else {
                 ffi::RSMPI_THREAD_SINGLE
             };
-            let given = output(|out| ffi::MPI_Init_thread(null_mut(), null_mut(), wanted, out));
+            let provided = output(|out| ffi::MPI_Init_thread(null_mut(), null_mut(), wanted, out));
             assert!(
-                given >= wanted,
+                provided >= wanted,
                 "this MPI library does not support MPI_THREAD_SERIALIZED"
             );
             Self {
@@ -74,7 +76,7 @@ impl Session {
         self.world
     }
 
-    /// Collective. It ends the process, so that no handle outlives the library.
+    /// Ends MPI and then the process, so that no handle outlives the library. Collective.
     pub fn exit(self, status: i32) -> ! {
         // A launcher kills the other ranks when one fails, perhaps before rank 0 has printed.
         self.world.barrier();
@@ -86,13 +88,14 @@ impl Session {
     }
 }
 
-/// In one write: the pieces of a line mix with other ranks', and under Open MPI 5 with stdout.
-pub fn print_error(reason: &str) {
+/// Prints an error on stderr. It makes one write, because the pieces of a line would mix with those
+/// of other ranks, and under Open MPI 5 with stdout.
+pub fn print_error(reason: impl Display) {
     _ = std::io::stderr().write_all(format!("{ERROR_PREFIX}{reason}\n").as_bytes());
 }
 
 /// Says why this rank cannot go on, and ends every rank at once.
-pub fn give_up(reason: &str) -> ! {
+pub fn give_up(reason: impl Display) -> ! {
     print_error(reason);
     if is_initialized() && !is_finalized() {
         // SAFETY: MPI is running.

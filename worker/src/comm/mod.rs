@@ -4,7 +4,11 @@
 //! processes: a kernel must synchronise before it touches window memory that another rank uses.
 //! Elements are plain numbers, so a mistake there gives wrong values, which the checks catch.
 //! MPI's own errors abort the launch, as is its default.
+//!
+//! A function that is called *collective* must be called by every rank of its communicator, in the
+//! same order.
 
+mod background_sum;
 mod burst;
 mod communicator;
 mod counters;
@@ -20,6 +24,7 @@ mod signal;
 mod wait;
 mod window;
 
+pub use background_sum::BackgroundSum;
 pub use communicator::{Comm, Reduction};
 pub use counters::Counters;
 pub use epoch::{Access, Ring, Synchronisation};

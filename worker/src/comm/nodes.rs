@@ -24,18 +24,22 @@ pub struct Nodes {
 }
 
 impl Nodes {
-    /// Collective. A `virtual_size` above 0 splits each host into nodes of that many ranks.
+    /// Finds the nodes. A `virtual_size` above 0 splits each host into nodes of that many ranks.
+    /// Collective.
     pub fn new(world: Comm, virtual_size: usize) -> Self {
         let host = world.host();
         let node = host.split(host.rank().checked_div(virtual_size).unwrap_or(0));
-        let leaders = Some(world.split(node.rank().min(1))).filter(|_| node.rank() == 0);
-        let mut place = leaders.map_or([0, 0], |all| [all.rank() as u64, all.size() as u64]);
-        node.all_reduce(&mut place, Reduction::Sum);
+        let is_leader = node.rank() == 0;
+        // The other ranks must take part in the split too, but never use their communicator.
+        let leaders = Some(world.split(usize::from(!is_leader))).filter(|_| is_leader);
+        // Only the leader gives more than zero, so the sum hands its value to the whole node.
+        let from_leader =
+            |value: Option<usize>| node.combine(value.unwrap_or(0) as u64, Reduction::Sum) as usize;
         Self {
             node,
             leaders,
-            index: place[0] as usize,
-            count: place[1] as usize,
+            index: from_leader(leaders.map(Comm::rank)),
+            count: from_leader(leaders.map(Comm::size)),
         }
     }
 }

@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::ffi::{c_int, c_long};
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_NOW};
@@ -9,8 +10,8 @@ use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_NOW};
 use super::Comm;
 use super::raw::int;
 
-/// The one that comes with Open MPI 4 and 5.
-const NAME: &str = "liboshmem.so.40";
+/// The library that comes with Open MPI 4 and 5.
+pub const FILE: &str = "liboshmem.so.40";
 
 /// `SHMEM_CMP_GE` in Open MPI's `shmem.h`.
 const AT_LEAST: c_int = 5;
@@ -33,7 +34,7 @@ fn load() -> Result<Calls, libloading::Error> {
     // SAFETY: loading runs no code that depends on this program, and `Calls` keeps the library.
     unsafe {
         // Its components are libraries too, and look for its symbols.
-        let library = Library::open(Some(NAME), RTLD_NOW | RTLD_GLOBAL)?;
+        let library = Library::open(Some(FILE), RTLD_NOW | RTLD_GLOBAL)?;
         Ok(Calls {
             init: *library.get(b"shmem_init")?,
             finalize: *library.get(b"shmem_finalize")?,
@@ -47,19 +48,13 @@ fn load() -> Result<Calls, libloading::Error> {
     }
 }
 
-/// Why the library cannot be used on this host, if so.
-pub fn missing() -> Option<String> {
-    static MISSING: OnceLock<Option<String>> = OnceLock::new();
-    let probe = || {
-        load()
-            .map(std::mem::forget)
-            .err()
-            .map(|_| format!("{NAME} cannot be loaded"))
-    };
-    MISSING.get_or_init(probe).clone()
+/// Tells whether the library can be loaded on this host.
+pub fn is_installed() -> bool {
+    static IS_INSTALLED: OnceLock<bool> = OnceLock::new();
+    *IS_INSTALLED.get_or_init(|| load().map(std::mem::forget).is_ok())
 }
 
-/// Ends OpenSHMEM, and MPI with it, if it was started.
+/// Ends OpenSHMEM, and MPI with it. Returns `false`, and does nothing, if it was never started.
 pub(super) fn finalize() -> bool {
     // SAFETY: it is running, and the process exits next.
     STARTED
@@ -71,6 +66,7 @@ pub(super) fn finalize() -> bool {
 /// Doubles and one flag on every rank, in the symmetric heap, which lives as long as the process.
 pub struct Symmetric {
     calls: &'static Calls,
+    ranks: usize,
     flag: *mut c_long,
     data: *mut f64,
     len: usize,
@@ -82,7 +78,7 @@ impl Symmetric {
         /// Keeps the flag on a cache line of its own.
         const FLAG_ROOM: usize = 16;
         let calls = STARTED.get_or_init(|| {
-            let calls = load().unwrap_or_else(|error| panic!("{NAME}: {error}"));
+            let calls = load().unwrap_or_else(|error| panic!("{FILE}: {error}"));
             // SAFETY: MPI is running, and this happens once.
             unsafe { (calls.init)() };
             calls
@@ -97,6 +93,7 @@ impl Symmetric {
         world.barrier();
         Self {
             calls,
+            ranks: world.size(),
             flag: heap.cast(),
             data: heap.wrapping_add(FLAG_ROOM),
             len,
@@ -105,8 +102,12 @@ impl Symmetric {
 
     /// Puts `values`, fences, and puts the flag.
     #[inline]
-    pub fn put_and_signal(&self, values: &[f64], target: usize, offset: usize, flag: u64) {
-        assert!(offset + values.len() <= self.len, "a put leaves its array");
+    pub fn put_and_signal(&mut self, values: &[f64], target: usize, offset: usize, flag: u64) {
+        assert!(target < self.ranks, "there is no rank {target}");
+        assert!(
+            offset <= self.len && values.len() <= self.len - offset,
+            "a put leaves its array"
+        );
         // SAFETY: both addresses are symmetric and in bounds, and a put has done with its source
         // when it returns.
         unsafe {
@@ -121,13 +122,19 @@ impl Symmetric {
         }
     }
 
-    /// Waits until this rank's flag has reached `flag`, and gives its elements.
+    /// Waits until this rank's flag has reached `flag`, and lends out `range` of its elements.
+    ///
+    /// Other ranks may go on putting values outside `range`.
     #[inline]
-    pub fn wait(&mut self, flag: u64) -> &[f64] {
-        // SAFETY: the flag is symmetric, and the elements are initialised and never freed.
+    pub fn wait(&mut self, flag: u64, range: Range<usize>) -> &[f64] {
+        assert!(
+            range.start <= range.end && range.end <= self.len,
+            "an access leaves its array"
+        );
+        // SAFETY: the flag is symmetric, and the elements are in bounds, initialised and never freed.
         unsafe {
             (self.calls.wait_until)(self.flag, AT_LEAST, flag as c_long);
-            std::slice::from_raw_parts(self.data, self.len)
+            std::slice::from_raw_parts(self.data.add(range.start), range.len())
         }
     }
 }

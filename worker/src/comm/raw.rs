@@ -16,13 +16,17 @@ unsafe extern "C" {
 pub(super) const CACHE_LINE: usize = 64;
 
 /// A number that MPI can carry and combine.
-pub trait Element: Pod {
+///
+/// # Safety
+/// The datatype has the size of `Self`. MPI reads and writes that many bytes for each element.
+pub unsafe trait Element: Pod + Send {
     fn datatype() -> ffi::MPI_Datatype;
 }
 
 macro_rules! elements {
     ($($number:ty => $datatype:ident),*) => {$(
-        impl Element for $number {
+        // SAFETY: each number is listed with the datatype of the same width.
+        unsafe impl Element for $number {
             #[inline]
             fn datatype() -> ffi::MPI_Datatype {
                 // SAFETY: a constant of the MPI library.
@@ -50,6 +54,6 @@ pub(super) fn int(value: usize) -> c_int {
 pub(super) unsafe fn output<T>(call: impl FnOnce(*mut T) -> c_int) -> T {
     let mut value = std::mem::MaybeUninit::uninit();
     call(value.as_mut_ptr());
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller vouches that `call` wrote it.
     unsafe { value.assume_init() }
 }

@@ -7,10 +7,9 @@ use std::ptr::null_mut;
 
 use mpi::ffi;
 
-use super::raw::{CACHE_LINE, Element, RANKSWEEP_IN_PLACE, RANKSWEEP_MODE_NOCHECK, int, output};
-use super::wait::wait_until;
-use super::window::{open, padded_bytes};
-use super::{Comm, Reduction, partition};
+use super::raw::{CACHE_LINE, Element, RANKSWEEP_MODE_NOCHECK};
+use super::window::{make_window, padded_bytes};
+use super::{Comm, partition};
 
 /// One array, zero at first, that a node's ranks share. Dropping it is collective.
 pub struct SharedWindow<T> {
@@ -21,7 +20,9 @@ pub struct SharedWindow<T> {
 }
 
 impl<T: Element> SharedWindow<T> {
-    /// Collective over ranks that share memory. Each first touches its share, which places the pages.
+    /// Allocates `len` elements. Collective over ranks that share memory.
+    ///
+    /// Each rank zeroes its share of them, which places those pages near it.
     pub fn allocate(node: Comm, len: usize) -> Self {
         let bytes = if node.rank() == 0 {
             padded_bytes::<T>(len)
@@ -34,7 +35,7 @@ impl<T: Element> SharedWindow<T> {
         // elements after any alignment. Mappings start on pages, so all ranks skip the same.
         let window = unsafe {
             let info = ffi::RSMPI_INFO_NULL;
-            let raw = open(node, |out| {
+            let raw = make_window(node, |out| {
                 ffi::MPI_Win_allocate_shared(bytes, 1, info, node.raw, address, out)
             });
             ffi::MPI_Win_shared_query(raw, 0, &mut 0, &mut 0, address);
@@ -55,7 +56,7 @@ impl<T: Element> SharedWindow<T> {
         window
     }
 
-    /// Collective. Afterwards every rank sees all that any rank stored before.
+    /// Makes every rank see all that any rank has stored so far. Collective.
     pub fn synchronise(&self) {
         // SAFETY: `allocate` opened the epoch.
         let sync = || unsafe { ffi::MPI_Win_sync(self.raw) };
@@ -67,107 +68,35 @@ impl<T: Element> SharedWindow<T> {
     #[inline]
     pub fn get(&self, range: Range<usize>) -> &[T] {
         // SAFETY: the elements are initialised, in bounds, and live as long as the window.
-        unsafe { std::slice::from_raw_parts(self.start(&range), range.len()) }
+        unsafe { std::slice::from_raw_parts(self.start_of(&range), range.len()) }
     }
 
     #[inline]
     pub fn get_mut(&mut self, range: Range<usize>) -> &mut [T] {
         // SAFETY: as for `get`, and the borrow is exclusive.
-        unsafe { std::slice::from_raw_parts_mut(self.start(&range), range.len()) }
+        unsafe { std::slice::from_raw_parts_mut(self.start_of(&range), range.len()) }
     }
 
-    /// One range to write and another to read.
+    /// Lends out one range to write and another to read. They must not overlap.
     #[inline]
-    pub fn both(&mut self, write: Range<usize>, read: Range<usize>) -> (&mut [T], &[T]) {
+    pub fn get_mut_and_get(&mut self, write: Range<usize>, read: Range<usize>) -> (&mut [T], &[T]) {
         assert!(
             write.end <= read.start || read.end <= write.start,
             "the ranges overlap"
         );
         // SAFETY: as for `get_mut`, and the ranges are apart.
-        (
-            unsafe { std::slice::from_raw_parts_mut(self.start(&write), write.len()) },
-            self.get(read),
-        )
+        let written = unsafe { std::slice::from_raw_parts_mut(self.start_of(&write), write.len()) };
+        (written, self.get(read))
     }
 
+    /// The address of a range's first element. It panics if the range leaves the window.
     #[inline]
-    fn start(&self, range: &Range<usize>) -> *mut T {
+    pub(super) fn start_of(&self, range: &Range<usize>) -> *mut T {
         assert!(
             range.start <= range.end && range.end <= self.len,
             "an access leaves its window"
         );
         self.data.wrapping_add(range.start)
-    }
-
-    /// Collective over `leaders`. While this thread does `work`, a second one waits until `ready`
-    /// returns, sums `range` over the leaders, in place on `root`, and calls `done`.
-    ///
-    /// `work` must make no MPI call once `ready` can return.
-    pub fn sum_beside<R>(
-        &mut self,
-        (leaders, root): (Comm, usize),
-        range: Range<usize>,
-        ready: impl FnOnce() + Send,
-        done: impl FnOnce() + Send,
-        work: impl FnOnce(&mut Self) -> R,
-    ) -> R {
-        let job = Sum {
-            leaders,
-            root,
-            buffer: self.start(&range),
-            count: range.len(),
-        };
-        std::thread::scope(|scope| {
-            scope.spawn(move || {
-                ready();
-                job.run();
-                done();
-            });
-            work(self)
-        })
-    }
-}
-
-struct Sum<T> {
-    leaders: Comm,
-    root: usize,
-    buffer: *mut T,
-    count: usize,
-}
-
-// SAFETY: MPI runs with MPI_THREAD_SERIALIZED for kernels that use threads, and `sum_beside` has
-// the two threads take turns.
-unsafe impl<T> Send for Sum<T> {}
-
-impl<T: Element> Sum<T> {
-    fn run(self) {
-        let (from, into) = match self.leaders.rank() == self.root {
-            true => (RANKSWEEP_IN_PLACE, self.buffer.cast()),
-            false => (self.buffer.cast(), null_mut()),
-        };
-        let (count, root, sum) = (int(self.count), int(self.root), Reduction::Sum.raw());
-        let post = |out| {
-            // SAFETY: the buffer outlives this thread, which waits for the request.
-            unsafe {
-                ffi::MPI_Ireduce(
-                    from,
-                    into,
-                    count,
-                    T::datatype(),
-                    sum,
-                    root,
-                    self.leaders.raw,
-                    out,
-                )
-            }
-        };
-        // SAFETY: the call writes the request.
-        let mut request = unsafe { output(post) };
-        // SAFETY: the request is live, and the call writes its flag.
-        let test = || unsafe {
-            output(|out| ffi::MPI_Test(&mut request, out, ffi::RSMPI_STATUS_IGNORE)) != 0
-        };
-        wait_until(test, || ());
     }
 }
 

@@ -1,6 +1,7 @@
 //! A window in which a rank puts data and then raises a flag, with no handshake.
 #![allow(unsafe_code)]
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use mpi::ffi;
@@ -23,12 +24,10 @@ pub struct SignalWindow<T> {
 }
 
 impl<T: Element> SignalWindow<T> {
-    /// Collective. Every rank gets the largest `len` that any asks for.
-    pub fn new(comm: Comm, len: usize, flags: usize) -> Self {
-        let (data, flags) = (
-            Window::allocate(comm, len),
-            Window::allocate(comm, flags * FLAG_STRIDE),
-        );
+    /// Allocates elements and flags. Every rank gets the largest `len` that any asks for. Collective.
+    pub fn new(comm: Comm, len: usize, flag_count: usize) -> Self {
+        let data = Window::allocate(comm, len);
+        let flags = Window::allocate(comm, flag_count * FLAG_STRIDE);
         for window in [data.raw, flags.raw] {
             // SAFETY: no rank ever takes an exclusive lock; `drop` closes the epoch.
             unsafe { ffi::MPI_Win_lock_all(RANKSWEEP_MODE_NOCHECK, window) };
@@ -37,17 +36,22 @@ impl<T: Element> SignalWindow<T> {
         Self { data, flags }
     }
 
-    /// This rank's elements, aligned to 64 bytes.
-    pub fn local(&self) -> &[T] {
-        self.data.local()
+    /// Lends out `range` of this rank's elements, the first of which is aligned to 64 bytes.
+    ///
+    /// Other ranks may go on putting values outside `range`.
+    pub fn local(&self, range: Range<usize>) -> &[T] {
+        self.data.local(range)
     }
 
-    /// Writes `data`, which may be part of `local()`, at `offset` on `target`, and completes there.
+    /// Writes `data` at `offset` on `target`, and returns once it has arrived.
+    ///
+    /// The borrow is exclusive because `target` may be this rank, whose elements then change.
     #[inline]
-    pub fn put(&self, data: &[T], target: usize, offset: usize) {
+    pub fn put(&mut self, data: &[T], target: usize, offset: usize) {
         put_and_flush(&self.data, data, target, offset);
     }
 
+    /// Sets `flag` on `target` to `value`.
     #[inline]
     pub fn signal(&self, target: usize, flag: usize, value: u64) {
         put_and_flush(&self.flags, &[value], target, flag * FLAG_STRIDE);
@@ -57,7 +61,7 @@ impl<T: Element> SignalWindow<T> {
     #[inline]
     pub fn wait(&mut self, flag: usize, value: u64) {
         let index = flag * FLAG_STRIDE;
-        assert!(index < self.flags.local().len(), "there is no flag {flag}");
+        assert!(index < self.flags.len, "there is no flag {flag}");
         // SAFETY: the element is in bounds and aligned, and this rank only ever loads it.
         let cell = unsafe { AtomicU64::from_ptr(self.flags.data.add(index)) };
         wait_until(

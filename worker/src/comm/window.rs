@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::ffi::{c_int, c_void};
+use std::ops::Range;
 use std::ptr::null_mut;
 
 use mpi::ffi;
@@ -15,7 +16,7 @@ pub struct Window<T> {
     pub(super) comm: Comm,
     /// This rank's first element, on a cache line's boundary.
     pub(super) data: *mut T,
-    len: usize,
+    pub(super) len: usize,
     /// The bytes that each rank skips to reach that boundary: MPI promises no alignment.
     padding: Vec<u8>,
     /// The memory of a window that MPI did not allocate.
@@ -23,22 +24,23 @@ pub struct Window<T> {
 }
 
 impl<T: Element> Window<T> {
-    /// Collective. MPI supplies the memory, for the largest `len` that any rank asks for.
+    /// Lets MPI supply the memory, for the largest `len` that any rank asks for. Collective.
     pub fn allocate(comm: Comm, len: usize) -> Self {
         let len = comm.combine(len as u64, Reduction::Max) as usize;
         let mut base: *mut c_void = null_mut();
         // SAFETY: the call writes the window, and the address of as many bytes as `adopt` needs.
         unsafe {
-            let (bytes, info) = (padded_bytes::<T>(len), ffi::RSMPI_INFO_NULL);
+            let bytes = padded_bytes::<T>(len);
+            let info = ffi::RSMPI_INFO_NULL;
             let address = (&raw mut base).cast();
-            let raw = open(comm, |out| {
+            let raw = make_window(comm, |out| {
                 ffi::MPI_Win_allocate(bytes, 1, info, comm.raw, address, out)
             });
             Self::adopt(raw, comm, base.cast(), len)
         }
     }
 
-    /// Collective. Like [`Self::allocate`], on memory that MPI did not supply.
+    /// Like [`Self::allocate`], on memory that MPI did not supply. Collective.
     pub fn create(comm: Comm, len: usize) -> Self {
         let len = comm.combine(len as u64, Reduction::Max) as usize;
         let bytes = padded_bytes::<T>(len);
@@ -47,7 +49,7 @@ impl<T: Element> Window<T> {
         // SAFETY: the call writes the window, which keeps the storage until it is freed.
         let mut window = unsafe {
             let info = ffi::RSMPI_INFO_NULL;
-            let raw = open(comm, |out| {
+            let raw = make_window(comm, |out| {
                 ffi::MPI_Win_create(base.cast(), bytes, 1, info, comm.raw, out)
             });
             Self::adopt(raw, comm, base, len)
@@ -78,12 +80,16 @@ impl<T: Element> Window<T> {
         }
     }
 
-    pub fn local(&self) -> &[T] {
-        // SAFETY: the elements are initialised and live as long as the window.
-        unsafe { std::slice::from_raw_parts(self.data, self.len) }
+    pub(super) fn local(&self, range: Range<usize>) -> &[T] {
+        assert!(
+            range.start <= range.end && range.end <= self.len,
+            "an access leaves its window"
+        );
+        // SAFETY: the elements are in bounds and initialised, and live as long as the window.
+        unsafe { std::slice::from_raw_parts(self.data.add(range.start), range.len()) }
     }
 
-    pub fn local_mut(&mut self) -> &mut [T] {
+    pub(super) fn local_mut(&mut self) -> &mut [T] {
         // SAFETY: as for `local`, and the borrow is exclusive.
         unsafe { std::slice::from_raw_parts_mut(self.data, self.len) }
     }
@@ -102,9 +108,10 @@ impl<T: Element> Window<T> {
     /// An access epoch is open, and `data` stays as it is until the operation is complete.
     #[inline]
     pub(super) unsafe fn start_put(&self, data: &[T], target: usize, offset: usize) {
-        let (count, kind) = (int(data.len()), T::datatype());
+        let count = int(data.len());
+        let kind = T::datatype();
         let at = self.displacement(target, offset, data.len());
-        // SAFETY: the caller's promise, and the displacement is in bounds.
+        // SAFETY: the caller vouches for the epoch and for `data`, and the displacement is in bounds.
         unsafe {
             ffi::MPI_Put(
                 data.as_ptr().cast(),
@@ -127,6 +134,7 @@ impl<T> Drop for Window<T> {
     }
 }
 
+/// The bytes to ask for, so that `len` elements fit after the first cache line's boundary.
 pub(super) fn padded_bytes<T>(len: usize) -> ffi::MPI_Aint {
     let bytes = len
         .checked_mul(size_of::<T>())
@@ -141,7 +149,7 @@ pub(super) fn padded_bytes<T>(len: usize) -> ffi::MPI_Aint {
 ///
 /// # Safety
 /// `call` writes a window on `comm` when it returns 0.
-pub(super) unsafe fn open(
+pub(super) unsafe fn make_window(
     comm: Comm,
     call: impl FnOnce(*mut ffi::MPI_Win) -> c_int,
 ) -> ffi::MPI_Win {

@@ -1,4 +1,4 @@
-//! Finds the driver and the GPUs, and gives each rank one.
+//! Finds the host's GPUs, and gives each rank one.
 #![allow(unsafe_code)]
 
 use std::ffi::CStr;
@@ -6,163 +6,145 @@ use std::marker::PhantomData;
 use std::ptr::null_mut;
 use std::sync::LazyLock;
 
-use cudarc::driver::sys::{self, CUctx_flags, CUdevice, CUdevice_attribute, CUresult, CUuuid};
+use cudarc::driver::sys::{CUctx_flags, CUdevice, CUdevice_attribute, CUresult, CUuuid};
 
-use super::{check, outcome, program};
+use super::driver::Driver;
+use super::nvrtc::{Nvrtc, Version};
+use super::unavailable::{DriverError, Unavailable};
 use crate::comm::Comm;
 
-/// The kernel module's version, which CUDA has no call for.
-const DRIVER_RELEASE: &str = "/sys/module/nvidia/version";
+/// Holds the kernel module's version, which CUDA has no call for.
+const DRIVER_RELEASE_FILE: &str = "/sys/module/nvidia/version";
 
-/// What this host has. Finding it out takes no memory on any GPU.
+/// This host's driver, compiler and GPUs. Finding them takes no memory on any GPU.
 pub struct Installation {
+    driver: &'static Driver,
+    /// The newest CUDA that the driver supports.
+    cuda: Version,
+    nvrtc: Nvrtc,
     devices: Vec<Device>,
-    /// The newest CUDA that the driver supports, as major and minor.
-    cuda: (i32, i32),
-    nvrtc: (i32, i32),
 }
 
 struct Device {
     handle: CUdevice,
     name: String,
     uuid: [u8; 16],
-    memory: usize,
-    capability: [i32; 2],
+    memory_bytes: usize,
+    compute_capability: Version,
 }
 
 impl Installation {
-    /// The error names what is missing.
-    pub fn find() -> Result<&'static Self, String> {
-        static FOUND: LazyLock<Result<Installation, String>> = LazyLock::new(Installation::survey);
-        FOUND.as_ref().map_err(Clone::clone)
+    /// Surveys the host on the first call.
+    pub fn find() -> Result<&'static Self, Unavailable> {
+        static INSTALLATION: LazyLock<Result<Installation, Unavailable>> =
+            LazyLock::new(Installation::survey);
+        INSTALLATION.as_ref().map_err(Clone::clone)
     }
 
-    fn survey() -> Result<Self, String> {
-        // SAFETY: loading the driver runs no code that depends on this program.
-        if !unsafe { sys::is_culib_present() } {
-            return Err("the NVIDIA driver (libcuda.so.1) cannot be loaded".into());
+    fn survey() -> Result<Self, Unavailable> {
+        let driver = Driver::get()?;
+        // SAFETY: the call takes no pointer.
+        match unsafe { driver.cuInit(0) } {
+            CUresult::CUDA_ERROR_NO_DEVICE => return Err(Unavailable::NoGpu),
+            CUresult::CUDA_ERROR_STUB_LIBRARY => return Err(Unavailable::StubDriver),
+            status => driver.outcome(status)?,
         }
-        let failed = |why| format!("the NVIDIA driver does not work: {why}");
-        let (mut count, mut version) = (0, 0);
-        // SAFETY: the driver is present, and the calls write only their results.
+        let mut device_count = 0;
+        let mut encoded_version = 0;
+        // SAFETY: the driver is running, and the calls write only their results.
         unsafe {
-            match sys::cuInit(0) {
-                CUresult::CUDA_ERROR_NO_DEVICE => {}
-                CUresult::CUDA_SUCCESS => {
-                    outcome(sys::cuDeviceGetCount(&mut count)).map_err(failed)?
-                }
-                status => outcome(status).map_err(failed)?,
-            }
-            outcome(sys::cuDriverGetVersion(&mut version)).map_err(failed)?;
+            driver.outcome(driver.cuDeviceGetCount(&mut device_count))?;
+            driver.outcome(driver.cuDriverGetVersion(&mut encoded_version))?;
         }
-        if count == 0 {
-            return Err("the NVIDIA driver sees no GPU (is CUDA_VISIBLE_DEVICES empty?)".into());
+        if device_count == 0 {
+            return Err(Unavailable::NoGpu);
         }
-        let devices = (0..count)
-            .map(Device::describe)
-            .collect::<Result<_, _>>()
-            .map_err(failed)?;
-        let (cuda, nvrtc) = (
-            (version / 1000, version % 1000 / 10),
-            program::nvrtc_version()?,
-        );
-        if nvrtc.0 > cuda.0 {
-            return Err(format!(
-                "NVRTC {} is too new for a driver of CUDA {}: put NVRTC {1} on LD_LIBRARY_PATH",
-                nvrtc.0, cuda.0
-            ));
-        }
+        let devices = (0..device_count)
+            .map(|ordinal| Device::describe(driver, ordinal))
+            .collect::<Result<_, _>>()?;
+        let cuda = Version {
+            major: encoded_version / 1000,
+            minor: encoded_version % 1000 / 10,
+        };
         Ok(Self {
-            devices,
+            driver,
             cuda,
-            nvrtc,
+            nvrtc: Nvrtc::load_for(cuda)?,
+            devices,
         })
     }
 
-    /// The bytes of the GPU that has most.
-    pub fn most_memory(&self) -> usize {
-        self.devices
-            .iter()
-            .map(|device| device.memory)
-            .max()
-            .unwrap_or(0)
+    /// The bytes of memory on the largest GPU.
+    pub fn largest_memory(&self) -> usize {
+        let sizes = self.devices.iter().map(|device| device.memory_bytes);
+        sizes.max().unwrap_or(0)
     }
 
-    /// Collective. The ranks of a host take its GPUs in turn.
+    /// Gives this rank a GPU: the ranks of a host take its GPUs in turn. Collective.
     pub fn take(&'static self, world: Comm) -> Gpu {
         let host = world.host();
         let device = &self.devices[host.rank() % self.devices.len()];
-        let sharers = host
-            .share(&device.uuid)
-            .iter()
-            .filter(|&&uuid| uuid == device.uuid)
-            .count();
-        let (what, mut context) = (format!("start on {}", device.name), null_mut());
+        let uuid_by_rank = host.share(&device.uuid);
+        let sharing_ranks = uuid_by_rank.iter().filter(|&&uuid| uuid == device.uuid);
+
+        let driver = self.driver;
+        let require = |status| driver.require(status, format_args!("start on {}", device.name));
+        let yield_while_waiting = CUctx_flags::CU_CTX_SCHED_YIELD as u32;
+        let mut context = null_mut();
         // SAFETY: the driver is running, and the context is never released.
         unsafe {
-            let yielding = CUctx_flags::CU_CTX_SCHED_YIELD as u32;
-            check(
-                sys::cuDevicePrimaryCtxSetFlags_v2(device.handle, yielding),
-                &what,
-            );
-            check(
-                sys::cuDevicePrimaryCtxRetain(&mut context, device.handle),
-                &what,
-            );
-            check(sys::cuCtxSetCurrent(context), &what);
+            require(driver.cuDevicePrimaryCtxSetFlags_v2(device.handle, yield_while_waiting));
+            require(driver.cuDevicePrimaryCtxRetain(&mut context, device.handle));
+            require(driver.cuCtxSetCurrent(context));
         }
         Gpu {
             installation: self,
             device,
-            sharers,
+            sharing_ranks: sharing_ranks.count(),
             one_thread: PhantomData,
         }
     }
 }
 
 impl Device {
-    fn describe(ordinal: i32) -> Result<Self, String> {
-        let (mut handle, mut memory, mut capability) = (0, 0, [0; 2]);
-        let (mut name, mut uuid) = ([0u8; 256], CUuuid { bytes: [0; 16] });
-        let attributes = [
-            CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
-            CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
-        ];
+    fn describe(driver: &Driver, ordinal: i32) -> Result<Self, DriverError> {
+        use CUdevice_attribute::{
+            CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR as MAJOR,
+            CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR as MINOR,
+        };
+        const NAME_BYTES: usize = 256;
+        let mut handle = 0;
+        let mut name = [0u8; NAME_BYTES];
+        let mut uuid = CUuuid { bytes: [0; 16] };
+        let mut memory_bytes = 0;
+        let mut capability = Version::default();
         // SAFETY: the driver is running, and the calls write only their results.
         unsafe {
-            outcome(sys::cuDeviceGet(&mut handle, ordinal))?;
-            outcome(sys::cuDeviceGetName(
-                name.as_mut_ptr().cast(),
-                name.len() as i32,
-                handle,
-            ))?;
-            outcome(sys::cuDeviceGetUuid_v2(&mut uuid, handle))?;
-            outcome(sys::cuDeviceTotalMem_v2(&mut memory, handle))?;
-            for (part, attribute) in capability.iter_mut().zip(attributes) {
-                outcome(sys::cuDeviceGetAttribute(part, attribute, handle))?;
-            }
+            let name = name.as_mut_ptr().cast();
+            driver.outcome(driver.cuDeviceGet(&mut handle, ordinal))?;
+            driver.outcome(driver.cuDeviceGetName(name, NAME_BYTES as i32, handle))?;
+            driver.outcome(driver.cuDeviceGetUuid_v2(&mut uuid, handle))?;
+            driver.outcome(driver.cuDeviceTotalMem_v2(&mut memory_bytes, handle))?;
+            driver.outcome(driver.cuDeviceGetAttribute(&mut capability.major, MAJOR, handle))?;
+            driver.outcome(driver.cuDeviceGetAttribute(&mut capability.minor, MINOR, handle))?;
         }
-        let name = CStr::from_bytes_until_nul(&name)
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into();
+        let name = CStr::from_bytes_until_nul(&name).unwrap_or_default();
         Ok(Self {
             handle,
-            name,
+            name: name.to_string_lossy().into(),
             uuid: bytemuck::cast(uuid.bytes),
-            memory,
-            capability,
+            memory_bytes,
+            compute_capability: capability,
         })
     }
 }
 
-/// This rank's GPU. Holding one shows that its context is current on this thread.
+/// This rank's GPU. Holding one proves that its context is current on this thread.
 #[derive(Clone, Copy)]
 pub struct Gpu {
     installation: &'static Installation,
     device: &'static Device,
-    /// The ranks that use it, this one included.
-    sharers: usize,
+    sharing_ranks: usize,
     one_thread: PhantomData<*const ()>,
 }
 
@@ -171,35 +153,44 @@ impl Gpu {
         &self.device.name
     }
 
-    pub fn sharers(self) -> usize {
-        self.sharers
+    /// How many ranks use this GPU, this one included.
+    pub fn sharing_ranks(self) -> usize {
+        self.sharing_ranks
     }
 
+    /// The entries that describe it in a launch's provenance.
     pub fn provenance(self) -> [(&'static str, String); 4] {
-        let Installation { cuda, nvrtc, .. } = self.installation;
-        let release = std::fs::read_to_string(DRIVER_RELEASE).unwrap_or_default();
-        let driver = format!("{} for CUDA {}.{}", release.trim(), cuda.0, cuda.1);
+        let release = std::fs::read_to_string(DRIVER_RELEASE_FILE).unwrap_or_default();
+        let driver = format!("{} for CUDA {}", release.trim(), self.installation.cuda);
         [
             ("gpu", self.name().into()),
             ("gpu_driver", driver.trim().into()),
-            ("nvrtc", format!("{}.{}", nvrtc.0, nvrtc.1)),
-            ("ranks_per_gpu", self.sharers.to_string()),
+            ("nvrtc", self.nvrtc().version.to_string()),
+            ("ranks_per_gpu", self.sharing_ranks.to_string()),
         ]
     }
 
-    /// As NVRTC names it.
+    /// The bytes of its memory that no process has taken.
+    pub fn free_memory(self) -> usize {
+        let mut free = 0;
+        let mut total = 0;
+        // SAFETY: the context is current, and the call writes only its results.
+        let status = unsafe { self.driver().cuMemGetInfo_v2(&mut free, &mut total) };
+        self.driver().require(status, "count the free memory");
+        free
+    }
+
+    /// Its architecture as NVRTC names it, such as `sm_90`.
     pub(super) fn architecture(self) -> String {
-        let [major, minor] = self.device.capability;
+        let Version { major, minor } = self.device.compute_capability;
         format!("sm_{major}{minor}")
     }
 
-    pub fn free_memory(self) -> usize {
-        let mut free = 0;
-        // SAFETY: the context is current, and the call writes only its results.
-        check(
-            unsafe { sys::cuMemGetInfo_v2(&mut free, &mut 0) },
-            "count the free memory",
-        );
-        free
+    pub(super) fn driver(self) -> &'static Driver {
+        self.installation.driver
+    }
+
+    pub(super) fn nvrtc(self) -> &'static Nvrtc {
+        &self.installation.nvrtc
     }
 }

@@ -1,17 +1,17 @@
-//! Memory that a GPU can reach: its own, another process's, and pinned memory of the host.
+//! Memory on a GPU: this rank's, or another rank's that is mapped into this process.
 #![allow(unsafe_code)]
 
 use std::marker::PhantomData;
-use std::ops::{Deref, DerefMut, Range};
-use std::ptr::null_mut;
+use std::ops::Range;
 
 use bytemuck::Pod;
-use cudarc::driver::sys::{self, CUipcMem_flags, CUipcMemHandle, CUresult};
+use cudarc::driver::sys::{CUipcMem_flags, CUipcMemHandle};
 
-use super::{Gpu, check, outcome};
+use super::driver::Driver;
+use super::gpu::Gpu;
 use crate::comm::{Comm, give_up};
 
-/// Elements at an address of CUDA's unified address space.
+/// Elements on a GPU, borrowed from whatever owns them. The host cannot read or write them.
 #[derive(Clone, Copy)]
 pub struct Region<'a, T> {
     address: u64,
@@ -20,7 +20,9 @@ pub struct Region<'a, T> {
 }
 
 impl<T> Region<'_, T> {
-    pub(super) fn new(address: u64, len: usize) -> Self {
+    /// # Safety
+    /// A GPU has `len` elements at `address`, for as long as the region or a part of it is used.
+    pub(super) unsafe fn new(address: u64, len: usize) -> Self {
         Self {
             address,
             len,
@@ -33,14 +35,19 @@ impl<T> Region<'_, T> {
             range.start <= range.end && range.end <= self.len,
             "a part leaves its region"
         );
-        Self::new(
-            self.address + (range.start * size_of::<T>()) as u64,
-            range.len(),
-        )
+        Self {
+            address: self.address + (range.start * size_of::<T>()) as u64,
+            len: range.len(),
+            owner: PhantomData,
+        }
     }
 
     pub fn address(&self) -> u64 {
         self.address
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.len
     }
 
     pub(super) fn bytes(&self) -> usize {
@@ -50,22 +57,30 @@ impl<T> Region<'_, T> {
 
 /// Elements on a GPU, with any values at first. They are aligned to 256 bytes.
 pub struct Memory<T> {
+    driver: &'static Driver,
     region: Region<'static, T>,
-    release: unsafe fn(u64) -> CUresult,
+    origin: Origin,
+}
+
+enum Origin {
+    Allocated,
+    MappedFromPeer,
 }
 
 impl<T: Pod> Memory<T> {
     pub fn new(gpu: Gpu, len: usize) -> Self {
-        let (mut address, bytes) = (0, len * size_of::<T>());
+        let driver = gpu.driver();
+        let bytes = bytes_of::<T>(len);
+        let mut address = 0;
         // SAFETY: the context is current, and the call writes only its result.
-        let status = unsafe { sys::cuMemAlloc_v2(&mut address, bytes) };
-        check(
-            status,
-            format_args!("take {bytes} bytes of GPU memory on {}", gpu.name()),
-        );
+        let status = unsafe { driver.cuMemAlloc_v2(&mut address, bytes) };
+        let action = format_args!("take {bytes} bytes of GPU memory on {}", gpu.name());
+        driver.require(status, action);
         Self {
-            region: Region::new(address, len),
-            release: sys::cuMemFree_v2,
+            driver,
+            // SAFETY: the driver gave these elements, and `drop` is the first to free them.
+            region: unsafe { Region::new(address, len) },
+            origin: Origin::Allocated,
         }
     }
 
@@ -73,93 +88,57 @@ impl<T: Pod> Memory<T> {
         self.region
     }
 
-    /// Collective over ranks of one host, whose memories have one length. Maps those of `ranks`,
-    /// which are other ranks. All must drop their mappings before any drops its own memory.
-    pub fn map_peers(&self, comm: Comm, ranks: &[usize]) -> Vec<Self> {
-        let mut own = CUipcMemHandle { reserved: [0; 64] };
+    /// Maps the memories that the ranks in `peers` pass to this call. Collective over ranks of one host.
+    ///
+    /// `peers` must not hold this rank. All ranks must drop their mappings before any drops the
+    /// memory that it passed.
+    pub fn map_peers(&self, comm: Comm, peers: &[usize]) -> Vec<Self> {
+        let driver = self.driver;
+        let mut handle = CUipcMemHandle { reserved: [0; 64] };
         // SAFETY: the address is the start of an allocation.
-        let status = unsafe { sys::cuIpcGetMemHandle(&mut own, self.region.address) };
-        check(status, "share GPU memory with other ranks");
-        let handles = comm.share(&own.reserved.to_vec());
-        let map = |&rank: &usize| {
-            let (mut handle, mut address) = (own, 0);
-            handle.reserved.copy_from_slice(&handles[rank]);
+        let status = unsafe { driver.cuIpcGetMemHandle(&mut handle, self.region.address) };
+        driver.require(status, "share GPU memory with other ranks");
+        let handle_by_rank = comm.share(&handle.reserved.to_vec());
+        let len_by_rank = comm.all_gather(self.region.len as u64);
+
+        let map_peer = |&peer: &usize| {
+            handle.reserved.copy_from_slice(&handle_by_rank[peer]);
             let flags = CUipcMem_flags::CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS as u32;
+            let mut address = 0;
             // SAFETY: the driver made the handle, and the call writes only its result.
-            let status = unsafe { sys::cuIpcOpenMemHandle_v2(&mut address, handle, flags) };
-            outcome(status).unwrap_or_else(|why| {
-                give_up(&format!(
-                    "CUDA IPC cannot map the GPU memory of rank {rank}: {why}. \
+            let status = unsafe { driver.cuIpcOpenMemHandle_v2(&mut address, handle, flags) };
+            if let Err(error) = driver.outcome(status) {
+                give_up(format_args!(
+                    "CUDA IPC cannot map the GPU memory of rank {peer}: {error}. \
                      Let each rank see all GPUs of its host, or choose another `halo`"
-                ))
-            });
+                ));
+            }
             Self {
-                region: Region::new(address, self.region.len),
-                release: sys::cuIpcCloseMemHandle,
+                driver,
+                // SAFETY: the peer has this many elements there, and `drop` is the first to unmap them.
+                region: unsafe { Region::new(address, len_by_rank[peer] as usize) },
+                origin: Origin::MappedFromPeer,
             }
         };
-        ranks.iter().map(map).collect()
+        peers.iter().map(map_peer).collect()
     }
 }
 
 impl<T> Drop for Memory<T> {
     fn drop(&mut self) {
-        // SAFETY: `release` matches how the memory was got, and no region of it is left.
-        check(
-            unsafe { (self.release)(self.region.address) },
-            "release GPU memory",
-        );
+        // SAFETY: each call undoes the one that gave the address, and no region of it is left.
+        let status = unsafe {
+            match self.origin {
+                Origin::Allocated => self.driver.cuMemFree_v2(self.region.address),
+                Origin::MappedFromPeer => self.driver.cuIpcCloseMemHandle(self.region.address),
+            }
+        };
+        self.driver.require(status, "release GPU memory");
     }
 }
 
-/// Elements on the host, zero at first, that a stream can copy while the host goes on.
-pub struct Pinned<T> {
-    start: *mut T,
-    len: usize,
-}
-
-impl<T: Pod> Pinned<T> {
-    pub fn new(_: Gpu, len: usize) -> Self {
-        let (mut start, bytes) = (null_mut(), len * size_of::<T>());
-        // SAFETY: the context is current, and zeroing follows only if the bytes were given.
-        unsafe {
-            let status = sys::cuMemHostAlloc(&mut start, bytes, 0);
-            check(status, format_args!("pin {bytes} bytes of host memory"));
-            start.cast::<u8>().write_bytes(0, bytes);
-        }
-        Self {
-            start: start.cast(),
-            len,
-        }
-    }
-
-    pub fn all(&self) -> Region<'_, T> {
-        Region::new(self.start as u64, self.len)
-    }
-}
-
-impl<T> Deref for Pinned<T> {
-    type Target = [T];
-
-    fn deref(&self) -> &[T] {
-        // SAFETY: the elements are aligned and initialised, and live until `drop`.
-        unsafe { std::slice::from_raw_parts(self.start, self.len) }
-    }
-}
-
-impl<T> DerefMut for Pinned<T> {
-    fn deref_mut(&mut self) -> &mut [T] {
-        // SAFETY: as for `deref`.
-        unsafe { std::slice::from_raw_parts_mut(self.start, self.len) }
-    }
-}
-
-impl<T> Drop for Pinned<T> {
-    fn drop(&mut self) {
-        // SAFETY: the driver gave this address, and no region of it is left.
-        check(
-            unsafe { sys::cuMemFreeHost(self.start.cast()) },
-            "release pinned memory",
-        );
-    }
+/// The size of `len` elements. It panics on overflow, which would make an allocation too short.
+pub(super) fn bytes_of<T>(len: usize) -> usize {
+    len.checked_mul(size_of::<T>())
+        .expect("an array fits the address space")
 }

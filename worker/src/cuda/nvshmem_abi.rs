@@ -1,11 +1,13 @@
-//! The part of `nvshmem_host.h` that the worker uses, under its own names.
+//! The part of `nvshmem_host.h` that the worker uses, under the header's names.
 //!
-//! A test holds every item here against NVIDIA's header.
+//! A test checks every item here against NVIDIA's header.
 #![allow(non_camel_case_types)]
 
 use std::ffi::{c_int, c_uint, c_void};
 
 use cudarc::driver::sys::CUstream;
+
+use super::library::functions;
 
 pub const NVSHMEMX_INIT_WITH_UNIQUEID: c_uint = 1 << 3;
 
@@ -42,14 +44,13 @@ pub struct nvshmemx_init_attr_t {
     pub args: nvshmemx_init_args_t,
 }
 
-pub type nvshmemx_vendor_get_version_info =
-    unsafe extern "C" fn(*mut c_int, *mut c_int, *mut c_int);
-pub type nvshmemx_get_uniqueid = unsafe extern "C" fn(*mut nvshmemx_uniqueid_t) -> c_int;
-pub type nvshmemx_hostlib_init_attr =
-    unsafe extern "C" fn(c_uint, *mut nvshmemx_init_attr_t) -> c_int;
-pub type nvshmemx_hostlib_finalize = unsafe extern "C" fn();
-pub type nvshmem_malloc = unsafe extern "C" fn(usize) -> *mut c_void;
-pub type nvshmem_free = unsafe extern "C" fn(*mut c_void);
-pub type nvshmemx_putmem_on_stream =
-    unsafe extern "C" fn(*mut c_void, *const c_void, usize, c_int, CUstream);
-pub type nvshmemx_barrier_all_on_stream = unsafe extern "C" fn(CUstream);
+functions! {
+    fn nvshmemx_vendor_get_version_info(major: *mut c_int, minor: *mut c_int, patch: *mut c_int);
+    fn nvshmemx_get_uniqueid(id: *mut nvshmemx_uniqueid_t) -> c_int;
+    fn nvshmemx_hostlib_init_attr(flags: c_uint, attributes: *mut nvshmemx_init_attr_t) -> c_int;
+    fn nvshmemx_hostlib_finalize();
+    fn nvshmem_malloc(bytes: usize) -> *mut c_void;
+    fn nvshmem_free(address: *mut c_void);
+    fn nvshmemx_putmem_on_stream(to: *mut c_void, from: *const c_void, bytes: usize, rank: c_int, stream: CUstream);
+    fn nvshmemx_barrier_all_on_stream(stream: CUstream);
+}

@@ -35,7 +35,7 @@ impl Fault {
         self.name.as_deref() == Some(name)
     }
 
-    /// What the faults `value` and `nan` make of a correct result.
+    /// Spoils a correct result if the fault is `value` or `nan`, and otherwise returns it as it is.
     pub fn corrupt(&self, correct: f64) -> f64 {
         match self.name.as_deref() {
             Some("value") => correct + 1.0,
@@ -44,7 +44,7 @@ impl Fault {
         }
     }
 
-    /// The pauses of the fault `delay`.
+    /// The pauses that the fault `delay` makes. With any other fault, or none, they do nothing.
     pub fn delays(&self) -> Delays {
         Delays(self.is("delay").then(|| Random::keyed(0, self.rank as u64)))
     }

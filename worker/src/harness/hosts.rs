@@ -9,12 +9,12 @@ use rustix::thread::{CpuSet, sched_getaffinity};
 
 use crate::comm::Comm;
 
-/// Collective. Every host, in the order of its first rank.
+/// Describes every host, in the order of their first ranks. Collective.
 pub fn survey(world: Comm) -> Vec<Host> {
     let host = world.host();
     let cpus_by_rank = host.share(&allowed_cpus());
-    let own = (host.rank() == 0).then(|| describe(&cpus_by_rank));
-    world.share(&own).into_iter().flatten().collect()
+    let description = (host.rank() == 0).then(|| describe(&cpus_by_rank));
+    world.share(&description).into_iter().flatten().collect()
 }
 
 pub fn layout(hosts: &[Host]) -> Layout {
@@ -61,7 +61,7 @@ fn describe(cpus_by_rank: &[Vec<usize>]) -> Host {
         load: load.and_then(|text| text.split(' ').next()?.parse().ok()),
         binding: cpus_by_rank
             .iter()
-            .map(|cpus| ranges(cpus))
+            .map(|cpus| format_cpu_list(cpus))
             .collect::<Vec<_>>()
             .join(" "),
     }
@@ -73,8 +73,8 @@ fn cpu_model() -> Option<String> {
     Some(line.split_once(':')?.1.trim().into())
 }
 
-/// Ascending numbers as Linux lists CPUs: `0-3,8`.
-fn ranges(cpus: &[usize]) -> String {
+/// Writes ascending numbers as Linux lists CPUs: `0-3,8`.
+fn format_cpu_list(cpus: &[usize]) -> String {
     let runs = cpus.chunk_by(|a, b| a + 1 == *b).map(|run| match run {
         [first, .., last] => format!("{first}-{last}"),
         _ => run[0].to_string(),

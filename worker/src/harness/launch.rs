@@ -9,7 +9,9 @@ use super::samples::{median, summarise};
 use crate::comm::{self, Comm, Reduction};
 use crate::simd::Level;
 
-/// One rank's view of a launch. What is not collective counts as rank 0 gives it.
+/// One rank's view of a launch.
+///
+/// Only rank 0's measurement is printed, so a method that is not collective records rank 0's value.
 pub struct Launch {
     pub world: Comm,
     pub fault: Fault,
@@ -36,17 +38,17 @@ impl Launch {
         launch
     }
 
-    /// Collective. The seconds that `work` takes this rank, after a barrier, and its result.
-    pub fn timed<T>(&self, work: impl FnOnce() -> T) -> (f64, T) {
+    /// Waits at a barrier, and returns the seconds that `work` then takes this rank. Collective.
+    pub fn seconds_of(&self, work: impl FnOnce()) -> f64 {
         self.world.barrier();
         let start = Instant::now();
-        let result = work();
-        (start.elapsed().as_secs_f64(), result)
+        work();
+        start.elapsed().as_secs_f64()
     }
 
-    /// Collective. Reports a metric from this rank's seconds in each iteration.
+    /// Reports a metric from this rank's seconds in each iteration, and returns its value. Collective.
     ///
-    /// An iteration counts as on its slowest rank. Returns the median of those.
+    /// Each iteration takes as long as on its slowest rank, and the value is the median iteration.
     pub fn times(&mut self, metric: &str, seconds: &[f64]) -> f64 {
         let mut slowest = seconds.to_vec();
         self.world.all_reduce(&mut slowest, Reduction::Max);
@@ -56,9 +58,9 @@ impl Launch {
         value
     }
 
-    /// Collective. The vector instructions that every rank is to use.
+    /// Chooses the vector instructions that this rank is to use, and records them. Collective.
     pub fn simd(&mut self) -> Level {
-        let level = Level::selected().unwrap_or_else(|message| panic!("{message}"));
+        let level = Level::selected().unwrap_or_else(|error| comm::give_up(error));
         self.provenance("simd", level.name());
         level
     }
@@ -73,7 +75,7 @@ impl Launch {
         });
     }
 
-    /// Collective. A check of `what`, which fails if any rank says where it went wrong.
+    /// Records a check of `what`. It fails if any rank gives a `failure`, which says where. Collective.
     pub fn check(&mut self, name: &str, what: &str, failure: Option<String>) {
         let rank = self.world.rank();
         let failure = self
@@ -89,7 +91,7 @@ impl Launch {
         });
     }
 
-    /// Collective. A check that two figures agree on every rank. A NaN fails.
+    /// Records a check that two figures agree on every rank. A NaN fails. Collective.
     pub fn check_close(
         &mut self,
         name: &str,
@@ -100,7 +102,7 @@ impl Launch {
     ) {
         let finite = |value: f64| value.is_finite().then_some(value);
         let passed = (observed - expected).abs() <= tolerance && tolerance.is_finite();
-        let own = Check {
+        let check_of_this_rank = Check {
             name: name.into(),
             passed,
             expected: finite(expected),
@@ -108,15 +110,19 @@ impl Launch {
             tolerance: finite(tolerance),
             detail: Some(what.into()),
         };
-        let failed = self.world.first((!passed).then(|| own.clone()));
-        self.measurement.checks.push(failed.unwrap_or(own));
+        let first_failed = self
+            .world
+            .first((!passed).then(|| check_of_this_rank.clone()));
+        self.measurement
+            .checks
+            .push(first_failed.unwrap_or(check_of_this_rank));
     }
 
     pub fn fact(&mut self, name: &str, value: impl Into<serde_json::Value>) {
         self.measurement.facts.insert(name.into(), value.into());
     }
 
-    /// Collective. Records part of the set-up; where ranks differ, every value that occurs.
+    /// Records part of the set-up. Where ranks differ, it lists every value that occurs. Collective.
     pub fn provenance(&mut self, name: &str, value: &str) {
         let mut values = self.world.share(&value.to_owned());
         values.sort();
@@ -126,18 +132,20 @@ impl Launch {
             .insert(name.into(), values.join(", "));
     }
 
-    /// The measurement, with its readings in the catalog's order.
+    /// Returns the measurement, with its readings in the catalog's order.
     pub(super) fn finish(mut self, info: &KernelInfo) -> Measurement {
-        let place = |reading: &Reading| {
-            let found = info
+        let place_in_catalog = |reading: &Reading| {
+            let position = info
                 .metrics
                 .iter()
                 .position(|metric| metric.name == reading.name);
-            found.unwrap_or_else(|| panic!("{} does not declare `{}`", info.name, reading.name))
+            position.unwrap_or_else(|| panic!("{} does not declare `{}`", info.name, reading.name))
         };
-        self.measurement.readings.sort_by_cached_key(place);
+        self.measurement
+            .readings
+            .sort_by_cached_key(place_in_catalog);
         assert_eq!(
-            self.measurement.readings.first().map(place),
+            self.measurement.readings.first().map(place_in_catalog),
             Some(0),
             "`time` is reported"
         );

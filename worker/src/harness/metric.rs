@@ -13,19 +13,19 @@ pub fn time(help: &str) -> MetricInfo {
     measured("time", "s", Better::Lower, help)
 }
 
+/// A metric that is measured in its own right.
 pub fn measured(name: &str, unit: &str, better: Better, help: &str) -> MetricInfo {
-    let (name, help, unit) = (name.into(), help.into(), unit.into());
     MetricInfo {
-        name,
-        help,
-        unit,
+        name: name.into(),
+        help: help.into(),
+        unit: unit.into(),
         better,
         role: MetricRole::Result,
         ceiling: None,
     }
 }
 
-/// Worked out from another metric.
+/// A metric that is worked out from another.
 pub fn derived(name: &str, unit: &str, better: Better, help: &str) -> MetricInfo {
     MetricInfo {
         role: MetricRole::Derived,

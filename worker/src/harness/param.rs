@@ -60,7 +60,7 @@ pub(crate) use {choice, params};
 /// What [`params!`] implements.
 pub trait Parameters {
     fn describe() -> Vec<ParamInfo>;
-    /// `values` holds every parameter, as its kind accepted it.
+    /// Reads the parameters. `values` must hold a valid value for each.
     fn read(values: &Params) -> Self;
 }
 
@@ -87,40 +87,43 @@ impl<T> Param<T> {
     }
 
     pub fn describe(self, name: &str, help: &str) -> ParamInfo {
-        let (kind, default) = (self.kind, Some(self.default));
         ParamInfo {
             name: name.into(),
             help: help.trim().into(),
-            kind,
-            default,
+            kind: self.kind,
+            default: Some(self.default),
         }
     }
 }
 
 pub fn integer(default: i64, range: RangeInclusive<i64>) -> Param<usize> {
-    let (min, max) = (Some(*range.start()), Some(*range.end()));
+    let (min, max) = whole_bounds(range);
     Param::new(ParamKind::Integer { min, max }, Value::Integer(default))
 }
 
-/// Bytes.
+/// A number of bytes.
 pub fn size(default: i64, range: RangeInclusive<i64>) -> Param<usize> {
-    let (min, max) = (Some(*range.start()), Some(*range.end()));
+    let (min, max) = whole_bounds(range);
     Param::new(ParamKind::Size { min, max }, Value::Integer(default))
 }
 
-/// An infinite end of the range is no bound.
 pub fn number(default: f64, range: RangeInclusive<f64>) -> Param<f64> {
-    let (min, max) = bounds(range);
+    let (min, max) = finite_bounds(range);
     Param::new(ParamKind::Number { min, max }, Value::Number(default))
 }
 
-/// Seconds.
+/// A number of seconds.
 pub fn duration(default: f64, range: RangeInclusive<f64>) -> Param<f64> {
-    let (min, max) = bounds(range);
+    let (min, max) = finite_bounds(range);
     Param::new(ParamKind::Duration { min, max }, Value::Number(default))
 }
 
-fn bounds(range: RangeInclusive<f64>) -> (Option<f64>, Option<f64>) {
+fn whole_bounds(range: RangeInclusive<i64>) -> (Option<i64>, Option<i64>) {
+    (Some(*range.start()), Some(*range.end()))
+}
+
+/// An infinite end of the range is no bound.
+fn finite_bounds(range: RangeInclusive<f64>) -> (Option<f64>, Option<f64>) {
     let finite = |bound: f64| bound.is_finite().then_some(bound);
     (finite(*range.start()), finite(*range.end()))
 }

@@ -1,21 +1,31 @@
 //! Takes one launch from its command line to its exit status.
 
+use std::fmt::Display;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::Read;
 
-use ranksweep_protocol::records;
-use ranksweep_protocol::{ParamKind, Params, Value, arguments};
+use ranksweep_protocol::{Measurement, arguments, records};
 use rustix::process::{Signal, set_parent_process_death_signal};
 
-use super::kernel::{Point, find};
+use super::command_line::read_point;
+use super::kernel::Entry;
+use super::launch::Launch;
+use super::point::Point;
 use super::starter::Starter;
-use super::{Entry, Launch, hosts, text};
+use super::{display, hosts};
 use crate::comm::{Comm, Session, print_error};
 
 const CHECK_FAILED: i32 = 1;
 pub const BAD_INPUT: i32 = 2;
 
-const MAX_FILE_BYTES: u64 = 64 << 20;
+/// Why the ranks do not start a point.
+#[derive(Debug, thiserror::Error)]
+enum Objection {
+    /// Holds the error of the lowest rank that had one.
+    #[error("{0}")]
+    OfOneRank(String),
+    #[error("the ranks were given different parameters: give all the same")]
+    DifferentPoints,
+}
 
 /// Runs `[--records] KERNEL NAME=VALUE...` on this rank.
 pub fn run(kernels: &[Entry], words: &[String]) -> ! {
@@ -34,27 +44,25 @@ pub fn run(kernels: &[Entry], words: &[String]) -> ! {
     };
     let world = session.world();
 
-    if let Some((starter, message)) =
-        starter.and_then(|starter| starter.mismatch(world.size()).map(|text| (starter, text)))
+    if let Some(starter) = starter
+        && let Some(explanation) = starter.mismatch(world.size())
     {
-        // The others leave quietly, or their launcher might kill this one before it has spoken.
+        // Each rank is now rank 0 of a world of its own. Only the starter's rank 0 fails, or the
+        // starter might kill it for another's failure before it has printed the explanation.
         if starter.rank != 0 {
             session.exit(0);
         }
-        refuse(session, &message);
+        refuse(session, explanation);
     }
 
     let hosts = hosts::survey(world);
-    let assessed = agree(world, point).and_then(|point| {
+    let accepted = agree(world, point).and_then(|point| {
         let assessment = point.assess(&hosts::layout(&hosts));
-        agree(
-            world,
-            assessment.map(|_| point).map_err(|refusal| refusal.message),
-        )
+        agree(world, assessment.map(|_| point))
     });
-    let point = match assessed {
+    let point = match accepted {
         Ok(point) => point,
-        Err(message) => refuse(session, &message),
+        Err(objection) => refuse(session, objection),
     };
 
     let mut launch = Launch::new(world, hosts);
@@ -65,96 +73,55 @@ pub fn run(kernels: &[Entry], words: &[String]) -> ! {
     );
     point.kernel.run(&mut launch);
     let measurement = launch.finish(point.info);
-    let failed: Vec<_> = measurement
-        .checks
-        .iter()
-        .filter(|check| !check.passed)
-        .collect();
     if world.rank() == 0 {
-        if as_records {
-            records::encode(&measurement)
-                .iter()
-                .for_each(|line| println!("{line}"));
-        } else {
-            print!(
-                "{}",
-                text::measurement(point.info, &point.values, &measurement)
-            );
-        }
-        if let Some(check) = failed.first() {
-            print_error(&format!(
-                "check `{}` failed: {}",
-                check.name,
-                text::evidence(check)
-            ));
-        }
+        print_result(&point, &measurement, as_records);
     }
-    session.exit(if failed.is_empty() { 0 } else { CHECK_FAILED })
+    let all_passed = measurement.checks.iter().all(|check| check.passed);
+    session.exit(if all_passed { 0 } else { CHECK_FAILED })
 }
 
-fn refuse(session: Session, message: &str) -> ! {
+fn print_result(point: &Point<'_>, measurement: &Measurement, as_records: bool) {
+    if as_records {
+        for line in records::encode(measurement) {
+            println!("{line}");
+        }
+    } else {
+        print!(
+            "{}",
+            display::measurement(point.info, &point.values, measurement)
+        );
+    }
+    if let Some(check) = measurement.checks.iter().find(|check| !check.passed) {
+        let evidence = display::evidence(check);
+        print_error(format_args!("check `{}` failed: {evidence}", check.name));
+    }
+}
+
+/// Prints `reason` once, and ends the launch. Collective.
+fn refuse(session: Session, reason: impl Display) -> ! {
     if session.world().rank() == 0 {
-        print_error(message);
+        print_error(reason);
     }
     session.exit(BAD_INPUT)
 }
 
-/// Collective. Ranks go on only if all have the same point: one that left alone would hang the rest.
-fn agree(world: Comm, point: Result<Point<'_>, String>) -> Result<Point<'_>, String> {
-    if let Some(message) = world.first(point.as_ref().err().cloned()) {
-        return Err(message);
+/// Returns the point if every rank has the same one, and else the same objection on every rank.
+/// Collective.
+///
+/// A rank that left alone would hang the rest.
+fn agree(world: Comm, point: Result<Point<'_>, impl Display>) -> Result<Point<'_>, Objection> {
+    let error_of_this_rank = point.as_ref().err().map(ToString::to_string);
+    if let Some(message) = world.first(error_of_this_rank) {
+        return Err(Objection::OfOneRank(message));
     }
-    let point = point?;
+    let Ok(point) = point else {
+        unreachable!("an error of this rank has been returned above")
+    };
     let mut hasher = DefaultHasher::new();
     (&point.info.name, arguments::encode(&point.values)).hash(&mut hasher);
-    let own = hasher.finish();
-    if world.all_gather(own).iter().any(|&other| other != own) {
-        return Err("the ranks were given different parameters: give all the same".into());
+    let hash = hasher.finish();
+    if world.all_gather(hash).iter().any(|&other| other != hash) {
+        return Err(Objection::DifferentPoints);
     }
     Ok(point)
-}
-
-fn read_point<'a>(
-    kernels: &'a [Entry],
-    words: &[String],
-    by_hand: bool,
-) -> Result<Point<'a>, String> {
-    let (name, assignments) = words
-        .split_first()
-        .ok_or("name a kernel; --help lists them")?;
-    if name.starts_with('-') {
-        return Err(format!("there is no option `{name}`; --help lists them"));
-    }
-    let entry = find(kernels, name).map_err(|refusal| refusal.message)?;
-    let mut given = Params::new();
-    for (name, text) in arguments::decode(assignments)? {
-        let is_text =
-            matches!(entry.info.param(&name), Some(p) if matches!(p.kind, ParamKind::Text { .. }));
-        // A submitted experiment must never make the worker read a file.
-        let text = match text.strip_prefix('@') {
-            Some(path) if by_hand && is_text => read_file(path).map_err(|cause| {
-                format!("`{name}`: cannot read {path} on {}: {cause}", hosts::name())
-            })?,
-            _ => text,
-        };
-        given.insert(name, Value::Text(text));
-    }
-    Point::new(entry, &given).map_err(|refusal| refusal.message)
-}
-
-fn read_file(path: &str) -> std::io::Result<String> {
-    let mut text = String::new();
-    std::fs::File::open(path)?
-        .take(MAX_FILE_BYTES + 1)
-        .read_to_string(&mut text)?;
-    if text.len() as u64 > MAX_FILE_BYTES {
-        return Err(std::io::Error::other(format!(
-            "it is larger than {}",
-            text::bytes(MAX_FILE_BYTES)
-        )));
-    }
-    if text.trim().is_empty() {
-        return Err(std::io::Error::other("it is empty"));
-    }
-    Ok(text)
 }

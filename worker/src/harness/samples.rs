@@ -21,10 +21,12 @@ impl Laps {
     }
 }
 
-/// More would bloat the database and show nothing new.
-const KEPT: usize = 1000;
+/// The most samples that a reading keeps. More would bloat the database and show nothing new.
+const MAX_SAMPLES: usize = 1000;
 
-/// `slowest` has one value for each iteration, and `by_rank` one for each rank.
+/// Makes a reading from the slowest rank's value in each iteration, and from each rank's median.
+///
+/// The reading has no value if there is no sample, or if any is not finite.
 pub fn summarise(name: &str, slowest: &[f64], by_rank: &[f64]) -> Reading {
     let name = name.into();
     if slowest.is_empty() || !slowest.iter().chain(by_rank).all(|value| value.is_finite()) {
@@ -33,7 +35,7 @@ pub fn summarise(name: &str, slowest: &[f64], by_rank: &[f64]) -> Reading {
             ..Reading::default()
         };
     }
-    let kept = slowest.len().min(KEPT);
+    let kept = slowest.len().min(MAX_SAMPLES);
     Reading {
         name,
         value: Some(median(slowest)),

@@ -2,7 +2,7 @@
 
 use crate::comm::mpi_library;
 
-/// Each launcher's variables for size and rank. Slurm is last, since `mpirun` may run inside a step.
+/// Each starter's variables for size and rank. Slurm is last, since `mpirun` may run inside a step.
 const VARIABLES: [(&str, &str); 3] = [
     ("OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"),
     ("PMI_SIZE", "PMI_RANK"),
@@ -15,7 +15,7 @@ pub struct Starter {
 }
 
 impl Starter {
-    /// Call it before MPI starts, which may set such variables itself.
+    /// Reads the starter's variables. Call it before MPI starts, which may set such variables itself.
     pub fn detect() -> Option<Self> {
         let read = |name| std::env::var(name).ok()?.parse().ok();
         VARIABLES.iter().find_map(|(size, rank)| {
@@ -26,7 +26,7 @@ impl Starter {
         })
     }
 
-    /// The explanation, if the ranks that it started did not find each other.
+    /// Explains what went wrong, if the ranks that it started did not find each other.
     pub fn mismatch(&self, world_size: usize) -> Option<String> {
         (world_size == 1 && self.size > 1).then(|| {
             format!(

@@ -4,31 +4,31 @@ use ranksweep_protocol::{Assessment, Layout, MetricInfo, Refusal};
 
 use crate::comm::{Comm, Reduction};
 use crate::harness::metric::{self, MESSAGE_BANDWIDTH};
-use crate::harness::{Kernel, Laps, Launch, median, needs_memory, params};
+use crate::harness::{Identity, Kernel, Laps, Launch, median, needs_memory, params};
 use crate::simd::Aligned;
 
 /// Messages in flight while bandwidth is measured.
 const BURST: usize = 64;
 
-/// Round trips are timed in this many batches: one alone is hardly longer than a look at the clock.
+/// Round trips are timed in this many batches: a single one takes hardly longer than reading the clock.
 const BATCHES: usize = 20;
 
 params! {
     pub struct PingPong {
         /// Bytes in each message.
         size: usize = size(8, 1..=1 << 30),
-        /// Timed round trips. As many messages again measure bandwidth.
+        /// Timed round trips. The bandwidth is measured with as many more messages.
         iterations: usize = integer(1000, 1..=10_000_000),
     }
 }
 
 impl Kernel for PingPong {
-    fn identity() -> (&'static str, u32, &'static str) {
-        (
-            "pingpong",
-            1,
-            "Latency and bandwidth of messages between the first rank and the last.",
-        )
+    fn identity() -> Identity {
+        Identity {
+            name: "pingpong",
+            version: 1,
+            summary: "Latency and bandwidth of messages between the first rank and the last.",
+        }
     }
 
     fn metrics() -> Vec<MetricInfo> {
@@ -58,10 +58,12 @@ impl Kernel for PingPong {
         let batches = BATCHES.min(self.iterations);
         let trips = self.iterations / batches;
         let latencies = measure(world, batches, 2 * trips, || {
-            player.iter_mut().for_each(|p| p.round_trips(trips))
+            player
+                .iter_mut()
+                .for_each(|player| player.round_trips(trips))
         });
         launch.times("time", &latencies);
-        let mut wrong = player
+        let mut wrong_byte = player
             .as_mut()
             .and_then(|player| player.take_wrong_byte(launch));
 
@@ -71,20 +73,22 @@ impl Kernel for PingPong {
         });
         world.all_reduce(&mut seconds, Reduction::Max);
         launch.value("bandwidth", self.size as f64 / median(&seconds));
+        // Only the last rank receives the bursts.
         if world.rank() > 0 {
-            wrong = wrong.or(player
+            wrong_byte = wrong_byte.or(player
                 .as_mut()
                 .and_then(|player| player.take_wrong_byte(launch)));
         }
         launch.check(
             "payload",
             "every byte",
-            wrong.map(|index| format!("byte {index} is wrong")),
+            wrong_byte.map(|index| format!("byte {index} is wrong")),
         );
     }
 }
 
-/// Seconds per message in each of `samples` calls, after untimed ones.
+/// Calls `work` a few times untimed, then `samples` times, and returns the seconds per message in
+/// each. One call passes `messages` messages. Collective.
 fn measure(world: Comm, samples: usize, messages: usize, mut work: impl FnMut()) -> Vec<f64> {
     (0..samples.div_ceil(10)).for_each(|_| work());
     world.barrier();
@@ -96,6 +100,7 @@ fn measure(world: Comm, samples: usize, messages: usize, mut work: impl FnMut())
     (0..samples).map(sample).collect()
 }
 
+/// One end of the pair.
 struct Player {
     world: Comm,
     peer: usize,
@@ -104,7 +109,7 @@ struct Player {
 }
 
 impl Player {
-    /// `None` on the ranks between the first and the last.
+    /// Returns `None` on the ranks between the first and the last.
     fn new(world: Comm, size: usize) -> Option<Self> {
         let last = world.size() - 1;
         [0, last].contains(&world.rank()).then(|| {
@@ -144,17 +149,17 @@ impl Player {
         }
     }
 
-    /// Checks what was received, and clears it.
+    /// Returns the index of the first wrong byte that was received, if any, and clears the buffer.
     fn take_wrong_byte(&mut self, launch: &Launch) -> Option<usize> {
         self.received[0] = launch.fault.corrupt(self.received[0].into()) as u8;
-        let wrong = (0..self.received.len())
+        let wrong_byte = (0..self.received.len())
             .find(|&index| self.received[index] != payload(self.peer, index));
         self.received.fill(0);
-        wrong
+        wrong_byte
     }
 }
 
-/// Never zero.
+/// The byte that a rank sends at `index`. It is never zero, which is what a cleared buffer holds.
 fn payload(rank: usize, index: usize) -> u8 {
     1 + ((index + rank.min(1) * 100) % 251) as u8
 }

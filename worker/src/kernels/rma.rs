@@ -6,7 +6,7 @@ use ranksweep_protocol::{Assessment, Better, Layout, MetricInfo, Refusal};
 
 use crate::comm::{Access, Reduction, Ring, Synchronisation, Window};
 use crate::harness::metric::{self, MESSAGE_BANDWIDTH};
-use crate::harness::{Kernel, Launch, choice, fullest_host, needs_memory, params};
+use crate::harness::{Identity, Kernel, Launch, choice, most_ranks_per_host, needs_memory, params};
 use crate::random::mix;
 
 /// Cells at each end of a buffer that no operation may touch.
@@ -46,12 +46,12 @@ params! {
 }
 
 impl Kernel for Rma {
-    fn identity() -> (&'static str, u32, &'static str) {
-        (
-            "rma",
-            1,
-            "The cost of many one-sided operations in one epoch, by kind of synchronisation.",
-        )
+    fn identity() -> Identity {
+        Identity {
+            name: "rma",
+            version: 1,
+            summary: "The cost of many one-sided operations in one epoch, by kind of synchronisation.",
+        }
     }
 
     fn metrics() -> Vec<MetricInfo> {
@@ -77,37 +77,39 @@ impl Kernel for Rma {
         }
         let per_rank = self.count as f64 * (8.0 * self.elements as f64 + QUEUED_BYTES);
         Ok(needs_memory(
-            per_rank * fullest_host(layout) as f64,
+            per_rank * most_ranks_per_host(layout) as f64,
             "count",
         ))
     }
 
     fn run(&self, launch: &mut Launch) {
-        let (world, len) = (launch.world, self.count * self.elements);
+        let world = launch.world;
+        let len = self.count * self.elements;
         let window = match self.window {
             WindowKind::Allocate => Window::allocate(world, len + 2 * GUARDS),
             WindowKind::Create => Window::create(world, len + 2 * GUARDS),
         };
-        let how = match self.sync {
+        let synchronisation = match self.sync {
             Sync::Fence => Synchronisation::Fence,
             Sync::Lock => Synchronisation::Lock,
             Sync::Pscw => Synchronisation::PostStartCompleteWait,
         };
-        let (mut ring, mut origin) = (Ring::new(window, how), vec![0; len + 2 * GUARDS]);
+        let mut ring = Ring::new(window, synchronisation);
+        let mut origin = vec![0; len + 2 * GUARDS];
 
-        let (mut seconds, mut failures, start) = (Vec::new(), [None, None], Instant::now());
+        let mut seconds = Vec::new();
+        let mut failures = Failures::default();
+        let start = Instant::now();
         // The first epoch is the warm-up.
         for epoch in 0..=self.iterations {
             seconds.push(self.epoch(launch, &mut ring, &mut origin, epoch));
             world.barrier();
-            let found = match self.op {
+            let failures_of_epoch = match self.op {
                 Op::Get => self.verify(launch, &mut origin, world.next(), epoch),
                 _ => ring.with_local(|cells| self.verify(launch, cells, world.previous(), epoch)),
             };
-            failures
-                .iter_mut()
-                .zip(found)
-                .for_each(|(first, found)| *first = first.take().or(found));
+            failures.payload = failures.payload.or(failures_of_epoch.payload);
+            failures.guards = failures.guards.or(failures_of_epoch.guards);
             let spent = world.combine(start.elapsed().as_secs_f64(), Reduction::Max);
             if epoch > 0 && spent >= self.budget {
                 break;
@@ -118,7 +120,7 @@ impl Kernel for Rma {
         launch.value("latency", time / self.count as f64);
         launch.value("rate", self.count as f64 / time);
         launch.value("bandwidth", 4.0 * len as f64 / time);
-        let [payload, guards] = failures;
+        let Failures { payload, guards } = failures;
         launch.check(
             "payload",
             &format!("every element of {} epochs", seconds.len()),
@@ -128,8 +130,15 @@ impl Kernel for Rma {
     }
 }
 
+/// What is wrong with a destination, for each of the two checks.
+#[derive(Default)]
+struct Failures {
+    payload: Option<String>,
+    guards: Option<String>,
+}
+
 impl Rma {
-    /// Prepares both buffers, and gives the seconds that the epoch takes.
+    /// Prepares both buffers, and returns the seconds that the epoch takes.
     fn epoch(
         &self,
         launch: &Launch,
@@ -151,51 +160,46 @@ impl Rma {
         fill(origin, self.op != Op::Get);
         ring.with_local(|cells| fill(cells, self.op == Op::Get));
 
-        let dropped = if launch.fault.is("drop") {
+        let dropped_elements = if launch.fault.is("drop") {
             self.elements
         } else {
             0
         };
-        let buffer = &mut data(origin)[..self.count * self.elements - dropped];
+        let buffer = &mut data(origin)[..self.count * self.elements - dropped_elements];
         let access = match self.op {
             Op::Put => Access::Put(buffer),
             Op::Accumulate => Access::Accumulate(buffer),
             Op::Get => Access::Get(buffer),
         };
         let offset = GUARDS + usize::from(launch.fault.is("shift"));
-        launch.timed(|| ring.epoch(access, offset, self.elements)).0
+        launch.seconds_of(|| ring.epoch(access, offset, self.elements))
     }
 
-    /// What is wrong with a destination's data, and with its guards.
-    fn verify(
-        &self,
-        launch: &Launch,
-        cells: &mut [i32],
-        source: usize,
-        epoch: usize,
-    ) -> [Option<String>; 2] {
+    /// Checks a destination's cells, whose data came from rank `source`.
+    fn verify(&self, launch: &Launch, cells: &mut [i32], source: usize, epoch: usize) -> Failures {
         cells[GUARDS] = launch.fault.corrupt(cells[GUARDS].into()) as i32;
         let base = if self.op == Op::Accumulate { START } else { 0 };
-        let wrong = data(cells).iter().enumerate().find_map(|(slot, &found)| {
+        let wrong_element = data(cells).iter().enumerate().find_map(|(slot, &value)| {
             let expected = base + payload(source, slot, epoch);
-            (found != expected)
-                .then(|| format!("in epoch {epoch}, element {slot} is {found}, not {expected}"))
+            (value != expected)
+                .then(|| format!("in epoch {epoch}, element {slot} is {value}, not {expected}"))
         });
         let guards = cells[..GUARDS].iter().chain(&cells[cells.len() - GUARDS..]);
         let touched = guards.copied().any(|cell| cell != GUARD);
-        [
-            wrong,
-            touched.then(|| format!("in epoch {epoch}, a guard cell was overwritten")),
-        ]
+        Failures {
+            payload: wrong_element,
+            guards: touched.then(|| format!("in epoch {epoch}, a guard cell was overwritten")),
+        }
     }
 }
 
+/// The cells between the guards.
 fn data(cells: &mut [i32]) -> &mut [i32] {
     let end = cells.len() - GUARDS;
     &mut cells[GUARDS..end]
 }
 
-/// At least 2, so that no sum with [`START`] is zero or unchanged.
+/// What a rank sends in a slot. It is at least 2, so that no sum with [`START`] is zero or unchanged.
 fn payload(rank: usize, slot: usize, epoch: usize) -> i32 {
     let salt = mix((rank as u64) << 32 | epoch as u64) as u32;
     2 + (salt.wrapping_add(slot as u32) & 0x3fff_ffff) as i32

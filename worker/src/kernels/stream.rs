@@ -4,14 +4,40 @@ use ranksweep_protocol::{Assessment, Better, Layout, MetricInfo, Refusal};
 
 use crate::comm::{Reduction, partition};
 use crate::harness::metric::{self, MEMORY_BANDWIDTH};
-use crate::harness::{Kernel, Launch, fullest_host, median, needs_memory, params};
+use crate::harness::{Identity, Kernel, Launch, median, most_ranks_per_host, needs_memory, params};
 use crate::simd::{Aligned, Level};
 
 /// One round multiplies every value by (2 + SCALAR)·SCALAR, which this keeps near 1 for ever.
 const SCALAR: f64 = std::f64::consts::SQRT_2 - 1.0;
 
-/// Each operation's metric, and the arrays that it moves.
-const OPERATIONS: [(&str, usize); 4] = [("copy", 2), ("scale", 2), ("add", 3), ("triad", 3)];
+#[derive(Clone, Copy, PartialEq)]
+enum Operation {
+    Copy,
+    Scale,
+    Add,
+    Triad,
+}
+
+impl Operation {
+    /// In the order in which a round runs them.
+    const ALL: [Self; 4] = [Self::Copy, Self::Scale, Self::Add, Self::Triad];
+
+    fn metric(self) -> &'static str {
+        match self {
+            Self::Copy => "copy",
+            Self::Scale => "scale",
+            Self::Add => "add",
+            Self::Triad => "triad",
+        }
+    }
+
+    fn arrays_moved(self) -> usize {
+        match self {
+            Self::Copy | Self::Scale => 2,
+            Self::Add | Self::Triad => 3,
+        }
+    }
+}
 
 params! {
     pub struct Stream {
@@ -23,25 +49,28 @@ params! {
 }
 
 impl Kernel for Stream {
-    fn identity() -> (&'static str, u32, &'static str) {
-        (
-            "stream",
-            1,
-            "Memory bandwidth of all ranks together: copy, scale, add and triad.",
-        )
+    fn identity() -> Identity {
+        Identity {
+            name: "stream",
+            version: 1,
+            summary: "Memory bandwidth of all ranks together: copy, scale, add and triad.",
+        }
     }
 
     fn metrics() -> Vec<MetricInfo> {
         let bandwidth = |name, help| metric::measured(name, "B/s", Better::Higher, help);
         vec![
             metric::time("One triad."),
-            bandwidth("copy", "c = a: two arrays per second."),
-            bandwidth("scale", "b = s·c: two arrays per second."),
-            bandwidth("add", "c = a + b: three arrays per second."),
+            bandwidth("copy", "The bandwidth of c = a, which moves two arrays."),
+            bandwidth("scale", "The bandwidth of b = s·c, which moves two arrays."),
+            bandwidth(
+                "add",
+                "The bandwidth of c = a + b, which moves three arrays.",
+            ),
             metric::ceiling(
                 "triad",
                 MEMORY_BANDWIDTH,
-                "a = b + s·c: three arrays per second.",
+                "The bandwidth of a = b + s·c, which moves three arrays.",
             ),
         ]
     }
@@ -56,62 +85,66 @@ impl Kernel for Stream {
             return Err(Refusal::new("size", message));
         }
         Ok(needs_memory(
-            3.0 * self.size as f64 * fullest_host(layout) as f64 / ranks as f64,
+            3.0 * self.size as f64 * most_ranks_per_host(layout) as f64 / ranks as f64,
             "size",
         ))
     }
 
     fn run(&self, launch: &mut Launch) {
-        let (world, level) = (launch.world, launch.simd());
+        let world = launch.world;
+        let level = launch.simd();
         let len = partition(self.size / 8, world.size(), world.rank()).len();
         let mut arrays = [(); 3].map(|()| Aligned::<f64>::on_ordinary_pages(len));
         arrays[0]
             .iter_mut()
             .enumerate()
-            .for_each(|(index, value)| *value = first_value(index));
+            .for_each(|(index, value)| *value = initial_value(index));
 
-        let mut seconds = OPERATIONS.map(|_| Vec::new());
+        let mut seconds = Operation::ALL.map(|_| Vec::new());
         for _ in 0..=self.iterations {
-            for (operation, samples) in seconds.iter_mut().enumerate() {
-                samples.push(launch.timed(|| apply(level, operation, &mut arrays)).0);
+            for (operation, samples) in Operation::ALL.into_iter().zip(&mut seconds) {
+                samples.push(launch.seconds_of(|| apply(level, operation, &mut arrays)));
             }
         }
-        launch.times("time", &seconds[3][1..]);
-        for ((name, moved), samples) in OPERATIONS.into_iter().zip(&mut seconds) {
-            world.all_reduce(samples, Reduction::Max);
-            launch.value(
-                name,
-                (moved * (self.size / 8 * 8)) as f64 / median(&samples[1..]),
-            );
+        let array_bytes = self.size / 8 * 8;
+        for (operation, samples) in Operation::ALL.into_iter().zip(&mut seconds) {
+            // The first round is the warm-up.
+            let timed = &mut samples[1..];
+            if operation == Operation::Triad {
+                launch.times("time", timed);
+            }
+            world.all_reduce(timed, Reduction::Max);
+            let bytes_moved = operation.arrays_moved() * array_bytes;
+            launch.value(operation.metric(), bytes_moved as f64 / median(timed));
         }
 
         arrays[0][len / 2] = launch.fault.corrupt(arrays[0][len / 2]);
         launch.check(
             "arrays",
             "every element of the three arrays",
-            self.first_wrong(&arrays),
+            self.first_wrong_element(&arrays),
         );
     }
 }
 
-fn first_value(index: usize) -> f64 {
+fn initial_value(index: usize) -> f64 {
     1.0 + (index % 1024) as f64
 }
 
-fn apply(level: Level, operation: usize, [a, b, c]: &mut [Aligned<f64>; 3]) {
+fn apply(level: Level, operation: Operation, [a, b, c]: &mut [Aligned<f64>; 3]) {
     level.dispatch(
         #[inline(always)]
         || match operation {
-            0 => c.copy_from_slice(a),
-            1 => b
+            Operation::Copy => c.copy_from_slice(a),
+            Operation::Scale => b
                 .iter_mut()
                 .zip(c.iter())
                 .for_each(|(b, c)| *b = SCALAR * c),
-            2 => c
+            Operation::Add => c
                 .iter_mut()
                 .zip(a.iter().zip(b.iter()))
                 .for_each(|(c, (a, b))| *c = a + b),
-            _ => a
+            Operation::Triad => a
                 .iter_mut()
                 .zip(b.iter().zip(c.iter()))
                 .for_each(|(a, (b, c))| *a = b + SCALAR * c),
@@ -120,10 +153,14 @@ fn apply(level: Level, operation: usize, [a, b, c]: &mut [Aligned<f64>; 3]) {
 }
 
 impl Stream {
-    fn first_wrong(&self, arrays: &[Aligned<f64>; 3]) -> Option<String> {
+    fn first_wrong_element(&self, arrays: &[Aligned<f64>; 3]) -> Option<String> {
         let growth = (2.0 + SCALAR) * SCALAR;
-        let before = growth.powi(self.iterations as i32);
-        let factors = [before * growth, before * SCALAR, before * (1.0 + SCALAR)];
+        let growth_before_last_round = growth.powi(self.iterations as i32);
+        let factors = [
+            growth_before_last_round * growth,
+            growth_before_last_round * SCALAR,
+            growth_before_last_round * (1.0 + SCALAR),
+        ];
         let tolerance = 8.0 * (self.iterations + 1) as f64 * f64::EPSILON;
         arrays
             .iter()
@@ -131,7 +168,7 @@ impl Stream {
             .zip(["a", "b", "c"])
             .find_map(|((array, factor), name)| {
                 let is_right = |index: usize| {
-                    let expected = factor * first_value(index);
+                    let expected = factor * initial_value(index);
                     (array[index] - expected).abs() <= tolerance * expected
                 };
                 let index = (0..array.len()).find(|&index| !is_right(index))?;

@@ -18,10 +18,12 @@ pub struct Aligned<T> {
 }
 
 impl<T: Pod> Aligned<T> {
+    /// Allocates on huge pages if the array fills one.
     pub fn zeroed(len: usize) -> Self {
+        let fills_huge_page = len * size_of::<T>() >= HUGE_PAGE;
         Self::new(
             len,
-            if len * size_of::<T>() >= HUGE_PAGE {
+            if fills_huge_page {
                 HUGE_PAGE
             } else {
                 CACHE_LINE
@@ -29,7 +31,7 @@ impl<T: Pod> Aligned<T> {
         )
     }
 
-    /// On the pages that any program gets, for figures that stand beside other programs'.
+    /// Allocates on the pages that any program gets, for figures that are compared with other programs'.
     pub fn on_ordinary_pages(len: usize) -> Self {
         Self::new(len, PAGE)
     }

@@ -9,7 +9,7 @@ pub use aligned::Aligned;
 pub use prefetch::prefetch;
 use pulp::{Scalar128b, Scalar512b, Simd, WithSimd};
 pub use real::Real;
-pub use streaming::{STREAMING_BYTES, StreamingStores};
+pub use streaming::{Stores, StreamingStores};
 
 /// Names the level to use in place of the CPU's best.
 const LEVEL_VARIABLE: &str = "RANKSWEEP_SIMD";
@@ -24,25 +24,31 @@ pub enum Level {
     Avx512,
 }
 
+/// The environment names a level that does not exist, or that this CPU cannot run.
+#[derive(Debug, PartialEq, thiserror::Error)]
+#[error("{LEVEL_VARIABLE} is {name:?}, but this CPU offers {}", available.join(", "))]
+pub struct UnavailableLevel {
+    name: String,
+    available: Vec<&'static str>,
+}
+
 impl Level {
     pub const ALL: [Self; 4] = [Self::Emulated512, Self::Portable, Self::Avx2, Self::Avx512];
 
     /// The level that the environment names, or else the best that this CPU has.
-    pub fn selected() -> Result<Self, String> {
+    pub fn selected() -> Result<Self, UnavailableLevel> {
         Self::named(&std::env::var(LEVEL_VARIABLE).unwrap_or_default())
     }
 
-    fn named(name: &str) -> Result<Self, String> {
+    fn named(name: &str) -> Result<Self, UnavailableLevel> {
         let name = name.trim();
-        let best =
-            Self::available().rfind(|l| name.is_empty() || name.eq_ignore_ascii_case(l.name()));
-        best.ok_or_else(|| {
-            let names: Vec<_> = Self::available().map(Self::name).collect();
-            format!(
-                "{LEVEL_VARIABLE} is {name:?}, but this CPU offers {}",
-                names.join(", ")
-            )
-        })
+        let is_wanted = |level: &Self| name.is_empty() || name.eq_ignore_ascii_case(level.name());
+        Self::available()
+            .rfind(is_wanted)
+            .ok_or_else(|| UnavailableLevel {
+                name: name.into(),
+                available: Self::available().map(Self::name).collect(),
+            })
     }
 
     /// The levels that this CPU can run, the best last.
@@ -71,7 +77,7 @@ impl Level {
         bytes / size_of::<T>()
     }
 
-    /// Runs `work` compiled for this level, which reaches only what is `#[inline(always)]`.
+    /// Runs `work` compiled for this level. What it calls is compiled so only if it is `#[inline(always)]`.
     ///
     /// # Panics
     ///
@@ -126,6 +132,7 @@ mod tests {
         assert!(
             Level::named("sse9")
                 .unwrap_err()
+                .to_string()
                 .contains("offers emulated512, portable")
         );
     }

@@ -31,7 +31,7 @@ pub trait Real:
     fn plus<S: Simd>(simd: S, a: Self::Vector<S>, b: Self::Vector<S>) -> Self::Vector<S>;
     /// a·b + c. Only some levels round once, so they agree only where the product is exact.
     fn times_plus<S: Simd>(simd: S, operands: [Self::Vector<S>; 3]) -> Self::Vector<S>;
-    /// Levels differ in what they make of a NaN.
+    /// The larger value in each lane. Levels differ in what they make of a NaN.
     fn larger<S: Simd>(simd: S, a: Self::Vector<S>, b: Self::Vector<S>) -> Self::Vector<S>;
 }
 

@@ -5,8 +5,8 @@ use crate::support::{RANKS, launch, metric};
 #[test]
 fn stream_passes_on_uneven_shares_and_derives_its_rate_from_its_time() {
     for ranks in RANKS {
-        let found = launch(ranks, "stream size=80056 iterations=3").passes();
-        let bytes = metric(&found, "triad") * metric(&found, "time");
+        let measurement = launch(ranks, "stream size=80056 iterations=3").passes();
+        let bytes = metric(&measurement, "triad") * metric(&measurement, "time");
         assert!((bytes - 3.0 * 80056.0).abs() < 1e-3, "{bytes}");
     }
     launch(2, "stream size=8KiB")

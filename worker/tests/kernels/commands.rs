@@ -23,11 +23,14 @@ fn every_kernel_leads_with_time_and_works_with_its_defaults() {
 
 #[test]
 fn a_launch_describes_its_hosts_and_set_up() {
-    let found = launch(2, "pingpong iterations=3").passes();
-    assert_eq!((found.hosts.len(), found.hosts[0].ranks), (1, 2));
-    assert_eq!(found.hosts[0].binding.split(' ').count(), 2);
-    assert_eq!(found.provenance["mpi_library"], CATALOG.mpi_library);
-    assert!(!found.provenance.contains_key("fault"));
+    let measurement = launch(2, "pingpong iterations=3").passes();
+    assert_eq!(
+        (measurement.hosts.len(), measurement.hosts[0].ranks),
+        (1, 2)
+    );
+    assert_eq!(measurement.hosts[0].binding.split(' ').count(), 2);
+    assert_eq!(measurement.provenance["mpi_library"], CATALOG.mpi_library);
+    assert!(!measurement.provenance.contains_key("fault"));
 }
 
 #[test]
@@ -70,10 +73,10 @@ fn bad_input_gets_one_message_that_names_the_fix() {
 
 #[test]
 fn a_failed_check_is_reported_in_full() {
-    let found = launch(2, "pingpong iterations=3")
+    let measurement = launch(2, "pingpong iterations=3")
         .fault("value@1")
         .fails("payload");
-    assert_eq!(found.provenance["fault"], "value@1");
+    assert_eq!(measurement.provenance["fault"], "value@1");
 }
 
 #[test]

@@ -68,7 +68,7 @@ fn table(title: &str, header: &str, rows: impl Iterator<Item = [String; 4]>) -> 
     format!("## {title}\n\n| {header} |\n|---|---|---|---|\n{rows}")
 }
 
-/// As one would write it in an experiment.
+/// A parameter's default, as one would write it in an experiment.
 fn default(param: &ParamInfo) -> String {
     match (&param.kind, param.default.as_ref().unwrap()) {
         (ParamKind::Size { .. }, &Value::Integer(bytes)) => format!("`\"{}\"`", size(bytes)),

@@ -36,24 +36,33 @@ fn facts_do_not_depend_on_the_layout_or_the_fetch() {
 
 #[test]
 fn the_tallies_follow_the_theory() {
-    let found = launch(
+    let measurement = launch(
         2,
         "ebmc particles=400000 bands=4 data=1KiB tracking_rate=1e7",
     )
     .passes();
     let count = 400_000.0;
     let deviation =
-        (found.facts["collisions"].as_f64().unwrap() / count - 4.0) / (12.0 / count).sqrt();
+        (measurement.facts["collisions"].as_f64().unwrap() / count - 4.0) / (12.0 / count).sqrt();
     assert!(deviation.abs() < 4.0, "{deviation}");
     for (band, share) in [4.0 / 13.0, 1.0 / 13.0, 8.0 / 65.0, 32.0 / 65.0]
         .into_iter()
         .enumerate()
     {
         assert!(
-            (found.facts["absorbed_by_band"][band].as_f64().unwrap() / count - share).abs() < 0.003
+            (measurement.facts["absorbed_by_band"][band]
+                .as_f64()
+                .unwrap()
+                / count
+                - share)
+                .abs()
+                < 0.003
         );
     }
-    assert!(metric(&found, "slowdown") >= 1.0, "no tracking is skipped");
+    assert!(
+        metric(&measurement, "slowdown") >= 1.0,
+        "no tracking is skipped"
+    );
 }
 
 #[test]
@@ -104,10 +113,10 @@ fn by_hand_a_matrix_comes_from_a_file_that_must_not_be_empty() {
 fn a_rank_that_finishes_early_shows_in_the_spread() {
     // The one particle falls to rank 1, and costs it a second.
     let point = "ebmc particles=1 bands=1 data=8 tracking_rate=1 tracking=sleep";
-    let found = launch(2, point).passes();
-    let spread = found.readings[0].spread.unwrap();
+    let measurement = launch(2, point).passes();
+    let spread = measurement.readings[0].spread.unwrap();
     assert_eq!((spread.min_rank, spread.max_rank), (0, 1));
-    assert!(spread.max - spread.min > 0.25 && metric(&found, "min_time") == spread.min);
+    assert!(spread.max - spread.min > 0.25 && metric(&measurement, "min_time") == spread.min);
 }
 
 #[test]

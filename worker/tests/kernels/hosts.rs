@@ -19,10 +19,9 @@ fn two_hosts_give_the_facts_of_one() {
         "rma op=get sync=pscw count=101 iterations=2",
         "pingpong iterations=20",
     ] {
-        let (mut apart, mut together) = (
-            launch(3, point).on_two_hosts().passes(),
-            launch(1 + usize::from(point.starts_with("ping")), point).passes(),
-        );
+        let fewest_ranks = if point.starts_with("pingpong") { 2 } else { 1 };
+        let mut apart = launch(3, point).on_two_hosts().passes();
+        let mut together = launch(fewest_ranks, point).passes();
         assert_eq!(
             apart
                 .hosts

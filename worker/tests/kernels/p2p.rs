@@ -9,12 +9,12 @@ fn every_transport_and_group_gives_the_same_corner() {
         .flat_map(|t| RANKS.map(|ranks| (t, ranks)))
     {
         for group in [1, 13] {
-            let found = launch(
+            let measurement = launch(
                 ranks,
                 &format!("p2p m=103 n=37 iterations=2 group={group} transport={transport}"),
             )
             .passes();
-            assert_eq!(found.facts["corner"], 3 * (103 + 37 - 2));
+            assert_eq!(measurement.facts["corner"], 3 * (103 + 37 - 2));
         }
     }
     // Large enough for streaming stores.
@@ -74,9 +74,9 @@ fn the_flags_survive_delays_on_single_ranks() {
 #[test]
 fn each_check_can_fail() {
     let point = "p2p m=21 n=21 iterations=2";
-    let found = launch(2, point).fault("value@0").fails("grid");
+    let measurement = launch(2, point).fault("value@0").fails("grid");
     assert_eq!(
-        found.facts["corner"], 120,
+        measurement.facts["corner"], 120,
         "the corner alone would have passed"
     );
     launch(2, &format!("{point} group=4"))

@@ -54,12 +54,12 @@ pub const REFERENCES: [(&str, [f64; 4]); 5] = [
 ];
 
 #[track_caller]
-pub fn assert_reference(found: &Measurement, expected: [f64; 4]) {
+pub fn assert_reference(measurement: &Measurement, expected: [f64; 4]) {
     for (name, expected) in ["iterations", "last_update", "sum", "min"]
         .into_iter()
         .zip(expected)
     {
-        let value = found.facts[name].as_f64().unwrap();
+        let value = measurement.facts[name].as_f64().unwrap();
         assert!(
             (value / expected - 1.0).abs() < 1e-10,
             "{name} is {value}, not {expected}"
@@ -68,9 +68,9 @@ pub fn assert_reference(found: &Measurement, expected: [f64; 4]) {
 }
 
 /// The facts that must be equal to the bit.
-pub fn exact_facts(found: &Measurement) -> Vec<serde_json::Value> {
+pub fn exact_facts(measurement: &Measurement) -> Vec<serde_json::Value> {
     ["checksum", "iterations", "last_update", "updates", "min"]
-        .map(|name| found.facts[name].clone())
+        .map(|name| measurement.facts[name].clone())
         .into()
 }
 
@@ -81,11 +81,12 @@ fn the_reference_values_hold_for_every_method_and_rank_count() {
         // MPICH takes milliseconds per iteration once ranks share a core.
         for ranks in 1..=if is_open_mpi() || index == 0 { 3 } else { 2 } {
             for method in METHODS {
-                let found = launch(ranks, &format!("poisson2d {point} method={method}")).passes();
-                assert_reference(&found, expected);
+                let measurement =
+                    launch(ranks, &format!("poisson2d {point} method={method}")).passes();
+                assert_reference(&measurement, expected);
                 assert_eq!(
-                    first.get_or_insert_with(|| exact_facts(&found)),
-                    &exact_facts(&found),
+                    first.get_or_insert_with(|| exact_facts(&measurement)),
+                    &exact_facts(&measurement),
                     "{point} {method} {ranks}"
                 );
             }
@@ -107,15 +108,19 @@ fn every_simd_level_halo_and_depth_gives_the_same_bits() {
         let point = format!("poisson2d {shape} iterations=19");
         let plain = exact_facts(&launch(1, &format!("{point} method=plain")).passes());
         for (level, depth) in levels.iter().zip([3, 64, 16, 7]) {
-            for (ranks, way) in [
+            for (ranks, options) in [
                 (2, "halo=sendrecv".into()),
                 (2, format!("method=blocked depth={depth}")),
             ] {
-                let found = launch(ranks, &format!("{point} {way}"))
+                let measurement = launch(ranks, &format!("{point} {options}"))
                     .env("RANKSWEEP_SIMD", level)
                     .passes();
-                assert_eq!(found.provenance["simd"], *level);
-                assert_eq!(exact_facts(&found), plain, "{point} {way} {level}");
+                assert_eq!(measurement.provenance["simd"], *level);
+                assert_eq!(
+                    exact_facts(&measurement),
+                    plain,
+                    "{point} {options} {level}"
+                );
             }
         }
         assert_eq!(
@@ -128,17 +133,19 @@ fn every_simd_level_halo_and_depth_gives_the_same_bits() {
 #[test]
 fn serial_adds_speedup_and_compares_every_point() {
     let point = "poisson2d nx=67 ny=31 iterations=9 serial=true";
-    let found = launch(3, point).passes();
-    assert!((metric(&found, "speedup") / metric(&found, "efficiency") - 3.0).abs() < 1e-12);
+    let measurement = launch(3, point).passes();
+    assert!(
+        (metric(&measurement, "speedup") / metric(&measurement, "efficiency") - 3.0).abs() < 1e-12
+    );
     launch(2, point).fault("value@1").fails("serial");
 }
 
 #[test]
 fn each_check_can_fail() {
     let point = "poisson2d nx=64 ny=64 iterations=20";
-    let found = launch(2, point).fault("value@1").fails("sum");
+    let measurement = launch(2, point).fault("value@1").fails("sum");
     assert!(
-        found
+        measurement
             .checks
             .iter()
             .filter(|check| check.name.starts_with("mode"))

@@ -31,12 +31,12 @@ fn every_algorithm_passes_on_every_layout() {
 #[test]
 fn the_tags_survive_delays_on_single_ranks() {
     let ranks = if is_open_mpi() { 3 } else { 2 };
-    for (way, rank) in [
+    for (options, rank) in [
         ("algorithm=ring", 0),
         ("algorithm=direct", 1),
         ("algorithm=ring virtual_node_size=2", 1),
     ] {
-        launch(ranks, &format!("reduce size=296 iterations=2000 {way}"))
+        launch(ranks, &format!("reduce size=296 iterations=2000 {options}"))
             .fault(&format!("delay@{rank}"))
             .passes();
     }

@@ -22,8 +22,8 @@ fn every_operation_passes_under_every_synchronisation_and_window() {
 
 #[test]
 fn all_ranks_stop_together_when_the_budget_is_spent() {
-    let found = launch(3, "rma count=5 iterations=1000000 budget=0").passes();
-    assert_eq!(found.readings[0].samples.len(), 1);
+    let measurement = launch(3, "rma count=5 iterations=1000000 budget=0").passes();
+    assert_eq!(measurement.readings[0].samples.len(), 1);
 }
 
 #[test]

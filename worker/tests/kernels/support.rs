@@ -172,7 +172,7 @@ impl Launch {
         let failed = measurement
             .checks
             .iter()
-            .any(|found| found.name == check && !found.passed);
+            .any(|reported| reported.name == check && !reported.passed);
         assert!(failed, "check `{check}` did not fail: {outcome}");
         measurement
     }
@@ -194,12 +194,11 @@ pub struct Outcome {
 impl Outcome {
     pub fn new(label: String, output: Output) -> Self {
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-        let (stdout, stderr) = (text(&output.stdout), text(&output.stderr));
         Self {
             label,
             status: output.status.code(),
-            stdout,
-            stderr,
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
         }
     }
 

@@ -38,7 +38,13 @@ static CUcontext current;
 
 void enqueue(CUstream stream, std::function<void()> work) { stream->queue.push_back(work); }
 
-CUresult cuInit(unsigned) { return setting("STAND_IN_GPUS", 2) ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE; }
+CUresult cuInit(unsigned) {
+    if (setting("STAND_IN_IS_STUB", 0)) return CUDA_ERROR_STUB_LIBRARY;
+    return setting("STAND_IN_GPUS", 2) ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE;
+}
+
+// The real NVRTC asks the driver for its cache of compiled code, and crashes if this is missing.
+CUresult cuGetExportTable(const void **, const CUuuid *) { return CUDA_ERROR_NOT_SUPPORTED; }
 
 CUresult cuGetErrorString(CUresult, const char **text) {
     *text = "the stand-in refused";

@@ -32,24 +32,24 @@ struct {
 }
 
 inline void meet(unsigned line) {
-    const unsigned own = thread_index.x;
-    if (own == 0) meeting_line = line;
+    const unsigned thread = thread_index.x;
+    if (thread == 0) meeting_line = line;
     if (line != meeting_line) {
         fprintf(stderr, "stand-in: threads of a block wait at lines %u and %u\n", meeting_line, line);
         abort();
     }
-    thread_index.x = own + 1 == threads ? 0 : own + 1;
-    hand_over(fibres[own], fibres[thread_index.x]);
+    thread_index.x = thread + 1 == threads ? 0 : thread + 1;
+    hand_over(fibres[thread], fibres[thread_index.x]);
 }
 
 // Two sets of slots take turns, since earlier threads have gone on to their next shuffle.
 template <class T> T shuffle(T value, int distance, unsigned line) {
     static T slots[2][MOST_THREADS];
-    const unsigned own = thread_index.x;
-    T *set = slots[fibres[own].shuffles++ % 2];
-    set[own] = value;
+    const unsigned thread = thread_index.x;
+    T *set = slots[fibres[thread].shuffles++ % 2];
+    set[thread] = value;
     meet(line);
-    return own % LANES + distance < LANES ? set[own + distance] : value;
+    return thread % LANES + distance < LANES ? set[thread + distance] : value;
 }
 
 }  // namespace grid
@@ -82,14 +82,14 @@ Pass argument;
 
 // The last thread to end a block hands back to the caller.
 void live() {
-    const unsigned own = thread_index.x;
-    hand_over(fibres[own], caller);
+    const unsigned thread = thread_index.x;
+    hand_over(fibres[thread], caller);
     for (;;) {
         kernel(argument);
-        if (own + 1 < threads) {
+        if (thread + 1 < threads) {
             meet(0);
         } else {
-            hand_over(fibres[own], caller);
+            hand_over(fibres[thread], caller);
         }
     }
 }

@@ -27,23 +27,23 @@ void save(const std::string &path, const char *text) {
     REQUIRE(file && fputs(text, file) >= 0 && fclose(file) == 0);
 }
 
-nvrtcResult compile_for_gpu(nvrtcProgram own, std::vector<const char *> options, const std::string &folder) {
+nvrtcResult compile_for_gpu(nvrtcProgram request, std::vector<const char *> options, const std::string &folder) {
     void *library = dlopen(getenv("STAND_IN_REAL_NVRTC"), RTLD_NOW | RTLD_DEEPBIND);
     REQUIRE(library);
 #define REAL(call) ((decltype(&call))dlsym(library, #call))
     nvrtcProgram program;
     size_t bytes;
     options.push_back("--ptxas-options=--verbose");
-    REAL(nvrtcCreateProgram)(&program, own->source.c_str(), nullptr, 0, nullptr, nullptr);
+    REAL(nvrtcCreateProgram)(&program, request->source.c_str(), nullptr, 0, nullptr, nullptr);
     const nvrtcResult result = REAL(nvrtcCompileProgram)(program, options.size(), options.data());
     REAL(nvrtcGetProgramLogSize)(program, &bytes);
-    own->log.resize(bytes);
-    REAL(nvrtcGetProgramLog)(program, own->log.data());
+    request->log.resize(bytes);
+    REAL(nvrtcGetProgramLog)(program, request->log.data());
     if (result != NVRTC_SUCCESS) return result;
     REAL(nvrtcGetPTXSize)(program, &bytes);
     std::string ptx(bytes, 0);
     REAL(nvrtcGetPTX)(program, ptx.data());
-    save(folder + "/log", own->log.c_str());
+    save(folder + "/log", request->log.c_str());
     save(folder + "/ptx", ptx.c_str());
     return result;
 }

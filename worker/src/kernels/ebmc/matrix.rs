@@ -11,6 +11,29 @@ pub enum Matrix {
     Rows(Vec<Vec<f64>>),
 }
 
+/// What is wrong with a matrix file. Lines count from 1.
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum MatrixError {
+    #[error("it holds no `N N` line; give the file's content, not its name")]
+    NoHeader,
+    #[error("line {line} must be `{bands} {bands}`: the rows and the columns")]
+    BadHeader { line: usize, bands: usize },
+    #[error("it has {in_file} bands, but `bands` is {bands}: make them agree")]
+    OtherBandCount { in_file: f64, bands: usize },
+    #[error("it has {rows} rows, and needs {bands}")]
+    WrongRowCount { rows: usize, bands: usize },
+    #[error("line {line} has {values} values, and needs {bands}")]
+    WrongValueCount {
+        line: usize,
+        values: usize,
+        bands: usize,
+    },
+    #[error("line {line}: `{cell:.20}` is not a number")]
+    NotANumber { line: usize, cell: String },
+    #[error("line {line} must hold cumulative probabilities, which rise from 0 or more to 1")]
+    NotCumulative { line: usize },
+}
+
 impl Matrix {
     /// The band that a draw in [0, 1) leads to.
     #[inline]
@@ -24,7 +47,7 @@ impl Matrix {
     }
 
     /// Reads a file as an editor or a spreadsheet saves it.
-    pub fn read(text: &str, bands: usize) -> Result<Self, String> {
+    pub fn read(text: &str, bands: usize) -> Result<Self, MatrixError> {
         let text = text.trim_start_matches('\u{feff}');
         if text.trim().is_empty() {
             return Ok(Self::Downward { bands });
@@ -34,27 +57,25 @@ impl Matrix {
             .map(|(number, line)| (number, without_comment(line)))
             .filter(|(_, line)| !cells(line, 0).is_empty())
             .skip_while(|(_, line)| is_title(line));
-        let (number, header) = lines
-            .next()
-            .ok_or("it holds no `N N` line; give the file's content, not its name")?;
-        match numbers(number, header, 2)?[..] {
+        let (line, header) = lines.next().ok_or(MatrixError::NoHeader)?;
+        match read_numbers(line, header, 2)?[..] {
             [rows, columns] if rows == bands as f64 && columns == rows => {}
             [rows, columns] if rows == columns => {
-                return Err(format!(
-                    "it has {rows} bands, but `bands` is {bands}: make them agree"
-                ));
+                return Err(MatrixError::OtherBandCount {
+                    in_file: rows,
+                    bands,
+                });
             }
-            _ => {
-                return Err(format!(
-                    "line {number} must be `{bands} {bands}`: the rows and the columns"
-                ));
-            }
+            _ => return Err(MatrixError::BadHeader { line, bands }),
         }
         let rows: Vec<_> = lines
-            .map(|(number, line)| row(number, line, bands))
+            .map(|(line, text)| read_row(line, text, bands))
             .collect::<Result<_, _>>()?;
         if rows.len() != bands {
-            return Err(format!("it has {} rows, and needs {bands}", rows.len()));
+            return Err(MatrixError::WrongRowCount {
+                rows: rows.len(),
+                bands,
+            });
         }
         Ok(Self::Rows(rows))
     }
@@ -75,8 +96,8 @@ fn is_title(line: &str) -> bool {
 
 /// A line's cells. Commas are decimal marks if the line has its `expected` cells without them.
 fn cells(line: &str, expected: usize) -> Vec<String> {
-    let split = |commas: bool| {
-        let cells = line.split(|c: char| c.is_whitespace() || c == ';' || (commas && c == ','));
+    let split = |at_commas: bool| {
+        let cells = line.split(|c: char| c.is_whitespace() || c == ';' || (at_commas && c == ','));
         let cells = cells
             .map(|cell| cell.trim_matches(['"', ',']))
             .filter(|cell| !cell.is_empty());
@@ -87,27 +108,27 @@ fn cells(line: &str, expected: usize) -> Vec<String> {
         .unwrap_or_else(|| split(true))
 }
 
-fn numbers(number: usize, line: &str, expected: usize) -> Result<Vec<f64>, String> {
+fn read_numbers(line: usize, text: &str, expected: usize) -> Result<Vec<f64>, MatrixError> {
     let parse = |cell: String| {
         let value = cell.parse().ok().filter(|value: &f64| value.is_finite());
-        value.ok_or_else(|| format!("line {number}: `{:.20}` is not a number", cell))
+        value.ok_or(MatrixError::NotANumber { line, cell })
     };
-    cells(line, expected).into_iter().map(parse).collect()
+    cells(text, expected).into_iter().map(parse).collect()
 }
 
-fn row(number: usize, line: &str, bands: usize) -> Result<Vec<f64>, String> {
-    let row = numbers(number, line, bands)?;
+/// Reads one band's cumulative probabilities, and scales them to end in exactly 1.
+fn read_row(line: usize, text: &str, bands: usize) -> Result<Vec<f64>, MatrixError> {
+    let row = read_numbers(line, text, bands)?;
     if row.len() != bands {
-        return Err(format!(
-            "line {number} has {} values, and needs {bands}",
-            row.len()
-        ));
+        return Err(MatrixError::WrongValueCount {
+            line,
+            values: row.len(),
+            bands,
+        });
     }
     let end = row[bands - 1];
     if row[0] < 0.0 || !row.is_sorted() || (end - 1.0).abs() > ROUNDING {
-        return Err(format!(
-            "line {number} must hold cumulative probabilities, which rise from 0 or more to 1"
-        ));
+        return Err(MatrixError::NotCumulative { line });
     }
     Ok(row.into_iter().map(|limit| limit / end).collect())
 }
@@ -144,7 +165,7 @@ mod tests {
             ("2 2\n0.5 0.5\n0 1", "line 2 must hold cumulative"),
             ("2 2\n1.5 1\n0 1", "line 2 must hold cumulative"),
         ] {
-            let error = Matrix::read(text, 2).unwrap_err();
+            let error = Matrix::read(text, 2).unwrap_err().to_string();
             assert!(error.contains(cause), "{error}");
         }
     }

@@ -2,58 +2,28 @@
 
 mod bands;
 mod matrix;
+mod params;
 mod particles;
 
 use std::time::Instant;
 
 use bands::Bands;
 use matrix::Matrix;
+pub use params::Ebmc;
 use particles::{Particles, Tally};
 use ranksweep_protocol::{Assessment, Better, Layout, MetricInfo, Refusal};
 
 use crate::comm::{Nodes, Reduction, count_nodes, partition};
 use crate::harness::metric::{self, MEMORY_BANDWIDTH};
-use crate::harness::{Kernel, Launch, choice, fullest_host, needs_memory, params};
-
-choice! {
-    pub enum Fetch { Iallgather = "iallgather", Rget = "rget" }
-}
-choice! {
-    pub enum Tracking { Busy = "busy", Sleep = "sleep" }
-}
-
-params! {
-    pub struct Ebmc {
-        /// Particles over all ranks.
-        particles: usize = integer(10_000, 1..=1 << 36),
-        /// Energy bands.
-        bands: usize = integer(16, 1..=1 << 16),
-        /// Bytes of cross-section data in all bands.
-        data: usize = size(16 << 20, 1..=1 << 50),
-        /// Particles that a rank tracks per second.
-        tracking_rate: f64 = number(5000.0, 1e-3..=1e12),
-        /// Nodes that hold one copy of the data between them.
-        group_nodes: usize = integer(1, 1..=1 << 20),
-        /// How a node's leader gets the next band.
-        fetch: Fetch = one_of(Fetch::Iallgather),
-        /// Work until a deadline, or sleep for each particle as the original does.
-        tracking: Tracking = one_of(Tracking::Busy),
-        /// Scattering matrix: `N N`, then N rows of cumulative probabilities. Empty for uniform down-scatter.
-        matrix: String = file(),
-        /// Seeds the particles' random numbers.
-        seed: usize = integer(1, 0..=i64::MAX),
-        /// Ranks in each pretend node; 0 takes the real nodes.
-        virtual_node_size: usize = integer(0, 0..=1 << 20),
-    }
-}
+use crate::harness::{Identity, Kernel, Launch, most_ranks_per_host, needs_memory};
 
 impl Kernel for Ebmc {
-    fn identity() -> (&'static str, u32, &'static str) {
-        (
-            "ebmc",
-            1,
-            "How well fetching banded data hides behind tracking particles.",
-        )
+    fn identity() -> Identity {
+        Identity {
+            name: "ebmc",
+            version: 1,
+            summary: "How well fetching banded data hides behind tracking particles.",
+        }
     }
 
     fn metrics() -> Vec<MetricInfo> {
@@ -94,60 +64,57 @@ impl Kernel for Ebmc {
                 "a slice of a band must be under 16 GiB: raise `bands`",
             ));
         }
-        let ranks = fullest_host(layout);
-        let band = 8.0 * self.band_words() as f64;
-        let per_node = band * (self.bands as f64 / smallest_group as f64 + 2.0);
-        let data = per_node * count_nodes(&[ranks as u32], self.virtual_node_size) as f64;
-        let particles = 24.0 * self.particles as f64 * ranks as f64 / f64::from(layout.ranks());
-        Ok(needs_memory(
-            data + particles,
-            if data > particles {
-                "data"
-            } else {
-                "particles"
-            },
-        ))
+        let ranks = most_ranks_per_host(layout);
+        let band_bytes = 8.0 * self.band_words() as f64;
+        // A node holds its slice of every band, and two whole bands.
+        let bytes_per_node = band_bytes * (self.bands as f64 / smallest_group as f64 + 2.0);
+        let nodes_per_host = count_nodes(&[ranks as u32], self.virtual_node_size);
+        let data_bytes = bytes_per_node * nodes_per_host as f64;
+        let particle_bytes =
+            24.0 * self.particles as f64 * ranks as f64 / f64::from(layout.ranks());
+        let largest_part = if data_bytes > particle_bytes {
+            "data"
+        } else {
+            "particles"
+        };
+        Ok(needs_memory(data_bytes + particle_bytes, largest_part))
     }
 
     fn run(&self, launch: &mut Launch) {
-        let (world, matrix) = (
-            launch.world,
-            self.scattering().expect("`assess` has read it"),
-        );
+        let world = launch.world;
+        let matrix = self.scattering().expect("`assess` has read the matrix");
         let nodes = Nodes::new(world, self.virtual_node_size);
         let mut bands = Bands::new(self, nodes, &launch.fault);
+        // The warm-up is one trip without particles.
         bands.trip(|_, _| ());
         bands.take_seconds();
 
-        let mut own = partition(self.particles, world.size(), world.rank());
-        own.start += usize::from(launch.fault.is("particle"));
-        let mut particles = Particles::new(self, &matrix, own);
-        let (mut trips, mut elapsed) = (0, 0.0);
+        let mut particle_numbers = partition(self.particles, world.size(), world.rank());
+        particle_numbers.start += usize::from(launch.fault.is("particle"));
+        let mut particles = Particles::new(self, &matrix, particle_numbers);
+        let mut trips = 0;
+        let mut elapsed = 0.0;
         world.barrier();
         let start = Instant::now();
         while trips == 0 || world.combine(particles.alive(), Reduction::Sum) > 0 {
             bands.trip(|band, pending| particles.track(band, pending));
             trips += 1;
-            // The last global sum would bring every rank's time up to that of the slowest.
+            // The time is taken here, because the last global sum makes every rank wait for the slowest.
             elapsed = start.elapsed().as_secs_f64();
         }
-        let (waiting, checking) = bands.take_seconds();
+        let seconds = bands.take_seconds();
+        let time_of_this_rank = elapsed - seconds.checking;
 
-        let time = launch.times("time", &[elapsed - checking]);
+        let time = launch.times("time", &[time_of_this_rank]);
         let ranks = world.size() as f64;
-        launch.value(
-            "slowdown",
-            time / (self.particles as f64 / self.tracking_rate / ranks),
-        );
+        let tracking_alone = self.particles as f64 / self.tracking_rate / ranks;
+        launch.value("slowdown", time / tracking_alone);
         launch.value(
             "mean_time",
-            world.combine(elapsed - checking, Reduction::Sum) / ranks,
+            world.combine(time_of_this_rank, Reduction::Sum) / ranks,
         );
-        launch.value(
-            "min_time",
-            world.combine(elapsed - checking, Reduction::Min),
-        );
-        launch.times("wait_time", &[waiting]);
+        launch.value("min_time", world.combine(time_of_this_rank, Reduction::Min));
+        launch.times("wait_time", &[seconds.waiting]);
         launch.value(
             "bandwidth",
             self.data as f64 * trips as f64 * nodes.count as f64 / time,
@@ -172,14 +139,10 @@ impl Kernel for Ebmc {
 impl Ebmc {
     fn scattering(&self) -> Result<Matrix, Refusal> {
         Matrix::read(&self.matrix, self.bands)
-            .map_err(|why| Refusal::new("matrix", format!("`matrix`: {why}")))
+            .map_err(|error| Refusal::new("matrix", format!("`matrix`: {error}")))
     }
 
-    /// The 8-byte words in a band.
-    fn band_words(&self) -> usize {
-        self.data.div_ceil(8).div_ceil(self.bands)
-    }
-
+    /// Checks the tally of all ranks, and reports it as facts. Collective.
     fn check(&self, launch: &mut Launch, matrix: &Matrix, tally: Tally) {
         let absorbed: u64 = tally.absorbed_by_band.iter().sum();
         launch.check_close(
@@ -190,9 +153,9 @@ impl Ebmc {
             0.0,
         );
         let replay = (launch.world.rank() == 0).then(|| Tally::replay(self, matrix));
-        let differs = replay.filter(|replay| *replay != tally);
-        let failure =
-            differs.map(|replay| format!("counted {tally:?}, but a replay gives {replay:?}"));
+        let differing_replay = replay.filter(|replay| *replay != tally);
+        let failure = differing_replay
+            .map(|replay| format!("counted {tally:?}, but a replay gives {replay:?}"));
         launch.check("tallies", "equal to those of a serial replay", failure);
         launch.fact("trips", tally.trips);
         launch.fact("absorbed", absorbed);

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use super::matrix::Matrix;
-use super::{Ebmc, Tracking};
+use super::params::{Ebmc, Tracking};
 use crate::comm::Pending;
 use crate::random::Random;
 
@@ -31,8 +31,9 @@ impl Tally {
     pub fn replay(params: &Ebmc, matrix: &Matrix) -> Self {
         let mut tally = Self::new(params.bands);
         for particle in 0..params.particles {
-            let (mut random, mut band, mut trips) =
-                (Random::keyed(params.seed as u64, particle as u64), 0, 1);
+            let mut random = Random::keyed(params.seed as u64, particle as u64);
+            let mut band = 0;
+            let mut trips = 1;
             tally.collisions += 1;
             while random.uniform() * params.bands as f64 >= 1.0 {
                 let next = matrix.scatter(band, random.uniform());
@@ -79,13 +80,15 @@ impl<'a> Particles<'a> {
     }
 
     /// Tracks the particles in `band` until each has left it.
-    pub fn track(&mut self, band: usize, mut pending: Option<&mut Pending>) {
-        let (cost, start, mut deadline) = (1.0 / self.params.tracking_rate, Instant::now(), 0.0);
+    pub fn track(&mut self, band: usize, pending: Option<&Pending>) {
+        let seconds_per_particle = 1.0 / self.params.tracking_rate;
+        let start = Instant::now();
+        let mut deadline = 0.0;
         for (index, mut particle) in std::mem::take(&mut self.by_band[band])
             .into_iter()
             .enumerate()
         {
-            if let Some(pending) = pending.as_mut().filter(|_| index % TEST_EVERY == 0) {
+            if let Some(pending) = pending.filter(|_| index % TEST_EVERY == 0) {
                 pending.test();
             }
             if let Some(next) = self.collide_in(band, &mut particle) {
@@ -93,9 +96,11 @@ impl<'a> Particles<'a> {
                 continue;
             }
             self.tally.absorbed_by_band[band] += 1;
-            deadline += cost;
+            deadline += seconds_per_particle;
             match self.params.tracking {
-                Tracking::Sleep => std::thread::sleep(Duration::from_secs_f64(cost)),
+                Tracking::Sleep => {
+                    std::thread::sleep(Duration::from_secs_f64(seconds_per_particle))
+                }
                 Tracking::Busy => {
                     while start.elapsed().as_secs_f64() < deadline {
                         std::hint::spin_loop();
@@ -105,7 +110,7 @@ impl<'a> Particles<'a> {
         }
     }
 
-    /// The band that the particle leaves for, or `None` if it is absorbed.
+    /// Lets a particle collide until it leaves `band`. Returns its next band, or `None` if it is absorbed.
     fn collide_in(&mut self, band: usize, particle: &mut Random) -> Option<usize> {
         loop {
             self.tally.collisions += 1;

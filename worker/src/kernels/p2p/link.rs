@@ -3,13 +3,14 @@
 //! The one-sided ones put the values, order them, and put a flag that counts messages. They need no
 //! handshake: each line has a place of its own, and a sweep starts only when the last one has ended.
 
-use super::Transport;
+use super::params::Transport;
 use crate::comm::openshmem::Symmetric;
 use crate::comm::{Comm, Counters, SharedWindow, SignalWindow};
 
 pub trait Link {
     /// Hands on the values of the lines from `first`.
     fn send(&mut self, first: usize, values: &[f64]);
+    /// Waits for the previous rank's values of the lines from `first`.
     fn receive(&mut self, first: usize, values: &mut [f64]);
 }
 
@@ -28,19 +29,13 @@ pub fn open(transport: Transport, world: Comm, lines: usize) -> Box<dyn Link> {
         Transport::Rma => counted(world, SignalWindow::new(world, lines, 1)),
         Transport::Openshmem => counted(world, Symmetric::new(world, lines)),
         Transport::Shared => {
-            let (values, flags) = (
-                SharedWindow::allocate(world, lines * world.size()),
-                Counters::new(world, world.size()),
-            );
-            counted(
-                world,
-                Shared {
-                    values,
-                    flags,
-                    lines,
-                    rank: world.rank(),
-                },
-            )
+            let inbox = SharedInbox {
+                values: SharedWindow::allocate(world, lines * world.size()),
+                flags: Counters::new(world, world.size()),
+                lines,
+                rank: world.rank(),
+            };
+            counted(world, inbox)
         }
     }
 }
@@ -61,6 +56,7 @@ trait Inbox {
     fn collect(&mut self, first: usize, values: &mut [f64], flag: u64);
 }
 
+/// A link over an inbox, whose flag is the number of messages so far.
 struct Counted<I> {
     inbox: I,
     next: usize,
@@ -88,7 +84,7 @@ impl Inbox for SignalWindow<f64> {
 
     fn collect(&mut self, first: usize, values: &mut [f64], flag: u64) {
         self.wait(0, flag);
-        values.copy_from_slice(&self.local()[first..][..values.len()]);
+        values.copy_from_slice(self.local(first..first + values.len()));
     }
 }
 
@@ -98,18 +94,18 @@ impl Inbox for Symmetric {
     }
 
     fn collect(&mut self, first: usize, values: &mut [f64], flag: u64) {
-        values.copy_from_slice(&self.wait(flag)[first..][..values.len()]);
+        values.copy_from_slice(self.wait(flag, first..first + values.len()));
     }
 }
 
-struct Shared {
+struct SharedInbox {
     values: SharedWindow<f64>,
     flags: Counters,
     lines: usize,
     rank: usize,
 }
 
-impl Inbox for Shared {
+impl Inbox for SharedInbox {
     fn deliver(&mut self, target: usize, first: usize, values: &[f64], flag: u64) {
         let start = target * self.lines + first;
         self.values

@@ -12,22 +12,23 @@ use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
 use pulp::{Simd, WithSimd};
 
 use super::strip::Strip;
-use crate::simd::{Aligned, Level, STREAMING_BYTES, StreamingStores, prefetch};
+use crate::simd::{Aligned, Level, Stores, StreamingStores, prefetch};
 
 /// The most vectors in a diagonal: enough to hide the latency of an add, and few enough to stay
 /// in registers. With AVX-512 they hold `BUNDLE` lines.
 const VECTORS: usize = 4;
 const BUNDLE: usize = 32;
 
-/// How many diagonals ahead the memory is asked for that ordinary stores will need.
+/// With ordinary stores, memory is prefetched this many diagonals ahead.
 const AHEAD: usize = 16;
 
 pub struct Skewed {
     level: Level,
     columns: Range<usize>,
     group: usize,
-    /// Vectors in a diagonal, and the lines that they hold.
+    /// The vectors in a diagonal.
     vectors: usize,
+    /// The lines in a bundle, which is also the values in a diagonal.
     height: usize,
     grid: Aligned<f64>,
     /// The line below the next bundle, with `height` spare places before column 0 and after the last.
@@ -36,7 +37,8 @@ pub struct Skewed {
 
 impl Skewed {
     pub fn new(level: Level, columns: Range<usize>, lines: usize, group: usize) -> Self {
-        let (group, lanes) = (group.min(lines - 1), level.lanes::<f64>());
+        let group = group.min(lines - 1);
+        let lanes = level.lanes::<f64>();
         let vectors = group.div_ceil(lanes).next_power_of_two().min(VECTORS);
         let height = vectors * lanes;
         let base = vec![0.0; columns.len() + 2 * height];
@@ -49,7 +51,7 @@ impl Skewed {
             grid: Aligned::zeroed(0),
             base,
         };
-        strip.grid = Aligned::zeroed(strip.bundle_of(lines - 1).0.end);
+        strip.grid = Aligned::zeroed(strip.place_of(lines - 1).bundle.end);
         strip
     }
 
@@ -60,13 +62,22 @@ impl Skewed {
         lines.div_ceil(group) * group.next_multiple_of(height) * (width + height)
     }
 
-    /// Where the bundle that holds line `j` is stored, and the line's place in it.
-    fn bundle_of(&self, j: usize) -> (Range<usize>, usize) {
-        let (group, within) = ((j - 1) / self.group, (j - 1) % self.group);
-        let bundle = group * self.group.div_ceil(self.height) + within / self.height;
+    fn place_of(&self, j: usize) -> LinePlace {
+        let group_index = (j - 1) / self.group;
+        let line_in_group = (j - 1) % self.group;
+        let index = group_index * self.group.div_ceil(self.height) + line_in_group / self.height;
         let len = (self.columns.len() + self.height) * self.height;
-        (bundle * len..(bundle + 1) * len, within % self.height)
+        LinePlace {
+            bundle: index * len..(index + 1) * len,
+            line_in_bundle: line_in_group % self.height,
+        }
     }
+}
+
+/// Where a line of the grid is stored.
+struct LinePlace {
+    bundle: Range<usize>,
+    line_in_bundle: usize,
 }
 
 /// Where line `l` lies in a diagonal.
@@ -86,27 +97,29 @@ impl Strip for Skewed {
     }
 
     fn advance(&mut self, first: usize, edge: &mut [f64]) {
-        let streaming = size_of_val(&*self.grid) >= STREAMING_BYTES;
+        let stores = Stores::for_array(&self.grid);
         for (j, edge) in (first..)
             .step_by(self.height)
             .zip(edge.chunks_mut(self.height))
         {
-            let (place, _) = self.bundle_of(j);
-            let (vectors, base) = (self.vectors, &mut self.base);
+            let place = self.place_of(j);
             self.level.dispatch(Bundle {
-                vectors,
-                streaming,
-                stored: &mut self.grid[place],
-                base,
+                vectors: self.vectors,
+                stores,
+                stored: &mut self.grid[place.bundle],
+                base: &mut self.base,
                 edge,
             });
         }
     }
 
     fn line(&self, j: usize, values: &mut [f64]) {
-        let (place, l) = self.bundle_of(j);
+        let place = self.place_of(j);
+        let l = place.line_in_bundle;
         let slot = slot(l, self.vectors, self.height / self.vectors);
-        let diagonals = self.grid[place].chunks_exact(self.height).skip(l + 1);
+        let diagonals = self.grid[place.bundle]
+            .chunks_exact(self.height)
+            .skip(l + 1);
         values
             .iter_mut()
             .zip(diagonals)
@@ -114,9 +127,10 @@ impl Strip for Skewed {
     }
 }
 
+/// The sweep of one bundle of lines.
 struct Bundle<'a> {
     vectors: usize,
-    streaming: bool,
+    stores: Stores,
     stored: &'a mut [f64],
     base: &'a mut [f64],
     edge: &'a mut [f64],
@@ -139,16 +153,18 @@ impl Bundle<'_> {
     #[inline(always)]
     fn sweep<S: Simd, const V: usize>(self, simd: S) {
         let Self {
-            streaming,
+            stores,
             stored,
             base,
             edge,
             ..
         } = self;
-        let (lanes, lines) = (S::F64_LANES, edge.len());
+        let lanes = S::F64_LANES;
+        let lines = edge.len();
         let height = V * lanes;
-        let (width, top) = (stored.len() / height - height, slot(lines - 1, V, lanes));
-        let stores = streaming.then(|| StreamingStores);
+        let width = stored.len() / height - height;
+        let top = slot(lines - 1, V, lanes);
+        let streaming = stores.streaming();
         let mut front = Front::<S, V> {
             values: [Zeroable::zeroed(); V],
             below: [Zeroable::zeroed(); V],
@@ -157,10 +173,8 @@ impl Bundle<'_> {
         (0..height).for_each(|l| cast_slice_mut(&mut line_numbers)[slot(l, V, lanes)] = l as f64);
 
         let diagonals = Cell::from_mut(cast_slice_mut::<_, S::f64s>(stored).as_chunks_mut::<V>().0);
-        let (diagonals, base) = (
-            diagonals.as_slice_of_cells(),
-            Cell::from_mut(base).as_slice_of_cells(),
-        );
+        let diagonals = diagonals.as_slice_of_cells();
+        let base = Cell::from_mut(base).as_slice_of_cells();
 
         let mut d = 0;
         while d < width + lines {
@@ -169,7 +183,7 @@ impl Bundle<'_> {
                 let places = base[height + d..].iter().zip(&base[d + 1..]);
                 for (diagonal, (below, above)) in diagonals[d..width].iter().zip(places) {
                     front.step(simd, below.get());
-                    front.store(diagonal, stores.as_ref());
+                    front.store(diagonal, streaming.as_ref());
                     above.set(cast_slice(&[front.values[V - 1]])[lanes - 1]);
                 }
                 d = width;
@@ -178,7 +192,7 @@ impl Bundle<'_> {
             if d < lines {
                 front.enter(simd, &line_numbers, d, edge[d]);
             }
-            front.store(&diagonals[d], stores.as_ref());
+            front.store(&diagonals[d], streaming.as_ref());
             let written = front.values;
             let written: &[f64] = cast_slice(&written);
             base[height + d + 1 - lines].set(written[top]);
@@ -214,9 +228,13 @@ impl<S: Simd, const V: usize> Front<S, V> {
     }
 
     #[inline(always)]
-    fn store(&self, diagonal: &Cell<[S::f64s; V]>, stores: Option<&StreamingStores>) {
-        if let Some(stores) = stores {
-            return stores.set(diagonal, self.values);
+    fn store<'grid>(
+        &self,
+        diagonal: &'grid Cell<[S::f64s; V]>,
+        streaming: Option<&StreamingStores<'grid>>,
+    ) {
+        if let Some(streaming) = streaming {
+            return streaming.set(diagonal, self.values);
         }
         let ahead = diagonal.as_ptr().wrapping_add(AHEAD).cast::<u8>();
         (0..size_of_val(diagonal))
@@ -225,10 +243,12 @@ impl<S: Simd, const V: usize> Front<S, V> {
         diagonal.set(self.values);
     }
 
-    /// Starts a line with `value`. A store to one lane would hold up the load of its vector.
+    /// Starts a line with `value`. It selects among whole vectors, because a store to one lane would
+    /// hold up the next load of that vector.
     #[inline(always)]
     fn enter(&mut self, simd: S, line_numbers: &[S::f64s; V], line: usize, value: f64) {
-        let (line, value) = (simd.splat_f64s(line as f64), simd.splat_f64s(value));
+        let line = simd.splat_f64s(line as f64);
+        let value = simd.splat_f64s(value);
         for (values, &numbers) in self.values.iter_mut().zip(line_numbers) {
             *values = simd.select_f64s(simd.equal_f64s(numbers, line), value, *values);
         }

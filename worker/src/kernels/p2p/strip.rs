@@ -8,10 +8,12 @@ pub trait Strip {
     /// Starts a sweep, with `origin` left of the strip in line 0.
     fn restart(&mut self, origin: f64);
 
-    /// Computes and stores the lines from `first`. `edge` brings each line's value left of the
-    /// strip, and takes away its last.
+    /// Computes and stores the lines from `first`, one for each value in `edge`.
+    ///
+    /// On entry, `edge` holds each line's value left of the strip. On return, it holds each line's last.
     fn advance(&mut self, first: usize, edge: &mut [f64]);
 
+    /// Copies line `j` into `values`.
     fn line(&self, j: usize, values: &mut [f64]);
 }
 

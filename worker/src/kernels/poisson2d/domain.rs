@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use super::Poisson2d;
-use super::solve::Solver;
+use super::params::Poisson2d;
 use crate::comm::{Comm, partition};
 use crate::simd::Real;
 
@@ -12,7 +11,9 @@ use crate::simd::Real;
 pub struct Domain {
     pub comm: Comm,
     pub columns: usize,
+    /// The rows of all ranks together.
     pub all_rows: usize,
+    /// This rank's rows.
     pub rows: Range<usize>,
     /// Rows in each halo.
     pub depth: usize,
@@ -20,13 +21,12 @@ pub struct Domain {
 
 impl Domain {
     pub fn new(params: &Poisson2d, comm: Comm) -> Self {
-        let (columns, all_rows) = (params.nx - 2, params.ny - 2);
-        let rows = partition(all_rows, comm.size(), comm.rank());
+        let all_rows = params.ny - 2;
         Self {
             comm,
-            columns,
+            columns: params.nx - 2,
             all_rows,
-            rows,
+            rows: partition(all_rows, comm.size(), comm.rank()),
             depth: params.depth_on(comm.size()),
         }
     }
@@ -36,12 +36,12 @@ impl Domain {
         -(self.depth as isize)..(self.rows.len() + self.depth) as isize
     }
 
-    /// The global index of one of those.
+    /// The global index of a row of [`Self::with_halos`].
     pub fn global(&self, row: isize) -> usize {
         (self.rows.start as isize + row).rem_euclid(self.all_rows as isize) as usize
     }
 
-    /// A row of f. Every device takes it from here, so that all get the same bits.
+    /// Computes a row of f. Every device takes it from here, so that all get the same bits.
     pub fn source<T: Real>(&self, row: isize, values: &mut [T]) {
         let y = coordinate(self.global(row), self.all_rows);
         for (column, value) in values.iter_mut().enumerate() {
@@ -49,29 +49,9 @@ impl Domain {
             *value = T::round((-10.0 * (x * x + y * y)).exp());
         }
     }
-
-    /// Calls `visit` with each of the rank's rows and its global index.
-    pub fn each_row<T: Real>(
-        &self,
-        solver: &mut dyn Solver<T>,
-        mut visit: impl FnMut(usize, &mut [T]),
-    ) {
-        let mut values = vec![T::zeroed(); self.columns + 2];
-        for (row, global) in (0..).zip(self.rows.clone()) {
-            solver.read(row, &mut values);
-            visit(global, &mut values[1..=self.columns]);
-        }
-    }
-
-    /// The rank's rows, one after another.
-    pub fn collect<T: Real>(&self, solver: &mut dyn Solver<T>) -> Vec<T> {
-        let mut grid = Vec::with_capacity(self.rows.len() * self.columns);
-        self.each_row(solver, |_, row| grid.extend_from_slice(row));
-        grid
-    }
 }
 
-/// x or y of one of `count` interior points.
+/// The x or y of interior point `index`, on an axis that has `count` of them.
 pub fn coordinate(index: usize, count: usize) -> f64 {
     -1.0 + 2.0 * (index + 1) as f64 / (count + 1) as f64
 }

@@ -5,34 +5,27 @@ mod cpu;
 mod domain;
 mod facts;
 mod gpu;
+mod modes;
+mod params;
 mod plan;
 mod solve;
+mod solver;
 
 use domain::Domain;
+pub use params::Poisson2d;
+use params::{Device, Halo, Method, Precision};
 use ranksweep_protocol::{Assessment, Better, Ceiling, Layout, MetricInfo, Refusal};
-use solve::{Solution, Solver, solve};
+use solve::{Solution, solve};
+use solver::Solver;
 
 use crate::comm::{Comm, Reduction};
 use crate::cuda::Gpu;
 use crate::harness::metric::{self, MEMORY_BANDWIDTH};
-use crate::harness::{Kernel, Launch, choice, fullest_host, needs_memory, params};
+use crate::harness::{Identity, Kernel, Launch, most_ranks_per_host, needs_memory};
 use crate::simd::{Level, Real};
 
 /// The limit that a copy within each GPU measures, in B/s over all ranks.
 const GPU_BANDWIDTH: &str = "GPU memory bandwidth";
-
-choice! {
-    pub enum Method { Fused = "fused", Blocked = "blocked", Plain = "plain" }
-}
-choice! {
-    pub enum Halo { Put = "put", Sendrecv = "sendrecv", Nvshmem = "nvshmem" }
-}
-choice! {
-    pub enum Precision { F64 = "f64", F32 = "f32" }
-}
-choice! {
-    pub enum Device { Cpu = "cpu", Cuda = "cuda" }
-}
 
 /// The device that a rank has taken.
 #[derive(Clone, Copy)]
@@ -41,38 +34,19 @@ enum Processor {
     Cuda(Gpu),
 }
 
-params! {
-    pub struct Poisson2d {
-        /// Columns, with the two of the halo.
-        nx: usize = integer(4096, 3..=1 << 24),
-        /// Rows, with the two of the halo. Ranks own bands of them.
-        ny: usize = integer(4096, 3..=1 << 24),
-        /// The most iterations.
-        iterations: usize = integer(1000, 1..=100_000_000),
-        /// It stops once the largest update is at or below this.
-        tolerance: f64 = number(1e-5, 0.0..=f64::INFINITY),
-        /// One vector pass per iteration, several iterations per pass, or the textbook loops.
-        method: Method = one_of(Method::Fused),
-        /// Iterations per pass of `blocked`; never more than a rank has rows, nor than 8 on a GPU.
-        depth: usize = integer(10, 1..=64),
-        /// How edge rows reach the neighbours. `nvshmem` is for GPUs.
-        halo: Halo = one_of(Halo::Put),
-        /// The floating-point type.
-        precision: Precision = one_of(Precision::F64),
-        /// What computes: the CPU, or an NVIDIA GPU for each rank.
-        device: Device = one_of(Device::Cpu),
-        /// First solve on rank 0 alone, compare every point, and report the speed-up.
-        serial: bool = flag(false),
-    }
+/// The solve that rank 0 makes alone when `serial` is set. It is empty on the other ranks.
+struct SerialSolve<T> {
+    seconds: f64,
+    grid: Vec<T>,
 }
 
 impl Kernel for Poisson2d {
-    fn identity() -> (&'static str, u32, &'static str) {
-        (
-            "poisson2d",
-            1,
-            "A stencil with halo exchange and a global reduction: Jacobi relaxation.",
-        )
+    fn identity() -> Identity {
+        Identity {
+            name: "poisson2d",
+            version: 1,
+            summary: "A stencil with halo exchange and a global reduction: Jacobi relaxation.",
+        }
     }
 
     fn metrics() -> Vec<MetricInfo> {
@@ -127,16 +101,16 @@ impl Kernel for Poisson2d {
             let message = "`halo` = \"nvshmem\" is for GPUs: set `device` = \"cuda\", or choose another `halo`";
             return Err(Refusal::new("halo", message));
         }
-        // Three grids, halos for two of them and, with `serial`, the whole of each on rank 0.
-        let rows =
-            (3 * (self.ny - 2).div_ceil(ranks) + 6 * self.depth_on(ranks)) * fullest_host(layout);
-        let rows = rows + if self.serial { 4 * self.ny } else { 0 };
+        // Each rank holds three grids, and halos for two of them.
+        let depth = self.depth_on(ranks);
+        let rows_per_rank = 3 * self.most_rows_on(ranks) + 6 * depth;
+        // With `serial`, rank 0 also holds the whole of each grid and a copy of the result.
+        let serial_rows = if self.serial { 4 * self.ny } else { 0 };
+        let rows = rows_per_rank * most_ranks_per_host(layout) + serial_rows;
         // Rows are padded, which counts when they are short.
-        let pitch = (self.nx + 32).max(16 * (self.depth_on(ranks) + 2));
-        Ok(needs_memory(
-            rows as f64 * (pitch * self.value_bytes()) as f64,
-            "ny",
-        ))
+        let pitch = (self.nx + 32).max(16 * (depth + 2));
+        let row_bytes = pitch * self.value_bytes();
+        Ok(needs_memory(rows as f64 * row_bytes as f64, "ny"))
     }
 
     fn run(&self, launch: &mut Launch) {
@@ -148,63 +122,63 @@ impl Kernel for Poisson2d {
 }
 
 impl Poisson2d {
-    /// Iterations per pass, and so rows per halo.
-    fn depth_on(&self, ranks: usize) -> usize {
-        let depth = self.depth.min((self.ny - 2) / ranks);
-        match (self.method, self.device) {
-            (Method::Blocked, Device::Cpu) => depth,
-            (Method::Blocked, Device::Cuda) => depth.min(gpu::MAX_DEPTH),
-            _ => 1,
-        }
-    }
-
-    fn value_bytes(&self) -> usize {
-        if self.precision == Precision::F64 {
-            8
-        } else {
-            4
-        }
-    }
-
-    /// Collective over `comm`.
+    /// Collective over the domain's ranks.
     fn solver<T: Real>(
         &self,
-        comm: Comm,
+        domain: &Domain,
         processor: Processor,
         halo: Halo,
-    ) -> (Domain, Box<dyn Solver<T>>) {
-        let domain = Domain::new(self, comm);
-        let solver: Box<dyn Solver<T>> = match processor {
-            Processor::Cpu(level) => Box::new(cpu::Cpu::new(self, &domain, level)),
-            Processor::Cuda(gpu) => Box::new(gpu::Cuda::new(gpu, self.method, halo, &domain)),
-        };
-        (domain, solver)
+    ) -> Box<dyn Solver<T>> {
+        match processor {
+            Processor::Cpu(level) => Box::new(cpu::Cpu::new(level, self.method, halo, domain)),
+            Processor::Cuda(gpu) => Box::new(gpu::Cuda::new(gpu, self.method, halo, domain)),
+        }
     }
 
-    /// Collective over the domain's ranks. One untimed pass, then the timed solve from zero.
+    /// Makes one untimed pass, then the timed solve from zero. Collective over the domain's ranks.
     fn measure<T: Real>(&self, domain: &Domain, solver: &mut dyn Solver<T>) -> Solution {
         solve(solver, domain, domain.depth, self.tolerance);
         solver.fill(&|_, row| row.fill(T::zeroed()));
         solve(solver, domain, self.iterations, self.tolerance)
     }
 
-    /// Collective. Returns `time`.
+    /// Solves the whole grid on rank 0 alone. Collective.
+    fn solve_serially<T: Real>(&self, world: Comm, processor: Processor) -> SerialSolve<T> {
+        let this_rank_alone = world.split(world.rank());
+        if world.rank() != 0 {
+            return SerialSolve {
+                seconds: 0.0,
+                grid: Vec::new(),
+            };
+        }
+        // NVSHMEM spans all ranks, and one GPU alone only copies within itself.
+        let halo = match self.halo {
+            Halo::Nvshmem => Halo::Put,
+            other => other,
+        };
+        let domain = Domain::new(self, this_rank_alone);
+        let mut solver = self.solver(&domain, processor, halo);
+        SerialSolve {
+            seconds: self.measure(&domain, &mut *solver).seconds,
+            grid: solver.collect_rows(&domain),
+        }
+    }
+
+    /// Reports the metrics of the timed solve, and returns `time`. Collective.
     fn report_speed(&self, launch: &mut Launch, processor: Processor, solution: &Solution) -> f64 {
         let time = launch.times("time", &[solution.seconds]);
         let points = (self.nx - 2) as f64 * (self.ny - 2) as f64;
-        let values = solution.passes * if self.method == Method::Plain { 5 } else { 3 };
-        let moved = points * (values * self.value_bytes()) as f64;
+        let values_per_pass = if self.method == Method::Plain { 5 } else { 3 };
+        let bytes_moved = points * (solution.passes * values_per_pass * self.value_bytes()) as f64;
         launch.value("rate", points * solution.iterations as f64 / time);
-        launch.times("comm_time", &[solution.communicating]);
+        launch.times("comm_time", &[solution.communication_seconds]);
         match processor {
-            Processor::Cpu(_) => launch.value("bandwidth", moved / time),
+            Processor::Cpu(_) => launch.value("bandwidth", bytes_moved / time),
             Processor::Cuda(_) => {
-                launch.times("transfer_time", &[solution.transferring]);
-                let on_gpu = solution.seconds - solution.transferring;
-                launch.value(
-                    "gpu_bandwidth",
-                    moved / launch.world.combine(on_gpu, Reduction::Max),
-                );
+                launch.times("transfer_time", &[solution.transfer_seconds]);
+                let seconds_on_gpu = solution.seconds - solution.transfer_seconds;
+                let slowest = launch.world.combine(seconds_on_gpu, Reduction::Max);
+                launch.value("gpu_bandwidth", bytes_moved / slowest);
             }
         }
         time
@@ -216,36 +190,23 @@ impl Poisson2d {
             Device::Cpu => Processor::Cpu(launch.simd()),
             Device::Cuda => Processor::Cuda(gpu::needs::take_gpu(self, launch)),
         };
-        let alone = self
+        let serial = self
             .serial
-            .then(|| world.split(world.rank()))
-            .filter(|_| world.rank() == 0);
-        let serial = alone.map(|alone| {
-            // NVSHMEM spans all ranks, and one GPU alone only copies within itself.
-            let halo = if self.halo == Halo::Nvshmem {
-                Halo::Put
-            } else {
-                self.halo
-            };
-            let (domain, mut solver) = self.solver::<T>(alone, processor, halo);
-            (
-                self.measure(&domain, &mut *solver).seconds,
-                domain.collect(&mut *solver),
-            )
-        });
+            .then(|| self.solve_serially::<T>(world, processor));
 
-        let (domain, mut solver) = self.solver::<T>(world, processor, self.halo);
+        let domain = Domain::new(self, world);
+        let mut solver = self.solver::<T>(&domain, processor, self.halo);
         let solution = self.measure(&domain, &mut *solver);
         let time = self.report_speed(launch, processor, &solution);
 
         let summary = facts::summarise(&domain, &mut *solver, &launch.fault);
         summary.report(launch, &solution);
         check::modes::<T>(launch, &domain, &summary, solution.iterations);
-        if self.serial {
-            let (seconds, grid) = serial.unwrap_or_default();
-            launch.value("speedup", seconds / time);
-            launch.value("efficiency", seconds / time / world.size() as f64);
-            check::against_serial(launch, &domain, &mut *solver, &grid);
+        if let Some(serial) = serial {
+            let speedup = serial.seconds / time;
+            launch.value("speedup", speedup);
+            launch.value("efficiency", speedup / world.size() as f64);
+            check::against_serial(launch, &domain, &mut *solver, &serial.grid);
         }
         check::halos(launch, &domain, &mut *solver);
 

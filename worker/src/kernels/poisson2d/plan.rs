@@ -9,57 +9,58 @@ use crate::comm::Comm;
 /// Two pairs of halos take turns, so a neighbour that is one step ahead overwrites nothing.
 pub struct Plan {
     comm: Comm,
-    /// The values in one halo.
-    len: usize,
+    halo_len: usize,
     exchanges: u64,
 }
 
-/// One edge's way round the ring.
+/// One edge of a rank's rows, on its way to a neighbour's halo.
 pub struct Message {
-    /// 0 fills the halo above the rows, and 1 that below.
+    /// 0 fills the halo above the receiver's rows, and 1 the halo below them.
     pub side: usize,
-    /// Within the sender's rows.
+    /// Where the edge lies in the sender's rows.
     pub edge: Range<usize>,
-    /// Within a pair of halos.
+    /// Where it goes in the receiver's pair of halos.
     pub halo: Range<usize>,
     pub to: usize,
-    /// The rank whose like message arrives here.
+    /// The rank that fills the same side of this rank's halos.
     pub from: usize,
 }
 
 impl Plan {
-    pub fn new(comm: Comm, len: usize) -> Self {
+    pub fn new(comm: Comm, halo_len: usize) -> Self {
         Self {
             comm,
-            len,
+            halo_len,
             exchanges: 0,
         }
     }
 
-    /// For a rank whose rows hold `own` values.
-    pub fn messages(&self, own: usize) -> [Message; 2] {
-        let (len, up, down) = (self.len, self.comm.previous(), self.comm.next());
+    /// The two messages of a rank whose rows hold `rows_len` values.
+    pub fn messages(&self, rows_len: usize) -> [Message; 2] {
+        let halo_len = self.halo_len;
+        let rank_above = self.comm.previous();
+        let rank_below = self.comm.next();
         [
             Message {
                 side: 0,
-                edge: own - len..own,
-                halo: 0..len,
-                to: down,
-                from: up,
+                edge: rows_len - halo_len..rows_len,
+                halo: 0..halo_len,
+                to: rank_below,
+                from: rank_above,
             },
             Message {
                 side: 1,
-                edge: 0..len,
-                halo: len..2 * len,
-                to: up,
-                from: down,
+                edge: 0..halo_len,
+                halo: halo_len..2 * halo_len,
+                to: rank_above,
+                from: rank_below,
             },
         ]
     }
 
-    /// The values in both pairs.
-    pub fn values(&self) -> usize {
-        4 * self.len
+    /// The number of values in both pairs together.
+    pub fn both_pairs_len(&self) -> usize {
+        4 * self.halo_len
     }
 
     /// The pair that the last exchange filled.
@@ -72,14 +73,14 @@ impl Plan {
         self.pair(self.exchanges + 1)
     }
 
-    /// Makes the coming pair the current one, and gives the number of exchanges so far.
-    pub fn turn(&mut self) -> u64 {
+    /// Makes the coming pair the current one, and returns the number of exchanges so far.
+    pub fn complete_exchange(&mut self) -> u64 {
         self.exchanges += 1;
         self.exchanges
     }
 
     fn pair(&self, exchange: u64) -> Range<usize> {
-        let start = exchange as usize % 2 * 2 * self.len;
-        start..start + 2 * self.len
+        let start = exchange as usize % 2 * 2 * self.halo_len;
+        start..start + 2 * self.halo_len
     }
 }

@@ -1,35 +1,11 @@
 //! The iteration and its stopping rule, the same on every device.
 
 use super::domain::Domain;
+use super::solver::Solver;
 use crate::comm::Reduction;
 use crate::harness::Laps;
 
-/// A rank's rows on some device.
-pub trait Solver<T> {
-    /// Collective. Sets each row, given its global index, and exchanges the halos.
-    fn fill(&mut self, row: &dyn Fn(usize, &mut [T]));
-
-    /// Starts a solve: brings the rows and f from the host to a device with a memory of its own.
-    fn upload(&mut self) {}
-
-    /// Collective. Makes one pass of `updates.len()` iterations, and gives this rank's largest update in each.
-    /// The rows stay as they are, so the pass can be made again with fewer iterations.
-    fn advance(&mut self, updates: &mut [f64]);
-
-    /// Makes the result of the last pass the rows.
-    fn accept(&mut self);
-
-    /// Collective. Brings the halos up to date.
-    fn exchange(&mut self);
-
-    /// Ends a solve: brings the rows back to the host.
-    fn download(&mut self) {}
-
-    /// Copies a row of [`Domain::with_halos`], between the values that the stencil would take for
-    /// its left and right neighbours.
-    fn read(&mut self, row: isize, values: &mut [T]);
-}
-
+/// How a solve went on this rank.
 #[derive(Default)]
 pub struct Solution {
     pub iterations: usize,
@@ -38,40 +14,43 @@ pub struct Solution {
     /// The update in iterations 100, 200, …
     pub updates: Vec<f64>,
     pub seconds: f64,
-    pub communicating: f64,
-    pub transferring: f64,
+    pub communication_seconds: f64,
+    pub transfer_seconds: f64,
 }
 
-/// Collective.
+/// Iterates until the largest update is at or below `tolerance`, or `limit` times. Collective.
 pub fn solve<T>(
     solver: &mut dyn Solver<T>,
     domain: &Domain,
     limit: usize,
     tolerance: f64,
 ) -> Solution {
-    let (mut solution, mut block) = (Solution::default(), vec![0.0; domain.depth]);
+    let mut solution = Solution::default();
+    let mut update_buffer = vec![0.0; domain.depth];
     domain.comm.barrier();
-    let (mut whole, mut laps) = (Laps::start(), Laps::start());
+    let mut whole_solve = Laps::start();
+    let mut laps = Laps::start();
     solver.upload();
-    solution.transferring = laps.lap();
+    solution.transfer_seconds = laps.lap();
     while solution.iterations < limit {
-        let mut updates = &mut block[..domain.depth.min(limit - solution.iterations)];
+        let mut updates = &mut update_buffer[..domain.depth.min(limit - solution.iterations)];
         solver.advance(updates);
         solution.passes += 1;
         laps.lap();
         domain.comm.all_reduce(updates, Reduction::Max);
-        solution.communicating += laps.lap();
+        solution.communication_seconds += laps.lap();
 
-        let stop = updates.iter().position(|&update| update <= tolerance);
-        if let Some(stop) = stop.filter(|stop| stop + 1 < updates.len()) {
-            updates = &mut updates[..=stop];
+        // A pass that went beyond the tolerance is made again, up to the iteration that met it.
+        let converged_at = updates.iter().position(|&update| update <= tolerance);
+        if let Some(last) = converged_at.filter(|last| last + 1 < updates.len()) {
+            updates = &mut updates[..=last];
             solver.advance(&mut updates.to_vec());
             solution.passes += 1;
         }
         solver.accept();
         laps.lap();
         solver.exchange();
-        solution.communicating += laps.lap();
+        solution.communication_seconds += laps.lap();
 
         for &update in updates.iter() {
             solution.iterations += 1;
@@ -80,15 +59,15 @@ pub fn solve<T>(
                 solution.updates.push(update);
             }
         }
-        if stop.is_some() {
+        if converged_at.is_some() {
             break;
         }
     }
     laps.lap();
     solver.download();
-    solution.transferring += laps.lap();
+    solution.transfer_seconds += laps.lap();
     Solution {
-        seconds: whole.lap(),
+        seconds: whole_solve.lap(),
         ..solution
     }
 }

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use bytemuck::{cast_slice, cast_slice_mut};
 use pulp::{Simd, WithSimd};
 
-use crate::simd::{Level, StreamingStores, prefetch};
+use crate::simd::{Level, Stores, prefetch};
 
 /// Doubles in a cache line.
 pub const LINE: usize = 8;
@@ -13,7 +13,7 @@ pub const LINE: usize = 8;
 /// Vectors summed at a time, few enough to stay in registers.
 const PIECE: usize = 4;
 
-/// The doubles at the start of a source that are worth asking for ahead of time.
+/// The doubles at the start of a source that are worth prefetching.
 const HEAD: usize = 512;
 
 pub fn add(level: Level, into: &mut [f64], values: &[f64]) {
@@ -27,8 +27,8 @@ pub fn add(level: Level, into: &mut [f64], values: &[f64]) {
     );
 }
 
-/// Asks for the start of a source, so that it travels between the cores along with its tag.
-pub fn expect(source: &[f64]) {
+/// Prefetches the start of a source, so that it travels between the cores along with its tag.
+pub fn prefetch_head(source: &[f64]) {
     source
         .iter()
         .take(HEAD)
@@ -40,7 +40,7 @@ pub fn expect(source: &[f64]) {
 pub struct Total<'a> {
     pub into: &'a mut [f64],
     pub sources: &'a [&'a [f64]],
-    pub streaming: bool,
+    pub stores: Stores,
 }
 
 impl WithSimd for Total<'_> {
@@ -51,17 +51,18 @@ impl WithSimd for Total<'_> {
         let Self {
             into,
             sources,
-            streaming,
+            stores,
         } = self;
-        let stores = streaming.then(|| StreamingStores);
-        let len = PIECE * S::F64_LANES;
-        let (whole, rest) = into.split_at_mut(into.len() / len * len);
-        for (index, piece) in cast_slice_mut::<_, [S::f64s; PIECE]>(whole)
+        let streaming = stores.streaming();
+        let piece_len = PIECE * S::F64_LANES;
+        let whole_len = into.len() / piece_len * piece_len;
+        let (whole_pieces, rest) = into.split_at_mut(whole_len);
+        for (index, piece) in cast_slice_mut::<_, [S::f64s; PIECE]>(whole_pieces)
             .iter_mut()
             .enumerate()
         {
             let read = |source: &[f64]| -> [S::f64s; PIECE] {
-                cast_slice(&source[index * len..][..len])[0]
+                cast_slice(&source[index * piece_len..][..piece_len])[0]
             };
             let mut sums = read(sources[0]);
             for source in &sources[1..] {
@@ -69,12 +70,12 @@ impl WithSimd for Total<'_> {
                     *sum = simd.add_f64s(*sum, value);
                 }
             }
-            match &stores {
-                Some(stores) => stores.set(Cell::from_mut(piece), sums),
+            match &streaming {
+                Some(streaming) => streaming.set(Cell::from_mut(piece), sums),
                 None => *piece = sums,
             }
         }
-        for (index, sum) in (whole.len()..).zip(rest) {
+        for (index, sum) in (whole_len..).zip(rest) {
             *sum = sources.iter().map(|source| source[index]).sum();
         }
     }

@@ -1,8 +1,38 @@
-//! Holds every foreign signature, layout and constant that the worker uses against NVIDIA's headers,
+//! Checks every foreign signature, layout and constant that the worker uses against NVIDIA's headers,
 //! by turning what Rust believes of each into a `static_assert`.
 
+#[path = "../../../src/cuda/driver_abi.rs"]
+mod driver_abi;
+#[path = "../../../src/cuda/nvrtc_abi.rs"]
+mod nvrtc_abi;
 #[path = "../../../src/cuda/nvshmem_abi.rs"]
 mod nvshmem;
+
+/// Takes the place of the worker's module of this name, for the three files above.
+mod library {
+    /// Declares `signatures`, which gives a C++ condition for each function in the list.
+    macro_rules! functions {
+        ($(fn $name:ident($($argument:ident: $type:ty),* $(,)?) $(-> $result:ty)?;)*) => {
+            pub fn signatures() -> Vec<String> {
+                vec![$(super::signature(
+                    stringify!($name),
+                    &[super::shape::<super::library::result_type!($($result)?)>(), $(super::shape::<$type>()),*],
+                )),*]
+            }
+        };
+    }
+
+    macro_rules! result_type {
+        () => {
+            ()
+        };
+        ($result:ty) => {
+            $result
+        };
+    }
+
+    pub(super) use {functions, result_type};
+}
 
 use std::any::type_name;
 use std::fs;
@@ -26,57 +56,18 @@ template <int... shapes> struct Signature {};
 template <class R, class... A> Signature<shape<R>, shape<A>...> signature(R (*)(A...));
 ";
 
+/// A type's size, negated for a pointer, as `shape` in the prelude gives it.
 fn shape<T>() -> isize {
-    size_of::<T>() as isize
-        * if type_name::<T>().starts_with('*') {
-            -1
-        } else {
-            1
-        }
+    let size = size_of::<T>() as isize;
+    let is_pointer = type_name::<T>().starts_with('*');
+    if is_pointer { -size } else { size }
 }
 
-trait Signature {
-    fn shapes() -> Vec<isize>;
-}
-
-macro_rules! signatures {
-    (@fewer) => {};
-    (@fewer $first:ident $($rest:ident)*) => { signatures!($($rest)*); };
-    ($($argument:ident)*) => {
-        impl<R, $($argument),*> Signature for unsafe fn($($argument),*) -> R {
-            fn shapes() -> Vec<isize> {
-                vec![shape::<R>(), $(shape::<$argument>()),*]
-            }
-        }
-        impl<R, $($argument),*> Signature for unsafe extern "C" fn($($argument),*) -> R {
-            fn shapes() -> Vec<isize> {
-                vec![shape::<R>(), $(shape::<$argument>()),*]
-            }
-        }
-        signatures!(@fewer $($argument)*);
-    };
-}
-
-signatures!(A B C D E F G H I J K);
-
-fn signature<F: Signature>(name: &str, _: Option<F>) -> String {
-    let shapes = F::shapes()
-        .iter()
-        .map(isize::to_string)
-        .collect::<Vec<_>>()
-        .join(", ");
+/// The condition that a function's result and arguments have these shapes.
+fn signature(name: &str, shapes: &[isize]) -> String {
+    let shapes: Vec<_> = shapes.iter().map(isize::to_string).collect();
+    let shapes = shapes.join(", ");
     format!("std::is_same_v<decltype(signature({name})), Signature<{shapes}>>")
-}
-
-/// cudarc's functions, each with a `_` for each argument.
-macro_rules! functions {
-    ($module:ident: $($name:ident($($argument:tt),*))*) => {
-        [$(signature(stringify!($name), Some($module::$name as unsafe fn($($argument),*) -> _))),*]
-    };
-}
-
-macro_rules! function_types {
-    ($($name:ident)*) => { [$(signature(stringify!($name), None::<nvshmem::$name>)),*] };
 }
 
 macro_rules! layouts {
@@ -95,29 +86,14 @@ macro_rules! constants {
     };
 }
 
+/// All that the worker assumes of NVIDIA's libraries, as C++ conditions.
 fn beliefs() -> Vec<String> {
-    let driver = functions! { driver:
-        cuInit(_) cuGetErrorString(_, _) cuDriverGetVersion(_) cuDeviceGetCount(_) cuDeviceGet(_, _)
-        cuDeviceGetName(_, _, _) cuDeviceGetUuid_v2(_, _) cuDeviceTotalMem_v2(_, _)
-        cuDeviceGetAttribute(_, _, _) cuDevicePrimaryCtxSetFlags_v2(_, _)
-        cuDevicePrimaryCtxRetain(_, _) cuCtxSetCurrent(_) cuMemGetInfo_v2(_, _) cuMemAlloc_v2(_, _)
-        cuMemFree_v2(_) cuMemHostAlloc(_, _, _) cuMemFreeHost(_) cuIpcGetMemHandle(_, _)
-        cuIpcOpenMemHandle_v2(_, _, _) cuIpcCloseMemHandle(_) cuMemcpyAsync(_, _, _, _)
-        cuMemsetD8Async(_, _, _, _) cuStreamCreateWithPriority(_, _, _) cuStreamWaitEvent(_, _, _)
-        cuStreamSynchronize(_) cuStreamDestroy_v2(_) cuEventCreate(_, _) cuEventRecord(_, _)
-        cuEventDestroy_v2(_) cuModuleLoadData(_, _) cuModuleGetFunction(_, _, _) cuModuleUnload(_)
-        cuLaunchKernel(_, _, _, _, _, _, _, _, _, _, _)
-    };
-    let nvrtc = functions! { nvrtc:
-        nvrtcVersion(_, _) nvrtcCreateProgram(_, _, _, _, _, _) nvrtcCompileProgram(_, _, _)
-        nvrtcGetProgramLogSize(_, _) nvrtcGetProgramLog(_, _) nvrtcGetCUBINSize(_, _)
-        nvrtcGetCUBIN(_, _) nvrtcDestroyProgram(_)
-    };
-    let nvshmem = function_types! {
-        nvshmemx_vendor_get_version_info nvshmemx_get_uniqueid nvshmemx_hostlib_init_attr
-        nvshmemx_hostlib_finalize nvshmem_malloc nvshmem_free nvshmemx_putmem_on_stream
-        nvshmemx_barrier_all_on_stream
-    };
+    let functions = [
+        driver_abi::signatures(),
+        nvrtc_abi::signatures(),
+        nvshmem::signatures(),
+    ]
+    .concat();
     let layouts = layouts! {
         driver::CUuuid { bytes }
         driver::CUipcMemHandle { reserved }
@@ -127,7 +103,7 @@ fn beliefs() -> Vec<String> {
         nvshmem::nvshmemx_init_attr_t { version, mpi_comm, args }
     };
     let constants = constants! {
-        driver::CUresult { CUDA_SUCCESS, CUDA_ERROR_NO_DEVICE }
+        driver::CUresult { CUDA_SUCCESS, CUDA_ERROR_NO_DEVICE, CUDA_ERROR_STUB_LIBRARY }
         driver::CUctx_flags { CU_CTX_SCHED_YIELD }
         driver::CUstream_flags { CU_STREAM_NON_BLOCKING }
         driver::CUevent_flags { CU_EVENT_DISABLE_TIMING }
@@ -145,7 +121,7 @@ fn beliefs() -> Vec<String> {
         ),
         format!("nvshmemx_uniqueid_t NVSHMEMX_UNIQUEID_INITIALIZER.version == {version}"),
     ];
-    [&driver[..], &nvrtc, &nvshmem, &layouts, &constants, &others].concat()
+    [&functions[..], &layouts, &constants, &others].concat()
 }
 
 #[test]
@@ -178,7 +154,7 @@ fn every_foreign_name_in_the_worker_is_among_them() {
                 .into_iter()
                 .any(|prefix| after(prefix).is_some())
     };
-    let listed = beliefs().join(" ") + " nvrtcResult nvshmem_abi nvshmem_host";
+    let listed = beliefs().join(" ") + " nvrtcResult nvrtcProgram nvshmem_abi nvshmem_host";
     for entry in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/src/cuda")).unwrap() {
         for name in words(&fs::read_to_string(entry.unwrap().path()).unwrap()).filter(is_foreign) {
             assert!(

@@ -3,7 +3,7 @@
 use ranksweep_protocol::Layout;
 
 use super::stand_in::Library::{Driver, Nvrtc, Nvshmem};
-use super::stand_in::{on_stand_in, with_libraries};
+use super::stand_in::{on_stand_in, toolkit_stubs, with_libraries};
 use crate::support::{Launch, assess, assess_on};
 
 const SMALL: &str = "nx=64 ny=64 iterations=2";
@@ -46,6 +46,18 @@ fn a_missing_library_is_named() {
 }
 
 #[test]
+fn a_toolkits_stubs_do_not_hide_the_driver_or_nvrtc() {
+    let folders = [toolkit_stubs(), Driver.played(), Nvrtc.played()];
+    with_libraries(folders, 2, SMALL).passes();
+}
+
+#[test]
+fn a_stub_under_the_name_of_the_driver_is_named() {
+    let refusal = on_stand_in(1, SMALL).env("STAND_IN_IS_STUB", "1").refused();
+    assert_says(&refusal, "take the toolkit's `stubs` folder off");
+}
+
+#[test]
 fn an_unfit_gpu_or_driver_is_named() {
     let with = |name, value| on_stand_in(2, SMALL).env(name, value);
     assert_says(&with("STAND_IN_GPUS", "0").refused(), "sees no GPU");
@@ -68,16 +80,20 @@ fn too_little_gpu_memory_is_named() {
     // A rank's 3 grids and 8 halos take 404 KiB.
     let point = "nx=514 ny=64 iterations=2";
     let with = |bytes: usize| on_stand_in(2, point).env("STAND_IN_MEMORY", &bytes.to_string());
-    let (rank, both) = (404 << 10, 808 << 10);
-    with(rank).passes();
-    assert_says(&with(rank - 1).refused(), "needs 404.0 KiB of GPU memory");
-    assert_says(&with(rank).arg("serial=true").refused(), "GPU memory");
+    let one_rank = 404 << 10;
+    let two_ranks = 2 * one_rank;
+    with(one_rank).passes();
     assert_says(
-        &gives_up(with(both - 1).env("STAND_IN_GPUS", "1")),
+        &with(one_rank - 1).refused(),
+        "needs 404.0 KiB of GPU memory",
+    );
+    assert_says(&with(one_rank).arg("serial=true").refused(), "GPU memory");
+    assert_says(
+        &gives_up(with(two_ranks - 1).env("STAND_IN_GPUS", "1")),
         "needs 808.0 KiB of GPU memory",
     );
     assert_says(
-        &gives_up(with(rank).env("STAND_IN_MEMORY_OF_OTHERS", "1")),
+        &gives_up(with(one_rank).env("STAND_IN_MEMORY_OF_OTHERS", "1")),
         "what is free on",
     );
     assert_says(

@@ -42,15 +42,15 @@ fn check_references(on_gpu: &dyn Fn(usize, &str) -> Launch, halo: &str) {
     let references = REFERENCES.map(|(point, expected)| (point, Some(expected)));
     let single = ("nx=1031 ny=277 iterations=43 precision=f32", None);
     for (point, expected) in references.into_iter().chain([single]) {
-        let bits = on_cpu(point);
+        let cpu_facts = on_cpu(point);
         for (method, ranks) in METHODS
             .into_iter()
             .flat_map(|method| [(method, 1), (method, 2)])
         {
-            let way = format!("{point} method={method} halo={halo}");
-            let found = on_gpu(ranks, &way).passes();
-            expected.inspect(|&expected| assert_reference(&found, expected));
-            assert_eq!(exact_facts(&found), bits, "{way} on {ranks}");
+            let options = format!("{point} method={method} halo={halo}");
+            let measurement = on_gpu(ranks, &options).passes();
+            expected.inspect(|&expected| assert_reference(&measurement, expected));
+            assert_eq!(exact_facts(&measurement), cpu_facts, "{options} on {ranks}");
         }
     }
     println!("halo = {halo}: the reference values and the CPU's checksums hold at 1 and 2 ranks");
@@ -70,14 +70,15 @@ fn print_speeds(on_gpu: &dyn Fn(usize, &str) -> Launch) {
             values.sort_by(f64::total_cmp);
             values[ROUNDS / 2]
         };
-        let of = |method, name| median(method, &|found| metric(found, name));
+        let of = |method, name| median(method, &|measurement| metric(measurement, name));
         let on_device = |method| {
-            median(method, &|found| {
-                metric(found, "time") - metric(found, "transfer_time")
+            median(method, &|measurement| {
+                metric(measurement, "time") - metric(measurement, "transfer_time")
             })
         };
-        let share =
-            |found: &Measurement| metric(found, "gpu_bandwidth") / metric(found, "copy_bandwidth");
+        let share = |measurement: &Measurement| {
+            metric(measurement, "gpu_bandwidth") / metric(measurement, "copy_bandwidth")
+        };
         for (method, name) in METHODS.into_iter().enumerate() {
             println!(
                 "{ranks:5} {name:7} {:8.3} {:12.3} {:11.1} {:7.0} {:10.0} {:7.0}% {:10.2}x {:17.2}x",

@@ -15,13 +15,14 @@ pub fn on_cpu(point: &str) -> Vec<serde_json::Value> {
 #[test]
 fn the_reference_values_hold_for_every_method() {
     for (index, (point, expected)) in REFERENCES.into_iter().enumerate() {
-        let bits = on_cpu(point);
+        let cpu_facts = on_cpu(point);
         for (turn, method) in (index..).zip(METHODS) {
-            let (ranks, halo) = (1 + turn % 3, HALOS[(turn + index) % 3]);
-            let way = format!("{point} method={method} halo={halo}");
-            let found = on_stand_in(ranks, &way).passes();
-            assert_reference(&found, expected);
-            assert_eq!(exact_facts(&found), bits, "{way} on {ranks}");
+            let ranks = 1 + turn % 3;
+            let halo = HALOS[(turn + index) % 3];
+            let options = format!("{point} method={method} halo={halo}");
+            let measurement = on_stand_in(ranks, &options).passes();
+            assert_reference(&measurement, expected);
+            assert_eq!(exact_facts(&measurement), cpu_facts, "{options} on {ranks}");
         }
     }
 }
@@ -30,16 +31,16 @@ fn the_reference_values_hold_for_every_method() {
 #[test]
 fn every_method_halo_and_rank_count_gives_the_bits_of_the_cpu() {
     let point = "nx=71 ny=60 tolerance=0.21";
-    let bits = on_cpu(point);
-    assert_ne!(bits[1].as_u64().unwrap() % 8, 0);
+    let cpu_facts = on_cpu(point);
+    assert_ne!(cpu_facts[1].as_u64().unwrap() % 8, 0);
     for method in METHODS {
         for halo in HALOS {
             for ranks in 1..=3 {
-                let way = format!("{point} method={method} halo={halo}");
+                let options = format!("{point} method={method} halo={halo}");
                 assert_eq!(
-                    exact_facts(&on_stand_in(ranks, &way).passes()),
-                    bits,
-                    "{way} on {ranks}"
+                    exact_facts(&on_stand_in(ranks, &options).passes()),
+                    cpu_facts,
+                    "{options} on {ranks}"
                 );
             }
         }
@@ -58,10 +59,10 @@ fn awkward_shapes_give_the_bits_of_the_cpu_in_both_precisions() {
     for precision in ["f64", "f32"] {
         for (ranks, shape) in shapes {
             let point = format!("{shape} iterations=19 precision={precision}");
-            let bits = on_cpu(&point);
+            let cpu_facts = on_cpu(&point);
             for method in METHODS {
-                let found = on_stand_in(ranks, &format!("{point} method={method}")).passes();
-                assert_eq!(exact_facts(&found), bits, "{point} {method}");
+                let measurement = on_stand_in(ranks, &format!("{point} method={method}")).passes();
+                assert_eq!(exact_facts(&measurement), cpu_facts, "{point} {method}");
             }
         }
     }
@@ -106,22 +107,30 @@ fn nvrtc_compiles_every_kernel_with_no_fused_multiply_add_and_no_spill() {
 #[test]
 fn a_result_names_its_gpus_and_has_their_metrics() {
     let point = "nx=67 ny=51 iterations=9 serial=true halo=nvshmem";
-    let found = on_stand_in(3, point).passes();
+    let measurement = on_stand_in(3, point).passes();
     let names = format!("{}, CPU stand-in 1 (not a GPU)", stand_in::NAME);
-    assert_eq!(found.provenance["gpu"], names);
-    assert_eq!(found.provenance["ranks_per_gpu"], "1, 2");
-    assert!(found.provenance["gpu_driver"].ends_with("CUDA 13.0"));
+    assert_eq!(measurement.provenance["gpu"], names);
+    assert_eq!(measurement.provenance["ranks_per_gpu"], "1, 2");
+    assert!(measurement.provenance["gpu_driver"].ends_with("CUDA 13.0"));
     assert_eq!(
-        [&found.provenance["nvrtc"], &found.provenance["nvshmem"]],
+        [
+            &measurement.provenance["nvrtc"],
+            &measurement.provenance["nvshmem"]
+        ],
         ["13.0", "3.4.5"]
     );
-    assert!((metric(&found, "speedup") / metric(&found, "efficiency") - 3.0).abs() < 1e-12);
-    assert!(metric(&found, "transfer_time") < metric(&found, "time"));
-    let least = 3.0 * 8.0 * metric(&found, "rate");
-    assert!(metric(&found, "gpu_bandwidth") > least && metric(&found, "copy_bandwidth") > 0.0);
+    assert!(
+        (metric(&measurement, "speedup") / metric(&measurement, "efficiency") - 3.0).abs() < 1e-12
+    );
+    assert!(metric(&measurement, "transfer_time") < metric(&measurement, "time"));
+    let least = 3.0 * 8.0 * metric(&measurement, "rate");
+    assert!(
+        metric(&measurement, "gpu_bandwidth") > least
+            && metric(&measurement, "copy_bandwidth") > 0.0
+    );
     // Reports would set it against the memory of the CPU.
     assert!(
-        found
+        measurement
             .readings
             .iter()
             .all(|reading| reading.name != "bandwidth")
@@ -142,13 +151,13 @@ fn each_check_can_fail() {
 #[test]
 fn sendrecv_crosses_two_hosts() {
     let point = "nx=71 ny=60 iterations=19 method=blocked halo=sendrecv";
-    let found = on_stand_in(4, point).on_two_hosts().passes();
+    let measurement = on_stand_in(4, point).on_two_hosts().passes();
     assert_eq!(
         (
-            found.hosts.len(),
-            found.provenance["ranks_per_gpu"].as_str()
+            measurement.hosts.len(),
+            measurement.provenance["ranks_per_gpu"].as_str()
         ),
         (2, "1")
     );
-    assert_eq!(exact_facts(&found), on_cpu(point));
+    assert_eq!(exact_facts(&measurement), on_cpu(point));
 }

@@ -10,7 +10,7 @@ use crate::support::{Launch, launch};
 
 const SOURCES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stand_in");
 
-/// What it calls its first device.
+/// What the stand-in calls its first device.
 pub const NAME: &str = "CPU stand-in 0 (not a GPU)";
 
 #[derive(Clone, Copy, Debug)]
@@ -23,12 +23,12 @@ pub enum Library {
 impl Library {
     pub const ALL: [Self; 3] = [Self::Driver, Self::Nvrtc, Self::Nvshmem];
 
-    /// Every name that the worker tries, in order.
-    fn names(self) -> Vec<String> {
+    /// Every file name that the worker tries. The first is the one that NVIDIA installs.
+    fn names(self) -> &'static [&'static str] {
         match self {
-            Self::Driver => cudarc::get_lib_name_candidates("cuda"),
-            Self::Nvrtc => cudarc::get_lib_name_candidates("nvrtc"),
-            Self::Nvshmem => vec!["libnvshmem_host.so.3".into()],
+            Self::Driver => &["libcuda.so.1"],
+            Self::Nvrtc => &["libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so"],
+            Self::Nvshmem => &["libnvshmem_host.so.3"],
         }
     }
 
@@ -58,19 +58,38 @@ static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
             .arg(&built),
     );
     for library in Library::ALL {
-        let [played, hidden] =
-            ["played", "hidden"].map(|how| folder.join(format!("{how}-{library:?}")));
-        [&played, &hidden]
-            .into_iter()
-            .for_each(|folder| fs::create_dir(folder).unwrap());
-        symlink(&built, played.join(&library.names()[0])).unwrap();
-        library
-            .names()
-            .iter()
-            .for_each(|name| fs::write(hidden.join(name), "").unwrap());
+        let played = folder.join(format!("played-{library:?}"));
+        fs::create_dir(&played).unwrap();
+        symlink(&built, played.join(library.names()[0])).unwrap();
+
+        let hidden = folder.join(format!("hidden-{library:?}"));
+        fs::create_dir(&hidden).unwrap();
+        for name in library.names() {
+            fs::write(hidden.join(name), "").unwrap();
+        }
     }
     folder
 });
+
+/// Builds a toolkit's `stubs` folder. As there, each file has no version in its name, and tells the
+/// loader that it is the real library.
+pub fn toolkit_stubs() -> PathBuf {
+    let folder = BUILT.join("stubs");
+    fs::create_dir(&folder).unwrap();
+    for (file, library) in [
+        ("libcuda.so", Library::Driver),
+        ("libnvrtc.so", Library::Nvrtc),
+    ] {
+        succeed(
+            nvidia::compiler()
+                .current_dir(SOURCES)
+                .arg(format!("-Wl,-soname,{}", library.names()[0]))
+                .args(["stub.cpp", "-shared", "-fPIC", "-o"])
+                .arg(folder.join(file)),
+        );
+    }
+    folder
+}
 
 /// Holds a folder for each program that has been compiled, with the real NVRTC's `ptx` and `log`.
 pub fn programs() -> PathBuf {

@@ -2,8 +2,8 @@
 //!
 //! The rows are cut into strips narrow enough for the cache. A wavefront moves down each strip:
 //! it takes in fresh rows, and each iteration follows one row behind the one before it. Every
-//! iteration spoils one more row and vector at each edge, so a strip starts with a margin of as
-//! many as there are iterations.
+//! iteration spoils one more row and vector at each edge, so a strip starts with a margin
+//! of one row and one vector for each iteration.
 
 use std::array::from_fn;
 use std::ops::Range;
@@ -13,7 +13,7 @@ use pulp::{Simd, WithSimd};
 
 use super::fold::Fold;
 use super::pass::Pass;
-use super::stencil::{Rows, Traffic, across, relax, shared};
+use super::stencil::{Rows, Traffic, as_shared_vectors, largest_lane, relax};
 use crate::simd::{Aligned, Real};
 
 /// The most vectors in a strip. At the default depth, the rows in flight then take 400 KiB.
@@ -47,15 +47,19 @@ impl<T: Real> Wavefront<T> {
     }
 }
 
-pub struct Blocked<'a, T>(pub Pass<'a, T>, pub &'a mut Wavefront<T>);
+pub struct Blocked<'a, T> {
+    pub pass: Pass<'a, T>,
+    pub wavefront: &'a mut Wavefront<T>,
+}
 
 impl<T: Real> WithSimd for Blocked<'_, T> {
     type Output = ();
 
     #[inline(always)]
     fn with_simd<S: Simd>(mut self, simd: S) {
-        let (vectors, depth) = (self.0.fold.vectors(), self.0.updates.len());
-        let rows = self.0.next.len() / self.0.fold.pitch() + 2 * depth;
+        let vectors = self.pass.fold.vectors();
+        let depth = self.pass.updates.len();
+        let rows = self.pass.next.len() / self.pass.fold.pitch() + 2 * depth;
         let mut largest = vec![T::splat(simd, T::zeroed()); depth];
         let strips = vectors.div_ceil(STRIP_VECTORS);
         for strip in 0..strips {
@@ -63,35 +67,35 @@ impl<T: Real> WithSimd for Blocked<'_, T> {
             for step in 0..rows / STRIDE {
                 self.step::<S, STRIDE>(simd, &strip, step * STRIDE, &mut largest);
             }
-            for taken in rows - rows % STRIDE..rows {
-                self.step::<S, 1>(simd, &strip, taken, &mut largest);
+            for rows_taken in rows - rows % STRIDE..rows {
+                self.step::<S, 1>(simd, &strip, rows_taken, &mut largest);
             }
         }
-        for (update, largest) in self.0.updates.iter_mut().zip(largest) {
-            *update = across::<T, S>(largest);
+        for (update, largest) in self.pass.updates.iter_mut().zip(largest) {
+            *update = largest_lane::<T, S>(largest);
         }
     }
 }
 
 impl<T: Real> Blocked<'_, T> {
-    /// Takes in `N` rows after the `taken` ones, and moves each iteration on by as many.
+    /// Takes in the `N` rows that follow the first `rows_taken`, and moves each iteration on by `N` rows.
     #[inline(always)]
     fn step<S: Simd, const N: usize>(
         &mut self,
         simd: S,
         strip: &Range<usize>,
-        taken: usize,
+        rows_taken: usize,
         largest: &mut [T::Vector<S>],
     ) {
-        let (depth, lanes) = (largest.len(), size_of::<T::Vector<S>>() / size_of::<T>());
-        let (first, width) = (taken as isize - depth as isize, strip.len() + 2 * depth);
+        let depth = largest.len();
+        let lanes = size_of::<T::Vector<S>>() / size_of::<T>();
+        let first = rows_taken as isize - depth as isize;
+        let width = strip.len() + 2 * depth;
         let upcoming = self.upcoming(strip, first + STRIDE as isize, depth);
-        let Self(
-            Pass {
-                fold, u, f, next, ..
-            },
-            front,
-        ) = self;
+        let Pass {
+            fold, u, f, next, ..
+        } = &mut self.pass;
+        let front = &mut *self.wavefront;
         for row in first..first + N as isize {
             fold.gather(
                 u.row(row, fold.pitch()),
@@ -100,9 +104,10 @@ impl<T: Real> Blocked<'_, T> {
                 front.renew(width * lanes),
             );
         }
-        let (in_flight, next) = (shared::<T, S>(&mut front.values), shared::<T, S>(next));
+        let in_flight = as_shared_vectors::<T, S>(&mut front.values);
+        let next = as_shared_vectors::<T, S>(next);
         // An iteration can start once two more rows have come in than the one before it needed.
-        for (iteration, largest) in (1..=taken / 2).zip(largest) {
+        for (iteration, largest) in (1..=rows_taken / 2).zip(largest) {
             let u_row = |row: usize| {
                 &in_flight[front.starts[2 * iteration + N - 1 - row] / lanes + iteration - 1..]
             };
@@ -111,7 +116,9 @@ impl<T: Real> Blocked<'_, T> {
                 &cast_slice(stored)[fold.reach() + strip.start + iteration - depth..]
             };
             let next_row = |row| match iteration == depth {
-                true => &next[(taken - 2 * depth + row) * (fold.vectors() + 2) + 1 + strip.start..],
+                true => {
+                    &next[(rows_taken - 2 * depth + row) * (fold.vectors() + 2) + 1 + strip.start..]
+                }
                 false => &u_row(row)[1..],
             };
             let rows = Rows {
@@ -121,17 +128,17 @@ impl<T: Real> Blocked<'_, T> {
                 f: from_fn(f_row),
                 next: from_fn(next_row),
             };
-            // Memory then works while the arithmetic does: each iteration asks for one row.
+            // Each iteration prefetches one row, so that memory works while the arithmetic does.
             let upcoming = upcoming.as_flattened().get(iteration - 1).copied();
             let traffic = Traffic {
                 upcoming,
-                stores: None,
+                streaming: None,
             };
             relax::<T, S, _, N>(simd, rows, width - 2 * iteration, traffic, largest);
         }
     }
 
-    /// What the step that takes in the rows from `first` will be the first to touch.
+    /// The rows of u, f and `next` to prefetch for the step that takes in the rows from `first`.
     #[inline(always)]
     fn upcoming(
         &self,
@@ -141,16 +148,12 @@ impl<T: Real> Blocked<'_, T> {
     ) -> [[*const T; STRIDE]; 3] {
         let Pass {
             fold, u, f, next, ..
-        } = &self.0;
-        let (lanes, last) = (
-            fold.lanes(),
-            (u.own.len() / fold.pitch() + depth) as isize - 1,
-        );
+        } = &self.pass;
+        let lanes = fold.lanes();
+        let last = (u.inner.len() / fold.pitch() + depth) as isize - 1;
         let rows: [_; STRIDE] = from_fn(|row| last.min(first + row as isize));
-        let (left, start) = (
-            strip.start.saturating_sub(depth) * lanes,
-            strip.start * lanes,
-        );
+        let left = strip.start.saturating_sub(depth) * lanes;
+        let start = strip.start * lanes;
         let written = |row: isize| (row - depth as isize).max(0) as usize * fold.pitch();
         [
             rows.map(|row| u.row(row, fold.pitch())[left..].as_ptr()),

@@ -62,13 +62,13 @@ impl Fold {
 
     /// Stores `values`, given in column order, as `row`.
     pub fn store<T: Copy>(&self, values: &[T], row: &mut [T]) {
-        let mut endless = values.iter().cycle();
+        let mut repeating = values.iter().cycle();
         for lane in 0..self.lanes {
             let stretch = row[self.lanes..]
                 .chunks_exact_mut(self.lanes)
                 .take(self.vectors);
             stretch
-                .zip(&mut endless)
+                .zip(&mut repeating)
                 .for_each(|(vector, value)| vector[lane] = *value);
         }
         self.wrap(row);
@@ -115,7 +115,7 @@ impl Fold {
         self.fill_after(core, after);
     }
 
-    /// Each lane is preceded by the end of the lane before it.
+    /// Fills the vectors before a row, where each lane holds the end of the lane before it.
     #[inline(always)]
     fn fill_before<T: Copy>(&self, core: &[T], out: &mut [T]) {
         let Some((_, shifted)) = out.split_first_mut() else {
@@ -127,7 +127,7 @@ impl Fold {
         }
     }
 
-    /// Each lane is followed by the start of the lane after it.
+    /// Fills the vectors after a row, where each lane holds the start of the lane after it.
     #[inline(always)]
     fn fill_after<T: Copy>(&self, core: &[T], out: &mut [T]) {
         let Some((_, shifted)) = out.split_last_mut() else {
@@ -151,10 +151,11 @@ mod tests {
         {
             let fold = Fold::new(columns, lanes, reach);
             let values: Vec<usize> = (0..columns).collect();
-            let (mut row, mut back) = (vec![0; fold.pitch()], vec![0; columns]);
+            let mut row = vec![0; fold.pitch()];
+            let mut loaded = vec![0; columns];
             fold.store(&values, &mut row);
-            fold.load(&row, &mut back);
-            assert_eq!(back, values);
+            fold.load(&row, &mut loaded);
+            assert_eq!(loaded, values);
 
             let mut wide = vec![0; (fold.vectors + 2 * reach) * lanes];
             fold.gather(&row, &(0..fold.vectors), reach, &mut wide);

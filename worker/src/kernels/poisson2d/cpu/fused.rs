@@ -4,17 +4,19 @@ use bytemuck::cast_slice;
 use pulp::{Simd, WithSimd};
 
 use super::pass::Pass;
-use super::stencil::{Rows, Traffic, across, relax, shared};
-use crate::simd::{Real, STREAMING_BYTES, StreamingStores};
+use super::stencil::{Rows, Traffic, as_shared_vectors, largest_lane, relax};
+use crate::simd::{Real, Stores, StreamingStores};
 
-pub struct Fused<'a, T>(pub Pass<'a, T>);
+pub struct Fused<'a, T> {
+    pub pass: Pass<'a, T>,
+}
 
 impl<T: Real> WithSimd for Fused<'_, T> {
     type Output = ();
 
     #[inline(always)]
     fn with_simd<S: Simd>(mut self, simd: S) {
-        let rows = self.0.next.len() / self.0.fold.pitch();
+        let rows = self.pass.next.len() / self.pass.fold.pitch();
         let mut largest = T::splat(simd, T::zeroed());
         for pair in 0..rows / 2 {
             self.relax::<S, 2>(simd, 2 * pair, &mut largest);
@@ -22,11 +24,12 @@ impl<T: Real> WithSimd for Fused<'_, T> {
         if rows % 2 == 1 {
             self.relax::<S, 1>(simd, rows - 1, &mut largest);
         }
-        self.0.updates[0] = across::<T, S>(largest);
+        self.pass.updates[0] = largest_lane::<T, S>(largest);
     }
 }
 
 impl<T: Real> Fused<'_, T> {
+    /// Relaxes the `N` rows from `first` on.
     #[inline(always)]
     fn relax<S: Simd, const N: usize>(
         &mut self,
@@ -40,11 +43,13 @@ impl<T: Real> Fused<'_, T> {
             f,
             ref mut next,
             ..
-        } = self.0;
-        let (pitch, len, top) = (fold.pitch(), fold.vectors(), first as isize);
-        let streaming = size_of_val(*next) >= STREAMING_BYTES;
+        } = self.pass;
+        let pitch = fold.pitch();
+        let len = fold.vectors();
+        let top = first as isize;
+        let stores = Stores::for_array(next);
         let next = &mut next[first * pitch..][..N * pitch];
-        let cells = shared::<T, S>(next);
+        let cells = as_shared_vectors::<T, S>(next);
         let u_row = |row| cast_slice::<T, T::Vector<S>>(u.row(top + row, pitch));
         let rows = Rows {
             above: u_row(-1),
@@ -54,24 +59,22 @@ impl<T: Real> Fused<'_, T> {
             next: std::array::from_fn(|row| &cells[row * (len + 2) + 1..]),
         };
         // Two copies of the loop, so that neither asks at each store.
-        if streaming {
-            let stores = StreamingStores;
-            let traffic = Traffic {
-                upcoming: None,
-                stores: Some(&stores),
-            };
-            relax::<T, S, _, N>(simd, rows, len, traffic, largest);
-        } else {
-            relax::<T, S, _, N>(
-                simd,
-                rows,
-                len,
-                Traffic {
+        match stores {
+            Stores::Streaming => {
+                let streaming = StreamingStores::new();
+                let traffic = Traffic {
                     upcoming: None,
-                    stores: None,
-                },
-                largest,
-            );
+                    streaming: Some(&streaming),
+                };
+                relax::<T, S, _, N>(simd, rows, len, traffic, largest);
+            }
+            Stores::Ordinary => {
+                let traffic = Traffic {
+                    upcoming: None,
+                    streaming: None,
+                };
+                relax::<T, S, _, N>(simd, rows, len, traffic, largest);
+            }
         }
         next.chunks_exact_mut(pitch).for_each(|row| fold.wrap(row));
     }

@@ -15,8 +15,8 @@ use halo::Halos;
 use pass::{Haloed, Pass};
 
 use super::domain::Domain;
-use super::solve::Solver;
-use super::{Method, Poisson2d};
+use super::params::{Halo, Method};
+use super::solver::Solver;
 use crate::simd::{Aligned, Level, Real};
 
 pub struct Cpu<T> {
@@ -26,7 +26,7 @@ pub struct Cpu<T> {
     fold: Fold,
     u: Aligned<T>,
     next: Aligned<T>,
-    /// With its halo rows.
+    /// Stored together with its halo rows.
     f: Aligned<T>,
     halos: Halos<T>,
     wavefront: Wavefront<T>,
@@ -34,29 +34,29 @@ pub struct Cpu<T> {
 
 impl<T: Real> Cpu<T> {
     /// Collective.
-    pub fn new(params: &Poisson2d, domain: &Domain, level: Level) -> Self {
-        let lanes = if params.method == Method::Plain {
-            1
-        } else {
-            level.lanes::<T>()
+    pub fn new(level: Level, method: Method, halo: Halo, domain: &Domain) -> Self {
+        let lanes = match method {
+            Method::Plain => 1,
+            Method::Fused | Method::Blocked => level.lanes::<T>(),
         };
         let fold = Fold::new(domain.columns, lanes, domain.depth);
-        let (pitch, rows) = (fold.pitch(), domain.rows.len());
+        let pitch = fold.pitch();
+        let rows = domain.rows.len();
         Self {
             domain: domain.clone(),
-            method: params.method,
+            method,
             level,
             u: Aligned::zeroed(rows * pitch),
             next: Aligned::zeroed(rows * pitch),
-            f: source(domain, &fold, params.method),
-            halos: Halos::new(params.halo, domain.comm, domain.depth * pitch),
+            f: source(domain, &fold, method),
+            halos: Halos::new(halo, domain.comm, domain.depth * pitch),
             wavefront: Wavefront::new(&fold, domain.depth),
             fold,
         }
     }
 }
 
-/// f on the rank's rows and halos, as `method` reads it.
+/// Computes f on the rank's rows and halos, in the form in which `method` reads it.
 fn source<T: Real>(domain: &Domain, fold: &Fold, method: Method) -> Aligned<T> {
     let mut f = Aligned::zeroed(domain.with_halos().len() * fold.wide_pitch());
     let mut values = vec![T::zeroed(); domain.columns];
@@ -78,41 +78,31 @@ fn source<T: Real>(domain: &Domain, fold: &Fold, method: Method) -> Aligned<T> {
 }
 
 impl<T: Real> Solver<T> for Cpu<T> {
-    fn fill(&mut self, row: &dyn Fn(usize, &mut [T])) {
+    fn fill(&mut self, set_row: &dyn Fn(usize, &mut [T])) {
         let mut values = vec![T::zeroed(); self.domain.columns];
-        for (global, stored) in self
-            .domain
-            .rows
-            .clone()
-            .zip(self.u.chunks_exact_mut(self.fold.pitch()))
-        {
-            row(global, &mut values);
+        let stored_rows = self.u.chunks_exact_mut(self.fold.pitch());
+        for (global_row, stored) in self.domain.rows.clone().zip(stored_rows) {
+            set_row(global_row, &mut values);
             self.fold.store(&values, stored);
         }
         self.exchange();
     }
 
     fn advance(&mut self, updates: &mut [f64]) {
-        let (above, below) = self.halos.get();
-        let u = Haloed {
-            above,
-            own: &self.u,
-            below,
-        };
-        let (above, rest) = self.f.split_at(self.domain.depth * self.fold.wide_pitch());
-        let (own, below) = rest.split_at(rest.len() - above.len());
-        let f = Haloed { above, own, below };
         let pass = Pass {
             fold: &self.fold,
-            u,
-            f,
+            u: Haloed::between(self.halos.current(), &self.u),
+            f: Haloed::split(&self.f, self.domain.depth * self.fold.wide_pitch()),
             next: &mut self.next,
             updates,
         };
         match self.method {
             Method::Plain => plain::sweep(pass),
-            Method::Fused => self.level.dispatch(Fused(pass)),
-            Method::Blocked => self.level.dispatch(Blocked(pass, &mut self.wavefront)),
+            Method::Fused => self.level.dispatch(Fused { pass }),
+            Method::Blocked => self.level.dispatch(Blocked {
+                pass,
+                wavefront: &mut self.wavefront,
+            }),
         }
     }
 
@@ -128,13 +118,8 @@ impl<T: Real> Solver<T> for Cpu<T> {
     }
 
     fn read(&mut self, row: isize, values: &mut [T]) {
-        let (above, below) = self.halos.get();
-        let stored = Haloed {
-            above,
-            own: &self.u,
-            below,
-        }
-        .row(row, self.fold.pitch());
+        let u = Haloed::between(self.halos.current(), &self.u);
+        let stored = u.row(row, self.fold.pitch());
         let last = values.len() - 1;
         self.fold.load(stored, &mut values[1..last]);
         [values[0], values[last]] = self.fold.neighbours(stored);

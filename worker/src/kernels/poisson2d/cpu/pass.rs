@@ -6,21 +6,40 @@ use super::fold::Fold;
 #[derive(Clone, Copy)]
 pub struct Haloed<'a, T> {
     pub above: &'a [T],
-    pub own: &'a [T],
+    pub inner: &'a [T],
     pub below: &'a [T],
 }
 
 impl<'a, T> Haloed<'a, T> {
+    pub fn between((above, below): (&'a [T], &'a [T]), inner: &'a [T]) -> Self {
+        Self {
+            above,
+            inner,
+            below,
+        }
+    }
+
+    /// Splits rows that are stored together with their halos, of `halo_len` values each.
+    pub fn split(stored: &'a [T], halo_len: usize) -> Self {
+        let (above, rest) = stored.split_at(halo_len);
+        let (inner, below) = rest.split_at(rest.len() - halo_len);
+        Self {
+            above,
+            inner,
+            below,
+        }
+    }
+
     /// Row `index`, where the rank's first row is 0 and those above it are negative.
     #[inline(always)]
     pub fn row(&self, index: isize, pitch: usize) -> &'a [T] {
         let distance = index.unsigned_abs() * pitch;
-        let from = match index {
+        let rest = match index {
             ..0 => &self.above[self.above.len() - distance..],
-            _ if distance < self.own.len() => &self.own[distance..],
-            _ => &self.below[distance - self.own.len()..],
+            _ if distance < self.inner.len() => &self.inner[distance..],
+            _ => &self.below[distance - self.inner.len()..],
         };
-        &from[..pitch]
+        &rest[..pitch]
     }
 }
 

@@ -5,16 +5,16 @@ use super::pass::Pass;
 use crate::simd::Real;
 
 /// Computes one iteration and its largest update.
-pub fn sweep<T: Real>(
-    Pass {
+pub fn sweep<T: Real>(pass: Pass<'_, T>) {
+    let Pass {
         fold,
         u,
         f,
         next,
         updates,
-    }: Pass<'_, T>,
-) {
-    let (pitch, mut largest) = (fold.pitch(), T::zeroed());
+    } = pass;
+    let pitch = fold.pitch();
+    let mut largest = T::zeroed();
     for (iy, next) in (0..).zip(next.chunks_exact_mut(pitch)) {
         let [above, row, below] = [iy - 1, iy, iy + 1].map(|iy| u.row(iy, pitch));
         let f = f.row(iy, pitch);

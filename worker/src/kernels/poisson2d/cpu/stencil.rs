@@ -7,8 +7,8 @@ use pulp::Simd;
 
 use crate::simd::{Real, StreamingStores, prefetch};
 
-/// What f is multiplied by before it is stored for this loop. That is exact, and so is the quarter
-/// of a sum, so one fused multiply-add gives the bits of the textbook's subtraction and product.
+/// f is stored multiplied by this. Scaling by a quarter is exact, so one fused multiply-add of the
+/// sum and the stored f gives the same bits as the textbook's -0.25 · (f - sum).
 pub const SOURCE_FACTOR: f64 = -0.25;
 
 /// A vector in a row that is only read, or in one that is also being overwritten.
@@ -41,24 +41,31 @@ pub struct Rows<'a, U, V, const N: usize> {
 }
 
 /// How the loop treats memory. None of it changes a value.
-pub struct Traffic<'a, T> {
-    /// The start of a row that is needed soon. Each column asks for one vector of it.
+pub struct Traffic<'a, 'rows, T> {
+    /// The start of a row that is needed soon. Each column prefetches one vector of it.
     pub upcoming: Option<*const T>,
-    pub stores: Option<&'a StreamingStores>,
+    /// Without it, the loop makes ordinary stores.
+    pub streaming: Option<&'a StreamingStores<'rows>>,
 }
 
 /// Relaxes `len` vectors of each row, and raises `largest` to the largest update in each lane.
 #[inline(always)]
-pub fn relax<T: Real, S: Simd, U: Slot<T::Vector<S>>, const N: usize>(
+pub fn relax<'rows, T: Real, S: Simd, U: Slot<T::Vector<S>>, const N: usize>(
     simd: S,
-    rows: Rows<'_, U, T::Vector<S>, N>,
+    rows: Rows<'rows, U, T::Vector<S>, N>,
     len: usize,
-    traffic: Traffic<'_, T>,
+    traffic: Traffic<'_, 'rows, T>,
     largest: &mut T::Vector<S>,
 ) {
     // Cutting every row to one length here frees the loop of bounds checks.
-    let (above, below) = (&rows.above[1..][..len], &rows.below[1..][..len]);
-    let (mut ahead, mut f, mut next) = (rows.u, rows.f, rows.next);
+    let above = &rows.above[1..][..len];
+    let below = &rows.below[1..][..len];
+    let Rows {
+        u: mut ahead,
+        mut f,
+        mut next,
+        ..
+    } = rows;
     for row in 0..N {
         ahead[row] = &ahead[row][2..][..len];
         f[row] = &f[row][..len];
@@ -82,19 +89,18 @@ pub fn relax<T: Real, S: Simd, U: Slot<T::Vector<S>>, const N: usize>(
             } else {
                 below[j].read()
             };
-            let sum = T::plus(
-                simd,
-                T::plus(simd, T::plus(simd, right, left[row]), up),
-                down,
-            );
+            let sideways = T::plus(simd, right, left[row]);
+            let sum = T::plus(simd, T::plus(simd, sideways, up), down);
             let value = T::times_plus(simd, [quarter, sum, f[row][j]]);
-            match traffic.stores {
-                Some(stores) => stores.set(&next[row][j], value),
+            match traffic.streaming {
+                Some(streaming) => streaming.set(&next[row][j], value),
                 None => next[row][j].set(value),
             }
             let update = T::abs(simd, T::times_plus(simd, [minus_one, centre[row], value]));
             updates[row] = T::larger(simd, updates[row], update);
-            (up, left[row], centre[row]) = (centre[row], centre[row], right);
+            up = centre[row];
+            left[row] = centre[row];
+            centre[row] = right;
         }
     }
     for update in updates {
@@ -102,17 +108,17 @@ pub fn relax<T: Real, S: Simd, U: Slot<T::Vector<S>>, const N: usize>(
     }
 }
 
-/// The largest lane.
+/// The largest value in a vector.
 #[inline(always)]
-pub fn across<T: Real, S: Simd>(vector: T::Vector<S>) -> f64 {
+pub fn largest_lane<T: Real, S: Simd>(vector: T::Vector<S>) -> f64 {
     let lanes: &[T] = bytemuck::cast_slice(std::slice::from_ref(&vector));
     lanes
         .iter()
         .fold(0.0, |largest, &lane| f64::max(largest, lane.into()))
 }
 
-/// Values as vectors that several rows of one [`Rows`] may share.
+/// Views values as vectors that several rows of one [`Rows`] may share.
 #[inline(always)]
-pub fn shared<T: Real, S: Simd>(values: &mut [T]) -> &[Cell<T::Vector<S>>] {
+pub fn as_shared_vectors<T: Real, S: Simd>(values: &mut [T]) -> &[Cell<T::Vector<S>>] {
     Cell::from_mut(bytemuck::cast_slice_mut(values)).as_slice_of_cells()
 }

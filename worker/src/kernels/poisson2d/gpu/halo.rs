@@ -1,140 +1,162 @@
 //! Brings the neighbours' edge rows into a rank's halos on the GPU.
 
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::rc::Rc;
+
 use crate::comm::{Comm, Element};
 use crate::cuda::nvshmem::Symmetric;
 use crate::cuda::{Gpu, Memory, Pinned, Region, Stream};
-use crate::kernels::poisson2d::Halo;
+use crate::kernels::poisson2d::params::Halo;
 use crate::kernels::poisson2d::plan::{Message, Plan};
 
+/// Dropping it is collective.
 pub struct Halos<T> {
     comm: Comm,
+    /// Makes every copy of an exchange.
+    stream: Rc<Stream>,
     plan: Plan,
     messages: [Message; 2],
-    store: Store<T>,
+    storage: Storage<T>,
 }
 
-enum Store<T> {
-    /// `mapped` holds the halos of each of `neighbours`.
+enum Storage<T> {
     Put {
-        own: Memory<T>,
-        neighbours: Vec<usize>,
-        mapped: Vec<Memory<T>>,
+        halos: Memory<T>,
+        /// By rank. It is empty when this rank is its own neighbour.
+        halos_of_neighbours: BTreeMap<usize, Memory<T>>,
     },
-    /// The halos, then a pair of edges on their way out: a put's source must be symmetric too.
+    /// Holds the halos, then a pair of edges on their way out: a put's source must be symmetric too.
     Nvshmem(Symmetric<T>),
     Sendrecv {
-        own: Memory<T>,
+        halos: Memory<T>,
         outgoing: Pinned<T>,
         incoming: Pinned<T>,
     },
 }
 
 impl<T: Element> Halos<T> {
-    /// Collective. A halo has `len` values, and the rank's rows have `own`.
-    pub fn new(gpu: Gpu, kind: Halo, comm: Comm, len: usize, own: usize) -> Self {
-        let plan = Plan::new(comm, len);
-        let (messages, pair) = (plan.messages(own), plan.current().len());
-        let store = match kind {
+    /// Makes halos of `halo_len` values each, for rows that hold `rows_len` in all. Collective.
+    pub fn new(
+        gpu: Gpu,
+        stream: &Rc<Stream>,
+        kind: Halo,
+        comm: Comm,
+        halo_len: usize,
+        rows_len: usize,
+    ) -> Self {
+        let plan = Plan::new(comm, halo_len);
+        let pair_len = plan.current().len();
+        let storage = match kind {
             Halo::Put => {
                 let mut neighbours = vec![comm.previous(), comm.next()];
                 neighbours.dedup();
                 neighbours.retain(|&rank| rank != comm.rank());
-                let own = Memory::new(gpu, plan.values());
-                let mapped = own.map_peers(comm, &neighbours);
-                Store::Put {
-                    own,
-                    neighbours,
-                    mapped,
+                let halos = Memory::new(gpu, plan.both_pairs_len());
+                let mapped = halos.map_peers(comm, &neighbours);
+                Storage::Put {
+                    halos,
+                    halos_of_neighbours: neighbours.into_iter().zip(mapped).collect(),
                 }
             }
-            Halo::Nvshmem => Store::Nvshmem(Symmetric::new(gpu, comm, plan.values() + pair)),
-            Halo::Sendrecv => Store::Sendrecv {
-                own: Memory::new(gpu, plan.values()),
-                outgoing: Pinned::new(gpu, pair),
-                incoming: Pinned::new(gpu, pair),
+            Halo::Nvshmem => {
+                Storage::Nvshmem(Symmetric::new(gpu, comm, plan.both_pairs_len() + pair_len))
+            }
+            Halo::Sendrecv => Storage::Sendrecv {
+                halos: Memory::new(gpu, plan.both_pairs_len()),
+                outgoing: Pinned::new(stream, pair_len),
+                incoming: Pinned::new(stream, pair_len),
             },
         };
         Self {
             comm,
+            stream: Rc::clone(stream),
+            messages: plan.messages(rows_len),
             plan,
-            messages,
-            store,
+            storage,
         }
     }
 
-    /// The halo above the rows, then that below.
-    pub fn get(&self) -> Region<'_, T> {
-        match &self.store {
-            Store::Put { own, .. } | Store::Sendrecv { own, .. } => own.all(),
-            Store::Nvshmem(heap) => heap.all(),
-        }
-        .part(self.plan.current())
+    /// The halo above the rows, followed by the halo below them.
+    pub fn current(&self) -> Region<'_, T> {
+        let both_pairs = match &self.storage {
+            Storage::Put { halos, .. } | Storage::Sendrecv { halos, .. } => halos.all(),
+            Storage::Nvshmem(heap) => heap.all(),
+        };
+        both_pairs.part(self.plan.current())
     }
 
-    /// Collective. Queues the sending of the edges of `rows`. A second call overwrites the first.
-    pub fn send(&self, stream: &Stream, rows: Region<'_, T>) {
-        for Message { edge, halo, to, .. } in &self.messages {
-            let edge = rows.part(edge.clone());
-            let coming = |halos| Region::part(&halos, self.plan.coming()).part(halo.clone());
-            match &self.store {
-                Store::Put {
-                    own,
-                    neighbours,
-                    mapped,
+    /// Queues the sending of the edges of `rows`. Collective.
+    ///
+    /// A second call before [`Self::receive`] overwrites what the first one sent.
+    pub fn send(&self, rows: Region<'_, T>) {
+        let stream = &self.stream;
+        for message in &self.messages {
+            let edge = rows.part(message.edge.clone());
+            let target = shifted(&message.halo, self.plan.coming().start);
+            match &self.storage {
+                Storage::Put {
+                    halos,
+                    halos_of_neighbours,
                 } => {
-                    let neighbour = neighbours.iter().position(|rank| rank == to);
-                    stream.copy(coming(neighbour.map_or(own, |at| &mapped[at]).all()), edge);
+                    let receiver = halos_of_neighbours.get(&message.to).unwrap_or(halos);
+                    stream.copy(receiver.all().part(target), edge);
                 }
-                Store::Nvshmem(heap) => {
-                    let start = self.plan.values();
-                    let outgoing = heap.all().part(start + halo.start..start + halo.end);
-                    stream.copy(outgoing, edge);
-                    heap.put(stream, *to, coming(heap.all()), outgoing);
+                Storage::Nvshmem(heap) => {
+                    let outgoing = shifted(&message.halo, self.plan.both_pairs_len());
+                    stream.copy(heap.all().part(outgoing.clone()), edge);
+                    heap.put(stream, message.to, target, outgoing);
                 }
-                Store::Sendrecv { outgoing, .. } => {
-                    stream.copy(outgoing.all().part(halo.clone()), edge)
-                }
+                Storage::Sendrecv { outgoing, .. } => outgoing.download(message.halo.start, edge),
             }
         }
-        if let Store::Nvshmem(heap) = &self.store {
+        if let Storage::Nvshmem(heap) = &self.storage {
             heap.barrier(stream);
         }
     }
 
-    /// Collective. Returns once what the neighbours sent is in the halos.
-    pub fn receive(&mut self, stream: &Stream) {
-        stream.wait();
-        match &mut self.store {
-            // A rank that has come this far has finished its puts.
-            Store::Put { .. } => self.comm.barrier(),
-            Store::Nvshmem(_) => {}
-            Store::Sendrecv {
-                own,
+    /// Returns once what the neighbours sent is in the halos. Collective.
+    pub fn receive(&mut self) {
+        match &mut self.storage {
+            Storage::Put { .. } => {
+                // A rank that has reached the barrier has finished its puts.
+                self.stream.wait();
+                self.comm.barrier();
+            }
+            Storage::Nvshmem(_) => self.stream.wait(),
+            Storage::Sendrecv {
+                halos,
                 outgoing,
                 incoming,
             } => {
+                let edges = outgoing.values();
+                let pair = incoming.values();
                 for Message { halo, to, from, .. } in &self.messages {
-                    self.comm.sendrecv(
-                        &outgoing[halo.clone()],
-                        *to,
-                        &mut incoming[halo.clone()],
-                        *from,
-                    );
+                    self.comm
+                        .sendrecv(&edges[halo.clone()], *to, &mut pair[halo.clone()], *from);
                 }
-                stream.copy(own.all().part(self.plan.coming()), incoming.all());
-                stream.wait();
+                incoming.upload(halos.all().part(self.plan.coming()));
+                self.stream.wait();
             }
         }
-        self.plan.turn();
+        self.plan.complete_exchange();
     }
 }
 
 impl<T> Drop for Halos<T> {
-    /// Collective.
     fn drop(&mut self) {
-        if let Store::Put { mapped, .. } = &mut self.store {
-            mapped.clear();
+        // No rank may free its halos while a neighbour still has them mapped.
+        if let Storage::Put {
+            halos_of_neighbours,
+            ..
+        } = &mut self.storage
+        {
+            halos_of_neighbours.clear();
             self.comm.barrier();
         }
     }
+}
+
+fn shifted(range: &Range<usize>, offset: usize) -> Range<usize> {
+    range.start + offset..range.end + offset
 }

@@ -4,52 +4,39 @@ use ranksweep_protocol::{Assessment, Layout, Needs, Refusal};
 
 use super::sweep::pitch;
 use crate::comm::give_up;
-use crate::cuda::{Gpu, Installation, nvshmem};
-use crate::harness::text::bytes;
-use crate::harness::{Launch, fullest_host, host_name, needs_memory};
-use crate::kernels::poisson2d::{Halo, Poisson2d};
+use crate::cuda::{Gpu, Installation, Unavailable, nvshmem};
+use crate::harness::{Launch, format_bytes, host_name, most_ranks_per_host, needs_memory};
+use crate::kernels::poisson2d::params::{Halo, Poisson2d};
 
-/// Libraries and GPUs count only where the ranks will run: a login node may have none.
+/// Refuses a GPU point that cannot work on `layout`, or says what it needs.
 pub fn assess(params: &Poisson2d, layout: &Layout) -> Assessment {
     let ranks = layout.ranks() as usize;
-    if let Some(why) = obstacle(params.halo, &layout.ranks_by_host) {
-        return Err(Refusal::new(
-            "halo",
-            format!("on GPUs, {why}: choose another `halo`"),
-        ));
+    if let Some(obstacle) = halo_obstacle(params.halo, &layout.ranks_by_host) {
+        let message = format!("on GPUs, {obstacle}: choose another `halo`");
+        return Err(Refusal::new("halo", message));
     }
+    // Libraries and GPUs count only where the ranks will run: a login node may have none.
     if layout.local {
-        let lacking = |param, value, why| {
-            Refusal::new(
-                param,
-                format!("`{param}` is \"{value}\", but on {} {why}", host_name()),
-            )
-        };
-        let installation = Installation::find().map_err(|why| lacking("device", "cuda", why))?;
-        if params.halo == Halo::Nvshmem {
-            nvshmem::version().map_err(|why| lacking("halo", "nvshmem", why))?;
-        }
-        // Which ranks share a GPU shows only in the launch, since a launcher may hide GPUs.
-        let needed = device_bytes(params, if params.serial { 1 } else { ranks });
-        if let Some(message) = shortage(needed, installation.most_memory(), "the largest GPU has") {
-            return Err(Refusal::new("ny", message));
-        }
+        assess_this_host(params, ranks)?;
     }
-    // The host holds u and f and, with `serial`, the whole of each and a copy of u on rank 0.
-    let host_bytes = |ranks| rows_bytes(params, ranks, 2, 7);
-    let memory = host_bytes(ranks) * fullest_host(layout) as f64
-        + if params.serial {
-            1.5 * host_bytes(1)
-        } else {
-            0.0
-        };
+    // Each rank pins u and f. With `serial`, rank 0 also holds the whole of each, and a copy of u.
+    let pinned_bytes = |ranks| bytes_per_rank(params, ranks, 2, 7);
+    let serial_bytes = if params.serial {
+        1.5 * pinned_bytes(1)
+    } else {
+        0.0
+    };
+    let ranks_per_host = most_ranks_per_host(layout);
     Ok(Needs {
-        gpus_per_host: fullest_host(layout) as u32,
-        ..needs_memory(memory, "ny")
+        gpus_per_host: ranks_per_host as u32,
+        ..needs_memory(
+            pinned_bytes(ranks) * ranks_per_host as f64 + serial_bytes,
+            "ny",
+        )
     })
 }
 
-fn obstacle(halo: Halo, ranks_by_host: &[u32]) -> Option<&'static str> {
+fn halo_obstacle(halo: Halo, ranks_by_host: &[u32]) -> Option<&'static str> {
     match halo {
         Halo::Put if ranks_by_host.len() > 1 => Some("\"put\" works within one host"),
         Halo::Nvshmem if ranks_by_host.iter().any(|&ranks| ranks != ranks_by_host[0]) => {
@@ -59,53 +46,71 @@ fn obstacle(halo: Halo, ranks_by_host: &[u32]) -> Option<&'static str> {
     }
 }
 
-/// Collective. Takes this rank's GPU, and records it.
-pub fn take_gpu(params: &Poisson2d, launch: &mut Launch) -> Gpu {
-    let gpu = Installation::find()
-        .unwrap_or_else(|why| give_up(&why))
-        .take(launch.world);
-    gpu.provenance()
-        .iter()
-        .for_each(|(name, value)| launch.provenance(name, value));
+fn assess_this_host(params: &Poisson2d, ranks: usize) -> Result<(), Refusal> {
+    let refuse = |param, value, cause: Unavailable| {
+        let message = format!("`{param}` is \"{value}\", but on {} {cause}", host_name());
+        Refusal::new(param, message)
+    };
+    let installation = Installation::find().map_err(|cause| refuse("device", "cuda", cause))?;
     if params.halo == Halo::Nvshmem {
-        launch.provenance(
-            "nvshmem",
-            &nvshmem::version().unwrap_or_else(|why| give_up(&why)),
-        );
+        nvshmem::version().map_err(|cause| refuse("halo", "nvshmem", cause))?;
     }
-    let shared = device_bytes(params, launch.world.size()) * gpu.sharers() as f64;
-    let alone = params.serial && launch.world.rank() == 0;
-    let needed = shared.max(if alone { device_bytes(params, 1) } else { 0.0 });
-    let message = shortage(
-        needed,
-        gpu.free_memory(),
-        &format!("what is free on {} is", gpu.name()),
-    );
-    if let Some(message) = launch.world.first(message) {
-        // The others wait here to be ended, so that the message stands once.
-        if launch.world.rank() == 0 {
-            give_up(&message);
+    // Which ranks share a GPU shows only in the launch, since a launcher may hide GPUs.
+    let needed = gpu_bytes_per_rank(params, if params.serial { 1 } else { ranks });
+    match memory_shortage(needed, installation.largest_memory(), "the largest GPU has") {
+        Some(message) => Err(Refusal::new("ny", message)),
+        None => Ok(()),
+    }
+}
+
+/// Takes this rank's GPU and records it. It ends the launch if too little memory is free. Collective.
+pub fn take_gpu(params: &Poisson2d, launch: &mut Launch) -> Gpu {
+    let world = launch.world;
+    let installation = Installation::find().unwrap_or_else(|cause| give_up(cause));
+    let gpu = installation.take(world);
+    for (name, value) in gpu.provenance() {
+        launch.provenance(name, &value);
+    }
+    if params.halo == Halo::Nvshmem {
+        let version = nvshmem::version().unwrap_or_else(|cause| give_up(cause));
+        launch.provenance("nvshmem", &version);
+    }
+
+    let mut needed = gpu_bytes_per_rank(params, world.size()) * gpu.sharing_ranks() as f64;
+    if params.serial && world.rank() == 0 {
+        needed = needed.max(gpu_bytes_per_rank(params, 1));
+    }
+    let description = format!("what is free on {} is", gpu.name());
+    if let Some(message) = world.first(memory_shortage(needed, gpu.free_memory(), &description)) {
+        // The other ranks wait here to be ended, so that the message is printed once.
+        if world.rank() == 0 {
+            give_up(message);
         }
-        launch.world.barrier();
+        world.barrier();
     }
     gpu
 }
 
-/// u, its successor and f; f's halos, two pairs for u, and NVSHMEM's outgoing pair.
-fn device_bytes(params: &Poisson2d, ranks: usize) -> f64 {
-    rows_bytes(params, ranks, 3, 8)
+/// A rank holds three grids (u, its successor and f) and eight halos: a pair for f, two pairs for
+/// u, and NVSHMEM's outgoing pair.
+fn gpu_bytes_per_rank(params: &Poisson2d, ranks: usize) -> f64 {
+    bytes_per_rank(params, ranks, 3, 8)
 }
 
 /// The bytes of so many `grids` and `halos` on one of `ranks` ranks.
-fn rows_bytes(params: &Poisson2d, ranks: usize, grids: usize, halos: usize) -> f64 {
-    let rows = grids * (params.ny - 2).div_ceil(ranks) + halos * params.depth_on(ranks);
+fn bytes_per_rank(params: &Poisson2d, ranks: usize, grids: usize, halos: usize) -> f64 {
+    let rows = grids * params.most_rows_on(ranks) + halos * params.depth_on(ranks);
     let value_bytes = params.value_bytes();
     rows as f64 * (pitch(params.nx - 2, value_bytes) * value_bytes) as f64
 }
 
-fn shortage(needed: f64, present: usize, lead: &str) -> Option<String> {
-    (needed > present as f64).then(|| {
-        let (needed, present) = (bytes(needed as u64), bytes(present as u64));
-        format!("this point needs {needed} of GPU memory, and {lead} {present}: lower `ny`")
+/// The message if more is needed than is available. `description` stands before the latter's figure.
+fn memory_shortage(needed: f64, available: usize, description: &str) -> Option<String> {
+    (needed > available as f64).then(|| {
+        let needed = format_bytes(needed as u64);
+        let available = format_bytes(available as u64);
+        format!(
+            "this point needs {needed} of GPU memory, and {description} {available}: lower `ny`"
+        )
     })
 }

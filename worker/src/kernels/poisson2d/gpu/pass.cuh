@@ -10,8 +10,9 @@ struct alignas(sizeof(Real) * WIDTH) Vector {
 
 // Mirrors `Pass` in sweep.rs. Row 0 is the rank's first; the halos hold DEPTH rows each.
 struct Pass {
-    const Real *own;
-    // Where the halo above the rows ends, and that below them starts.
+    // Row 0 of u.
+    const Real *inner;
+    // The middle of u's pair of halos: the one above the rows ends here, and the one below starts.
     const Real *halos;
     // Row 0 of f, which has its halo rows around it.
     const Real *f;
@@ -27,7 +28,7 @@ struct Pass {
 
     __device__ const Real *u(int row) const {
         // Two selections and no branch, which would keep loads from being issued together.
-        const Real *start = unsigned(row) < unsigned(rows) ? own : halos;
+        const Real *start = unsigned(row) < unsigned(rows) ? inner : halos;
         return start + offset(row < rows ? row : row - rows);
     }
 

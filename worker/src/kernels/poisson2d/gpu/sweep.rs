@@ -1,20 +1,20 @@
 //! Compiles a method's CUDA source, and cuts rows into its tiles.
 #![allow(unsafe_code)]
 
+use std::marker::PhantomData;
 use std::ops::{Range, RangeInclusive};
 
 use crate::cuda::{Gpu, Program, Region, Stream};
-use crate::kernels::poisson2d::Method;
 use crate::kernels::poisson2d::domain::Domain;
-
-/// The most iterations whose rows `blocked` can hold in registers.
-pub const MAX_DEPTH: usize = 8;
+use crate::kernels::poisson2d::params::Method;
+use crate::simd::Real;
 
 const WARP: usize = 32;
 const VECTOR_BYTES: usize = 16;
 const CACHE_LINE: usize = 128;
 
-/// Several times what the largest GPUs run at once. Tiles grow higher only beyond it.
+/// Several times as many blocks as the largest GPUs run at once. Tiles are made higher only while
+/// there are still this many.
 const ENOUGH_TILES: usize = 8192;
 
 /// The values from one stored row to the next. Rows start on cache lines.
@@ -26,7 +26,7 @@ pub fn pitch(columns: usize, value_bytes: usize) -> usize {
 #[repr(C)]
 #[derive(Clone, Copy)]
 struct Pass {
-    own: u64,
+    inner: u64,
     halos: u64,
     f: u64,
     next: u64,
@@ -43,65 +43,78 @@ struct Pass {
 
 /// What a pass reads and writes.
 pub struct Grids<'a, T> {
-    /// The halo above the rows, then that below.
+    /// The halo above the rows, followed by the halo below them.
     pub halos: Region<'a, T>,
     pub u: Region<'a, T>,
-    /// With its halo rows.
+    /// Stored together with its halo rows.
     pub f: Region<'a, T>,
     pub next: Region<'a, T>,
-    /// One for each row of a halo. The pass raises them to its largest updates.
+    /// One value for each iteration, which the pass raises to that iteration's largest update.
     pub largest: Region<'a, f64>,
 }
 
-pub struct Sweep {
-    program: Program,
-    domain: Domain,
+/// How a method's rows are cut up. Each block of threads computes one tile.
+struct Tiling {
     threads: usize,
-    /// The columns that a block computes.
-    strip: usize,
-    tile_rows: RangeInclusive<usize>,
+    columns: usize,
+    /// The heights that the kernel can take.
+    rows: RangeInclusive<usize>,
 }
 
-impl Sweep {
-    pub fn new<T>(gpu: Gpu, method: Method, domain: &Domain) -> Self {
+/// A method's kernel, compiled for values of type `T` and for one domain.
+pub struct Sweep<T> {
+    program: Program,
+    domain: Domain,
+    tiling: Tiling,
+    compiled_for: PhantomData<T>,
+}
+
+impl<T: Real> Sweep<T> {
+    pub fn new(gpu: Gpu, method: Method, domain: &Domain) -> Self {
         let width = VECTOR_BYTES / size_of::<T>();
         let margin = domain.depth.next_multiple_of(width);
-        let (source, threads, strip, tile_rows) = match method {
-            Method::Plain => (include_str!("plain.cu"), 8 * WARP, 8 * WARP, 8..=8),
-            Method::Fused => (include_str!("fused.cu"), 8 * WARP, 8 * WARP * width, 4..=4),
-            Method::Blocked => (
-                include_str!("blocked.cu"),
-                WARP,
-                WARP * width - 2 * margin,
-                32..=128,
-            ),
+        let source = match method {
+            Method::Plain => include_str!("plain.cu"),
+            Method::Fused => include_str!("fused.cu"),
+            Method::Blocked => include_str!("blocked.cu"),
         };
-        let real = if size_of::<T>() == size_of::<f64>() {
-            "double"
-        } else {
-            "float"
+        let tiling = match method {
+            Method::Plain => Tiling {
+                threads: 8 * WARP,
+                columns: 8 * WARP,
+                rows: 8..=8,
+            },
+            Method::Fused => Tiling {
+                threads: 8 * WARP,
+                columns: 8 * WARP * width,
+                rows: 4..=4,
+            },
+            Method::Blocked => Tiling {
+                threads: WARP,
+                columns: WARP * width - 2 * margin,
+                rows: 32..=128,
+            },
         };
+        let is_double = size_of::<T>() == size_of::<f64>();
         let macros = [
-            ("Real", real.into()),
+            ("Real", if is_double { "double" } else { "float" }.into()),
             ("WIDTH", width.to_string()),
-            ("THREADS", threads.to_string()),
-            ("TILE_ROWS", tile_rows.end().to_string()),
+            ("THREADS", tiling.threads.to_string()),
+            ("TILE_ROWS", tiling.rows.end().to_string()),
             ("DEPTH", domain.depth.to_string()),
             ("MARGIN", margin.to_string()),
         ];
         let source = [include_str!("pass.cuh"), source].concat();
-        let program = Program::new(gpu, &source, &macros, c"sweep");
         Self {
-            program,
+            program: Program::new(gpu, &source, &macros, c"sweep"),
             domain: domain.clone(),
-            threads,
-            strip,
-            tile_rows,
+            tiling,
+            compiled_for: PhantomData,
         }
     }
 
     /// Queues `iterations` iterations on `rows`.
-    pub fn start<T>(
+    pub fn queue(
         &self,
         stream: &Stream,
         grids: &Grids<'_, T>,
@@ -113,16 +126,18 @@ impl Sweep {
         if rows.is_empty() {
             return;
         }
-        let strips = columns.div_ceil(self.strip);
-        let tile_rows = (rows.len() * strips / ENOUGH_TILES)
-            .clamp(*self.tile_rows.start(), *self.tile_rows.end());
+        let tiling = &self.tiling;
+        let strips = columns.div_ceil(tiling.columns);
+        let tile_rows =
+            (rows.len() * strips / ENOUGH_TILES).clamp(*tiling.rows.start(), *tiling.rows.end());
         let pitch = pitch(columns, size_of::<T>());
-        let (halo, own) = (depth * pitch, self.domain.rows.len() * pitch);
+        let halo_len = depth * pitch;
+        let rows_len = self.domain.rows.len() * pitch;
         let pass = Pass {
-            own: grids.u.part(0..own).address(),
-            halos: grids.halos.part(halo..2 * halo).address(),
-            f: grids.f.part(halo..own + 2 * halo).address(),
-            next: grids.next.part(0..own).address(),
+            inner: grids.u.part(0..rows_len).address(),
+            halos: grids.halos.part(halo_len..2 * halo_len).address(),
+            f: grids.f.part(halo_len..rows_len + 2 * halo_len).address(),
+            next: grids.next.part(0..rows_len).address(),
             largest: grids.largest.part(0..depth).address(),
             pitch: pitch as i32,
             columns: columns as i32,
@@ -138,7 +153,7 @@ impl Sweep {
         // solver waits for its streams before it lets go of them.
         unsafe {
             self.program
-                .launch(stream, blocks as u32, self.threads as u32, pass)
+                .launch(stream, blocks as u32, tiling.threads as u32, pass)
         };
     }
 }

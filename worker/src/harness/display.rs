@@ -1,8 +1,9 @@
-//! What the worker prints for people: help, results and the pieces of messages.
+//! What the worker prints for people: help and results.
 
 use ranksweep_protocol::{Check, KernelInfo, Measurement, ParamKind, Params, Reading, Value};
 
-use super::Entry;
+use super::kernel::Entry;
+use super::units::format_quantity;
 
 const USAGE: &str = "\
 Runs one MPI benchmark kernel, checks its result and prints its timings.
@@ -21,7 +22,7 @@ For ranksweep:
   ranksweep-worker --records ...    Print results as records
 ";
 
-/// Help on the kernel that `words` name, or on the worker.
+/// The help on the kernel that `words` name or, if they name none, on the worker.
 pub fn help(kernels: &[Entry], words: &[String]) -> String {
     let infos = || kernels.iter().map(|entry| &entry.info);
     let Some(info) = infos().find(|info| words.contains(&info.name)) else {
@@ -44,33 +45,35 @@ pub fn help(kernels: &[Entry], words: &[String]) -> String {
         .metrics
         .iter()
         .map(|metric| (metric.name.clone(), metric.help.clone()));
-    let (params, metrics) = (section("Parameters", params), section("Metrics", metrics));
+    let params = section("Parameters", params);
+    let metrics = section("Metrics", metrics);
     format!("{}: {}\n{params}{metrics}", info.name, info.summary)
 }
 
-pub(super) fn measurement(info: &KernelInfo, values: &Params, found: &Measurement) -> String {
+/// The result of a launch that was started by hand.
+pub(super) fn measurement(info: &KernelInfo, values: &Params, measurement: &Measurement) -> String {
     let params = info.params.iter().map(|param| match &values[&param.name] {
         Value::Text(text) if text.contains('\n') => {
             format!(" {}=({} lines)", param.name, text.lines().count())
         }
         value => format!(" {}={value}", param.name),
     });
-    let metrics = found.readings.iter().map(|reading| {
+    let metrics = measurement.readings.iter().map(|reading| {
         let unit = info.metric(&reading.name).map_or("", |metric| &metric.unit);
         (reading.name.clone(), figures(reading, unit))
     });
-    let checks = found.checks.iter().map(|check| {
+    let checks = measurement.checks.iter().map(|check| {
         let verdict = if check.passed { "passed" } else { "FAILED" };
         (
             check.name.clone(),
             format!("{verdict}: {}", evidence(check)),
         )
     });
-    let facts = found
+    let facts = measurement
         .facts
         .iter()
         .map(|(name, value)| (name.clone(), value.to_string()));
-    let hosts = found.hosts.iter().map(|host| {
+    let hosts = measurement.hosts.iter().map(|host| {
         (
             host.name.clone(),
             format!(
@@ -84,11 +87,12 @@ pub(super) fn measurement(info: &KernelInfo, values: &Params, found: &Measuremen
         section("Metrics", metrics),
         section("Checks", checks),
         section("Facts", facts),
-        section("Set-up", hosts.chain(found.provenance.clone())),
+        section("Set-up", hosts.chain(measurement.provenance.clone())),
     ]
     .concat()
 }
 
+/// A title and two aligned columns below it. It is empty if there are no rows.
 fn section(title: &str, rows: impl Iterator<Item = (String, String)>) -> String {
     let rows: Vec<_> = rows.collect();
     let Some(width) = rows.iter().map(|(name, _)| name.chars().count()).max() else {
@@ -100,22 +104,24 @@ fn section(title: &str, rows: impl Iterator<Item = (String, String)>) -> String 
     format!("\n{title}:\n{}", lines.collect::<String>())
 }
 
+/// A reading's value, with its mean and its spread over ranks where they add something.
 fn figures(reading: &Reading, unit: &str) -> String {
     let Some(value) = reading.value else {
         return "not finite".into();
     };
     let mut notes = Vec::new();
-    if let (Some(mean), 2..) = (reading.mean, reading.samples.len()) {
-        notes.push(format!("mean {}", quantity(mean, unit)));
+    if let Some(mean) = reading.mean.filter(|_| reading.samples.len() > 1) {
+        notes.push(format!("mean {}", format_quantity(mean, unit)));
     }
     if let Some(spread) = reading.spread.filter(|spread| spread.min < spread.max) {
-        let (min, max) = (quantity(spread.min, unit), quantity(spread.max, unit));
+        let min = format_quantity(spread.min, unit);
+        let max = format_quantity(spread.max, unit);
         notes.push(format!(
             "{min} on rank {} to {max} on rank {}",
             spread.min_rank, spread.max_rank
         ));
     }
-    let value = quantity(value, unit);
+    let value = format_quantity(value, unit);
     if notes.is_empty() {
         value
     } else {
@@ -133,57 +139,4 @@ pub(super) fn evidence(check: &Check) -> String {
         .observed
         .map_or("no finite number".into(), |value| format!("{value:?}"));
     format!("{detail} (expected {expected:?}, observed {observed})")
-}
-
-/// Four digits, with an SI prefix on the unit.
-fn quantity(value: f64, unit: &str) -> String {
-    const PREFIXES: [&str; 9] = ["n", "µ", "m", "", "k", "M", "G", "T", "P"];
-    let plain = unit.is_empty() || value == 0.0;
-    let thousands = if plain {
-        0.0
-    } else {
-        (value.abs().log10() / 3.0).floor()
-    };
-    let thousands = thousands.clamp(-3.0, if unit == "s" { 0.0 } else { 5.0 });
-    let scaled = value / 1000f64.powf(thousands);
-    let decimals = (3.0 - scaled.abs().max(1.0).log10().floor()) as usize;
-    format!(
-        "{scaled:.decimals$} {}{unit}",
-        PREFIXES[(thousands + 3.0) as usize]
-    )
-    .trim_end()
-    .into()
-}
-
-pub fn bytes(count: u64) -> String {
-    const UNITS: [&str; 7] = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
-    let power = count.max(1).ilog(1024);
-    format!(
-        "{:.1} {}",
-        count as f64 / 1024f64.powi(power as i32),
-        UNITS[power as usize]
-    )
-}
-
-/// The end of a message about an unknown name.
-pub(super) fn suggestion(closest: Option<&str>, names: &[&str]) -> String {
-    match closest {
-        Some(name) => format!("; did you mean `{name}`?"),
-        None => format!("; choose from {}", names.join(", ")),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn quantities_have_four_digits_and_a_prefix() {
-        assert_eq!(quantity(0.000_123_456, "s"), "123.5 µs");
-        assert_eq!(quantity(4000.0, "s"), "4000 s");
-        assert_eq!(quantity(3.2e10, "B/s"), "32.00 GB/s");
-        assert_eq!(quantity(1.0071, ""), "1.007");
-        assert_eq!(quantity(0.0, "s"), "0.000 s");
-        assert_eq!(bytes(3 << 29), "1.5 GiB");
-    }
 }
