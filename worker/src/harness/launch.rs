@@ -7,7 +7,7 @@ use ranksweep_protocol::{Check, Host, KernelInfo, Measurement, Reading};
 use super::fault::{self, Fault};
 use super::samples::{median, summarise};
 use crate::comm::{self, Comm, Reduction};
-use crate::simd::Level;
+use crate::simd::{Level, Stores};
 
 /// One rank's view of a launch.
 ///
@@ -63,6 +63,11 @@ impl Launch {
         let level = Level::selected().unwrap_or_else(|error| comm::give_up(error));
         self.provenance("simd", level.name());
         level
+    }
+
+    /// Records the kind of store that this rank has chosen for its timed work. Collective.
+    pub fn record_stores(&mut self, stores: Stores) {
+        self.provenance("stores", stores.name());
     }
 
     /// Reports a metric that is one figure.

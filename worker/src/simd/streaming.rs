@@ -32,6 +32,13 @@ impl Stores {
         }
     }
 
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ordinary => "ordinary",
+            Self::Streaming => "streaming",
+        }
+    }
+
     /// Starts a run of streaming stores, if that is the kind.
     #[inline(always)]
     pub fn streaming<'memory>(self) -> Option<StreamingStores<'memory>> {

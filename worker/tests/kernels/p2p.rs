@@ -17,8 +17,14 @@ fn every_transport_and_group_gives_the_same_corner() {
             assert_eq!(measurement.facts["corner"], 3 * (103 + 37 - 2));
         }
     }
-    // Large enough for streaming stores.
-    launch(2, "p2p m=2003 n=2011 iterations=1 group=50").passes();
+}
+
+#[test]
+fn grouped_lines_record_the_stores_that_their_size_calls_for() {
+    for (shape, stores) in [("m=103 n=37", "ordinary"), ("m=2003 n=2011", "streaming")] {
+        let measurement = launch(2, &format!("p2p {shape} iterations=1 group=50")).passes();
+        assert_eq!(measurement.provenance["stores"], stores);
+    }
 }
 
 #[test]

@@ -131,6 +131,21 @@ fn every_simd_level_halo_and_depth_gives_the_same_bits() {
 }
 
 #[test]
+fn what_is_chosen_at_run_time_is_recorded() {
+    let provenance = |ranks, point: &str| {
+        let measurement = launch(ranks, &format!("poisson2d iterations=2 {point}")).passes();
+        measurement.provenance
+    };
+    // The grid has 16 MiB: enough for streaming stores on one rank, and too little on two.
+    assert_eq!(provenance(1, "nx=2050 ny=1026")["stores"], "streaming");
+    assert_eq!(provenance(2, "nx=2050 ny=1026")["stores"], "ordinary");
+    // Two ranks have 7 rows each, fewer than the default depth.
+    let blocked = "nx=16 ny=16 method=blocked";
+    assert_eq!(provenance(1, blocked)["iterations_per_pass"], "10");
+    assert_eq!(provenance(2, blocked)["iterations_per_pass"], "7");
+}
+
+#[test]
 fn serial_adds_speedup_and_compares_every_point() {
     let point = "poisson2d nx=67 ny=31 iterations=9 serial=true";
     let measurement = launch(3, point).passes();

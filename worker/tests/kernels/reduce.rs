@@ -24,8 +24,24 @@ fn every_algorithm_passes_on_every_layout() {
         )
         .passes();
     }
-    // Large enough for streaming stores.
+    // Larger than the caches.
     launch(2, "reduce size=16000024 iterations=2").passes();
+}
+
+#[test]
+fn all_ranks_take_the_faster_stores_and_the_launch_records_them() {
+    for algorithm in ["direct", "ring"] {
+        let point = format!("reduce size=8056 iterations=2 algorithm={algorithm}");
+        for (fault, faster) in [
+            ("slow_ordinary@1", "streaming"),
+            ("slow_streaming@1", "ordinary"),
+        ] {
+            let measurement = launch(2, &point).fault(fault).passes();
+            assert_eq!(measurement.provenance["stores"], faster);
+        }
+    }
+    let with_mpi = launch(2, "reduce size=8056 iterations=2 algorithm=mpi").passes();
+    assert!(!with_mpi.provenance.contains_key("stores"));
 }
 
 #[test]

@@ -36,7 +36,11 @@ impl Pipeline {
         let columns = share.start + 1..share.end + 1;
         let strip: Box<dyn Strip> = match params.group {
             1 => Box::new(Lines::new(columns.clone(), params.n)),
-            group => Box::new(Skewed::new(launch.simd(), columns.clone(), params.n, group)),
+            group => {
+                let skewed = Skewed::new(launch.simd(), columns.clone(), params.n, group);
+                launch.record_stores(skewed.stores());
+                Box::new(skewed)
+            }
         };
         Self {
             world,

@@ -62,6 +62,11 @@ impl Skewed {
         lines.div_ceil(group) * group.next_multiple_of(height) * (width + height)
     }
 
+    /// The kind of store that a strip of this size is written with.
+    pub fn stores(&self) -> Stores {
+        Stores::for_array(&self.grid)
+    }
+
     fn place_of(&self, j: usize) -> LinePlace {
         let group_index = (j - 1) / self.group;
         let line_in_group = (j - 1) % self.group;
@@ -97,7 +102,7 @@ impl Strip for Skewed {
     }
 
     fn advance(&mut self, first: usize, edge: &mut [f64]) {
-        let stores = Stores::for_array(&self.grid);
+        let stores = self.stores();
         for (j, edge) in (first..)
             .step_by(self.height)
             .zip(edge.chunks_mut(self.height))

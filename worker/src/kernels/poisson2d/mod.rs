@@ -196,6 +196,12 @@ impl Poisson2d {
 
         let domain = Domain::new(self, world);
         let mut solver = self.solver::<T>(&domain, processor, self.halo);
+        if let Some(stores) = solver.chosen_stores() {
+            launch.record_stores(stores);
+        }
+        if self.method == Method::Blocked {
+            launch.provenance("iterations_per_pass", &domain.depth.to_string());
+        }
         let solution = self.measure(&domain, &mut *solver);
         let time = self.report_speed(launch, processor, &solution);
 

@@ -1,12 +1,17 @@
 //! What each device provides to the solve and to the checks.
 
 use super::domain::Domain;
-use crate::simd::Real;
+use crate::simd::{Real, Stores};
 
 /// A rank's rows on some device.
 pub trait Solver<T> {
     /// Calls `set_row` with each row and its global index, then exchanges the halos. Collective.
     fn fill(&mut self, set_row: &dyn Fn(usize, &mut [T]));
+
+    /// The kind of store that its passes use, if it chooses one by the size of the rows.
+    fn chosen_stores(&self) -> Option<Stores> {
+        None
+    }
 
     /// Starts a solve: brings the rows and f from the host to a device with a memory of its own.
     fn upload(&mut self) {}

@@ -76,6 +76,7 @@ impl Kernel for Reduce {
         reductions.run(&roots, roots.len());
         if self.algorithm != Algorithm::Mpi {
             reductions.choose_stores(&roots);
+            launch.record_stores(reductions.stores());
         }
         let samples = reductions.run(&roots, self.iterations);
 

@@ -85,7 +85,11 @@ impl Node {
         }
     }
 
-    /// Sets how finished blocks are written to the result.
+    /// How finished blocks are written to the result.
+    pub fn stores(&self) -> Stores {
+        self.member.stores
+    }
+
     pub fn set_stores(&mut self, stores: Stores) {
         self.member.stores = stores;
     }

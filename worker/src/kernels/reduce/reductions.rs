@@ -78,7 +78,13 @@ impl Reductions {
             self.node.set_stores(stores);
             let trials = self.run(roots, TRIALS);
             let totals: Vec<_> = trials.iter().map(|trial| trial.wall.total()).collect();
-            median(&totals)
+            // The faults `slow_ordinary` and `slow_streaming` let tests decide the contest.
+            let is_handicapped = self.fault.is(&format!("slow_{}", stores.name()));
+            if is_handicapped {
+                f64::MAX
+            } else {
+                median(&totals)
+            }
         });
         self.world.all_reduce(&mut seconds, Reduction::Max);
         let [ordinary, streaming] = seconds;
@@ -88,6 +94,11 @@ impl Reductions {
             Stores::Ordinary
         };
         self.node.set_stores(stores);
+    }
+
+    /// The kind of store that reductions now use.
+    pub fn stores(&self) -> Stores {
+        self.node.stores()
     }
 }
 

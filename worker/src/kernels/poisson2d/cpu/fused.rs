@@ -7,6 +7,12 @@ use super::pass::Pass;
 use super::stencil::{Rows, Traffic, as_shared_vectors, largest_lane, relax};
 use crate::simd::{Real, Stores, StreamingStores};
 
+/// The kind of store with which a pass writes `next`.
+#[inline(always)]
+pub fn stores_for<T>(next: &[T]) -> Stores {
+    Stores::for_array(next)
+}
+
 pub struct Fused<'a, T> {
     pub pass: Pass<'a, T>,
 }
@@ -47,7 +53,7 @@ impl<T: Real> Fused<'_, T> {
         let pitch = fold.pitch();
         let len = fold.vectors();
         let top = first as isize;
-        let stores = Stores::for_array(next);
+        let stores = stores_for(next);
         let next = &mut next[first * pitch..][..N * pitch];
         let cells = as_shared_vectors::<T, S>(next);
         let u_row = |row| cast_slice::<T, T::Vector<S>>(u.row(top + row, pitch));

@@ -17,7 +17,7 @@ use pass::{Haloed, Pass};
 use super::domain::Domain;
 use super::params::{Halo, Method};
 use super::solver::Solver;
-use crate::simd::{Aligned, Level, Real};
+use crate::simd::{Aligned, Level, Real, Stores};
 
 pub struct Cpu<T> {
     domain: Domain,
@@ -86,6 +86,10 @@ impl<T: Real> Solver<T> for Cpu<T> {
             self.fold.store(&values, stored);
         }
         self.exchange();
+    }
+
+    fn chosen_stores(&self) -> Option<Stores> {
+        (self.method == Method::Fused).then(|| fused::stores_for(&self.next))
     }
 
     fn advance(&mut self, updates: &mut [f64]) {
