@@ -37,6 +37,7 @@ check("the queue is watched, reordered, paused and cancelled", async (visit, pag
   }
   const row = (name) => `.active:has-text("${name}")`;
   await visit.see("running", row("long"));
+  await visit.see(`Waiting: it is behind experiment ${ids.long}`, row("later"));
   await visit.press("Priority", row("urgent"));
   await visit.answer("Set", { Priority: "5" });
   await visit.see("priority 5", 'section:has-text("Queue") .active >> nth=0');

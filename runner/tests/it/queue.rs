@@ -53,6 +53,7 @@ fn an_experiment_says_which_one_it_waits_behind() {
     let running = server.get("/experiments?state=running");
     assert_eq!(column(&running["experiments"], "/id"), json!([urgent]));
     assert_eq!(app.cli("list").out.matches(&reason).count(), 2);
+    has(app.cli(&format!("show {overtaken}")).err, &reason);
 
     app.write("go", "");
     server.until(overtaken, "it runs again", |experiment| {

@@ -9,15 +9,18 @@ use crate::cli::destination::Destination;
 use crate::cli::failure::Result;
 use crate::cli::output::Style;
 use crate::cli::terminal;
+use crate::queue::Experiment;
 use crate::report::formats::{self, Format};
 use crate::report::{CompareReport, Report};
 
 pub fn show(api: &Connection, style: Style, id: ExperimentId, options: &ReportOptions) -> Result {
-    write(
-        api,
-        id,
-        &Destination::choose(options, style, Format::Table)?,
-    )?;
+    let destination = Destination::choose(options, style, Format::Table)?;
+    if !write(api, id, &destination)?.state.is_final() {
+        let experiment: Experiment = api.json(Request::get(format!("experiments/{id}")))?;
+        if let Some(reason) = experiment.waiting {
+            terminal::tell(format!("Waiting: {reason}"));
+        }
+    }
     Ok(())
 }
 
