@@ -28,6 +28,7 @@ impl Queue {
 
     /// Deletes an experiment that is too large for one commit in the space that is left.
     async fn delete_in_steps(&self, id: ExperimentId) -> Result<()> {
+        tracing::info!(experiment = %id, "deleting in steps, as the disk is full");
         let database = &self.store.database;
         for launches in self.store.launch_ids(id).await?.chunks(LAUNCHES_AT_ONCE) {
             database.checkpoint().await?;

@@ -261,3 +261,15 @@ fn work_that_was_stored_without_definitions_waits_for_settings_that_fit() {
     app.write(SETTINGS, original);
     assert_eq!(times(&server.ends(1, "passed"))["values"], json!([7.0]));
 }
+
+#[test]
+fn an_experiment_keeps_the_cap_that_it_was_submitted_under() {
+    let app = App::new();
+    app.settings("[launchers.local]\nmax_node_hours = 100");
+    let server = app.serve();
+    let id = server.submit(&study("waiter", "", 2));
+    app.wait_for_starts(1);
+    edit_settings(&app, "hours = 100", "hours = 1e-9");
+    app.write("go", "");
+    assert_eq!(server.ends(id, "passed")["points"][0]["launches"], 2);
+}

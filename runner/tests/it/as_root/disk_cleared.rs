@@ -64,8 +64,9 @@ impl SmallDisk {
     fn when_full(&self, line: &str) -> Ran {
         self.fill();
         let mut command = self.command(line);
-        let output = command.env("TMPDIR", self.app.path("small")).output();
-        Ran::from(output.unwrap()).exits(0)
+        command.env("TMPDIR", self.app.path("small"));
+        command.env("RANKSWEEP_LOG", "info");
+        Ran::from(command.output().unwrap()).exits(0)
     }
 
     /// Experiments 1 and 2 have 3 MB of logs each, and experiment 3 has not ended.
@@ -125,16 +126,29 @@ fn a_full_disk_is_cleared_without_a_service() {
 #[test]
 fn an_experiment_that_is_too_large_for_the_reserve_is_deleted_in_steps() {
     let disk = SmallDisk::new();
-    let costs: Vec<u32> = (1..=40).collect();
+    let costs: Vec<u32> = (1..=55).collect();
     disk.on(
         "submit",
         &study("clock", &format!("cost = {costs:?}"), 1000),
     )
     .exits(0);
     disk.cli("cancel 1").exits(0);
-    disk.when_full("delete 1");
+    has(disk.when_full("delete 1").err, "deleting in steps");
     assert_eq!(
         disk.when_full("list --json").json()["experiments"],
         json!([])
     );
+}
+
+#[test]
+fn a_disk_that_the_database_has_filled_is_cleared_too() {
+    for clearing in ["delete 1", "prune --older-than 0s"] {
+        let disk = SmallDisk::new();
+        let server = Server::start(disk.command("serve --listen 127.0.0.1:0"));
+        let id = server.submit(&study("wordy", "", 30));
+        server.waits_because(id, "is full");
+        assert_eq!(server.act(id, "cancel")["state"], "cancelled");
+        disk.cli(clearing).exits(0);
+        server.ends(server.submit(&study("clock", "", 1)), "passed");
+    }
 }
