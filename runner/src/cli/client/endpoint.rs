@@ -121,7 +121,7 @@ impl Endpoint {
         }
     }
 
-    /// Tells whether the service is there and answers, be it only to say that it is unwell.
+    /// Tells whether the service answers, be it only with a refusal.
     pub fn is_alive(&self) -> bool {
         let answer = self.send_within(&Request::get("server"), Some(PROBE_TIMEOUT));
         !matches!(answer, Err(AttemptError::Lost(..)))
@@ -154,9 +154,13 @@ impl Endpoint {
 
     fn refusal(&self, status: StatusCode, body: &str) -> AttemptError {
         let Ok(problem) = serde_json::from_str::<Problem>(body) else {
-            // This is how a proxy says that the service behind it is away.
             let message = format!("{} answers {status}, but not as ranksweep does", self.url);
-            return AttemptError::Lost(Loss::Unreachable, Failure::new(message));
+            // With a server error, a proxy says that the service behind it is away.
+            return if status.is_server_error() {
+                AttemptError::Lost(Loss::Unreachable, Failure::new(message))
+            } else {
+                AttemptError::Final(Failure::new(message))
+            };
         };
         let failure = Failure::from(problem.into_diagnostic());
         match status {

@@ -3,6 +3,7 @@
 mod frozen_plan;
 mod gate_needs_evidence;
 mod gated_folder;
+mod nothing_ignored;
 mod one_answer;
 mod passing_trouble;
 

@@ -1,5 +1,6 @@
 //! One data folder, and the commands that work on it.
 
+mod background;
 mod installation;
 mod meter;
 mod server;
@@ -10,6 +11,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::time::{Duration, Instant};
 
+pub use background::Background;
 pub use installation::WORKER;
 pub use meter::{gate_against, junit_failures, meter_study};
 use serde_json::Value;
