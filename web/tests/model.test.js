@@ -95,7 +95,8 @@ test("whatever the address asks for, no two points share a mark", () => {
     for (const n of [4, 1, 2]) {
       for (const mode of ["a", "b"]) {
         for (const variant of ["x", "y"]) {
-          points.push({ sweep: 0, ranks, variant, params: { n, mode }, metrics: {} });
+          const inSweep = { memberships: [{ sweep: 0, order: points.length }], by_sweep: [{}] };
+          points.push({ ...inSweep, ranks, variant, params: { n, mode }, metrics: {} });
         }
       }
     }

@@ -6,6 +6,20 @@ import { solver } from "./support/service.js";
 const MARKUP = '<a href="x">a</a> & <b>b</b>';
 const reports = {};
 
+/** The point with 2 ranks and n = 4 ends a strong curve, and starts a weak one. */
+function sweepsThatShareAPoint() {
+  const experiment = solver("shared");
+  const sweep = (name, ranks, n) => ({
+    kernel: "solver",
+    name,
+    scaling: name,
+    ranks,
+    derive: { n },
+  });
+  const sweeps = [sweep("strong", [1, 2], "8 / ranks"), sweep("weak", [2, 4], "2 * ranks")];
+  return { ...experiment, sweep: sweeps };
+}
+
 const { service, check } = dashboard(async (service) => {
   const variants = { old: {}, new: { env: { SLOWDOWN: "1.5" } } };
   const oneLocalLaunch = { launches: 1, launcher: "local" };
@@ -26,6 +40,7 @@ const { service, check } = dashboard(async (service) => {
       derive: { n: "8 / ranks" },
       scaling: "strong",
     }),
+    shared: sweepsThatShareAPoint(),
     spread: solver("spread", { n: [1, 12] }),
     pairs: solver("pairs", { ranks: 2, each: "pair" }),
     stream: {
@@ -142,6 +157,28 @@ check("scaling is set against the ideal", async (visit, page) => {
   const speedups = speedupTexts.map((text) => Math.round(Number.parseFloat(text)));
   assert.deepEqual(speedups, [1, 2, 4]);
   await visit.audit();
+});
+
+check("a point that two sweeps share is in both, with its own figures", async (visit, page) => {
+  await visit.open(experimentPath("shared"));
+  const labels = ["strong ranks=1", "strong ranks=2", "weak ranks=2", "weak ranks=4"];
+  assert.deepEqual(await columnTexts(page, "Point"), labels);
+
+  await visit.open(experimentPath("shared", "/scaling?sweep=2"));
+  await visit.see("The work grows with the cores.");
+  assert.deepEqual(await columnTexts(page, "Point"), labels.slice(2));
+  const efficiencyTexts = await columnTexts(page, "Efficiency");
+  const tenths = efficiencyTexts.map((text) => Math.round(Number.parseFloat(text) / 10));
+  assert.deepEqual(tenths, [10, 5]);
+});
+
+check("a sweep that a re-run leaves without points is not offered", async (visit, page) => {
+  const sweep = ["right", "wrong"].map((mode) => ({ kernel: "solver", ranks: 1, n: 2, mode }));
+  const original = await service.run({ ...solver("half"), sweep });
+  const { id } = await service.api(`/experiments/${original.id}/rerun?failed=true`, {});
+  await visit.open(`/experiments/${id}`);
+  await visit.see("mode=wrong");
+  assert.equal((await columnTexts(page, "Point")).length, 1);
 });
 
 check("the pairs of a slow host come first", async (visit, page) => {

@@ -42,16 +42,18 @@ pub fn clip(text: &str, chars: usize) -> String {
         .map_or_else(|| text.into(), |(end, _)| format!("{}…", &text[..end]))
 }
 
-/// Refuses a name or a label that is empty or too long.
-pub fn check_name(what: &str, name: &str) -> Result<(), String> {
-    match name.trim().chars().count() {
-        0 => Err(format!("{what} must not be empty")),
-        _ if name.chars().count() > limits::NAME_CHARS => Err(format!(
-            "{what} must be at most {} characters",
-            limits::NAME_CHARS
-        )),
-        _ => Ok(()),
+/// Refuses a name or a label that is empty or too long. The error calls it `subject`.
+pub fn check_name(subject: &str, name: &str) -> Result<(), Diagnostic> {
+    if name.trim().is_empty() {
+        return Err(Diagnostic::new(format!("{subject} must not be empty")));
     }
+    if name.chars().count() > limits::NAME_CHARS {
+        let limit = limits::NAME_CHARS;
+        return Err(Diagnostic::new(format!(
+            "{subject} must be at most {limit} characters"
+        )));
+    }
+    Ok(())
 }
 
 /// Writes the help for an unknown name: the closest of the `known` ones, or else a list of them.

@@ -27,8 +27,13 @@ pub struct Site {
     /// The major version of its MPI, or 0 if that is not known.
     pub mpi_major: u32,
     /// Its worker's kernels, or why there are none. Programs need no worker.
-    pub kernels: Result<Vec<KernelInfo>, String>,
+    pub kernels: Result<Vec<KernelInfo>, NoWorker>,
 }
+
+/// Why a launcher has no worker that can be used, in words for the user.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{0}")]
+pub struct NoWorker(pub String);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SiteHost {

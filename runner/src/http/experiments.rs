@@ -47,7 +47,7 @@ fn idempotency_key(headers: &HeaderMap) -> Result<Option<String>> {
         return Ok(None);
     };
     let key = String::from_utf8_lossy(value.as_bytes());
-    check_name("Idempotency-Key", &key).map_err(Error::invalid)?;
+    check_name("Idempotency-Key", &key)?;
     Ok(Some(key.into()))
 }
 

@@ -19,6 +19,7 @@ use super::toolchain::{Toolchain, ToolchainError, WorkerError};
 use crate::base::host::host_name;
 use crate::experiment::plan::{Site, SiteHost};
 use crate::experiment::settings::{Definitions, LauncherSettings, PinnedWorker};
+use crate::experiment::site::NoWorker;
 
 /// Why a launcher cannot be described for planning.
 #[derive(Debug, thiserror::Error)]
@@ -140,7 +141,7 @@ impl Launchers {
             host.memory = settings.memory.or(host.memory);
         }
         let kernels = match (&toolchain.worker, &toolchain.catalog) {
-            (Err(error), _) => Err(error.to_string()),
+            (Err(error), _) => Err(NoWorker(error.to_string())),
             (Ok(_), Some(catalog)) => Ok(catalog.kernels.clone()),
             (Ok(_), None) => Ok(Vec::new()),
         };

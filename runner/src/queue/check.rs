@@ -74,8 +74,10 @@ fn memory_per_host(planned: &NewPoint) -> Option<u64> {
 }
 
 fn checked_point(outline: &Outline, planned: NewPoint) -> CheckedPoint {
+    let label_in = |&sweep: &usize| plan::label_in_sweep(outline, &planned.point, sweep);
     CheckedPoint {
         label: plan::label(outline, &planned.point),
+        labels_by_sweep: planned.point.sweeps.iter().map(label_in).collect(),
         memory_per_host: memory_per_host(&planned),
         expected_seconds: planned.expected_wall,
         point: planned.point,

@@ -86,7 +86,7 @@ fn with_all_linked<'a>(keys: Vec<&'a str>, points: &[&'a MeasuredPoint]) -> Hash
         .collect();
     for measured in points {
         let point = &measured.point;
-        for reference in point.baseline.iter().chain(&point.scaling_base) {
+        for reference in point.baselines().chain(point.scaling_bases()) {
             if let Some(of_reference) = neighbours.get_mut(reference.as_str()) {
                 of_reference.push(&point.key);
                 neighbours.entry(&point.key).or_default().push(reference);

@@ -30,8 +30,10 @@ impl Queue {
         let settings = self.settings.current()?;
         let draft = Draft::parse(&source, &settings)?;
         let sites = self.sites(&settings, draft.launchers()).await?;
-        let spec = tokio::task::block_in_place(|| draft.complete(&settings, &sites))?;
-        let mut plan = tokio::task::block_in_place(|| plan::resolve(&spec, &settings, &sites))?;
+        let (spec, mut plan) = tokio::task::block_in_place(|| {
+            let spec = draft.complete(&settings, &sites)?;
+            plan::resolve(&spec, &settings, &sites).map(|plan| (spec, plan))
+        })?;
 
         let launchers = plan.points.iter().map(|point| &point.setup.launcher);
         let kernels = plan.outline.kernels.iter().map(|kernel| &kernel.name);

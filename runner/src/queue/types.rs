@@ -144,6 +144,9 @@ pub struct CheckedPoint {
     pub point: Point,
     /// What sets it apart from the experiment's other points.
     pub label: String,
+    /// Its label in each of its `sweeps`, in their order.
+    #[serde(default)]
+    pub labels_by_sweep: Vec<String>,
     /// Bytes on its fullest host. Null for a program.
     pub memory_per_host: Option<u64>,
     /// For one launch. Null unless it has run here before.

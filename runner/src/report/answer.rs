@@ -205,17 +205,17 @@ fn of_hosts(points: &[PointReport]) -> Option<String> {
 
 /// Names the best speed-up among the points with the most cores.
 fn of_scaling(points: &[PointReport]) -> Option<String> {
-    let (point, scaling) = points
+    let (label, scaling) = points
         .iter()
-        .filter_map(|point| Some((point, point.scaling?)))
+        .flat_map(|point| &point.by_sweep)
+        .filter_map(|figures| Some((&figures.label, figures.scaling?)))
         .filter(|(_, scaling)| scaling.ideal > 1.0)
         .max_by(|(_, a), (_, b)| {
             let by_cores = a.ideal.total_cmp(&b.ideal);
             by_cores.then(a.speedup.value.total_cmp(&b.speedup.value))
         })?;
     Some(format!(
-        "{} has a speed-up of {} on {} times the cores: {} efficiency.",
-        point.label,
+        "{label} has a speed-up of {} on {} times the cores: {} efficiency.",
         figure(scaling.speedup.value),
         scaling.ideal,
         percent(scaling.efficiency.value)

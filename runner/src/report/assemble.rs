@@ -1,5 +1,7 @@
 //! Makes the whole report of an experiment from its results.
 
+use std::collections::HashMap;
+
 use itertools::{Itertools, izip};
 
 use super::answer;
@@ -7,14 +9,16 @@ use super::ceilings::{MeasuredCeiling, share_of_ceiling};
 use super::judgement::{Judgement, baseline_id};
 use super::outliers::outliers;
 use super::results::{MeasuredPoint, Results};
-use super::scaling::scaling;
-use super::types::{CeilingReport, PointReport, Report, SCHEMA, ScalingReport};
+use super::scaling::figures_by_sweep;
+use super::types::{CeilingReport, Comparison, PointReport, Report, SCHEMA, SweepFigures};
+use crate::experiment::open_mpi::note_on_ignored_choice;
+use crate::experiment::plan::{label_in_sweep, series_label};
 use crate::stats::Estimate;
 
 /// Sets each point beside its relatives and its machine's `ceilings`, and words the answer.
 pub fn assemble(
     mut results: Results,
-    judgement: Judgement,
+    mut judgement: Judgement,
     baseline_is_missing: bool,
     ceilings: &[MeasuredCeiling],
 ) -> Report {
@@ -25,15 +29,26 @@ pub fn assemble(
         };
         results.outline.notes.push(note);
     }
-    let scalings = scaling(&results);
+    let recorded_mca = results
+        .provenances
+        .iter()
+        .filter_map(|entries| entries.get("mca"));
+    let ignored_choices = recorded_mca.filter_map(|mca| note_on_ignored_choice(mca));
+    results.outline.notes.extend(ignored_choices.unique());
+    if !results.is_against_earlier() {
+        label_by_sweep(&results, &mut judgement.comparisons);
+    }
+    let figures = figures_by_sweep(&results);
     let outliers = outliers(&results);
     let shares = results
         .points
         .iter()
         .map(|measured| share_of_ceiling(&results, measured, ceilings))
         .collect_vec();
-    let points = izip!(results.points, scalings, shares, outliers)
-        .map(|(measured, scaling, share, outlier)| point_report(measured, scaling, share, outlier))
+    let points = izip!(results.points, figures, shares, outliers)
+        .map(|(measured, by_sweep, share, outlier)| {
+            point_report(measured, by_sweep, share, outlier)
+        })
         .collect_vec();
     let answer = answer::of_experiment(results.state, &results.outline, &points, &judgement);
     Report {
@@ -53,9 +68,37 @@ pub fn assemble(
     }
 }
 
+/// Labels each comparison of a shared point as the sweep that asked for it would.
+///
+/// Where its sweeps give a point different baselines, each label also names its baseline.
+fn label_by_sweep(results: &Results, comparisons: &mut [Comparison]) {
+    let outline = &results.outline;
+    let points = results.points.iter().map(|measured| &measured.point);
+    let by_key: HashMap<_, _> = points.map(|point| (&point.key, point)).collect();
+    for comparison in comparisons {
+        let baseline_key = &comparison.baseline.key;
+        let (Some(point), Some(baseline)) =
+            (by_key.get(&comparison.point), by_key.get(baseline_key))
+        else {
+            continue;
+        };
+        let mut memberships = point.memberships.iter();
+        let Some(membership) =
+            memberships.find(|member| member.baseline.as_ref() == Some(baseline_key))
+        else {
+            continue;
+        };
+        comparison.label = label_in_sweep(outline, point, membership.sweep);
+        if point.baselines().count() > 1 {
+            let baseline_label = series_label(outline.kernel(&baseline.kernel), baseline);
+            comparison.label += &format!(" (against {baseline_label})");
+        }
+    }
+}
+
 fn point_report(
     measured: MeasuredPoint,
-    scaling: Option<ScalingReport>,
+    by_sweep: Vec<SweepFigures>,
     ceiling: Option<CeilingReport>,
     outlier: Option<Estimate>,
 ) -> PointReport {
@@ -74,7 +117,8 @@ fn point_report(
         metrics: measured.metrics,
         checks: measured.checks,
         facts: measured.facts,
-        scaling,
+        scaling: by_sweep.first().and_then(|figures| figures.scaling),
+        by_sweep,
         ceiling,
         outlier,
     }

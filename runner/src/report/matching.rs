@@ -131,23 +131,24 @@ pub fn pairs_between<'a>(
     candidate.points.iter().filter_map(pair).collect()
 }
 
-/// Pairs each point with the one in its own experiment that the plan gave it as a baseline.
+/// Pairs each point with those in its own experiment that its sweeps gave it as baselines.
 pub fn pairs_within(results: &Results) -> Vec<Pair<'_>> {
     let by_key: HashMap<&str, &MeasuredPoint> = results
         .points
         .iter()
         .map(|measured| (measured.point.key.as_str(), measured))
         .collect();
-    results
-        .points
-        .iter()
-        .filter_map(|candidate| {
-            Some(Pair {
-                baseline: by_key.get(candidate.point.baseline.as_deref()?)?,
+    let mut pairs = Vec::new();
+    for candidate in &results.points {
+        let baselines = candidate.point.baselines();
+        for &baseline in baselines.filter_map(|key| by_key.get(key.as_str())) {
+            pairs.push(Pair {
+                baseline,
                 candidate,
-            })
-        })
-        .collect()
+            });
+        }
+    }
+    pairs
 }
 
 /// Says what keeps apart the nearest points of two sides that share none.

@@ -80,11 +80,14 @@ impl<'a> Peer<'a> {
     }
 
     /// A text that is the same for points that differ in their hosts alone.
+    ///
+    /// A sweep that has one of them has them all, so their sweeps make no difference.
     fn group(&self) -> String {
         let point = &self.measured.point;
         format!(
-            "{} {:?} {:?} {} {:?}",
-            point.sweep,
+            "{} {} {:?} {:?} {} {:?}",
+            point.kernel,
+            point.placement.pinned.len(),
             point.params,
             point.variant,
             point.placement.ranks,

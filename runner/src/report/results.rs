@@ -109,7 +109,11 @@ impl Results {
         } = stored;
         let points = points
             .into_iter()
-            .map(|row| MeasuredPoint::from_row(row, &experiment, &provenances))
+            .enumerate()
+            .map(|(order, mut row)| {
+                row.definition.ensure_membership(order);
+                MeasuredPoint::from_row(row, &experiment, &provenances)
+            })
             .collect();
         Self {
             id: experiment.id,

@@ -5,23 +5,33 @@ use std::collections::HashMap;
 use ranksweep_protocol::Better;
 
 use super::results::{MeasuredPoint, Results};
-use super::types::ScalingReport;
-use crate::experiment::plan::Scaling;
+use super::types::{ScalingReport, SweepFigures};
+use crate::experiment::plan::{Membership, Scaling, label_in_sweep};
 use crate::stats::Estimate;
 
-/// Sets each point against the base of its curve. The list is in the order of the points.
-pub fn scaling(results: &Results) -> Vec<Option<ScalingReport>> {
+/// Gives each point's label and scaling in each of its sweeps. The list is in the order of the points.
+pub fn figures_by_sweep(results: &Results) -> Vec<Vec<SweepFigures>> {
+    let outline = &results.outline;
     let by_key: HashMap<&str, &MeasuredPoint> = results
         .points
         .iter()
         .map(|measured| (measured.point.key.as_str(), measured))
         .collect();
-    let scaling_of = |measured: &MeasuredPoint| {
-        let base = by_key.get(measured.point.scaling_base.as_deref()?)?;
-        let study = results.outline.sweeps[measured.point.sweep].scaling;
+    let scaling_in = |membership: &Membership, measured: &MeasuredPoint| {
+        let base = by_key.get(membership.scaling_base.as_deref()?)?;
+        let study = outline.sweeps.get(membership.sweep)?.scaling;
         against_base(measured, base, study)
     };
-    results.points.iter().map(scaling_of).collect()
+    let figures_of = |measured: &MeasuredPoint| {
+        let memberships = measured.point.memberships.iter();
+        let figures = memberships.map(|membership| SweepFigures {
+            sweep: membership.sweep,
+            label: label_in_sweep(outline, &measured.point, membership.sweep),
+            scaling: scaling_in(membership, measured),
+        });
+        figures.collect()
+    };
+    results.points.iter().map(figures_of).collect()
 }
 
 /// Works out a point's speed-up over `base`. Both need values that can be trusted.

@@ -80,7 +80,12 @@ pub struct PointReport {
     /// The checks of its first failed launch, or else of its latest.
     pub checks: Vec<Check>,
     pub facts: BTreeMap<String, serde_json::Value>,
+    /// Its scaling within its first sweep. `by_sweep` has that within each of them.
     pub scaling: Option<ScalingReport>,
+    /// What it amounts to in each of its `sweeps`, in their order.
+    #[serde(default)]
+    #[schema(required)]
+    pub by_sweep: Vec<SweepFigures>,
     pub ceiling: Option<CeilingReport>,
     /// Under `each`, how many times worse its hosts are than their peers, if they stand out.
     pub outlier: Option<Estimate>,
@@ -116,6 +121,17 @@ impl MetricReport {
             &[]
         }
     }
+}
+
+/// What a point amounts to in one sweep. Sweeps that share a point may each have other figures.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct SweepFigures {
+    /// The sweep, as a place in the report's `sweeps`.
+    pub sweep: usize,
+    /// What sets the point apart, as a member of this sweep.
+    pub label: String,
+    /// Null unless the sweep is a scaling study, and both the point and its base have a result.
+    pub scaling: Option<ScalingReport>,
 }
 
 /// A point's primary metric against that of its `scaling_base`.

@@ -68,6 +68,23 @@ export function makeAxis(name, valueFor, points, kind) {
 }
 
 /**
+ * Returns a report's points in the order written, and a shared one once for each of its sweeps.
+ * Each has the `sweep`, label, baseline and scaling that are its own in that sweep.
+ * @param {Api["Report"]} report
+ * @returns {Point[]}
+ */
+export function membersOf(report) {
+  const members = report.points.flatMap((point) =>
+    point.memberships.map((membership, index) => ({
+      ...point,
+      ...membership,
+      ...point.by_sweep[index],
+    })),
+  );
+  return members.sort((a, b) => a.order - b.order);
+}
+
+/**
  * Returns one sweep of a report, with its points, the axes that vary and the metrics that were
  * measured.
  * @param {Api["Report"]} report
@@ -76,7 +93,7 @@ export function makeAxis(name, valueFor, points, kind) {
 export function sweepOf(report, sweepIndex) {
   const outline = report.sweeps[sweepIndex];
   const kernel = kernelOf(report, outline.kernel);
-  const points = report.points.filter((point) => point.sweep === sweepIndex);
+  const points = membersOf(report).filter((point) => point.sweep === sweepIndex);
   const axes = outline.axes.map((name) => {
     const kind = kernel?.params.find((param) => param.name === name)?.kind;
     return makeAxis(name, (point) => coordinate(point, name), points, kind);

@@ -1,5 +1,9 @@
 //! `check`.
 
+use std::iter::once;
+
+use itertools::Itertools;
+
 use super::experiment_text::ExperimentText;
 use crate::base::text::plain;
 use crate::base::units;
@@ -30,9 +34,13 @@ fn describe(checked: &Checked) -> String {
 }
 
 fn point_row(checked: &CheckedPoint) -> Vec<String> {
+    // A service of an older release sends only `label`.
+    let mut labels = once(&checked.label)
+        .chain(&checked.labels_by_sweep)
+        .unique();
     vec![
         checked.point.key.clone(),
-        checked.label.clone(),
+        labels.join(", "),
         checked.point.placement.ranks.to_string(),
         checked.memory_per_host.map(memory).unwrap_or_default(),
         checked

@@ -204,13 +204,13 @@ impl<'a> Field<'a> {
     pub fn name(&self) -> Result<String> {
         let name = self.text()?;
         let subject = format!("`{}`", clip(self.key(), 80));
-        check_name(&subject, &name).map_err(|why| self.error(why))?;
+        check_name(&subject, &name).map_err(|error| self.location.place(error))?;
         Ok(name)
     }
 
     /// The key, where users choose it as a name. The error calls it `subject`.
     pub fn key_as_name(&self, subject: &str) -> Result<String> {
-        check_name(subject, self.key()).map_err(|why| self.key_error(why))?;
+        check_name(subject, self.key()).map_err(|error| self.key_error(error.message))?;
         Ok(self.key().into())
     }
 

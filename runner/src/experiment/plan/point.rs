@@ -19,9 +19,11 @@ pub struct Point {
     pub sweep: usize,
     /// Every sweep that has this point. It is measured once for all of them.
     #[serde(default)]
+    #[schema(required)]
     pub sweeps: Vec<usize>,
     /// The part that it plays in each of its `sweeps`.
     #[serde(default)]
+    #[schema(required)]
     pub memberships: Vec<Membership>,
     pub kernel: String,
     #[serde(flatten)]
@@ -135,6 +137,20 @@ impl Point {
         let memberships = self.memberships.iter();
         let by_sweep = memberships.filter_map(|membership| membership.baseline.as_ref());
         self.baseline.iter().chain(by_sweep).unique()
+    }
+
+    /// The keys of the starts of all the scaling curves that it lies on, each once.
+    pub fn scaling_bases(&self) -> impl Iterator<Item = &String> {
+        let memberships = self.memberships.iter();
+        let by_sweep = memberships.filter_map(|membership| membership.scaling_base.as_ref());
+        self.scaling_base.iter().chain(by_sweep).unique()
+    }
+
+    /// Whether all its sweeps are among the first `sweep_count`, as in any sound plan.
+    pub fn has_only_sweeps_below(&self, sweep_count: usize) -> bool {
+        let by_membership = self.memberships.iter().map(|membership| &membership.sweep);
+        let mut sweeps = by_membership.chain(&self.sweeps).chain([&self.sweep]);
+        sweeps.all(|&sweep| sweep < sweep_count)
     }
 
     /// Makes a point that lists no memberships a member of its one `sweep`.

@@ -19,7 +19,7 @@ pub use draft::{DEFAULT_TRACK, Draft};
 pub use expression::{Expression, ExpressionError};
 pub use overrides::{inline_files, overridden};
 pub use run::Launches;
-pub use schedule::Schedule;
+pub use schedule::{Schedule, ScheduleError};
 pub use schema::schema;
 pub use setup::{Bind, Setup, SetupKey, Variant};
 pub use starter::starter;

@@ -1,5 +1,7 @@
 //! `[schedule]`, and when it is next due.
 
+use croner::Cron;
+use croner::errors::CronError;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
@@ -18,6 +20,20 @@ pub struct Schedule {
     pub zone: String,
 }
 
+/// Why a schedule has no next time.
+#[derive(Debug, thiserror::Error)]
+pub enum ScheduleError {
+    #[error("`zone` must be a time zone such as \"Europe/Rome\" or \"UTC\", not {0:?}")]
+    UnknownZone(String),
+    #[error(
+        "`cron` must have the fields minute, hour, day, month and weekday, \
+         as in \"0 2 * * *\": {0}"
+    )]
+    BadCron(#[from] CronError),
+    #[error("`cron` names a time that never comes")]
+    NeverDue,
+}
+
 impl Schedule {
     pub(super) fn read(field: &Field) -> Result<Self, Diagnostic> {
         field.allow(&["cron", "zone"])?;
@@ -29,30 +45,27 @@ impl Schedule {
             ));
         };
         let schedule = Self { cron, zone };
-        match schedule.next_after(Moment::default()) {
-            Ok(_) => Ok(schedule),
-            Err((key, why)) => Err(field.location.under(key).must(why)),
-        }
+        let Err(error) = schedule.next_after(Moment::default()) else {
+            return Ok(schedule);
+        };
+        let key = match error {
+            ScheduleError::UnknownZone(_) => "zone",
+            ScheduleError::BadCron(_) | ScheduleError::NeverDue => "cron",
+        };
+        Err(field.location.under(key).error(error.to_string()))
     }
 
-    /// The error names the key at fault, and completes a sentence that starts with it.
-    pub fn next_after(&self, after: Moment) -> Result<Moment, (&'static str, String)> {
-        let zone = TimeZone::get(self.zone.trim()).map_err(|_| {
-            (
-                "zone",
-                format!(
-                    "must be a time zone such as \"Europe/Rome\" or \"UTC\", not {:?}",
-                    self.zone
-                ),
-            )
-        })?;
-        let cron: croner::Cron = (self.cron.parse())
-            .map_err(|error| ("cron", format!("must have the fields minute, hour, day, month and weekday, as in \"0 2 * * *\": {error}")))?;
-        let whole_second =
-            Timestamp::from_second(Timestamp::from(after).as_second()).unwrap_or_default();
-        let next = cron.find_next_occurrence(&whole_second.to_zoned_datetime(zone), false);
-        next.map(|time| time.timestamp().into())
-            .map_err(|_| ("cron", "names a time that never comes".into()))
+    /// Finds the first time later than `after` at which it is due.
+    pub fn next_after(&self, after: Moment) -> Result<Moment, ScheduleError> {
+        let zone = TimeZone::get(self.zone.trim())
+            .map_err(|_| ScheduleError::UnknownZone(self.zone.clone()))?;
+        let cron: Cron = self.cron.parse()?;
+        let whole_seconds = Timestamp::from(after).as_second();
+        let start = Timestamp::from_second(whole_seconds).unwrap_or_default();
+        match cron.find_next_occurrence(&start.to_zoned_datetime(zone), false) {
+            Ok(next) => Ok(next.timestamp().into()),
+            Err(_) => Err(ScheduleError::NeverDue),
+        }
     }
 }
 

@@ -59,7 +59,7 @@ fn read_rows(
             .into_iter()
             .chain(&row.machine)
         {
-            check_name("a name", name).map_err(Diagnostic::new)?;
+            check_name("a name", name)?;
         }
     }
     defaults.check_all_used()?;

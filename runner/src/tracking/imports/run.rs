@@ -84,7 +84,7 @@ fn check_names(options: &ImportOptions) -> Result<(), Diagnostic> {
     ];
     for (option, name) in names {
         if let Some(name) = name {
-            check_name(option, name).map_err(Diagnostic::new)?;
+            check_name(option, name)?;
         }
     }
     Ok(())

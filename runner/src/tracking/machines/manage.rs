@@ -2,7 +2,7 @@
 
 use super::types::Machine;
 use crate::base::changed::Changed;
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::base::text::check_name;
 use crate::tracking::Tracking;
 
@@ -14,7 +14,7 @@ impl Tracking {
 
     /// Renames a machine. Its labels in the settings go on standing for it.
     pub async fn rename_machine(&self, name: &str, new_name: &str) -> Result<()> {
-        check_name("`name`", new_name).map_err(Error::invalid)?;
+        check_name("`name`", new_name)?;
         self.store.rename_machine(name, new_name).await?;
         tracing::info!("machine {name:?} was renamed to {new_name:?}");
         self.queue.announce(Changed::Tracking);

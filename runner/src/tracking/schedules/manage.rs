@@ -95,5 +95,5 @@ pub fn next_time(cron: &str, zone: &str) -> Result<Moment> {
     };
     schedule
         .next_after(Moment::now())
-        .map_err(|(key, why)| Error::invalid(format!("`{key}` {why}")))
+        .map_err(|error| Error::invalid(error.to_string()))
 }

@@ -6,6 +6,7 @@ mod gated_folder;
 mod nothing_ignored;
 mod one_answer;
 mod passing_trouble;
+mod sweeps_stand_alone;
 
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;

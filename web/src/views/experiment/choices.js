@@ -4,15 +4,26 @@ import { route } from "../../core/router.js";
 import { sweepOf } from "../../model/axes.js";
 import { chosenNumber, picker } from "../../ui/controls.js";
 
+/** @typedef {(outline: Api["SweepOutline"]) => unknown} SweepTest */
+
+/**
+ * Lists the sweeps that have points, with their numbers. A re-run may have left others empty.
+ * @param {Api["Report"]} report
+ */
+export function sweepsWithPoints(report) {
+  const usedIndices = new Set(report.points.flatMap((point) => point.sweeps));
+  const numberedSweeps = report.sweeps.map((outline, index) => ({ outline, number: index + 1 }));
+  return numberedSweeps.filter(({ number }) => usedIndices.has(number - 1));
+}
+
 /**
  * Returns the sweep that the address names, or else the first, and a picker if there are others.
- * The address numbers sweeps from 1.
+ * The address numbers sweeps from 1. Only sweeps that have points are offered.
  * @param {Api["Report"]} report
- * @param {(outline: Api["SweepOutline"]) => unknown} [isOffered] Must hold for at least one sweep.
+ * @param {SweepTest} [isOffered] Must hold for at least one sweep that has points.
  */
 export function chosenSweep(report, isOffered = () => true) {
-  const numberedSweeps = report.sweeps.map((outline, index) => ({ outline, number: index + 1 }));
-  const offered = numberedSweeps.filter(({ outline }) => isOffered(outline));
+  const offered = sweepsWithPoints(report).filter(({ outline }) => isOffered(outline));
   const chosen = offered.find(({ number }) => number === chosenNumber("sweep")) ?? offered[0];
   /** @type {import("../../ui/controls.js").Option[]} */
   const options = offered.map(({ outline, number }) => [

@@ -9,6 +9,7 @@ import { answerCard, pageHeader, section } from "../../ui/layout.js";
 import { prose } from "../../ui/prose.js";
 import { comparisonCards } from "../comparisons.js";
 import { experimentActions } from "./actions.js";
+import { sweepsWithPoints } from "./choices.js";
 import { hostsTab } from "./hosts.js";
 import { launchesTab } from "./launches.js";
 import { progressBar } from "./progress.js";
@@ -34,7 +35,7 @@ const TABS = [
     name: "hosts",
     title: "Hosts",
     draw: hostsTab,
-    appliesTo: ({ sweeps }) => sweeps.some(({ each }) => each),
+    appliesTo: (report) => sweepsWithPoints(report).some(({ outline }) => outline.each),
   },
   { name: "results", title: "Results", draw: resultsTab },
   {
@@ -47,7 +48,7 @@ const TABS = [
     name: "scaling",
     title: "Scaling",
     draw: scalingTab,
-    appliesTo: ({ sweeps }) => sweeps.some(({ scaling }) => scaling),
+    appliesTo: (report) => sweepsWithPoints(report).some(({ outline }) => outline.scaling),
   },
   { name: "launches", title: "Launches", draw: launchesTab },
   { name: "setup", title: "Set-up", draw: setupTab },

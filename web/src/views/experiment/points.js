@@ -2,6 +2,7 @@
 
 import { h } from "../../core/dom.js";
 import { links } from "../../core/router.js";
+import { membersOf } from "../../model/axes.js";
 import { interval, percent, quantity } from "../../model/format.js";
 import { badness } from "../../model/results.js";
 import { meter, pointBadges } from "../../ui/badges.js";
@@ -31,7 +32,8 @@ export function pointState(point) {
 }
 
 /**
- * Draws the points of all sweeps, so that no choice of sweep can hide a failure.
+ * Draws the points of all sweeps, so that no choice of sweep can hide a failure. A shared point
+ * has a row for each of its sweeps.
  * @param {Api["Report"]} report
  * @param {string} chosenMetricName A point that lacks this metric shows its primary one.
  */
@@ -75,10 +77,15 @@ export function pointTable(report, chosenMetricName) {
  */
 function rowsOf(report, chosenMetricName) {
   const comparisonsByPoint = Map.groupBy(report.comparisons, ({ point }) => point);
-  const baselineKeys = new Set(report.points.map(({ baseline }) => baseline));
-  return report.points.map((point, planOrder) => {
+  const members = membersOf(report);
+  const baselineKeys = new Set(members.map(({ baseline }) => baseline));
+  return members.map((point, planOrder) => {
     const metricName = chosenMetricName in point.metrics ? chosenMetricName : point.primary_metric;
-    const comparisons = comparisonsByPoint.get(point.key) ?? [];
+    const allComparisons = comparisonsByPoint.get(point.key) ?? [];
+    // Within an experiment, each sweep of a shared point may give it another baseline.
+    const comparisons = allComparisons.filter(
+      ({ baseline }) => !report.compare?.baseline || baseline.key === point.baseline,
+    );
     return {
       point,
       planOrder,

@@ -136,15 +136,15 @@ function header({ id, name }, point, track) {
  * @param {Api["MetricInfo"]} metric
  */
 function summaryTiles(report, point, metric) {
-  const comparison = report.comparisons.find(
+  const comparisons = report.comparisons.filter(
     (entry) => entry.point === point.key && entry.metric === metric.name,
   );
   const failureText = point.failed_launches > 0 ? `${point.failed_launches} failed` : "none failed";
   return [
     medianTile(point, metric),
     tile("Launches passed", point.launches, failureText),
-    comparison && baselineTile(comparison, metric),
-    speedupTile(point),
+    comparisons.map((comparison) => baselineTile(comparison, metric)),
+    point.by_sweep.map((figures) => speedupTile(figures, point.by_sweep.length > 1)),
     ceilingTile(point),
   ];
 }
@@ -172,12 +172,14 @@ function baselineTile(comparison, { unit }) {
 
 /**
  * Draws the speed-up of a point on a scaling curve, unless the curve starts from it.
- * @param {Api["PointReport"]} point
+ * @param {Api["SweepFigures"]} figures
+ * @param {boolean} isShared Whether the point has other sweeps, from which this one must be told.
  */
-function speedupTile({ scaling }) {
+function speedupTile({ sweep, scaling }, isShared) {
   if (!scaling || scaling.ideal <= 1) return null;
+  const title = isShared ? `Speed-up in sweep ${sweep + 1}` : "Speed-up";
   const efficiencyText = `${percent(scaling.efficiency.value)} efficiency`;
-  return tile("Speed-up", times(scaling.speedup.value), efficiencyText);
+  return tile(title, times(scaling.speedup.value), efficiencyText);
 }
 
 /** @param {Api["PointReport"]} point */

@@ -8,20 +8,46 @@ use crate::base::state::State;
 use crate::base::units::{figure, percent, quantity};
 use crate::experiment::plan::series_label;
 use crate::report::answer::change;
-use crate::report::types::{PointReport, Report};
+use crate::report::types::{PointReport, Report, SweepFigures};
 use crate::stats::Estimate;
 
-/// Makes a grid for each stretch of points that have the same kernel.
+/// A point as a member of one sweep.
+struct Member<'a> {
+    point: &'a PointReport,
+    figures: &'a SweepFigures,
+    order: usize,
+}
+
+/// Makes a grid for each stretch of sweeps that have the same kernel.
+///
+/// A point that several sweeps share has a row in each of them.
 pub fn points_grids(report: &Report) -> Vec<Grid> {
-    let stretches = report.points.iter().chunk_by(|point| &point.point.kernel);
-    stretches
-        .into_iter()
-        .map(|(kernel, points)| points_grid(report.outline.kernel(kernel), &points.collect_vec()))
+    let mut members = Vec::new();
+    for point in &report.points {
+        for (membership, figures) in point.point.memberships.iter().zip(&point.by_sweep) {
+            let order = membership.order;
+            members.push(Member {
+                point,
+                figures,
+                order,
+            });
+        }
+    }
+    members.sort_by_key(|member| member.order);
+    members
+        .chunk_by(|a, b| a.point.point.kernel == b.point.point.kernel)
+        .map(|stretch| {
+            points_grid(
+                report.outline.kernel(&stretch[0].point.point.kernel),
+                stretch,
+            )
+        })
         .collect()
 }
 
 /// Makes the grid of some points of one kernel. There must be at least one.
-fn points_grid(kernel: Option<&KernelInfo>, points: &[&PointReport]) -> Grid {
+fn points_grid(kernel: Option<&KernelInfo>, members: &[Member]) -> Grid {
+    let points = &members.iter().map(|member| member.point).collect_vec();
     let second_metric = kernel.and_then(|kernel| second_metric(kernel, points));
     let header = [
         "point",
@@ -33,7 +59,9 @@ fn points_grid(kernel: Option<&KernelInfo>, points: &[&PointReport]) -> Grid {
         "launches",
         "notes",
     ];
-    let rows = points.iter().map(|point| point_row(point, second_metric));
+    let rows = members
+        .iter()
+        .map(|member| point_row(member, second_metric));
     Grid::new(shared_description(kernel, points), &header, rows.collect())
 }
 
@@ -60,7 +88,8 @@ fn shared_description(kernel: Option<&KernelInfo>, points: &[&PointReport]) -> S
     shared_words.join(" ")
 }
 
-fn point_row(point: &PointReport, second_metric: Option<&str>) -> Row {
+fn point_row(member: &Member, second_metric: Option<&str>) -> Row {
+    let point = member.point;
     let primary = point.primary();
     let estimate = primary.and_then(|metric| {
         Some(Estimate {
@@ -79,13 +108,13 @@ fn point_row(point: &PointReport, second_metric: Option<&str>) -> Row {
     let second_median = second_metric
         .and_then(|name| point.metrics.get(name))
         .and_then(|metric| Some(quantity(metric.median?, &metric.unit)));
-    let scaling = point.scaling;
+    let scaling = member.figures.scaling;
     let speedup = scaling.map(|scaling| with_interval(scaling.speedup, figure));
     let efficiency = scaling.map(|scaling| with_interval(scaling.efficiency, percent));
     let is_bad = point.state == State::Failed || point.outlier.is_some();
     Row {
         cells: vec![
-            point.label.clone(),
+            member.figures.label.clone(),
             median,
             interval.unwrap_or_default(),
             second_median.unwrap_or_default(),
@@ -103,6 +132,9 @@ fn point_notes(point: &PointReport) -> String {
     let mut notes = Vec::new();
     if point.point.oversubscribed {
         notes.push("oversubscribed".into());
+    }
+    if point.by_sweep.len() > 1 {
+        notes.push(format!("shared by {} sweeps", point.by_sweep.len()));
     }
     if point.noisy {
         notes.push("noisy".into());

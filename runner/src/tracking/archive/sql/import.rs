@@ -205,7 +205,10 @@ impl Import<'_> {
 
     async fn start_experiment(&mut self, mut archived: ArchivedExperiment) -> Result<()> {
         let sweeps = archived.outline.sweeps.len();
-        let has_sweep_of_each_point = archived.points.iter().all(|each| each.point.sweep < sweeps);
+        let has_sweep_of_each_point = archived
+            .points
+            .iter()
+            .all(|each| each.point.has_only_sweeps_below(sweeps));
         if !archived.state.is_final() || !has_sweep_of_each_point {
             return Err(damaged());
         }
