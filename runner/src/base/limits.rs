@@ -26,6 +26,15 @@ pub const PRIORITY: i64 = 1_000;
 pub const TEMPLATE_BYTES: usize = 16 << 20;
 /// What is kept of a launch's output: half from its start, half from its end.
 pub const LOG_BYTES: usize = 1 << 20;
+/// Matches of a pattern that are kept as samples.
+pub const SAMPLES: usize = 1_000;
+/// Matches of a pattern whose median is taken.
+pub const MEDIAN_MATCHES: usize = 4_000_000;
+/// The output of a program that has a `verify` command.
+pub const VERIFIED_BYTES: u64 = 4 << 30;
+/// The folders of failed launches that one spool keeps, and what they take together.
+pub const KEPT_FOLDERS: usize = 20;
+pub const KEPT_BYTES: u64 = 1 << 30;
 /// How often a launch is tried again when the cluster, not the launch, failed.
 pub const RETRIES: u32 = 3;
 

@@ -128,7 +128,7 @@ fn run_on_service(
         Logs(arguments) => experiments::logs(api, style, arguments),
         Cancel { id } => experiments::act(api, style, *id, "cancel"),
         Pause { id } => experiments::act(api, style, *id, "pause"),
-        Reread { id } => experiments::act(api, style, *id, "reread"),
+        Reread { id } => experiments::reread(api, style, *id),
         Priority { id, priority } => experiments::set_priority(api, style, *id, *priority),
         Delete { ids } => experiments::delete(api, style, ids),
         Show { id, report } => reports::show(api, style, *id, report),

@@ -6,13 +6,14 @@ use std::sync::Arc;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 
-use super::attempt::{self, Memo};
+use super::attempt::{self, Attempted, Memo};
 use super::batch::{Batch, Event, Order, Sink};
 use super::launcher::{Ending, Launcher};
 use super::prepare::Preparer;
 use super::process::{MachineLock, clear};
 use super::signal::{Signal, Signals, signalled};
-use super::workplace::Workplace;
+use super::workplace::{Shortage, WaitEnd, Workplace};
+use crate::base::files::is_disk_full;
 use crate::experiment::settings::{Definitions, LOCAL, LauncherSettings};
 
 pub struct DirectLauncher {
@@ -26,16 +27,45 @@ impl DirectLauncher {
     /// Runs a batch's one launch. Gives `None` if it goes back in the queue.
     async fn launch(&self, batch: &Batch, sink: &dyn Sink, signals: &Signals) -> Option<Event> {
         let order = batch.orders.first()?;
+        let shortage = match self.attempt(batch, order, sink, signals).await {
+            Attempted::Ended(event) => return Some(event),
+            Attempted::Stopped => return None,
+            Attempted::NeedsRoom(shortage) => shortage,
+        };
+        tracing::info!("launch {} waits, since {}", order.launch, shortage.reason());
+        // If the database shares the disk, the reason itself cannot be stored until there is room.
+        tokio::select! {
+            _ = sink.accept(Event::Waiting(Some(shortage.reason()))) => {}
+            () = signalled(signals, Signal::Yield) => return None,
+        }
+        match shortage.wait_for_room(signals).await {
+            WaitEnd::Room | WaitEnd::Stopped => None,
+            WaitEnd::GivenUp => Some(order.interrupted(shortage.reason())),
+        }
+    }
+
+    /// Runs an order while it holds the machine's lock.
+    async fn attempt(
+        &self,
+        batch: &Batch,
+        order: &Order,
+        sink: &dyn Sink,
+        signals: &Signals,
+    ) -> Attempted {
         let mut held_locks = Vec::new();
         for machine in self.machines_to_lock() {
-            match self
-                .lock_machine(machine, &batch.tag, sink, signals)
-                .await?
-            {
-                Ok(lock) => held_locks.push(lock),
-                Err(error) => {
+            match self.lock_machine(machine, &batch.tag, sink, signals).await {
+                Some(Ok(lock)) => held_locks.push(lock),
+                None => return Attempted::Stopped,
+                Some(Err(error)) if is_disk_full(&error) => {
+                    return Attempted::NeedsRoom(Shortage {
+                        folder: MachineLock::folder(),
+                        written_bytes: 0,
+                    });
+                }
+                Some(Err(error)) => {
                     let reason = format!("the machine's lock cannot be taken: {error}");
-                    return Some(order.refused(reason));
+                    return Attempted::Ended(order.refused(reason));
                 }
             }
         }
@@ -44,7 +74,7 @@ impl DirectLauncher {
             .job(&self.definitions, &batch.experiment, order);
         let job = match prepared.await {
             Ok(job) => job,
-            Err(error) => return Some(order.refused(error.to_string())),
+            Err(error) => return Attempted::Ended(order.refused(error.to_string())),
         };
         attempt::run(&job, &batch.tag, &self.memo, signals).await
     }
@@ -96,10 +126,7 @@ impl DirectLauncher {
         if let Ok(job) = prepared.await {
             job.clear_other_hosts(&batch.tag).await;
         }
-        _ = std::fs::remove_dir_all(Workplace::place(
-            &self.preparer.spool(&self.settings),
-            &batch.tag,
-        ));
+        Workplace::of(&self.preparer.spool(&self.settings), &batch.tag).remove();
     }
 }
 

@@ -8,7 +8,7 @@ use ranksweep_protocol::Host;
 use sysinfo::{CpuRefreshKind, RefreshKind, System};
 
 use super::job::Job;
-use super::outcome::{Exit, Provenance};
+use super::outcome::Provenance;
 use super::process::supervise;
 use super::signal::{Signal, Signals, signalled};
 use crate::base::host::host_name;
@@ -157,8 +157,8 @@ async fn ask_each_host(job: &Job, words: &[String], tag: &str, signals: &Signals
     let mut command = job.on_each_host(tag);
     command.args(words);
     let stop = signalled(signals, Signal::Detach);
-    match supervise(command, tag, PROBE_SECONDS, stop).await {
-        Ok(Some(ended)) if ended.exit == Exit::Status(0) => {
+    match supervise(command, tag, PROBE_SECONDS, stop, ()).await {
+        Ok(Some(ended)) if ended.exit.is_success() => {
             let lines = ended.log.lines();
             distinct(lines.map(|line| line.trim_start_matches("model name\t:").trim()))
         }

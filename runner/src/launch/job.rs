@@ -12,7 +12,7 @@ use super::batch::Order;
 use super::executables;
 use super::pinned::Pin;
 use super::process::{Environment, MARK, scratch_folder, supervise};
-use super::starters::{self, Invocation, Request, Starter};
+use super::starters::{self, Invocation, Request, Starter, Tripwire};
 use crate::experiment::plan::Point;
 use crate::experiment::settings::{LauncherSettings, Program};
 
@@ -47,8 +47,16 @@ impl Job {
     }
 
     /// The starter with its arguments, ready for the executable to be added.
-    pub fn command(&self, tag: &str) -> Command {
-        self.command_for(&self.order.point, tag)
+    pub fn command(&self, tag: &str, tripwire: Option<&Tripwire>) -> Command {
+        self.command_for(&self.order.point, tag, tripwire)
+    }
+
+    /// What stops a program of another MPI under this starter. One rank needs none, since a world
+    /// of its own is all that it should have.
+    pub fn tripwire(&self) -> Option<&'static Tripwire> {
+        let dialect = starters::dialect(&self.starter, &self.settings);
+        let tripwire = dialect.tripwire(&self.starter, &self.settings);
+        tripwire.filter(|_| self.order.point.placement.ranks > 1)
     }
 
     /// As [`Self::command`], but for one process on each of the launch's hosts.
@@ -59,7 +67,7 @@ impl Job {
             ..Point::default()
         };
         point.placement.ranks = host_count as u32;
-        self.command_for(&point, tag)
+        self.command_for(&point, tag, None)
     }
 
     /// Ends what the launch left on a list of hosts, where they have ranksweep at the same path.
@@ -76,7 +84,7 @@ impl Job {
         let mut command = self.on_each_host(&clearing_tag);
         command.arg(runner).args(["clear", tag]);
         let never = std::future::pending();
-        _ = supervise(command, &clearing_tag, CLEARING_SECONDS, never).await;
+        _ = supervise(command, &clearing_tag, CLEARING_SECONDS, never, ()).await;
     }
 
     fn invocation_of(&self, point: &Point, forwarded: &[&str]) -> Invocation {
@@ -92,14 +100,17 @@ impl Job {
         })
     }
 
-    fn command_for(&self, point: &Point, tag: &str) -> Command {
+    fn command_for(&self, point: &Point, tag: &str, tripwire: Option<&Tripwire>) -> Command {
         let mut forwarded = vec!["PATH", "LD_LIBRARY_PATH"];
         forwarded.retain(|&name| self.env.contains_key(name));
         forwarded.push(MARK);
+        let tripwire_variable = tripwire.and_then(|tripwire| tripwire.variable);
+        forwarded.extend(tripwire_variable.map(|(name, _)| name));
         let invocation = self.invocation_of(point, &forwarded);
 
         let mut command = Command::new(&self.starter.program);
         command.args(&invocation.arguments);
+        command.envs(tripwire_variable);
         command.envs(&self.env).envs(&invocation.env);
         // What a killed launch leaves goes with this folder. Other hosts would not have it.
         let scratch = scratch_folder(tag);

@@ -7,7 +7,11 @@ use ranksweep_protocol::{Host, Measurement};
 
 use super::hosts::distinct;
 use super::job::Job;
-use super::outcome::{Provenance, program_provenance};
+use super::outcome::secrets::is_tuning_variable;
+use super::outcome::{
+    ENV, INHERITED_ENV, Provenance, STARTER_ARGUMENTS, or_nothing, program_provenance,
+};
+use super::process::Environment;
 use super::starters::Invocation;
 
 /// Gives the entries that the launch reported, with those of its set-up and its hosts.
@@ -33,13 +37,32 @@ fn of_setup(job: &Job, invocation: &Invocation) -> Vec<(&'static str, String)> {
     vec![
         ("launcher", setup.launcher.clone()),
         ("starter", job.starter.version.clone()),
-        ("starter_args", job.settings.args.join(" ")),
+        (STARTER_ARGUMENTS, job.settings.args.join(" ")),
         ("modules", job.settings.modules.join(" ")),
         ("mca", assignments(&invocation.mca)),
-        ("env", assignments(&invocation.env)),
+        (ENV, assignments(&invocation.env)),
+        (
+            INHERITED_ENV,
+            or_nothing(assignments(&inherited(job, invocation))),
+        ),
         ("bind", bind.unwrap_or_default()),
         ("build", setup.build.clone().unwrap_or_default()),
     ]
+}
+
+/// The tuning variables that the starter gets although neither the launcher's `env` nor the
+/// experiment sets them.
+fn inherited(job: &Job, invocation: &Invocation) -> Environment {
+    let mut variables = Environment::new();
+    for (name, value) in std::env::vars_os() {
+        variables.insert(
+            name.to_string_lossy().into(),
+            value.to_string_lossy().into(),
+        );
+    }
+    variables.extend(job.env.clone());
+    variables.retain(|name, _| is_tuning_variable(name) && !invocation.env.contains_key(name));
+    variables
 }
 
 fn of_hosts(hosts: &[Host]) -> Vec<(&'static str, String)> {

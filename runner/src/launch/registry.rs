@@ -14,8 +14,10 @@ use super::hosts::LOCAL_CORES;
 use super::launcher::Launcher;
 use super::pinned::{self, Copier, Pin};
 use super::prepare::Preparer;
+use super::process::on_thread;
 use super::schedulers::{self, Partition, SchedulerError};
 use super::toolchain::{Toolchain, ToolchainError, WorkerError};
+use super::workplace::discard_kept;
 use crate::base::host::host_name;
 use crate::experiment::plan::{Site, SiteHost};
 use crate::experiment::settings::{Definitions, LauncherSettings, PinnedWorker};
@@ -126,6 +128,15 @@ impl Launchers {
         for settings in definitions.launchers.values() {
             let spools = self.preparer.spools_for_copies(settings);
             tokio::task::block_in_place(|| pinned::release(experiment, &spools));
+        }
+    }
+
+    /// Removes the kept folders of an experiment's failed launches, given its uid.
+    pub async fn discard_kept_folders(&self, definitions: &Definitions, experiment: &str) {
+        for settings in definitions.launchers.values() {
+            let spool = self.preparer.spool(settings);
+            let experiment = experiment.to_owned();
+            on_thread(move |_| discard_kept(&spool, &experiment)).await;
         }
     }
 

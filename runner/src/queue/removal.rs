@@ -14,6 +14,7 @@ impl Queue {
     /// Removes an experiment that has ended, with its launches and its part in series and alerts.
     pub async fn delete(&self, id: ExperimentId) -> Result<()> {
         self.ensure_ended(id).await?;
+        self.discard_kept_folders(id).await?;
         let loan = self.folder.reserve.lend();
         match self.store.delete(id).await {
             Err(Error::DiskFull) => self.delete_in_steps(id).await?,
@@ -49,6 +50,7 @@ impl Queue {
             .ended_before(Moment::now().plus(-seconds))
             .await?
         {
+            self.discard_kept_folders(id).await?;
             for launches in self.store.launch_ids(id).await?.chunks(LAUNCHES_AT_ONCE) {
                 pruned.launches += self.store.prune(launches).await?;
                 if loan.disk_was_full() {
@@ -58,6 +60,17 @@ impl Queue {
         }
         self.give_space_back(&loan).await;
         Ok(pruned)
+    }
+
+    /// Removes the folders that are kept of an experiment's failed launches.
+    async fn discard_kept_folders(&self, id: ExperimentId) -> Result<()> {
+        if let Some(definitions) = self.store.definitions(id).await? {
+            let uid = self.store.uid(id).await?;
+            self.launchers
+                .discard_kept_folders(&definitions, &uid)
+                .await;
+        }
+        Ok(())
     }
 
     /// Shrinks the database if the disk is full. Otherwise it keeps its free pages for new results.

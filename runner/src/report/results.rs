@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use ranksweep_protocol::{Check, MetricInfo};
 
 use super::tally::Tally;
@@ -10,7 +11,7 @@ use crate::base::ids::ExperimentId;
 use crate::base::moment::Moment;
 use crate::base::state::State;
 use crate::experiment::plan::{Labels, Outline, Point, label};
-use crate::launch::outcome::Provenance;
+use crate::launch::outcome::{Provenance, secrets};
 use crate::stats::{self, Estimate, LAUNCHES_FOR_INTERVAL};
 
 /// A point is noisy once its launches scatter by more than this share of their median.
@@ -104,9 +105,10 @@ impl Results {
     pub(super) fn from_stored(stored: StoredResults) -> Self {
         let StoredResults {
             experiment,
-            provenances,
+            mut provenances,
             points,
         } = stored;
+        hide_secrets(&mut provenances, &points);
         let points = points
             .into_iter()
             .enumerate()
@@ -142,6 +144,19 @@ impl Results {
         } else {
             State::Passed
         }
+    }
+}
+
+/// Hides the secrets that an earlier release stored in provenances.
+fn hide_secrets(provenances: &mut [ProvenanceRow], points: &[PointRow]) {
+    let setups_by_provenance = points
+        .iter()
+        .filter(|point| !point.definition.setup.env.is_empty())
+        .map(|point| (point.provenance, &point.definition.setup))
+        .into_group_map();
+    for row in provenances {
+        let setups = setups_by_provenance.get(&Some(row.id));
+        secrets::hide_in_provenance(&mut row.entries, setups.map_or(&[], Vec::as_slice));
     }
 }
 

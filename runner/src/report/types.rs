@@ -12,7 +12,7 @@ use crate::base::ids::ExperimentId;
 use crate::base::moment::Moment;
 use crate::base::state::State;
 use crate::experiment::plan::{Outline, Point};
-use crate::launch::outcome::is_unknown_when_absent;
+use crate::launch::outcome::{is_unknown_when_absent, secrets};
 use crate::stats::{Estimate, Verdict};
 
 /// The version of the reports' JSON.
@@ -256,6 +256,18 @@ pub struct Difference {
 }
 
 impl Difference {
+    /// Hides the secrets in differences that an earlier release stored, and drops those that were
+    /// about nothing else.
+    pub fn hide_secrets(differences: &mut Vec<Self>) {
+        differences.retain_mut(|difference| {
+            let sides = [&mut difference.baseline, &mut difference.candidate];
+            for value in sides.into_iter().flatten() {
+                secrets::hide_in_entry(&difference.name, value, &[]);
+            }
+            difference.baseline != difference.candidate
+        });
+    }
+
     /// Lists the entries that only one side has, or that have another value on each.
     pub fn between(
         baseline: &BTreeMap<String, String>,

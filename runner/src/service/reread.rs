@@ -9,14 +9,20 @@ use crate::base::ids::ExperimentId;
 use crate::base::state::State;
 use crate::experiment::plan::Outline;
 use crate::experiment::settings::{Program, Settings};
-use crate::launch::outcome::{Outcome, judge};
+use crate::launch::outcome::{Basis, Outcome, reread};
 use crate::queue::Experiment;
+
+/// The note of an experiment that was read again from excerpts.
+const CUT_NOTE: &str = "`reread` had less than the whole output, whose middle was cut when it was \
+    stored. It kept the values that were read from the whole, and took a first or last match from \
+    the end that holds it.";
 
 impl Service {
     /// Judges the stored logs of an experiment's programs again by today's patterns and units.
     ///
     /// It runs nothing. It is refused once a program's `version` has changed, since today's units
-    /// would then be put on the numbers of another program.
+    /// would then be put on the numbers of another program. It is also refused if what is stored
+    /// cannot tell what the settings now ask.
     pub async fn reread(&self, id: ExperimentId) -> Result<Experiment> {
         let store = &self.queue.store;
         let experiment = self.queue.ensure_ended(id).await?;
@@ -32,13 +38,24 @@ impl Service {
                 frozen.read_output_as(current);
             }
         }
-        let revise = |kernel: &str, outcome: &mut Outcome| {
-            if let Some(program) = programs.get(kernel) {
-                judge_again(program, outcome);
+        outline.notes.retain(|note| note != CUT_NOTE);
+        let revise = |kernel: &str, outcome: &mut Outcome, outline: &mut Outline| {
+            let Some(program) = programs.get(kernel) else {
+                return Ok(());
+            };
+            let basis = reread(program, outcome).map_err(|error| {
+                Error::Conflict(format!(
+                    "experiment {id} stays as it is, since a launch of `{kernel}` cannot be read \
+                     again: {error}. Run the experiment anew"
+                ))
+            })?;
+            if basis == Basis::Part && !outline.notes.iter().any(|note| note == CUT_NOTE) {
+                outline.notes.push(CUT_NOTE.into());
             }
+            Ok(())
         };
         store
-            .revise(id, &outline, definitions.as_ref(), revise)
+            .revise(id, outline, definitions.as_ref(), revise)
             .await?;
         if experiment.state == State::Cancelled {
             self.queue.reports.judge_cancelled(id).await?;
@@ -102,13 +119,4 @@ fn describe_metrics_anew(
         kernel.metrics.clone_from(&program.info.metrics);
     }
     Ok(())
-}
-
-fn judge_again(program: &Program, outcome: &mut Outcome) {
-    let Some(evidence) = &outcome.evidence else {
-        return;
-    };
-    let hosts = std::mem::take(&mut outcome.measurement.hosts);
-    (outcome.measurement, outcome.failure) = judge(Some(program), evidence, &outcome.log);
-    outcome.measurement.hosts = hosts;
 }

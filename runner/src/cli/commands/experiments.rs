@@ -14,6 +14,7 @@ use crate::cli::terminal;
 use crate::queue::{
     Experiment, ExperimentFilter, ExperimentPage, Launch, LaunchFilter, LaunchPage,
 };
+use crate::report::Report;
 
 /// The most of a label's value that a list shows.
 const LABEL_CHARS: usize = 20;
@@ -106,6 +107,16 @@ fn headed_log(launch: &Launch, log: &str) -> String {
 pub fn act(api: &Connection, style: Style, id: ExperimentId, action: &str) -> Result {
     let experiment = api.json(Request::post(format!("experiments/{id}/{action}")))?;
     style.show(&experiment, describe_state)
+}
+
+/// Judges an experiment's logs again, and passes on its notes, which say if those were cut.
+pub fn reread(api: &Connection, style: Style, id: ExperimentId) -> Result {
+    act(api, style, id, "reread")?;
+    let report: Report = api.json(Request::get(format!("experiments/{id}/report")))?;
+    for note in &report.outline.notes {
+        terminal::tell(note);
+    }
+    Ok(())
 }
 
 pub fn set_priority(api: &Connection, style: Style, id: ExperimentId, priority: i32) -> Result {

@@ -5,19 +5,24 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
+use serde::Serialize;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
 
 use super::spool::{self, Manifest, Spool};
-use crate::launch::attempt::{self, Memo};
+use crate::base::files::is_disk_full;
+use crate::launch::attempt::{self, Attempted, Memo};
 use crate::launch::batch::Event;
 use crate::launch::job::Job;
 use crate::launch::outcome::Outcome;
 use crate::launch::schedulers;
 use crate::launch::signal::{Signal, Signals, signalled};
+use crate::launch::workplace::WaitEnd;
 
 /// A job's processes are signalled one by one, so a launch may die of it before the driver hears.
 const SIGNAL_DELAY: Duration = Duration::from_secs(1);
+
+const FULL_DISK_PAUSE: Duration = Duration::from_secs(1);
 
 /// Runs the launches of the manifest in `folder`, and writes each result there.
 ///
@@ -47,18 +52,37 @@ pub async fn drive(folder: &Path) -> anyhow::Result<()> {
             break;
         }
         job.hosts.clone_from(&hosts);
-        spool.write(spool::STARTED, &job.order.launch)?;
+        write_when_room(&spool, spool::STARTED, &job.order.launch, &signals).await?;
         let tag = format!("{}-{index}", manifest.tag);
         let Some(event) = run_in_allocation(&job, &tag, &memo, &signals).await else {
             return Ok(());
         };
-        spool.write(&spool::result(index), &event)?;
+        write_when_room(&spool, &spool::result(index), &event, &signals).await?;
         match event {
             Event::Finished { outcome, .. } => longest_wall = longest_wall.max(outcome.wall),
             Event::Interrupted { .. } | Event::Waiting(_) => break,
         }
     }
-    Ok(spool.write(spool::EXIT, &())?)
+    Ok(write_when_room(&spool, spool::EXIT, &(), &signals).await?)
+}
+
+/// Writes a file of the spool. On a full disk, it waits for as long as the allocation lasts.
+async fn write_when_room(
+    spool: &Spool,
+    name: &str,
+    value: &impl Serialize,
+    signals: &Signals,
+) -> io::Result<()> {
+    loop {
+        let error = match spool.write(name, value) {
+            Err(error) if is_disk_full(&error) => error,
+            written => return written,
+        };
+        let cancel = signalled(signals, Signal::Cancel);
+        if tokio::time::timeout(FULL_DISK_PAUSE, cancel).await.is_ok() {
+            return Err(error);
+        }
+    }
 }
 
 fn cancel_on_sigterm() -> io::Result<Signals> {
@@ -90,7 +114,17 @@ async fn run_in_allocation(job: &Job, tag: &str, memo: &Memo, signals: &Signals)
             job.hosts.join(", ")
         )));
     }
-    let event = attempt::run(job, tag, memo, signals).await?;
+    let event = loop {
+        match attempt::run(job, tag, memo, signals).await {
+            Attempted::Ended(event) => break event,
+            Attempted::Stopped => return None,
+            Attempted::NeedsRoom(shortage) => match shortage.wait_for_room(signals).await {
+                WaitEnd::Room => {}
+                WaitEnd::Stopped => return None,
+                WaitEnd::GivenUp => break job.order.interrupted(shortage.reason()),
+            },
+        }
+    };
     if let Event::Finished { outcome, .. } = &event
         && may_have_been_killed(job, outcome)
     {

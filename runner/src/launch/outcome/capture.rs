@@ -1,104 +1,154 @@
-//! Takes a launch's output as it comes, in bounded memory.
+//! Merges a launch's two streams into one log as they come, in bounded memory.
 
-use std::collections::VecDeque;
+use ranksweep_protocol::records::PREFIX;
 
-use ranksweep_protocol::records::{MAX_LINE_BYTES, PREFIX};
+use super::excerpt::Excerpt;
 
-use crate::base::{limits, units};
-
-const HALF: usize = limits::LOG_BYTES / 2;
-
-/// Far more than any measurement takes.
+/// Far more than the records of any measurement take.
 const RECORD_BYTES: usize = 16 << 20;
 
-#[derive(Default)]
-pub struct Capture {
-    /// The unfinished line of stdout and of stderr.
-    partial: [Vec<u8>; 2],
-    records: Vec<String>,
-    record_bytes: usize,
-    head: Vec<u8>,
-    tail: VecDeque<u8>,
-    dropped: u64,
+/// A line that grows beyond this is passed on in pieces.
+const LONGEST_LINE: usize = 1 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stream {
+    /// The only one that carries records.
+    Stdout,
+    Stderr,
 }
 
-impl Capture {
-    /// Stream 0 is stdout, the only one that carries records.
-    pub fn push(&mut self, stream: usize, bytes: &[u8]) {
-        let mut partial = std::mem::take(&mut self.partial[stream]);
-        partial.extend_from_slice(bytes);
-        let whole = partial
-            .iter()
-            .rposition(|&byte| byte == b'\n')
-            .map_or(0, |last| last + 1);
-        let ready = if partial.len() - whole > 32 * MAX_LINE_BYTES {
-            partial.len()
-        } else {
-            whole
-        };
-        self.take(stream, &partial[..ready]);
-        partial.drain(..ready);
-        self.partial[stream] = partial;
+/// Takes the whole of a log, where the excerpt is not enough.
+pub trait Tap: Send + 'static {
+    fn take(&mut self, bytes: &[u8]);
+}
+
+/// No tap.
+impl Tap for () {
+    fn take(&mut self, _: &[u8]) {}
+}
+
+pub struct Capture<T> {
+    tap: T,
+    /// The unfinished line of each stream.
+    unfinished: [Vec<u8>; 2],
+    /// The stream whose line the log ends in, if it does not end with a line break.
+    open_line: Option<Stream>,
+    records: Vec<String>,
+    record_bytes: usize,
+    excerpt: Excerpt,
+}
+
+pub struct Captured<T> {
+    pub records: Vec<String>,
+    /// An excerpt of the output without the records.
+    pub log: String,
+    pub tap: T,
+}
+
+impl<T: Tap> Capture<T> {
+    pub fn new(tap: T) -> Self {
+        Self {
+            tap,
+            unfinished: Default::default(),
+            open_line: None,
+            records: Vec::new(),
+            record_bytes: 0,
+            excerpt: Excerpt::default(),
+        }
     }
 
-    fn take(&mut self, stream: usize, lines: &[u8]) {
-        if stream != 0 || !lines.contains(&PREFIX.as_bytes()[0]) {
-            return self.keep(lines);
+    /// Takes what one read of a stream gave. Lines enter the log whole, so that none is torn by
+    /// the other stream.
+    pub fn push(&mut self, stream: Stream, bytes: &[u8]) {
+        let mut pending = std::mem::take(&mut self.unfinished[stream as usize]);
+        let known_bytes = pending.len();
+        pending.extend_from_slice(bytes);
+        let ready_bytes = match bytes.iter().rposition(|&byte| byte == b'\n') {
+            Some(last_break) => known_bytes + last_break + 1,
+            None if pending.len() > LONGEST_LINE => break_point(&pending),
+            None => 0,
+        };
+        self.sort_lines(stream, &pending[..ready_bytes]);
+        pending.drain(..ready_bytes);
+        self.unfinished[stream as usize] = pending;
+    }
+
+    pub fn finish(mut self) -> Captured<T> {
+        for stream in [Stream::Stdout, Stream::Stderr] {
+            let last_line = std::mem::take(&mut self.unfinished[stream as usize]);
+            self.sort_lines(stream, &last_line);
+        }
+        Captured {
+            records: self.records,
+            log: self.excerpt.finish(),
+            tap: self.tap,
+        }
+    }
+
+    /// Sends records one way, and all other lines to the log.
+    fn sort_lines(&mut self, stream: Stream, lines: &[u8]) {
+        let prefix = PREFIX.as_bytes();
+        if stream == Stream::Stderr || !lines.contains(&prefix[0]) {
+            return self.log(stream, lines);
         }
         for line in lines.split_inclusive(|&byte| byte == b'\n') {
-            if line.starts_with(PREFIX.as_bytes()) && self.record_bytes < RECORD_BYTES {
+            if line.starts_with(prefix) && self.record_bytes < RECORD_BYTES {
                 self.record_bytes += line.len();
-                self.records
-                    .push(String::from_utf8_lossy(line).trim_end().into());
+                let record = String::from_utf8_lossy(line);
+                self.records.push(record.trim_end().into());
             } else {
-                self.keep(line);
+                self.log(stream, line);
             }
         }
     }
 
-    fn keep(&mut self, bytes: &[u8]) {
-        let (first, rest) = bytes.split_at(bytes.len().min(HALF - self.head.len()));
-        self.head.extend_from_slice(first);
-        self.tail.extend(rest);
-        let excess = self.tail.len().saturating_sub(HALF);
-        self.tail.drain(..excess);
-        self.dropped += excess as u64;
+    fn log(&mut self, stream: Stream, bytes: &[u8]) {
+        if bytes.is_empty() {
+            return;
+        }
+        // Otherwise `t=1` from one stream and `5 warnings` from the other would read as `t=15`.
+        if self.open_line.is_some_and(|open| open != stream) {
+            self.excerpt.push(b"\n");
+            self.tap.take(b"\n");
+        }
+        self.excerpt.push(bytes);
+        self.tap.take(bytes);
+        self.open_line = (!bytes.ends_with(b"\n")).then_some(stream);
     }
+}
 
-    /// The records, and the log without them.
-    pub fn finish(mut self) -> (Vec<String>, String) {
-        for (stream, rest) in std::mem::take(&mut self.partial).iter().enumerate() {
-            self.take(stream, rest);
-        }
-        if self.dropped > 0 {
-            self.head.extend(
-                format!(
-                    "\n[… {} of output left out …]\n",
-                    units::quantity(self.dropped as f64, "B")
-                )
-                .bytes(),
-            );
-        }
-        self.head.extend(self.tail);
-        (self.records, String::from_utf8_lossy(&self.head).into())
-    }
+/// How many bytes of a text can be taken without tearing a line, or failing that a word.
+pub fn break_point(text: &[u8]) -> usize {
+    let last_of = |wanted: &[u8]| text.iter().rposition(|byte| wanted.contains(byte));
+    let last_break = last_of(b"\n\r").or_else(|| last_of(b" \t\0"));
+    last_break.map_or(text.len(), |place| place + 1)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::base::limits;
 
     #[test]
     fn records_survive_a_flood_and_torn_reads() {
-        let (mut capture, flood) = (Capture::default(), "x".repeat(3 << 20) + "\n");
+        let mut capture = Capture::new(());
+        let flood = "x".repeat(3 << 20) + "\n";
         let text = format!("first\n{flood}{PREFIX}1\n{flood}last");
-        text.as_bytes()
-            .chunks(4099)
-            .for_each(|piece| capture.push(0, piece));
-        capture.push(1, format!("{PREFIX}2\n").as_bytes());
-        let (records, log) = capture.finish();
+        for piece in text.as_bytes().chunks(4099) {
+            capture.push(Stream::Stdout, piece);
+        }
+        capture.push(Stream::Stderr, format!("{PREFIX}2\n").as_bytes());
+        let Captured { records, log, .. } = capture.finish();
         assert_eq!(records, [format!("{PREFIX}1")]);
         assert!(log.starts_with("first\n") && log.ends_with("last") && log.contains("left out"));
         assert!(log.len() < limits::LOG_BYTES + 100);
+    }
+
+    #[test]
+    fn the_last_lines_of_the_two_streams_stay_apart() {
+        let mut capture = Capture::new(());
+        capture.push(Stream::Stdout, b"t=1");
+        capture.push(Stream::Stderr, b"5 warnings");
+        assert_eq!(capture.finish().log, "t=1\n5 warnings");
     }
 }

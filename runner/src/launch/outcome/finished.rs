@@ -1,11 +1,16 @@
 //! A launch that has ended, as it is stored.
 
+use std::path::Path;
+
 use ranksweep_protocol::Measurement;
 use serde::{Deserialize, Serialize};
 
 use super::evidence::Evidence;
 use super::provenance::Provenance;
 use crate::base::moment::Moment;
+
+/// How the note starts that ends the log of a failed program. Stored logs have it, so it lasts.
+const FOLDER_NOTE: &str = "\n[its folder is ";
 
 /// A finished launch, ready to be stored.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -23,7 +28,7 @@ pub struct Outcome {
     /// All that stays the same from launch to launch, the measurement's own included.
     pub provenance: Provenance,
     pub oversubscribed: bool,
-    /// Bounded output, without the result records.
+    /// An excerpt of its output, without the result records.
     pub log: String,
     /// For a program, what judging it again needs beside the log.
     pub evidence: Option<Evidence>,
@@ -36,6 +41,22 @@ impl Outcome {
             failure: Some(failure.into()),
             started_at: at,
             ..Self::default()
+        }
+    }
+
+    /// Ends the log with where the launch's folder is kept, or with `None` that it is not.
+    pub fn note_folder(&mut self, kept: Option<&Path>) {
+        self.log += &match kept {
+            Some(path) => format!("{FOLDER_NOTE}kept: {}]\n", path.display()),
+            None => format!("{FOLDER_NOTE}too large to keep]\n"),
+        };
+    }
+
+    /// The log without the note on its folder, in which a pattern must not find a number.
+    pub fn output(&self) -> &str {
+        match self.log.rsplit_once(FOLDER_NOTE) {
+            Some((output, note)) if note.lines().count() == 1 => output,
+            _ => &self.log,
         }
     }
 }

@@ -1,65 +1,41 @@
-//! Reads a program's metrics and checks from what it wrote.
+//! Turns what was found in a program's output into its metrics and checks.
 
 use ranksweep_protocol::{Check, Measurement, Reading};
-use regex::RegexBuilder;
 
-use super::Evidence;
-use crate::base::text::clip;
-use crate::experiment::settings::{MetricSource, Program, Take, WALL_TIME};
-use crate::stats::median;
+use super::evidence::Evidence;
+use super::findings::{Findings, NumberFault, NumberQuery};
+use crate::experiment::settings::{MetricSource, Program, WALL_TIME};
 
-/// The most matches that are kept as samples.
-const SAMPLES: usize = 1000;
+#[derive(Debug, thiserror::Error)]
+#[error("its metric `{name}` is missing: {cause}")]
+pub struct MissingMetric {
+    name: String,
+    cause: String,
+}
 
-/// Completes `measurement`, and says what is wrong with the first metric that cannot be had.
-pub fn read(
+/// Gives a measurement the program's checks, and replaces its readings by the program's metrics.
+///
+/// It adds all that can be had, and then names the first metric that cannot.
+pub fn complete(
+    measurement: &mut Measurement,
     program: &Program,
     evidence: &Evidence,
-    log: &str,
-    measurement: &mut Measurement,
-) -> Option<String> {
-    let text_of = |file: &Option<String>| match file {
-        Some(name) => evidence
-            .files
-            .get(name)
-            .map(String::as_str)
-            .ok_or_else(|| format!("it left no file `{name}`")),
-        None => Ok(log),
-    };
-    if let Some(expected) = &program.expect {
-        let place = program.expect_file.as_deref().unwrap_or("the output");
-        let passed = text_of(&program.expect_file).is_ok_and(|text| text.contains(expected));
-        let detail = format!(
-            "{place} {} {expected:?}",
-            if passed { "has" } else { "lacks" }
-        );
-        measurement.checks.push(Check {
-            name: "expect".into(),
-            passed,
-            expected: None,
-            observed: None,
-            tolerance: None,
-            detail: Some(detail),
-        });
-    }
+) -> Result<(), MissingMetric> {
+    let nothing = Findings::default();
+    let findings = evidence.findings.as_ref().unwrap_or(&nothing);
+    measurement.checks.extend(expect_check(program, findings));
     measurement.checks.extend(evidence.verified.clone());
 
     let recorded = std::mem::take(&mut measurement.readings);
-    let mut missing = None;
+    let mut first_missing = None;
     for source in &program.metrics {
-        let reading = match &source.pattern {
-            Some(pattern) => text_of(&source.file).and_then(|text| matched(source, pattern, text)),
-            None => recorded
-                .iter()
-                .find(|reading| reading.name == source.name)
-                .cloned()
-                .ok_or("it printed no record of it".into()),
+        let reading = match NumberQuery::of(program, &source.name) {
+            Some(query) => from_pattern(source, &query, findings),
+            None => from_records(source, &recorded),
         };
         match reading {
             Ok(reading) => measurement.readings.push(reading),
-            Err(why) => {
-                _ = missing.get_or_insert(format!("its metric `{}` is missing: {why}", source.name))
-            }
+            Err(missing) => first_missing = first_missing.or(Some(missing)),
         }
     }
     measurement.readings.push(Reading {
@@ -67,52 +43,69 @@ pub fn read(
         value: Some(evidence.wall),
         ..Reading::default()
     });
-    missing
+    first_missing.map_or(Ok(()), Err)
 }
 
-fn matched(source: &MetricSource, pattern: &str, text: &str) -> Result<Reading, String> {
-    let regex = RegexBuilder::new(pattern)
-        .multi_line(true)
-        .crlf(true)
-        .build()
-        .map_err(|error| error.to_string())?;
-    let number = |found: regex::Captures| {
-        let word = found.get(1).map_or("", |group| group.as_str().trim());
-        // Fortran writes 1.5D+03.
-        let value = word
-            .replace(['D', 'd'], "e")
-            .parse()
-            .ok()
-            .filter(|value: &f64| value.is_finite());
-        value.ok_or_else(|| {
-            format!(
-                "it printed `{}`, which is not a finite number",
-                clip(word, 40)
-            )
-        })
+/// A check that has a verdict and an explanation, but no figures.
+pub fn plain_check(name: &str, passed: bool, detail: String) -> Check {
+    Check {
+        name: name.into(),
+        passed,
+        expected: None,
+        observed: None,
+        tolerance: None,
+        detail: Some(detail),
+    }
+}
+
+fn expect_check(program: &Program, findings: &Findings) -> Option<Check> {
+    let phrase = program.expect.as_ref()?;
+    let file = program.expect_file.as_deref();
+    let place = file.unwrap_or("the output");
+    let (passed, detail) = match findings.of(file) {
+        Ok(text) if text.has_phrase(phrase) => (true, format!("{place} has {phrase:?}")),
+        Ok(_) => (false, format!("{place} lacks {phrase:?}")),
+        Err(fault) => {
+            let cause = fault.describe(place);
+            (false, format!("{place} lacks {phrase:?}: {cause}"))
+        }
     };
-    let mut samples: Vec<f64> = regex
-        .captures_iter(text)
-        .map(number)
-        .collect::<Result<_, _>>()?;
-    let value = match source.take {
-        Take::Last => samples.last().copied(),
-        Take::First => samples.first().copied(),
-        Take::Median => median(&samples),
-        Take::Min => samples.iter().copied().reduce(f64::min),
-        Take::Max => samples.iter().copied().reduce(f64::max),
-    };
-    let value = value.ok_or_else(|| {
-        format!(
-            "nothing in {} matches '{pattern}'",
-            source.file.as_deref().unwrap_or("the output")
-        )
-    })?;
-    samples.truncate(SAMPLES);
-    Ok(Reading {
+    Some(plain_check("expect", passed, detail))
+}
+
+fn from_pattern(
+    source: &MetricSource,
+    query: &NumberQuery,
+    findings: &Findings,
+) -> Result<Reading, MissingMetric> {
+    let missing = |cause| MissingMetric {
         name: source.name.clone(),
-        value: Some(value),
-        samples,
-        ..Reading::default()
+        cause,
+    };
+    let file = source.file.as_deref();
+    let place = file.unwrap_or("the output");
+    let text = findings
+        .of(file)
+        .map_err(|fault| missing(fault.describe(place)))?;
+    match text.number(query).map(|finding| &finding.matches) {
+        Some(Ok(matches)) => Ok(Reading {
+            name: source.name.clone(),
+            value: Some(matches.value),
+            samples: matches.samples.clone(),
+            ..Reading::default()
+        }),
+        None | Some(Err(NumberFault::NoMatch)) => {
+            let pattern = &query.pattern;
+            Err(missing(format!("nothing in {place} matches '{pattern}'")))
+        }
+        Some(Err(fault)) => Err(missing(fault.to_string())),
+    }
+}
+
+fn from_records(source: &MetricSource, recorded: &[Reading]) -> Result<Reading, MissingMetric> {
+    let reading = recorded.iter().find(|reading| reading.name == source.name);
+    reading.cloned().ok_or_else(|| MissingMetric {
+        name: source.name.clone(),
+        cause: "it printed no record of it".into(),
     })
 }

@@ -1,15 +1,34 @@
 //! Judges what a launch left behind: passed with a measurement, or failed with a reason.
+//!
+//! Output is searched whole as it comes (`capture`, `scanner`), and only an `excerpt` is stored.
+//! `judge` decides from the `evidence`, and `reread` does so again with other patterns.
 
 mod capture;
+mod cause;
 mod evidence;
+mod excerpt;
+mod findings;
 mod finished;
 mod judge;
 mod metrics;
+mod number;
 mod provenance;
+mod reread;
+mod scanner;
+pub mod secrets;
 mod startup;
 
-pub use capture::Capture;
+pub use capture::{Capture, Stream, Tap};
+pub use cause::{cluster_fault, shows_full_disk};
 pub use evidence::{Evidence, Exit};
+pub use excerpt::Excerpt;
+pub use findings::{FileFault, Findings, TextFindings};
 pub use finished::Outcome;
-pub use judge::{cluster_fault, judge};
-pub use provenance::{BINARY, BINARY_HASH, Provenance, is_unknown_when_absent, program_provenance};
+pub use judge::{Judgement, judge};
+pub use metrics::plain_check;
+pub use provenance::{
+    BINARY, BINARY_HASH, ENV, INHERITED_ENV, Provenance, STARTER_ARGUMENTS, is_unknown_when_absent,
+    or_nothing, program_provenance,
+};
+pub use reread::{Basis, RereadError, reread};
+pub use scanner::{Scanner, result_file_names};

@@ -17,35 +17,48 @@ pub const BINARY_HASH: &str = "binary_sha256";
 pub const PROGRAM_ARGUMENTS: &str = "program_args";
 /// How a program's metrics and `expect` are read.
 pub const PROGRAM_PATTERNS: &str = "program_patterns";
-
-/// The value of an entry that is recorded even when there is nothing to say.
-pub const NOTHING: &str = "none";
+/// The variables that the launcher and the experiment set.
+pub const ENV: &str = "env";
+/// The tuning variables that came from ranksweep's own environment, or from a module.
+pub const INHERITED_ENV: &str = "inherited_env";
+/// The launcher's `args`.
+pub const STARTER_ARGUMENTS: &str = "starter_args";
 
 /// Whether the absence of an entry means "not known" rather than "not set".
 ///
 /// Results of earlier releases lack these entries, and later ones always have them. An entry of
 /// this kind that only one side has is therefore no difference.
 pub fn is_unknown_when_absent(name: &str) -> bool {
-    [PROGRAM_ARGUMENTS, PROGRAM_PATTERNS].contains(&name)
+    [PROGRAM_ARGUMENTS, PROGRAM_PATTERNS, INHERITED_ENV].contains(&name)
 }
 
 /// The entries that say how a program is called and read. They are the same for all its points.
 pub fn program_provenance(program: &Program) -> Provenance {
     let arguments = shlex::try_join(program.args.iter().map(String::as_str))
         .unwrap_or_else(|_| program.args.join(" "));
+    Provenance::from([
+        (PROGRAM_ARGUMENTS.into(), or_nothing(arguments)),
+        (PROGRAM_PATTERNS.into(), patterns(program)),
+    ])
+}
+
+/// The value of [`PROGRAM_PATTERNS`].
+pub fn patterns(program: &Program) -> String {
     let expectation = program.expect.as_ref().map(|text| {
         let place = program.expect_file.as_deref().unwrap_or("the output");
         format!("expect: '{text}' in {place}")
     });
     let metrics = program.metrics.iter().map(describe_source);
-    let patterns = metrics.chain(expectation).join("; ");
+    or_nothing(metrics.chain(expectation).join("; "))
+}
 
-    let mut provenance = Provenance::new();
-    for (name, value) in [(PROGRAM_ARGUMENTS, arguments), (PROGRAM_PATTERNS, patterns)] {
-        let value = if value.is_empty() { NOTHING } else { &value };
-        provenance.insert(name.into(), value.into());
+/// Gives an entry that is always recorded a value even when there is nothing to say.
+pub fn or_nothing(value: String) -> String {
+    if value.is_empty() {
+        "none".into()
+    } else {
+        value
     }
-    provenance
 }
 
 fn describe_source(source: &MetricSource) -> String {

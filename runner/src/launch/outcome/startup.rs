@@ -18,11 +18,12 @@ const FAILED: [&str; 4] = [
     "Fatal error in PMPI_Init",
 ];
 
-/// For a launch that failed. `None` unless the log shows that `MPI_Init` did.
+/// Says why `MPI_Init` failed, if the log of a failed launch shows that it did.
 pub fn failure(log: &str) -> Option<String> {
     let has = |signs: &[&str]| signs.iter().any(|sign| log.contains(sign));
     let cause = if let Some((_, rest)) = log.split_once(NO_COMPONENT) {
-        let (framework, component) = (field(rest, "Framework:")?, field(rest, "Component:")?);
+        let framework = field(rest, "Framework:")?;
+        let component = field(rest, "Component:")?;
         format!("it has no `{framework}` component `{component}`; `ompi_info` lists them")
     } else if has(&[NO_PML]) {
         "no `pml` component that was asked for works here".into()
@@ -40,10 +41,8 @@ pub fn failure(log: &str) -> Option<String> {
 
 /// The rest of the first line that holds `label`.
 fn field(log: &str, label: &str) -> Option<String> {
-    Some(clip(
-        &plain(log.split_once(label)?.1.lines().next()?.trim()),
-        200,
-    ))
+    let (_, rest) = log.split_once(label)?;
+    Some(clip(&plain(rest.lines().next()?.trim()), 200))
 }
 
 #[cfg(test)]
@@ -70,10 +69,10 @@ mod tests {
                 "UCX says: no usable transports",
             ),
         ] {
-            let found = failure(log).unwrap();
+            let explanation = failure(log).unwrap();
             assert!(
-                found.starts_with(&format!("MPI did not start: {cause}")),
-                "{found}"
+                explanation.starts_with(&format!("MPI did not start: {cause}")),
+                "{explanation}"
             );
         }
         assert_eq!(

@@ -5,8 +5,9 @@
 use std::fs;
 use std::os::fd::OwnedFd;
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use itertools::Itertools;
 use rustix::process::{Pid, PidfdFlags, Signal, pidfd_open, pidfd_send_signal};
 
 /// The variable that holds a launch's tag.
@@ -15,17 +16,67 @@ pub const MARK: &str = "RANKSWEEP_LAUNCH";
 /// How long a starter gets to clean up after SIGTERM. Open MPI takes 1–2 s.
 pub(super) const GRACE: Duration = Duration::from_secs(4);
 
-/// A tag becomes part of a path, so one from outside is checked.
+/// How long a process may outlive SIGKILL, as on a hung file system, before it is left behind.
+const KILL_PATIENCE: Duration = Duration::from_secs(5);
+
+const LONGEST_PAUSE: Duration = Duration::from_millis(100);
+
+/// Whether a text can be a launch's tag. A tag becomes part of a path, so one from outside is checked.
 pub fn is_tag(text: &str) -> bool {
-    !text.is_empty()
-        && text
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'-';
+    !text.is_empty() && text.bytes().all(is_allowed)
 }
 
 /// Where a launch on this host keeps its shared memory and temporary files.
 pub fn scratch_folder(tag: &str) -> PathBuf {
     PathBuf::from(format!("/dev/shm/ranksweep-{tag}"))
+}
+
+/// Kills every process that has the tag, and removes the launch's scratch folder.
+///
+/// With `gently`, a starter whose owner has died first gets its chance to end remote ranks. A
+/// process that cannot be killed is left, with a warning.
+pub async fn clear(tag: &str, gently: bool) {
+    if gently {
+        let processes = find(tag);
+        let pids = processes.iter().map(|process| process.pid).collect_vec();
+        for process in &processes {
+            let is_starter = parent(process.pid).is_none_or(|parent| !pids.contains(&parent));
+            if is_starter {
+                process.signal(Signal::TERM);
+            }
+        }
+        wait_until_gone(tag, None, GRACE).await;
+    }
+    let survivors = wait_until_gone(tag, Some(Signal::KILL), KILL_PATIENCE).await;
+    if !survivors.is_empty() {
+        let pids = survivors.iter().map(|process| process.pid.as_raw_nonzero());
+        let pids = pids.sorted().join(", ");
+        tracing::warn!("processes of a launch cannot be killed, and are left behind: {pids}");
+    }
+    _ = fs::remove_dir_all(scratch_folder(tag));
+}
+
+/// Waits for a launch's processes to end, and gives those that are left after `patience`.
+///
+/// `signal` is sent anew at each look, since a process may have forked meanwhile.
+async fn wait_until_gone(tag: &str, signal: Option<Signal>, patience: Duration) -> Vec<Marked> {
+    let mut pause = Duration::from_millis(1);
+    let mut waited = Duration::ZERO;
+    loop {
+        let processes = find(tag);
+        if processes.is_empty() || waited > patience {
+            return processes;
+        }
+        if let Some(signal) = signal {
+            for process in &processes {
+                process.signal(signal);
+            }
+        }
+        tokio::time::sleep(pause).await;
+        waited += pause;
+        pause = (pause * 2).min(LONGEST_PAUSE);
+    }
 }
 
 struct Marked {
@@ -34,68 +85,40 @@ struct Marked {
     handle: OwnedFd,
 }
 
-fn find(tag: &str) -> Vec<Marked> {
-    let entry = format!("{MARK}={tag}");
-    let is_marked = |pid: Pid| {
-        let environment = fs::read(format!("/proc/{}/environ", pid.as_raw_nonzero()));
-        environment.is_ok_and(|all| {
-            all.split(|&byte| byte == 0)
-                .any(|found| found == entry.as_bytes())
-        })
-    };
-    let pids = fs::read_dir("/proc")
-        .into_iter()
-        .flatten()
-        .filter_map(|entry| Pid::from_raw(entry.ok()?.file_name().to_str()?.parse().ok()?));
-    let open = |pid| {
-        Some(Marked {
-            pid,
-            handle: pidfd_open(pid, PidfdFlags::empty()).ok()?,
-        })
-    };
-    pids.filter(|&pid| is_marked(pid))
-        .filter_map(open)
-        .filter(|found| is_marked(found.pid))
-        .collect()
+impl Marked {
+    fn signal(&self, signal: Signal) {
+        _ = pidfd_send_signal(&self.handle, signal);
+    }
 }
 
-/// Returns once no process has the tag and the launch's scratch folder is gone.
-///
-/// With `gently`, a starter whose owner has died first gets its chance to end remote ranks.
-pub async fn clear(tag: &str, gently: bool) {
-    let start = Instant::now();
-    let mut found = find(tag);
-    if gently {
-        let is_starter = |process: &&Marked| {
-            parent(process.pid).is_none_or(|parent| found.iter().all(|other| other.pid != parent))
-        };
-        found
-            .iter()
-            .filter(is_starter)
-            .for_each(|process| _ = pidfd_send_signal(&process.handle, Signal::TERM));
-    }
-    let mut pause = Duration::from_millis(1);
-    while !found.is_empty() {
-        if !gently || start.elapsed() > GRACE {
-            found
-                .iter()
-                .for_each(|process| _ = pidfd_send_signal(&process.handle, Signal::KILL));
+fn find(tag: &str) -> Vec<Marked> {
+    let mark = format!("{MARK}={tag}");
+    let mut processes = Vec::new();
+    for pid in all_pids().filter(|&pid| has_in_environment(pid, &mark)) {
+        // The id may have passed to another process before the handle was opened.
+        if let Ok(handle) = pidfd_open(pid, PidfdFlags::empty())
+            && has_in_environment(pid, &mark)
+        {
+            processes.push(Marked { pid, handle });
         }
-        tokio::time::sleep(pause).await;
-        pause = (pause * 2).min(Duration::from_millis(100));
-        found = find(tag);
     }
-    _ = fs::remove_dir_all(scratch_folder(tag));
+    processes
+}
+
+fn all_pids() -> impl Iterator<Item = Pid> {
+    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+    entries.filter_map(|entry| Pid::from_raw(entry.file_name().to_str()?.parse().ok()?))
+}
+
+fn has_in_environment(pid: Pid, assignment: &str) -> bool {
+    let path = format!("/proc/{}/environ", pid.as_raw_nonzero());
+    let environment = fs::read(path).unwrap_or_default();
+    let mut assignments = environment.split(|&byte| byte == 0);
+    assignments.any(|candidate| candidate == assignment.as_bytes())
 }
 
 fn parent(pid: Pid) -> Option<Pid> {
     let status = fs::read_to_string(format!("/proc/{}/status", pid.as_raw_nonzero())).ok()?;
-    Pid::from_raw(
-        status
-            .lines()
-            .find_map(|line| line.strip_prefix("PPid:"))?
-            .trim()
-            .parse()
-            .ok()?,
-    )
+    let number = status.lines().find_map(|line| line.strip_prefix("PPid:"))?;
+    Pid::from_raw(number.trim().parse().ok()?)
 }

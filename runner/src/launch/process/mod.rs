@@ -5,8 +5,11 @@ mod clock;
 mod lock;
 mod marked;
 mod supervise;
+mod thread;
 
 pub use ask::{AskError, Environment, ask};
+pub use clock::{SuspensionWatch, sleep_awake};
 pub use lock::MachineLock;
 pub use marked::{MARK, clear, is_tag, scratch_folder};
 pub use supervise::{Supervised, supervise};
+pub use thread::{IsAwaited, on_thread};

@@ -1,31 +1,53 @@
-//! Runs one starter to its end, its timeout or a stop.
+//! Runs one command to its end, its timeout or a stop.
 
+use std::io;
 use std::os::unix::process::ExitStatusExt;
-use std::process::Stdio;
+use std::process::{ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
-use tokio::io::AsyncReadExt;
+use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::{Child, Command};
-use tokio::time::{sleep, timeout};
+use tokio::sync::mpsc;
+use tokio_util::sync::CancellationToken;
 
+use super::clock::sleep_awake;
 use super::marked::{GRACE, MARK, clear};
-use crate::launch::outcome::{Capture, Exit};
+use super::thread::on_thread;
+use crate::launch::outcome::{Capture, Exit, Stream, Tap};
 
-pub struct Supervised {
+const READ_BYTES: usize = 1 << 16;
+
+/// How many reads may wait to be searched before the command has to wait.
+const WAITING_READS: usize = 256;
+
+/// Something that shed its mark could hold a pipe open for ever. After the end, a pipe is given up
+/// once it is silent for this long, or has given more than a pipe can hold.
+const LAST_SILENCE: Duration = Duration::from_secs(1);
+const LAST_BYTES: usize = 2 << 20;
+
+pub struct Supervised<T> {
     pub exit: Exit,
+    /// The seconds from its start to `ended_at`.
     pub wall: f64,
+    pub ended_at: Instant,
     pub records: Vec<String>,
+    /// An excerpt of its output, without the records.
     pub log: String,
+    /// It has seen the whole of that output.
+    pub tap: T,
 }
 
-/// `None` if `stop` came first. Either way, no process with the tag is left.
-pub async fn supervise(
+/// Runs a command, marked with `tag`, for at most `seconds`. Gives `None` if `stop` comes first.
+///
+/// Either way, no process with the tag is left that can be killed.
+pub async fn supervise<T: Tap>(
     mut command: Command,
     tag: &str,
     seconds: f64,
     stop: impl Future<Output = ()>,
-) -> std::io::Result<Option<Supervised>> {
+    tap: T,
+) -> io::Result<Option<Supervised<T>>> {
     // In a group of its own, so that Ctrl-C reaches it once, through this process.
     command
         .env(MARK, tag)
@@ -33,62 +55,103 @@ pub async fn supervise(
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .process_group(0);
-    let start = Instant::now();
+    let started_at = Instant::now();
     let mut child = command.spawn()?;
-    let (mut stdout, mut stderr) = (
-        child.stdout.take().expect("it is piped"),
-        child.stderr.take().expect("it is piped"),
-    );
-    let mut capture = Capture::default();
-    let read = async {
-        let (mut out, mut err, mut open) = (vec![0; 1 << 16], vec![0; 1 << 16], [true; 2]);
-        while open != [false; 2] {
-            let (stream, bytes) = tokio::select! {
-                count = stdout.read(&mut out), if open[0] => (0, &out[..count.unwrap_or(0)]),
-                count = stderr.read(&mut err), if open[1] => (1, &err[..count.unwrap_or(0)]),
-            };
-            open[stream] = !bytes.is_empty();
-            capture.push(stream, bytes);
+    let stdout = child.stdout.take().expect("it is piped");
+    let stderr = child.stderr.take().expect("it is piped");
+
+    let (reads, mut waiting_reads) = mpsc::channel::<(Stream, Vec<u8>)>(WAITING_READS);
+    let captured = on_thread(move |is_awaited| {
+        let mut capture = Capture::new(tap);
+        while let Some((stream, bytes)) = waiting_reads.blocking_recv()
+            && is_awaited()
+        {
+            capture.push(stream, &bytes);
         }
-    };
-    let (ended, has_ended) = tokio::sync::oneshot::channel();
+        capture.finish()
+    });
+
+    let all_gone = CancellationToken::new();
     let wait = async {
         let exit = tokio::select! {
-            status = child.wait() => Some(status.map(|status| status.code().map_or_else(|| Exit::Signal(status.signal().unwrap_or(0)), Exit::Status))),
-            () = sleep(Duration::from_secs_f64(seconds)) => Some(Ok(Exit::TimedOut(seconds))),
+            biased;
             () = stop => None,
+            status = child.wait() => Some(status.map(exit_of)),
+            () = sleep_awake(Duration::from_secs_f64(seconds)) => Some(Ok(Exit::TimedOut(seconds))),
         };
-        let wall = start.elapsed().as_secs_f64();
+        let ended_at = Instant::now();
         terminate(&mut child).await;
         clear(tag, false).await;
-        _ = ended.send(());
-        (exit, wall)
+        all_gone.cancel();
+        (exit, ended_at)
     };
-    // Something that shed its mark could hold the pipes open for ever.
-    let give_up = async {
-        _ = has_ended.await;
-        sleep(Duration::from_secs(1)).await;
+    let read_stdout = forward(stdout, Stream::Stdout, reads.clone(), &all_gone);
+    let read_stderr = forward(stderr, Stream::Stderr, reads, &all_gone);
+    let ((exit, ended_at), (), ()) = tokio::join!(wait, read_stdout, read_stderr);
+
+    let Some(exit) = exit.transpose()? else {
+        return Ok(None);
     };
-    let ((exit, wall), ()) = tokio::join!(wait, async {
-        tokio::select! { () = read => (), () = give_up => () }
-    });
-    let (records, log) = capture.finish();
-    Ok(exit.transpose()?.map(|exit| Supervised {
+    let captured = captured.await;
+    Ok(Some(Supervised {
         exit,
-        wall,
-        records,
-        log,
+        wall: (ended_at - started_at).as_secs_f64(),
+        ended_at,
+        records: captured.records,
+        log: captured.log,
+        tap: captured.tap,
     }))
 }
 
-/// One SIGTERM lets mpirun clean up; a second would make it leak.
+fn exit_of(status: ExitStatus) -> Exit {
+    match status.code() {
+        Some(code) => Exit::Status(code),
+        None => Exit::Signal(status.signal().unwrap_or(0)),
+    }
+}
+
+/// Passes on all that a pipe gives, until it closes or is given up.
+async fn forward(
+    mut pipe: impl AsyncRead + Unpin,
+    stream: Stream,
+    reads: mpsc::Sender<(Stream, Vec<u8>)>,
+    all_gone: &CancellationToken,
+) {
+    let mut buffer = vec![0; READ_BYTES];
+    let mut bytes_after_end = 0;
+    while bytes_after_end <= LAST_BYTES {
+        let silence = async {
+            all_gone.cancelled().await;
+            sleep_awake(LAST_SILENCE).await;
+        };
+        let count = tokio::select! {
+            biased;
+            count = pipe.read(&mut buffer) => count.unwrap_or(0),
+            () = silence => 0,
+        };
+        if count == 0 || reads.send((stream, buffer[..count].into())).await.is_err() {
+            return;
+        }
+        if all_gone.is_cancelled() {
+            bytes_after_end += count;
+        }
+    }
+}
+
+/// Asks a starter to end, and kills it if it does not.
+///
+/// One SIGTERM lets mpirun clean up, and a second would make it leak.
 async fn terminate(child: &mut Child) {
     // A child has an id only until it is reaped, and no other process can have it until then.
     let Some(pid) = child.id().and_then(|id| Pid::from_raw(id as i32)) else {
         return;
     };
     _ = kill_process(pid, Signal::TERM);
-    if timeout(GRACE, child.wait()).await.is_err() {
-        _ = child.kill().await;
+    tokio::select! {
+        _ = child.wait() => {}
+        // It is not waited for, since a process that hangs in the kernel outlives SIGKILL.
+        () = sleep_awake(GRACE) => {
+            _ = child.start_kill();
+        }
     }
 }

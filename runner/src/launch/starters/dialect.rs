@@ -7,6 +7,7 @@ use itertools::Itertools;
 use ranksweep_protocol::MpiFamily;
 use serde::{Deserialize, Serialize};
 
+use super::tripwire::Tripwire;
 use crate::experiment::plan::Point;
 use crate::experiment::settings::LauncherSettings;
 use crate::launch::process::Environment;
@@ -53,6 +54,11 @@ pub trait Dialect: Sync {
     /// Adds the options and variables that place and tune the ranks. `invocation` comes with the
     /// variables that every starter gets. The operator's `args` and the rank count follow later.
     fn translate(&self, request: &Request, invocation: &mut Invocation);
+
+    /// What stops a program whose MPI this starter cannot join into one world, if that is known.
+    fn tripwire(&self, _: &Starter, _: &LauncherSettings) -> Option<&'static Tripwire> {
+        None
+    }
 
     /// The variables, besides `TMPDIR`, that move the library's temporary files into a folder.
     fn scratch_variables(&self) -> &'static [&'static str] {

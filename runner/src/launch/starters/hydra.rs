@@ -1,7 +1,9 @@
 //! Hydra, the `mpirun` of MPICH and of the libraries that derive from it.
 
-use super::dialect::{Dialect, Invocation, Request};
+use super::dialect::{Dialect, Invocation, Request, Starter};
+use super::tripwire::{self, Tripwire};
 use crate::experiment::plan::{Bind, Point};
+use crate::experiment::settings::LauncherSettings;
 
 /// What its `--version` prints, one or the other.
 pub const SIGNS: [&str; 2] = ["HYDRA", "Intel(R) MPI"];
@@ -19,6 +21,10 @@ impl Dialect for Hydra {
         {
             invocation.add_option("-bind-to", unit);
         }
+    }
+
+    fn tripwire(&self, _: &Starter, _: &LauncherSettings) -> Option<&'static Tripwire> {
+        Some(&tripwire::FOR_OPEN_MPI)
     }
 }
 

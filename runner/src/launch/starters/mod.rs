@@ -8,6 +8,8 @@ mod hydra;
 mod open_mpi;
 mod other;
 mod srun;
+mod tripwire;
 
 pub use choose::{arguments_choose_hosts, dialect, identify, invocation, wanted_program};
 pub use dialect::{Dialect, Invocation, Request, Starter};
+pub use tripwire::Tripwire;

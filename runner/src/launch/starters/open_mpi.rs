@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::dialect::{Dialect, Invocation, Request};
+use super::dialect::{Dialect, Invocation, Request, Starter};
+use super::tripwire::{self, Tripwire};
 use crate::experiment::plan::Bind;
+use crate::experiment::settings::LauncherSettings;
 
 /// What its `--version` prints, one or the other.
 pub const SIGNS: [&str; 2] = ["Open MPI", "OpenRTE"];
@@ -33,6 +35,10 @@ impl Dialect for OpenMpi {
                 invocation.add_option("-x", name);
             }
         }
+    }
+
+    fn tripwire(&self, _: &Starter, _: &LauncherSettings) -> Option<&'static Tripwire> {
+        Some(&tripwire::FOR_MPICH)
     }
 
     fn scratch_variables(&self) -> &'static [&'static str] {

@@ -4,8 +4,23 @@ use ranksweep_protocol::MpiFamily;
 
 use super::dialect::{Dialect, Invocation, Request, Starter};
 use super::open_mpi;
+use super::tripwire::{self, Tripwire};
 use crate::experiment::plan::Bind;
 use crate::experiment::settings::LauncherSettings;
+
+const MPICH_WITHOUT_PMI2: Tripwire = Tripwire {
+    remedy: "set `mpi = \"pmi2\"` for its launcher",
+    ..tripwire::FOR_MPICH
+};
+
+/// Open MPI 4 joins through PMI-2 if it was built to, and else fails by itself. Open MPI 5 runs
+/// each rank alone, and says so.
+const OPEN_MPI_WITHOUT_PMIX: Tripwire = Tripwire {
+    variable: None,
+    sign: "No PMIx server was reachable",
+    library: "Open MPI",
+    remedy: "set `mpi = \"pmix\"` for its launcher",
+};
 
 pub struct Srun;
 
@@ -32,6 +47,18 @@ impl Dialect for Srun {
                 let name = format!("OMPI_MCA_{key}");
                 invocation.env.insert(name, value.clone());
             }
+        }
+    }
+
+    fn tripwire(
+        &self,
+        starter: &Starter,
+        settings: &LauncherSettings,
+    ) -> Option<&'static Tripwire> {
+        match plugin(starter, settings) {
+            "pmi2" => Some(&OPEN_MPI_WITHOUT_PMIX),
+            plugin if plugin == "none" || plugin.starts_with("pmix") => Some(&MPICH_WITHOUT_PMI2),
+            _ => None,
         }
     }
 }

@@ -10,7 +10,8 @@ use crate::base::error::Result;
 use crate::base::ids::{ExperimentId, LaunchId, PointId};
 use crate::base::moment::Moment;
 use crate::base::state::State;
-use crate::launch::outcome::{BINARY, BINARY_HASH, Evidence, Outcome, Provenance};
+use crate::experiment::plan::Setup;
+use crate::launch::outcome::{BINARY, BINARY_HASH, Evidence, Outcome, Provenance, secrets};
 use crate::queue::store::QueueStore;
 use crate::report::Tally;
 
@@ -254,7 +255,7 @@ struct ReadingRow {
     samples: Vec<f64>,
 }
 
-/// Reads a launch's outcome, if it has one.
+/// Reads a launch's outcome as it is stored, if it has one. An earlier release's may hold secrets.
 pub async fn outcome(
     connection: &mut SqliteConnection,
     launch: LaunchId,
@@ -313,8 +314,21 @@ async fn readings(connection: &mut SqliteConnection, launch: LaunchId) -> Result
 }
 
 impl QueueStore {
+    /// Reads a launch's outcome for showing or exporting, if it has one.
     pub async fn outcome(&self, launch: LaunchId) -> Result<Option<Outcome>> {
         let mut connection = self.database.readers.acquire().await?;
-        outcome(&mut connection, launch).await
+        let Some(mut outcome) = outcome(&mut connection, launch).await? else {
+            return Ok(None);
+        };
+        let sql = "
+            SELECT definition -> 'setup'
+            FROM launches l JOIN points p ON p.id = l.point
+            WHERE l.id = ?";
+        let setup: Option<Json<Setup>> = query_scalar(sql)
+            .bind(launch)
+            .fetch_optional(&mut *connection)
+            .await?;
+        secrets::hide_in_outcome(&mut outcome, &setup.unwrap_or_default());
+        Ok(Some(outcome))
     }
 }

@@ -37,19 +37,15 @@ impl QueueStore {
     /// Passes every stored outcome of an experiment through `revise`, with its kernel's name.
     ///
     /// The outline and the definitions that describe the new outcomes are stored in the same commit.
+    /// After an error from `revise`, all stays as it was.
     pub async fn revise(
         &self,
         experiment: ExperimentId,
-        outline: &Outline,
+        mut outline: Outline,
         frozen: Option<&Definitions>,
-        revise: impl Fn(&str, &mut Outcome),
+        revise: impl Fn(&str, &mut Outcome, &mut Outline) -> Result<()>,
     ) -> Result<()> {
         let mut tx = self.database.write().await?;
-        query("UPDATE plans SET outline = ? WHERE experiment = ?")
-            .bind(Json(outline))
-            .bind(experiment)
-            .execute(&mut *tx)
-            .await?;
         if let Some(frozen) = frozen {
             definitions::put(&mut tx, experiment, frozen).await?;
         }
@@ -66,10 +62,15 @@ impl QueueStore {
             let Some(mut outcome) = results::outcome(&mut tx, launch.id).await? else {
                 continue;
             };
-            revise(&launch.kernel, &mut outcome);
+            revise(&launch.kernel, &mut outcome, &mut outline)?;
             delete_outcome(&mut tx, launch.id).await?;
             results::record(&mut tx, launch.id, &outcome).await?;
         }
+        query("UPDATE plans SET outline = ? WHERE experiment = ?")
+            .bind(Json(outline))
+            .bind(experiment)
+            .execute(&mut *tx)
+            .await?;
         Ok(tx.commit().await?)
     }
 }

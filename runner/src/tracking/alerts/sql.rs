@@ -9,6 +9,7 @@ use super::suspicion::{NewSuspicion, Suspicion, start_of_current_level};
 use super::types::{Alert, AlertSeries, AlertState};
 use crate::base::error::{Error, Result};
 use crate::base::ids::{AlertId, ExperimentId, SeriesId};
+use crate::report::Difference;
 use crate::tracking::detect::Change;
 use crate::tracking::series::Observation;
 use crate::tracking::store::TrackingStore;
@@ -192,7 +193,9 @@ impl TrackingStore {
             .bind(id)
             .fetch_optional(&self.database.readers)
             .await?;
-        alert.ok_or_else(|| Error::missing("alert", id))
+        let mut alert: Alert = alert.ok_or_else(|| Error::missing("alert", id))?;
+        Difference::hide_secrets(&mut alert.causes);
+        Ok(alert)
     }
 
     /// Fetches the newest `most` alerts before an id, without their series. They are in one of
@@ -211,12 +214,16 @@ impl TrackingStore {
             WHERE a.id < ?1 AND (?2 IS NULL OR a.state IN (SELECT value FROM json_each(?2)))
             ORDER BY a.id DESC
             LIMIT ?3";
-        Ok(query_as(sql)
+        let mut alerts: Vec<Alert> = query_as(sql)
             .bind(before.unwrap_or(AlertId(i64::MAX)))
             .bind(states.map(Json))
             .bind(most)
             .fetch_all(&self.database.readers)
-            .await?)
+            .await?;
+        for alert in &mut alerts {
+            Difference::hide_secrets(&mut alert.causes);
+        }
+        Ok(alerts)
     }
 
     pub(super) async fn series_of_alert(&self, alert: AlertId) -> Result<Vec<AlertSeries>> {

@@ -3,6 +3,7 @@
 mod notify;
 mod send;
 pub(super) mod sql;
+mod stored_body;
 
 pub use notify::run;
 pub use sql::Delivery;

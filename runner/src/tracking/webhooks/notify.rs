@@ -6,6 +6,7 @@ use futures_util::future::join_all;
 
 use super::send::{CallError, send};
 use super::sql::Delivery;
+use super::stored_body::without_secrets;
 use crate::base::background::{after_failure, compute, rest};
 use crate::base::error::Result;
 use crate::base::moment::Moment;
@@ -86,7 +87,7 @@ impl Tracking {
             return self.store.delete_delivery(&delivery).await;
         };
         let id = delivery.id.clone();
-        let body = delivery.body.clone();
+        let body = without_secrets(&delivery.body);
         match compute(move || send(&webhook, &id, &body)).await? {
             Ok(()) => {
                 tracing::info!("webhook `{name}` took delivery {}", delivery.id);

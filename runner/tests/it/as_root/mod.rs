@@ -2,6 +2,7 @@
 
 mod disk_cleared;
 mod disk_full;
+mod launch_trouble;
 mod machines;
 mod slurm;
 mod two_hosts;

@@ -188,3 +188,42 @@ fn pending_and_later_jobs_outlast_an_upgrade_and_a_restart() {
     app.assert_one_installed_worker(&server.ends(after_restart, "passed"));
     assert_eq!((cluster.jobs("all"), app.entries_in("data/spool")), (3, 0));
 }
+
+#[test]
+fn a_shutdown_does_not_wait_for_a_cancel_that_cannot_get_through() {
+    let cluster = Cluster::start();
+    let mut server = cluster.app.serve();
+    cluster.shell("scontrol update PartitionName=main State=DOWN");
+    let id = server.submit(&on_slurm("clock", "", 1));
+    server.waits_because(id, "is pending");
+    cluster.shell("\"$PWD/rig/controller\" stop");
+    server.act(id, "cancel");
+    assert_eq!(server.stop(), Some(0));
+
+    cluster.shell("\"$PWD/rig/controller\" start");
+    let report = cluster.app.serve().ends(id, "cancelled");
+    assert_eq!(report["points"][0]["failed_launches"], 0);
+    assert_eq!(cluster.jobs("pending,running"), 0);
+}
+
+#[test]
+fn a_program_of_another_mpi_fails_under_srun_and_names_the_plugin() {
+    let cluster = Cluster::start();
+    cluster.app.world_program("mpich");
+    cluster.launcher("pmi2", "mpi = 'pmi2'");
+    let source = on_slurm("world-mpich", "", 1).replace("ranks = 1", "ranks = 2");
+    let report = cluster.app.run(&source, 1);
+    has(&report["points"][0]["error"], "built for another MPI");
+    has(&report["points"][0]["error"], "pmi2");
+    let report = cluster.app.run(&source.replace("'batch'", "'pmi2'"), 0);
+    assert_eq!(report["points"][0]["metrics"]["world"]["median"], 2.0);
+}
+
+#[test]
+fn the_operators_list_of_nodes_does_not_move_a_pinned_point() {
+    let cluster = Cluster::start();
+    cluster.launcher("listed", "sbatch_args = ['--nodelist=twin']");
+    let source = study("clock", "each = 'node'", 1) + "launcher = 'listed'";
+    let points = &cluster.app.run(&source, 0)["points"];
+    assert_eq!(column(points, "/hosts"), column(points, "/pinned"));
+}

@@ -7,6 +7,8 @@ mod nothing_ignored;
 mod one_answer;
 mod passing_trouble;
 mod sweeps_stand_alone;
+mod what_ran;
+mod whole_output;
 
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;

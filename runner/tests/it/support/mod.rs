@@ -4,6 +4,7 @@ mod background;
 mod installation;
 mod meter;
 mod server;
+mod world;
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;

@@ -8,7 +8,7 @@ use sqlx::{FromRow, query_as, query_scalar};
 use crate::base::error::{Error, Result};
 use crate::base::ids::SeriesId;
 use crate::base::moment::Moment;
-use crate::launch::outcome::Provenance;
+use crate::launch::outcome::{Provenance, secrets};
 use crate::tracking::series::types::{Observation, Series};
 use crate::tracking::store::TrackingStore;
 
@@ -85,10 +85,13 @@ impl TrackingStore {
             .collect();
         let sql =
             "SELECT id, entries FROM provenances WHERE id IN (SELECT value FROM json_each(?))";
-        let rows: Vec<ProvenanceRow> = query_as(sql)
+        let mut rows: Vec<ProvenanceRow> = query_as(sql)
             .bind(Json(ids))
             .fetch_all(&self.database.readers)
             .await?;
+        for row in &mut rows {
+            secrets::hide_in_provenance(&mut row.entries, &[]);
+        }
         Ok(rows.into_iter().map(|row| (row.id, row.entries)).collect())
     }
 

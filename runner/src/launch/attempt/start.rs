@@ -1,0 +1,163 @@
+//! The steps that a kernel's launch and a program's have in common.
+
+use std::collections::BTreeMap;
+
+use tokio::process::Command;
+
+use super::setback::Setback;
+use crate::base::moment::Moment;
+use crate::launch::binary::Binary;
+use crate::launch::hashes::Hashes;
+use crate::launch::hosts::{self, Probes};
+use crate::launch::job::Job;
+use crate::launch::outcome::{
+    BINARY, BINARY_HASH, Evidence, Judgement, Outcome, Provenance, Tap, cluster_fault, secrets,
+};
+use crate::launch::process::{Supervised, SuspensionWatch, supervise};
+use crate::launch::provenance;
+use crate::launch::signal::{Signal, Signals, signalled};
+
+/// What is dear to find out, and is remembered from launch to launch.
+#[derive(Default)]
+pub struct Memo {
+    pub hashes: Hashes,
+    probes: Probes,
+}
+
+/// One try at a job.
+pub struct Attempt<'a> {
+    pub job: &'a Job,
+    pub tag: &'a str,
+    pub signals: &'a Signals,
+    pub binary: Binary,
+    /// What the hosts answered when they were probed.
+    probed: Provenance,
+    memo: &'a Memo,
+}
+
+/// A launch that has run, and is not judged yet.
+pub struct Ran {
+    pub started_at: Moment,
+    pub evidence: Evidence,
+    pub log: String,
+}
+
+impl<'a> Attempt<'a> {
+    /// Finds and hashes the executable, and probes the hosts.
+    pub async fn begin(
+        job: &'a Job,
+        tag: &'a str,
+        memo: &'a Memo,
+        signals: &'a Signals,
+    ) -> Result<Self, Setback> {
+        let binary = Binary::choose(job, &memo.hashes);
+        Ok(Self {
+            job,
+            tag,
+            signals,
+            binary: binary.map_err(|error| Setback::Refused(error.to_string()))?,
+            probed: memo.probes.ask(job, tag, signals).await,
+            memo,
+        })
+    }
+
+    /// Runs the launch's command to its end, and gives `tap` back once it has seen the whole log.
+    pub async fn start<T: Tap>(&self, command: Command, tap: T) -> Result<(Ran, T), Setback> {
+        let started_at = Moment::now();
+        let supervised = self.time(command, tap).await;
+        if !supervised
+            .as_ref()
+            .is_ok_and(|ended| ended.exit.is_success())
+        {
+            self.job.clear_other_hosts(self.tag).await;
+        }
+        let ended = supervised?;
+
+        let mut changed_binary = None;
+        if self.binary.has_changed(&self.memo.hashes) {
+            let change = format!("{} changed while it ran", self.binary.file.display());
+            // The next attempt takes the copy of a pinned worker. A program has none.
+            if self.job.pin.is_some() {
+                return Err(Setback::Interrupted(change));
+            }
+            changed_binary = Some(change);
+        }
+        let evidence = Evidence {
+            exit: ended.exit,
+            ranks: self.job.order.point.placement.ranks,
+            wall: ended.wall,
+            records: ended.records,
+            files: BTreeMap::new(),
+            verified: None,
+            lasting_failure: changed_binary,
+            findings: None,
+        };
+        if let Some(fault) = cluster_fault(&evidence, &ended.log) {
+            return Err(Setback::Interrupted(fault));
+        }
+        let ran = Ran {
+            started_at,
+            evidence,
+            log: ended.log,
+        };
+        Ok((ran, ended.tap))
+    }
+
+    /// Supervises the command, and makes sure that its wall time is true.
+    async fn time<T: Tap>(&self, command: Command, tap: T) -> Result<Supervised<T>, Setback> {
+        let not_started = |error| {
+            let starter = &self.job.starter.program;
+            Setback::Refused(format!("{starter} cannot be started: {error}"))
+        };
+        let mut suspension = SuspensionWatch::start().map_err(not_started)?;
+        let mut why_stopped = Setback::Stopped;
+        let stop = async {
+            tokio::select! {
+                () = signalled(self.signals, Signal::Detach) => {}
+                () = suspension.resumed() => why_stopped = Setback::Suspended,
+            }
+        };
+        let supervised = supervise(command, self.tag, self.job.order.timeout, stop, tap).await;
+        let ended = supervised.map_err(not_started)?.ok_or(why_stopped)?;
+        if suspension.was_suspended_before(ended.ended_at).await {
+            return Err(Setback::Suspended);
+        }
+        Ok(ended)
+    }
+
+    /// Puts together what is stored of the launch. `words` are the executable's arguments.
+    pub fn outcome(&self, ran: Ran, judgement: Judgement, words: &[String]) -> Outcome {
+        let job = self.job;
+        let point = &job.order.point;
+        let mut measurement = judgement.measurement;
+        if measurement.hosts.is_empty() {
+            measurement.hosts = hosts::planned(job);
+        }
+        let mut hosts = measurement.hosts.iter();
+        let has_crowded_host = hosts.any(|host| host.cores > 0 && host.ranks > host.cores);
+
+        let invocation = job.invocation();
+        let mut provenance = self.probed.clone();
+        provenance.extend(provenance::of_launch(job, &invocation, &measurement));
+        provenance.insert(
+            BINARY.into(),
+            self.binary.installed.to_string_lossy().into(),
+        );
+        provenance.insert(BINARY_HASH.into(), self.binary.sha256.clone());
+
+        let explain = |failure| self.binary.explain(job, &ran.evidence, failure);
+        let mut outcome = Outcome {
+            failure: judgement.failure.map(explain),
+            measurement,
+            started_at: ran.started_at,
+            wall: ran.evidence.wall,
+            command: invocation.typed(&job.starter, &self.binary.installed, words),
+            provenance,
+            oversubscribed: point.oversubscribed || has_crowded_host,
+            log: ran.log,
+            evidence: job.program.is_some().then_some(ran.evidence),
+        };
+        secrets::hide_in_outcome(&mut outcome, &point.setup);
+        outcome
+    }
+}

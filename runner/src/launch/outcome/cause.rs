@@ -1,0 +1,95 @@
+//! Reads why a launch stopped from what starters, libraries and the system printed.
+
+use ranksweep_protocol::records::ERROR_PREFIX;
+
+use super::evidence::{Evidence, Exit};
+use super::startup;
+use crate::base::text::{clip, plain};
+use crate::base::units;
+
+/// What starters print when the cluster failed, not the launch.
+const CLUSTER_FAULTS: [&str; 12] = [
+    "ORTE was unable to reliably start one or more daemons",
+    "ORTE has lost communication with a remote daemon",
+    "PRTE has lost communication with a remote daemon",
+    "A daemon (pid",
+    "ssh: connect to host",
+    "ssh: Could not resolve hostname",
+    "Launch proxy failed",
+    "Unable to contact slurm controller",
+    "srun: error: Node failure",
+    "Unable to confirm allocation for job",
+    "DUE TO PREEMPTION",
+    "DUE TO TIME LIMIT",
+];
+
+/// What is printed, in lower case, when memory runs out.
+const OUT_OF_MEMORY: [&str; 6] = [
+    "out of memory",
+    "oom-kill",
+    "oom_kill",
+    "memory allocation of",
+    "bad_alloc",
+    "memoryerror",
+];
+
+/// The C library's words for `ENOSPC` and `EDQUOT`.
+const FULL_DISK: [&str; 2] = ["No space left on device", "Disk quota exceeded"];
+
+/// Describes the fault of the cluster that ended a launch. A launch that gave an answer had none.
+pub fn cluster_fault(evidence: &Evidence, log: &str) -> Option<String> {
+    let gave_answer =
+        evidence.exit.is_success() || !evidence.records.is_empty() || log.contains(ERROR_PREFIX);
+    if gave_answer {
+        return None;
+    }
+    let line = log.lines().find(|line| has_any(line, &CLUSTER_FAULTS))?;
+    let line = clip(&plain(line.trim()), 200);
+    Some(format!("a host could not be reached, or was lost: {line}"))
+}
+
+/// Whether a command's output tells of a write that failed for lack of space.
+pub fn shows_full_disk(log: &str) -> bool {
+    has_any(log, &FULL_DISK)
+}
+
+/// Says why a launch did not end well. Gives `None` if it did.
+pub fn stop_cause(exit: Exit, log: &str) -> Option<String> {
+    let by_exit = match exit {
+        Exit::Status(0) => return None,
+        Exit::TimedOut(seconds) => {
+            return Some(format!("it timed out after {}", units::duration(seconds)));
+        }
+        Exit::Signal(signal) => describe_signal(signal),
+        // Open MPI and srun add 128 to a rank's signal. Hydra says it in words.
+        Exit::Status(status @ 129..160) => describe_signal(status - 128),
+        Exit::Status(status) if log.contains(&format!("(signal {status})")) => {
+            describe_signal(status)
+        }
+        Exit::Status(status) => format!("it exited with status {status}"),
+    };
+    Some(cause_in_log(log).unwrap_or(by_exit))
+}
+
+fn cause_in_log(log: &str) -> Option<String> {
+    if let Some((_, worker_error)) = log.lines().find_map(|line| line.split_once(ERROR_PREFIX)) {
+        return Some(clip(&plain(worker_error), 600));
+    }
+    if has_any(&log.to_lowercase(), &OUT_OF_MEMORY) {
+        return Some("a rank ran out of memory".into());
+    }
+    startup::failure(log)
+}
+
+fn describe_signal(signal: i32) -> String {
+    match signal {
+        6 => "a rank aborted (signal 6)".into(),
+        9 => "a rank was killed (signal 9), as happens when memory runs out".into(),
+        11 => "a rank crashed with a segmentation fault (signal 11)".into(),
+        _ => format!("a rank crashed with signal {signal}"),
+    }
+}
+
+fn has_any(text: &str, signs: &[&str]) -> bool {
+    signs.iter().any(|sign| text.contains(sign))
+}

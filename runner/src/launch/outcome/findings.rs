@@ -1,0 +1,149 @@
+//! What searching the whole of a launch's output and result files gave. It is stored with the
+//! launch, since the texts themselves may be cut.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::limits;
+use crate::experiment::settings::{Program, Take};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Findings {
+    pub output: TextFindings,
+    /// By the name that the program's settings give the file.
+    pub files: BTreeMap<String, Result<TextFindings, FileFault>>,
+}
+
+/// What was found in one text.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct TextFindings {
+    pub numbers: Vec<NumberFinding>,
+    /// Whether the text has each phrase that was looked for.
+    pub phrases: BTreeMap<String, bool>,
+}
+
+/// How one metric is to be read from a text.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct NumberQuery {
+    pub pattern: String,
+    pub take: Take,
+    pub unit: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct NumberFinding {
+    pub query: NumberQuery,
+    /// Whether any match was a time, which makes the value depend on the unit.
+    pub has_times: bool,
+    pub matches: Result<Matches, NumberFault>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Matches {
+    /// What `take` makes of all matches.
+    pub value: f64,
+    /// The first matches.
+    pub samples: Vec<f64>,
+}
+
+/// Why a pattern gives no value.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
+#[serde(rename_all = "snake_case")]
+pub enum NumberFault {
+    #[error("nothing matches its pattern")]
+    NoMatch,
+    #[error("its pattern is no regular expression")]
+    BadPattern,
+    #[error("it printed `{0}`, which is not a finite number")]
+    NotANumber(String),
+    #[error("it printed the time `{time}`, but its unit `{unit}` is no unit of time")]
+    NotATimeUnit { time: String, unit: String },
+    #[error("one match of its pattern is longer than 1 MiB")]
+    MatchTooLong,
+    #[error(
+        "its pattern matches more than {} times, which is too many for a median",
+        limits::MEDIAN_MATCHES
+    )]
+    TooManyMatches,
+}
+
+/// Why a result file cannot be read.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FileFault {
+    Missing,
+    /// It is one of the inputs, and the launch did not write it.
+    Untouched,
+    /// These are the first of the files that fit the wildcard.
+    Several(Vec<String>),
+    NotAFile,
+    Unreadable(String),
+    TooSlow,
+    /// Only a second reading asks for it.
+    NotStored,
+}
+
+impl FileFault {
+    pub fn describe(&self, name: &str) -> String {
+        match self {
+            Self::Missing => format!("it left no file `{name}`"),
+            Self::Untouched => {
+                format!("it wrote no file `{name}`: what is there is an input, as it was copied")
+            }
+            Self::Several(names) => format!(
+                "it left several files that fit `{name}` ({}): narrow the wildcard",
+                names.join(", ")
+            ),
+            Self::NotAFile => format!("its `{name}` is no regular file"),
+            Self::Unreadable(cause) => format!("its file `{name}` cannot be read: {cause}"),
+            Self::TooSlow => format!("reading its file `{name}` timed out"),
+            Self::NotStored => format!("no file `{name}` was stored with it"),
+        }
+    }
+}
+
+impl Findings {
+    /// What was found in a result file, or with `None` in the output.
+    pub fn of(&self, file: Option<&str>) -> Result<&TextFindings, &FileFault> {
+        match file.map(|name| self.files.get(name)) {
+            None => Ok(&self.output),
+            Some(Some(reading)) => reading.as_ref(),
+            Some(None) => Err(&FileFault::NotStored),
+        }
+    }
+}
+
+impl TextFindings {
+    /// Gives the finding that answers a query, if the text was searched in that way.
+    pub fn number(&self, query: &NumberQuery) -> Option<&NumberFinding> {
+        self.numbers.iter().find(|finding| {
+            let fits_unit = finding.query.unit == query.unit || !finding.has_times;
+            finding.query.pattern == query.pattern && finding.query.take == query.take && fits_unit
+        })
+    }
+
+    pub fn has_phrase(&self, phrase: &str) -> bool {
+        self.phrases.get(phrase) == Some(&true)
+    }
+}
+
+impl NumberQuery {
+    /// The query for one of a program's metrics. It is `None` for one that comes from records.
+    pub fn of(program: &Program, metric: &str) -> Option<Self> {
+        let source = program
+            .metrics
+            .iter()
+            .find(|source| source.name == metric)?;
+        let info = program
+            .info
+            .metrics
+            .iter()
+            .find(|info| info.name == metric)?;
+        Some(Self {
+            pattern: source.pattern.clone()?,
+            take: source.take,
+            unit: info.unit.clone(),
+        })
+    }
+}

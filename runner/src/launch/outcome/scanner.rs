@@ -1,0 +1,300 @@
+//! Searches a text of any length for a program's numbers and phrases, in bounded memory.
+//!
+//! The text passes through a window. A match is taken once [`LONGEST_MATCH`] bytes have followed
+//! its start, so one that spans lines or reads is found as it would be in the whole text.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
+
+use regex::{Regex, RegexBuilder};
+
+use super::capture::break_point;
+use super::findings::{Matches, NumberFault, NumberFinding, NumberQuery, TextFindings};
+use super::number::{self, Printed};
+use crate::base::limits;
+use crate::base::text::{clip, plain};
+use crate::experiment::settings::{Program, Take};
+use crate::stats::median;
+
+const LONGEST_MATCH: usize = 1 << 20;
+
+/// How much is gathered before the window moves on.
+const STEP_BYTES: usize = 2 << 20;
+
+/// The sequences that set colours, move the cursor, choose a character set, or title the window.
+static TERMINAL_CODE: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"\x1b(\[[0-?]*[ -/]*[@-~]|[()][0-9A-Z]|\][^\x07\x1b\n]*(\x07|\x1b\\))";
+    Regex::new(pattern).expect("a valid pattern")
+});
+
+/// How a pattern shows that it expects colour codes: it names the escape character, or ends a code.
+static NAMES_TERMINAL_CODE: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"\x1b|\\[xuU]\{?0*1[bB]|\\\[(\d|;|\\d\+)+m";
+    Regex::new(pattern).expect("a valid pattern")
+});
+
+/// The result files that a program's metrics and `expect` read, as its settings name them.
+pub fn result_file_names(program: &Program) -> BTreeSet<&str> {
+    let of_metrics = program.metrics.iter().map(|source| &source.file);
+    let all = of_metrics.chain([&program.expect_file]);
+    all.filter_map(Option::as_deref).collect()
+}
+
+#[derive(Default)]
+pub struct Scanner {
+    /// Bytes that have not entered the windows yet.
+    pending: Vec<u8>,
+    /// Sees the text without terminal codes.
+    plain: Window,
+    /// Sees the text as it is, for patterns that match the codes themselves.
+    verbatim: Window,
+}
+
+impl Scanner {
+    /// Looks for all that a program reads from one of its result files, or with `None` from its
+    /// output.
+    pub fn new(program: &Program, file: Option<&str>) -> Self {
+        let mut scanner = Self::default();
+        for source in &program.metrics {
+            if source.file.as_deref() == file
+                && let Some(query) = NumberQuery::of(program, &source.name)
+            {
+                scanner.look_for_number(query);
+            }
+        }
+        if let Some(phrase) = &program.expect
+            && program.expect_file.as_deref() == file
+        {
+            scanner.look_for_phrase(phrase);
+        }
+        scanner
+    }
+
+    pub fn look_for_phrase(&mut self, phrase: &str) {
+        self.window_for(phrase).phrases.insert(phrase.into(), false);
+    }
+
+    fn look_for_number(&mut self, query: NumberQuery) {
+        let window = self.window_for(&query.pattern);
+        window.searches.push(NumberSearch::new(query));
+    }
+
+    fn window_for(&mut self, pattern: &str) -> &mut Window {
+        if NAMES_TERMINAL_CODE.is_match(pattern) {
+            &mut self.verbatim
+        } else {
+            &mut self.plain
+        }
+    }
+
+    /// Takes the next bytes of the text, which may end anywhere.
+    pub fn push(&mut self, bytes: &[u8]) {
+        self.pending.extend_from_slice(bytes);
+        if self.pending.len() >= STEP_BYTES {
+            self.advance(break_point(&self.pending), false);
+        }
+    }
+
+    pub fn finish(mut self) -> TextFindings {
+        self.advance(self.pending.len(), true);
+        let mut findings = TextFindings::default();
+        for window in [self.plain, self.verbatim] {
+            findings.phrases.extend(window.phrases);
+            let searches = window.searches.into_iter();
+            findings.numbers.extend(searches.map(NumberSearch::finish));
+        }
+        findings
+    }
+
+    /// Moves the first `count` pending bytes into the windows.
+    fn advance(&mut self, count: usize, is_end: bool) {
+        let text = String::from_utf8_lossy(&self.pending[..count]);
+        self.plain
+            .advance(&TERMINAL_CODE.replace_all(&text, ""), is_end);
+        self.verbatim.advance(&text, is_end);
+        self.pending.drain(..count);
+    }
+}
+
+#[derive(Default)]
+struct Window {
+    text: String,
+    searches: Vec<NumberSearch>,
+    phrases: BTreeMap<String, bool>,
+}
+
+impl Window {
+    /// Adds text, searches what is now settled, and forgets that.
+    fn advance(&mut self, more: &str, is_end: bool) {
+        if self.searches.is_empty() && self.phrases.is_empty() {
+            return;
+        }
+        self.text.push_str(more);
+        for (phrase, is_present) in &mut self.phrases {
+            *is_present = *is_present || self.text.contains(phrase);
+        }
+        let unsettled_bytes = if is_end { 0 } else { LONGEST_MATCH };
+        let settled = self.text.len().saturating_sub(unsettled_bytes);
+        let settled = self.text.floor_char_boundary(settled);
+        // One character stays, by which `^` and `\b` know what came before.
+        let forgotten = self.text.floor_char_boundary(settled.saturating_sub(1));
+        for search in &mut self.searches {
+            search.run(&self.text, settled);
+            search.resume_at = search.resume_at.max(settled) - forgotten;
+        }
+        self.text.drain(..forgotten);
+    }
+}
+
+/// The search for one metric, and what its matches come to so far.
+struct NumberSearch {
+    query: NumberQuery,
+    /// The first fault ends the search.
+    regex: Result<Regex, NumberFault>,
+    /// Where in the window the next match may start.
+    resume_at: usize,
+    has_times: bool,
+    /// The value so far, unless the median is taken.
+    taken: Option<f64>,
+    /// All matches for a median, and otherwise only the first.
+    values: Vec<f64>,
+}
+
+impl NumberSearch {
+    fn new(query: NumberQuery) -> Self {
+        let mut builder = RegexBuilder::new(&query.pattern);
+        let regex = builder.multi_line(true).crlf(true).build();
+        Self {
+            query,
+            regex: regex.map_err(|_| NumberFault::BadPattern),
+            resume_at: 0,
+            has_times: false,
+            taken: None,
+            values: Vec::new(),
+        }
+    }
+
+    /// Takes the matches that start before `settled`.
+    fn run(&mut self, text: &str, settled: usize) {
+        while let Ok(regex) = &self.regex
+            && let Some(groups) = regex.captures_at(text, self.resume_at)
+        {
+            let whole = groups.get_match();
+            if whole.start() >= settled {
+                return;
+            }
+            self.resume_at = whole.end();
+            let word = groups.get(1).map_or("", |group| group.as_str().trim());
+            let added = if whole.len() > LONGEST_MATCH {
+                Err(NumberFault::MatchTooLong)
+            } else {
+                self.value_of(word).and_then(|value| self.add(value))
+            };
+            if let Err(fault) = added {
+                self.regex = Err(fault);
+            }
+        }
+    }
+
+    fn value_of(&mut self, word: &str) -> Result<f64, NumberFault> {
+        let shown = || plain(&clip(word, 40));
+        match number::parse(word) {
+            None => Err(NumberFault::NotANumber(shown())),
+            Some(Printed::Number(value)) => Ok(value),
+            Some(Printed::Time(seconds)) => {
+                self.has_times = true;
+                let unit = &self.query.unit;
+                number::time_in_unit(seconds, unit).ok_or_else(|| NumberFault::NotATimeUnit {
+                    time: shown(),
+                    unit: unit.clone(),
+                })
+            }
+        }
+    }
+
+    fn add(&mut self, value: f64) -> Result<(), NumberFault> {
+        let take = self.query.take;
+        if take == Take::Median && self.values.len() == limits::MEDIAN_MATCHES {
+            return Err(NumberFault::TooManyMatches);
+        }
+        if take == Take::Median || self.values.len() < limits::SAMPLES {
+            self.values.push(value);
+        }
+        self.taken = Some(match (take, self.taken) {
+            (Take::First, Some(first)) => first,
+            (Take::Min, Some(least)) => least.min(value),
+            (Take::Max, Some(greatest)) => greatest.max(value),
+            _ => value,
+        });
+        Ok(())
+    }
+
+    fn finish(mut self) -> NumberFinding {
+        let value = match self.query.take {
+            Take::Median => median(&self.values),
+            _ => self.taken,
+        };
+        self.values.truncate(limits::SAMPLES);
+        let samples = self.values;
+        let value = self.regex.and(value.ok_or(NumberFault::NoMatch));
+        NumberFinding {
+            query: self.query,
+            has_times: self.has_times,
+            matches: value.map(|value| Matches { value, samples }),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(pattern: &str, take: Take, text: &str) -> Result<Matches, NumberFault> {
+        let mut scanner = Scanner::default();
+        scanner.look_for_number(NumberQuery {
+            pattern: pattern.into(),
+            take,
+            unit: "s".into(),
+        });
+        for piece in text.as_bytes().chunks(65_521) {
+            scanner.push(piece);
+            assert!(scanner.pending.len() + scanner.plain.text.len() < 2 * STEP_BYTES);
+        }
+        scanner.finish().numbers.remove(0).matches
+    }
+
+    #[test]
+    fn each_match_is_found_once_wherever_the_window_ends() {
+        // The entries abut, so every step of the window falls inside one.
+        let entry = |number| format!("step\n{}\nt={number}\n", "é".repeat(5000));
+        let text: String = (0..700).map(entry).collect();
+        let matches = read(r"^step\n.*\nt=(\d+)$", Take::Median, &text).unwrap();
+        assert_eq!(matches.samples, (0..700).map(f64::from).collect::<Vec<_>>());
+        assert_eq!(matches.value, 349.5);
+    }
+
+    #[test]
+    fn the_start_of_a_window_is_no_start_of_a_line() {
+        let text = "t=1\n".to_owned() + &"7".repeat(7 << 20) + "\n";
+        assert_eq!(read(r"^(\d)", Take::Last, &text).unwrap().samples, [7.0]);
+        let too_long = read(r"t=1\n(\d+)", Take::Last, &text);
+        assert_eq!(too_long, Err(NumberFault::MatchTooLong));
+    }
+
+    #[test]
+    fn colour_codes_are_ignored_unless_the_pattern_names_them() {
+        let text = "\x1b[1mt\x1b(B\x1b[m=\x1b[32m2.5\x1b[0m\n";
+        for pattern in [
+            r"t=(\S+)",
+            r"=\D*([\d.]+)",
+            r"\x1b\[32m([\d.]+)",
+            r"\[32m([\d.]+)",
+        ] {
+            assert_eq!(
+                read(pattern, Take::Last, text).unwrap().value,
+                2.5,
+                "{pattern}"
+            );
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! Stops a program that was built for another MPI than its starter's.
+//!
+//! Such a program finds no starter that it knows, runs as many worlds of one rank, and exits with
+//! 0. A variable that only the other library reads makes its `MPI_Init` fail instead. That also
+//! works behind a wrapper script, and for a library that is linked statically or loaded late.
+
+pub struct Tripwire {
+    /// The name and the value of the variable. The launcher's `env` can override it.
+    pub variable: Option<(&'static str, &'static str)>,
+    /// What the library then prints.
+    pub sign: &'static str,
+    /// The library that it stops.
+    pub library: &'static str,
+    /// What the operator can do.
+    pub remedy: &'static str,
+}
+
+const OWN_STARTER: &str = "set that MPI's `mpirun` for its launcher, or build it with this one's";
+
+/// MPICH talks to its starter through the file descriptor in `PMI_FD`, and this one is not open.
+pub const FOR_MPICH: Tripwire = Tripwire {
+    variable: Some(("PMI_FD", "987654")),
+    sign: "error; fd=987654",
+    library: "MPICH, or one that derives from it",
+    remedy: OWN_STARTER,
+};
+
+/// Open MPI does not start without the component that it is told to use.
+pub const FOR_OPEN_MPI: Tripwire = Tripwire {
+    variable: Some(("OMPI_MCA_pml", "built_for_another_mpi")),
+    sign: "Component: built_for_another_mpi",
+    library: "Open MPI",
+    remedy: OWN_STARTER,
+};

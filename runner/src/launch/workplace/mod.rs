@@ -1,0 +1,12 @@
+//! The fresh folder in which one launch of a program runs, and what is read from it.
+
+mod folder;
+mod kept;
+mod result_files;
+mod room;
+mod verify;
+
+pub use folder::Workplace;
+pub use kept::discard_kept;
+pub use room::{Shortage, WaitEnd};
+pub use verify::{OutputCopy, VerifyError, verify};
