@@ -11,7 +11,7 @@ use super::open_mpi::{self, Mca};
 use super::plan::Plan;
 use super::settings::{Definitions, LOCAL, LauncherSettings, Program, Settings, Subject};
 use super::site::{Site, Sites};
-use super::spec::{Setup, SetupKey, Spec, Variant};
+use super::spec::{Setup, SetupKey, Spec, Sweep, Variant};
 use crate::base::diagnostic::Diagnostic;
 
 /// The starts of the variables that only MPICH and its relatives read.
@@ -182,6 +182,17 @@ impl<'a> Review<'a> {
                 setup.bind.map(|bind| bind.to_string())
             })?;
         }
+        let has_threads = |sweep: &Sweep| {
+            sweep.has_threads()
+                && self
+                    .spec
+                    .variants_of(sweep)
+                    .any(|variant| variant.setup.launcher == name)
+        };
+        if launcher.has_option("map-by") && self.spec.sweeps.iter().any(has_threads) {
+            let reason = format!("the `args` of launcher `{name}` map the ranks");
+            self.note_idle("On the cores of each rank, `threads`", &reason);
+        }
         for variable in variables_in_arguments(launcher) {
             let key = format!("env.{variable}");
             let reason = format!("the `args` of launcher `{name}` set that variable");
@@ -274,11 +285,9 @@ impl<'a> Review<'a> {
                     self.note_idle(&format!("On `{kernel}`, `build`"), &reason);
                 }
             }
-            let mut placement = sweep.targets().filter(|target| !target.is_param);
-            let has_threads = placement.any(|target| target.name == "threads");
             let sets_threads =
                 |variant: &&Variant| variant.setup.env.contains_key("OMP_NUM_THREADS");
-            if has_threads && variants.iter().any(sets_threads) {
+            if sweep.has_threads() && variants.iter().any(sets_threads) {
                 self.note_idle("On OpenMP, `threads`", "`env` sets OMP_NUM_THREADS");
             }
         }

@@ -4,6 +4,9 @@ use super::{NewExperiment, Origin, Queue};
 use crate::base::error::Result;
 use crate::base::ids::ExperimentId;
 
+const SCHEDULE_NOTE: &str =
+    "`schedule` has no effect, since this was submitted once: use `ranksweep schedule add`.";
+
 impl Queue {
     /// Queues the experiment that `source` describes.
     ///
@@ -18,11 +21,15 @@ impl Queue {
         let id = match self.store.by_idempotency_key(key, &source).await? {
             Some(id) => id,
             None => {
-                let experiment = NewExperiment {
+                let prepared = self.prepare(source).await?;
+                let mut experiment = NewExperiment {
                     idempotency_key,
                     origin,
-                    ..self.prepare(source).await?.new
+                    ..prepared.new
                 };
+                if prepared.schedule.is_some() && origin == Origin::User {
+                    experiment.outline.notes.push(SCHEDULE_NOTE.into());
+                }
                 self.enqueue(&experiment).await?
             }
         };

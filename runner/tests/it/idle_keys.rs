@@ -83,10 +83,31 @@ fn results_with_an_ignored_algorithm_are_marked_and_keep_a_series_of_their_own()
 }
 
 #[test]
+fn an_algorithm_that_open_mpi_does_not_have_fails_its_point() {
+    let source = [COUNTER_SWEEP, "mca.coll_tuned_reduce_algorithm = 99"].concat();
+    let report = app_with_counter().run(&source, 1);
+    has(&report["points"][0]["error"], "coll_tuned_reduce_algorithm");
+}
+
+#[test]
+fn a_variable_of_the_launcher_wins_over_the_defaults_for_one_host() {
+    let app = App::new();
+    app.program(
+        "teller",
+        r#"echo "$OMPI_MCA_osc" >"$HERE/osc"; echo time=1"#,
+        "",
+    );
+    app.settings("[launchers.local]\nenv.OMPI_MCA_osc = 'sm'");
+    app.run(&study("teller", "", 1), 0);
+    assert_eq!(app.read("osc"), "sm\n");
+}
+
+#[test]
 fn keys_without_effect_are_noted() {
     let app = App::new();
     app.program("deaf", "echo time=1", "params.n = 1\nexpect_file = 'out'");
     app.settings("[launchers.bound]\nargs = ['--bind-to', 'none']");
+    app.settings("[launchers.mapped]\nargs = ['--map-by', 'node']");
     app.settings("[launchers.hydra]\nmpirun = 'mpirun.mpich'\nmca.btl = 'self'");
     let server = app.serve();
     let notes = |source: &str| server.ask("POST /check", source)["notes"].clone();
@@ -112,6 +133,10 @@ fn keys_without_effect_are_noted() {
         (
             clock("", "bind = 'core'\nlauncher = 'bound'"),
             "`bind` has no",
+        ),
+        (
+            clock("threads = 1", "launcher = 'mapped'"),
+            "`threads` has no",
         ),
         (clock("", "build = 'x'"), "`build` has no"),
         (
@@ -175,7 +200,9 @@ fn keys_without_effect_are_noted() {
         has(notes, expected);
     }
 
-    let report = server.ends(server.submit(&study("deaf", "n = 2", 1)), "passed");
+    let scheduled = study("deaf", "n = 2", 1) + "[schedule]\ncron = '0 2 * * *'\nzone = 'UTC'";
+    let report = server.ends(server.submit(&scheduled), "passed");
+    has(&report["notes"], "`schedule` has no effect");
     let findings: Value = app.cli("doctor --json").json();
     for warning in ["parameter `n` has no effect", "`expect_file` has no effect"] {
         has(&report["notes"], warning);

@@ -136,9 +136,10 @@ impl Sweep {
         })
     }
 
-    /// The parameters and placement keys that the sweep gives values to.
-    pub fn targets(&self) -> impl Iterator<Item = &Target> {
-        self.assignments.iter().map(|assignment| &assignment.target)
+    /// Whether the sweep gives or derives the placement key `threads`.
+    pub fn has_threads(&self) -> bool {
+        let mut targets = self.assignments.iter().map(|assignment| &assignment.target);
+        targets.any(|target| !target.is_param && target.name == "threads")
     }
 
     /// Where the sweep gives values to a parameter or placement key, or else its kernel.

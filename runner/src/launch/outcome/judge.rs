@@ -6,6 +6,7 @@ use ranksweep_protocol::{Check, Measurement};
 use super::cause::stop_cause;
 use super::evidence::Evidence;
 use super::metrics;
+use super::startup::rejected_algorithm;
 use crate::experiment::settings::Program;
 
 pub struct Judgement {
@@ -37,6 +38,7 @@ pub fn judge(program: Option<&Program>, evidence: &Evidence, log: &str) -> Judge
     let failure = (evidence.lasting_failure.clone())
         .or(wrong_ending)
         .or(bad_records)
+        .or_else(|| rejected_algorithm(log))
         .or(missing_metric.map(|missing| missing.to_string()))
         .or_else(|| reading_without_value(&measurement));
     Judgement {

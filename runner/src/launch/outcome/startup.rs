@@ -4,6 +4,7 @@
 use crate::base::text::{clip, plain};
 
 const NO_COMPONENT: &str = "A requested component was not found";
+const INVALID_VALUE: &str = "An invalid value was supplied for an enum variable";
 const NO_PML: &str = "No components were able to be opened in the pml framework";
 const UNREACHABLE: [&str; 2] = [
     "MPI processes are unable to reach each other",
@@ -37,6 +38,17 @@ pub fn failure(log: &str) -> Option<String> {
         return None;
     };
     Some(format!("MPI did not start: {cause}"))
+}
+
+/// Tells of a collective algorithm that Open MPI does not have. It warns, and then runs another.
+pub fn rejected_algorithm(log: &str) -> Option<String> {
+    log.split(INVALID_VALUE).skip(1).find_map(|warning| {
+        let key = field(warning, "Variable     :").filter(|key| key.starts_with("coll_tuned_"))?;
+        let choices = field(warning, "Valid values :")?;
+        Some(format!(
+            "Open MPI ignored the value of `{key}`: choose from {choices}"
+        ))
+    })
 }
 
 /// The rest of the first line that holds `label`.

@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::dialect::{Dialect, Invocation, Request, Starter};
 use super::tripwire::{self, Tripwire};
+use crate::experiment::open_mpi::VARIABLE_PREFIX;
 use crate::experiment::plan::Bind;
 use crate::experiment::settings::LauncherSettings;
 
@@ -66,6 +67,9 @@ pub fn mca(request: &Request) -> BTreeMap<String, String> {
     if request.point.oversubscribed {
         mca.insert("mpi_yield_when_idle".into(), "1".into());
     }
+    // A default on the command line would override the operator's variable.
+    let variables = &request.settings.env;
+    mca.retain(|key, _| !variables.contains_key(&format!("{VARIABLE_PREFIX}{key}")));
     mca.extend(request.needed_mca.clone());
     mca.extend(request.settings.mca.clone());
     mca.extend(request.point.setup.mca.clone());
