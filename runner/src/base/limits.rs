@@ -54,3 +54,6 @@ pub const TIMEOUT: f64 = 30.0 * 86_400.0;
 pub const SETTINGS_SECONDS: f64 = 1e9;
 /// The text of all the points of an experiment together.
 pub const PLAN_BYTES: usize = 32 << 20;
+
+/// How far back `against` looks among the experiments that have its labels and one of its points.
+pub const BASELINE_CONTENDERS: u32 = 100;

@@ -16,13 +16,11 @@ use super::types::{CompareReport, Gate, Report};
 use crate::base::background::compute;
 use crate::base::error::{Error, Result};
 use crate::base::ids::ExperimentId;
+use crate::base::limits::BASELINE_CONTENDERS;
 use crate::database::Database;
 use crate::experiment::plan::{Against, Labels, Plan, Point, Site};
 use crate::experiment::spec::Locations;
 use crate::stats::run_to_run_noise;
-
-/// How far back `against` looks among the experiments that have its labels and one of its points.
-const CONTENDERS: u32 = 100;
 
 #[derive(Clone)]
 pub struct Reports {
@@ -184,7 +182,8 @@ impl Reports {
         points: &[PlacedKey],
     ) -> Result<Option<Choice>> {
         let mut tx = self.database.readers.begin().await?;
-        let mut labelled = sql::labelled(&mut tx, labels, Some(points), CONTENDERS).await?;
+        let mut labelled =
+            sql::labelled(&mut tx, labels, Some(points), BASELINE_CONTENDERS).await?;
         if labelled.is_empty() {
             // The refusal can then say how the newest one's points differ.
             labelled = sql::labelled(&mut tx, labels, None, 1).await?;
