@@ -124,12 +124,25 @@ impl Queue {
         })
     }
 
+    /// Finds the keys of the failed points and their baselines.
+    ///
+    /// If there are any, the points that hold up the gate join them. Otherwise the re-run's gate
+    /// could pass by leaving a slower point out.
     async fn failed_points_and_baselines(&self, id: ExperimentId) -> Result<HashSet<String>> {
+        let report = self.reports.report(id).await?;
         let mut keys = HashSet::new();
-        for measured in self.reports.results(id).await?.points {
-            if measured.state == State::Failed {
-                keys.extend(measured.point.baselines().cloned());
-                keys.insert(measured.point.key);
+        if report
+            .points
+            .iter()
+            .all(|point| point.state != State::Failed)
+        {
+            return Ok(keys);
+        }
+        let holding_up_gate = report.points_holding_up_gate();
+        for point in &report.points {
+            if point.state == State::Failed || holding_up_gate.contains(&point.point.key) {
+                keys.insert(point.point.key.clone());
+                keys.extend(point.point.baseline.clone());
             }
         }
         Ok(keys)

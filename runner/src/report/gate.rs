@@ -3,6 +3,8 @@
 //! A gate passes only on evidence: points were compared with a sound baseline, and none was slower.
 //! Whatever falls short of that is a [`Doubt`], and leaves the gate undecided.
 
+use std::collections::HashSet;
+
 use super::types::{CompareReport, Comparison, Gate, Report};
 use crate::base::state::State;
 use crate::experiment::plan::Compare;
@@ -115,6 +117,21 @@ fn exit_status(state: State, gate: Option<Gate>) -> u8 {
 impl Report {
     pub fn exit_status(&self) -> u8 {
         exit_status(self.state, self.gate)
+    }
+
+    /// The keys of the points whose comparisons keep its gate from passing.
+    pub fn points_holding_up_gate(&self) -> HashSet<&String> {
+        let rules = self.outline.compare.as_ref();
+        let Some(rules) = rules.filter(|rules| rules.fail_if_slower.is_some()) else {
+            return HashSet::new();
+        };
+        let holds_up = |comparison: &&Comparison| {
+            let is_untested = comparison.p.is_none();
+            let is_inconclusive = comparison.verdict == Verdict::Inconclusive;
+            comparison.trips_gate || is_untested || (is_inconclusive && rules.fail_if_inconclusive)
+        };
+        let comparisons = self.comparisons.iter().filter(holds_up);
+        comparisons.map(|comparison| &comparison.point).collect()
     }
 }
 

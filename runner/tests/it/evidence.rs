@@ -238,3 +238,13 @@ fn compare_fails_an_inconclusive_result_on_request() {
     let path = "/compare?baseline=1&candidate=2&fail_if_slower=5%25&on_inconclusive=fail";
     assert_eq!(app.serve().get(path)["gate"], "undecided");
 }
+
+#[test]
+fn running_the_failed_points_again_does_not_hide_a_slower_one() {
+    let app = App::with_meter();
+    let points = "zip = [{ n = [1, 2, 3, 4], rate = [100, 100, 50, 100] }]";
+    let gate = "[compare]\nbaseline.n = 1\nfail_if_slower = '5%'\nmetrics = ['rate']";
+    app.while_crashing(2, || app.run(&(meter_study(points) + gate), 1));
+    let report = app.cli("rerun 1 --failed --json").exits(3).json();
+    assert_eq!(column(&report["points"], "/params/n"), json!([1, 2, 3]));
+}

@@ -181,13 +181,12 @@ impl GatedFolder {
         }
         self.experiments.get_mut(&id).unwrap().was_rerun = true;
         let only_failed = original.has_failed();
-        let repeated = original
-            .times
-            .iter()
-            .filter(|(_, time)| !only_failed || time.is_none());
-        let times = self.arrange_times(repeated.map(|(&n, _)| n));
+        let mut times = self.arrange_times(original.times.keys().copied());
         let verb = format!("rerun?failed={only_failed}");
         let rerun = self.server.act(id, &verb)["id"].as_i64().unwrap();
+        // Points that held up the gate run again too, so the service says which it took.
+        let repeated = column(&self.report(rerun)["points"], "/params/n");
+        times.retain(|&n, _| repeated.as_array().unwrap().contains(&n.into()));
         let model = Model {
             is_partial: times.len() < original.times.len(),
             times,
