@@ -142,7 +142,7 @@ impl Queue {
         for point in &report.points {
             if point.state == State::Failed || holding_up_gate.contains(&point.point.key) {
                 keys.insert(point.point.key.clone());
-                keys.extend(point.point.baseline.clone());
+                keys.extend(point.point.baselines().cloned());
             }
         }
         Ok(keys)

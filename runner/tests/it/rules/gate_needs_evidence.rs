@@ -1,5 +1,7 @@
 //! A gate passes when points were compared with a sound baseline and none was slower, and only then.
 
+use std::collections::BTreeSet;
+
 use super::gated_folder::{GatedFolder, Model};
 use super::steps;
 
@@ -27,7 +29,8 @@ fn expected_gate(baseline: &Model, candidate: &Model) -> &'static str {
 #[test]
 fn a_gate_passes_exactly_when_there_is_evidence() {
     let mut folder = GatedFolder::new(false);
-    for _ in 0..steps(40) {
+    let mut gates_checked = BTreeSet::new();
+    for _ in 0..steps(30) {
         if let Some(id) = folder.step()
             && let Some(baseline) = folder.experiments[&id].baseline
         {
@@ -39,16 +42,16 @@ fn a_gate_passes_exactly_when_there_is_evidence() {
             assert_eq!(report["gate"], expected, "{id}: {}", report["answer"]);
         }
         for _ in 0..5 {
-            compare_any_two(&mut folder);
+            gates_checked.extend(compare_any_two(&mut folder));
         }
     }
+    assert_eq!(gates_checked.len(), 3, "take more STEPS");
 }
 
-fn compare_any_two(folder: &mut GatedFolder) {
-    let (Some(baseline), Some(candidate)) = (folder.any_experiment(), folder.any_experiment())
-    else {
-        return;
-    };
+/// Checks the gate of a random comparison, and returns it.
+fn compare_any_two(folder: &mut GatedFolder) -> Option<&'static str> {
+    let baseline = folder.any_experiment()?;
+    let candidate = folder.any_experiment()?;
     let expected = if baseline == candidate {
         "undecided"
     } else {
@@ -64,4 +67,5 @@ fn compare_any_two(folder: &mut GatedFolder) {
         "{path}: {}",
         comparison["answer"]
     );
+    Some(expected)
 }

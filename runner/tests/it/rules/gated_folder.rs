@@ -95,9 +95,18 @@ impl GatedFolder {
     fn submit(&mut self) -> Option<i64> {
         let sizes: [&[u32]; 4] = [&[1], &[2], &[1, 2], &[1, 2]];
         let sizes = *sizes.choose(&mut self.choices).unwrap();
-        let launches = *[2, 5, 5, 5].choose(&mut self.choices).unwrap();
-        let is_main = self.choices.random_bool(0.6);
-        let is_gated = !self.experiments.is_empty() && self.choices.random_bool(0.6);
+        // Gates that are refused test little, so main is first given a baseline that can serve.
+        let has_baseline = self
+            .experiments
+            .values()
+            .any(|model| model.is_main && model.is_sound());
+        let is_main = !has_baseline || self.choices.random_bool(0.4);
+        let is_gated = has_baseline && self.choices.random_bool(0.7);
+        let launches = if !is_main && !is_gated && self.choices.random_bool(0.7) {
+            2
+        } else {
+            5
+        };
         self.submissions += 1;
         let track = if self.shares_history {
             0
@@ -212,9 +221,13 @@ impl GatedFolder {
     fn toggle_exclusion(&mut self, id: i64) {
         let model = self.experiments.get_mut(&id).unwrap();
         model.is_excluded = !model.is_excluded;
-        let method = if model.is_excluded { "PUT" } else { "DELETE" };
-        let line = format!("{method} /experiments/{id}/exclusion");
-        self.server.ask(&line, r#"{"reason": "noisy"}"#);
+        let path = format!("/experiments/{id}/exclusion");
+        if model.is_excluded {
+            self.server
+                .ask(&format!("PUT {path}"), r#"{"reason": "noisy"}"#);
+        } else {
+            self.server.ask(&format!("DELETE {path}"), "");
+        }
     }
 
     fn delete(&mut self, id: i64) {

@@ -70,7 +70,7 @@ fn assert_terminal_agrees(app: &App, id: i64, given: &Value) {
 fn every_view_keeps_the_answer_that_was_given() {
     let mut folder = GatedFolder::new(true);
     let mut given = BTreeMap::new();
-    for _ in 0..steps(40) {
+    for _ in 0..steps(30) {
         if let Some(id) = folder.step() {
             given.insert(id, conclusion(&folder.report(id)));
         }
@@ -81,6 +81,9 @@ fn every_view_keeps_the_answer_that_was_given() {
             assert_terminal_agrees(&folder.app, id, &given[&id]);
         }
     }
+
+    let has_gate = |conclusion: &Value| !conclusion["gate"].is_null();
+    assert!(given.values().any(has_gate), "take more STEPS");
 
     let copy = App::new();
     copy.write("all.jsonl", folder.app.cli("export --all").exits(0).out);
