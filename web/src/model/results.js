@@ -11,11 +11,12 @@ export function hasEnded({ state }) {
 }
 
 /**
- * Returns how many times worse a point is than its baseline, or 0 if they have no ratio.
+ * Returns how many times worse a point is than its baseline.
+ * Without a ratio that is 0, or infinite if it is slower all the same, as when a rate fell to zero.
  * @param {Api["Comparison"]} comparison
  */
-export function badness({ ratio, better }) {
-  if (!ratio) return 0;
+export function badness({ ratio, better, verdict }) {
+  if (!ratio) return verdict === "slower" ? Number.POSITIVE_INFINITY : 0;
   return better === "lower" ? ratio : 1 / ratio;
 }
 

@@ -39,12 +39,22 @@ export function compareView() {
     candidate_variant,
     metric,
     fail_if_slower,
+    on_inconclusive: chosenPolicy(),
   };
   return [
     pageHeader("Compare", { actions: comparisonActions(params) }),
     choicesCard,
     section(() => comparisonResult(resource("/compare", params).need())),
   ];
+}
+
+/**
+ * Returns what the address asks for an inconclusive comparison. That counts only with a gate.
+ * @returns {CompareParams["on_inconclusive"]}
+ */
+function chosenPolicy() {
+  const { fail_if_slower: threshold, on_inconclusive: policy } = route().query;
+  return threshold && policy === "fail" ? policy : undefined;
 }
 
 /** @param {CompareParams} params */
@@ -113,11 +123,13 @@ function sidePickers(title, chosenId) {
   const variants = new Set(
     withoutMissing(chosenReport?.points.map(({ variant }) => variant) ?? []),
   );
+  // The service chooses an open baseline's variant where it needs just one, and names it.
+  const openChoice = title === "Baseline" ? "automatic" : "all";
   return h(
     "div.side",
     { key: experimentKey },
     picker(title, experimentKey, options, chosenId ?? "", { [variantKey]: null, page: null }),
-    variants.size > 0 && picker(`${title} variant`, variantKey, [["", "all"], ...variants]),
+    variants.size > 0 && picker(`${title} variant`, variantKey, [["", openChoice], ...variants]),
   );
 }
 
@@ -140,6 +152,8 @@ function otherControls(candidateId) {
   return [
     picker("Metric", "metric", [["", "primary"], ...metricNames]),
     textControl("Fail if slower by", "fail_if_slower", "such as 5%"),
+    route().query.fail_if_slower &&
+      picker("If inconclusive", "on_inconclusive", [["", "pass"], "fail"]),
     textControl("Search the lists", "search", "name or label"),
   ];
 }
@@ -161,8 +175,8 @@ function textControl(label, queryKey, placeholder) {
 }
 
 /** @param {Api["CompareReport"]} report */
-function comparisonResult({ id, answer, gate, comparisons, contrast }) {
-  const isBad = comparisons.some(({ verdict }) => verdict === "slower");
+function comparisonResult({ id, answer, gate, failures, comparisons, contrast }) {
+  const isBad = failures.length > 0 || comparisons.some(({ verdict }) => verdict === "slower");
   return [
     answerCard({ isBad }, h("p", prose(answer), " ", gateBadge(gate))),
     comparisonCards(id, comparisons, contrast),

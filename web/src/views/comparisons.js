@@ -25,6 +25,12 @@ const MOST_UNMATCHED = 20;
 /** @type {Record<string, "good" | "bad" | "muted">} */
 const TONES = { slower: "bad", faster: "good", equivalent: "muted", inconclusive: "muted" };
 
+/** Where higher is better, a ratio above 1 is good news, so such metrics have a chart of their own. */
+const DIRECTIONS = {
+  lower: { title: "Ratios against the baseline", axisTitle: "← faster · slower →" },
+  higher: { title: "Ratios of rates against the baseline", axisTitle: "← slower · faster →" },
+};
+
 /** @typedef {Api["Comparison"]} Comparison */
 
 /**
@@ -32,15 +38,22 @@ const TONES = { slower: "bad", faster: "good", equivalent: "muted", inconclusive
  * @param {Comparison} comparison
  */
 function verdictText(comparison) {
-  if (comparison.ratio == null) return "no result";
-  return TONES[comparison.verdict] === "muted"
-    ? comparison.verdict
-    : changeInWords(badness(comparison));
+  if (!wasTested(comparison)) return "no result";
+  const hasSize = comparison.ratio != null && TONES[comparison.verdict] !== "muted";
+  return hasSize ? changeInWords(badness(comparison)) : comparison.verdict;
+}
+
+/**
+ * Tells whether the two sides could be tested. Values of zero or less can, but have no ratio.
+ * @param {Comparison} comparison
+ */
+function wasTested({ p }) {
+  return p != null;
 }
 
 /** @param {Comparison} comparison */
 export function verdictBadge(comparison) {
-  const state = comparison.ratio == null ? "warning" : comparison.verdict;
+  const state = wasTested(comparison) ? comparison.verdict : "warning";
   return badge(state, verdictText(comparison));
 }
 
@@ -62,8 +75,8 @@ export function comparisonCards(candidateId, comparisons, contrast) {
   const ratios =
     page.rows.length > 0
       ? [
-          ratioChart(candidateId, page.rows, labelOf),
-          ratioTable(candidateId, page.rows, labelOf),
+          ratioCharts(candidateId, page.rows, labelOf),
+          ratioTable(candidateId, page.rows, labelOf, contrast),
           page.pager,
         ]
       : emptyState(
@@ -77,11 +90,11 @@ export function comparisonCards(candidateId, comparisons, contrast) {
 }
 
 /**
- * Ranks a comparison. A point without a ratio may have failed, which is worse than any ratio.
+ * Ranks a comparison. A point that could not be tested may have failed, which is worse than any ratio.
  * @param {Comparison} comparison
  */
 function severity(comparison) {
-  return badness(comparison) || Number.MAX_VALUE;
+  return wasTested(comparison) ? badness(comparison) : Number.MAX_VALUE;
 }
 
 /**
@@ -103,24 +116,23 @@ function verdictFilter(comparisons, chosenVerdict) {
 }
 
 /**
- * Draws a forest plot of the comparisons, or nothing if none has a ratio.
+ * Draws the ratios as the table gives them, in a forest plot for each direction that has any.
  * @param {number} candidateId
  * @param {Comparison[]} comparisons
  * @param {(comparison: Comparison) => string} labelOf
  */
-function ratioChart(candidateId, comparisons, labelOf) {
-  const rows = comparisons.map((comparison) =>
-    forestRow(candidateId, comparison, labelOf(comparison)),
-  );
-  if (rows.every(({ value }) => value == null)) return null;
-  const axis = ratioAxis(rows, "← faster · slower →");
+function ratioCharts(candidateId, comparisons, labelOf) {
   const caption =
-    "Cost against the baseline, with 95% intervals. Verdicts allow for the number of comparisons.";
-  return chart(
-    "Ratios against the baseline",
-    (canvas) => forestFigure(canvas, rows, axis, 1),
-    caption,
-  );
+    "The candidate over its baseline, with 95% intervals. " +
+    "Verdicts allow for the number of comparisons.";
+  return Object.entries(DIRECTIONS).map(([direction, { title, axisTitle }]) => {
+    const rows = comparisons
+      .filter(({ better }) => better === direction)
+      .map((comparison) => forestRow(candidateId, comparison, labelOf(comparison)));
+    if (rows.every(({ value }) => value == null)) return null;
+    const axis = ratioAxis(rows, axisTitle);
+    return chart(title, (canvas) => forestFigure(canvas, rows, axis, 1), caption);
+  });
 }
 
 /**
@@ -130,29 +142,19 @@ function ratioChart(candidateId, comparisons, labelOf) {
  * @returns {import("../charts/forest.js").Row}
  */
 function forestRow(candidateId, comparison, label) {
-  const { baseline_median: baselineMedian, median, unit } = comparison;
+  const { median, unit, ratio, low, high } = comparison;
   const finding = verdictText(comparison);
-  const ends = badnessInterval(comparison);
-  const mediansLine = `${quantity(baselineMedian, unit)} → ${quantity(median, unit)}`;
+  const mediansLine = `${baselineMedian(comparison)} → ${quantity(median, unit)}`;
   return {
     label,
     finding,
     tone: TONES[comparison.verdict] ?? "muted",
-    value: badness(comparison) || null,
-    ...ends,
-    hover: hoverText(label, finding, mediansLine, intervalLine(ends, times)),
+    value: ratio,
+    low,
+    high,
+    hover: hoverText(label, finding, mediansLine, intervalLine(comparison, times)),
     href: candidateHref(candidateId, comparison),
   };
-}
-
-/**
- * Returns the interval of how many times worse a point is. Where higher is better, the ratio's
- * interval is inverted, so that right is worse for every metric.
- * @param {Comparison} comparison
- */
-function badnessInterval({ better, low, high }) {
-  if (better === "lower") return { low, high };
-  return { low: high && 1 / high, high: low && 1 / low };
 }
 
 /**
@@ -167,15 +169,21 @@ function candidateHref(candidateId, { point, metric }) {
  * @param {number} candidateId
  * @param {Comparison[]} comparisons
  * @param {(comparison: Comparison) => string} labelOf
+ * @param {Api["Contrast"] | null | undefined} contrast
  */
-function ratioTable(candidateId, comparisons, labelOf) {
+function ratioTable(candidateId, comparisons, labelOf, contrast) {
   const pointCell = (/** @type {Comparison} */ comparison) =>
     h("a.name", { href: candidateHref(candidateId, comparison) }, labelOf(comparison));
   return table(
     "Ratios",
     [
       { title: "Point", cell: pointCell },
-      { title: "Baseline", look: "number", cell: baselineCell },
+      { title: "Metric", cell: ({ metric }) => metric },
+      {
+        title: "Baseline",
+        look: "number",
+        cell: (comparison) => baselineLink(comparison, contrast),
+      },
       { title: "Candidate", look: "number", cell: ({ median, unit }) => quantity(median, unit) },
       {
         title: "Ratio",
@@ -193,10 +201,24 @@ function ratioTable(candidateId, comparisons, labelOf) {
   );
 }
 
-/** @param {Comparison} comparison */
-function baselineCell({ baseline, baseline_median: median, unit, metric }) {
-  const href = links.point(baseline.experiment, baseline.key, { metric });
-  return h("a", { href }, quantity(median, unit));
+/**
+ * Writes the baseline's median in its own unit, which may not be the candidate's.
+ * @param {Comparison} comparison
+ */
+function baselineMedian({ baseline_median: median, baseline_unit: unit }) {
+  return quantity(median, unit);
+}
+
+/**
+ * Draws the baseline's median, as a link to its point unless its experiment is missing.
+ * @param {Comparison} comparison
+ * @param {Api["Contrast"] | null | undefined} contrast
+ */
+export function baselineLink(comparison, contrast) {
+  const { baseline, metric } = comparison;
+  const text = baselineMedian(comparison);
+  if (contrast?.missing) return text;
+  return h("a", { href: links.point(baseline.experiment, baseline.key, { metric }) }, text);
 }
 
 /** @param {Comparison} comparison */
@@ -215,7 +237,7 @@ function verdictCell(comparison) {
  * @param {Api["Contrast"]} contrast
  */
 function contrastCard(contrast) {
-  const { experiment, name, differences } = contrast;
+  const { differences } = contrast;
   const content = [
     differences.length > 0
       ? differenceTable(differences, "Baseline", "Candidate")
@@ -224,12 +246,17 @@ function contrastCard(contrast) {
     unmatchedPoints("candidate", contrast.only_in_candidate),
     h("p.muted", driftText(contrast)),
   ];
-  const baselineLink = h(
-    "a",
-    { href: links.experiment(experiment) },
-    `Baseline: ${name} #${experiment}`,
-  );
-  return card("What differed", content, baselineLink);
+  return card("What differed", content, baselineName(contrast));
+}
+
+/**
+ * Names the baseline and its variant, as a link unless it is missing.
+ * @param {Api["Contrast"]} contrast
+ */
+function baselineName({ experiment, name, missing, baseline_variant: variant }) {
+  if (missing) return h("span.muted", `Baseline: ${name}, which is no longer here`);
+  const text = `Baseline: ${name} #${experiment}${variant ? `, variant ${variant}` : ""}`;
+  return h("a", { href: links.experiment(experiment) }, text);
 }
 
 /**

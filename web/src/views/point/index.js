@@ -13,7 +13,7 @@ import { linkButton } from "../../ui/buttons.js";
 import { chosenNumber, picker } from "../../ui/controls.js";
 import { card, emptyState, factList, pageHeader, section, tile } from "../../ui/layout.js";
 import { prose } from "../../ui/prose.js";
-import { verdictBadge } from "../comparisons.js";
+import { baselineLink, verdictBadge } from "../comparisons.js";
 import { chosenMetric } from "../experiment/choices.js";
 import { experimentAndReport } from "../experiment/resources.js";
 import { launchCards } from "./launch.js";
@@ -143,7 +143,7 @@ function summaryTiles(report, point, metric) {
   return [
     medianTile(point, metric),
     tile("Launches passed", point.launches, failureText),
-    comparisons.map((comparison) => baselineTile(comparison, metric)),
+    comparisons.map((comparison) => baselineTile(comparison, report.contrast)),
     point.by_sweep.map((figures) => speedupTile(figures, point.by_sweep.length > 1)),
     ceilingTile(point),
   ];
@@ -163,11 +163,11 @@ function medianTile(point, { name, unit }) {
 
 /**
  * @param {Api["Comparison"]} comparison
- * @param {Api["MetricInfo"]} metric
+ * @param {Api["Contrast"] | null | undefined} contrast
  */
-function baselineTile(comparison, { unit }) {
-  const text = `baseline ${quantity(comparison.baseline_median, unit)}`;
-  return tile("Against baseline", verdictBadge(comparison), linkTo(comparison.baseline, text));
+function baselineTile(comparison, contrast) {
+  const baseline = h("span", "baseline ", baselineLink(comparison, contrast));
+  return tile("Against baseline", verdictBadge(comparison), baseline);
 }
 
 /**
