@@ -34,10 +34,6 @@ fn a_program_that_misbehaves_fails_its_point_with_the_reason() {
     let cases = [
         ("echo time=nan PASSED", "not a finite number"),
         ("echo PASSED", "`time` is missing"),
-        (
-            r#"echo >>"$HERE/count"; echo time=1; [ "$(wc -l <"$HERE/count")" = 2 ] || echo PASSED"#,
-            "lacks",
-        ),
         ("echo last words; kill -SEGV $$", "segmentation fault"),
         (
             "ulimit -v 200000; exec python3 -c 'bytearray(1 << 30)'",
@@ -45,18 +41,15 @@ fn a_program_that_misbehaves_fails_its_point_with_the_reason() {
         ),
         ("yes flood | head -c 20000000; exit 3", "status 3"),
     ];
-    let (app, mut source) = (App::new(), "run.launches = 1\n".to_owned());
+    let app = App::new();
+    let mut source = "run.launches = 1\n".to_owned();
     for (index, (body, _)) in cases.iter().enumerate() {
         app.program(&format!("p{index}"), body, "expect = 'PASSED'");
-        source += &if index == 2 {
-            String::new()
-        } else {
-            format!("[[sweep]]\nkernel = 'p{index}'\nranks = 1\n")
-        };
+        source += &format!("[[sweep]]\nkernel = 'p{index}'\nranks = 1\n");
     }
-    let mut points = app.run(&source, 1)["points"].as_array().unwrap().clone();
-    points.insert(2, app.run(&study("p2", "", 3), 1)["points"][0].clone());
-    for (point, (_, reason)) in points.iter().zip(cases) {
+    let report = app.run(&source, 1);
+    for (index, (_, reason)) in cases.into_iter().enumerate() {
+        let point = &report["points"][index];
         has(&point["error"], reason);
         assert!(point["metrics"]["time"]["median"].is_null());
     }
@@ -66,6 +59,17 @@ fn a_program_that_misbehaves_fails_its_point_with_the_reason() {
             && logs.contains("of output left out")
             && logs.len() < 1_200_000
     );
+}
+
+#[test]
+fn one_launch_that_fails_its_check_fails_the_point() {
+    let app = App::new();
+    let fails_the_second_time =
+        r#"echo >>"$HERE/count"; echo time=1; [ "$(wc -l <"$HERE/count")" = 2 ] || echo PASSED"#;
+    app.program("flaky", fails_the_second_time, "expect = 'PASSED'");
+    let point = &app.run(&study("flaky", "", 3), 1)["points"][0];
+    has(&point["error"], "lacks");
+    assert!(point["metrics"]["time"]["median"].is_null());
 }
 
 #[test]

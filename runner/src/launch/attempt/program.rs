@@ -6,7 +6,7 @@ use super::setback::Setback;
 use super::start::{Attempt, Ran};
 use crate::experiment::settings::{Program, fill};
 use crate::launch::outcome::{
-    FileFault, Findings, Outcome, Scanner, Tap, judge, result_file_names, shows_full_disk,
+    Exit, FileFault, Findings, Outcome, Scanner, Tap, judge, result_file_names, shows_full_disk,
 };
 use crate::launch::process::{on_thread, sleep_awake};
 use crate::launch::signal::{Signal, signalled};
@@ -44,7 +44,10 @@ pub async fn launch_program(attempt: &Attempt<'_>, program: &Program) -> Result<
     if rests_on_files && workplace.is_on_full_disk() {
         return Err(Setback::DiskFull(workplace.give_up(0)));
     }
-    read_result_files(attempt, program, &workplace, &mut ran).await?;
+    // A launch that has used up its time gets no more for its files.
+    if !matches!(ran.evidence.exit, Exit::TimedOut(_)) {
+        read_result_files(attempt, program, &workplace, &mut ran).await?;
+    }
     if let Some(copy) = copy.filter(|_| ran.evidence.exit.is_success()) {
         let folder = workplace.path();
         match verify(

@@ -80,7 +80,7 @@ pub enum FileFault {
     NotAFile,
     Unreadable(String),
     TooSlow,
-    /// Only a second reading asks for it.
+    /// It was never read: the launch timed out, or only a second reading asks for it.
     NotStored,
 }
 

@@ -8,7 +8,8 @@ use std::time::SystemTime;
 use super::room::{bytes_in, disk_of};
 use crate::base::limits;
 
-const PREFIX: &str = "kept-";
+/// Whatever starts so gets removed in time, and the spool may be a folder that people use too.
+const PREFIX: &str = "ranksweep-kept-";
 
 /// Kept folders take at most one part in this many of the room that the disk has without them.
 const PARTS_OF_DISK: u64 = 4;

@@ -215,8 +215,12 @@ fn a_program_of_another_mpi_fails_under_srun_and_names_the_plugin() {
     let report = cluster.app.run(&source, 1);
     has(&report["points"][0]["error"], "built for another MPI");
     has(&report["points"][0]["error"], "pmi2");
-    let report = cluster.app.run(&source.replace("'batch'", "'pmi2'"), 0);
+    let source = source.replace("'batch'", "'pmi2'");
+    let report = cluster.app.run(&source, 0);
     assert_eq!(report["points"][0]["metrics"]["world"]["median"], 2.0);
+
+    cluster.app.world_program("openmpi");
+    cluster.app.run(&source.replace("mpich", "openmpi"), 1);
 }
 
 #[test]
