@@ -128,8 +128,9 @@ async fn start(
     command.current_dir(workplace.path());
 
     let mut scanner = Scanner::new(program, None);
-    if let Some(tripwire) = tripwire {
-        scanner.look_for_phrase(tripwire.sign);
+    let signs = tripwire.map_or(&[][..], |tripwire| tripwire.signs);
+    for sign in signs {
+        scanner.look_for_phrase(sign);
     }
     let has_verify = !program.verify.is_empty();
     let copy = has_verify.then(|| OutputCopy::create(workplace.output_path()));
@@ -138,7 +139,9 @@ async fn start(
         .await?;
 
     let output = unless_stopped(attempt, on_thread(|_| readers.scanner.finish())).await?;
-    if let Some(tripwire) = tripwire.filter(|tripwire| output.has_phrase(tripwire.sign)) {
+    if let Some(tripwire) = tripwire
+        && signs.iter().any(|sign| output.has_phrase(sign))
+    {
         ran.evidence.lasting_failure = Some(other_mpi(attempt, tripwire));
     }
     ran.evidence.findings = Some(Findings {

@@ -17,7 +17,7 @@ const MPICH_WITHOUT_PMI2: Tripwire = Tripwire {
 /// each rank alone, and says so.
 const OPEN_MPI_WITHOUT_PMIX: Tripwire = Tripwire {
     variable: None,
-    sign: "No PMIx server was reachable",
+    signs: &[tripwire::NO_PMIX, tripwire::NO_PMIX_TOPIC],
     library: "Open MPI",
     remedy: "set `mpi = \"pmix\"` for its launcher",
 };

@@ -7,8 +7,8 @@
 pub struct Tripwire {
     /// The name and the value of the variable. The launcher's `env` can override it.
     pub variable: Option<(&'static str, &'static str)>,
-    /// What the library then prints.
-    pub sign: &'static str,
+    /// What the library then prints, one or another.
+    pub signs: &'static [&'static str],
     /// The library that it stops.
     pub library: &'static str,
     /// What the operator can do.
@@ -17,10 +17,16 @@ pub struct Tripwire {
 
 const OWN_STARTER: &str = "set that MPI's `mpirun` for its launcher, or build it with this one's";
 
+/// What Open MPI 5 says under a starter that speaks only PMI, and what it says in its place when
+/// it cannot find its help texts.
+pub const NO_PMIX: &str = "No PMIx server was reachable";
+pub const NO_PMIX_TOPIC: &str = "no-pmix-but";
+
 /// MPICH talks to its starter through the file descriptor in `PMI_FD`, and this one is not open.
+/// MPICH 5 notices a starter that speaks only PMIx by itself.
 pub const FOR_MPICH: Tripwire = Tripwire {
     variable: Some(("PMI_FD", "987654")),
-    sign: "error; fd=987654",
+    signs: &["error; fd=987654", "unsupported PMI version PMIx"],
     library: "MPICH, or one that derives from it",
     remedy: OWN_STARTER,
 };
@@ -28,7 +34,7 @@ pub const FOR_MPICH: Tripwire = Tripwire {
 /// Open MPI does not start without the component that it is told to use.
 pub const FOR_OPEN_MPI: Tripwire = Tripwire {
     variable: Some(("OMPI_MCA_pml", "built_for_another_mpi")),
-    sign: "Component: built_for_another_mpi",
+    signs: &["Component: built_for_another_mpi", NO_PMIX, NO_PMIX_TOPIC],
     library: "Open MPI",
     remedy: OWN_STARTER,
 };
