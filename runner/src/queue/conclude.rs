@@ -3,7 +3,7 @@
 use futures_util::future::BoxFuture;
 
 use super::Queue;
-use super::decision::{Next, decide};
+use super::decision::{Inquiry, Next, decide};
 use crate::base::changed::Changed;
 use crate::base::error::Result;
 use crate::base::ids::ExperimentId;
@@ -29,7 +29,8 @@ impl Queue {
             return self.freeze_late(id).await;
         }
         let results = self.reports.results(id).await?;
-        let next = tokio::task::block_in_place(|| decide(&results.outline, &results.points));
+        let inquiry = Inquiry::Experiment(&results.points);
+        let next = tokio::task::block_in_place(|| decide(&results.outline, inquiry));
         match next {
             Next::Rounds { points, count } => {
                 let seed = results.outline.seed.unwrap_or(0);

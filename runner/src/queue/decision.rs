@@ -1,8 +1,8 @@
-//! What to launch next: the one decision that is taken whenever an experiment's queue has run dry.
+//! What to launch next: the one decision that is taken whenever queued launches have all ended.
 //!
-//! It depends on nothing but the outline and the results so far, so it can be taken again after a
-//! restart. A strategy is a function from those to a [`Next`], which [`decide`] chooses by the
-//! outline. It may name points that have not been launched yet, or go back to some that have.
+//! It depends on nothing but how far an [`Inquiry`] has come, so it can be taken again after a restart. A
+//! strategy is a function from that to a [`Next`], which [`decide`] chooses. It may name points
+//! that have not been launched yet, or go back to some that have.
 
 use std::collections::{HashMap, HashSet};
 
@@ -14,6 +14,9 @@ use crate::stats::summarize;
 /// An adaptive point's launches grow by at most one part in this many at a time.
 const GROWTH_DIVISOR: u32 = 4;
 
+/// The most launches of a point in one re-run that confirms an alert.
+const MOST_CONFIRMING_ROUNDS: u32 = 10;
+
 #[derive(Debug, PartialEq, Eq)]
 pub enum Next<'a> {
     /// Launch each of the points with these keys once a round, in a shuffled order.
@@ -24,11 +27,41 @@ pub enum Next<'a> {
     End,
 }
 
-/// Decides how an experiment goes on, once every launch that was queued has its result.
-pub fn decide<'a>(outline: &Outline, points: &'a [MeasuredPoint]) -> Next<'a> {
-    match outline.launches.precision {
-        Some(precision) => narrow_intervals(outline, points, precision),
-        None => Next::End,
+/// What is being found out, and how far that has come.
+pub enum Inquiry<'a> {
+    /// An experiment is measuring its own points.
+    Experiment(&'a [MeasuredPoint]),
+    /// An experiment's points are run again, to confirm an alert that they raised.
+    Confirmation {
+        /// The keys of the points whose change is neither confirmed nor dismissed.
+        unsettled: Vec<&'a str>,
+        reruns_left: usize,
+    },
+}
+
+/// Decides how the work on the experiment with this outline goes on.
+pub fn decide<'a>(outline: &Outline, inquiry: Inquiry<'a>) -> Next<'a> {
+    match inquiry {
+        Inquiry::Experiment(points) => match outline.launches.precision {
+            Some(precision) => narrow_intervals(outline, points, precision),
+            None => Next::End,
+        },
+        Inquiry::Confirmation {
+            unsettled,
+            reruns_left,
+        } => confirm(outline, unsettled, reruns_left),
+    }
+}
+
+/// Repeats the unsettled points briefly. Once the re-runs are used up, the later observations of
+/// their series must settle them.
+fn confirm<'a>(outline: &Outline, unsettled: Vec<&'a str>, reruns_left: usize) -> Next<'a> {
+    if unsettled.is_empty() || reruns_left == 0 {
+        return Next::End;
+    }
+    Next::Rounds {
+        points: unsettled,
+        count: outline.launches.min.min(MOST_CONFIRMING_ROUNDS),
     }
 }
 
@@ -173,11 +206,14 @@ mod tests {
             (9, Next::End),
         ] {
             let points = [measured("a", &NOISY[..launches], None)];
-            assert_eq!(decide(&adaptive(), &points), next);
-            assert_eq!(decide(&Outline::default(), &points), Next::End);
+            assert_eq!(decide(&adaptive(), Inquiry::Experiment(&points)), next);
+            assert_eq!(
+                decide(&Outline::default(), Inquiry::Experiment(&points)),
+                Next::End
+            );
         }
         let points = [measured("a", STEADY, None)];
-        assert_eq!(decide(&adaptive(), &points), Next::End);
+        assert_eq!(decide(&adaptive(), Inquiry::Experiment(&points)), Next::End);
     }
 
     #[test]
@@ -190,7 +226,10 @@ mod tests {
                 measured("b", STEADY, Some("base")),
                 measured("apart", STEADY, None),
             ];
-            assert_eq!(decide(&adaptive(), &points), rounds(2, &["base", "a", "b"]));
+            assert_eq!(
+                decide(&adaptive(), Inquiry::Experiment(&points)),
+                rounds(2, &["base", "a", "b"])
+            );
         }
     }
 
@@ -205,7 +244,10 @@ mod tests {
             measured.point.scaling_base = Some("one".into());
         }
         points[2].state = State::Failed;
-        assert_eq!(decide(&adaptive(), &points), rounds(2, &["one", "two"]));
+        assert_eq!(
+            decide(&adaptive(), Inquiry::Experiment(&points)),
+            rounds(2, &["one", "two"])
+        );
     }
 
     #[test]
@@ -213,11 +255,34 @@ mod tests {
         let mut points = [measured("a", STEADY, None)];
         points[0].metrics.insert("io".into(), metric(&NOISY[..6]));
         let mut outline = adaptive();
-        assert_eq!(decide(&outline, &points), Next::End);
+        assert_eq!(decide(&outline, Inquiry::Experiment(&points)), Next::End);
         outline.compare = Some(Compare {
             metrics: vec!["io".into()],
             ..Compare::default()
         });
-        assert_eq!(decide(&outline, &points), rounds(2, &["a"]));
+        assert_eq!(
+            decide(&outline, Inquiry::Experiment(&points)),
+            rounds(2, &["a"])
+        );
+    }
+
+    #[test]
+    fn a_confirmation_is_brief_and_ends_when_it_is_settled_or_used_up() {
+        let mut outline = adaptive();
+        let next = |outline: &Outline, unsettled: &[&'static str], reruns_left| {
+            let unsettled = unsettled.into();
+            decide(
+                outline,
+                Inquiry::Confirmation {
+                    unsettled,
+                    reruns_left,
+                },
+            )
+        };
+        assert_eq!(next(&outline, &["a"], 1), rounds(6, &["a"]));
+        assert_eq!(next(&outline, &["a"], 0), Next::End);
+        assert_eq!(next(&outline, &[], 1), Next::End);
+        outline.launches.min = 30;
+        assert_eq!(next(&outline, &["a", "b"], 1), rounds(10, &["a", "b"]));
     }
 }

@@ -10,6 +10,7 @@ use crate::base::ids::{AlertId, ExperimentId};
 use crate::base::moment::Moment;
 use crate::experiment::plan::Launches;
 use crate::queue::Origin;
+use crate::queue::decision::{Inquiry, Next, decide};
 use crate::stats::median;
 use crate::tracking::Tracking;
 use crate::tracking::detect::MOST_RERUNS;
@@ -19,9 +20,6 @@ use crate::tracking::series::Observation;
 const SPACING_SHARE: f64 = 1.0 / 24.0;
 const SHORTEST_SPACING: f64 = 1.0;
 const LONGEST_SPACING: f64 = 3600.0;
-
-/// The most launches of a point in one re-run.
-const MOST_LAUNCHES: u32 = 10;
 
 /// An experiment that was queued to confirm an alert.
 #[derive(FromRow)]
@@ -87,9 +85,9 @@ impl Tracking {
                 .iter()
                 .filter(|rerun| rerun.parent == Some(parent))
                 .collect_vec();
-            // Once the re-runs are used up, the series' next observations settle the alert.
-            if so_far.len() < MOST_RERUNS && so_far.iter().all(|rerun| rerun.has_ended) {
-                match self.queue_rerun(alert, parent, wanted).await {
+            if so_far.iter().all(|rerun| rerun.has_ended) {
+                let reruns_left = MOST_RERUNS.saturating_sub(so_far.len());
+                match self.queue_rerun(alert, parent, wanted, reruns_left).await {
                     Err(refusal @ (Error::Invalid(_) | Error::Conflict(_))) => {
                         tracing::warn!("alert {alert} is left to later observations: {refusal}");
                     }
@@ -100,18 +98,28 @@ impl Tracking {
         Ok(())
     }
 
+    /// Queues the next re-run of `parent`, unless the decision is that there have been enough.
     async fn queue_rerun(
         &self,
         alert: AlertId,
         parent: ExperimentId,
         wanted: &WantedRerun,
+        reruns_left: usize,
     ) -> Result<()> {
-        let is_wanted = |key: &String| wanted.point_keys.contains(key);
+        let outline = self.queue.store.outline(parent).await?;
+        let inquiry = Inquiry::Confirmation {
+            unsettled: wanted.point_keys.iter().map(String::as_str).collect(),
+            reruns_left,
+        };
+        let Next::Rounds { points, count } = decide(&outline, inquiry) else {
+            return Ok(());
+        };
+        let keys: HashSet<&str> = points.into_iter().collect();
+        let is_wanted = |key: &String| keys.contains(key.as_str());
         let mut rerun = self.queue.repeat(parent, is_wanted).await?;
         let usual_spacing =
             (wanted.usual_interval * SPACING_SHARE).clamp(SHORTEST_SPACING, LONGEST_SPACING);
         let configured_spacing = self.queue.settings.last_valid().tracking.confirm_every;
-        let launches = rerun.outline.launches.min.min(MOST_LAUNCHES);
 
         rerun.name = format!("confirming alert {alert}");
         rerun.origin = Origin::Confirmation;
@@ -119,8 +127,8 @@ impl Tracking {
         rerun.track = None;
         rerun.not_before = Moment::now().plus(configured_spacing.unwrap_or(usual_spacing));
         rerun.outline.launches = Launches {
-            min: launches,
-            max: launches,
+            min: count,
+            max: count,
             precision: None,
         };
         rerun.outline.compare = None;

@@ -24,15 +24,21 @@ const SUBJECTS: [&str; 11] = [
 ];
 
 /// These modules, and all below them, touch no file, process, database or clock.
-const PURE_MODULES: [&str; 8] = [
+const PURE_MODULES: [&str; 14] = [
     "stats",
     "experiment::document",
     "experiment::spec",
     "experiment::plan",
     "launch::outcome",
+    "report::assemble",
     "report::formats",
+    "report::gate",
+    "report::judgement",
+    "report::results",
     "queue::decision",
+    "tracking::alerts::kinds",
     "tracking::detect",
+    "tracking::series::identity",
 ];
 
 const IMPURE_PATHS: [&str; 6] = [

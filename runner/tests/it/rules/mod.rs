@@ -14,7 +14,6 @@ use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
 /// The source of a test's random choices. `SEED` chooses another sequence.
-#[allow(dead_code)]
 fn choices() -> ChaCha8Rng {
     let seed = number_from_environment("SEED").unwrap_or(1);
     println!("SEED={seed}");
@@ -22,7 +21,6 @@ fn choices() -> ChaCha8Rng {
 }
 
 /// How many operations a test makes: `STEPS`, or else as many as it usually does.
-#[allow(dead_code)]
 fn steps(usual: u64) -> u64 {
     number_from_environment("STEPS").unwrap_or(usual)
 }
