@@ -9,7 +9,7 @@ use ranksweep_protocol::{Assessment, Candidate, Catalog, Layout, Measurement, Mp
 
 pub const WORKER: &str = env!("CARGO_BIN_EXE_ranksweep-worker");
 
-/// Only a hang takes this long, even on a loaded machine.
+/// In seconds. Only a hang takes this long, even on a loaded machine.
 const TIMEOUT: &str = "120";
 
 pub const RANKS: [usize; 4] = [1, 2, 3, 5];
@@ -34,7 +34,7 @@ pub fn mpirun() -> String {
     format!("{before}mpirun{after}")
 }
 
-/// MPICH's ranks never yield, so its launches take turns.
+/// Under MPICH, waits until no other test is launching, because its ranks never yield.
 pub fn turn() -> Option<MutexGuard<'static, ()>> {
     static TURN: Mutex<()> = Mutex::new(());
     (!is_open_mpi()).then(|| TURN.lock().unwrap_or_else(|poisoned| poisoned.into_inner()))
@@ -253,7 +253,7 @@ pub fn metric(measurement: &Measurement, name: &str) -> f64 {
         .unwrap_or_else(|| panic!("no metric `{name}`"))
 }
 
-/// What the worker says, without MPI, of a point such as `p2p m=2` on this machine's kind of host.
+/// Asks the worker, without MPI, whether a point such as `p2p m=2` can work on hosts like this one.
 pub fn assess(ranks_by_host: &[u32], point: &str) -> Assessment {
     let layout = Layout {
         ranks_by_host: ranks_by_host.into(),

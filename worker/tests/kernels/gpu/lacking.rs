@@ -13,7 +13,7 @@ fn assert_says(message: &str, words: &str) {
     assert!(message.contains(words), "`{words}` is not in: {message}");
 }
 
-/// The reason of a launch that starts and then gives up, without a result or a panic.
+/// Makes a launch that must start and then give up, without a result or a panic. Returns its reason.
 #[track_caller]
 fn gives_up(launch: Launch) -> String {
     let outcome = launch.output();
@@ -94,7 +94,7 @@ fn too_little_gpu_memory_is_named() {
     );
     assert_says(
         &gives_up(with(one_rank).env("STAND_IN_MEMORY_OF_OTHERS", "1")),
-        "what is free on",
+        "the free memory on",
     );
     assert_says(
         &gives_up(on_stand_in(1, "nx=100000 ny=3 halo=nvshmem")),

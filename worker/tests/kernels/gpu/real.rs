@@ -40,8 +40,8 @@ fn on_a_real_gpu() {
 
 fn check_references(on_gpu: &dyn Fn(usize, &str) -> Launch, halo: &str) {
     let references = REFERENCES.map(|(point, expected)| (point, Some(expected)));
-    let single = ("nx=1031 ny=277 iterations=43 precision=f32", None);
-    for (point, expected) in references.into_iter().chain([single]) {
+    let in_single_precision = ("nx=1031 ny=277 iterations=43 precision=f32", None);
+    for (point, expected) in references.into_iter().chain([in_single_precision]) {
         let cpu_facts = on_cpu(point);
         for (method, ranks) in METHODS
             .into_iter()
@@ -56,40 +56,44 @@ fn check_references(on_gpu: &dyn Fn(usize, &str) -> Launch, halo: &str) {
     println!("halo = {halo}: the reference values and the CPU's checksums hold at 1 and 2 ranks");
 }
 
+fn median(launches: [&Measurement; ROUNDS], figure: impl Fn(&Measurement) -> f64) -> f64 {
+    let mut figures = launches.map(figure);
+    figures.sort_by(f64::total_cmp);
+    figures[ROUNDS / 2]
+}
+
+fn seconds_on_gpu(launch: &Measurement) -> f64 {
+    metric(launch, "time") - metric(launch, "transfer_time")
+}
+
+fn share_of_copy(launch: &Measurement) -> f64 {
+    metric(launch, "gpu_bandwidth") / metric(launch, "copy_bandwidth")
+}
+
 fn print_speeds(on_gpu: &dyn Fn(usize, &str) -> Launch) {
     println!("\n{LARGE}, medians of {ROUNDS} interleaved launches");
     println!(
         "ranks method    time/s  transfers/s  Gupdates/s    GB/s  copy GB/s  of copy  over plain  without transfers"
     );
     for ranks in [1, 2] {
-        let round =
-            |_| METHODS.map(|method| on_gpu(ranks, &format!("{LARGE} method={method}")).passes());
-        let rounds: [_; ROUNDS] = std::array::from_fn(round);
-        let median = |method: usize, figure: &dyn Fn(&Measurement) -> f64| {
-            let mut values = rounds.each_ref().map(|round| figure(&round[method]));
-            values.sort_by(f64::total_cmp);
-            values[ROUNDS / 2]
-        };
-        let of = |method, name| median(method, &|measurement| metric(measurement, name));
-        let on_device = |method| {
-            median(method, &|measurement| {
-                metric(measurement, "time") - metric(measurement, "transfer_time")
-            })
-        };
-        let share = |measurement: &Measurement| {
-            metric(measurement, "gpu_bandwidth") / metric(measurement, "copy_bandwidth")
-        };
+        let measure = |method| on_gpu(ranks, &format!("{LARGE} method={method}")).passes();
+        let rounds: [_; ROUNDS] = std::array::from_fn(|_| METHODS.map(measure));
+        let launches_of = |method: usize| rounds.each_ref().map(|round| &round[method]);
+        // The first method is `plain`.
+        let plain = launches_of(0);
         for (method, name) in METHODS.into_iter().enumerate() {
+            let launches = launches_of(method);
+            let median_metric = |name| median(launches, |launch| metric(launch, name));
             println!(
                 "{ranks:5} {name:7} {:8.3} {:12.3} {:11.1} {:7.0} {:10.0} {:7.0}% {:10.2}x {:17.2}x",
-                of(method, "time"),
-                of(method, "transfer_time"),
-                of(method, "rate") / 1e9,
-                of(method, "gpu_bandwidth") / 1e9,
-                of(method, "copy_bandwidth") / 1e9,
-                100.0 * median(method, &share),
-                of(0, "time") / of(method, "time"),
-                on_device(0) / on_device(method),
+                median_metric("time"),
+                median_metric("transfer_time"),
+                median_metric("rate") / 1e9,
+                median_metric("gpu_bandwidth") / 1e9,
+                median_metric("copy_bandwidth") / 1e9,
+                100.0 * median(launches, share_of_copy),
+                median(plain, |launch| metric(launch, "time")) / median_metric("time"),
+                median(plain, seconds_on_gpu) / median(launches, seconds_on_gpu),
             );
         }
     }

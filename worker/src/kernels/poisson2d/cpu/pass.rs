@@ -11,6 +11,7 @@ pub struct Haloed<'a, T> {
 }
 
 impl<'a, T> Haloed<'a, T> {
+    /// Puts rows between halos that are stored elsewhere.
     pub fn between((above, below): (&'a [T], &'a [T]), inner: &'a [T]) -> Self {
         Self {
             above,

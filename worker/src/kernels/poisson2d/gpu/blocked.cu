@@ -35,7 +35,8 @@ struct Stage {
     Vector up, centre, f;
     Real largest;
 
-    // The centre row, one iteration later. Its update counts once the rows are no longer spoilt.
+    // Returns the centre row one iteration later. `counts` is false while the stage is still filling
+    // and its rows are spoilt.
     __device__ Vector relaxed(const Vector &down, bool counts) {
         const Real left = __shfl_up_sync(ALL_LANES, centre.at[WIDTH - 1], 1);
         const Real right = __shfl_down_sync(ALL_LANES, centre.at[0], 1);
@@ -46,20 +47,20 @@ struct Stage {
                                j > 0 ? centre.at[(j + WIDTH - 1) % WIDTH] : left, up.at[j], down.at[j]);
             largest = larger(largest, fabs(next.at[j] - centre.at[j]));
         }
-        // Undoing is one selection, where skipping would be a branch between all stages.
+        // A spoilt update is computed and then dropped. Skipping it would put a branch between stages.
         largest = counts ? largest : 0;
         return next;
     }
 };
 
-// In a short pass, the stages beyond the last iteration hand their rows on unchanged.
+// SHORT is for a pass of fewer than DEPTH iterations, whose spare stages hand their rows on unchanged.
 template <bool SHORT> __device__ inline void wavefront(const Pass &pass) {
     const Tile tile(pass);
     const Lane lane(pass, tile);
     const int start = tile.first - DEPTH, stop = tile.end + DEPTH;
     Stage stages[DEPTH] = {};
     Vector u_ahead = lane.load(pass.u(start)), f_ahead = lane.load(pass.f + pass.offset(start));
-    // Unrolled, rows change their roles without moving between registers.
+    // Unrolling lets the rows change roles without moving between registers.
 #pragma unroll 2
     for (int row = start; row < stop; row++) {
         Vector down = u_ahead, f = f_ahead;

@@ -80,7 +80,7 @@ pub fn take_gpu(params: &Poisson2d, launch: &mut Launch) -> Gpu {
     if params.serial && world.rank() == 0 {
         needed = needed.max(gpu_bytes_per_rank(params, 1));
     }
-    let description = format!("what is free on {} is", gpu.name());
+    let description = format!("the free memory on {} is", gpu.name());
     if let Some(message) = world.first(memory_shortage(needed, gpu.free_memory(), &description)) {
         // The other ranks wait here to be ended, so that the message is printed once.
         if world.rank() == 0 {

@@ -3,7 +3,7 @@
 constexpr int WARP = 32;
 constexpr unsigned ALL_LANES = 0xffffffffu;
 
-// As much as one instruction loads. Rows start on its boundaries and are padded to whole ones.
+// The values that one instruction loads. Rows are aligned to vectors, and padded to whole ones.
 struct alignas(sizeof(Real) * WIDTH) Vector {
     Real at[WIDTH];
 };
@@ -27,7 +27,7 @@ struct Pass {
     __device__ long long offset(int row) const { return (long long)row * pitch; }
 
     __device__ const Real *u(int row) const {
-        // Two selections and no branch, which would keep loads from being issued together.
+        // This uses two selections, because a branch would keep loads from being issued together.
         const Real *start = unsigned(row) < unsigned(rows) ? inner : halos;
         return start + offset(row < rows ? row : row - rows);
     }
@@ -53,7 +53,8 @@ __device__ inline Real relax(Real f, Real right, Real left, Real up, Real down) 
 
 __device__ inline Real larger(Real a, Real b) { return b > a ? b : a; }
 
-// Every thread of the block calls it. Doubles that are not negative sort as their bits do.
+// Raises `largest` to the largest `update` in the block. Every thread of the block must call it.
+// An integer maximum serves, because doubles that are not negative sort as their bits do.
 __device__ inline void raise_to(unsigned long long *largest, Real update) {
     for (int distance = WARP / 2; distance > 0; distance /= 2) {
         update = larger(update, __shfl_down_sync(ALL_LANES, update, distance));
