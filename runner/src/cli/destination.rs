@@ -88,7 +88,9 @@ impl Destination {
         self.file.is_some()
     }
 
-    /// Writes a report. `render` gets the format, and whether to use the terminal's colours and width.
+    /// Writes a report.
+    ///
+    /// `render` gets the format, and whether to use the terminal's colours and width.
     pub fn write<T: Serialize>(
         &self,
         report: &T,

@@ -78,7 +78,8 @@ impl Failure {
         self.exit_status.into()
     }
 
-    /// Shows the line at fault with carets, unless it is not at hand or the fault lies far along it.
+    /// Shows the line at fault with carets, unless it is not at hand or the fault lies far
+    /// along it.
     fn snippet(&self, place: &Place) -> Option<Snippet<'static, Annotation<'static>>> {
         if place.column > CONTEXT_CHARS {
             return None;

@@ -1,6 +1,7 @@
 //! The log, on standard error.
 //!
-//! A thread of its own writes it, so that a reader that has gone or stalled never holds up the service.
+//! A thread of its own writes it, so that a reader that has gone or stalled never holds up
+//! the service.
 
 use std::fs::File;
 use std::io::{self, Write};

@@ -1,4 +1,6 @@
-//! The command line. It is a client of the REST API, and serves that itself where nothing else does.
+//! The command line.
+//!
+//! It is a client of the REST API, and serves that itself where nothing else does.
 
 mod arguments;
 mod client;

@@ -277,7 +277,10 @@ fn is_on_network(mounts: &str, path: &Path) -> Result<bool, Diagnostic> {
 mod tests {
     #[test]
     fn a_network_file_system_needs_locks_that_all_hosts_see() {
-        let mounts = "/dev/a / ext4 rw 0 0\nh:/x /home nfs4 rw,local_lock=none 0 0\nm:/y /scratch\\040a lustre rw,localflock 0 0\nt /home/fast tmpfs rw 0 0";
+        let mounts = "/dev/a / ext4 rw 0 0\n\
+            h:/x /home nfs4 rw,local_lock=none 0 0\n\
+            m:/y /scratch\\040a lustre rw,localflock 0 0\n\
+            t /home/fast tmpfs rw 0 0";
         let ask = |path: &str| super::is_on_network(mounts, path.as_ref());
         assert_eq!(
             ["/homer", "/home/u", "/home/fast/u"].map(ask),

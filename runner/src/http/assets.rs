@@ -23,7 +23,8 @@ const FIXED_HEADERS: [(HeaderName, &str); 4] = [
     (header::CACHE_CONTROL, "no-cache"),
 ];
 
-/// Serves the page at `/`, and its files under `/assets/`, to which it refers by relative addresses.
+/// Serves the page at `/`, and its files under `/assets/`, to which it refers by relative
+/// addresses.
 pub fn router() -> Router {
     Router::new()
         .route(

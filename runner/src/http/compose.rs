@@ -44,7 +44,11 @@ struct CheckQuery {
         description = "The experiment",
         content((String = "application/toml"), (Object = "application/json")),
     ),
-    responses((status = 200, description = "The experiment's points, and what they would cost", body = Checked))
+    responses((
+        status = 200,
+        description = "The experiment's points, and what they would cost",
+        body = Checked,
+    ))
 )]
 async fn check(
     State(service): App,
@@ -79,7 +83,11 @@ struct Edited {
 #[utoipa::path(
     post,
     path = "/edit",
-    responses((status = 200, description = "The changed experiment, as text and as JSON", body = Edited))
+    responses((
+        status = 200,
+        description = "The changed experiment, as text and as JSON",
+        body = Edited,
+    ))
 )]
 async fn edit(Json(editing): Json<Editing>) -> Result<Json<Edited>> {
     let source = match editing.edits.len() {
@@ -105,7 +113,11 @@ struct LauncherQuery {
     get,
     path = "/kernels",
     params(LauncherQuery),
-    responses((status = 200, description = "Each kernel and program, with its parameters and metrics", body = KernelList))
+    responses((
+        status = 200,
+        description = "Each kernel and program, with its parameters and metrics",
+        body = KernelList,
+    ))
 )]
 async fn list_kernels(
     State(service): App,
@@ -134,7 +146,11 @@ async fn get_starter(
 #[utoipa::path(
     get,
     path = "/launchers",
-    responses((status = 200, description = "The launchers, in the order of their names", body = [LauncherInfo]))
+    responses((
+        status = 200,
+        description = "The launchers, in the order of their names",
+        body = [LauncherInfo],
+    ))
 )]
 async fn list_launchers(State(service): App) -> Result<Json<Vec<LauncherInfo>>> {
     service.launchers().map(Json)
@@ -144,7 +160,11 @@ async fn list_launchers(State(service): App) -> Result<Json<Vec<LauncherInfo>>> 
 #[utoipa::path(
     get,
     path = "/templates",
-    responses((status = 200, description = "The templates, with the quick start first", body = [Template]))
+    responses((
+        status = 200,
+        description = "The templates, with the quick start first",
+        body = [Template],
+    ))
 )]
 async fn list_templates() -> Json<Vec<Template>> {
     Json(embedded::templates())

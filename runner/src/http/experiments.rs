@@ -93,7 +93,8 @@ async fn list_experiments(
 
 #[derive(Deserialize, IntoParams)]
 struct WaitQuery {
-    /// Holds the answer back until the experiment's next `change` or its `end`, for at most 25 seconds.
+    /// Holds the answer back until the experiment's next `change` or its `end`, for at most
+    /// 25 seconds.
     wait: Option<Until>,
 }
 
@@ -141,7 +142,11 @@ impl ExperimentChange {
 #[utoipa::path(
     patch,
     path = "/experiments/{id}",
-    responses((status = 200, description = "The experiment with its new priority", body = Experiment))
+    responses((
+        status = 200,
+        description = "The experiment with its new priority",
+        body = Experiment,
+    ))
 )]
 async fn change_experiment(
     State(service): App,
@@ -198,7 +203,11 @@ async fn cancel(State(service): App, Path(id): Path<ExperimentId>) -> Result<Res
 #[utoipa::path(
     post,
     path = "/experiments/{id}/pause",
-    responses((status = 200, description = "The experiment, paused unless it had ended", body = Experiment))
+    responses((
+        status = 200,
+        description = "The experiment, paused unless it had ended",
+        body = Experiment,
+    ))
 )]
 async fn pause(State(service): App, Path(id): Path<ExperimentId>) -> Result<Json<Experiment>> {
     service.queue.set_paused(id, true).await.map(Json)
@@ -208,7 +217,11 @@ async fn pause(State(service): App, Path(id): Path<ExperimentId>) -> Result<Json
 #[utoipa::path(
     post,
     path = "/experiments/{id}/resume",
-    responses((status = 200, description = "The experiment, back in the queue unless it had ended", body = Experiment))
+    responses((
+        status = 200,
+        description = "The experiment, back in the queue unless it had ended",
+        body = Experiment,
+    ))
 )]
 async fn resume(State(service): App, Path(id): Path<ExperimentId>) -> Result<Json<Experiment>> {
     service.queue.set_paused(id, false).await.map(Json)
@@ -251,7 +264,11 @@ async fn rerun(
 #[utoipa::path(
     post,
     path = "/experiments/{id}/reread",
-    responses((status = 200, description = "The experiment after the new reading", body = Experiment))
+    responses((
+        status = 200,
+        description = "The experiment after the new reading",
+        body = Experiment,
+    ))
 )]
 async fn reread(State(service): App, Path(id): Path<ExperimentId>) -> Result<Json<Experiment>> {
     service.reread(id).await.map(Json)

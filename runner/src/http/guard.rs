@@ -37,7 +37,8 @@ pub async fn check_token(
 ) -> Response {
     let Some(rights) = rights(&request, &tokens) else {
         let diagnostic = Diagnostic::new("the token is missing or wrong").help(
-            "send `Authorization: Bearer TOKEN`, with the token from server.json in the data folder",
+            "send `Authorization: Bearer TOKEN`, \
+             with the token from server.json in the data folder",
         );
         let refusal = problem::response(StatusCode::UNAUTHORIZED, diagnostic);
         return ([(header::WWW_AUTHENTICATE, "Bearer")], refusal).into_response();

@@ -45,7 +45,11 @@ async fn get_launch(State(service): App, Path(id): Path<LaunchId>) -> Result<Jso
 #[utoipa::path(
     get,
     path = "/launches/{id}/log",
-    responses((status = 200, description = "The log, which is empty before the launch has ended and after pruning", body = String))
+    responses((
+        status = 200,
+        description = "The log, which is empty before the launch has ended and after pruning",
+        body = String,
+    ))
 )]
 async fn get_log(State(service): App, Path(id): Path<LaunchId>) -> Result<String> {
     service.queue.log(id).await

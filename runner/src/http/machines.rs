@@ -23,7 +23,11 @@ pub fn routes() -> Routes {
 #[utoipa::path(
     get,
     path = "/machines",
-    responses((status = 200, description = "The machines, in the order of their names", body = [Machine]))
+    responses((
+        status = 200,
+        description = "The machines, in the order of their names",
+        body = [Machine],
+    ))
 )]
 async fn list_machines(State(service): App) -> Result<Json<Vec<Machine>>> {
     service.tracking.machines().await.map(Json)

@@ -9,8 +9,8 @@ use super::problem::{self, Problem};
 use super::resources;
 use super::shared::{PREFIX, Routes};
 
-const DESCRIPTION: &str = "Queues MPI benchmark experiments, and gives their reports and histories. \
-    Later releases add fields and states, so clients must accept ones that they do not know.";
+const DESCRIPTION: &str = "Queues MPI benchmark experiments, and gives their reports and \
+    histories. Later releases add fields and states, so clients must accept unknown ones.";
 
 /// The schemas that no handler's body refers to.
 #[derive(OpenApi)]
@@ -75,6 +75,7 @@ fn add_common_parts(operation: &mut Value, path: &str) {
 /// Describes the parameter in a path such as `/alerts/{id}/accept`. No path has two.
 fn path_parameter(path: &str) -> Option<Value> {
     let (collection, rest) = path.split_once("/{")?;
+    let collection = collection.trim_start_matches('/');
     let (name, _) = rest.split_once('}')?;
     let schema = match name {
         "id" => json!({"type": "integer", "format": "int64"}),
@@ -84,7 +85,7 @@ fn path_parameter(path: &str) -> Option<Value> {
         "name": name,
         "in": "path",
         "required": true,
-        "description": format!("The `{name}` of one of the {}.", collection.trim_start_matches('/')),
+        "description": format!("The `{name}` of one of the {collection}."),
         "schema": schema,
     }))
 }

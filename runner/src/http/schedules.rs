@@ -42,7 +42,11 @@ async fn add_schedule(
 #[utoipa::path(
     get,
     path = "/schedules",
-    responses((status = 200, description = "The schedules, in the order of their names", body = [Scheduled]))
+    responses((
+        status = 200,
+        description = "The schedules, in the order of their names",
+        body = [Scheduled],
+    ))
 )]
 async fn list_schedules(State(service): App) -> Result<Json<Vec<Scheduled>>> {
     service.tracking.schedules().await.map(Json)

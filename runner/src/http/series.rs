@@ -38,7 +38,11 @@ async fn list_series(
     get,
     path = "/series/{id}",
     params(HistoryQuery),
-    responses((status = 200, description = "The series with its observations, changes and notes", body = History))
+    responses((
+        status = 200,
+        description = "The series with its observations, changes and notes",
+        body = History,
+    ))
 )]
 async fn get_history(
     State(service): App,

@@ -35,7 +35,11 @@ pub fn routes() -> Routes {
 #[utoipa::path(
     get,
     path = "/export",
-    responses((status = 200, description = "The archive, as JSON lines", content_type = "application/x-ndjson"))
+    responses((
+        status = 200,
+        description = "The archive, as JSON lines",
+        content_type = "application/x-ndjson",
+    ))
 )]
 async fn export(State(service): App) -> impl IntoResponse {
     let (sender, mut pieces) = tokio::sync::mpsc::channel(WAITING_PIECES);
@@ -61,7 +65,11 @@ struct ImportQuery {
     path = "/import",
     params(ImportQuery, ImportOptions),
     request_body(description = "The file", content = String, content_type = "text/plain"),
-    responses((status = 200, description = "What was imported, and what was here already", body = Imported))
+    responses((
+        status = 200,
+        description = "What was imported, and what was here already",
+        body = Imported,
+    ))
 )]
 async fn import(
     State(service): App,

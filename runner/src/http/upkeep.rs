@@ -60,7 +60,11 @@ pub async fn get_health(State(service): App) -> Response {
 #[utoipa::path(
     post,
     path = "/doctor",
-    responses((status = 200, description = "A finding for each thing that was looked at", body = [Finding]))
+    responses((
+        status = 200,
+        description = "A finding for each thing that was looked at",
+        body = [Finding],
+    ))
 )]
 async fn doctor(State(service): App) -> Result<Json<Vec<Finding>>> {
     // In a task of its own, so that a client that hangs up leaves no trial behind.
@@ -74,7 +78,11 @@ async fn doctor(State(service): App) -> Result<Json<Vec<Finding>>> {
 #[utoipa::path(
     post,
     path = "/backup",
-    responses((status = 200, description = "The copy, as an SQLite file", content_type = "application/vnd.sqlite3"))
+    responses((
+        status = 200,
+        description = "The copy, as an SQLite file",
+        content_type = "application/vnd.sqlite3",
+    ))
 )]
 async fn backup(State(service): App) -> Result<impl IntoResponse> {
     let copy = service.database.backup().await?;

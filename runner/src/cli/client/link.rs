@@ -55,10 +55,12 @@ impl Link {
                 settings_of(&owner)
             );
             if needs_settings {
-                return Err(Failure::new(format!("--config cannot take effect: {reason}")).help(
-                    "leave out --config and RANKSWEEP_CONFIG, restart the server with your settings, \
-                     or use another folder with --data",
-                ));
+                return Err(
+                    Failure::new(format!("--config cannot take effect: {reason}")).help(
+                        "leave out --config and RANKSWEEP_CONFIG, restart the server with \
+                     your settings, or use another folder with --data",
+                    ),
+                );
             }
             terminal::note(format!("--config has no effect here: {reason}"));
         }

@@ -95,7 +95,8 @@ impl DataFolder {
         }
     }
 
-    /// Gives the same folder with the settings of a server that has gone, unless the user chose some.
+    /// Gives the same folder with the settings of a server that has gone, unless the user
+    /// chose some.
     pub fn with_settings_of(&self, server: &Advert) -> Self {
         let servers_config = server.settings.as_ref().map(PathBuf::from);
         Self {

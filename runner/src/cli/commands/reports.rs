@@ -29,7 +29,9 @@ pub fn export(api: &Connection, style: Style, id: ExperimentId, options: &Report
     Ok(())
 }
 
-/// Fetches an experiment's report and writes it. When it goes to a file, the terminal gets its answer.
+/// Fetches an experiment's report and writes it.
+///
+/// When it goes to a file, the terminal gets its answer.
 pub fn write(api: &Connection, id: ExperimentId, destination: &Destination) -> Result<Report> {
     let report: Report = api.json(Request::get(format!("experiments/{id}/report")))?;
     destination.write(&report, formats::report)?;

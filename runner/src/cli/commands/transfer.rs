@@ -100,7 +100,9 @@ fn format_by_extension(path: &Path) -> Result<ImportFormat> {
     }
 }
 
-/// Opens an archive as a file that can be sent more than once. What comes from a pipe is saved first.
+/// Opens an archive as a file that can be sent more than once.
+///
+/// What comes from a pipe is saved first.
 fn rewindable_archive(path: &Path) -> Result<File> {
     let unreadable = |error: io::Error| input::unreadable(path, &error);
     let mut reader = input::open(path)?;
