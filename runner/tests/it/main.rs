@@ -26,6 +26,7 @@ mod queue;
 mod reading;
 mod rest;
 mod rules;
+mod secrets;
 mod shared_points;
 mod support;
 mod sweep;
