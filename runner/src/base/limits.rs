@@ -37,6 +37,8 @@ pub const KEPT_FOLDERS: usize = 20;
 pub const KEPT_BYTES: u64 = 1 << 30;
 /// How often a launch is tried again when the cluster, not the launch, failed.
 pub const RETRIES: u32 = 3;
+/// The hosts of a scheduler's job that works through pairs of them.
+pub const HOSTS_PER_JOB_OF_PAIRS: usize = 128;
 
 /// Rows in one page of a list.
 pub const PAGE_ROWS: u32 = 1_000;

@@ -13,6 +13,7 @@ use super::settings::{Definitions, LOCAL, LauncherSettings, Program, Settings, S
 use super::site::{Site, Sites};
 use super::spec::{Setup, SetupKey, Spec, Sweep, Variant};
 use crate::base::diagnostic::Diagnostic;
+use crate::base::units;
 
 /// The starts of the variables that only MPICH and its relatives read.
 const MPICH_PREFIXES: [&str; 3] = ["MPIR_CVAR_", "MPICH_", "I_MPI_"];
@@ -53,6 +54,7 @@ pub fn review(
     review.note_settings_warnings(settings, sites);
     for (name, launcher) in &definitions.launchers {
         review.check_launcher(name, launcher, &sites[name])?;
+        review.check_timeout(name, &sites[name])?;
     }
     review.check_programs()?;
     let notes = review.notes;
@@ -203,6 +205,26 @@ impl<'a> Review<'a> {
         for variant in variants {
             self.note_idle_tuning(&variant.setup, launcher, site);
         }
+        Ok(())
+    }
+
+    /// Refuses a `timeout` that no job of a launcher could last for. The default one is fitted.
+    fn check_timeout(&mut self, name: &str, site: &Site) -> Result<()> {
+        let Some(limit) = site.time_limit.filter(|&limit| limit < self.spec.timeout) else {
+            return Ok(());
+        };
+        let limit = units::duration(limit);
+        if self.spec.is_timeout_given {
+            let location = self.spec.locations.run.under("timeout");
+            let message =
+                format!("is longer than the {limit} that a job of launcher `{name}` may last");
+            return Err(location
+                .must(message)
+                .help("lower it, or use a launcher that allows more"));
+        }
+        self.notes.push(format!(
+            "A job of launcher `{name}` may last {limit}, so a launch is stopped shortly before that."
+        ));
         Ok(())
     }
 

@@ -32,6 +32,8 @@ pub struct Batch {
     /// Its experiment's uid.
     pub experiment: String,
     pub orders: Vec<Order>,
+    /// What is left of the operator's cap, if there is one. A batch that is resumed has its own record.
+    pub node_seconds_left: Option<f64>,
 }
 
 /// What a launcher tells the queue about a batch.
@@ -50,6 +52,10 @@ pub enum Event {
         attempt: u32,
         reason: String,
     },
+    /// A host cannot be used, so the experiment goes on without the launches that are pinned to it.
+    Skipped { host: String, reason: String },
+    /// The batch's job held its nodes for this much more than its results account for.
+    Overhead { node_seconds: f64 },
 }
 
 impl Order {

@@ -8,9 +8,11 @@ use futures_util::future::BoxFuture;
 
 use super::attempt::{self, Attempted, Memo};
 use super::batch::{Batch, Event, Order, Sink};
+use super::cutoff::Cutoff;
 use super::launcher::{Ending, Launcher};
 use super::prepare::Preparer;
 use super::process::{MachineLock, clear};
+use super::reach::lost_host;
 use super::signal::{Signal, Signals, signalled};
 use super::workplace::{Shortage, WaitEnd, Workplace};
 use crate::base::files::is_disk_full;
@@ -72,11 +74,22 @@ impl DirectLauncher {
         let prepared = self
             .preparer
             .job(&self.definitions, &batch.experiment, order);
-        let job = match prepared.await {
+        let mut job = match prepared.await {
             Ok(job) => job,
             Err(error) => return Attempted::Ended(order.refused(error.to_string())),
         };
-        attempt::run(&job, &batch.tag, &self.memo, signals).await
+        let nodes = order.point.ranks_by_host.len() as f64;
+        let seconds_affordable = batch.node_seconds_left.map(|left| left / nodes);
+        let cutoff = Cutoff::impose(&mut job.order, None, seconds_affordable);
+        let mut event = match attempt::run(&job, &batch.tag, &self.memo, signals).await {
+            Attempted::Ended(event) => event,
+            unfinished => return unfinished,
+        };
+        if cutoff.is_some_and(|cutoff| cutoff.explain(&mut event)) {
+            return Attempted::Ended(event);
+        }
+        let skip = lost_host(job, &event, &batch.tag, signals).await;
+        Attempted::Ended(skip.unwrap_or(event))
     }
 
     /// Names the launcher's machine, and also this host if it goes by another name there.

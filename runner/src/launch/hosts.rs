@@ -159,7 +159,8 @@ async fn ask_each_host(job: &Job, words: &[String], tag: &str, signals: &Signals
     let stop = signalled(signals, Signal::Detach);
     match supervise(command, tag, PROBE_SECONDS, stop, ()).await {
         Ok(Some(ended)) if ended.exit.is_success() => {
-            let lines = ended.log.lines();
+            // What `srun` itself remarks is no answer of a host.
+            let lines = ended.log.lines().filter(|line| !line.starts_with("srun: "));
             distinct(lines.map(|line| line.trim_start_matches("model name\t:").trim()))
         }
         _ => "unknown: the command failed".into(),

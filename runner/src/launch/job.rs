@@ -5,6 +5,7 @@ use std::fs::DirBuilder;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 
+use ranksweep_protocol::MpiFamily;
 use serde::{Deserialize, Serialize};
 use tokio::process::Command;
 
@@ -12,6 +13,7 @@ use super::batch::Order;
 use super::executables;
 use super::pinned::Pin;
 use super::process::{Environment, MARK, scratch_folder, supervise};
+use super::schedulers::forget_outer_job;
 use super::starters::{self, Invocation, Request, Starter, Tripwire};
 use crate::experiment::plan::Point;
 use crate::experiment::settings::{LauncherSettings, Program};
@@ -110,6 +112,10 @@ impl Job {
 
         let mut command = Command::new(&self.starter.program);
         command.args(&invocation.arguments);
+        // An `mpirun` that sees a job around it would put the ranks on that job's nodes.
+        if self.settings.is_local() && self.starter.family != MpiFamily::Other {
+            forget_outer_job(&mut command);
+        }
         command.envs(tripwire_variable);
         command.envs(&self.env).envs(&invocation.env);
         // What a killed launch leaves goes with this folder. Other hosts would not have it.

@@ -19,7 +19,7 @@ pub trait Launcher: Send + Sync {
     /// once it has given the result.
     fn capacity(&self) -> u32;
 
-    /// Keeps the launches that can share a batch with the first, which always stays.
+    /// Keeps the launches that can share a batch with the first one that can start.
     fn select(&self, queued: Vec<Order>) -> Vec<Order>;
 
     /// Runs a batch that has just been claimed, and gives its events to `sink`.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use ranksweep_protocol::MpiFamily;
 
-use super::allocation::AllocatingLauncher;
+use super::allocation::{AllocatingLauncher, Outlooks};
 use super::attempt::Memo;
 use super::direct::DirectLauncher;
 use super::executables;
@@ -15,7 +15,7 @@ use super::launcher::Launcher;
 use super::pinned::{self, Copier, Pin};
 use super::prepare::Preparer;
 use super::process::on_thread;
-use super::schedulers::{self, Partition, SchedulerError};
+use super::schedulers::{self, Access, Partition, SchedulerError, whole_minutes};
 use super::toolchain::{Toolchain, ToolchainError, WorkerError};
 use super::workplace::discard_kept;
 use crate::base::host::host_name;
@@ -49,6 +49,7 @@ pub struct Launchers {
     preparer: Arc<Preparer>,
     memo: Arc<Memo>,
     copier: Arc<Copier>,
+    outlooks: Arc<Outlooks>,
 }
 
 impl Launchers {
@@ -59,6 +60,7 @@ impl Launchers {
             preparer: Arc::new(Preparer::new(data_folder)),
             memo: Arc::default(),
             copier: Arc::default(),
+            outlooks: Arc::default(),
         }
     }
 
@@ -71,6 +73,9 @@ impl Launchers {
         match schedulers::of(settings) {
             Some(scheduler) => Box::new(AllocatingLauncher {
                 scheduler,
+                outlook: self
+                    .outlooks
+                    .of(&settings.machine, scheduler.job_options(settings)),
                 preparer: self.preparer.clone(),
                 definitions: definitions.clone(),
                 settings: settings.clone(),
@@ -144,13 +149,19 @@ impl Launchers {
     pub async fn site(&self, name: &str, settings: &LauncherSettings) -> Result<Site, SiteError> {
         let toolchain = self.toolchain(name, settings, true).await?;
         let scheduler = schedulers::of(settings);
+        let env = &toolchain.env;
         let mut partition = match scheduler {
-            Some(scheduler) => scheduler.partition(settings, &toolchain.env).await?,
+            Some(scheduler) => scheduler.partition(Access { settings, env }).await?,
             None => listed_hosts(settings),
         };
         for host in &mut partition.hosts {
             host.memory = settings.memory.or(host.memory);
         }
+        let chosen_limit = scheduler.and_then(|scheduler| scheduler.chosen_time_limit(settings));
+        let time_limits = chosen_limit
+            .map(whole_minutes)
+            .into_iter()
+            .chain(partition.time_limit);
         let kernels = match (&toolchain.worker, &toolchain.catalog) {
             (Err(error), _) => Err(NoWorker(error.to_string())),
             (Ok(_), Some(catalog)) => Ok(catalog.kernels.clone()),
@@ -159,7 +170,7 @@ impl Launchers {
         Ok(Site {
             machine: settings.machine.clone(),
             hosts: partition.hosts,
-            time_limit: partition.time_limit,
+            time_limit: time_limits.reduce(f64::min),
             unavailable: partition.unavailable,
             local: settings.is_local(),
             oversubscribes: scheduler.is_none(),

@@ -8,15 +8,15 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 
 use super::Queue;
+use super::budget::Spending;
 use super::work::OpenBatch;
 use crate::base::background::RETRY_SECONDS;
 use crate::base::changed::Changed;
 use crate::base::error::Result;
 use crate::base::ids::ExperimentId;
 use crate::base::random::random_hex;
-use crate::base::units::figure;
-use crate::experiment::settings::{Definitions, LauncherSettings};
-use crate::launch::{Batch, Ending, Event, Signal, Signals, Sink};
+use crate::experiment::settings::Definitions;
+use crate::launch::{Batch, Ending, Event, Order, Signal, Signals, Sink};
 
 /// Each launch of a scheduler's job carries its program's templates. This bounds them together.
 const BATCH_BYTES: usize = 64 << 20;
@@ -53,10 +53,11 @@ impl Assignment {
             tag: open.tag.clone(),
             experiment: self.uid.clone(),
             orders: store.claimed(&open.tag).await?,
+            node_seconds_left: None,
         };
         tracing::info!(experiment = %self.experiment, batch = open.tag, "picking up a batch");
         let launcher = self.queue.launchers.get(&self.definitions, &open.launcher);
-        let recorder = Recorder::new(self, None);
+        let recorder = Recorder::new(self, &batch.tag, false);
         let ending = launcher
             .resume(&batch, &recorder, self.signals.clone())
             .await;
@@ -83,18 +84,21 @@ impl Assignment {
             let most = launcher.capacity().min(self.launches_that_fit());
             queued = store.queued(self.experiment, &self.machine, most).await?;
         }
+        let orders = launcher.select(queued);
+        let spending = self.spending(&orders).await?;
+        let refusal = spending.and_then(|spending| spending.refusal(orders.first()?));
         let batch = Batch {
             tag: random_hex::<8>(),
             experiment: self.uid.clone(),
-            orders: launcher.select(queued),
+            orders,
+            node_seconds_left: spending.map(Spending::node_seconds_left),
         };
-        let refusal = self.overspending(launcher_settings).await?;
         store
             .claim(self.experiment, &self.machine, launcher_settings, &batch)
             .await?;
         self.queue.announce(Changed::Experiment(self.experiment));
 
-        let recorder = Recorder::new(self, takes_one.then_some(&batch.tag));
+        let recorder = Recorder::new(self, &batch.tag, takes_one);
         let ending = match refusal {
             None => launcher.run(&batch, &recorder, self.signals.clone()).await,
             Some(reason) => {
@@ -110,7 +114,7 @@ impl Assignment {
             store.close_batch(&batch.tag).await?;
         }
         let was_told_to_stop = *self.signals.borrow() != Signal::Go;
-        if has_result || was_told_to_stop {
+        if has_result || recorder.has_skipped.into_inner() || was_told_to_stop {
             Ok(Headway::Made)
         } else {
             Ok(Headway::None)
@@ -123,20 +127,15 @@ impl Assignment {
         (BATCH_BYTES / largest.unwrap_or(0).clamp(1, BATCH_BYTES)) as u32
     }
 
-    /// Why nothing more may start, if what was really used has reached the launcher's cap.
-    ///
-    /// The check at submission is not enough, since it rests on estimates.
-    async fn overspending(&self, launcher: &LauncherSettings) -> Result<Option<String>> {
-        let Some(cap) = launcher.max_node_hours else {
+    /// Holds what was really used against the lowest cap of these launches' launchers, if any has one.
+    async fn spending(&self, orders: &[Order]) -> Result<Option<Spending>> {
+        let launchers = &self.definitions.launchers;
+        let cap_of = |order: &Order| launchers.get(&order.point.setup.launcher)?.max_node_hours;
+        let Some(cap) = orders.iter().filter_map(cap_of).reduce(f64::min) else {
             return Ok(None);
         };
         let spent = self.queue.store.node_hours_spent(self.experiment).await?;
-        Ok((spent >= cap).then(|| {
-            format!(
-                "it was not started: {} node-hours are spent, and the operator's cap is {cap}",
-                figure(spent)
-            )
-        }))
+        Ok(Some(Spending { spent, cap }))
     }
 }
 
@@ -144,17 +143,23 @@ impl Assignment {
 struct Recorder<'a> {
     queue: &'a Queue,
     experiment: ExperimentId,
-    /// The tag of a batch that ends with its one result. Closing it then saves a wait for the disk.
-    closes_with_result: Option<&'a str>,
+    machine: &'a str,
+    tag: &'a str,
+    /// Whether the batch ends with its one result. Closing it then saves a wait for the disk.
+    closes_with_result: bool,
     has_result: AtomicBool,
+    has_skipped: AtomicBool,
 }
 
 impl<'a> Recorder<'a> {
-    fn new(assignment: &'a Assignment, closes_with_result: Option<&'a str>) -> Self {
+    fn new(assignment: &'a Assignment, tag: &'a str, closes_with_result: bool) -> Self {
         Self {
             queue: &assignment.queue,
             experiment: assignment.experiment,
+            machine: &assignment.machine,
+            tag,
             closes_with_result,
+            has_skipped: AtomicBool::new(false),
             has_result: AtomicBool::new(false),
         }
     }
@@ -164,6 +169,18 @@ impl<'a> Recorder<'a> {
         let experiment = self.experiment;
         match event {
             Event::Waiting(reason) => store.set_waiting(experiment, reason.as_deref()).await?,
+            Event::Skipped { host, reason } => {
+                store
+                    .skip_host(experiment, self.machine, host, reason)
+                    .await?;
+                self.has_skipped.store(true, Ordering::Relaxed);
+                tracing::info!(%experiment, host, ?reason, "a host was skipped");
+            }
+            Event::Overhead { node_seconds } => {
+                store
+                    .add_overhead(experiment, self.tag, *node_seconds)
+                    .await?;
+            }
             Event::Interrupted {
                 launch,
                 attempt,
@@ -177,9 +194,8 @@ impl<'a> Recorder<'a> {
                 attempt,
                 outcome,
             } => {
-                store
-                    .finish(*launch, *attempt, outcome, self.closes_with_result)
-                    .await?;
+                let closing = self.closes_with_result.then_some(self.tag);
+                store.finish(*launch, *attempt, outcome, closing).await?;
                 self.has_result.store(true, Ordering::Relaxed);
                 let seconds = outcome.wall;
                 let failed = outcome.failure.is_some();

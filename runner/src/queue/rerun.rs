@@ -98,7 +98,15 @@ impl Queue {
                 "experiment {id} was imported, so it is not run here: submit its source anew"
             )));
         }
-        let outline = self.store.outline(id).await?;
+        let mut outline = self.store.outline(id).await?;
+        let points = self.store.points(id).await?;
+        // A host that was skipped in mid-experiment has its points, and gets another chance.
+        let pinned = points
+            .iter()
+            .flat_map(|planned| &planned.point.placement.pinned);
+        for host in pinned.collect::<HashSet<_>>() {
+            outline.forget_skip_of(host);
+        }
         let is_repeat = matches!(original.origin, Origin::Rerun | Origin::Confirmation);
         let now = Moment::now();
         Ok(NewExperiment {
@@ -120,7 +128,7 @@ impl Queue {
                 ..outline
             },
             definitions: Definitions::default(),
-            points: self.store.points(id).await?,
+            points,
         })
     }
 

@@ -28,6 +28,8 @@ pub fn of_experiment(
     let mut sentences = Vec::from_iter(of_failures(failures, points.len()));
     if state == State::Cancelled {
         sentences.push("It was cancelled.".into());
+    } else {
+        sentences.extend(of_skipped(points));
     }
     let finding = of_comparisons(&judgement.comparisons)
         .or_else(|| of_hosts(points))
@@ -93,6 +95,14 @@ pub fn against_baseline(comparison: &Comparison) -> String {
         shown(comparison.median),
         shown(comparison.baseline_median)
     )
+}
+
+/// Counts the points that lack launches in an experiment that ran to its end.
+fn of_skipped(points: &[PointReport]) -> Option<String> {
+    let is_skipped = |point: &&PointReport| point.state == State::Cancelled;
+    let skipped = points.iter().filter(is_skipped).count();
+    let all = count(points.len(), "point", "points");
+    (skipped > 0).then(|| format!("Skipped hosts left {skipped} of {all} unfinished."))
 }
 
 /// Counts the failed points among `total`, and quotes the first. Each is a label and an error.

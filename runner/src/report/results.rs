@@ -139,7 +139,10 @@ impl Results {
 
     /// The state in which the experiment ends, once all its launches have run.
     pub fn final_state(&self) -> State {
-        if self.points.iter().any(|point| point.state == State::Failed) {
+        let has_failure = self.points.iter().any(|point| point.state == State::Failed);
+        // That is so when every host was skipped.
+        let measured_nothing = self.points.iter().map(|point| point.launches).max() == Some(0);
+        if has_failure || measured_nothing {
             State::Failed
         } else {
             State::Passed

@@ -7,9 +7,10 @@ use itertools::Itertools;
 use ranksweep_protocol::{KernelInfo, ParamKind, Params, Value};
 
 use super::combination::Combination;
+use super::hosts;
 use super::layout::layout;
 use super::point::Point;
-use super::types::SweepOutline;
+use super::types::{Outline, SweepOutline};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::clip;
 use crate::base::{limits, units};
@@ -200,9 +201,10 @@ impl Expander<'_> {
                 site.hosts.len()
             )));
         }
-        for hosts in site.hosts.iter().combinations(pinned_count) {
+        for group in hosts::groups(site.hosts.len(), pinned_count, self.sweep.pairs_per_host) {
             if !site.local {
-                placement.pinned = hosts.iter().map(|host| host.name.clone()).collect();
+                let name = |index: usize| site.hosts[index].name.clone();
+                placement.pinned = group.into_iter().map(name).collect();
             }
             let layout = layout(&placement, site).map_err(|why| {
                 self.placement_error(format!("launcher `{launcher}` {why}"), combination)
@@ -331,7 +333,7 @@ impl Expander<'_> {
             for launcher in variants.map(|variant| &variant.setup.launcher).unique() {
                 let site = &self.sites[launcher];
                 for (host, why) in &site.unavailable {
-                    notes.push(format!("{host} was skipped: {why}"));
+                    notes.push(Outline::skip_note(host, why));
                 }
                 if site.hosts.len() == 1 {
                     notes.push(format!(

@@ -3,6 +3,7 @@
 mod baselines;
 mod combination;
 mod expand;
+mod hosts;
 mod label;
 mod layout;
 mod point;

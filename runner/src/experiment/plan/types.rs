@@ -41,6 +41,17 @@ pub struct Outline {
 }
 
 impl Outline {
+    /// Words the note on a host that `each` passes over.
+    pub fn skip_note(host: &str, reason: &str) -> String {
+        format!("{host} was skipped: {reason}")
+    }
+
+    /// Removes the notes that [`Self::skip_note`] made for a host.
+    pub fn forget_skip_of(&mut self, host: &str) {
+        let start = Self::skip_note(host, "");
+        self.notes.retain(|note| !note.starts_with(&start));
+    }
+
     pub fn kernel(&self, name: &str) -> Option<&KernelInfo> {
         self.kernels.iter().find(|kernel| kernel.name == name)
     }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use strum::{EnumString, VariantNames};
 
 use super::command_path::command_path;
+use super::sbatch::{OVERRIDDEN_OPTIONS, THREAD_OPTIONS, option_value};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::host::is_this_host;
 use crate::base::limits;
@@ -217,6 +218,13 @@ impl LauncherSettings {
         if self.mpirun.is_some() && self.uses_srun() {
             warnings.push("`mpirun` has no effect, since `start_with` is srun".into());
         }
+        for option in OVERRIDDEN_OPTIONS {
+            if self.sbatch_option(option).is_some() {
+                warnings.push(format!(
+                    "`--{option}` in `sbatch_args` has no effect, since ranksweep sets it"
+                ));
+            }
+        }
         for host in self.slots().map(|(host, _)| host).duplicates() {
             warnings.push(format!(
                 "`hosts` lists {host} twice, which then counts as two nodes: \
@@ -231,6 +239,31 @@ impl LauncherSettings {
             .iter()
             .filter(|word| word.starts_with('-'))
             .any(|word| word.trim_start_matches('-').split('=').next() == Some(name))
+    }
+
+    /// The value that its settings give an option of `sbatch`, which is named in its long form.
+    pub fn sbatch_option(&self, name: &str) -> Option<&str> {
+        let key = match name {
+            "partition" => self.partition.as_deref(),
+            "qos" => self.qos.as_deref(),
+            _ => None,
+        };
+        option_value(&self.sbatch_args, name).or(key)
+    }
+
+    /// Whether its `sbatch_args` say how a core's hardware threads are used.
+    pub fn chooses_threads_per_core(&self) -> bool {
+        let is_given = |option: &&str| self.sbatch_option(option).is_some();
+        THREAD_OPTIONS.iter().any(is_given)
+    }
+
+    /// The most hardware threads of a core that its Slurm jobs give to ranks.
+    pub fn threads_per_core(&self) -> u32 {
+        let count = |option| self.sbatch_option(option)?.parse().ok();
+        let uses_all = self.sbatch_option("hint") == Some("multithread");
+        count("threads-per-core")
+            .or(count("ntasks-per-core"))
+            .unwrap_or(if uses_all { u32::MAX } else { 1 })
     }
 
     /// Whether its one host is the one that ranksweep runs on.

@@ -13,6 +13,7 @@ mod parameter;
 mod placeholders;
 mod program;
 mod root;
+mod sbatch;
 mod service;
 #[cfg(test)]
 mod tests;
@@ -24,4 +25,5 @@ pub use metric::{MetricSource, Take, WALL_TIME};
 pub use placeholders::{PlaceholderValues, fill};
 pub use program::Program;
 pub use root::{Settings, Subject, Warning};
+pub use sbatch::{THREAD_OPTIONS, option_value};
 pub use service::{Server, Tracking, Webhook};

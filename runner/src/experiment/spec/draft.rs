@@ -7,7 +7,7 @@ use itertools::Itertools;
 use ranksweep_protocol::KernelInfo;
 
 use super::compare::{read_compare, read_labels};
-use super::run::Run;
+use super::run::{DEFAULT_TIMEOUT, Run};
 use super::schedule::Schedule;
 use super::setup::{Variant, read_variants};
 use super::sweep::Sweep;
@@ -91,7 +91,8 @@ fn read_all_but_sweeps(root: &Field, settings: &Settings) -> Result<Spec> {
         common_setup: run.common.setup,
         variants,
         launches: run.launches,
-        timeout: run.timeout,
+        timeout: run.timeout.unwrap_or(DEFAULT_TIMEOUT),
+        is_timeout_given: run.timeout.is_some(),
         seed: run.seed,
         compare: root.read("compare", |field| read_compare(field, &mut warnings))?,
         warnings,

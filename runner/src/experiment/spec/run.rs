@@ -11,7 +11,7 @@ use crate::experiment::document::Field;
 use crate::experiment::settings::Settings;
 
 const DEFAULT_LAUNCHES: u32 = 10;
-const DEFAULT_TIMEOUT: f64 = 600.0;
+pub(super) const DEFAULT_TIMEOUT: f64 = 600.0;
 
 const ADAPTIVE_MIN: u32 = 6;
 const ADAPTIVE_MAX: u32 = 30;
@@ -74,7 +74,7 @@ impl Launches {
 pub(super) struct Run {
     pub common: Variant,
     pub launches: Launches,
-    pub timeout: f64,
+    pub timeout: Option<f64>,
     pub seed: Option<u32>,
 }
 
@@ -88,7 +88,7 @@ impl Run {
         let defaults = Self {
             common: Variant::local(),
             launches: Launches::default(),
-            timeout: DEFAULT_TIMEOUT,
+            timeout: None,
             seed: None,
         };
         let Some(table) = table else {
@@ -101,7 +101,7 @@ impl Run {
         Ok(Self {
             common,
             launches: launches.unwrap_or(defaults.launches),
-            timeout: timeout.unwrap_or(defaults.timeout),
+            timeout,
             seed: table.read("seed", |field| field.count(0, u32::MAX))?,
         })
     }

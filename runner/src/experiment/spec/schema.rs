@@ -108,6 +108,11 @@ fn sweep_of(kernel: &KernelInfo) -> Json {
             "enum": Each::VARIANTS,
             "description": "Repeats each point on every host or pair.",
         },
+        "pairs_per_host": {
+            "type": "integer",
+            "minimum": 1,
+            "description": "Takes this many pairs for each host, in place of all pairs.",
+        },
     });
     let sweep = table(merged(params, sweep_keys));
     merged(sweep, json!({"required": ["kernel"]}))

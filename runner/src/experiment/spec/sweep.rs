@@ -15,8 +15,17 @@ use crate::base::text::suggest;
 use crate::experiment::document::{Field, Location};
 
 /// The keys of a sweep that are no parameter and no part of the placement.
-const SWEEP_KEYS: [&str; 9] = [
-    "kernel", "name", "params", "zip", "derive", "exclude", "scaling", "each", "variants",
+const SWEEP_KEYS: [&str; 10] = [
+    "kernel",
+    "name",
+    "params",
+    "zip",
+    "derive",
+    "exclude",
+    "scaling",
+    "each",
+    "pairs_per_host",
+    "variants",
 ];
 
 type Result<T> = std::result::Result<T, Diagnostic>;
@@ -104,6 +113,8 @@ pub struct Sweep {
     pub exclusions: Vec<Exclusion>,
     pub scaling: Option<Scaling>,
     pub each: Option<Each>,
+    /// Under `each = "pair"`, the size of the sample of pairs. `None` takes all of them.
+    pub pairs_per_host: Option<u32>,
     pub location: Location,
     assignments: Vec<Assignment>,
 }
@@ -122,6 +133,7 @@ impl Sweep {
         let axes = reader.read_axes(table)?;
         let derivations = reader.read_derivations(table)?;
         reader.check_required_params(table)?;
+        let each = table.read("each", Field::choice)?;
         Ok(Self {
             name: table.read("name", Field::name)?,
             kernel: kernel_index,
@@ -130,7 +142,8 @@ impl Sweep {
             derivations: in_order_of_use(derivations, kernel)?,
             exclusions: reader.read_exclusions(table)?,
             scaling: table.read("scaling", Field::choice)?,
-            each: table.read("each", Field::choice)?,
+            each,
+            pairs_per_host: table.read("pairs_per_host", |field| read_sample_size(field, each))?,
             location: table.location.clone(),
             assignments: reader.assignments,
         })
@@ -173,6 +186,15 @@ impl Sweep {
         let help = "shorten its lists and rules, or split the experiment";
         self.location.error(message).help(help)
     }
+}
+
+fn read_sample_size(field: &Field, each: Option<Each>) -> Result<u32> {
+    if each != Some(Each::Pair) {
+        return Err(field
+            .must("is for pairs of hosts")
+            .help("add each = \"pair\""));
+    }
+    field.count(1, u32::MAX)
 }
 
 /// Reads the parts of one sweep, and sees to it that none gives values to a target twice.

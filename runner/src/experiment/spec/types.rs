@@ -27,6 +27,8 @@ pub struct Spec {
     pub launches: Launches,
     /// Seconds for each launch.
     pub timeout: f64,
+    /// Whether the experiment gives its `timeout`, and does not leave it at the default.
+    pub is_timeout_given: bool,
     pub seed: Option<u32>,
     pub compare: Option<Compare>,
     /// A sentence on each key that was given, but that the other keys leave without effect.

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
+use itertools::Itertools;
 use serde::Serialize;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
@@ -13,21 +14,25 @@ use super::spool::{self, Manifest, Spool};
 use crate::base::files::is_disk_full;
 use crate::launch::attempt::{self, Attempted, Memo};
 use crate::launch::batch::Event;
+use crate::launch::cutoff::{Cutoff, Scarcity};
 use crate::launch::job::Job;
 use crate::launch::outcome::Outcome;
-use crate::launch::schedulers;
+use crate::launch::schedulers::{self, whole_minutes};
 use crate::launch::signal::{Signal, Signals, signalled};
 use crate::launch::workplace::WaitEnd;
 
 /// A job's processes are signalled one by one, so a launch may die of it before the driver hears.
 const SIGNAL_DELAY: Duration = Duration::from_secs(1);
 
+/// A launch is stopped this long before its job's end, so that its result is still written.
+const CLOSING_SECONDS: f64 = 10.0;
+
 const FULL_DISK_PAUSE: Duration = Duration::from_secs(1);
 
 /// Runs the launches of the manifest in `folder`, and writes each result there.
 ///
-/// It stops early when it is asked to yield, when the allocation has too little time left, and
-/// when the cluster fails.
+/// It stops early when it is asked to yield, when the allocation has too little time left or has
+/// used up the operator's cap, and when the cluster fails.
 pub async fn drive(folder: &Path) -> anyhow::Result<()> {
     let spool = Spool {
         folder: folder.into(),
@@ -45,25 +50,62 @@ pub async fn drive(folder: &Path) -> anyhow::Result<()> {
     for (index, mut job) in manifest.jobs.into_iter().enumerate() {
         // What may not fit is left for the next allocation, where it costs no retry.
         let expected_wall = job.order.expected_wall.unwrap_or(0.0).max(longest_wall);
-        let seconds_left = manifest.time_limit - start.elapsed().as_secs_f64();
-        let may_not_fit = index > 0 && 1.5 * expected_wall + 5.0 > seconds_left;
+        let elapsed = start.elapsed().as_secs_f64();
+        let seconds_affordable = manifest.seconds_affordable.map(|seconds| seconds - elapsed);
+        let may_not_fit = 1.5 * expected_wall + 5.0 > manifest.time_limit - elapsed
+            || seconds_affordable.is_some_and(|seconds| expected_wall >= seconds);
         spool.refresh();
-        if may_not_fit || spool.has(spool::YIELD) {
+        if index > 0 && may_not_fit || spool.has(spool::YIELD) {
             break;
         }
-        job.hosts.clone_from(&hosts);
+        let seconds_left = whole_minutes(manifest.time_limit) - CLOSING_SECONDS - elapsed;
+        let cutoff = Cutoff::impose(&mut job.order, Some(seconds_left), seconds_affordable);
+
         write_when_room(&spool, spool::STARTED, &job.order.launch, &signals).await?;
         let tag = format!("{}-{index}", manifest.tag);
-        let Some(event) = run_in_allocation(&job, &tag, &memo, &signals).await else {
+        let ran = match place(&mut job, &hosts) {
+            Ok(()) => run_in_allocation(&job, &tag, &memo, &signals).await,
+            Err(event) => Some(event),
+        };
+        let Some(mut event) = ran else {
             return Ok(());
         };
+        let reached_cutoff = cutoff.filter(|cutoff| cutoff.explain(&mut event));
+        // As the first of the next job, it will have all the time that a job can give.
+        if index > 0 && reached_cutoff.is_some_and(|cutoff| cutoff.cause == Scarcity::JobTime) {
+            break;
+        }
         write_when_room(&spool, &spool::result(index), &event, &signals).await?;
         match event {
             Event::Finished { outcome, .. } => longest_wall = longest_wall.max(outcome.wall),
-            Event::Interrupted { .. } | Event::Waiting(_) => break,
+            _ => break,
         }
     }
-    Ok(write_when_room(&spool, spool::EXIT, &(), &signals).await?)
+    let seconds = start.elapsed().as_secs_f64();
+    Ok(write_when_room(&spool, spool::EXIT, &seconds, &signals).await?)
+}
+
+/// Gives a launch its hosts among those of the job, or else the event that says why it has none.
+fn place(job: &mut Job, allocated: &[String]) -> Result<(), Event> {
+    let point = &job.order.point;
+    let pinned = &point.placement.pinned;
+    if allocated.is_empty() && !point.ranks_by_host.iter().all_equal() {
+        let reason = "its job's hosts could not be listed, and its ranks not laid on them";
+        return Err(job.order.interrupted(reason));
+    }
+    if !allocated.is_empty() && !pinned.iter().all(|host| allocated.contains(host)) {
+        return Err(job.order.refused(format!(
+            "it must run on {}, but its job was given {}",
+            pinned.join(", "),
+            allocated.join(", ")
+        )));
+    }
+    job.hosts = if pinned.is_empty() {
+        allocated.to_vec()
+    } else {
+        pinned.clone()
+    };
+    Ok(())
 }
 
 /// Writes a file of the spool. On a full disk, it waits for as long as the allocation lasts.
@@ -106,14 +148,6 @@ async fn allocated_hosts(manifest: &Manifest) -> Vec<String> {
 
 /// Runs one launch. Gives `None` if the scheduler ended the allocation meanwhile.
 async fn run_in_allocation(job: &Job, tag: &str, memo: &Memo, signals: &Signals) -> Option<Event> {
-    let pinned = &job.order.point.placement.pinned;
-    if !job.hosts.is_empty() && !pinned.iter().all(|host| job.hosts.contains(host)) {
-        return Some(job.order.refused(format!(
-            "it must run on {}, but its job was given {}",
-            pinned.join(", "),
-            job.hosts.join(", ")
-        )));
-    }
     let event = loop {
         match attempt::run(job, tag, memo, signals).await {
             Attempted::Ended(event) => break event,

@@ -2,13 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use super::spool::{self, Spool};
+use super::outlook::SharedOutlook;
+use super::spool::{self, Manifest, Spool};
 use crate::base::ids::LaunchId;
 use crate::base::text::{clip, plain};
 use crate::launch::batch::{Batch, Event, Sink};
 use crate::launch::launcher::Ending;
-use crate::launch::process::Environment;
-use crate::launch::schedulers::{JobState, JobStatus, Scheduler};
+use crate::launch::schedulers::{Access, Excess, JobState, JobStatus, Scheduler, whole_minutes};
 use crate::launch::signal::{Signal, Signals};
 
 /// The spool is looked at often, and the scheduler, which everyone shares, ever more rarely.
@@ -16,27 +16,33 @@ const SPOOL_PAUSE: Duration = Duration::from_millis(250);
 const FIRST_STATUS_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_STATUS_PAUSE: Duration = Duration::from_secs(30);
 
-/// How long a scheduler may be away, before a submission that it missed counts as a retry.
-const LONGEST_OUTAGE: Duration = Duration::from_secs(600);
-
 /// The name by which the scheduler knows a batch's job.
 pub fn job_name(tag: &str) -> String {
     format!("ranksweep-{tag}")
 }
 
+/// Where a job was submitted.
+pub struct Cluster<'a> {
+    pub scheduler: &'static dyn Scheduler,
+    pub access: Access<'a>,
+    pub outlook: &'a SharedOutlook,
+}
+
 pub struct Follower<'a> {
     scheduler: &'static dyn Scheduler,
-    env: Environment,
+    access: Access<'a>,
+    outlook: &'a SharedOutlook,
     batch: &'a Batch,
     sink: &'a dyn Sink,
     spool: Spool,
     /// Why the scheduler did not answer when the job was submitted.
     outage: Option<String>,
-    followed_since: Instant,
     next_status_at: Instant,
     status_pause: Duration,
     /// How many of the driver's results are stored.
     stored_results: usize,
+    /// The seconds that those results took.
+    stored_wall: f64,
     /// The reason that the queue shows for waiting.
     waiting: Option<String>,
     /// The strongest signal that has been passed on to the job.
@@ -54,24 +60,24 @@ enum Progress {
 
 impl<'a> Follower<'a> {
     pub fn new(
-        scheduler: &'static dyn Scheduler,
-        env: Environment,
+        cluster: Cluster<'a>,
         batch: &'a Batch,
         sink: &'a dyn Sink,
         spool: Spool,
         outage: Option<String>,
     ) -> Self {
         Self {
-            scheduler,
-            env,
+            scheduler: cluster.scheduler,
+            access: cluster.access,
+            outlook: cluster.outlook,
             batch,
             sink,
             spool,
             outage,
-            followed_since: Instant::now(),
             next_status_at: Instant::now() + FIRST_STATUS_PAUSE,
             status_pause: FIRST_STATUS_PAUSE,
             stored_results: 0,
+            stored_wall: 0.0,
             waiting: None,
             obeyed: Signal::Go,
             is_cancelled: false,
@@ -109,6 +115,9 @@ impl<'a> Follower<'a> {
     async fn store_results(&mut self) -> bool {
         self.spool.refresh();
         while let Some(event) = self.spool.read(&spool::result(self.stored_results)) {
+            if let Event::Finished { outcome, .. } = &event {
+                self.stored_wall += outcome.wall;
+            }
             if !self.sink.accept(event).await {
                 return false;
             }
@@ -128,7 +137,7 @@ impl<'a> Follower<'a> {
             is_driver_told
         };
         if got_through {
-            self.obeyed = signal;
+            self.obeyed = self.obeyed.max(signal);
             self.status_pause = FIRST_STATUS_PAUSE;
             self.next_status_at = Instant::now();
         }
@@ -137,7 +146,7 @@ impl<'a> Follower<'a> {
     /// Cancels the job, and says whether the scheduler agreed.
     async fn cancel(&mut self) -> bool {
         let name = job_name(&self.batch.tag);
-        let has_agreed = self.scheduler.cancel(&name, &self.env).await.is_ok();
+        let has_agreed = self.scheduler.cancel(&name, self.access).await.is_ok();
         if has_agreed {
             tracing::info!("{} job {name} was cancelled", self.scheduler.name());
             self.is_cancelled = true;
@@ -159,7 +168,7 @@ impl<'a> Follower<'a> {
 
     async fn ask_status(&mut self, signal: Signal) -> Progress {
         let name = job_name(&self.batch.tag);
-        match self.scheduler.status(&name, &self.env).await {
+        match self.scheduler.status(&name, self.access).await {
             Ok(Some(status)) => self.act_on(status).await,
             Ok(None) => Progress::Over(None),
             Err(error) if self.can_end_unanswered(signal) => {
@@ -180,29 +189,61 @@ impl<'a> Follower<'a> {
         match &status.state {
             JobState::Ended { .. } => return Progress::Over(Some(status)),
             JobState::Running => self.wait_because(None).await,
-            JobState::Hopeless { reason } if !self.is_cancelled => {
-                let refusal = format!(
-                    "its {scheduler} job can never start ({reason}): hold its nodes and cores, and \
-                     the launcher's `time_limit`, `partition`, `account` and `qos`, against the \
-                     cluster's limits"
-                );
-                self.batch.refuse_all(self.sink, &refusal).await;
-                self.cancel().await;
-            }
-            JobState::Pending { reason } | JobState::Hopeless { reason } => {
-                let reason = format!("{scheduler} job {} is pending: {reason}", status.id);
-                self.wait_because(Some(reason)).await;
+            JobState::Pending { .. } if self.is_cancelled => {}
+            JobState::Pending {
+                reason,
+                is_hopeless,
+                excess,
+            } => {
+                let wait = format!("{scheduler} job {} is pending: {reason}", status.id);
+                self.wait_because(Some(wait)).await;
+                if self.can_shrink(*excess) {
+                    self.obey(Signal::Yield).await;
+                } else if *is_hopeless {
+                    self.refuse(reason).await;
+                } else if self.waits_for_unavailable_hosts().await {
+                    // While it pends, nothing else of this machine is submitted.
+                    self.obey(Signal::Yield).await;
+                }
             }
         }
         Progress::GoesOn
+    }
+
+    /// Whether the job asks for too much, and the next will ask for less.
+    fn can_shrink(&self, excess: Option<Excess>) -> bool {
+        excess.is_some_and(|excess| {
+            let manifest = self.spool.read::<Manifest>(spool::MANIFEST);
+            manifest.is_some_and(|manifest| self.outlook.lock().shrink(excess, &manifest))
+        })
+    }
+
+    /// Fails the launches of a job that can never start, and cancels it.
+    async fn refuse(&mut self, reason: &str) {
+        let refusal = format!(
+            "its {} job can never start ({reason}): hold its nodes and cores, and the launcher's \
+             `time_limit`, `partition`, `account` and `qos`, against the cluster's limits",
+            self.scheduler.name()
+        );
+        self.batch.refuse_all(self.sink, &refusal).await;
+        self.cancel().await;
+    }
+
+    async fn waits_for_unavailable_hosts(&self) -> bool {
+        let Ok(partition) = self.scheduler.hosts(self.access).await else {
+            return false;
+        };
+        let mut outlook = self.outlook.lock();
+        outlook.note_hosts(&partition);
+        let mut orders = self.batch.orders.iter();
+        orders.any(|order| outlook.is_blocked(order))
     }
 
     /// Whether the batch may be closed although the scheduler does not answer.
     fn can_end_unanswered(&self, signal: Signal) -> bool {
         // Without a manifest, nothing was submitted that could be left behind.
         let was_never_submitted = !self.spool.has(spool::MANIFEST);
-        let is_wait_over = signal > Signal::Go || self.followed_since.elapsed() > LONGEST_OUTAGE;
-        self.has_driver_exited || was_never_submitted && is_wait_over
+        self.has_driver_exited || was_never_submitted && signal > Signal::Go
     }
 
     /// Shows why nothing runs, if that has changed. `None` ends the wait.
@@ -221,6 +262,16 @@ impl<'a> Follower<'a> {
     async fn finish(mut self, status: Option<JobStatus>) -> Ending {
         if !self.store_results().await {
             return Ending::Detached;
+        }
+        if let Some(node_seconds) = self.overhead(status.as_ref())
+            && !self.sink.accept(Event::Overhead { node_seconds }).await
+        {
+            return Ending::Detached;
+        }
+        // A job that the scheduler does not show may be there all the same, and must not run on.
+        if status.is_none() && !self.spool.has(spool::EXIT) && self.spool.has(spool::MANIFEST) {
+            let name = job_name(&self.batch.tag);
+            _ = self.scheduler.cancel(&name, self.access).await;
         }
         let mut id: Option<String> = self.spool.read(spool::JOB);
         let mut how = "it is gone".to_owned();
@@ -243,6 +294,25 @@ impl<'a> Follower<'a> {
         }
         self.spool.remove();
         Ending::Closed
+    }
+
+    /// The node-seconds that the job took beyond its results: in starting, on nodes that stood
+    /// idle, and in a launch that was cut off. It is `None` for a job that never started.
+    fn overhead(&self, status: Option<&JobStatus>) -> Option<f64> {
+        let manifest: Manifest = self.spool.read(spool::MANIFEST)?;
+        let by_scheduler = status.and_then(|status| status.seconds_used);
+        let by_driver = self.spool.read::<f64>(spool::EXIT);
+        let seconds = match by_scheduler.into_iter().chain(by_driver).reduce(f64::max) {
+            Some(seconds) => seconds,
+            // A job that is forgotten, and whose driver was killed, may have taken all its time.
+            None if self.spool.has(spool::STARTED) && !self.spool.has(spool::EXIT) => {
+                whole_minutes(manifest.time_limit)
+            }
+            None => return None,
+        };
+        let held = seconds * manifest.nodes() as f64;
+        let counted = self.stored_wall * manifest.nodes_per_launch() as f64;
+        (held > counted).then_some(held - counted)
     }
 
     /// Counts a retry against the launch that was under way.

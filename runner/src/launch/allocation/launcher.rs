@@ -6,8 +6,10 @@ use std::sync::Arc;
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
+use itertools::Itertools;
 
-use super::follow::{Follower, job_name};
+use super::follow::{Cluster, Follower, job_name};
+use super::outlook::SharedOutlook;
 use super::spool::{self, Manifest, Spool};
 use crate::base::files::is_disk_full;
 use crate::base::units;
@@ -16,7 +18,7 @@ use crate::launch::batch::{Batch, Event, Order, Sink};
 use crate::launch::job::Job;
 use crate::launch::launcher::{Ending, Launcher};
 use crate::launch::prepare::Preparer;
-use crate::launch::schedulers::{self, Scheduler, SchedulerError, Submission};
+use crate::launch::schedulers::{Access, Partition, Scheduler, SchedulerError, Submission};
 use crate::launch::signal::Signals;
 use crate::launch::toolchain::environment;
 use crate::launch::{executables, pinned};
@@ -34,6 +36,13 @@ pub struct AllocatingLauncher {
     pub preparer: Arc<Preparer>,
     pub definitions: Arc<Definitions>,
     pub settings: LauncherSettings,
+    pub outlook: SharedOutlook,
+}
+
+enum Submitted {
+    Job,
+    /// The launches go back in the queue, unless they were skipped.
+    Nothing,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -46,25 +55,23 @@ enum SubmitError {
     Script(io::Error),
 }
 
-/// What launches must have in common to share a job.
-#[derive(PartialEq)]
-struct Shape {
-    nodes: usize,
-    pinned: Vec<String>,
-    /// `None` for a launcher that has no scheduler.
-    job_options: Option<Vec<String>>,
-}
-
 impl Launcher for AllocatingLauncher {
     fn capacity(&self) -> u32 {
         CAPACITY
     }
 
     fn select(&self, mut queued: Vec<Order>) -> Vec<Order> {
-        if let Some(shape) = queued.first().map(|first| self.shape(first)) {
-            queued.retain(|order| self.shape(order) == shape);
-        }
-        queued
+        let own_options = self.scheduler.job_options(&self.settings);
+        let asks_the_same = |settings: &LauncherSettings| {
+            settings.kind == self.settings.kind
+                && self.scheduler.job_options(settings) == own_options
+        };
+        queued.retain(|order| {
+            let settings = self.definitions.launchers.get(&order.point.setup.launcher);
+            settings.is_some_and(asks_the_same)
+        });
+        let chosen = self.outlook.lock().choose(&queued.iter().collect_vec());
+        chosen.into_iter().cloned().collect()
     }
 
     fn run<'a>(
@@ -103,17 +110,6 @@ async fn until_stopping(sink: &dyn Sink, work: impl Future<Output = Ending>) -> 
 }
 
 impl AllocatingLauncher {
-    fn shape(&self, order: &Order) -> Shape {
-        let point = &order.point;
-        let settings = self.definitions.launchers.get(&point.setup.launcher);
-        let options_of = |settings| Some(schedulers::of(settings)?.job_options(settings));
-        Shape {
-            nodes: point.ranks_by_host.len(),
-            pinned: point.placement.pinned.clone(),
-            job_options: settings.and_then(options_of),
-        }
-    }
-
     fn spool(&self, batch: &Batch) -> Spool {
         Spool::of_batch(&self.preparer.spool(&self.settings), &batch.tag)
     }
@@ -123,8 +119,14 @@ impl AllocatingLauncher {
         if jobs.is_empty() {
             return Ending::Closed;
         }
-        match self.submit(batch, jobs).await {
-            Ok(()) => return self.follow(batch, sink, signals, None).await,
+        match self.submit(batch, jobs, sink).await {
+            Ok(Submitted::Job) => return self.follow(batch, sink, signals, None).await,
+            Ok(Submitted::Nothing) => {}
+            Err(SubmitError::Scheduler(SchedulerError::NotNow(refusal))) => {
+                let reason = format!("{} takes no job for now: {refusal}", self.scheduler.name());
+                tracing::info!("{reason}");
+                sink.accept(Event::Waiting(Some(reason))).await;
+            }
             // A submission that timed out may have gone through, so that is looked into.
             Err(SubmitError::Scheduler(SchedulerError::Unreachable(outage))) => {
                 return self.follow(batch, sink, signals, Some(outage)).await;
@@ -161,35 +163,124 @@ impl AllocatingLauncher {
         jobs
     }
 
-    /// Writes the manifest, and submits a job that drives it. `jobs` must not be empty.
-    async fn submit(&self, batch: &Batch, jobs: Vec<Job>) -> Result<(), SubmitError> {
+    /// Submits a job for a batch, unless the hosts are not as they were taken to be when it was
+    /// chosen. `jobs` must not be empty.
+    async fn submit(
+        &self,
+        batch: &Batch,
+        jobs: Vec<Job>,
+        sink: &dyn Sink,
+    ) -> Result<Submitted, SubmitError> {
         let env = jobs[0].env.clone();
-        let partition = self.scheduler.partition(&self.settings, &env).await?;
-        let fitting_limit = seconds_wanted(&jobs).min(partition.time_limit.unwrap_or(f64::MAX));
-        let manifest = Manifest {
+        let access = Access {
+            settings: &self.settings,
+            env: &env,
+        };
+        let partition = self.scheduler.partition(access).await?;
+        if let Some(events) = self.obstacles(batch, &partition) {
+            for event in events {
+                sink.accept(event).await;
+            }
+            return Ok(Submitted::Nothing);
+        }
+        let manifest = self.manifest(batch, jobs, &partition);
+        match self
+            .submit_manifest(batch, &manifest, &partition, access)
+            .await
+        {
+            Err(SubmitError::Scheduler(SchedulerError::TooLarge { excess, message }))
+                if self.outlook.lock().shrink(excess, &manifest) =>
+            {
+                let reason = format!("a smaller job will be asked for, since {message}");
+                tracing::info!("{reason}");
+                sink.accept(Event::Waiting(Some(reason))).await;
+                Ok(Submitted::Nothing)
+            }
+            submitted => submitted.map(|()| Submitted::Job),
+        }
+    }
+
+    /// Notes what the scheduler has said. Gives the events to close the batch with, if it cannot
+    /// be submitted as it is. The next batch is then chosen around the obstacle.
+    fn obstacles(&self, batch: &Batch, partition: &Partition) -> Option<Vec<Event>> {
+        let mut outlook = self.outlook.lock();
+        let was_chosen_last = batch.orders.iter().all(|order| outlook.is_blocked(order));
+        outlook.note_hosts(partition);
+        outlook.most_nodes = partition.most_nodes;
+        let chosen = outlook.choose(&batch.orders.iter().collect_vec());
+        if chosen.len() < batch.orders.len() {
+            return Some(Vec::new());
+        }
+        if !chosen.iter().any(|order| outlook.is_blocked(order)) {
+            return None;
+        }
+        // Other launches go first, which gives the hosts time to come back.
+        if !was_chosen_last {
+            return Some(vec![Event::Waiting(Some(outlook.describe_shortage()))]);
+        }
+        let skip = |(host, reason)| Event::Skipped { host, reason };
+        let mut events = Vec::from_iter(outlook.hosts_to_skip(&batch.orders).into_iter().map(skip));
+        if events.is_empty() {
+            events.push(Event::Waiting(Some(outlook.describe_shortage())));
+        }
+        Some(events)
+    }
+
+    /// Fits the job's time to its launches, to the limits, and to what is left of the cap.
+    fn manifest(&self, batch: &Batch, mut jobs: Vec<Job>, partition: &Partition) -> Manifest {
+        for job in &mut jobs {
+            job.starter.site_plugin.clone_from(&partition.mpi_plugin);
+        }
+        let limits = [partition.time_limit, self.outlook.lock().longest_job()];
+        let fitting_limit = limits
+            .into_iter()
+            .flatten()
+            .fold(seconds_wanted(&jobs), f64::min);
+        let chosen_limit = self.scheduler.chosen_time_limit(&self.settings);
+        let mut manifest = Manifest {
             tag: batch.tag.clone(),
-            time_limit: self.settings.time_limit.unwrap_or(fitting_limit),
+            time_limit: chosen_limit.unwrap_or(fitting_limit),
+            is_time_fitted: chosen_limit.is_none(),
+            seconds_affordable: None,
             jobs,
         };
+        if let Some(node_seconds) = batch.node_seconds_left {
+            let seconds = node_seconds / manifest.nodes() as f64;
+            manifest.seconds_affordable = Some(seconds);
+            // The driver keeps to the cap. The scheduler's limit is for a driver that hangs.
+            manifest.time_limit = manifest.time_limit.min(seconds + SPARE_SECONDS / 2.0);
+        }
+        manifest
+    }
+
+    /// Writes the manifest, and submits a job that drives it.
+    async fn submit_manifest(
+        &self,
+        batch: &Batch,
+        manifest: &Manifest,
+        partition: &Partition,
+        access: Access<'_>,
+    ) -> Result<(), SubmitError> {
         let spool = self.spool(batch);
-        if let Err(cause) = spool.write(spool::MANIFEST, &manifest) {
+        if let Err(cause) = spool.write(spool::MANIFEST, manifest) {
             let folder = spool.folder;
             return Err(SubmitError::Spool { folder, cause });
         }
 
-        let first_point = &manifest.jobs[0].order.point;
+        let needs = manifest.jobs.iter().flat_map(|job| &job.order.needs);
         let submission = Submission {
             job_name: &job_name(&batch.tag),
-            options: self.scheduler.job_options(&self.settings),
-            nodes: first_point.ranks_by_host.len(),
+            partition,
+            nodes: manifest.nodes(),
+            memory_per_node: needs.map(|needs| needs.memory_per_host).max().unwrap_or(0),
             cores_per_node: manifest.jobs.iter().map(cores_per_node).max().unwrap_or(1),
-            hosts: &first_point.placement.pinned,
+            hosts: &manifest.pinned_hosts(),
             time_limit: manifest.time_limit,
             folder: &spool.folder,
             output: spool::OUTPUT,
             script: driver_script(&spool.folder).map_err(SubmitError::Script)?,
         };
-        let id = self.scheduler.submit(&submission, &env).await?;
+        let id = self.scheduler.submit(&submission, access).await?;
         tracing::info!(
             "{} job {id} was submitted as {}: {} on {}, for at most {}",
             self.scheduler.name(),
@@ -214,7 +305,15 @@ impl AllocatingLauncher {
         // The scheduler's commands may come from a module. One that has gone must not strand the job.
         let env = environment(&self.settings).await;
         let env = env.unwrap_or_else(|_| self.settings.env.clone());
-        let follower = Follower::new(self.scheduler, env, batch, sink, self.spool(batch), outage);
+        let cluster = Cluster {
+            scheduler: self.scheduler,
+            access: Access {
+                settings: &self.settings,
+                env: &env,
+            },
+            outlook: &self.outlook,
+        };
+        let follower = Follower::new(cluster, batch, sink, self.spool(batch), outage);
         follower.follow(signals).await
     }
 }

@@ -8,12 +8,13 @@
 //! | `yield` | service | Nothing: start no further launch |
 //! | `started` | driver | The launch under way |
 //! | `result-N` | driver | The event of job N |
-//! | `exit` | driver | Nothing: it stopped of its own accord |
+//! | `exit` | driver | The seconds that it ran, before it stopped of its own accord |
 //! | `output` | scheduler | What the driver printed |
 
 use std::io;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -36,7 +37,35 @@ pub struct Manifest {
     pub tag: String,
     /// The seconds that the allocation lasts.
     pub time_limit: f64,
+    /// Whether ranksweep chose `time_limit`, and so may lower it.
+    #[serde(default)]
+    pub is_time_fitted: bool,
+    /// The seconds after which the job has used up the operator's cap.
+    #[serde(default)]
+    pub seconds_affordable: Option<f64>,
     pub jobs: Vec<Job>,
+}
+
+impl Manifest {
+    /// Every host that one of its launches is pinned to.
+    pub fn pinned_hosts(&self) -> Vec<String> {
+        let pinned = self
+            .jobs
+            .iter()
+            .map(|job| &job.order.point.placement.pinned);
+        pinned.flatten().unique().cloned().collect()
+    }
+
+    /// The nodes of each launch, which are the same for all.
+    pub fn nodes_per_launch(&self) -> usize {
+        let first = self.jobs.first();
+        first.map_or(1, |job| job.order.point.ranks_by_host.len())
+    }
+
+    /// The nodes that its job holds.
+    pub fn nodes(&self) -> usize {
+        self.nodes_per_launch().max(self.pinned_hosts().len())
+    }
 }
 
 pub struct Spool {

@@ -48,6 +48,11 @@ pub fn cluster_fault(evidence: &Evidence, log: &str) -> Option<String> {
     Some(format!("a host could not be reached, or was lost: {line}"))
 }
 
+/// Whether a starter's output tells of a host that could not be reached, or was lost.
+pub fn shows_cluster_fault(log: &str) -> bool {
+    has_any(log, &CLUSTER_FAULTS)
+}
+
 /// Whether a command's output tells of a write that failed for lack of space.
 pub fn shows_full_disk(log: &str) -> bool {
     has_any(log, &FULL_DISK)

@@ -19,7 +19,7 @@ pub mod secrets;
 mod startup;
 
 pub use capture::{Capture, Stream, Tap};
-pub use cause::{cluster_fault, shows_full_disk};
+pub use cause::{cluster_fault, shows_cluster_fault, shows_full_disk};
 pub use evidence::{Evidence, Exit};
 pub use excerpt::Excerpt;
 pub use findings::{FileFault, Findings, TextFindings};

@@ -8,4 +8,8 @@ mod scheduler;
 mod slurm;
 
 pub use choose::of;
-pub use scheduler::{JobState, JobStatus, Partition, Scheduler, SchedulerError, Submission};
+pub use scheduler::{
+    Access, Excess, JobState, JobStatus, Partition, Scheduler, SchedulerError, Submission,
+    whole_minutes,
+};
+pub use slurm::forget_outer_job;

@@ -13,14 +13,35 @@ pub enum SchedulerError {
     /// The scheduler did not answer. What was asked may have been done all the same.
     #[error("{0}")]
     Unreachable(String),
-    /// It answered no, or its command cannot be run.
+    /// It answered no, for a reason that passes.
+    #[error("{0}")]
+    NotNow(String),
+    /// It answered no, and might take a smaller job.
+    #[error("{message}")]
+    TooLarge { excess: Excess, message: String },
+    /// It answered no for good, or its command cannot be run.
     #[error("{0}")]
     Refused(String),
 }
 
+/// What a job asks too much of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Excess {
+    Time,
+    Nodes,
+}
+
+/// The launcher on whose behalf a scheduler is asked.
+#[derive(Clone, Copy)]
+pub struct Access<'a> {
+    pub settings: &'a LauncherSettings,
+    /// What its `modules` and `env` add, since the scheduler's commands may come from a module.
+    pub env: &'a Environment,
+}
+
 pub type Answer<'a, T> = BoxFuture<'a, Result<T, SchedulerError>>;
 
-/// A scheduler's commands. Each runs with `env` added, since the commands may come from a module.
+/// A scheduler's commands.
 ///
 /// Jobs are known by their names, which are stored before they are submitted. An id could be lost
 /// with a service that dies during the submission.
@@ -29,20 +50,19 @@ pub trait Scheduler: Send + Sync {
     fn name(&self) -> &'static str;
 
     /// Submits a job, and gives its id.
-    fn submit<'a>(&self, submission: &'a Submission, env: &'a Environment) -> Answer<'a, String>;
+    fn submit<'a>(&self, submission: &'a Submission, access: Access<'a>) -> Answer<'a, String>;
 
     /// Says how a job is doing. Gives `None` once it is forgotten, or if it never existed.
-    fn status<'a>(&self, job_name: &'a str, env: &'a Environment) -> Answer<'a, Option<JobStatus>>;
+    fn status<'a>(&self, job_name: &'a str, access: Access<'a>) -> Answer<'a, Option<JobStatus>>;
 
     /// Ends a job, whether it is pending or running. It is no error if there is none.
-    fn cancel<'a>(&self, job_name: &'a str, env: &'a Environment) -> Answer<'a, ()>;
+    fn cancel<'a>(&self, job_name: &'a str, access: Access<'a>) -> Answer<'a, ()>;
 
-    /// Describes the hosts that a launcher's jobs can get.
-    fn partition<'a>(
-        &self,
-        settings: &'a LauncherSettings,
-        env: &'a Environment,
-    ) -> Answer<'a, Partition>;
+    /// Describes the hosts that a launcher's jobs can get, and the limits on those jobs.
+    fn partition<'a>(&self, access: Access<'a>) -> Answer<'a, Partition>;
+
+    /// As [`Self::partition`], but it spares the scheduler the questions about limits.
+    fn hosts<'a>(&self, access: Access<'a>) -> Answer<'a, Partition>;
 
     /// Lists the hosts of the job that this process runs in.
     fn allocated_hosts(&self) -> Answer<'static, Vec<String>>;
@@ -50,15 +70,24 @@ pub trait Scheduler: Send + Sync {
     /// The options that decide what a launcher's jobs are like, apart from their size. Launchers
     /// with the same options can share a job.
     fn job_options(&self, settings: &LauncherSettings) -> Vec<String>;
+
+    /// The seconds that the operator has each job ask for, if they have chosen any.
+    fn chosen_time_limit(&self, settings: &LauncherSettings) -> Option<f64>;
+}
+
+/// The seconds that a job really gets when it asks for these, since schedulers count in minutes.
+pub fn whole_minutes(seconds: f64) -> f64 {
+    (seconds / 60.0).ceil() * 60.0
 }
 
 /// A job to be submitted.
 pub struct Submission<'a> {
     pub job_name: &'a str,
-    /// What [`Scheduler::job_options`] gave.
-    pub options: Vec<String>,
+    pub partition: &'a Partition,
     pub nodes: usize,
     pub cores_per_node: u32,
+    /// The most bytes that its launches are known to need on one node.
+    pub memory_per_node: u64,
     /// The hosts that it must run on. Empty leaves them to the scheduler.
     pub hosts: &'a [String],
     /// In seconds.
@@ -75,6 +104,8 @@ pub struct Submission<'a> {
 pub struct JobStatus {
     pub id: String,
     pub state: JobState,
+    /// How long it has held its nodes.
+    pub seconds_used: Option<f64>,
 }
 
 /// The texts are the scheduler's own words, for people to read.
@@ -82,10 +113,10 @@ pub struct JobStatus {
 pub enum JobState {
     Pending {
         reason: String,
-    },
-    /// It is pending for a reason that waiting will not cure.
-    Hopeless {
-        reason: String,
+        /// Whether waiting will not cure that reason.
+        is_hopeless: bool,
+        /// What a job that asked for less of might start with.
+        excess: Option<Excess>,
     },
     Running,
     Ended {
@@ -101,4 +132,27 @@ pub struct Partition {
     pub unavailable: Vec<(String, String)>,
     /// The most seconds that a job may take.
     pub time_limit: Option<f64>,
+    /// The most nodes that a job may have.
+    pub most_nodes: Option<usize>,
+    /// The most memory that a job may ask for.
+    pub memory_limit: Option<MemoryLimit>,
+    /// The plugin through which the site has ranks find each other by default.
+    pub mpi_plugin: Option<String>,
+}
+
+/// In bytes.
+#[derive(Clone, Copy)]
+pub enum MemoryLimit {
+    PerNode(u64),
+    PerCore(u64),
+}
+
+impl MemoryLimit {
+    /// What it comes to for a job that has this many cores of a node.
+    pub fn bytes_for(self, cores: u32) -> u64 {
+        match self {
+            Self::PerNode(bytes) => bytes,
+            Self::PerCore(bytes) => bytes.saturating_mul(cores.into()),
+        }
+    }
 }

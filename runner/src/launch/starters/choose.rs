@@ -47,6 +47,7 @@ pub fn identify(program: String, output: &str, as_root: bool) -> Starter {
         // Hydra's line does not say whose version it is.
         version: version.replace("Version:", "MPICH's Hydra"),
         as_root,
+        site_plugin: None,
     }
 }
 

@@ -23,6 +23,9 @@ pub struct Starter {
     /// Its own words, such as `mpirun (Open MPI) 4.1.4`.
     pub version: String,
     pub as_root: bool,
+    /// For `srun`, the plugin that the site has it use by default, where that is known.
+    #[serde(default)]
+    pub site_plugin: Option<String>,
 }
 
 /// One launch, before it is put into a dialect.

@@ -9,7 +9,7 @@ use crate::base::error::Result;
 use crate::base::ids::{ExperimentId, LaunchId};
 use crate::base::limits;
 use crate::base::moment::Moment;
-use crate::experiment::plan::Point;
+use crate::experiment::plan::{Outline, Point};
 use crate::experiment::settings::LauncherSettings;
 use crate::launch::outcome::Outcome;
 use crate::launch::{Batch, Order};
@@ -161,6 +161,63 @@ impl QueueStore {
             results::record_live(&mut tx, launch, &outcome).await?;
         }
         Ok(tx.commit().await?)
+    }
+
+    /// Cancels an experiment's unfinished launches that are pinned to a host, and notes why.
+    pub async fn skip_host(
+        &self,
+        experiment: ExperimentId,
+        machine: &str,
+        host: &str,
+        reason: &str,
+    ) -> Result<()> {
+        let note = Outline::skip_note(host, reason);
+        let mut tx = self.database.write().await?;
+        let sql = "
+            UPDATE launches
+            SET state = 'cancelled', batch = NULL, error = ?1
+            WHERE state IN ('queued', 'running') AND point IN (
+                SELECT p.id
+                FROM points p, json_each(p.definition, '$.pinned') host
+                WHERE p.experiment = ?2 AND p.machine = ?3 AND host.value = ?4
+            )";
+        query(sql)
+            .bind(&note)
+            .bind(experiment)
+            .bind(machine)
+            .bind(host)
+            .execute(&mut *tx)
+            .await?;
+        let sql = "
+            UPDATE plans
+            SET outline = json_insert(outline, '$.notes[#]', ?1)
+            WHERE experiment = ?2 AND ?1 NOT IN (SELECT value FROM json_each(outline, '$.notes'))";
+        query(sql)
+            .bind(&note)
+            .bind(experiment)
+            .execute(&mut *tx)
+            .await?;
+        Ok(tx.commit().await?)
+    }
+
+    /// Stores what a batch's job took beyond its results. A batch counts once.
+    pub async fn add_overhead(
+        &self,
+        experiment: ExperimentId,
+        tag: &str,
+        node_seconds: f64,
+    ) -> Result<()> {
+        let sql = "
+            INSERT INTO overheads (experiment, batch, node_seconds)
+            VALUES (?, ?, ?)
+            ON CONFLICT DO NOTHING";
+        query(sql)
+            .bind(experiment)
+            .bind(tag)
+            .bind(node_seconds)
+            .execute(&self.database.writer)
+            .await?;
+        Ok(())
     }
 
     /// Closes a batch. Its launches that have no result go back in the queue.

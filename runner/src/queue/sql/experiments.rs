@@ -63,7 +63,9 @@ impl QueueStore {
     pub async fn node_hours_spent(&self, id: ExperimentId) -> Result<f64> {
         let sql = "
             WITH original AS (SELECT coalesce(family, id) AS id FROM experiments WHERE id = ?)
-            SELECT total(node_seconds)
+            SELECT total(
+                e.node_seconds + (SELECT total(node_seconds) FROM overheads WHERE experiment = e.id)
+            )
             FROM experiments e, original
             WHERE e.id = original.id OR e.family = original.id";
         let node_seconds: f64 = query_scalar(sql)

@@ -42,6 +42,7 @@ impl Trial {
             tag: random_hex::<8>(),
             experiment: random_hex::<8>(),
             orders: vec![self.order(kernel, size_parameter)],
+            node_seconds_left: None,
         };
         let last_event = LastEvent::default();
         let (signal, signals) = watch::channel(Signal::Go);
@@ -54,7 +55,7 @@ impl Trial {
             Some(Event::Finished { outcome, .. }) => Ok(*outcome),
             Some(Event::Interrupted { reason, .. }) => Err(NoResult::Interrupted(reason)),
             Some(Event::Waiting(Some(reason))) => Err(NoResult::Waiting(reason)),
-            Some(Event::Waiting(None)) | None => Err(NoResult::Silent),
+            Some(_) | None => Err(NoResult::Silent),
         }
     }
 
@@ -75,7 +76,7 @@ impl Trial {
     }
 }
 
-/// Keeps only the latest of a launcher's events.
+/// Keeps only the latest of a launcher's events that tell of the launch.
 #[derive(Default)]
 struct LastEvent(Mutex<Option<Event>>);
 
@@ -87,7 +88,9 @@ impl LastEvent {
 
 impl Sink for LastEvent {
     fn accept(&self, event: Event) -> BoxFuture<'_, bool> {
-        *self.slot() = Some(event);
+        if !matches!(event, Event::Overhead { .. }) {
+            *self.slot() = Some(event);
+        }
         std::future::ready(true).boxed()
     }
 }

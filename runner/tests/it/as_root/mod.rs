@@ -1,14 +1,18 @@
 //! Tests that mount file systems, make network namespaces or start Slurm.
 
+mod cluster;
 mod disk_cleared;
 mod disk_full;
 mod launch_trouble;
 mod machines;
 mod slurm;
+mod slurm_sites;
+mod slurm_trouble;
 mod two_hosts;
 mod unfit_spool;
 
 use std::io::{BufRead, BufReader};
+use std::os::unix::process::CommandExt;
 use std::process::{Child, Stdio};
 
 use crate::support::*;
@@ -20,6 +24,8 @@ impl Rig {
     fn start(app: &App, script: &str) -> Self {
         let mut command = app.process(repository().join("scripts").join(script));
         let mut child = command
+            .uid(0)
+            .gid(0)
             .arg("rig")
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())

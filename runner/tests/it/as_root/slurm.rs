@@ -2,52 +2,8 @@
 
 use serde_json::json;
 
-use super::Rig;
+use super::cluster::{Cluster, on_slurm};
 use crate::support::*;
-
-struct Cluster {
-    _rig: Rig,
-    app: App,
-}
-
-impl Cluster {
-    fn start() -> Self {
-        let cluster = App::new();
-        let rig = Rig::start(&cluster, "test-slurm");
-        let cluster = Self {
-            _rig: rig,
-            app: cluster,
-        };
-        cluster.launcher("batch", "");
-        cluster
-    }
-
-    fn launcher(&self, name: &str, keys: &str) {
-        let common = "kind = 'slurm'\nmachine = 'cluster'\nenv.SLURM_CONF = '$HERE/rig/slurm.conf'\nmca = { pml = 'ob1', osc = '^ucx' }";
-        self.app
-            .settings(&format!("[launchers.{name}]\n{common}\n{keys}"));
-    }
-
-    fn shell(&self, line: &str) -> String {
-        let output = self
-            .app
-            .process("sh")
-            .args(["-c", line])
-            .env("SLURM_CONF", self.app.path("rig/slurm.conf"))
-            .output();
-        Ran::from(output.unwrap()).exits(0).out
-    }
-
-    fn jobs(&self, states: &str) -> usize {
-        self.shell(&format!("squeue --noheader --states={states}"))
-            .lines()
-            .count()
-    }
-}
-
-fn on_slurm(program: &str, keys: &str, launches: u32) -> String {
-    study(program, keys, launches) + "launcher = 'batch'\n"
-}
 
 #[test]
 fn launches_share_an_allocation_across_launchers() {
@@ -105,7 +61,7 @@ fn a_job_that_is_taken_away_is_tried_again_and_a_cancel_ends_it() {
     let (app, server) = (&cluster.app, cluster.app.serve());
     let id = server.submit(&on_slurm("waiter", "", 2));
     app.wait_for_starts(1);
-    cluster.shell("scancel --user root");
+    cluster.shell("scancel --user nobody");
     app.wait_for_starts(2);
     let progress = &server.get(&format!("/experiments/{id}"))["progress"];
     assert_eq!([&progress["retries"], &progress["failed"]], [1, 0]);

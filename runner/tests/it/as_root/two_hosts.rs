@@ -145,3 +145,32 @@ fn a_host_that_does_not_see_the_spool_needs_it_only_after_an_upgrade() {
         json!(["a", "b"])
     );
 }
+
+#[test]
+fn a_host_that_cannot_be_reached_is_skipped_and_listed() {
+    let (app, _rig) = pair();
+    app.settings("[launchers.three]\nmpirun = '$HERE/rig/mpirun'\nhosts = ['a', 'gone', 'b']");
+    let source =
+        "[sweep]\nkernel = 'clock'\neach = 'pair'\n[run]\nlaunches = 2\nlauncher = 'three'";
+    let report = app.run(source, 0);
+    assert_eq!(column(&report["points"], "/launches"), json!([0, 2, 0]));
+    assert_eq!(
+        report["notes"].to_string().matches("was skipped").count(),
+        1
+    );
+    has(
+        &report["notes"],
+        "gone was skipped: it could not be reached",
+    );
+    has(
+        &report["answer"],
+        "Skipped hosts left 2 of 3 points unfinished",
+    );
+
+    app.settings("[launchers.lost]\nmpirun = '$HERE/rig/mpirun'\nhosts = ['gone']");
+    let report = app.run(
+        &(study("clock", "each = 'node'", 1) + "launcher = 'lost'"),
+        1,
+    );
+    assert_eq!(report["state"], "failed");
+}

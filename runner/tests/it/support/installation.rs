@@ -1,7 +1,6 @@
 //! Binaries that are installed in a test's folder, and can be upgraded there.
 
 use std::fs;
-use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
@@ -10,18 +9,15 @@ use super::{App, Server};
 pub const WORKER: &str = "bin/ranksweep-worker";
 const RUNNER: &str = "bin/ranksweep";
 
-fn built(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_BIN_EXE_ranksweep")).with_file_name(name)
-}
-
 impl App {
     /// Installs both binaries, and serves with that runner. Launchers find the worker beside it.
     pub fn install_and_serve(&self) -> Server {
         fs::create_dir_all(self.path("bin")).unwrap();
+        self.give_to_owner(&self.path("bin"));
         // A file that this process wrote could not be run while another test's fork has it open.
         let mut copy = self.process("cp");
         copy.args(["--remove-destination", "--"]);
-        copy.args([built("ranksweep"), built("ranksweep-worker")]);
+        copy.args([self.built("ranksweep"), self.built("ranksweep-worker")]);
         assert!(copy.arg("bin").status().unwrap().success());
         let mut serve = self.process(self.path(RUNNER));
         serve.args(["serve", "--listen", "127.0.0.1:0"]);
@@ -31,7 +27,7 @@ impl App {
     /// Installs a worker that adds its `release` to the file `started` at each launch, and then
     /// waits until there is a file `go`.
     pub fn install_worker(&self, release: &str) {
-        let worker = built("ranksweep-worker");
+        let worker = self.built("ranksweep-worker");
         let script = format!(
             r#"case $1 in catalog | assess) ;; *)
                 echo {release} >>"$HERE/started"

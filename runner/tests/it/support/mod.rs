@@ -3,6 +3,7 @@
 mod background;
 mod installation;
 mod meter;
+mod ordinary_user;
 mod server;
 mod world;
 
@@ -66,6 +67,7 @@ impl App {
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path("part"), content).unwrap();
+        self.give_to_owner(&self.path("part"));
         fs::rename(self.path("part"), self.path(name)).unwrap();
     }
 
@@ -108,11 +110,12 @@ impl App {
         command
             .env("RANKSWEEP_DATA", self.path("data"))
             .env("RANKSWEEP_LOCK_DIR", self.path("locks"));
+        self.run_as_owner(&mut command);
         command
     }
 
     pub fn command(&self, line: &str) -> Command {
-        let mut command = self.process(env!("CARGO_BIN_EXE_ranksweep"));
+        let mut command = self.process(self.built("ranksweep"));
         command.args(shlex::split(line).unwrap());
         command
     }
