@@ -171,6 +171,7 @@ impl Launchers {
             machine: settings.machine.clone(),
             hosts: partition.hosts,
             time_limit: time_limits.reduce(f64::min),
+            most_nodes: partition.most_nodes,
             unavailable: partition.unavailable,
             local: settings.is_local(),
             oversubscribes: scheduler.is_none(),

@@ -15,6 +15,11 @@ pub enum LayoutError {
     )]
     TooFewHosts { hosts: usize, nodes: usize },
     #[error(
+        "gives a job at most {}, and this point needs {nodes}",
+        units::count(*most, "node", "nodes")
+    )]
+    TooManyNodes { most: usize, nodes: usize },
+    #[error(
         "takes at most {allowed} ranks and threads on a host of {cores} cores, \
          and this point has {needed}: lower `ranks`"
     )]
@@ -43,6 +48,11 @@ pub fn layout(placement: &Placement, site: &Site) -> Result<Layout, LayoutError>
         Some(per_node) => vec![per_node; nodes],
         None => fill_hosts(placement.ranks, &slots_by_host, threads),
     };
+
+    if let Some(most) = site.most_nodes.filter(|&most| most < ranks_by_host.len()) {
+        let nodes = ranks_by_host.len();
+        return Err(LayoutError::TooManyNodes { most, nodes });
+    }
 
     let most_slots = slots_by_host.iter().copied().max().unwrap_or(0);
     let mut oversubscribed = false;

@@ -126,6 +126,8 @@ fn pairs_share_jobs_within_the_limit_on_nodes() {
     cluster.launcher("narrow", "partition = 'narrow'");
     cluster.app.run(&source.replace("'batch'", "'narrow'"), 0);
     assert_eq!(cluster.jobs("all"), 4);
+    let on_three = placed("witness", "nodes = 3", "narrow");
+    cluster.app.on("check", on_three).refuses("at most 2 nodes");
 }
 
 #[test]
