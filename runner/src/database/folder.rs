@@ -2,49 +2,26 @@
 
 use std::fs::{self, DirBuilder, File, TryLockError};
 use std::io;
-use std::os::unix::fs::{DirBuilderExt, FileExt, OpenOptionsExt};
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::connections::FILE as DATABASE;
+use super::mounts::is_on_network;
+use super::owner_lock::{Locking, OwnerLock, open_lock};
 use super::reserve::Reserve;
-use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 use crate::base::files::write_atomically;
 use crate::base::host::host_name;
 use crate::base::random::random_hex;
 
-const LOCK: &str = "owner.lock";
 const WAITING_LOCK: &str = "waiting.lock";
 const TOKENS: &str = "tokens.json";
 const SERVER: &str = "server.json";
 
 /// In characters.
 const SHORTEST_TOKEN: usize = 32;
-
-const NETWORK_FILE_SYSTEMS: [&str; 9] = [
-    "nfs",
-    "nfs4",
-    "lustre",
-    "gpfs",
-    "beegfs",
-    "ceph",
-    "cifs",
-    "panfs",
-    "fuse.glusterfs",
-];
-
-/// The mount options under which a lock holds on one host only.
-const LOCAL_LOCKS: [&str; 7] = [
-    "nolock",
-    "local_lock=all",
-    "local_lock=flock",
-    "local_lock=posix",
-    "localflock",
-    "noflock",
-    "nobrl",
-];
 
 /// The secrets that guard the API.
 #[derive(Clone, Serialize, Deserialize)]
@@ -114,7 +91,7 @@ pub struct Folder {
     pub path: PathBuf,
     pub on_network: bool,
     pub reserve: Reserve,
-    lock: File,
+    lock: OwnerLock,
 }
 
 impl Folder {
@@ -132,14 +109,11 @@ impl Folder {
             .create(path)
             .map_err(unusable)?;
         let path = path.canonicalize()?;
-        let mounts = fs::read_to_string("/proc/self/mounts").unwrap_or_default();
-        let on_network = is_on_network(&mounts, &path)?;
-        let lock = open_lock(&path.join(LOCK)).map_err(unusable)?;
-        match lock.try_lock() {
-            Ok(()) => {}
-            Err(TryLockError::WouldBlock) => return Ok(read_other_owner(lock)),
-            Err(TryLockError::Error(error)) => return Err(unusable(error)),
-        }
+        let on_network = is_on_network("/proc".as_ref(), &path)?;
+        let lock = match OwnerLock::try_take(&path).map_err(unusable)? {
+            Locking::Taken(lock) => lock,
+            Locking::Held { notice } => return Ok(read_other_owner(&notice)),
+        };
         let folder = Self {
             reserve: Reserve::new(&path),
             path,
@@ -166,7 +140,7 @@ impl Folder {
     /// Tells other commands how to reach this process, and scripts too if it is a server.
     pub fn advertise(&self, advert: &Advert) -> Result<()> {
         let json = to_json(advert);
-        self.lock.write_all_at(&json, 0)?;
+        self.lock.write_notice(&json)?;
         if advert.serving {
             write_atomically(&self.path.join(SERVER), &json)?;
         }
@@ -175,14 +149,14 @@ impl Folder {
 
     /// Takes the advert back, and leaves only whom others are waiting for. It works on a full disk.
     pub fn withdraw(&self) {
-        _ = self.lock.set_len(0);
-        _ = self.lock.write_all_at(&to_json(&Process::current()), 0);
+        _ = self.lock.erase_notice();
+        _ = self.lock.write_notice(&to_json(&Process::current()));
         _ = fs::remove_file(self.path.join(SERVER));
     }
 
     /// Lets another process own the folder. This one must have finished with it.
     pub fn release(&self) {
-        _ = self.lock.unlock();
+        self.lock.release();
     }
 
     /// Tells whether a server has called [`ask_for`], and is still waiting.
@@ -210,87 +184,13 @@ pub fn belongs_to_another_service(folder: &Path, token: &str) -> bool {
     folder.join(DATABASE).exists() && !Tokens::stored_in(folder).is_some_and(has_token)
 }
 
-fn open_lock(path: &Path) -> io::Result<File> {
-    File::options()
-        .read(true)
-        .write(true)
-        .create(true)
-        .truncate(false)
-        .mode(0o600)
-        .open(path)
-}
-
-fn read_other_owner(lock: File) -> Claim {
-    let text = io::read_to_string(lock).unwrap_or_default();
-    match serde_json::from_str(&text) {
+fn read_other_owner(notice: &str) -> Claim {
+    match serde_json::from_str(notice) {
         Ok(advert) => Claim::Advertised(advert),
-        Err(_) => Claim::Busy(serde_json::from_str(&text).ok()),
+        Err(_) => Claim::Busy(serde_json::from_str(notice).ok()),
     }
 }
 
 fn to_json(value: &impl Serialize) -> Vec<u8> {
     serde_json::to_vec(value).expect("these values have only string keys")
-}
-
-/// One line of `/proc/self/mounts`.
-struct Mount<'a> {
-    point: String,
-    file_system: &'a str,
-    options: &'a str,
-}
-
-impl<'a> Mount<'a> {
-    fn parse(line: &'a str) -> Option<Self> {
-        let mut fields = line.split(' ').skip(1);
-        Some(Self {
-            point: fields.next()?.replace("\\040", " "),
-            file_system: fields.next()?,
-            options: fields.next()?,
-        })
-    }
-}
-
-/// Tells whether a path is on a network file system, and refuses one whose locks other hosts miss.
-fn is_on_network(mounts: &str, path: &Path) -> Result<bool, Diagnostic> {
-    let innermost = mounts
-        .lines()
-        .filter_map(Mount::parse)
-        .filter(|mount| path.starts_with(&mount.point))
-        .max_by_key(|mount| mount.point.len());
-    let Some(mount) = innermost.filter(|mount| NETWORK_FILE_SYSTEMS.contains(&mount.file_system))
-    else {
-        return Ok(false);
-    };
-    let mut options = mount.options.split(',');
-    let Some(option) = options.find(|option| LOCAL_LOCKS.contains(option)) else {
-        return Ok(true);
-    };
-    Err(Diagnostic::new(format!(
-        "{} is on {}, mounted with `{option}`, so two hosts could both write to it: \
-         put the data folder on a local disk with --data, and share only the launcher's `spool`",
-        path.display(),
-        mount.file_system
-    )))
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_network_file_system_needs_locks_that_all_hosts_see() {
-        let mounts = "/dev/a / ext4 rw 0 0\n\
-            h:/x /home nfs4 rw,local_lock=none 0 0\n\
-            m:/y /scratch\\040a lustre rw,localflock 0 0\n\
-            t /home/fast tmpfs rw 0 0";
-        let ask = |path: &str| super::is_on_network(mounts, path.as_ref());
-        assert_eq!(
-            ["/homer", "/home/u", "/home/fast/u"].map(ask),
-            [Ok(false), Ok(true), Ok(false)]
-        );
-        assert!(
-            ask("/scratch a/u")
-                .unwrap_err()
-                .message
-                .contains("local disk")
-        );
-    }
 }

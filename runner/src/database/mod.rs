@@ -3,6 +3,8 @@
 
 mod connections;
 pub mod folder;
+mod mounts;
+mod owner_lock;
 mod paging;
 pub mod reserve;
 pub mod search;
