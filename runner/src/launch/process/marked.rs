@@ -3,12 +3,13 @@
 //! Ranks have process groups and even sessions of their own, so nothing else finds them all.
 
 use std::fs;
-use std::os::fd::OwnedFd;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use itertools::Itertools;
-use rustix::process::{Pid, PidfdFlags, Signal, pidfd_open, pidfd_send_signal};
+use rustix::process::{Pid, Signal};
+
+use super::handle::ProcessHandle;
 
 /// The variable that holds a launch's tag.
 pub const MARK: &str = "RANKSWEEP_LAUNCH";
@@ -60,7 +61,11 @@ pub async fn clear(tag: &str, gently: bool) {
 /// Waits for a launch's processes to end, and gives those that are left after `patience`.
 ///
 /// `signal` is sent anew at each look, since a process may have forked meanwhile.
-async fn wait_until_gone(tag: &str, signal: Option<Signal>, patience: Duration) -> Vec<Marked> {
+async fn wait_until_gone(
+    tag: &str,
+    signal: Option<Signal>,
+    patience: Duration,
+) -> Vec<ProcessHandle> {
     let mut pause = Duration::from_millis(1);
     let mut waited = Duration::ZERO;
     loop {
@@ -79,30 +84,12 @@ async fn wait_until_gone(tag: &str, signal: Option<Signal>, patience: Duration) 
     }
 }
 
-struct Marked {
-    pid: Pid,
-    /// Signals go through this, so they cannot reach a process that has taken over the id.
-    handle: OwnedFd,
-}
-
-impl Marked {
-    fn signal(&self, signal: Signal) {
-        _ = pidfd_send_signal(&self.handle, signal);
-    }
-}
-
-fn find(tag: &str) -> Vec<Marked> {
+fn find(tag: &str) -> Vec<ProcessHandle> {
     let mark = format!("{MARK}={tag}");
-    let mut processes = Vec::new();
-    for pid in all_pids().filter(|&pid| has_in_environment(pid, &mark)) {
-        // The id may have passed to another process before the handle was opened.
-        if let Ok(handle) = pidfd_open(pid, PidfdFlags::empty())
-            && has_in_environment(pid, &mark)
-        {
-            processes.push(Marked { pid, handle });
-        }
-    }
-    processes
+    all_pids()
+        .filter_map(|pid| ProcessHandle::open(pid).ok())
+        .filter(|process| has_in_environment(process, &mark))
+        .collect()
 }
 
 fn all_pids() -> impl Iterator<Item = Pid> {
@@ -110,9 +97,8 @@ fn all_pids() -> impl Iterator<Item = Pid> {
     entries.filter_map(|entry| Pid::from_raw(entry.file_name().to_str()?.parse().ok()?))
 }
 
-fn has_in_environment(pid: Pid, assignment: &str) -> bool {
-    let path = format!("/proc/{}/environ", pid.as_raw_nonzero());
-    let environment = fs::read(path).unwrap_or_default();
+fn has_in_environment(process: &ProcessHandle, assignment: &str) -> bool {
+    let environment = process.read("environ").unwrap_or_default();
     let mut assignments = environment.split(|&byte| byte == 0);
     assignments.any(|candidate| candidate == assignment.as_bytes())
 }

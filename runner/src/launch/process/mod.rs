@@ -2,6 +2,7 @@
 
 mod ask;
 mod clock;
+mod handle;
 mod lock;
 mod marked;
 mod supervise;
