@@ -13,4 +13,5 @@ pub mod moment;
 pub mod random;
 pub mod state;
 pub mod text;
+pub mod tls;
 pub mod units;

@@ -9,6 +9,7 @@ use ureq::http::{Response, StatusCode, Uri};
 use ureq::{Agent, AsSendBody, Body, SendBody};
 
 use super::request::{Payload, Request};
+use crate::base::tls;
 use crate::cli::failure::Failure;
 use crate::http::{PREFIX, Problem};
 
@@ -86,6 +87,9 @@ impl Endpoint {
         if is_loopback(url) {
             // A proxy could not reach it, and compression would only cost time.
             config = config.proxy(None).accept_encoding("identity");
+        }
+        if url.to_lowercase().starts_with("https:") {
+            config = config.tls_config(tls::with_system_authorities());
         }
         Self {
             url: url.trim_end_matches('/').into(),

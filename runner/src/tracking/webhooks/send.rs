@@ -7,6 +7,7 @@ use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
 use ureq::http::StatusCode;
 
+use crate::base::tls;
 use crate::experiment::settings::Webhook;
 
 const TIMEOUT: Duration = Duration::from_secs(10);
@@ -55,6 +56,7 @@ pub fn send(webhook: &Webhook, delivery_id: &str, body: &str) -> Result<(), Call
     let agent: ureq::Agent = ureq::Agent::config_builder()
         .timeout_global(Some(TIMEOUT))
         .max_redirects(0)
+        .tls_config(tls::with_system_authorities())
         .build()
         .into();
     let mut request = agent
