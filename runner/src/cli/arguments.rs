@@ -112,6 +112,16 @@ pub enum ServiceCommand {
     Run {
         #[command(flatten)]
         file: ExperimentFile,
+        /// Print its id, and let it go on without this terminal
+        #[arg(long)]
+        detach: bool,
+        #[command(flatten)]
+        report: ReportOptions,
+    },
+    /// Run an experiment that `run --detach` has queued
+    #[command(hide = true)]
+    Detached {
+        id: ExperimentId,
         #[command(flatten)]
         report: ReportOptions,
     },
@@ -248,7 +258,7 @@ pub enum ServiceCommand {
         #[command(subcommand)]
         action: Option<NoteAction>,
     },
-    /// Write one experiment's results, as CSV by default, or an archive of everything
+    /// Write one experiment's results as CSV, or with -o FILE.jsonl as an archive
     Export {
         /// The experiment's id
         #[arg(required_unless_present = "all")]
@@ -269,6 +279,8 @@ pub enum ServiceCommand {
         #[command(flatten)]
         options: ImportOptions,
     },
+    /// Copy an experiment to a shared service, with the token in RANKSWEEP_PUSH_TOKEN
+    Push(PushArguments),
     /// Write a consistent copy of the database, also during a sweep
     Backup {
         /// The new file
@@ -437,6 +449,18 @@ pub struct CompareArguments {
     pub query: CompareQuery,
     #[command(flatten)]
     pub report: ReportOptions,
+}
+
+#[derive(Args)]
+pub struct PushArguments {
+    /// The experiment's id
+    pub id: ExperimentId,
+    /// The address of the shared service
+    #[arg(long, value_name = "URL")]
+    pub to: String,
+    /// The name that its machine has there [default: this host's name, in place of `local`]
+    #[arg(long, value_name = "NAME")]
+    pub machine: Option<String>,
 }
 
 #[derive(Args)]

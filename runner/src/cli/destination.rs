@@ -106,6 +106,12 @@ impl Destination {
     }
 }
 
+/// Tells whether the name of the file asks for an archive, and no `--format` says otherwise.
+pub fn asks_for_archive(options: &ReportOptions) -> bool {
+    let promise = options.output.as_deref().map(Promise::of);
+    options.format.is_none() && promise == Some(Promise::JsonLines)
+}
+
 /// Gives the file for an archive, or `None` for standard output.
 pub fn archive_file(options: &ReportOptions) -> Result<Option<&Path>> {
     let Some(path) = output_file(options)? else {

@@ -10,12 +10,12 @@ use tracing::level_filters::LevelFilter;
 use super::arguments::{Cli, Command, Global, ServiceCommand, Tool};
 use super::client::{Connection, Purpose, Target};
 use super::commands::{
-    alerts, catalog, changes, check, experiments, machines, reports, schedules, series, serve,
-    submit, transfer, upkeep,
+    alerts, catalog, changes, check, detach, experiments, machines, push, reports, schedules,
+    series, serve, submit, transfer, upkeep,
 };
 use super::failure::{Failure, Result};
 use super::output::{self, Style};
-use super::{logging, terminal};
+use super::{destination, logging, terminal};
 use crate::base::error::Error;
 use crate::launch::{self, process};
 use crate::queue::Role;
@@ -62,7 +62,7 @@ fn run(cli: &Cli, runtime: &Handle) -> Result<ExitCode> {
             let purpose = purpose(command);
             let target = Target::choose(&cli.global, purpose.uses_settings)?;
             let connection = Arc::new(Connection::new(target, purpose, runtime));
-            let result = run_on_service(command, &connection, style);
+            let result = run_on_service(command, &cli.global, &connection, style);
             connection.close();
             return result;
         }
@@ -76,7 +76,11 @@ fn purpose(command: &ServiceCommand) -> Purpose {
 
     let starts_launches = matches!(
         command,
-        Run { .. } | Submit { wait: true, .. } | Resume { .. } | Rerun { .. }
+        Run { detach: false, .. }
+            | Detached { .. }
+            | Submit { wait: true, .. }
+            | Resume { .. }
+            | Rerun { .. }
     );
     Purpose {
         role: if starts_launches {
@@ -104,6 +108,7 @@ fn purpose(command: &ServiceCommand) -> Purpose {
 
 fn run_on_service(
     command: &ServiceCommand,
+    global: &Global,
     api: &Arc<Connection>,
     style: Style,
 ) -> Result<ExitCode> {
@@ -111,13 +116,23 @@ fn run_on_service(
 
     match command {
         // These have an exit status of their own.
-        Run { file, report } => return submit::run(api, style, file, report),
+        Run {
+            file,
+            report,
+            detach: false,
+        } => return submit::run(api, style, file, report),
+        Detached { id, report } => return detach::take_over(api, style, *id, report),
         Submit { file, report, wait } => return submit::submit(api, style, file, *wait, report),
         Resume { id, wait, report } => return submit::resume(api, style, *id, *wait, report),
         Rerun(arguments) => return submit::rerun(api, style, arguments),
         Compare(arguments) => return reports::compare(api, style, arguments),
         Doctor => return upkeep::doctor(api, style),
 
+        Run {
+            file,
+            report,
+            detach: true,
+        } => detach::run(api, global, style, file, report),
         Check { file } => check::run(api, style, file),
         Init { kernel } => catalog::init(api, style, kernel),
         Kernels { name, launcher } => {
@@ -136,6 +151,11 @@ fn run_on_service(
             id: Some(id),
             report,
             ..
+        } if destination::asks_for_archive(report) => transfer::export_one(api, *id, report),
+        Export {
+            id: Some(id),
+            report,
+            ..
         } => reports::export(api, style, *id, report),
         Export {
             id: None, report, ..
@@ -145,6 +165,7 @@ fn run_on_service(
             format,
             options,
         } => transfer::import(api, style, file, *format, options),
+        Push(arguments) => push::run(api, style, arguments),
         Backup { file } => transfer::backup(api, style, file),
         Prune { older_than } => upkeep::prune(api, style, older_than),
         Series(filter) => series::list(api, style, filter),

@@ -5,11 +5,12 @@ use std::io::{Seek, Write};
 
 use axum::Json;
 use axum::body::Body;
-use axum::extract::{Query, State};
+use axum::extract::{Path, Query, State};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use futures_util::{StreamExt, stream};
 use serde::Deserialize;
+use tokio::sync::mpsc::{self, Sender};
 use utoipa::IntoParams;
 use utoipa_axum::routes;
 
@@ -17,8 +18,10 @@ use super::problem;
 use super::shared::{App, Routes};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
+use crate::base::ids::ExperimentId;
 use crate::base::{limits, text, units};
 use crate::database::folder::Folder;
+use crate::queue::Experiment;
 use crate::tracking::archive::{ARCHIVE_START_BYTES, check_archive_start};
 use crate::tracking::imports::{ImportFormat, ImportOptions, Imported};
 
@@ -28,6 +31,8 @@ const WAITING_PIECES: usize = 4;
 pub fn routes() -> Routes {
     Routes::new()
         .routes(routes!(export))
+        .routes(routes!(export_experiment))
+        .routes(routes!(get_experiment_by_uid))
         .routes(routes!(import))
 }
 
@@ -41,16 +46,56 @@ pub fn routes() -> Routes {
         content_type = "application/x-ndjson",
     ))
 )]
-async fn export(State(service): App) -> impl IntoResponse {
-    let (sender, mut pieces) = tokio::sync::mpsc::channel(WAITING_PIECES);
+async fn export(State(service): App) -> Response {
+    stream_archive(|sender| async move { service.tracking.export(&sender).await })
+}
+
+/// Gives an experiment that has ended, as an archive that another data folder can import.
+#[utoipa::path(
+    get,
+    path = "/experiments/{id}/archive",
+    responses((
+        status = 200,
+        description = "The archive, as JSON lines",
+        content_type = "application/x-ndjson"
+    ))
+)]
+async fn export_experiment(State(service): App, Path(id): Path<ExperimentId>) -> Result<Response> {
+    service.queue.ensure_ended(id).await?;
+    Ok(stream_archive(move |sender| async move {
+        service.tracking.export_one(id, &sender).await
+    }))
+}
+
+/// Finds an experiment by its `uid` in an archive, which is the same in every data folder.
+#[utoipa::path(
+    get,
+    path = "/uids/{uid}",
+    responses((status = 200, description = "The experiment", body = Experiment))
+)]
+async fn get_experiment_by_uid(
+    State(service): App,
+    Path(uid): Path<String>,
+) -> Result<Json<Experiment>> {
+    let id = service.tracking.id_of_uid(&uid).await?;
+    service.queue.experiment(id).await.map(Json)
+}
+
+/// Answers with the pieces that `write` sends, as they come.
+fn stream_archive<F>(write: impl FnOnce(Sender<Result<String>>) -> F) -> Response
+where
+    F: Future<Output = Result<()>> + Send + 'static,
+{
+    let (sender, mut pieces) = mpsc::channel(WAITING_PIECES);
+    let writing = write(sender.clone());
     tokio::spawn(async move {
-        if let Err(error) = service.tracking.export(&sender).await {
+        if let Err(error) = writing.await {
             // This breaks the response off, so that no client takes a part for the whole.
             _ = sender.send(Err(error)).await;
         }
     });
     let body = Body::from_stream(stream::poll_fn(move |context| pieces.poll_recv(context)));
-    ([(header::CONTENT_TYPE, "application/x-ndjson")], body)
+    ([(header::CONTENT_TYPE, "application/x-ndjson")], body).into_response()
 }
 
 #[derive(Deserialize, IntoParams)]

@@ -5,6 +5,7 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, Write};
+use std::path::Path;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -83,6 +84,12 @@ impl Connection {
         self.exchange(&request, Answer::json, None)
     }
 
+    /// As [`Self::json`], but gives `None` if the service does not have what the request names.
+    pub fn json_if_found<T: DeserializeOwned>(&self, mut request: Request) -> Result<Option<T>> {
+        request.may_find_nothing = true;
+        self.exchange(&request, Answer::json, Some(None))
+    }
+
     pub fn text(&self, request: Request) -> Result<String> {
         self.exchange(&request, Answer::text, None)
     }
@@ -133,6 +140,14 @@ impl Connection {
     /// Tells whether a server answers, so that queued work goes on after this command.
     pub fn has_server(&self) -> Result<bool> {
         Ok(self.linked()?.link.as_ref().is_some_and(Link::is_to_server))
+    }
+
+    /// Gives the folder that the command works on, or `None` under `--server`.
+    pub fn data_folder(&self) -> Option<&Path> {
+        match &self.target {
+            Target::Folder(folder) => Some(&folder.path),
+            Target::Server { .. } => None,
+        }
     }
 
     pub fn is_owner(&self) -> Result<bool> {
@@ -190,12 +205,13 @@ impl Connection {
 
     /// Sends a request until `read` has its whole answer, or there is no more hope of one.
     ///
-    /// `if_done_before` is the result when a repeated request no longer finds what it names.
+    /// `if_missing` is the result when a request does not find what it names, provided that it is
+    /// a repeat or may find nothing.
     fn exchange<T>(
         &self,
         request: &Request,
         mut read: impl FnMut(Answer) -> Result<T, AttemptError>,
-        if_done_before: Option<T>,
+        if_missing: Option<T>,
     ) -> Result<T> {
         let mut patience = Patience::default();
         loop {
@@ -211,8 +227,8 @@ impl Connection {
                     return Ok(value);
                 }
                 Err(AttemptError::NotFound(failure)) => {
-                    return if_done_before
-                        .filter(|_| patience.may_have_arrived)
+                    return if_missing
+                        .filter(|_| patience.may_have_arrived || request.may_find_nothing)
                         .ok_or(failure);
                 }
                 Err(AttemptError::Final(failure)) => return Err(failure),

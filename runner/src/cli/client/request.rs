@@ -27,6 +27,8 @@ pub struct Request {
     pub(super) payload: Payload,
     /// Whether the server holds the answer back until something happens.
     pub(super) is_long_poll: bool,
+    /// Whether it is no error if what it names does not exist.
+    pub(super) may_find_nothing: bool,
 }
 
 impl Request {
@@ -38,6 +40,7 @@ impl Request {
             headers: Vec::new(),
             payload: Payload::Nothing,
             is_long_poll: false,
+            may_find_nothing: false,
         }
     }
 

@@ -1,4 +1,4 @@
-//! The commands that move whole files: `export --all`, `import` and `backup`.
+//! The commands that move whole files: `export` of an archive, `import` and `backup`.
 
 use std::fs::{File, Permissions};
 use std::io::{self, Read, Seek};
@@ -7,6 +7,7 @@ use std::path::Path;
 
 use serde_json::json;
 
+use crate::base::ids::ExperimentId;
 use crate::base::limits;
 use crate::base::text::open_line;
 use crate::base::units::count;
@@ -19,20 +20,38 @@ use crate::tracking::archive::{ARCHIVE_START_BYTES, check_archive_start};
 use crate::tracking::imports::{ImportFormat, ImportOptions, Imported};
 
 pub fn export_all(api: &Connection, options: &ReportOptions) -> Result {
-    let request = Request::get("export");
+    export(api, Request::get("export"), options)
+}
+
+pub fn export_one(api: &Connection, id: ExperimentId, options: &ReportOptions) -> Result {
+    export(api, archive_of(id), options)
+}
+
+pub(super) fn archive_of(id: ExperimentId) -> Request {
+    Request::get(format!("experiments/{id}/archive"))
+}
+
+fn export(api: &Connection, request: Request, options: &ReportOptions) -> Result {
     match destination::archive_file(options)? {
         Some(path) if output::is_replaceable(path) => output::write_whole(path, |file| {
             api.download(request, file, |error| output::unwritable(path, &error))
         }),
         path if api.is_owner()? => output::copy(api.stream(request)?, path),
         // A pipe cannot start again if the other process goes, so the archive is collected first.
-        path => {
-            let mut file = tempfile::tempfile().map_err(no_temporary_file)?;
-            api.download(request, &file, no_temporary_file)?;
-            file.rewind()?;
-            output::copy(file, path)
-        }
+        path => output::copy(download_archive(api, request)?, path),
     }
+}
+
+/// Fetches an archive into a temporary file, and gives that at its start.
+pub(super) fn download_archive(api: &Connection, request: Request) -> Result<File> {
+    let mut file = temporary_file()?;
+    api.download(request, &file, no_temporary_file)?;
+    file.rewind()?;
+    Ok(file)
+}
+
+pub(super) fn temporary_file() -> Result<File> {
+    tempfile::tempfile().map_err(no_temporary_file)
 }
 
 pub fn backup(api: &Connection, style: Style, path: &Path) -> Result {
@@ -117,12 +136,12 @@ fn rewindable_archive(path: &Path) -> Result<File> {
     if path != "-" && path.is_file() {
         return File::open(path).map_err(unreadable);
     }
-    let mut file = tempfile::tempfile().map_err(no_temporary_file)?;
+    let mut file = temporary_file()?;
     io::copy(&mut UpToLongLine::new(start.chain(reader)), &mut file).map_err(no_temporary_file)?;
     Ok(file)
 }
 
-fn read_from_start(archive: &File) -> io::Result<Box<dyn Read>> {
+pub(super) fn read_from_start(archive: &File) -> io::Result<Box<dyn Read>> {
     let mut file = archive.try_clone()?;
     file.rewind()?;
     Ok(Box::new(UpToLongLine::new(file)))

@@ -32,6 +32,31 @@ impl Tracking {
         writer.flush().await
     }
 
+    /// Sends an archive of one experiment, which must have ended. It holds no notes.
+    pub async fn export_one(
+        &self,
+        id: ExperimentId,
+        receiver: &Sender<Result<String>>,
+    ) -> Result<()> {
+        let mut writer = Writer {
+            receiver,
+            piece: String::new(),
+        };
+        writer
+            .write(Record::RanksweepArchive(ARCHIVE_VERSION))
+            .await?;
+        self.export_experiment(id, &mut writer).await?;
+        // If it was deleted meanwhile, the archive lacks all or a part of it.
+        self.queue.ensure_ended(id).await?;
+        writer.write(Record::End).await?;
+        writer.flush().await
+    }
+
+    /// Finds the experiment that archives know by this uid.
+    pub async fn id_of_uid(&self, uid: &str) -> Result<ExperimentId> {
+        self.store.id_of_uid(uid).await
+    }
+
     async fn export_experiment(&self, id: ExperimentId, writer: &mut Writer<'_>) -> Result<()> {
         let experiment = match self.store.archived_experiment(id).await {
             // It has been deleted since the export began.

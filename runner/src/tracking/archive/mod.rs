@@ -4,9 +4,11 @@ mod destination;
 mod export;
 mod read;
 mod records;
+mod single;
 mod sql;
 
 pub use destination::Destination;
 pub use read::{ARCHIVE_START_BYTES, Reader, check_archive_start};
 pub use records::{ArchivedExperiment, ArchivedLaunch, ArchivedPoint, Record};
+pub use single::{Renaming, Synopsis};
 pub use sql::import::{Counts, Source};

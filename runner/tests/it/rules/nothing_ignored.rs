@@ -26,6 +26,7 @@ run study.toml                       | --set n=5               | +5.00 s
 run study.toml                       | --label by=ada          | +by=ada | list
 run study.toml                       | --format junit          | +<testsuite
 run study.toml                       | --output out.xml        | +<testsuite
+run study.toml --format csv          | --detach                | !--detach
 submit study.toml                    | --set name=fifth        | +fifth | list
 submit study.toml                    | --label by=ada          | +by=ada | list
 submit study.toml                    | --wait                  | +median
@@ -108,6 +109,8 @@ import in.csv $READ                  | --zone Asia/Tokyo       | +2026-04-02 15:
 import in.csv --better lower         | --date-order mdy        | +2026-03-04 | list
 import in.csv --date-order dmy       | --better higher         | +Imported 1
 import in.json --format hyperfine    | --date 2020-02-20       | +2020-02-20 | list
+push 1 --to=$URL                     | --to elsewhere          | !elsewhere
+push 1 --to nowhere                  | --machine local         | !would mix
 backup copy.db
 prune --older-than=$AGE              | --older-than 0s         | -of 0 launches
 doctor
@@ -317,6 +320,7 @@ impl Fixture {
         for (mark, stand_in) in [
             ("--reason=$REASON", "--reason x"),
             ("--older-than=$AGE", "--older-than 9d"),
+            ("--to=$URL", "--to nowhere"),
             ("$ONE", "1"),
         ] {
             let is_left_out = !option.starts_with(case.option_name());

@@ -41,6 +41,14 @@ impl TrackingStore {
         Ok(query_scalar(sql).fetch_all(&self.database.readers).await?)
     }
 
+    pub async fn id_of_uid(&self, uid: &str) -> Result<ExperimentId> {
+        query_scalar("SELECT id FROM experiments WHERE uid = ?")
+            .bind(uid)
+            .fetch_optional(&self.database.readers)
+            .await?
+            .ok_or_else(|| Error::missing("experiment", "with this uid"))
+    }
+
     pub async fn archived_experiment(&self, id: ExperimentId) -> Result<ArchivedExperiment> {
         let experiment = experiments::find(&self.database, id).await?;
         let sql = "
