@@ -15,8 +15,14 @@ release:
 	scripts/install-packages run
 	cargo build --release --locked
 
-dist: release
-	scripts/dist
+# RHEL 8 has this glibc. The worker is built as usual, since it belongs to this system's MPI.
+OLDEST_GLIBC := 2.28
+
+dist:
+	scripts/install-packages dist
+	cargo build --release --locked -p ranksweep-worker
+	scripts/build-portable $(TARGET)/portable $(OLDEST_GLIBC) --locked -p ranksweep
+	scripts/dist $(OLDEST_GLIBC)
 
 test:
 	scripts/install-packages test
