@@ -12,6 +12,7 @@ pub mod limits;
 pub mod moment;
 pub mod random;
 pub mod state;
+pub mod surrounding_job;
 pub mod text;
 pub mod tls;
 pub mod units;

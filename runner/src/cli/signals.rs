@@ -1,12 +1,18 @@
 //! The signals that ask this process to end, and what signals have done to another.
 
+use futures_util::future::select_all;
 use rustix::process::Signal as Number;
 use tokio::runtime::Handle;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
+use crate::base::surrounding_job;
+
+/// What LSF and Grid Engine send, and what users ask Slurm for, when a job's time runs out.
+const END_OF_JOB: [Number; 3] = [Number::USR1, Number::USR2, Number::XCPU];
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Interrupt {
-    /// Ctrl-C or SIGTERM.
+    /// Ctrl-C, SIGTERM, or the end of the scheduler's job around this process.
     Stop,
     /// SIGHUP: the terminal was closed.
     HangUp,
@@ -15,8 +21,7 @@ pub enum Interrupt {
 /// Catches the signals that would otherwise end this process and leave its launches running.
 pub struct Interrupts {
     runtime: Handle,
-    interrupt: Signal,
-    terminate: Signal,
+    stops: Vec<Signal>,
     /// `None` under `nohup`, whose user wants the work to outlive the terminal.
     hang_up: Option<Signal>,
 }
@@ -25,10 +30,14 @@ impl Interrupts {
     pub fn catch(runtime: &Handle) -> std::io::Result<Self> {
         let _inside_runtime = runtime.enter();
         let hang_up = (!ignores_hang_up()).then(|| signal(SignalKind::hangup()));
+        let mut stops = vec![Number::INT, Number::TERM];
+        if surrounding_job::current().is_ok() {
+            stops.extend(END_OF_JOB);
+        }
+        let listen = |number: Number| signal(SignalKind::from_raw(number.as_raw()));
         Ok(Self {
             runtime: runtime.clone(),
-            interrupt: signal(SignalKind::interrupt())?,
-            terminate: signal(SignalKind::terminate())?,
+            stops: stops.into_iter().map(listen).collect::<Result<_, _>>()?,
             hang_up: hang_up.transpose()?,
         })
     }
@@ -39,9 +48,9 @@ impl Interrupts {
 
     async fn next(&mut self) -> Interrupt {
         let hang_up = async { self.hang_up.as_mut()?.recv().await };
+        let stop = select_all(self.stops.iter_mut().map(|stop| Box::pin(stop.recv())));
         tokio::select! {
-            _ = self.interrupt.recv() => Interrupt::Stop,
-            _ = self.terminate.recv() => Interrupt::Stop,
+            _ = stop => Interrupt::Stop,
             Some(()) = hang_up => Interrupt::HangUp,
         }
     }

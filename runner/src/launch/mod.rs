@@ -1,8 +1,9 @@
 //! Runs launches, and reads what they leave behind.
 //!
 //! [`Launchers`] gives the queue a [`Launcher`] for each entry in the settings. `direct` starts
-//! each launch from this process. `allocation` hands many to one of the `schedulers`. Either way
-//! an [`Order`] becomes a `job`, which `attempt` runs through one of the `starters`, and which
+//! each launch from this process, and `in_job` does so on the hosts of the job around it.
+//! `allocation` hands many to one of the `schedulers`, for a job of their own. Either way an
+//! [`Order`] becomes a `job`, which `attempt` runs through one of the `starters`, and which
 //! `outcome` judges.
 
 mod allocation;
@@ -14,7 +15,9 @@ mod direct;
 mod executables;
 mod hashes;
 mod hosts;
+mod in_job;
 mod job;
+mod job_hosts;
 mod launcher;
 pub mod outcome;
 mod pinned;

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::batch::Order;
 use super::job::Job;
+use super::job_hosts::{self, JobMisfit};
 use super::pinned::Pin;
 use super::starters;
 use super::toolchain::{ToolchainError, Toolchains, WorkerError};
@@ -23,6 +24,8 @@ pub enum PrepareError {
     Toolchain(#[from] ToolchainError),
     #[error(transparent)]
     Worker(#[from] WorkerError),
+    #[error(transparent)]
+    Job(#[from] JobMisfit),
     #[error("it must run on the host {0}, which its launcher does not have")]
     NoSuchHost(String),
     #[error("it must run on {0}, but its launcher's `args` choose the hosts: remove that option")]
@@ -118,6 +121,9 @@ impl Preparer {
 ///
 /// A point that is pinned to hosts gets those or an error, since its results enter their history.
 fn hosts_for(point: &Point, settings: &LauncherSettings) -> Result<Vec<String>, PrepareError> {
+    if settings.in_job {
+        return Ok(job_hosts::in_current_job(point, settings)?);
+    }
     let pinned = &point.placement.pinned;
     if !pinned.is_empty() && starters::arguments_choose_hosts(settings) {
         return Err(PrepareError::HostsOverridden(pinned.join(", ")));

@@ -11,6 +11,7 @@ use super::attempt::Memo;
 use super::direct::DirectLauncher;
 use super::executables;
 use super::hosts::LOCAL_CORES;
+use super::in_job::InJobLauncher;
 use super::launcher::Launcher;
 use super::pinned::{self, Copier, Pin};
 use super::prepare::Preparer;
@@ -70,6 +71,12 @@ impl Launchers {
         definitions: &Arc<Definitions>,
         settings: &LauncherSettings,
     ) -> Box<dyn Launcher> {
+        let direct = || DirectLauncher {
+            preparer: self.preparer.clone(),
+            memo: self.memo.clone(),
+            definitions: definitions.clone(),
+            settings: settings.clone(),
+        };
         match schedulers::of(settings) {
             Some(scheduler) => Box::new(AllocatingLauncher {
                 scheduler,
@@ -80,12 +87,8 @@ impl Launchers {
                 definitions: definitions.clone(),
                 settings: settings.clone(),
             }),
-            None => Box::new(DirectLauncher {
-                preparer: self.preparer.clone(),
-                memo: self.memo.clone(),
-                definitions: definitions.clone(),
-                settings: settings.clone(),
-            }),
+            None if settings.in_job => Box::new(InJobLauncher(direct())),
+            None => Box::new(direct()),
         }
     }
 

@@ -75,6 +75,10 @@ pub fn check_hosts_kept(
     current: &LauncherSettings,
     point: &Point,
 ) -> Result<(), Misfit> {
+    if frozen.in_job {
+        // Its points wait for a job that has their hosts.
+        return Ok(());
+    }
     let pinned = &point.placement.pinned;
     let used_hosts = frozen
         .slots()

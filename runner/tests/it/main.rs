@@ -16,6 +16,7 @@ mod frozen;
 mod gate;
 mod hostile_text;
 mod idle_keys;
+mod in_job;
 mod lasting_verdicts;
 mod load;
 mod options;

@@ -13,10 +13,14 @@ use super::sbatch::{OVERRIDDEN_OPTIONS, THREAD_OPTIONS, option_value};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::host::is_this_host;
 use crate::base::limits;
+use crate::base::surrounding_job::SurroundingJob;
 use crate::experiment::document::Field;
 
 /// The launcher that needs no settings, and the label of the machine that ranksweep runs on.
 pub const LOCAL: &str = "local";
+
+/// The launcher that has the hosts of the scheduler's job around ranksweep.
+pub const ALLOCATION: &str = "allocation";
 
 const COMMON_KEYS: [&str; 13] = [
     "kind",
@@ -93,6 +97,9 @@ pub struct LauncherSettings {
     pub memory: Option<u64>,
     pub spool: Option<PathBuf>,
     pub max_node_hours: Option<f64>,
+    /// Whether it is [`ALLOCATION`]. Its `hosts` then only record the job in which it was described.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub in_job: bool,
 
     pub partition: Option<String>,
     pub account: Option<String>,
@@ -112,6 +119,19 @@ impl LauncherSettings {
     pub(super) fn local() -> Self {
         Self {
             machine: LOCAL.into(),
+            ..Self::default()
+        }
+    }
+
+    /// The launcher [`ALLOCATION`], where the settings do not define it.
+    pub(super) fn of_job(job: &SurroundingJob) -> Self {
+        let hosts = job.hosts.iter();
+        Self {
+            hosts: hosts
+                .map(|host| format!("{}:{}", host.name, host.slots))
+                .collect(),
+            machine: job.machine.clone(),
+            in_job: true,
             ..Self::default()
         }
     }
@@ -156,6 +176,7 @@ impl LauncherSettings {
             memory: table.read("memory", read_bytes)?,
             spool: text("spool")?.map(|spool| folder.join(spool)),
             max_node_hours: table.read("max_node_hours", read_node_hours)?.flatten(),
+            in_job: false,
             partition: text("partition")?,
             account: text("account")?,
             qos: text("qos")?,
@@ -273,7 +294,7 @@ impl LauncherSettings {
 
     /// Whether it may start ranks on the host that ranksweep runs on, alone or among others.
     pub fn uses_this_host(&self) -> bool {
-        self.is_local() || self.slots().any(|(host, _)| is_this_host(host))
+        self.is_local() || self.in_job || self.slots().any(|(host, _)| is_this_host(host))
     }
 
     pub fn uses_srun(&self) -> bool {

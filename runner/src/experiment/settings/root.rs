@@ -6,11 +6,11 @@ use std::path::Path;
 
 use super::allow::Allow;
 use super::definitions::Definitions;
-use super::launcher::{LOCAL, LauncherSettings};
+use super::launcher::{ALLOCATION, LOCAL, LauncherSettings};
 use super::program::Program;
 use super::service::{Server, Tracking, Webhook};
 use crate::base::diagnostic::Diagnostic;
-use crate::base::text;
+use crate::base::{surrounding_job, text};
 use crate::experiment::document::Document;
 
 const SECTIONS: [&str; 6] = [
@@ -24,7 +24,7 @@ const SECTIONS: [&str; 6] = [
 
 #[derive(Clone, Debug)]
 pub struct Settings {
-    /// It always has [`LOCAL`].
+    /// It always has [`LOCAL`], and inside a scheduler's job [`ALLOCATION`].
     pub launchers: BTreeMap<String, LauncherSettings>,
     pub programs: BTreeMap<String, Program>,
     pub allow: Allow,
@@ -76,6 +76,10 @@ impl Settings {
             warnings: Vec::new(),
         };
         settings.warn(Subject::Server, settings.server.warnings());
+        if let Ok(job) = surrounding_job::current() {
+            let launcher = LauncherSettings::of_job(job);
+            settings.launchers.insert(ALLOCATION.into(), launcher);
+        }
         for table in root.entries_of("launchers")? {
             let mut warnings = Vec::new();
             let launcher = LauncherSettings::read(&table, folder, &mut warnings)?;
@@ -112,6 +116,14 @@ impl Settings {
 
     pub fn launcher(&self, name: &str) -> Result<&LauncherSettings, Diagnostic> {
         self.launchers.get(name).ok_or_else(|| {
+            if let Some(error) = surrounding_job::current()
+                .err()
+                .filter(|_| name == ALLOCATION)
+            {
+                let message = format!("there is no launcher `{name}`, since {error}");
+                return Diagnostic::new(message)
+                    .help("run this in a job script, on a data folder that no `serve` owns");
+            }
             let help = text::suggest(name, self.launchers.keys().map(String::as_str));
             Diagnostic::new(format!("the settings have no launcher `{name}`")).help(help)
         })

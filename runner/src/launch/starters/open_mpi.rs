@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::dialect::{Dialect, Invocation, Request, Starter};
 use super::tripwire::{self, Tripwire};
+use crate::base::surrounding_job;
 use crate::experiment::open_mpi::VARIABLE_PREFIX;
 use crate::experiment::plan::Bind;
 use crate::experiment::settings::LauncherSettings;
@@ -57,12 +58,17 @@ impl Dialect for OpenMpi {
 pub fn mca(request: &Request) -> BTreeMap<String, String> {
     let mut mca = BTreeMap::new();
     // These suit one host, and would hide the fast path of a cluster.
-    if request.settings.is_local() {
+    let settings = request.settings;
+    if settings.is_local() || settings.in_job && settings.hosts.len() == 1 {
         mca.insert("pml".into(), "ob1".into());
         mca.insert("osc".into(), "^ucx".into());
         if request.starter.major >= 5 {
             mca.insert("btl".into(), "self,sm".into());
         }
+    }
+    // Without this, it has a slot for each of the job's tasks, however many cores a task has.
+    if settings.in_job && surrounding_job::current().is_ok_and(|job| job.is_slurm) {
+        mca.insert("ras_slurm_use_entire_allocation".into(), "1".into());
     }
     if request.point.oversubscribed {
         mca.insert("mpi_yield_when_idle".into(), "1".into());

@@ -3,6 +3,7 @@
 mod cluster;
 mod disk_cleared;
 mod disk_full;
+mod in_job;
 mod launch_trouble;
 mod machines;
 mod slurm;
