@@ -19,17 +19,17 @@ const LOOK_EVERY: Duration = Duration::from_millis(20);
 
 pub struct SettingsFile {
     path: PathBuf,
-    state: Mutex<State>,
+    state: Mutex<FileState>,
 }
 
-struct State {
+struct FileState {
     /// The last version of the file that took effect.
     accepted: Version,
-    suspicion: Option<Suspicion>,
+    suspicion: Option<PossibleSave>,
 }
 
 /// A state of the file that looks as if it were being saved, and when that was first noticed.
-struct Suspicion {
+struct PossibleSave {
     stamp: Stamp,
     since: Instant,
 }
@@ -57,7 +57,7 @@ impl SettingsFile {
             let message = format!("the settings file {} does not exist", path.display());
             return Err(Error::invalid(message));
         }
-        let state = State {
+        let state = FileState {
             accepted: Version::read(&path)?,
             suspicion: None,
         };
@@ -86,7 +86,7 @@ impl SettingsFile {
             .unwrap_or_else(|_| self.state().accepted.settings.clone())
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
+    fn state(&self) -> MutexGuard<'_, FileState> {
         self.state.lock().expect("nothing panics under this lock")
     }
 
@@ -113,12 +113,12 @@ impl SettingsFile {
     }
 }
 
-impl State {
+impl FileState {
     /// How long the file has been under suspicion with this stamp. A new stamp starts the clock.
     fn suspected_for(&mut self, stamp: Stamp) -> Duration {
         self.suspicion.take_if(|suspicion| suspicion.stamp != stamp);
         let since = Instant::now();
-        let suspicion = self.suspicion.get_or_insert(Suspicion { stamp, since });
+        let suspicion = self.suspicion.get_or_insert(PossibleSave { stamp, since });
         suspicion.since.elapsed()
     }
 }

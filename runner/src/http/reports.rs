@@ -56,7 +56,7 @@ async fn get_report(
 }
 
 #[derive(Deserialize, IntoParams)]
-struct Sides {
+struct SidesQuery {
     /// The experiment to compare against.
     baseline: ExperimentId,
     /// The experiment that is judged. To compare two variants, it may be the baseline itself.
@@ -67,7 +67,7 @@ struct Sides {
 #[utoipa::path(
     get,
     path = "/compare",
-    params(Sides, CompareQuery, FormatQuery),
+    params(SidesQuery, CompareQuery, FormatQuery),
     responses((
         status = 200,
         description = "The comparison, in the format that was asked for",
@@ -83,7 +83,7 @@ struct Sides {
 )]
 async fn compare(
     State(service): App,
-    Query(sides): Query<Sides>,
+    Query(sides): Query<SidesQuery>,
     Query(query): Query<CompareQuery>,
     Query(FormatQuery { format }): Query<FormatQuery>,
 ) -> Result<impl IntoResponse> {

@@ -14,7 +14,7 @@ use super::executables;
 use super::pinned::Pin;
 use super::process::{Environment, MARK, scratch_folder, supervise};
 use super::schedulers::forget_outer_job;
-use super::starters::{self, Invocation, Request, Starter, Tripwire};
+use super::starters::{self, Invocation, StartRequest, Starter, Tripwire};
 use crate::experiment::plan::Point;
 use crate::experiment::settings::{LauncherSettings, Program};
 
@@ -92,7 +92,7 @@ impl Job {
     fn invocation_of(&self, point: &Point, forwarded: &[&str]) -> Invocation {
         let no_needs = BTreeMap::new();
         let needs = self.order.needs.as_ref();
-        starters::invocation(&Request {
+        starters::invocation(&StartRequest {
             starter: &self.starter,
             settings: &self.settings,
             point,

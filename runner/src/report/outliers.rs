@@ -14,7 +14,7 @@ const SPREADS: f64 = 4.0;
 const PEERS_WITHOUT_INTERVAL: usize = 4;
 
 /// A measured point that is pinned to its hosts.
-struct Peer<'a> {
+struct PinnedPoint<'a> {
     /// Its place among the experiment's points.
     index: usize,
     measured: &'a MeasuredPoint,
@@ -30,8 +30,8 @@ pub fn outliers(results: &Results) -> Vec<Option<Estimate>> {
         .points
         .iter()
         .enumerate()
-        .filter_map(|(index, measured)| Peer::new(index, measured))
-        .into_group_map_by(Peer::group);
+        .filter_map(|(index, measured)| PinnedPoint::new(index, measured))
+        .into_group_map_by(PinnedPoint::group);
     let mut outliers = vec![None; results.points.len()];
     for mut peers in groups.into_values() {
         peers.sort_by(|a, b| a.badness.total_cmp(&b.badness));
@@ -53,7 +53,7 @@ pub fn outliers(results: &Results) -> Vec<Option<Estimate>> {
 }
 
 /// The logarithm of the slowdown from which a host stands out. `peers` come the best first.
-fn log_margin(peers: &[Peer]) -> f64 {
+fn log_margin(peers: &[PinnedPoint]) -> f64 {
     let better_half = &peers[..peers.len().div_ceil(2)];
     let badnesses = better_half.iter().map(|peer| peer.badness).collect_vec();
     // Half of the peers scatter about half as widely as all would, and hold no outlier.
@@ -61,7 +61,7 @@ fn log_margin(peers: &[Peer]) -> f64 {
     MARGIN.ln_1p().max(SPREADS * scatter)
 }
 
-impl<'a> Peer<'a> {
+impl<'a> PinnedPoint<'a> {
     /// `None` for a point that is not pinned, or has no median.
     fn new(index: usize, measured: &'a MeasuredPoint) -> Option<Self> {
         if measured.point.placement.pinned.is_empty() {

@@ -43,12 +43,12 @@ pub enum Severity {
 }
 
 /// Collects the findings about one subject.
-pub(super) struct Findings {
+pub(super) struct FindingCollector {
     subject: String,
     list: Vec<Finding>,
 }
 
-impl Findings {
+impl FindingCollector {
     pub fn about(subject: String) -> Self {
         Self {
             subject,
@@ -77,8 +77,8 @@ impl Findings {
     }
 }
 
-impl From<Findings> for Vec<Finding> {
-    fn from(findings: Findings) -> Self {
+impl From<FindingCollector> for Vec<Finding> {
+    fn from(findings: FindingCollector) -> Self {
         findings.list
     }
 }

@@ -41,7 +41,7 @@ pub enum Take {
 /// [`Better`], as the settings write it.
 #[derive(EnumString, VariantNames)]
 #[strum(serialize_all = "lowercase")]
-enum Direction {
+enum BetterAsWritten {
     Lower,
     Higher,
 }
@@ -65,8 +65,8 @@ pub(super) fn read_metric(
         take: table.read("take", Field::choice)?.unwrap_or_default(),
     };
     let better = match table.read("better", Field::choice)? {
-        Some(Direction::Lower) => Better::Lower,
-        Some(Direction::Higher) => Better::Higher,
+        Some(BetterAsWritten::Lower) => Better::Lower,
+        Some(BetterAsWritten::Higher) => Better::Higher,
         None => return Err(table.must("must say which way is `better`: \"lower\" or \"higher\"")),
     };
     for key in ["file", "take"] {

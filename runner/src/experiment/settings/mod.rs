@@ -26,4 +26,4 @@ pub use placeholders::{PlaceholderValues, fill};
 pub use program::Program;
 pub use root::{Settings, Subject, Warning};
 pub use sbatch::{THREAD_OPTIONS, option_value};
-pub use service::{Server, Tracking, Webhook};
+pub use service::{Server, TrackingSettings, Webhook};

@@ -8,7 +8,7 @@ use super::allow::Allow;
 use super::definitions::Definitions;
 use super::launcher::{ALLOCATION, LOCAL, LauncherSettings};
 use super::program::Program;
-use super::service::{Server, Tracking, Webhook};
+use super::service::{Server, TrackingSettings, Webhook};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::{surrounding_job, text};
 use crate::experiment::document::Document;
@@ -29,7 +29,7 @@ pub struct Settings {
     pub programs: BTreeMap<String, Program>,
     pub allow: Allow,
     pub server: Server,
-    pub tracking: Tracking,
+    pub tracking: TrackingSettings,
     pub webhooks: BTreeMap<String, Webhook>,
     pub warnings: Vec<Warning>,
 }
@@ -71,7 +71,9 @@ impl Settings {
             programs: BTreeMap::new(),
             allow: root.read("allow", Allow::read)?.unwrap_or_default(),
             server: root.read("server", Server::read)?.unwrap_or_default(),
-            tracking: root.read("tracking", Tracking::read)?.unwrap_or_default(),
+            tracking: root
+                .read("tracking", TrackingSettings::read)?
+                .unwrap_or_default(),
             webhooks: BTreeMap::new(),
             warnings: Vec::new(),
         };

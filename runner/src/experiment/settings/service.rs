@@ -46,12 +46,12 @@ impl Server {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Tracking {
+pub struct TrackingSettings {
     /// Seconds between the re-runs that settle an alert. By default it follows the series' pace.
     pub confirm_every: Option<f64>,
 }
 
-impl Tracking {
+impl TrackingSettings {
     pub(super) fn read(table: &Field) -> Result<Self> {
         table.allow(&["confirm_every"])?;
         let read_seconds = |field: &Field| field.seconds(0.0, limits::SETTINGS_SECONDS);

@@ -95,7 +95,7 @@ pub struct Exclusion {
 
 /// A target that the sweep gives values to, and where it does so.
 #[derive(Debug)]
-struct Assignment {
+struct SweptTarget {
     target: Target,
     location: Location,
 }
@@ -116,7 +116,7 @@ pub struct Sweep {
     /// Under `each = "pair"`, the size of the sample of pairs. `None` takes all of them.
     pub pairs_per_host: Option<u32>,
     pub location: Location,
-    assignments: Vec<Assignment>,
+    assignments: Vec<SweptTarget>,
 }
 
 impl Sweep {
@@ -200,7 +200,7 @@ fn read_sample_size(field: &Field, each: Option<Each>) -> Result<u32> {
 /// Reads the parts of one sweep, and sees to it that none gives values to a target twice.
 struct SweepReader<'k> {
     kernel: &'k KernelInfo,
-    assignments: Vec<Assignment>,
+    assignments: Vec<SweptTarget>,
 }
 
 impl SweepReader<'_> {
@@ -337,7 +337,7 @@ impl SweepReader<'_> {
             let message = format!("`{}` is given twice in this sweep", target.name);
             return Err(field.key_error(message).help("keep one"));
         }
-        self.assignments.push(Assignment {
+        self.assignments.push(SweptTarget {
             target: target.clone(),
             location: field.location.clone(),
         });

@@ -52,7 +52,7 @@ pub struct Follower<'a> {
 }
 
 /// What the scheduler's status means for the batch.
-enum Progress {
+enum JobProgress {
     GoesOn,
     /// The job has ended. Without a status, the scheduler does not know it or does not answer.
     Over(Option<JobStatus>),
@@ -97,7 +97,7 @@ impl<'a> Follower<'a> {
             }
             self.watch_driver().await;
             if Instant::now() >= self.next_status_at {
-                if let Progress::Over(status) = self.ask_status(signal).await {
+                if let JobProgress::Over(status) = self.ask_status(signal).await {
                     return self.finish(status).await;
                 }
                 self.next_status_at = Instant::now() + self.status_pause;
@@ -166,28 +166,28 @@ impl<'a> Follower<'a> {
         }
     }
 
-    async fn ask_status(&mut self, signal: Signal) -> Progress {
+    async fn ask_status(&mut self, signal: Signal) -> JobProgress {
         let name = job_name(&self.batch.tag);
         match self.scheduler.status(&name, self.access).await {
             Ok(Some(status)) => self.act_on(status).await,
-            Ok(None) => Progress::Over(None),
+            Ok(None) => JobProgress::Over(None),
             Err(error) if self.can_end_unanswered(signal) => {
                 self.outage.get_or_insert(error.to_string());
-                Progress::Over(None)
+                JobProgress::Over(None)
             }
             Err(error) => {
                 let reason = format!("{} does not answer: {error}", self.scheduler.name());
                 let holds_up_work = !self.spool.has(spool::STARTED);
                 self.wait_because(holds_up_work.then_some(reason)).await;
-                Progress::GoesOn
+                JobProgress::GoesOn
             }
         }
     }
 
-    async fn act_on(&mut self, status: JobStatus) -> Progress {
+    async fn act_on(&mut self, status: JobStatus) -> JobProgress {
         let scheduler = self.scheduler.name();
         match &status.state {
-            JobState::Ended { .. } => return Progress::Over(Some(status)),
+            JobState::Ended { .. } => return JobProgress::Over(Some(status)),
             JobState::Running => self.wait_because(None).await,
             JobState::Pending { .. } if self.is_cancelled => {}
             JobState::Pending {
@@ -207,7 +207,7 @@ impl<'a> Follower<'a> {
                 }
             }
         }
-        Progress::GoesOn
+        JobProgress::GoesOn
     }
 
     /// Whether the job asks for too much, and the next will ask for less.

@@ -11,7 +11,7 @@ use crate::launch::hashes::Hashes;
 use crate::launch::hosts::{self, Probes};
 use crate::launch::job::Job;
 use crate::launch::outcome::{
-    BINARY, BINARY_HASH, Evidence, Judgement, Outcome, Provenance, Tap, cluster_fault, secrets,
+    BINARY, BINARY_HASH, Evidence, JudgedLaunch, Outcome, Provenance, Tap, cluster_fault, secrets,
 };
 use crate::launch::process::{Supervised, SuspensionWatch, supervise};
 use crate::launch::provenance;
@@ -126,7 +126,7 @@ impl<'a> Attempt<'a> {
     }
 
     /// Puts together what is stored of the launch. `words` are the executable's arguments.
-    pub fn outcome(&self, ran: Ran, judgement: Judgement, words: &[String]) -> Outcome {
+    pub fn outcome(&self, ran: Ran, judgement: JudgedLaunch, words: &[String]) -> Outcome {
         let job = self.job;
         let point = &job.order.point;
         let mut measurement = judgement.measurement;

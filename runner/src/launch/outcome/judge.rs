@@ -9,7 +9,7 @@ use super::metrics;
 use super::startup::rejected_algorithm;
 use crate::experiment::settings::Program;
 
-pub struct Judgement {
+pub struct JudgedLaunch {
     /// As much as the launch reported.
     pub measurement: Measurement,
     /// Why it failed, if it did. Of several reasons, this is the one that explains the others.
@@ -17,7 +17,7 @@ pub struct Judgement {
 }
 
 /// Judges a launch of a program, or with `None` of a kernel of the worker.
-pub fn judge(program: Option<&Program>, evidence: &Evidence, log: &str) -> Judgement {
+pub fn judge(program: Option<&Program>, evidence: &Evidence, log: &str) -> JudgedLaunch {
     let decoded = records::decode(evidence.records.iter().map(String::as_str));
     let bad_records = match &decoded {
         Err(DecodeError::Nothing) if program.is_some() => None,
@@ -41,7 +41,7 @@ pub fn judge(program: Option<&Program>, evidence: &Evidence, log: &str) -> Judge
         .or_else(|| rejected_algorithm(log))
         .or(missing_metric.map(|missing| missing.to_string()))
         .or_else(|| reading_without_value(&measurement));
-    Judgement {
+    JudgedLaunch {
         measurement,
         failure,
     }

@@ -24,7 +24,7 @@ pub use evidence::{Evidence, Exit};
 pub use excerpt::Excerpt;
 pub use findings::{FileFault, Findings, TextFindings};
 pub use finished::Outcome;
-pub use judge::{Judgement, judge};
+pub use judge::{JudgedLaunch, judge};
 pub use metrics::plain_check;
 pub use provenance::{
     BINARY, BINARY_HASH, ENV, INHERITED_ENV, Provenance, STARTER_ARGUMENTS, is_unknown_when_absent,

@@ -5,7 +5,7 @@ use std::path::Path;
 use itertools::Itertools;
 use ranksweep_protocol::MpiFamily;
 
-use super::dialect::{Dialect, Invocation, Request, Starter};
+use super::dialect::{Dialect, Invocation, StartRequest, Starter};
 use super::hydra::{self, Hydra};
 use super::open_mpi::{self, OpenMpi};
 use super::other::Other;
@@ -61,7 +61,7 @@ pub fn dialect(starter: &Starter, settings: &LauncherSettings) -> &'static dyn D
 }
 
 /// Puts a launch into its starter's dialect.
-pub fn invocation(request: &Request) -> Invocation {
+pub fn invocation(request: &StartRequest) -> Invocation {
     let point = request.point;
     let mut env = request.settings.env.clone();
     if let Some(threads) = point.placement.threads {
@@ -107,7 +107,7 @@ mod tests {
         change(&mut point);
         let hosts: Vec<String> = settings.slots().map(|(host, _)| host.into()).collect();
         let starter = identify("start".into(), version, false);
-        let request = Request {
+        let request = StartRequest {
             starter: &starter,
             settings,
             point: &point,

@@ -29,7 +29,7 @@ pub struct Starter {
 }
 
 /// One launch, before it is put into a dialect.
-pub struct Request<'a> {
+pub struct StartRequest<'a> {
     pub starter: &'a Starter,
     pub settings: &'a LauncherSettings,
     pub point: &'a Point,
@@ -56,7 +56,7 @@ pub struct Invocation {
 pub trait Dialect: Sync {
     /// Adds the options and variables that place and tune the ranks. `invocation` comes with the
     /// variables that every starter gets. The operator's `args` and the rank count follow later.
-    fn translate(&self, request: &Request, invocation: &mut Invocation);
+    fn translate(&self, request: &StartRequest, invocation: &mut Invocation);
 
     /// What stops a program whose MPI this starter cannot join into one world, if that is known.
     fn tripwire(&self, _: &Starter, _: &LauncherSettings) -> Option<&'static Tripwire> {
@@ -69,7 +69,7 @@ pub trait Dialect: Sync {
     }
 }
 
-impl Request<'_> {
+impl StartRequest<'_> {
     /// The hosts with their ranks, as in `a:2,b:1`. It is `None` where there are none to name.
     pub fn host_list(&self) -> Option<String> {
         let placed = self.hosts.iter().zip(&self.point.ranks_by_host);

@@ -1,6 +1,6 @@
 //! Hydra, the `mpirun` of MPICH and of the libraries that derive from it.
 
-use super::dialect::{Dialect, Invocation, Request, Starter};
+use super::dialect::{Dialect, Invocation, StartRequest, Starter};
 use super::tripwire::{self, Tripwire};
 use crate::experiment::plan::{Bind, Point};
 use crate::experiment::settings::LauncherSettings;
@@ -12,7 +12,7 @@ pub struct Hydra;
 
 impl Dialect for Hydra {
     // Hydra hands its whole environment on, so no variable needs naming.
-    fn translate(&self, request: &Request, invocation: &mut Invocation) {
+    fn translate(&self, request: &StartRequest, invocation: &mut Invocation) {
         if let Some(list) = request.host_list() {
             invocation.add_option("-hosts", list);
         }

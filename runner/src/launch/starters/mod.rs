@@ -11,5 +11,5 @@ mod srun;
 mod tripwire;
 
 pub use choose::{arguments_choose_hosts, dialect, identify, invocation, wanted_program};
-pub use dialect::{Dialect, Invocation, Request, Starter};
+pub use dialect::{Dialect, Invocation, StartRequest, Starter};
 pub use tripwire::Tripwire;

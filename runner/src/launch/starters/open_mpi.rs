@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::dialect::{Dialect, Invocation, Request, Starter};
+use super::dialect::{Dialect, Invocation, StartRequest, Starter};
 use super::tripwire::{self, Tripwire};
 use crate::base::surrounding_job;
 use crate::experiment::open_mpi::VARIABLE_PREFIX;
@@ -17,7 +17,7 @@ pub const SIGNS: [&str; 2] = ["Open MPI", "OpenRTE"];
 pub struct OpenMpi;
 
 impl Dialect for OpenMpi {
-    fn translate(&self, request: &Request, invocation: &mut Invocation) {
+    fn translate(&self, request: &StartRequest, invocation: &mut Invocation) {
         for (option, value) in placement_options(request) {
             if !request.settings.has_option(option) {
                 invocation.arguments.push(format!("--{option}"));
@@ -55,7 +55,7 @@ impl Dialect for OpenMpi {
 
 /// Gives the settings in force. The point's win over the launcher's, those over the kernel's, and
 /// those over our defaults.
-pub fn mca(request: &Request) -> BTreeMap<String, String> {
+pub fn mca(request: &StartRequest) -> BTreeMap<String, String> {
     let mut mca = BTreeMap::new();
     // These suit one host, and would hide the fast path of a cluster.
     let settings = request.settings;
@@ -85,7 +85,7 @@ pub fn mca(request: &Request) -> BTreeMap<String, String> {
 /// An option's name without dashes, and its value if it takes one.
 type StarterOption = (&'static str, Option<String>);
 
-fn placement_options(request: &Request) -> Vec<StarterOption> {
+fn placement_options(request: &StartRequest) -> Vec<StarterOption> {
     let mut options = Vec::new();
     if request.starter.as_root {
         options.push(("allow-run-as-root", None));
@@ -100,7 +100,7 @@ fn placement_options(request: &Request) -> Vec<StarterOption> {
     options
 }
 
-fn binding_option(request: &Request) -> Option<StarterOption> {
+fn binding_option(request: &StartRequest) -> Option<StarterOption> {
     let point = request.point;
     let threads = point.placement.threads.unwrap_or(1);
     let binds_to_cores = matches!(point.setup.bind, None | Some(Bind::Core));

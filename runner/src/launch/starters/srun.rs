@@ -5,7 +5,7 @@ use std::iter::repeat_n;
 use itertools::Itertools;
 use ranksweep_protocol::MpiFamily;
 
-use super::dialect::{Dialect, Invocation, Request, Starter};
+use super::dialect::{Dialect, Invocation, StartRequest, Starter};
 use super::open_mpi;
 use super::tripwire::{self, Tripwire};
 use crate::experiment::plan::Bind;
@@ -28,7 +28,7 @@ const OPEN_MPI_WITHOUT_PMIX: Tripwire = Tripwire {
 pub struct Srun;
 
 impl Dialect for Srun {
-    fn translate(&self, request: &Request, invocation: &mut Invocation) {
+    fn translate(&self, request: &StartRequest, invocation: &mut Invocation) {
         let point = request.point;
         let plugin = plugin(request.starter, request.settings);
         if request.starter.site_plugin.as_deref() != Some(plugin) || request.settings.mpi.is_some()
@@ -75,7 +75,7 @@ impl Dialect for Srun {
 }
 
 /// The options that put the planned number of ranks on each host.
-fn layout_options(request: &Request) -> Vec<String> {
+fn layout_options(request: &StartRequest) -> Vec<String> {
     let ranks_by_host = &request.point.ranks_by_host;
     let placed = request.hosts.iter().zip(ranks_by_host);
     // Where the numbers differ, `srun` ignores `--ntasks-per-node` and deals the ranks out evenly.

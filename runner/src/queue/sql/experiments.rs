@@ -88,7 +88,7 @@ pub(super) async fn with_ids(
     ids: &[ExperimentId],
 ) -> Result<Vec<Experiment>> {
     #[derive(FromRow)]
-    struct Row {
+    struct TimedExperimentRow {
         #[sqlx(flatten)]
         experiment: Experiment,
         wall: f64,
@@ -100,7 +100,7 @@ pub(super) async fn with_ids(
         FROM experiments
         WHERE id IN (SELECT value FROM json_each(?))
         ORDER BY id DESC";
-    let rows: Vec<Row> = query_as(sql).bind(Json(ids)).fetch_all(connection).await?;
+    let rows: Vec<TimedExperimentRow> = query_as(sql).bind(Json(ids)).fetch_all(connection).await?;
     let experiments = rows
         .into_iter()
         .map(|row| row.experiment.with_time_left(row.wall));

@@ -11,7 +11,7 @@ use crate::queue::NewPoint;
 use crate::queue::store::QueueStore;
 
 #[derive(FromRow)]
-struct PointRow {
+struct PlannedPointRow {
     #[sqlx(json)]
     definition: Point,
     machine: String,
@@ -45,7 +45,7 @@ impl QueueStore {
             FROM points
             WHERE experiment = ?
             ORDER BY id";
-        let rows: Vec<PointRow> = query_as(sql)
+        let rows: Vec<PlannedPointRow> = query_as(sql)
             .bind(id)
             .fetch_all(&self.database.readers)
             .await?;

@@ -3,7 +3,7 @@
 use html_escape::encode_safe;
 use itertools::Itertools;
 
-use super::page::{Grid, Page, Row, Tone};
+use super::page::{Grid, GridRow, Page, Tone};
 use crate::base::text::plain;
 use crate::stats::Estimate;
 
@@ -69,7 +69,7 @@ fn table(grid: &Grid) -> String {
     )
 }
 
-fn table_row(row: &Row, scale: Option<LogScale>) -> String {
+fn table_row(row: &GridRow, scale: Option<LogScale>) -> String {
     let class = match row.tone {
         Tone::Plain => "",
         Tone::Good => r#" class="good""#,
@@ -90,13 +90,13 @@ struct LogScale {
 
 impl LogScale {
     /// `None` if no row has anything to draw.
-    fn spanning(rows: &[Row]) -> Option<Self> {
+    fn spanning(rows: &[GridRow]) -> Option<Self> {
         let logarithms = rows.iter().filter_map(logarithms).flatten();
         let (left, right) = logarithms.minmax().into_option()?;
         Some(Self { left, right })
     }
 
-    fn draw(self, row: &Row) -> Option<String> {
+    fn draw(self, row: &GridRow) -> Option<String> {
         let span = (self.right - self.left).max(LEAST_SPAN);
         let [low, value, high] =
             logarithms(row)?.map(|logarithm| (logarithm - self.left) / span * CHART_WIDTH);
@@ -109,7 +109,7 @@ impl LogScale {
 }
 
 /// The logarithms of a row's low end, value and high end, if all are above zero.
-fn logarithms(row: &Row) -> Option<[f64; 3]> {
+fn logarithms(row: &GridRow) -> Option<[f64; 3]> {
     let Estimate { value, low, high } = row.estimate?;
     let low = low.unwrap_or(value);
     let high = high.unwrap_or(value);

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::page::{Grid, Page, Row, Tone};
+use super::page::{Grid, GridRow, Page, Tone};
 use crate::base::text::plain;
 
 pub(super) fn write(page: &Page) -> String {
@@ -28,7 +28,7 @@ fn table(grid: &Grid) -> String {
 }
 
 /// A row that is bad news is bold.
-fn table_row(row: &Row) -> String {
+fn table_row(row: &GridRow) -> String {
     line(row.cells.iter().map(|cell| {
         if row.tone == Tone::Bad && !cell.is_empty() {
             format!("**{}**", escape(cell))

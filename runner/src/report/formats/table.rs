@@ -3,7 +3,7 @@
 use comfy_table::{Attribute, Cell, Color, ContentArrangement, Table, presets};
 use itertools::Itertools;
 
-use super::page::{Page, Row, Tone};
+use super::page::{GridRow, Page, Tone};
 use crate::base::text::plain;
 
 /// Writes a page with its answer last, where the eye falls once the command has ended.
@@ -22,11 +22,11 @@ pub(super) fn write(page: &Page, styled: bool) -> String {
 
 /// Lines up any rows of text. With `styled`, the header is bold and the table fits the terminal.
 pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>, styled: bool) -> String {
-    let rows = rows.into_iter().map(Row::plain).collect_vec();
+    let rows = rows.into_iter().map(GridRow::plain).collect_vec();
     draw(header, &rows, styled)
 }
 
-fn draw(header: &[impl AsRef<str>], rows: &[Row], styled: bool) -> String {
+fn draw(header: &[impl AsRef<str>], rows: &[GridRow], styled: bool) -> String {
     let headings = header
         .iter()
         .map(|name| Cell::new(plain(name.as_ref())).add_attribute(Attribute::Bold));

@@ -11,7 +11,7 @@ use crate::experiment::review::launcher_warnings;
 use crate::experiment::settings::{Kind, Settings};
 use crate::launch::Launchers;
 use crate::launch::outcome::Outcome;
-use crate::service::types::{Finding, Findings};
+use crate::service::types::{Finding, FindingCollector};
 
 /// A host whose load average is above this is doing other work.
 const BUSY_LOAD: f64 = 0.5;
@@ -20,7 +20,7 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// Finds a launcher's tools, and makes a small launch on its hosts.
 pub async fn examine(launchers: &Launchers, settings: &Settings, name: &str) -> Vec<Finding> {
-    let mut findings = Findings::about(format!("launcher {name}"));
+    let mut findings = FindingCollector::about(format!("launcher {name}"));
     match set_up_trial(launchers, settings, name, &mut findings).await {
         Ok(trial) => run_trial(&trial, &mut findings).await,
         Err(error) => findings.error(error),
@@ -32,7 +32,7 @@ async fn set_up_trial(
     launchers: &Launchers,
     settings: &Settings,
     name: &str,
-    findings: &mut Findings,
+    findings: &mut FindingCollector,
 ) -> anyhow::Result<Trial> {
     let launcher = &settings.launchers[name];
     let toolchain = launchers.toolchain(name, launcher, true).await?;
@@ -87,7 +87,7 @@ fn trial_placement(kind: Kind, site: &Site) -> Placement {
     }
 }
 
-async fn run_trial(trial: &Trial, findings: &mut Findings) {
+async fn run_trial(trial: &Trial, findings: &mut FindingCollector) {
     let mut result = trial.launch("rma", "count").await;
     // Windows are what installations most often lack. Without them, much else still works.
     if let Some(failure) = result.as_ref().ok().and_then(|rma| rma.failure.clone()) {
@@ -105,7 +105,7 @@ async fn run_trial(trial: &Trial, findings: &mut Findings) {
     }
 }
 
-fn judge_trial(outcome: &Outcome, nodes: usize, findings: &mut Findings) {
+fn judge_trial(outcome: &Outcome, nodes: usize, findings: &mut FindingCollector) {
     if let Some(failure) = &outcome.failure {
         let log = clip(&plain(outcome.log.trim()), 400);
         findings.error(format!("a trial launch failed: {failure}. {log}"));
@@ -132,7 +132,7 @@ fn judge_trial(outcome: &Outcome, nodes: usize, findings: &mut Findings) {
 }
 
 /// Says what will make a host's timings scatter.
-fn warn_of_noise(host: &Host, findings: &mut Findings) {
+fn warn_of_noise(host: &Host, findings: &mut FindingCollector) {
     let name = &host.name;
     if let Some(governor) = &host.governor
         && governor != "performance"

@@ -8,7 +8,7 @@ use crate::base::error::Result;
 use crate::experiment::review::program_warnings;
 use crate::experiment::settings::Program;
 use crate::service::Service;
-use crate::service::types::{Finding, Findings};
+use crate::service::types::{Finding, FindingCollector};
 
 impl Service {
     pub async fn doctor(&self) -> Result<Vec<Finding>> {
@@ -21,7 +21,7 @@ impl Service {
             findings.extend(examine_program(name, program));
         }
         for warning in &settings.warnings {
-            let mut about_subject = Findings::about(warning.subject.to_string());
+            let mut about_subject = FindingCollector::about(warning.subject.to_string());
             about_subject.warning(&warning.message);
             findings.extend(Vec::from(about_subject));
         }
@@ -30,7 +30,7 @@ impl Service {
     }
 
     async fn examine_service(&self) -> Result<Vec<Finding>> {
-        let mut findings = Findings::about("this service".into());
+        let mut findings = FindingCollector::about("this service".into());
         let folder = &self.queue.folder;
         if let Err(error) = folder.check_room() {
             findings.error(error);
@@ -54,7 +54,7 @@ impl Service {
 ///
 /// Files whose names depend on a build or a point are passed over.
 fn examine_program(name: &str, program: &Program) -> Vec<Finding> {
-    let mut findings = Findings::about(format!("program {name}"));
+    let mut findings = FindingCollector::about(format!("program {name}"));
     if !program.needs_build() && which::which(&program.path).is_err() {
         findings.error(format!("{} was not found", program.path.display()));
     }

@@ -16,7 +16,7 @@ use crate::tracking::series::{Observation, Series};
 
 /// A series' values, sorted by what they say about a suspicion.
 #[derive(Default)]
-struct Evidence {
+struct SortedValues {
     /// Those of the old level.
     before: Vec<f64>,
     /// Those that raised the suspicion.
@@ -98,7 +98,7 @@ impl Tracking {
         series: &Series,
         history: &[Observation],
         reruns: &[Results],
-    ) -> Result<Evidence> {
+    ) -> Result<SortedValues> {
         let raising = history
             .iter()
             .find(|observation| observation.experiment == suspicion.raised_by);
@@ -107,7 +107,7 @@ impl Tracking {
             .values()
             .find_map(|provenance| provenance.get(BINARY_HASH));
 
-        let mut evidence = Evidence::default();
+        let mut evidence = SortedValues::default();
         for rerun in reruns {
             evidence
                 .fresh
@@ -131,9 +131,9 @@ impl Tracking {
         &self,
         suspicion: &Suspicion,
         series: &Series,
-        evidence: Evidence,
+        evidence: SortedValues,
     ) -> Result<Settled> {
-        let Evidence {
+        let SortedValues {
             before,
             suspects,
             fresh,

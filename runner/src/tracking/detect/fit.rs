@@ -1,6 +1,6 @@
 //! Fits every shape of noise to a history, and weighs what they say by how well each explains it.
 
-use super::noise::{Noise, Shape};
+use super::noise::{Noise, StartingNoise};
 use super::posterior::{Hazard, infer};
 
 /// The number of changes that a first, rough pass expects in a window.
@@ -53,7 +53,7 @@ struct RoughFit {
 /// Gives for each value the probability that a new level starts with it.
 pub fn start_probabilities(values: &[f64]) -> Vec<f64> {
     let first_guess = hazards(values.len(), FIRST_GUESS);
-    let fits: Vec<Fit> = Shape::all(values)
+    let fits: Vec<Fit> = StartingNoise::all(values)
         .iter()
         .map(|shape| fit(values, shape, &first_guess))
         .collect();
@@ -74,13 +74,13 @@ pub fn evidence_of_step(values: &[f64], start: usize) -> f64 {
     let no_step = vec![NEVER; values.len() - 1];
     let mut one_step = no_step.clone();
     one_step[start - 1] = SURELY;
-    let shapes = Shape::all(values);
+    let shapes = StartingNoise::all(values);
     evidence_of(values, &shapes, &one_step) - evidence_of(values, &shapes, &no_step)
 }
 
 /// Gives the log of how likely the values are under these hazards, over all shapes of noise.
-fn evidence_of(values: &[f64], shapes: &[Shape], hazards: &[Hazard]) -> f64 {
-    let of_shape = |shape: &Shape| {
+fn evidence_of(values: &[f64], shapes: &[StartingNoise], hazards: &[Hazard]) -> f64 {
+    let of_shape = |shape: &StartingNoise| {
         let noise = rough_fit(values, shape.noise, hazards).noise;
         infer(values, &noise, hazards).evidence + shape.prior_odds
     };
@@ -88,7 +88,7 @@ fn evidence_of(values: &[f64], shapes: &[Shape], hazards: &[Hazard]) -> f64 {
     log_sum(&evidences)
 }
 
-fn fit(values: &[f64], shape: &Shape, first_guess: &[Hazard]) -> Fit {
+fn fit(values: &[f64], shape: &StartingNoise, first_guess: &[Hazard]) -> Fit {
     let rough = rough_fit(values, shape.noise, first_guess);
     let expected = ALWAYS_EXPECTED + SHARE_EXPECTED * rough.changes;
     let posterior = infer(values, &rough.noise, &hazards(values.len(), expected));

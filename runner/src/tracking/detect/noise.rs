@@ -60,7 +60,7 @@ pub struct Noise {
 }
 
 /// A noise that fitting starts from.
-pub struct Shape {
+pub struct StartingNoise {
     pub noise: Noise,
     /// The log of its prior odds against plain noise.
     pub prior_odds: f64,
@@ -79,7 +79,7 @@ impl Parts {
     }
 }
 
-impl Shape {
+impl StartingNoise {
     /// Gives the shapes to try on these values: plain noise, two modes, and several drifts.
     ///
     /// Their scales come from jumps between neighbours, which steps hardly disturb.

@@ -62,18 +62,18 @@ fn is_weak_and_weaker_than_neighbours(strengths: &[f64], change: usize) -> bool 
 /// Gives each change's step over the step that it needs.
 fn strengths(logs: &[f64], places: &[usize], calm_spread: f64) -> Vec<f64> {
     let levels: Vec<Range<usize>> = levels(places, logs.len()).collect();
-    let steps: Vec<Step> = levels
+    let steps: Vec<LevelStep> = levels
         .iter()
         .tuple_windows()
         .map(|(before, after)| {
-            Step::between(&logs[before.clone()], &logs[after.clone()], calm_spread)
+            LevelStep::between(&logs[before.clone()], &logs[after.clone()], calm_spread)
         })
         .collect();
     let extra_for_level = |level: usize| {
         let step_in = steps[..level].last();
         extra_for_brevity(levels[level].len(), step_in, steps.get(level))
     };
-    let strength = |(change, step): (usize, &Step)| {
+    let strength = |(change, step): (usize, &LevelStep)| {
         let for_brevity = extra_for_level(change).max(extra_for_level(change + 1));
         let needed = SMALLEST_STEP + for_brevity + IF_RESTLESS * step.restlessness;
         step.size.abs() / needed
@@ -82,9 +82,16 @@ fn strengths(logs: &[f64], places: &[usize], calm_spread: f64) -> Vec<f64> {
 }
 
 /// Gives how much larger the steps into and out of a level of this length must be.
-fn extra_for_brevity(length: usize, step_in: Option<&Step>, step_out: Option<&Step>) -> f64 {
+fn extra_for_brevity(
+    length: usize,
+    step_in: Option<&LevelStep>,
+    step_out: Option<&LevelStep>,
+) -> f64 {
     use Direction::{Faster, Slower};
-    let per_value = match (step_in.map(Step::direction), step_out.map(Step::direction)) {
+    let per_value = match (
+        step_in.map(LevelStep::direction),
+        step_out.map(LevelStep::direction),
+    ) {
         (_, Some(_)) if length < SHORTEST_LEVEL => f64::INFINITY,
         (Some(Faster), Some(Slower) | None) => IF_FAST_SPELL / length as f64,
         (Some(Slower), Some(Faster)) => IF_SLOW_SPELL,
@@ -95,16 +102,16 @@ fn extra_for_brevity(length: usize, step_in: Option<&Step>, step_out: Option<&St
 }
 
 /// The step between two neighbouring levels.
-struct Step {
+struct LevelStep {
     size: f64,
     /// By how much the spread of the calmer side exceeds that of a calm one.
     restlessness: f64,
 }
 
-impl Step {
+impl LevelStep {
     fn between(before: &[f64], after: &[f64], calm_spread: f64) -> Self {
-        let before = Side::of(&before[before.len().saturating_sub(SIDE)..]);
-        let after = Side::of(&after[..after.len().min(SIDE)]);
+        let before = SideOfStep::of(&before[before.len().saturating_sub(SIDE)..]);
+        let after = SideOfStep::of(&after[..after.len().min(SIDE)]);
         Self {
             size: after.level - before.level,
             restlessness: (before.spread.min(after.spread) - calm_spread).max(0.0),
@@ -121,12 +128,12 @@ impl Step {
 }
 
 /// The values on one side of a step.
-struct Side {
+struct SideOfStep {
     level: f64,
     spread: f64,
 }
 
-impl Side {
+impl SideOfStep {
     fn of(values: &[f64]) -> Self {
         let level = quantile(values, 0.5);
         let departures: Vec<f64> = values.iter().map(|value| (value - level).abs()).collect();

@@ -4,7 +4,7 @@ use super::*;
 use crate::stats::draws::Draws;
 
 /// The noise of a machine, on the log scale.
-struct Machine {
+struct MachineNoise {
     draws: Draws,
     sigma: f64,
     /// The share of runs that take up to three times as long.
@@ -17,7 +17,7 @@ struct Machine {
     drift: f64,
 }
 
-impl Machine {
+impl MachineNoise {
     fn calm(seed: u64, sigma: f64) -> Self {
         let draws = Draws::seeded(seed);
         Self {
@@ -116,7 +116,7 @@ fn indices(history: &[Option<f64>]) -> Vec<usize> {
 
 #[test]
 fn a_change_has_a_place_a_size_and_a_direction() {
-    let history = Machine::calm(1, 0.02).history(&[(40, 2.0), (40, 2.4)]);
+    let history = MachineNoise::calm(1, 0.02).history(&[(40, 2.0), (40, 2.4)]);
     let [change] = &changes(&history, Better::Lower)[..] else {
         panic!("not one change")
     };
@@ -133,20 +133,20 @@ fn a_change_has_a_place_a_size_and_a_direction() {
 
 #[test]
 fn a_large_step_does_not_hide_a_later_small_one() {
-    let history = Machine::calm(2, 0.008).history(&[(40, 1.0), (40, 50.0), (40, 52.0)]);
+    let history = MachineNoise::calm(2, 0.008).history(&[(40, 1.0), (40, 50.0), (40, 52.0)]);
     assert_eq!(indices(&history), [40, 80]);
 }
 
 #[test]
 fn gaps_keep_their_index() {
-    let mut history = Machine::calm(3, 0.01).history(&[(20, 1.0), (20, 1.5)]);
+    let mut history = MachineNoise::calm(3, 0.01).history(&[(20, 1.0), (20, 1.5)]);
     (history[3], history[19], history[20]) = (None, Some(f64::NAN), None);
     assert_eq!(indices(&history), [21]);
 }
 
 #[test]
 fn a_long_history_is_searched_throughout() {
-    let history = Machine::calm(4, 0.02).history(&[(667, 1.0), (700, 1.3), (633, 1.0)]);
+    let history = MachineNoise::calm(4, 0.02).history(&[(667, 1.0), (700, 1.3), (633, 1.0)]);
     assert_eq!(indices(&history), [667, 1367]);
 }
 
@@ -229,7 +229,7 @@ fn values_of_any_size_give_changes_in_order() {
 
 #[test]
 fn one_slow_run_is_suspected_and_then_dismissed() {
-    let values: Vec<f64> = Machine::calm(5, 0.02)
+    let values: Vec<f64> = MachineNoise::calm(5, 0.02)
         .history(&[(12, 1.0), (1, 1.3)])
         .into_iter()
         .flatten()
@@ -244,7 +244,7 @@ fn one_slow_run_is_suspected_and_then_dismissed() {
 #[test]
 fn a_steady_series_is_suspected_at_its_first_slow_run_however_young() {
     for (runs, seed) in itertools::iproduct!([6, 8, 12, 15, 16, 20], 0..50) {
-        let history = Machine::calm(seed, 0.003).history(&[(runs, 1.0), (1, 1.3)]);
+        let history = MachineNoise::calm(seed, 0.003).history(&[(runs, 1.0), (1, 1.3)]);
         let values: Vec<f64> = history.into_iter().flatten().collect();
         assert_eq!(suspect(&values, Better::Lower), Some(runs), "{values:?}");
     }
@@ -259,7 +259,7 @@ fn replayed_run_by_run_few_false_alerts_are_confirmed() {
     let mut reruns = 0;
     let alerted: Vec<u64> = (0..series as u64)
         .filter(|&seed| {
-            Machine::any(seed)
+            MachineNoise::any(seed)
                 .replay(&[(runs, 1.0)], &mut reruns)
                 .is_some()
         })
@@ -270,7 +270,7 @@ fn replayed_run_by_run_few_false_alerts_are_confirmed() {
 
     for sigma in [0.01, 0.03, 0.05] {
         let delay = |seed| {
-            let run = Machine::calm(seed, sigma).replay(&[(30, 1.0), (30, 1.1)], &mut 0);
+            let run = MachineNoise::calm(seed, sigma).replay(&[(30, 1.0), (30, 1.1)], &mut 0);
             run.and_then(|run| run.checked_sub(29))
                 .unwrap_or(usize::MAX)
         };

@@ -39,7 +39,7 @@ impl Occasion {
 }
 
 /// A point with all that the rows say of it.
-struct MeasuredPoint<'a> {
+struct ImportedPoint<'a> {
     point: Point,
     /// By metric, a value for each launch.
     values: BTreeMap<&'a str, Vec<Option<f64>>>,
@@ -54,10 +54,10 @@ pub fn records_of(
 ) -> Result<Vec<Record>, Diagnostic> {
     let at = occasion.at.unwrap_or(now);
     let mut kernels = Kernels::default();
-    let mut points = BTreeMap::<String, MeasuredPoint>::new();
+    let mut points = BTreeMap::<String, ImportedPoint>::new();
     for row in rows {
         let point = point_of(row, kernels.add(row)?);
-        let measured = points.entry(point.key.clone()).or_insert(MeasuredPoint {
+        let measured = points.entry(point.key.clone()).or_insert(ImportedPoint {
             point,
             values: BTreeMap::new(),
         });
@@ -76,7 +76,7 @@ pub fn records_of(
     let outline = kernels.into_outline();
     let kernel_names = outline.kernels.iter().map(|kernel| &kernel.name).join("+");
     let machine = occasion.machine.as_deref().unwrap_or(LOCAL);
-    let on_machine = |measured: MeasuredPoint| ArchivedPoint {
+    let on_machine = |measured: ImportedPoint| ArchivedPoint {
         point: measured.point,
         machine: machine.into(),
     };
@@ -145,7 +145,7 @@ fn point_of(row: &Row, sweep: usize) -> Point {
 }
 
 fn launches_of(
-    points: &BTreeMap<String, MeasuredPoint>,
+    points: &BTreeMap<String, ImportedPoint>,
     at: Moment,
 ) -> Result<Vec<ArchivedLaunch>, Diagnostic> {
     let mut launches = Vec::new();
@@ -167,7 +167,7 @@ fn launches_of(
     Ok(launches)
 }
 
-impl MeasuredPoint<'_> {
+impl ImportedPoint<'_> {
     /// Gives the outcome of one of its launches, which has failed if no metric has a value.
     fn outcome(&self, round: usize, started_at: Moment) -> Outcome {
         let mut readings = Vec::new();

@@ -9,7 +9,7 @@ use crate::tracking::series::identity::StoredSeries;
 
 /// A series of the machine that goes, and the one that takes its history.
 #[derive(Debug, PartialEq)]
-pub struct Pair {
+pub struct SeriesPair {
     pub from: SeriesId,
     pub into: SeriesId,
 }
@@ -17,7 +17,7 @@ pub struct Pair {
 /// Pairs the series of the machine that goes with those of the one that stays, by the rule that
 /// a new measurement follows. Two series of one machine are different things, so no series takes
 /// more than one, and the one with the same values has the first claim.
-pub fn pairs(going: &[StoredSeries], staying: &[StoredSeries]) -> Vec<Pair> {
+pub fn pairs(going: &[StoredSeries], staying: &[StoredSeries]) -> Vec<SeriesPair> {
     let by_values: HashMap<_, SeriesId> = staying
         .iter()
         .map(|series| (values_key(series), series.id))
@@ -30,7 +30,7 @@ pub fn pairs(going: &[StoredSeries], staying: &[StoredSeries]) -> Vec<Pair> {
     let mut unpaired = Vec::new();
     for series in going {
         match by_values.get(&values_key(series)) {
-            Some(&into) => pairs.push(Pair {
+            Some(&into) => pairs.push(SeriesPair {
                 from: series.id,
                 into,
             }),
@@ -50,7 +50,7 @@ pub fn pairs(going: &[StoredSeries], staying: &[StoredSeries]) -> Vec<Pair> {
             .filter(|candidate| !taken.contains(&candidate.id));
         if let Some(partner) = series.description.continued_series(free) {
             taken.insert(partner.id);
-            pairs.push(Pair {
+            pairs.push(SeriesPair {
                 from: series.id,
                 into: partner.id,
             });

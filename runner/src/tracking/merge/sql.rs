@@ -2,7 +2,7 @@
 
 use sqlx::{SqliteConnection, query, query_as};
 
-use super::pairs::Pair;
+use super::pairs::SeriesPair;
 use crate::base::error::Result;
 use crate::base::ids::MachineId;
 use crate::tracking::series::identity::StoredSeries;
@@ -19,7 +19,7 @@ pub async fn series_of_machine(
 
 /// Moves a series' observations and alerts to another, and deletes it. Where both have a row for
 /// one experiment or one alert, that of the series that stays is kept.
-pub async fn join_series(tx: &mut SqliteConnection, pair: &Pair) -> Result<()> {
+pub async fn join_series(tx: &mut SqliteConnection, pair: &SeriesPair) -> Result<()> {
     for sql in [
         "UPDATE OR IGNORE observations SET series = ? WHERE series = ?",
         "UPDATE OR IGNORE alert_series SET series = ? WHERE series = ?",

@@ -26,7 +26,7 @@ const RESERVED_STATES: [&str; 2] = ["reserved", "maint"];
 /// The marks after a state that leave a node usable: those of saving power, and of jobs to come.
 const HARMLESS_MARKS: [char; 6] = ['~', '#', '%', '!', '+', '-'];
 
-pub struct Survey {
+pub struct NodeSurvey {
     /// The partition's name. Of several, it is the first.
     pub name: String,
     pub partition: Partition,
@@ -59,7 +59,7 @@ struct Selection {
     threads_per_core: u32,
 }
 
-pub async fn survey(access: Access<'_>) -> Result<Survey, SchedulerError> {
+pub async fn survey(access: Access<'_>) -> Result<NodeSurvey, SchedulerError> {
     let selection = Selection::of(access).await?;
     // Either option shows hidden partitions too, and `sinfo` takes only one of them.
     let scope = match &selection.partition {
@@ -180,7 +180,7 @@ fn parse_node(line: &str) -> Option<Node<'_>> {
 }
 
 /// Reads the output of `sinfo`. Unless one is chosen, it takes the default partition if there is one.
-fn parse_survey(output: &str, selection: &Selection) -> Result<Survey, SchedulerError> {
+fn parse_survey(output: &str, selection: &Selection) -> Result<NodeSurvey, SchedulerError> {
     let mut nodes = output.lines().filter_map(parse_node).collect_vec();
     let is_in_default = |node: &Node| node.partition.ends_with('*');
     if selection.partition.is_none() && nodes.iter().any(is_in_default) {
@@ -216,7 +216,7 @@ fn parse_survey(output: &str, selection: &Selection) -> Result<Survey, Scheduler
             partition.unavailable.push((node.name.into(), why));
         }
     }
-    Ok(Survey { name, partition })
+    Ok(NodeSurvey { name, partition })
 }
 
 #[cfg(test)]

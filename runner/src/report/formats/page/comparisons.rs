@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::grid::{Grid, Row, Tone, with_interval};
+use super::grid::{Grid, GridRow, Tone, with_interval};
 use crate::base::text::clip;
 use crate::base::units::{figure, quantity};
 use crate::report::types::{Comparison, Contrast};
@@ -36,7 +36,7 @@ pub fn comparisons_grid(comparisons: &[Comparison]) -> Option<Grid> {
     Some(Grid::new("Against the baseline".into(), &header, rows))
 }
 
-fn comparison_row(comparison: &Comparison) -> Row {
+fn comparison_row(comparison: &Comparison) -> GridRow {
     let shown = |median: Option<f64>, unit: &str| {
         median.map_or_else(String::new, |median| quantity(median, unit))
     };
@@ -52,7 +52,7 @@ fn comparison_row(comparison: &Comparison) -> Row {
     } else {
         comparison.reason.clone().unwrap_or_default()
     };
-    Row {
+    GridRow {
         cells: vec![
             comparison.label.clone(),
             comparison.metric.clone(),
@@ -78,7 +78,7 @@ pub fn differences_grid(contrast: &Contrast) -> Option<Grid> {
     }
     let shown = |value: &Option<String>| clip(value.as_deref().unwrap_or("(none)"), VALUE_CHARS);
     let rows = contrast.differences.iter().map(|difference| {
-        Row::plain(vec![
+        GridRow::plain(vec![
             difference.name.clone(),
             shown(&difference.baseline),
             shown(&difference.candidate),

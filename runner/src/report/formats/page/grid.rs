@@ -7,11 +7,11 @@ use crate::stats::Estimate;
 pub struct Grid {
     pub title: String,
     pub header: Vec<String>,
-    pub rows: Vec<Row>,
+    pub rows: Vec<GridRow>,
 }
 
 #[derive(Default)]
-pub struct Row {
+pub struct GridRow {
     pub cells: Vec<String>,
     pub tone: Tone,
     /// The figure in its cells that a chart shows.
@@ -28,7 +28,7 @@ pub enum Tone {
 
 impl Grid {
     /// Makes a grid without the columns that are empty. Each row needs a cell for each heading.
-    pub fn new(title: String, header: &[&str], mut rows: Vec<Row>) -> Self {
+    pub fn new(title: String, header: &[&str], mut rows: Vec<GridRow>) -> Self {
         let filled: Vec<usize> = (0..header.len())
             .filter(|&column| rows.iter().any(|row| !row.cells[column].is_empty()))
             .collect();
@@ -46,7 +46,7 @@ impl Grid {
     }
 }
 
-impl Row {
+impl GridRow {
     pub fn plain(cells: Vec<String>) -> Self {
         Self {
             cells,

@@ -6,4 +6,4 @@ mod grid;
 mod points;
 
 pub use compose::{Page, of_comparison, of_report};
-pub use grid::{Grid, Row, Tone};
+pub use grid::{Grid, GridRow, Tone};

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use ranksweep_protocol::{Ceiling, KernelInfo};
 
-use super::grid::{Grid, Row, Tone, interval, with_interval};
+use super::grid::{Grid, GridRow, Tone, interval, with_interval};
 use crate::base::state::State;
 use crate::base::units::{figure, percent, quantity};
 use crate::experiment::plan::series_label;
@@ -88,7 +88,7 @@ fn shared_description(kernel: Option<&KernelInfo>, points: &[&PointReport]) -> S
     shared_words.join(" ")
 }
 
-fn point_row(member: &Member, second_metric: Option<&str>) -> Row {
+fn point_row(member: &Member, second_metric: Option<&str>) -> GridRow {
     let point = member.point;
     let primary = point.primary();
     let estimate = primary.and_then(|metric| {
@@ -112,7 +112,7 @@ fn point_row(member: &Member, second_metric: Option<&str>) -> Row {
     let speedup = scaling.map(|scaling| with_interval(scaling.speedup, figure));
     let efficiency = scaling.map(|scaling| with_interval(scaling.efficiency, percent));
     let is_bad = point.state == State::Failed || point.outlier.is_some();
-    Row {
+    GridRow {
         cells: vec![
             member.figures.label.clone(),
             median,

@@ -28,7 +28,7 @@ struct PlanRow {
 }
 
 #[derive(FromRow)]
-struct PointRow {
+struct ArchivedPointRow {
     #[sqlx(json)]
     definition: Point,
     machine: String,
@@ -106,11 +106,11 @@ impl TrackingStore {
             JOIN machines m ON m.id = l.machine
             WHERE p.experiment = ?
             ORDER BY p.id";
-        let rows: Vec<PointRow> = query_as(sql)
+        let rows: Vec<ArchivedPointRow> = query_as(sql)
             .bind(id)
             .fetch_all(&self.database.readers)
             .await?;
-        let archived = |row: PointRow| ArchivedPoint {
+        let archived = |row: ArchivedPointRow| ArchivedPoint {
             point: row.definition,
             machine: row.machine,
         };

@@ -13,7 +13,7 @@ use crate::tracking::series::types::{Observation, Series};
 use crate::tracking::store::TrackingStore;
 
 #[derive(FromRow)]
-struct ProvenanceRow {
+struct ObservedProvenanceRow {
     id: i64,
     #[sqlx(json)]
     entries: Provenance,
@@ -85,7 +85,7 @@ impl TrackingStore {
             .collect();
         let sql =
             "SELECT id, entries FROM provenances WHERE id IN (SELECT value FROM json_each(?))";
-        let mut rows: Vec<ProvenanceRow> = query_as(sql)
+        let mut rows: Vec<ObservedProvenanceRow> = query_as(sql)
             .bind(Json(ids))
             .fetch_all(&self.database.readers)
             .await?;
