@@ -31,6 +31,13 @@ pub fn after_failure(what: &str, error: &Error) -> Option<Moment> {
     Some(Moment::now().plus(RETRY_SECONDS))
 }
 
+/// Carries work of several steps to its end, also if the client that asked for it hangs up.
+pub async fn to_completion<T: Send + 'static>(
+    work: impl Future<Output = Result<T>> + Send + 'static,
+) -> Result<T> {
+    tokio::spawn(work).await.map_err(anyhow::Error::new)?
+}
+
 /// Runs a long computation without holding up requests.
 pub async fn compute<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
     Ok(tokio::task::spawn_blocking(work)

@@ -49,24 +49,27 @@ fn stop_when_interrupted(connection: Arc<Connection>, on_hang_up: OnHangUp) -> R
         connection.abandon(pauses, |parting| {
             logging::flush();
             terminal::progress_bar().finish_and_clear();
-            terminal::tell(farewell(parting));
+            terminal::tell(farewell(parting, &connection.target_options()));
             std::process::exit(FAILED.into());
         });
     })?;
     Ok(())
 }
 
-fn farewell(parting: Parting) -> String {
+/// Says how to go on. Without the `options`, an id would name another folder's experiment.
+fn farewell(parting: Parting, options: &str) -> String {
     match parting {
         Parting::NothingKnown => {
-            "Stopped. `ranksweep list` shows whether the experiment was queued.".into()
+            format!("Stopped. `ranksweep list{options}` shows whether the experiment was queued.")
         }
         Parting::Halted(id) => format!(
-            "Stopped. `ranksweep resume {id}` goes on with it, and `ranksweep cancel {id}` ends it."
+            "Stopped. `ranksweep resume {id}{options}` goes on with it, \
+             and `ranksweep cancel {id}{options}` ends it."
         ),
         Parting::StillQueued(id) => format!(
             "Stopped waiting, but experiment {id} is not paused. \
-             `ranksweep resume {id} --wait` follows it again, and `ranksweep cancel {id}` ends it."
+             `ranksweep resume {id} --wait{options}` follows it again, \
+             and `ranksweep cancel {id}{options}` ends it."
         ),
     }
 }

@@ -11,6 +11,7 @@ use utoipa_axum::routes;
 use super::problem;
 use super::shared::{App, PREFIX, Routes};
 use super::source::Source;
+use crate::base::background::to_completion;
 use crate::base::error::{Error, Result};
 use crate::base::ids::ExperimentId;
 use crate::base::limits;
@@ -73,7 +74,8 @@ async fn submit(
     Source(source): Source,
 ) -> Result<impl IntoResponse> {
     let key = idempotency_key(&headers)?;
-    let id = service.queue.submit(source, key, Origin::User).await?;
+    let queue = service.queue.clone();
+    let id = to_completion(async move { queue.submit(source, key, Origin::User).await }).await?;
     service.queue.experiment(id).await.map(created)
 }
 
@@ -256,7 +258,8 @@ async fn rerun(
 ) -> Result<impl IntoResponse> {
     let only_failed = query.failed.unwrap_or(false);
     let key = idempotency_key(&headers)?;
-    let new_id = service.queue.rerun(id, only_failed, key).await?;
+    let queue = service.queue.clone();
+    let new_id = to_completion(async move { queue.rerun(id, only_failed, key).await }).await?;
     service.queue.experiment(new_id).await.map(created)
 }
 
@@ -271,5 +274,7 @@ async fn rerun(
     ))
 )]
 async fn reread(State(service): App, Path(id): Path<ExperimentId>) -> Result<Json<Experiment>> {
-    service.reread(id).await.map(Json)
+    to_completion(async move { service.reread(id).await })
+        .await
+        .map(Json)
 }

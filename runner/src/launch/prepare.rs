@@ -1,13 +1,14 @@
 //! Turns orders into jobs, by the definitions of their experiment.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::batch::Order;
 use super::job::Job;
 use super::job_hosts::{self, JobMisfit};
 use super::pinned::Pin;
 use super::starters;
-use super::toolchain::{ToolchainError, Toolchains, WorkerError};
+use super::toolchain::{Toolchain, ToolchainError, Toolchains, WorkerError};
 use crate::base::host::host_name;
 use crate::base::units;
 use crate::experiment::plan::Point;
@@ -66,9 +67,9 @@ impl Preparer {
         let needs_worker = order.needs.is_some();
         let pinned_worker = definitions.workers.get(launcher).filter(|_| needs_worker);
         let needs_installed_worker = needs_worker && pinned_worker.is_none();
+        let frozen_starter = definitions.file_of(launcher, starters::wanted_program(settings));
         let toolchain = self
-            .toolchains
-            .get(launcher, settings, needs_installed_worker)
+            .toolchain_with(frozen_starter, launcher, settings, needs_installed_worker)
             .await?;
         let program = match definitions.programs.get(&point.kernel) {
             _ if needs_worker => None,
@@ -76,7 +77,11 @@ impl Preparer {
             None => return Err(PrepareError::NoProgram(point.kernel.clone())),
         };
         let executable = match (program, pinned_worker) {
-            (Some(program), _) => program.executable(point),
+            (Some(program), _) => {
+                let command = program.executable(point);
+                let frozen_file = definitions.file_of(launcher, &command);
+                frozen_file.unwrap_or(&command).into()
+            }
             (None, Some(worker)) => worker.path.clone(),
             (None, None) => toolchain.worker.clone()?,
         };
@@ -99,6 +104,33 @@ impl Preparer {
             hosts: hosts_for(point, settings)?,
             spool: self.spool(settings),
         })
+    }
+
+    /// Gives a launcher's toolchain with the `frozen_starter`, whichever is on today's `PATH`.
+    async fn toolchain_with(
+        &self,
+        frozen_starter: Option<&Path>,
+        launcher: &str,
+        settings: &LauncherSettings,
+        needs_worker: bool,
+    ) -> Result<Arc<Toolchain>, ToolchainError> {
+        let current = self.toolchains.get(launcher, settings, needs_worker).await;
+        let has_starter = |starter: &Path| {
+            let toolchain = current.as_ref();
+            toolchain.is_ok_and(|toolchain| Path::new(&toolchain.starter.program) == starter)
+        };
+        let Some(starter) = frozen_starter.filter(|starter| !has_starter(starter)) else {
+            return current;
+        };
+        let with_starter = LauncherSettings {
+            mpirun: Some(starter.into()),
+            ..settings.clone()
+        };
+        // Under a name of its own, it is remembered beside the launcher's usual toolchain.
+        let name = format!("{launcher} with {}", starter.display());
+        self.toolchains
+            .get(&name, &with_starter, needs_worker)
+            .await
     }
 
     /// The folder that a launcher's hosts share.

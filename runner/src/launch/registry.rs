@@ -1,7 +1,8 @@
 //! Turns launchers' settings into things that can launch.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ranksweep_protocol::MpiFamily;
@@ -17,6 +18,7 @@ use super::pinned::{self, Copier, Pin};
 use super::prepare::Preparer;
 use super::process::on_thread;
 use super::schedulers::{self, Access, Partition, SchedulerError, whole_minutes};
+use super::starters;
 use super::toolchain::{Toolchain, ToolchainError, WorkerError};
 use super::workplace::discard_kept;
 use crate::base::host::host_name;
@@ -102,6 +104,29 @@ impl Launchers {
     ) -> Result<Arc<Toolchain>, ToolchainError> {
         let toolchains = &self.preparer.toolchains;
         toolchains.get(name, settings, needs_worker).await
+    }
+
+    /// Finds the files that a launcher's `PATH` has for its starter, and for these programs.
+    ///
+    /// A command that is not found is left out, since compute nodes may have more than this host.
+    pub async fn locate_commands(
+        &self,
+        name: &str,
+        settings: &LauncherSettings,
+        mut commands: BTreeSet<PathBuf>,
+    ) -> BTreeMap<PathBuf, PathBuf> {
+        let Ok(toolchain) = self.toolchain(name, settings, false).await else {
+            return BTreeMap::new();
+        };
+        if !settings.uses_srun() {
+            commands.insert(starters::wanted_program(settings).into());
+        }
+        let with_file = |command: PathBuf| {
+            let file = executables::locate(&command, &toolchain.env)?;
+            Some((command, std::path::absolute(file).ok()?))
+        };
+        let bare_names = commands.into_iter().filter(|command| command.is_relative());
+        bare_names.filter_map(with_file).collect()
     }
 
     /// Pins a launcher's worker for the experiment with this uid, and keeps a copy of it if it can.

@@ -198,8 +198,8 @@ impl<'a> Recorder<'a> {
                 store.finish(*launch, *attempt, outcome, closing).await?;
                 self.has_result.store(true, Ordering::Relaxed);
                 let seconds = outcome.wall;
-                let failed = outcome.failure.is_some();
-                tracing::info!(%experiment, %launch, attempt, seconds, failed, "a launch ended");
+                let failure = outcome.failure.as_deref();
+                tracing::info!(%experiment, %launch, attempt, seconds, failure, "a launch ended");
             }
         }
         Ok(())

@@ -5,7 +5,6 @@ use itertools::Itertools;
 use super::NewExperiment;
 use crate::base::limits;
 use crate::base::units::figure;
-use crate::experiment::settings::Kind;
 use crate::launch::Order;
 
 #[derive(Debug, thiserror::Error)]
@@ -47,7 +46,7 @@ impl Spending {
     }
 }
 
-/// Estimates the most node-hours that an experiment may take on Slurm and on launchers with a cap.
+/// Estimates the most node-hours that an experiment may take under a scheduler or a cap.
 ///
 /// It is refused if those, and the hours `spent` by its earlier runs, are past the lowest cap.
 pub fn node_hours(experiment: &NewExperiment, spent: f64) -> Result<Option<f64>, OverBudget> {
@@ -63,12 +62,12 @@ pub fn node_hours(experiment: &NewExperiment, spent: f64) -> Result<Option<f64>,
     for planned in &experiment.points {
         let launcher = &experiment.definitions.launchers[&planned.point.setup.launcher];
         cap = cap.min(launcher.max_node_hours.unwrap_or(f64::INFINITY));
-        if launcher.kind == Kind::Slurm || launcher.max_node_hours.is_some() {
+        if launcher.kind.is_scheduler() || launcher.max_node_hours.is_some() {
             let seconds_each = planned.expected_wall.unwrap_or(outline.timeout);
             let seconds = seconds_each * f64::from(outline.launches.max);
             // A job of pairs holds all their hosts while each pair runs.
             let is_pooled =
-                launcher.kind == Kind::Slurm && planned.point.placement.pinned.len() > 1;
+                launcher.kind.is_scheduler() && planned.point.placement.pinned.len() > 1;
             let nodes = if is_pooled {
                 pool
             } else {

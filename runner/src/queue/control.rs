@@ -11,6 +11,7 @@ impl Queue {
     pub async fn cancel(&self, id: ExperimentId) -> Result<Experiment> {
         let _loan = self.folder.reserve.lend();
         self.store.request_cancel(id).await?;
+        tracing::info!(experiment = %id, "a cancellation was asked for");
         self.adopt(id);
         self.wait(id, Until::End).await
     }
@@ -20,8 +21,10 @@ impl Queue {
         let _loan = self.folder.reserve.lend();
         if paused {
             self.store.pause(id).await?;
+            tracing::info!(experiment = %id, "a pause was asked for");
         } else {
             self.store.resume(id).await?;
+            tracing::info!(experiment = %id, "a resumption was asked for");
             self.run_if_asked(id);
         }
         self.requeued(id);

@@ -87,6 +87,17 @@ impl Queue {
                 record_input(program, input).await?;
             }
         }
+        for (name, launcher) in &definitions.launchers {
+            // A repeat keeps the files of the experiment that it repeats.
+            if !definitions.commands.contains_key(name) {
+                let programs = executables_of(name, &definitions, points);
+                let files = self
+                    .launchers
+                    .locate_commands(name, launcher, programs)
+                    .await;
+                definitions.commands.insert(name.clone(), files);
+            }
+        }
         Ok(definitions)
     }
 
@@ -112,6 +123,20 @@ impl Queue {
             .await?;
         self.store.put_definitions(id, &definitions).await
     }
+}
+
+/// The executables of the programs that a launcher starts, as the settings name them.
+fn executables_of(
+    launcher: &str,
+    definitions: &Definitions,
+    points: &[NewPoint],
+) -> BTreeSet<PathBuf> {
+    points
+        .iter()
+        .map(|planned| &planned.point)
+        .filter(|point| point.setup.launcher == launcher)
+        .filter_map(|point| Some(definitions.programs.get(&point.kernel)?.executable(point)))
+        .collect()
 }
 
 /// The inputs that any of a program's points copies.

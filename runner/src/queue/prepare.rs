@@ -13,7 +13,7 @@ use crate::base::moment::Moment;
 use crate::base::random::random_hex;
 use crate::experiment::plan::{self, Plan, Point, Schedule, Site};
 use crate::experiment::review::review;
-use crate::experiment::settings::Settings;
+use crate::experiment::settings::{Definitions, Settings};
 use crate::experiment::spec::{Draft, SetupKey, Spec};
 
 /// A valid experiment that is not queued yet.
@@ -24,20 +24,24 @@ pub struct Prepared {
     pub node_hours: Option<f64>,
 }
 
+/// An experiment's text as planned, before it is reviewed and assessed.
+pub(super) struct Planning {
+    pub spec: Spec,
+    pub plan: Plan,
+    pub sites: BTreeMap<String, Site>,
+    pub definitions: Definitions,
+}
+
 impl Queue {
     /// Reads and plans an experiment under today's settings. It stores nothing.
     pub async fn prepare(&self, source: String) -> Result<Prepared> {
         let settings = self.settings.current()?;
-        let draft = Draft::parse(&source, &settings)?;
-        let sites = self.sites(&settings, draft.launchers()).await?;
-        let (spec, mut plan) = tokio::task::block_in_place(|| {
-            let spec = draft.complete(&settings, &sites)?;
-            plan::resolve(&spec, &settings, &sites).map(|plan| (spec, plan))
-        })?;
-
-        let launchers = plan.points.iter().map(|point| &point.setup.launcher);
-        let kernels = plan.outline.kernels.iter().map(|kernel| &kernel.name);
-        let definitions = freeze::select(&settings, launchers, kernels)?;
+        let Planning {
+            spec,
+            mut plan,
+            sites,
+            definitions,
+        } = self.plan(&source, &settings).await?;
         review(&spec, &settings, &definitions, &sites, &mut plan)?;
         let needs = match self.assess(&definitions, &sites, &plan.points).await {
             Ok(needs) => needs,
@@ -75,6 +79,26 @@ impl Queue {
             new: experiment,
             schedule: plan.schedule,
             node_hours,
+        })
+    }
+
+    /// Expands an experiment's text into points, and selects the definitions that they use.
+    pub(super) async fn plan(&self, source: &str, settings: &Settings) -> Result<Planning> {
+        let draft = Draft::parse(source, settings)?;
+        let sites = self.sites(settings, draft.launchers()).await?;
+        let (spec, plan) = tokio::task::block_in_place(|| {
+            let spec = draft.complete(settings, &sites)?;
+            plan::resolve(&spec, settings, &sites).map(|plan| (spec, plan))
+        })?;
+
+        let launchers = plan.points.iter().map(|point| &point.setup.launcher);
+        let kernels = plan.outline.kernels.iter().map(|kernel| &kernel.name);
+        let definitions = freeze::select(settings, launchers, kernels)?;
+        Ok(Planning {
+            spec,
+            plan,
+            sites,
+            definitions,
         })
     }
 

@@ -9,6 +9,7 @@ use itertools::Itertools;
 
 use super::assess::AssessError;
 use super::fit::{self, Misfit};
+use super::prepare::Planning;
 use super::{NewExperiment, Origin, Queue, budget, freeze};
 use crate::base::error::{Error, Result};
 use crate::base::ids::ExperimentId;
@@ -17,6 +18,7 @@ use crate::base::random::random_hex;
 use crate::base::state::State;
 use crate::experiment::open_mpi::enable_chosen_algorithms;
 use crate::experiment::plan::{Outline, Point, Site};
+use crate::experiment::review::review;
 use crate::experiment::settings::{Definitions, Settings};
 
 impl Queue {
@@ -78,6 +80,10 @@ impl Queue {
             None => freeze::select_for(&settings, &experiment.points)?,
         };
         check_repeatable(&settings, &experiment).map_err(|misfit| cannot_run_again(id, misfit))?;
+        let misfit = self.misfit_of_workers(&settings, &experiment.outline, &experiment.points);
+        if let Some(misfit) = misfit.await? {
+            return Err(cannot_run_again(id, misfit));
+        }
 
         // A cap says what the operator will pay, and has no bearing on what is measured.
         for (name, launcher) in &mut experiment.definitions.launchers {
@@ -180,6 +186,42 @@ impl Queue {
         };
         experiment.points = self.new_points(points, needs, &sites).await?;
         experiment.definitions = definitions;
+        self.review_again(id, experiment, &settings).await
+    }
+
+    /// Looks for what today's settings leave without effect, as a new submission would.
+    ///
+    /// While the source still gives the same points, its notes take the place of the original's,
+    /// which may speak of other settings, or of what befell the original as it ran.
+    async fn review_again(
+        &self,
+        id: ExperimentId,
+        experiment: &mut NewExperiment,
+        settings: &Settings,
+    ) -> Result<()> {
+        // The stored points have been found to fit, even if their source can no longer be planned.
+        let Ok(planning) = self.plan(&experiment.source, settings).await else {
+            return Ok(());
+        };
+        let Planning {
+            spec,
+            mut plan,
+            sites,
+            definitions,
+        } = planning;
+        review(&spec, settings, &definitions, &sites, &mut plan)
+            .map_err(|refusal| cannot_run_again(id, refusal.message))?;
+
+        let keys: HashSet<&String> = plan.points.iter().map(|point| &point.key).collect();
+        let has_no_other =
+            (experiment.points.iter()).all(|planned| keys.contains(&planned.point.key));
+        let lacks_none = experiment.points.len() == keys.len();
+        let outline = &mut experiment.outline;
+        if has_no_other && (lacks_none || outline.partial == Some(true)) {
+            outline.notes.clear();
+        }
+        let notes = outline.notes.drain(..).chain(plan.outline.notes);
+        outline.notes = notes.unique().collect();
         Ok(())
     }
 
@@ -204,7 +246,8 @@ fn keep_points(experiment: &mut NewExperiment, keep: impl Fn(&String) -> bool) {
 fn cannot_run_again(id: ExperimentId, reason: impl std::fmt::Display) -> Error {
     Error::Conflict(format!(
         "experiment {id} cannot run again: {reason}. \
-         Use the settings that it ran under, or submit its source anew"
+         Restore the settings that it ran under or name them with `--config`, \
+         or else submit its source anew"
     ))
 }
 

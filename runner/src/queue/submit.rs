@@ -52,6 +52,11 @@ impl Queue {
         let id = stored
             .await
             .inspect_err(|_| self.launchers.release_workers(uid, &definitions))?;
+        if experiment.idempotency_key.is_some() && self.store.uid(id).await? != *uid {
+            // Another request with the same key was stored first.
+            self.launchers.release_workers(uid, &definitions);
+            return Ok(id);
+        }
         tracing::info!(
             experiment = %id,
             name = ?experiment.name,

@@ -51,8 +51,7 @@ impl Queue {
         definitions: &mut Definitions,
         points: &[NewPoint],
     ) -> Result<()> {
-        let launchers = launchers_of_kernels(points);
-        if launchers.is_empty() {
+        if launchers_of_kernels(points).is_empty() {
             return Ok(());
         }
         if self.store.has_open_batch(id).await? {
@@ -61,15 +60,10 @@ impl Queue {
             ));
         }
         let outline = self.store.outline(id).await?;
-        let sites = self.sites(settings, launchers).await?;
-        for planned in points.iter().filter(|planned| !planned.is_program()) {
-            let site = &sites[&planned.point.setup.launcher];
-            let offered = fit::worker_kernel(site, &planned.point);
-            offered.and_then(|kernel| check_version(&outline, &kernel.name, kernel.version)).map_err(|misfit| {
-                Error::Conflict(format!(
-                    "an older release queued it, and {misfit}: cancel it, and submit its source anew"
-                ))
-            })?;
+        if let Some(misfit) = self.misfit_of_workers(settings, &outline, points).await? {
+            return Err(Error::Conflict(format!(
+                "an older release queued it, and {misfit}: cancel it, and submit its source anew"
+            )));
         }
         self.pin_workers(&self.store.uid(id).await?, definitions, points)
             .await?;
@@ -85,10 +79,28 @@ impl Queue {
                     used.launcher
                 );
                 self.store.start_over(id, &used, &note).await?;
-                tracing::info!(experiment = %id, launcher = used.launcher, "its launches start over with a new worker");
+                let launcher = &used.launcher;
+                tracing::info!(experiment = %id, launcher, "launches start over with a new worker");
             }
         }
         Ok(())
+    }
+
+    /// Finds why today's workers would not measure what an outline says, if they would not.
+    pub(super) async fn misfit_of_workers(
+        &self,
+        settings: &Settings,
+        outline: &Outline,
+        points: &[NewPoint],
+    ) -> Result<Option<Misfit>> {
+        let sites = self.sites(settings, launchers_of_kernels(points)).await?;
+        let check = |planned: &NewPoint| {
+            let site = &sites[&planned.point.setup.launcher];
+            let kernel = fit::worker_kernel(site, &planned.point)?;
+            check_version(outline, &kernel.name, kernel.version)
+        };
+        let mut kernel_points = points.iter().filter(|planned| !planned.is_program());
+        Ok(kernel_points.try_for_each(check).err())
     }
 
     /// Tells whether a job that an older release left behind has gone on with another worker.

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+
 use super::Service;
 use crate::base::changed::Changed;
 use crate::base::error::{Error, Result};
@@ -62,6 +64,7 @@ impl Service {
         } else {
             self.conclude_again(&experiment).await?;
         }
+        tracing::info!(experiment = %id, "an experiment was read again");
         self.queue.announce(Changed::Experiment(id));
         self.queue.announce(Changed::Tracking);
         self.queue.experiment(id).await
@@ -73,16 +76,24 @@ impl Service {
         id: ExperimentId,
         settings: &'a Settings,
     ) -> Result<BTreeMap<String, &'a Program>> {
+        let names = self.queue.store.programs_with_evidence(id).await?;
+        if names.is_empty() {
+            return Err(Error::Conflict(format!(
+                "experiment {id} has no logs of a program from the settings; \
+                 they may have been pruned"
+            )));
+        }
         let mut programs = BTreeMap::new();
-        for name in self.queue.store.programs_with_evidence(id).await? {
-            if let Some(program) = settings.programs.get(&name) {
-                programs.insert(name, program);
+        for name in &names {
+            if let Some(program) = settings.programs.get(name) {
+                programs.insert(name.clone(), program);
             }
         }
         if programs.is_empty() {
             return Err(Error::Conflict(format!(
-                "experiment {id} has no logs of a program from the settings; \
-                 they may have been pruned"
+                "the settings do not have `{}`, which experiment {id} ran: \
+                 add its definition, or name settings that have it with `--config`",
+                names.iter().join("` or `")
             )));
         }
         Ok(programs)

@@ -43,6 +43,68 @@ fn resume_goes_on_without_the_settings_that_run_was_given() {
 }
 
 #[test]
+fn the_suggested_resume_names_the_folder_that_run_was_given() {
+    let app = App::new();
+    app.write("study.toml", study("waiter", "", 1));
+    let options = "--data 'my results' --config data/ranksweep.toml";
+    let mut run = Background::start(app.command(&format!("run study.toml {options}")));
+    run.says("Experiment 1");
+    run.signal(Signal::INT);
+    let suggested = format!("resume 1 {options}");
+    has(
+        run.finish().exits(1).err,
+        &format!("`ranksweep {suggested}`"),
+    );
+    app.write("go", "");
+    assert_eq!(app.json(&suggested)["state"], "passed");
+}
+
+#[test]
+fn another_path_changes_neither_the_program_nor_the_starter() {
+    let app = App::new();
+    let time = r"metrics.time = { pattern = 'time=(\S+)', unit = 's', better = 'lower' }";
+    app.settings(&format!("[programs.solver]\npath = 'solver'\n{time}"));
+    app.script("first/solver", "echo time=1");
+    app.script("second/solver", "echo time=1000");
+    app.script("second/mpirun", "echo this is another MPI; exit 1");
+    app.write("study.toml", study("solver", "", 2));
+    let with_folder_on_path = |line: &str, folder: &str| {
+        let usual_path = std::env::var("PATH").unwrap();
+        let path = format!("{}:{usual_path}", app.path(folder).display());
+        Ran::from(app.command(line).env("PATH", path).output().unwrap())
+    };
+    for (id, folder) in [(1, "second"), (2, "empty")] {
+        with_folder_on_path("submit study.toml", "first").exits(0);
+        let resumed = with_folder_on_path(&format!("resume {id} --json"), folder);
+        assert_eq!(times(&resumed.exits(0).json())["values"], json!([1.0, 1.0]));
+    }
+    std::fs::remove_file(app.path("second/mpirun")).unwrap();
+    let rerun = with_folder_on_path("rerun 1 --json", "second")
+        .exits(0)
+        .json();
+    assert_eq!(times(&rerun)["values"], json!([1000.0, 1000.0]));
+}
+
+#[test]
+fn a_rerun_is_reviewed_under_the_settings_of_today() {
+    let app = with_echo("args = ['1', '{build}']\nparams.n = 1");
+    app.write("go", "");
+    let builds = "[variants.old]\nbuild = 'old'\n[variants.new]\nbuild = 'new'";
+    let original = app.run(&(study("echo", "", 1) + builds), 0);
+    has(&original["notes"], "`n` has no effect");
+
+    edit_settings(&app, "'1', '{build}'", "'{n}', '{build}'");
+    assert_eq!(app.json("rerun 1")["notes"], json!([]));
+    edit_settings(&app, "'{n}', '{build}'", "'{n}'");
+    app.cli("rerun 1").refuses("the variants differ in `build`");
+
+    app.write(SETTINGS, "");
+    app.cli("rerun 1").refuses("--config");
+    app.cli("reread 1")
+        .refuses("the settings do not have `echo`");
+}
+
+#[test]
 fn settings_that_are_empty_or_missing_fail_no_launch() {
     for is_missing in [false, true] {
         let app = with_echo("args = ['7']");

@@ -100,4 +100,24 @@ fn what_an_older_release_measured_with_two_workers_is_measured_again() {
     assert_eq!(column(&report["points"], "/launches"), json!([2]));
     assert_eq!(server.get("/experiments/1")["progress"]["passed"], 2);
     assert_eq!(app.read("started"), "today\n".repeat(4));
+    server.act(1, "rerun");
+    assert_eq!(server.ends(2, "passed")["notes"], json!([]));
+}
+
+#[test]
+fn requests_with_one_key_leave_no_copy_of_the_worker_behind() {
+    let app = with_worker("today");
+    app.write("go", "");
+    let server = app.serve();
+    let key = [("idempotency-key", "same")];
+    std::thread::scope(|scope| {
+        for _ in 0..4 {
+            scope.spawn(|| {
+                let (status, _) = server.send("POST /experiments", &key, &kernel_launches(1));
+                assert_eq!(status, 201);
+            });
+        }
+    });
+    server.ends(1, "passed");
+    assert_eq!(app.entries_in("data/spool"), 0);
 }

@@ -154,6 +154,11 @@ impl Connection {
         Ok(self.linked()?.is_owner())
     }
 
+    /// Gives the options with which another command reaches the same folder or server.
+    pub fn target_options(&self) -> String {
+        self.target.options()
+    }
+
     /// Has every later owner of the folder go on with an experiment.
     pub fn follow(&self, id: ExperimentId) {
         self.standing().followed = Some(id);

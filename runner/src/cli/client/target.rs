@@ -45,6 +45,14 @@ impl Target {
         }
         Ok(Self::Server { url, token })
     }
+
+    /// Gives the options with which another command reaches the same target, each after a space.
+    pub fn options(&self) -> String {
+        match self {
+            Self::Server { url, .. } => option("server", url),
+            Self::Folder(folder) => folder.typed_options.clone(),
+        }
+    }
 }
 
 /// A data folder, with the settings that the user wants for it.
@@ -53,6 +61,8 @@ pub struct DataFolder {
     pub path: PathBuf,
     /// `None` stands for the folder's own `ranksweep.toml`.
     pub config: Option<PathBuf>,
+    /// `--data` and `--config` as a shell takes them, if the user gave them as flags.
+    typed_options: String,
 }
 
 impl DataFolder {
@@ -68,9 +78,16 @@ impl DataFolder {
             let message = format!("the settings file {} does not exist", config.display());
             return Err(Failure::new(message));
         }
+        let mut typed_options = String::new();
+        for (name, value) in [("data", &global.data), ("config", &global.config)] {
+            if let Some(value) = value.as_deref().filter(|_| global.was_typed(name)) {
+                typed_options += &option(name, &value.to_string_lossy());
+            }
+        }
         Ok(Self {
             path,
             config: global.config.clone(),
+            typed_options,
         })
     }
 
@@ -100,13 +117,19 @@ impl DataFolder {
     pub fn with_settings_of(&self, server: &Advert) -> Self {
         let servers_config = server.settings.as_ref().map(PathBuf::from);
         Self {
-            path: self.path.clone(),
             config: self
                 .config
                 .clone()
                 .or(servers_config.filter(|path| path.exists())),
+            ..self.clone()
         }
     }
+}
+
+/// Writes an option as a shell takes it, after a space.
+fn option(name: &str, value: &str) -> String {
+    let quoted = shlex::try_quote(value).expect("no argument or variable holds a NUL");
+    format!(" --{name} {quoted}")
 }
 
 fn resolved(path: &Path) -> PathBuf {

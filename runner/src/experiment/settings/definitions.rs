@@ -1,7 +1,7 @@
 //! The part of the settings that says what a launch runs, and how it is started.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use ranksweep_protocol::MpiFamily;
 use serde::{Deserialize, Serialize};
@@ -17,6 +17,18 @@ pub struct Definitions {
     /// By launcher, the worker that runs its kernels. It is filled in when an experiment is queued.
     #[serde(default)]
     pub workers: BTreeMap<String, PinnedWorker>,
+    /// By launcher, the file that each command's name stood for when the experiment was queued.
+    /// Whoever goes on with the experiment may have another `PATH`.
+    #[serde(default)]
+    pub commands: BTreeMap<String, BTreeMap<PathBuf, PathBuf>>,
+}
+
+impl Definitions {
+    /// Gives the file that a launcher's command stood for, if the `PATH` had one at submission.
+    pub fn file_of(&self, launcher: &str, command: &Path) -> Option<&Path> {
+        let files = self.commands.get(launcher)?;
+        files.get(command).map(PathBuf::as_path)
+    }
 }
 
 /// The worker that was installed when an experiment was queued.

@@ -64,6 +64,13 @@ pub enum Kind {
     Slurm,
 }
 
+impl Kind {
+    /// Whether a batch scheduler chooses the hosts, and charges for them.
+    pub fn is_scheduler(self) -> bool {
+        self != Self::Mpirun
+    }
+}
+
 /// What starts the ranks within a Slurm allocation.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 // As a word in the settings:

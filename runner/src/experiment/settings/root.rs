@@ -112,7 +112,7 @@ impl Settings {
         Definitions {
             launchers: self.launchers.clone(),
             programs: self.programs.clone(),
-            workers: BTreeMap::new(),
+            ..Definitions::default()
         }
     }
 

@@ -71,9 +71,10 @@ async fn set_up_trial(
 /// One rank on each listed host, or on two of a scheduler's nodes. A single host gets two ranks.
 fn trial_placement(kind: Kind, site: &Site) -> Placement {
     let usable_hosts = site.hosts.len().max(1) as u32;
-    let nodes = match kind {
-        Kind::Slurm => usable_hosts.min(2),
-        Kind::Mpirun => usable_hosts,
+    let nodes = if kind.is_scheduler() {
+        usable_hosts.min(2)
+    } else {
+        usable_hosts
     };
     let ranks_per_node = match &site.hosts[..] {
         [only_host] => only_host.slots.min(2),

@@ -83,7 +83,7 @@ impl Tracking {
     async fn attempt(&self, delivery: Delivery) -> Result<()> {
         let name = &delivery.webhook;
         let Some(webhook) = self.queue.settings.last_valid().webhooks.get(name).cloned() else {
-            tracing::info!("webhook `{name}` is no longer in the settings, so its call is dropped");
+            tracing::warn!("webhook `{name}` is no longer in the settings, so its call is dropped");
             return self.store.delete_delivery(&delivery).await;
         };
         let id = delivery.id.clone();
