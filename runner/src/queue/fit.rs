@@ -4,7 +4,7 @@ use ranksweep_protocol::{KernelInfo, Params};
 
 use super::NewPoint;
 use crate::experiment::plan::{self, Outline, Point, Site};
-use crate::experiment::settings::{Definitions, Kind, LauncherSettings, Program, Settings};
+use crate::experiment::settings::{Definitions, LauncherSettings, Program, Settings};
 
 /// Why a stored point cannot run under the settings of today.
 #[derive(Debug, thiserror::Error)]
@@ -136,7 +136,7 @@ fn check_same_place(launcher: &LauncherSettings, planned: &NewPoint) -> Result<(
             machine: planned.machine.clone(),
         });
     }
-    if launcher.kind != Kind::Mpirun {
+    if launcher.kind.is_scheduler() {
         // The scheduler is given the hosts, and holds the job to them.
         return Ok(());
     }

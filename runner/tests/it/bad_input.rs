@@ -107,9 +107,11 @@ fn a_broken_installation_says_what_to_do() {
         .as_array()
         .unwrap()
         .iter()
-        .filter(|found| found["severity"] == "error");
+        .filter(|finding| finding["severity"] == "error");
     assert_eq!(
-        errors.map(|found| &found["subject"]).collect::<Vec<_>>(),
+        errors
+            .map(|finding| &finding["subject"])
+            .collect::<Vec<_>>(),
         [
             "launcher lost",
             "launcher mixed",

@@ -29,7 +29,7 @@ fn files(folder: &Path, extension: &str) -> Vec<PathBuf> {
             vec![path]
         }
     });
-    all.filter(|path| path.extension().is_some_and(|own| own == extension))
+    all.filter(|path| path.extension().is_some_and(|actual| actual == extension))
         .collect()
 }
 

@@ -58,8 +58,8 @@ fn fifty_clients_get_no_error_and_lose_nothing_beside_stalled_ones() {
     std::thread::scope(|scope| {
         (0..CLIENTS).for_each(|number| _ = scope.spawn(move || client(number)))
     });
-    server.until(sweep, "the sweep goes on", |found| {
-        found["progress"]["passed"].as_u64() > Some(0)
+    server.until(sweep, "the sweep goes on", |experiment| {
+        experiment["progress"]["passed"].as_u64() > Some(0)
     });
     server.kill();
     assert_eq!(

@@ -14,7 +14,7 @@ use tokio::runtime::Handle;
 
 use super::endpoint::{Answer, AttemptError, Endpoint};
 use super::link::{Answerer, Link, find_access, find_access_after_server};
-use super::owner::Access;
+use super::owner::FolderAccess;
 use super::patience::{Patience, Peer};
 use super::request::Request;
 use super::target::Target;
@@ -44,13 +44,13 @@ pub struct Connection {
     target: Target,
     purpose: Purpose,
     pub runtime: Handle,
-    standing: Mutex<Standing>,
+    state: Mutex<ConnectionState>,
     began_following: Condvar,
 }
 
 /// What a connection has learned so far.
 #[derive(Default)]
-struct Standing {
+struct ConnectionState {
     link: Option<Link>,
     has_had_answer: bool,
     /// The last server that owned the folder while this command ran.
@@ -75,7 +75,7 @@ impl Connection {
             target,
             purpose,
             runtime: runtime.clone(),
-            standing: Mutex::default(),
+            state: Mutex::default(),
             began_following: Condvar::new(),
         }
     }
@@ -161,25 +161,25 @@ impl Connection {
 
     /// Has every later owner of the folder go on with an experiment.
     pub fn follow(&self, id: ExperimentId) {
-        self.standing().followed = Some(id);
+        self.state().followed = Some(id);
         self.began_following.notify_all();
     }
 
     /// Frees the folder if this process only stands in for a server, and a server wants it back.
     pub fn make_way_for_server(&self) {
-        let mut standing = self.standing();
+        let mut state = self.state();
         let is_wanted = |link: &mut Link| match &link.answerer {
             Answerer::ThisProcess(owner) => owner.folder().is_wanted_by_server(),
             _ => false,
         };
-        if standing.former_server.is_some() {
-            standing.link.take_if(is_wanted);
+        if state.former_server.is_some() {
+            state.link.take_if(is_wanted);
         }
     }
 
     /// Stops the service, if it runs in this process.
     pub fn close(&self) {
-        self.standing().link.take();
+        self.state().link.take();
     }
 
     /// Ends an interrupted command's work, from another thread than the command's own.
@@ -189,19 +189,19 @@ impl Connection {
     pub fn abandon(&self, pauses: bool, exit: impl FnOnce(Parting)) {
         // A submission that is under way gets the time to tell its experiment's id.
         let is_submitting =
-            |standing: &mut Standing| standing.link.is_some() && standing.followed.is_none();
-        let (mut standing, _) = self
+            |state: &mut ConnectionState| state.link.is_some() && state.followed.is_none();
+        let (mut state, _) = self
             .began_following
-            .wait_timeout_while(self.standing(), LAST_ANSWER, is_submitting)
+            .wait_timeout_while(self.state(), LAST_ANSWER, is_submitting)
             .unwrap_or_else(PoisonError::into_inner);
-        let was_owner = standing.is_owner();
-        let other_process = standing.link.take().filter(|_| !was_owner);
+        let was_owner = state.is_owner();
+        let other_process = state.link.take().filter(|_| !was_owner);
         let is_paused = |id| {
             let pause = Request::post(format!("experiments/{id}/pause"));
             other_process
                 .is_some_and(|link| link.endpoint.send_within(&pause, Some(LAST_ANSWER)).is_ok())
         };
-        exit(match standing.followed {
+        exit(match state.followed {
             None => Parting::NothingKnown,
             Some(id) if was_owner || pauses && is_paused(id) => Parting::Halted(id),
             Some(id) => Parting::StillQueued(id),
@@ -228,7 +228,7 @@ impl Connection {
             drop(attempt.watchdog);
             match result {
                 Ok(value) => {
-                    self.standing().has_had_answer = true;
+                    self.state().has_had_answer = true;
                     return Ok(value);
                 }
                 Err(AttemptError::NotFound(failure)) => {
@@ -247,84 +247,84 @@ impl Connection {
         }
     }
 
-    fn next_attempt(&self, request: &Request) -> Result<Attempt> {
-        let was_linked = self.standing().link.is_some();
-        let standing = self.linked()?;
-        let link = standing.link.as_ref().expect("it was just linked");
+    fn next_attempt(&self, request: &Request) -> Result<PreparedAttempt> {
+        let was_linked = self.state().link.is_some();
+        let state = self.linked()?;
+        let link = state.link.as_ref().expect("it was just linked");
         let watch = |pid| Some(Watchdog::start(&link.endpoint, pid, request));
         let needs_asking = !was_linked && !link.is_to_server();
-        Ok(Attempt {
+        Ok(PreparedAttempt {
             endpoint: link.endpoint.clone(),
             watchdog: match &link.answerer {
                 Answerer::Remote => watch(None),
                 Answerer::Neighbour(owner) => watch(Some(owner.process.pid)),
                 Answerer::ThisProcess(_) => None,
             },
-            to_hand_over: standing.followed.filter(|_| needs_asking),
+            to_hand_over: state.followed.filter(|_| needs_asking),
         })
     }
 
-    /// Gives the standing with a link in it, and makes one first if there is none.
-    fn linked(&self) -> Result<MutexGuard<'_, Standing>> {
-        let mut standing = self.standing();
-        if standing.link.is_some() {
-            return Ok(standing);
+    /// Gives the state with a link in it, and makes one first if there is none.
+    fn linked(&self) -> Result<MutexGuard<'_, ConnectionState>> {
+        let mut state = self.state();
+        if state.link.is_some() {
+            return Ok(state);
         }
         let folder = match &self.target {
             Target::Folder(folder) => folder,
             Target::Server { url, token } => {
-                standing.link = Some(Link::to_server(url, token));
-                return Ok(standing);
+                state.link = Some(Link::to_server(url, token));
+                return Ok(state);
             }
         };
         // A queued experiment holds its own definitions, so any owner can go on with it.
-        let needs_settings = self.purpose.uses_settings && standing.followed.is_none();
-        let former_server = standing.former_server.clone();
+        let needs_settings = self.purpose.uses_settings && state.followed.is_none();
+        let former_server = state.former_server.clone();
 
         // The wait can be long, and an interrupt needs the lock.
-        drop(standing);
+        drop(state);
         let access = if former_server.is_some() && self.purpose.role == Role::Run {
             find_access_after_server(folder, needs_settings)?
         } else {
             find_access(folder, needs_settings)?
         };
 
-        let mut standing = self.standing();
-        standing.link = Some(match access {
-            Access::Through(owner) => {
+        let mut state = self.state();
+        state.link = Some(match access {
+            FolderAccess::Through(owner) => {
                 if owner.serving {
-                    standing.former_server = Some(owner.clone());
+                    state.former_server = Some(owner.clone());
                 }
                 Link::to_neighbour(owner, folder, needs_settings)?
             }
-            Access::Direct(claimed) => {
+            FolderAccess::Direct(claimed) => {
                 let inherited = former_server.map(|server| folder.with_settings_of(&server));
                 let wanted = inherited.as_ref().unwrap_or(folder);
                 Link::to_this_process(claimed, wanted, self.purpose.role, &self.runtime)?
             }
         });
-        Ok(standing)
+        Ok(state)
     }
 
     /// Drops the link to a neighbour whose answer was lost, and says what kind of peer was lost.
     fn forget_link(&self) -> Peer {
-        let mut standing = self.standing();
-        standing
+        let mut state = self.state();
+        state
             .link
             .take_if(|link| matches!(link.answerer, Answerer::Neighbour(_)));
         match self.target {
             Target::Folder(_) => Peer::FolderOwner,
-            Target::Server { .. } if standing.has_had_answer => Peer::KnownServer,
+            Target::Server { .. } if state.has_had_answer => Peer::KnownServer,
             Target::Server { .. } => Peer::UntriedServer,
         }
     }
 
-    fn standing(&self) -> MutexGuard<'_, Standing> {
-        self.standing.lock().unwrap_or_else(PoisonError::into_inner)
+    fn state(&self) -> MutexGuard<'_, ConnectionState> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl Standing {
+impl ConnectionState {
     fn is_owner(&self) -> bool {
         let answerer = self.link.as_ref().map(|link| &link.answerer);
         matches!(answerer, Some(Answerer::ThisProcess(_)))
@@ -332,14 +332,14 @@ impl Standing {
 }
 
 /// What one attempt at a request needs, apart from the lock.
-struct Attempt {
+struct PreparedAttempt {
     endpoint: Endpoint,
     watchdog: Option<Watchdog>,
     /// The followed experiment, if the owner is new and runs only what it is asked to.
     to_hand_over: Option<ExperimentId>,
 }
 
-impl Attempt {
+impl PreparedAttempt {
     /// Asks a new owner to go on with the followed experiment. One that was paused stays so.
     fn hand_over_experiment(&self) -> Result<(), AttemptError> {
         let Some(id) = self.to_hand_over else {

@@ -7,7 +7,7 @@ use tokio::net::TcpListener;
 use tokio::runtime::Handle;
 
 use super::endpoint::Endpoint;
-use super::owner::{Access, Owner, wait_for_access};
+use super::owner::{FolderAccess, Owner, wait_for_access};
 use super::target::DataFolder;
 use crate::base::host::host_name;
 use crate::cli::failure::{Failure, Result};
@@ -96,7 +96,7 @@ impl Link {
 }
 
 /// Waits for a way into a folder. With `needs_settings`, a `run` that has others is waited out.
-pub fn find_access(wanted: &DataFolder, needs_settings: bool) -> Result<Access> {
+pub fn find_access(wanted: &DataFolder, needs_settings: bool) -> Result<FolderAccess> {
     wait_for_access(&wanted.path, |owner| {
         let must_wait = needs_settings && !owner.serving && !wanted.has_wanted_settings(owner);
         must_wait.then(|| {
@@ -110,12 +110,12 @@ pub fn find_access(wanted: &DataFolder, needs_settings: bool) -> Result<Access> 
 }
 
 /// Does what [`find_access`] does, but takes a free folder only if no server comes for it soon.
-pub fn find_access_after_server(wanted: &DataFolder, needs_settings: bool) -> Result<Access> {
+pub fn find_access_after_server(wanted: &DataFolder, needs_settings: bool) -> Result<FolderAccess> {
     let mut first_free = None;
     loop {
         let access = find_access(wanted, needs_settings)?;
         let free_time = first_free.get_or_insert_with(Instant::now).elapsed();
-        if matches!(access, Access::Through(_)) || free_time > RESTART_TIME {
+        if matches!(access, FolderAccess::Through(_)) || free_time > RESTART_TIME {
             return Ok(access);
         }
         drop(access);

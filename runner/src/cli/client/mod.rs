@@ -10,6 +10,6 @@ mod target;
 mod watchdog;
 
 pub use connection::{Connection, Parting, Purpose};
-pub use owner::{Access, Owner, wait_for_access};
+pub use owner::{FolderAccess, Owner, wait_for_access};
 pub use request::{Request, segment};
 pub use target::{DataFolder, Target};

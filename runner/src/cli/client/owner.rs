@@ -25,7 +25,7 @@ const BETWEEN_CLAIMS: Duration = Duration::from_millis(20);
 const QUIET_WAIT: Duration = Duration::from_secs(2);
 
 /// How a process gets at a data folder.
-pub enum Access {
+pub enum FolderAccess {
     /// The folder is now this process's own.
     Direct(Folder),
     /// Another process owns it, and takes requests.
@@ -38,14 +38,14 @@ pub enum Access {
 pub fn wait_for_access(
     path: &Path,
     objection: impl Fn(&Advert) -> Option<String>,
-) -> Result<Access> {
+) -> Result<FolderAccess> {
     let start = Instant::now();
     let mut last_explanation = String::new();
     loop {
         let explanation = match Folder::claim(path)? {
-            Claim::Owned(folder) => return Ok(Access::Direct(folder)),
+            Claim::Owned(folder) => return Ok(FolderAccess::Direct(folder)),
             Claim::Advertised(advert) => match objection(&advert) {
-                None => return Ok(Access::Through(advert)),
+                None => return Ok(FolderAccess::Through(advert)),
                 Some(reason) => explain_wait(path, Some(&advert.process), &reason),
             },
             Claim::Busy(process) => explain_wait(path, process.as_ref(), ""),

@@ -7,7 +7,7 @@ use tokio::net::TcpListener;
 use tokio::runtime::Handle;
 
 use crate::cli::arguments::Global;
-use crate::cli::client::{Access, DataFolder, Owner, wait_for_access};
+use crate::cli::client::{DataFolder, FolderAccess, Owner, wait_for_access};
 use crate::cli::failure::{Failure, Result};
 use crate::cli::output::{self, Style};
 use crate::cli::signals::Interrupts;
@@ -37,8 +37,8 @@ fn claim(wanted: &DataFolder) -> Result<Folder> {
         (!owner.serving).then(|| "It is running an experiment.".into())
     })?;
     match access {
-        Access::Direct(folder) => Ok(folder),
-        Access::Through(server) => Err(Failure::new(format!(
+        FolderAccess::Direct(folder) => Ok(folder),
+        FolderAccess::Through(server) => Err(Failure::new(format!(
             "process {} on {} is serving this data folder already, at {}",
             server.process.pid, server.process.host, server.url
         ))

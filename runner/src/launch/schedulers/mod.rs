@@ -1,7 +1,7 @@
 //! Batch schedulers, with a file for each.
 //!
-//! To add one, implement [`Scheduler`] in a new file, and name it in `choose`. All that is the same
-//! for every scheduler is in `allocation`.
+//! To add one, implement [`Scheduler`] in a new file, give it a `Kind` in the launchers' settings,
+//! and name it in `choose`. All that is the same for every scheduler is in `allocation`.
 
 mod choose;
 mod scheduler;

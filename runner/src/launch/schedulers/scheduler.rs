@@ -39,7 +39,7 @@ pub struct Access<'a> {
     pub env: &'a Environment,
 }
 
-pub type Answer<'a, T> = BoxFuture<'a, Result<T, SchedulerError>>;
+pub type Reply<'a, T> = BoxFuture<'a, Result<T, SchedulerError>>;
 
 /// A scheduler's commands.
 ///
@@ -50,22 +50,22 @@ pub trait Scheduler: Send + Sync {
     fn name(&self) -> &'static str;
 
     /// Submits a job, and gives its id.
-    fn submit<'a>(&self, submission: &'a Submission, access: Access<'a>) -> Answer<'a, String>;
+    fn submit<'a>(&self, submission: &'a Submission, access: Access<'a>) -> Reply<'a, String>;
 
     /// Says how a job is doing. Gives `None` once it is forgotten, or if it never existed.
-    fn status<'a>(&self, job_name: &'a str, access: Access<'a>) -> Answer<'a, Option<JobStatus>>;
+    fn status<'a>(&self, job_name: &'a str, access: Access<'a>) -> Reply<'a, Option<JobStatus>>;
 
     /// Ends a job, whether it is pending or running. It is no error if there is none.
-    fn cancel<'a>(&self, job_name: &'a str, access: Access<'a>) -> Answer<'a, ()>;
+    fn cancel<'a>(&self, job_name: &'a str, access: Access<'a>) -> Reply<'a, ()>;
 
     /// Describes the hosts that a launcher's jobs can get, and the limits on those jobs.
-    fn partition<'a>(&self, access: Access<'a>) -> Answer<'a, Partition>;
+    fn partition<'a>(&self, access: Access<'a>) -> Reply<'a, Partition>;
 
     /// As [`Self::partition`], but it spares the scheduler the questions about limits.
-    fn hosts<'a>(&self, access: Access<'a>) -> Answer<'a, Partition>;
+    fn hosts<'a>(&self, access: Access<'a>) -> Reply<'a, Partition>;
 
     /// Lists the hosts of the job that this process runs in.
-    fn allocated_hosts(&self) -> Answer<'static, Vec<String>>;
+    fn allocated_hosts(&self) -> Reply<'static, Vec<String>>;
 
     /// The options that decide what a launcher's jobs are like, apart from their size. Launchers
     /// with the same options can share a job.

@@ -149,7 +149,7 @@ impl App {
 
     /// The command lines of what is left of this folder's launches.
     pub fn strays(&self) -> Vec<String> {
-        let own = format!("RANKSWEEP_DATA={}\0", self.path("data").display());
+        let variable = format!("RANKSWEEP_DATA={}\0", self.path("data").display());
         let read = |process: &Path, name| {
             fs::read(process.join(name)).map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
         };
@@ -159,7 +159,7 @@ impl App {
             .map(|entry| entry.path());
         let launched = processes.filter(|process| {
             read(process, "environ")
-                .is_ok_and(|all| all.contains(&own) && all.contains("RANKSWEEP_LAUNCH="))
+                .is_ok_and(|all| all.contains(&variable) && all.contains("RANKSWEEP_LAUNCH="))
         });
         launched
             .filter_map(|process| read(&process, "cmdline").ok())
@@ -238,8 +238,8 @@ pub fn column(list: &Value, pointer: &str) -> Value {
 pub fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
     let start = Instant::now();
     loop {
-        if let Some(found) = look() {
-            return found;
+        if let Some(value) = look() {
+            return value;
         }
         assert!(
             start.elapsed() < Duration::from_secs(180),

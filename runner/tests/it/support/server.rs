@@ -116,15 +116,17 @@ impl Server {
     /// Its report, once it has ended in `state`.
     #[track_caller]
     pub fn ends(&self, id: i64, state: &str) -> Value {
-        self.until(id, "it ends", |found| !found["finished_at"].is_null());
+        self.until(id, "it ends", |experiment| {
+            !experiment["finished_at"].is_null()
+        });
         let report = self.get(&format!("/experiments/{id}/report"));
         assert_eq!(report["state"], state, "{}", report["answer"]);
         report
     }
 
     pub fn waits_because(&self, id: i64, reason: &str) {
-        self.until(id, reason, |found| {
-            found["waiting"].to_string().contains(reason)
+        self.until(id, reason, |experiment| {
+            experiment["waiting"].to_string().contains(reason)
         });
     }
 

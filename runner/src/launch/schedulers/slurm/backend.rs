@@ -6,7 +6,7 @@ use super::command::call;
 use super::{jobs, limits, nodes, sbatch};
 use crate::experiment::settings::LauncherSettings;
 use crate::launch::schedulers::scheduler::{
-    Access, Answer, JobStatus, Partition, Scheduler, Submission,
+    Access, JobStatus, Partition, Reply, Scheduler, Submission,
 };
 
 pub struct Slurm;
@@ -16,7 +16,7 @@ impl Scheduler for Slurm {
         "Slurm"
     }
 
-    fn submit<'a>(&self, submission: &'a Submission, access: Access<'a>) -> Answer<'a, String> {
+    fn submit<'a>(&self, submission: &'a Submission, access: Access<'a>) -> Reply<'a, String> {
         async move {
             let arguments = sbatch::arguments(submission, access);
             let output = call("sbatch", &arguments, access, &submission.script).await?;
@@ -27,11 +27,11 @@ impl Scheduler for Slurm {
         .boxed()
     }
 
-    fn status<'a>(&self, job_name: &'a str, access: Access<'a>) -> Answer<'a, Option<JobStatus>> {
+    fn status<'a>(&self, job_name: &'a str, access: Access<'a>) -> Reply<'a, Option<JobStatus>> {
         jobs::status(job_name, access).boxed()
     }
 
-    fn cancel<'a>(&self, job_name: &'a str, access: Access<'a>) -> Answer<'a, ()> {
+    fn cancel<'a>(&self, job_name: &'a str, access: Access<'a>) -> Reply<'a, ()> {
         async move {
             call("scancel", &[format!("--name={job_name}")], access, "").await?;
             Ok(())
@@ -39,11 +39,11 @@ impl Scheduler for Slurm {
         .boxed()
     }
 
-    fn hosts<'a>(&self, access: Access<'a>) -> Answer<'a, Partition> {
+    fn hosts<'a>(&self, access: Access<'a>) -> Reply<'a, Partition> {
         async move { Ok(nodes::survey(access).await?.partition) }.boxed()
     }
 
-    fn partition<'a>(&self, access: Access<'a>) -> Answer<'a, Partition> {
+    fn partition<'a>(&self, access: Access<'a>) -> Reply<'a, Partition> {
         async move {
             let mut survey = nodes::survey(access).await?;
             limits::add(&mut survey.partition, &survey.name, access).await?;
@@ -52,7 +52,7 @@ impl Scheduler for Slurm {
         .boxed()
     }
 
-    fn allocated_hosts(&self) -> Answer<'static, Vec<String>> {
+    fn allocated_hosts(&self) -> Reply<'static, Vec<String>> {
         async {
             let access = Access {
                 settings: &LauncherSettings::default(),
