@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::{LazyLock, Mutex};
 
 use itertools::Itertools;
-use ranksweep_protocol::Host;
-use sysinfo::{CpuRefreshKind, RefreshKind, System};
+use ranksweep_protocol::{Host, processor_name};
+use sysinfo::System;
 
 use super::job::Job;
 use super::outcome::Provenance;
@@ -17,14 +17,18 @@ use crate::base::text::clip;
 const PROBE_SECONDS: f64 = 60.0;
 const GOVERNOR_FILE: &str = "/sys/devices/system/cpu/cpu0/cpufreq/scaling_governor";
 
+const CPU_FILE: &str = "/proc/cpuinfo";
+
+/// Has `sed` print the fields that name a host's first processor. They go on one line, parted by
+/// `;`, since the answers of all hosts are mixed.
+const CPU_FIELDS: &str = r"/^model name/{p;q}; /^CPU implementer/h; /^CPU part/{H;x;s/\n/;/;p;q}";
+
 /// The most characters in a list of what hosts answered.
 const LIST_CHARS: usize = 2000;
 
 static LOCAL_CPU: LazyLock<String> = LazyLock::new(|| {
-    let only_cpus = RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing());
-    let system = System::new_with_specifics(only_cpus).ok();
-    let brand = system.and_then(|system| Some(system.cpus().first()?.brand().trim().to_owned()));
-    brand.unwrap_or_default()
+    let cpuinfo = std::fs::read_to_string(CPU_FILE).unwrap_or_default();
+    processor_name(&cpuinfo).unwrap_or_default()
 });
 
 /// The physical cores that this process may use, which is what Open MPI counts as slots.
@@ -145,10 +149,7 @@ fn questions(job: &Job) -> Vec<Question> {
             command: words.iter().map(|&word| word.into()).collect(),
         };
         questions.push(question("os_kernel", &["uname", "-r"]));
-        questions.push(question(
-            "cpu",
-            &["grep", "-m1", "model name", "/proc/cpuinfo"],
-        ));
+        questions.push(question("cpu", &["sed", "-n", CPU_FIELDS, CPU_FILE]));
     }
     questions
 }
@@ -161,8 +162,44 @@ async fn ask_each_host(job: &Job, words: &[String], tag: &str, signals: &Signals
         Ok(Some(ended)) if ended.exit.is_success() => {
             // What `srun` itself remarks is no answer of a host.
             let lines = ended.log.lines().filter(|line| !line.starts_with("srun: "));
-            distinct(lines.map(|line| line.trim_start_matches("model name\t:").trim()))
+            let answers = lines.map(plain_answer).collect_vec();
+            distinct(answers.iter().map(String::as_str))
         }
         _ => "unknown: the command failed".into(),
+    }
+}
+
+/// Turns what [`CPU_FIELDS`] prints into a processor's name, and leaves any other answer as it is.
+fn plain_answer(line: &str) -> String {
+    processor_name(&line.replace(';', "\n")).unwrap_or_else(|| line.trim().into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_processor_has_one_name_whether_it_is_read_here_or_on_another_host() {
+        let arm = |implementer, part| {
+            format!(
+                "processor\t: 0\nBogoMIPS\t: 2000.00\nCPU implementer\t: {implementer}\n\
+                 CPU architecture: 8\nCPU variant\t: 0x0\nCPU part\t: {part}\nCPU revision\t: 0\n\n"
+            )
+        };
+        let x86 = "processor\t: 0\nmodel\t\t: 1\nmodel name\t: AMD EPYC 7763\n\n";
+        for (cpuinfo, name) in [
+            (x86.into(), "AMD EPYC 7763"),
+            (arm("0x41", "0xd4f"), "Neoverse-V2"),
+            (arm("0x46", "0x001"), "A64FX"),
+            (arm("0x4e", "0x010"), "Arm implementer 0x4e part 0x010"),
+        ] {
+            assert_eq!(processor_name(&cpuinfo).unwrap(), name);
+            let file = tempfile::NamedTempFile::new().unwrap();
+            std::fs::write(&file, cpuinfo.repeat(2)).unwrap();
+            let mut sed = std::process::Command::new("sed");
+            let output = sed.args(["-n", CPU_FIELDS]).arg(file.path()).output();
+            let printed = String::from_utf8(output.unwrap().stdout).unwrap();
+            assert_eq!(printed.lines().map(plain_answer).collect_vec(), [name]);
+        }
     }
 }

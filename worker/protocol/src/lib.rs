@@ -11,6 +11,7 @@ pub mod arguments;
 mod assessment;
 mod catalog;
 mod measurement;
+mod processor;
 pub mod records;
 mod suggest;
 mod value;
@@ -21,6 +22,7 @@ pub use catalog::{
     Better, Catalog, Ceiling, KernelInfo, MetricInfo, MetricRole, MpiFamily, ParamInfo, ParamKind,
 };
 pub use measurement::{Check, Host, Measurement, Reading, Spread};
+pub use processor::processor_name;
 pub use suggest::closest;
 pub use value::{Params, Value, parse_duration, parse_size};
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs::read_to_string;
 
-use ranksweep_protocol::{Host, Layout};
+use ranksweep_protocol::{Host, Layout, processor_name};
 use rustix::system::{sysinfo, uname};
 use rustix::thread::{CpuSet, sched_getaffinity};
 
@@ -68,9 +68,7 @@ fn describe(cpus_by_rank: &[Vec<usize>]) -> Host {
 }
 
 fn cpu_model() -> Option<String> {
-    let text = read_to_string("/proc/cpuinfo").ok()?;
-    let line = text.lines().find(|line| line.starts_with("model name"))?;
-    Some(line.split_once(':')?.1.trim().into())
+    processor_name(&read_to_string("/proc/cpuinfo").ok()?)
 }
 
 /// Writes ascending numbers as Linux lists CPUs: `0-3,8`.
