@@ -10,7 +10,7 @@ use super::types::MetricReport;
 use crate::base::ids::ExperimentId;
 use crate::base::moment::Moment;
 use crate::base::state::State;
-use crate::experiment::plan::{Labels, Outline, Point, label};
+use crate::experiment::plan::{Labels, Outline, Point, label, recover_memberships};
 use crate::launch::outcome::{Provenance, secrets};
 use crate::stats::{self, Estimate, LAUNCHES_FOR_INTERVAL};
 
@@ -75,6 +75,8 @@ pub struct ExperimentRow {
     submitted_at: Moment,
     #[sqlx(json)]
     outline: Outline,
+    /// Its text, if it has several sweeps.
+    source: Option<String>,
     /// Whether it runs the points of another experiment again.
     is_repeat: bool,
     excluded: bool,
@@ -104,10 +106,18 @@ impl Results {
     /// Summarises the tally of each point.
     pub(super) fn from_stored(stored: StoredResults) -> Self {
         let StoredResults {
-            experiment,
+            mut experiment,
             mut provenances,
-            points,
+            mut points,
         } = stored;
+        if let Some(source) = &experiment.source {
+            let mut definitions = points
+                .iter_mut()
+                .map(|row| &mut row.definition)
+                .collect_vec();
+            let note = recover_memberships(source, &experiment.outline, &mut definitions);
+            experiment.outline.notes.extend(note.map(String::from));
+        }
         hide_secrets(&mut provenances, &points);
         let points = points
             .into_iter()

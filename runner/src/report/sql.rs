@@ -26,6 +26,7 @@ pub async fn stored_results(
 ) -> Result<StoredResults> {
     let experiment = query_as(
         "SELECT id, name, labels, state, submitted_at, outline,
+                iif(json_array_length(outline, '$.sweeps') > 1, source, NULL) AS source,
                 origin IN ('rerun', 'confirmation') AS is_repeat,
                 EXISTS (SELECT 1 FROM observations
                         WHERE experiment = experiments.id AND excluded IS NOT NULL) AS excluded

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{App, column, has};
+use crate::support::{App, column, has, repository};
 
 /// Its time is n / ranks + 0.1 × ranks². It fails for the `n` that the file `broken` holds.
 const MODEL: &str = r#"[ "${OMPI_COMM_WORLD_RANK:-$PMI_RANK}" = 0 ] || exit 0
@@ -97,4 +97,79 @@ fn a_failed_point_runs_again_with_the_baselines_of_all_its_sweeps() {
     app.cli("rerun 1 --failed").exits(0);
     let report = app.json("show 2");
     assert_eq!(efficiencies(&report, 1)["weak ranks=2"], 79);
+}
+
+/// Gives a folder with the experiments of `app` as database format 2 had them: a point is in its
+/// first sweep only, and the start of a curve is whichever point is left.
+fn as_format_2_had_it(app: &App) -> App {
+    let mut archive = String::new();
+    for line in app.cli("export --all").exits(0).out.lines() {
+        let mut record: Value = serde_json::from_str(line).unwrap();
+        if let Some(points) = record.pointer_mut("/experiment/points") {
+            for entry in points.as_array_mut().unwrap() {
+                let point = entry[0].as_object_mut().unwrap();
+                point.remove("sweeps");
+                point.remove("memberships");
+                if point["sweep"] == 1 && !point["scaling_base"].is_null() {
+                    point["scaling_base"] = point["key"].clone();
+                }
+            }
+        }
+        archive += &format!("{record}\n");
+    }
+    let copy = App::new();
+    copy.write("all.jsonl", archive);
+    copy.cli("import all.jsonl").exits(0);
+    copy
+}
+
+#[test]
+fn what_format_2_stored_gets_its_shared_points_back_or_a_warning() {
+    let app = app_with_model();
+    app.run(&strong_and_weak("[1, 2, 4]", 1), 0);
+    app.write("broken", "2");
+    app.run(&strong_and_weak("[1, 2]", 1), 1);
+    app.write("broken", "");
+    app.cli("rerun 2 --failed").exits(0);
+
+    let copy = as_format_2_had_it(&app);
+    let recovered = copy.json("show 1");
+    assert_eq!(efficiencies(&recovered, 1)["weak ranks=4"], 42);
+    for field in ["/sweeps", "/memberships", "/scaling_base", "/by_sweep"] {
+        let planned = column(&app.json("show 1")["points"], field);
+        assert_eq!(column(&recovered["points"], field), planned);
+    }
+    has(&recovered["notes"], "It now counts in each");
+    has(&copy.json("show 3")["notes"], "its scaling may be wrong");
+}
+
+#[test]
+fn each_host_stands_beside_its_peers_in_both_sweeps_that_have_it() {
+    let app = App::new();
+    let starter = repository().join("web/tests/fixtures/rack-mpirun");
+    app.settings(&format!(
+        "[launchers.rack]\nmpirun = '{}'\nhosts = ['n1:2', 'n2:2', 'n3:2', 'n4:2']",
+        starter.display()
+    ));
+    let keys = "args = ['{n}']\nparams.n = 1";
+    app.program("node", "echo time=${SLOWDOWN:-1}", keys);
+    let sweep = |name: &str, values: &str| {
+        format!(
+            "[[sweep]]\nname = '{name}'\nkernel = 'node'\nranks = 1\neach = 'node'\nn = {values}\n"
+        )
+    };
+    let run = "[run]\nlauncher = 'rack'\nlaunches = 1";
+    let report = app.run(&(sweep("one", "1") + &sweep("two", "[1, 2]") + run), 0);
+
+    let sweeps = json!([[0, 1], [0, 1], [0, 1], [0, 1], [1], [1], [1], [1]]);
+    for report in [report, as_format_2_had_it(&app).json("show 1")] {
+        assert_eq!(column(&report["points"], "/sweeps"), sweeps);
+        let shared_on_slow_host = &report["points"][2];
+        let labels = column(&shared_on_slow_host["by_sweep"], "/label");
+        assert_eq!(labels, json!(["one hosts=n3", "two n=1 hosts=n3"]));
+        has(
+            &report["answer"],
+            "60% slower than its peers; 2 of 8 stand out",
+        );
+    }
 }

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use ranksweep_protocol::{KernelInfo, ParamKind, Params, Value};
 
 use super::combination::Combination;
+use super::crossing::{cross, with_whereabouts};
 use super::hosts;
 use super::layout::layout;
 use super::point::Point;
@@ -47,15 +48,19 @@ pub fn expand(
         kernel: spec.kernel_of(sweep),
         budget,
         points: Vec::new(),
-        has_excluded: vec![false; sweep.exclusions.len()],
     };
-    expander.cross_axes()?;
+    let has_excluded = cross(
+        sweep,
+        spec.kernel_of(sweep),
+        &spec.variant_names(),
+        |combination, variant| expander.add_points(combination, &spec.variants[variant]),
+    )?;
     if expander.points.is_empty() {
         let location = sweep.location.under("exclude");
         return Err(location.must("leaves no point: everything is excluded"));
     }
     let outline = expander.outline();
-    let notes = expander.notes();
+    let notes = expander.notes(&has_excluded);
     let points = expander.points.into_iter();
     Ok(Expansion {
         points: points.unique_by(|point| point.key.clone()).collect(),
@@ -99,90 +104,9 @@ struct Expander<'a> {
     kernel: &'a KernelInfo,
     budget: &'a mut Budget,
     points: Vec<Point>,
-    /// For each of the sweep's exclusions, whether it has held for any combination.
-    has_excluded: Vec<bool>,
 }
 
 impl Expander<'_> {
-    fn cross_axes(&mut self) -> Result<()> {
-        let sweep = self.sweep;
-        let mut combination = Combination::new(self.kernel, sweep.each);
-        let mut previous_rows = Vec::new();
-        let all_rows = sweep.axes.iter().map(|axis| 0..axis.rows.len());
-        for rows in all_rows.multi_cartesian_product() {
-            for (index, axis) in sweep.axes.iter().enumerate() {
-                // A value can be a whole file, so it is copied only when its axis moves.
-                if previous_rows.get(index) == Some(&rows[index]) {
-                    continue;
-                }
-                for (target, value) in axis.targets.iter().zip(&axis.rows[rows[index]]) {
-                    combination.set(target, value.clone());
-                }
-            }
-            for variant in self.spec.variants_of(sweep) {
-                combination.variant.clone_from(&variant.name);
-                if self.derive_unless_excluded(&mut combination)? {
-                    self.add_points(&combination, variant)?;
-                }
-            }
-            previous_rows = rows;
-        }
-        Ok(())
-    }
-
-    /// Works out the derived values, and says whether the combination stays.
-    ///
-    /// One that is excluded may have values that cannot be derived, so errors wait until the end.
-    fn derive_unless_excluded(&mut self, combination: &mut Combination) -> Result<bool> {
-        let mut failures = Vec::new();
-        for derivation in &self.sweep.derivations {
-            combination.unset(&derivation.target);
-        }
-        for derivation in &self.sweep.derivations {
-            let value = derivation
-                .expression
-                .evaluate(&|name| combination.get(name))
-                .map_err(|why| format!("cannot be derived: {why}"))
-                .and_then(|value| derivation.target.kind.accept(&value));
-            match value {
-                Ok(value) => combination.set(&derivation.target, value),
-                Err(why) => failures.push((&derivation.location, why)),
-            }
-        }
-        let mut is_excluded = false;
-        for (index, exclusion) in self.sweep.exclusions.iter().enumerate() {
-            match exclusion.condition.truth(&|name| combination.get(name)) {
-                Ok(holds) => {
-                    self.has_excluded[index] |= holds;
-                    is_excluded |= holds;
-                }
-                Err(why) => {
-                    failures.push((&exclusion.location, format!("cannot be worked out: {why}")));
-                }
-            }
-        }
-        match failures.first() {
-            Some((location, why)) if !is_excluded => {
-                Err(location.must(self.with_whereabouts(why, combination)))
-            }
-            _ => Ok(!is_excluded),
-        }
-    }
-
-    /// Adds to a message the values by which the reader can find the combination that it is about.
-    fn with_whereabouts(&self, message: impl Display, combination: &Combination) -> String {
-        let varied_axes = self.sweep.axes.iter().filter(|axis| axis.rows.len() > 1);
-        let values = varied_axes
-            .map(Axis::name)
-            .filter_map(|name| Some(format!("{name} = {}", combination.get(name)?)))
-            .join(", ");
-        if values.is_empty() {
-            message.to_string()
-        } else {
-            format!("{message} (at {})", clip(&values, 200))
-        }
-    }
-
     /// Adds the combination's point or, under `each`, one for each host or pair.
     fn add_points(&mut self, combination: &Combination, variant: &Variant) -> Result<()> {
         let launcher = &variant.setup.launcher;
@@ -238,7 +162,7 @@ impl Expander<'_> {
             None if self.sweep.each.is_some() => self.sweep.location.under("each"),
             None => self.sweep.location.under("kernel"),
         };
-        location.error(self.with_whereabouts(message, combination))
+        location.error(with_whereabouts(self.sweep, message, combination))
     }
 
     /// A variant's set-up as this sweep's kernel gets it, unless the two do not go together.
@@ -318,10 +242,11 @@ impl Expander<'_> {
         }
     }
 
-    fn notes(&self) -> Vec<String> {
+    /// `has_excluded` tells for each of the sweep's exclusions whether it has held for any combination.
+    fn notes(&self, has_excluded: &[bool]) -> Vec<String> {
         let mut notes = Vec::new();
-        for (exclusion, has_excluded) in self.sweep.exclusions.iter().zip(&self.has_excluded) {
-            if !has_excluded {
+        for (exclusion, has_held) in self.sweep.exclusions.iter().zip(has_excluded) {
+            if !has_held {
                 notes.push(format!(
                     "The condition `{}` under `exclude` has no effect, since it holds for no point.",
                     clip(&exclusion.text, 80)

@@ -2,11 +2,13 @@
 
 mod baselines;
 mod combination;
+mod crossing;
 mod expand;
 mod hosts;
 mod label;
 mod layout;
 mod point;
+mod recover;
 mod resolve;
 mod rounds;
 mod scaling;
@@ -17,6 +19,7 @@ mod types;
 pub use label::{label, label_in_sweep, series_label};
 pub use layout::{LayoutError, layout};
 pub use point::{Membership, Placement, Point};
+pub use recover::recover_memberships;
 pub use resolve::resolve;
 pub use rounds::round_order;
 pub use types::{Outline, Plan, SweepOutline};

@@ -9,7 +9,7 @@ use ranksweep_protocol::KernelInfo;
 use super::compare::{read_compare, read_labels};
 use super::run::{DEFAULT_TIMEOUT, Run};
 use super::schedule::Schedule;
-use super::setup::{Variant, read_variants};
+use super::setup::read_variants;
 use super::sweep::Sweep;
 use super::types::{Locations, Spec};
 use crate::base::diagnostic::Diagnostic;
@@ -53,10 +53,11 @@ impl Draft {
     pub fn complete(self, settings: &Settings, sites: &Sites) -> Result<Spec> {
         let Self { document, mut spec } = self;
         let mut size = Size::default();
+        let variant_names = spec.variant_names();
         for field in sweep_fields(&document.root())? {
             // This refuses a sweep that is no table, before any of its keys is missed.
             field.entries()?;
-            let variants = choose_variants(&field, &spec.variants)?;
+            let variants = choose_variants(&field, &variant_names)?;
             let launchers = variants
                 .iter()
                 .map(|&index| spec.variants[index].setup.launcher.as_str());
@@ -107,7 +108,7 @@ fn read_track(field: &Field) -> Result<Option<String>> {
     }
 }
 
-fn sweep_fields<'a>(root: &Field<'a>) -> Result<Vec<Field<'a>>> {
+pub(super) fn sweep_fields<'a>(root: &Field<'a>) -> Result<Vec<Field<'a>>> {
     let Some(sweeps) = root.get("sweep") else {
         let error = root.error("an experiment needs a sweep");
         return Err(error.help("start with [sweep] and kernel = \"poisson2d\""));
@@ -115,19 +116,20 @@ fn sweep_fields<'a>(root: &Field<'a>) -> Result<Vec<Field<'a>>> {
     sweeps.items()
 }
 
-/// The places in `variants` of those that a sweep lists, or of all if it lists none.
-fn choose_variants(sweep: &Field, variants: &[Variant]) -> Result<Vec<usize>> {
+/// The places in `variant_names` of those that a sweep lists, or of all if it lists none.
+pub(super) fn choose_variants(
+    sweep: &Field,
+    variant_names: &[Option<String>],
+) -> Result<Vec<usize>> {
     let Some(items) = sweep.read("variants", Field::items)? else {
-        return Ok((0..variants.len()).collect());
+        return Ok((0..variant_names.len()).collect());
     };
     let mut chosen = Vec::new();
     for item in items {
         let name = item.name()?;
-        let is_named = |variant: &Variant| variant.name.as_ref() == Some(&name);
-        let Some(index) = variants.iter().position(is_named) else {
-            let known = variants
-                .iter()
-                .filter_map(|variant| variant.name.as_deref());
+        let is_listed = |known: &Option<String>| known.as_ref() == Some(&name);
+        let Some(index) = variant_names.iter().position(is_listed) else {
+            let known = variant_names.iter().flatten().map(String::as_str);
             let message = format!("`variants` lists `{name}`, but there is no [variants.{name}]");
             return Err(item.error(message).help(suggest(&name, known)));
         };
@@ -198,14 +200,14 @@ fn index_of_kernel(kernels: &mut Vec<KernelInfo>, kernel: &KernelInfo) -> usize 
 
 /// The work that expanding the sweeps so far will take.
 #[derive(Default)]
-struct Size {
+pub(super) struct Size {
     combinations: usize,
     expression_steps: usize,
 }
 
 impl Size {
     /// Counts a sweep in, and refuses it if that passes a limit.
-    fn add(&mut self, sweep: &Sweep) -> Result<()> {
+    pub(super) fn add(&mut self, sweep: &Sweep) -> Result<()> {
         let combinations = sweep.combinations();
         let steps = combinations.saturating_mul(sweep.expression_steps());
         self.combinations = self.combinations.saturating_add(combinations);

@@ -65,6 +65,12 @@ impl Spec {
         &self.kernels[sweep.kernel]
     }
 
+    /// The name of each of its `variants`, in their order.
+    pub fn variant_names(&self) -> Vec<Option<String>> {
+        let variants = self.variants.iter();
+        variants.map(|variant| variant.name.clone()).collect()
+    }
+
     /// The variants that apply to a sweep, in the order in which they are crossed with it.
     pub fn variants_of<'s>(&'s self, sweep: &'s Sweep) -> impl Iterator<Item = &'s Variant> {
         sweep.variants.iter().map(|&index| &self.variants[index])
