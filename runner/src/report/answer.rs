@@ -181,7 +181,7 @@ fn of_gate(judgement: &Judgement) -> Vec<String> {
         .join(" and ");
     let gate = match judgement.gate {
         None => None,
-        Some(Gate::Passed) => Some("The gate passed.".into()),
+        Some(Gate::Passed) => Some(of_passed_gate(judgement)),
         Some(Gate::Failed) if tripped_metrics.is_empty() => Some("The gate failed.".into()),
         Some(Gate::Failed) => Some(format!("The gate failed on {tripped_metrics}.")),
         Some(Gate::Undecided) if doubts.is_empty() => Some("The gate is undecided.".into()),
@@ -189,6 +189,18 @@ fn of_gate(judgement: &Judgement) -> Vec<String> {
     };
     let caution = (!doubts.is_empty()).then(|| format!("Take care: {doubts}."));
     gate.into_iter().chain(caution).collect()
+}
+
+/// States that the gate passed, and how many points it has not looked at.
+fn of_passed_gate(judgement: &Judgement) -> String {
+    let contrast = judgement.contrast.as_ref();
+    match contrast.map_or(0, |contrast| contrast.only_in_candidate.len()) {
+        0 => "The gate passed.".into(),
+        unmatched => format!(
+            "The gate passed. It does not cover {} that the baseline lacks.",
+            count(unmatched, "point", "points")
+        ),
+    }
 }
 
 /// `None` unless several hosts were measured side by side.

@@ -9,6 +9,9 @@ use super::results::MeasuredPoint;
 use super::types::{Contrast, Difference};
 use crate::experiment::plan::series_label;
 
+/// The provenance entries that a point lacks when nothing was set.
+const TUNING_ENTRIES: [&str; 2] = ["env", "mca"];
+
 pub fn contrast(baseline: &Side, candidate: &Side, pairs: &[Pair], used_history: bool) -> Contrast {
     Contrast {
         experiment: baseline.results.id,
@@ -37,18 +40,30 @@ fn unmatched<'a>(side: &Side, matched: impl Iterator<Item = &'a MeasuredPoint>) 
 
 /// Every value that each provenance entry, each label and the machine take on a side.
 fn set_up(side: &Side) -> BTreeMap<String, String> {
-    let mut values = BTreeMap::<String, BTreeSet<&String>>::new();
-    let provenances = side.points.iter().filter_map(|point| point.provenance);
-    for index in provenances.unique() {
-        for (name, value) in &side.results.provenances[index] {
-            values.entry(name.clone()).or_default().insert(value);
+    let mut values = BTreeMap::<String, BTreeSet<&str>>::new();
+    let indices = side.points.iter().filter_map(|point| point.provenance);
+    let provenances = indices
+        .unique()
+        .map(|index| &side.results.provenances[index])
+        .collect_vec();
+    for (name, value) in provenances.iter().copied().flatten() {
+        values.entry(name.clone()).or_default().insert(value);
+    }
+    // A side on which only some points have a setting must not look as if all had it.
+    for name in TUNING_ENTRIES {
+        if let Some(of_entry) = values.get_mut(name)
+            && provenances
+                .iter()
+                .any(|entries| !entries.contains_key(name))
+        {
+            of_entry.insert("(none)");
         }
     }
     for (key, value) in &side.results.labels {
         let name = format!("label {key}");
         values.entry(name).or_default().insert(value);
     }
-    let machines = side.points.iter().map(|point| &point.machine);
+    let machines = side.points.iter().map(|point| point.machine.as_str());
     values.entry("machine".into()).or_default().extend(machines);
     values
         .into_iter()

@@ -40,3 +40,40 @@ fn the_newest_tracked_measurement_that_counts_is_the_ceiling() {
         assert_eq!(ceiling_source(&app, 1), source, "after {line}");
     }
 }
+
+#[test]
+fn a_partial_oversubscribed_or_confirming_run_leaves_the_ceiling_alone() {
+    let app = App::new();
+    app.run(&format!("{POISSON}ranks = 1\n[run]\nlaunches = 1"), 0);
+    app.run(&stream(""), 0);
+    let elsewhere = App::new();
+    elsewhere.run(&stream(""), 0);
+    let archive = elsewhere.cli("export --all").exits(0).out;
+
+    // Each is the newer measurement, changed to what such a run stores.
+    let import_changed = |uid: &str, change: fn(&mut Value)| {
+        let mut changed = String::new();
+        for line in archive.lines() {
+            let mut record: Value = serde_json::from_str(line).unwrap();
+            if let Some(experiment) = record.get_mut("experiment") {
+                experiment["uid"] = json!(uid);
+                change(experiment);
+            }
+            changed += &format!("{record}\n");
+        }
+        app.write("changed.jsonl", changed);
+        assert_eq!(app.json("import changed.jsonl")["experiments"], 1);
+        ceiling_source(&app, 1)
+    };
+    let partial = |experiment: &mut Value| experiment["outline"]["partial"] = json!(true);
+    assert_eq!(import_changed("partial", partial), 2);
+    let oversubscribed =
+        |experiment: &mut Value| experiment["points"][0][0]["oversubscribed"] = json!(true);
+    assert_eq!(import_changed("oversubscribed", oversubscribed), 2);
+    let confirming = |experiment: &mut Value| {
+        experiment["origin"] = json!("confirmation");
+        experiment["track"] = Value::Null;
+    };
+    assert_eq!(import_changed("confirming", confirming), 2);
+    assert_eq!(import_changed("unchanged", |_| {}), 6);
+}

@@ -89,3 +89,29 @@ fn the_html_chart_of_a_rate_draws_the_ratio_of_its_row() {
     has(row_of("<td>0.333</td>"), r#"cx="0.0""#);
     has(row_of("<td>2.00</td>"), r#"cx="220.0""#);
 }
+
+#[test]
+fn a_gate_that_passes_counts_the_points_that_it_did_not_cover() {
+    let app = App::with_meter();
+    app.run(&meter_study(""), 0);
+    let source = meter_study("n = [1, 2, 3]") + &gate_against("experiment = 1");
+    let answer = "The gate passed. It does not cover 2 points that the baseline lacks.";
+    has(&app.run(&source, 0)["answer"], answer);
+    has(
+        app.cli("compare 1 2 --fail-if-slower 5%").exits(0).out,
+        answer,
+    );
+}
+
+#[test]
+fn a_setting_that_only_some_variants_of_a_side_have_is_a_difference() {
+    let app = App::with_meter();
+    let variants = "[variants.a]\nenv.MKL_NUM_THREADS = 2\n\
+                    [variants.b]\nenv.MKL_NUM_THREADS = 2\n[variants.plain]";
+    app.run(&(study("meter", "", 1) + variants), 0);
+    let differences = &app.json("compare 1 1 --baseline-variant a")["contrast"]["differences"];
+    has(
+        column(differences, "/candidate"),
+        "(none) | MKL_NUM_THREADS=2",
+    );
+}
