@@ -194,15 +194,15 @@ fn run_tool(tool: &Tool, global: &Global, style: Style, runtime: &Handle) -> Res
             terminal::note(format!("this command needs no --{flag}: leave it out"));
         }
     }
+    if style == Style::Json && !matches!(tool, Tool::Changes { .. } | Tool::Openapi) {
+        terminal::note("this command's result has no JSON form: leave out --json");
+    }
     match tool {
         Tool::Changes {
             file,
             higher_is_better,
         } => changes::run(style, file, *higher_is_better),
         Tool::Openapi => output::print_indented(&crate::http::document()),
-        _ if style == Style::Json => {
-            Err(Failure::new("this command's result has no JSON form").help("leave out --json"))
-        }
         Tool::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(*shell, &mut Cli::command(), "ranksweep", &mut script);

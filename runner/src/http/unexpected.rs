@@ -22,6 +22,11 @@ const BLANK_BODY_BYTES: usize = 64;
 /// The most of an unknown name that a message repeats.
 const SHOWN_CHARS: usize = 80;
 
+/// What clients call the parameter that they add to get past caches. It asks for nothing more, since
+/// no answer is ever cached.
+const CACHE_BUSTERS: &str =
+    "t ts timestamp v r rnd rand random nonce cb cachebust cachebuster nocache preventcache";
+
 static PATHS: LazyLock<Value> = LazyLock::new(|| openapi::document()["paths"].take());
 
 pub async fn refuse(route: MatchedPath, request: Request, next: Next) -> Response {
@@ -74,7 +79,8 @@ fn check_query(uri: &Uri, parameters: &[&str]) -> Result<(), Diagnostic> {
     let Query(pairs) = Query::<Vec<(String, String)>>::try_from_uri(uri)
         .map_err(|rejection| Diagnostic::new(rejection.body_text()))?;
     let mut names = pairs.iter().map(|(name, _)| name.as_str());
-    let Some(unknown) = names.find(|name| !parameters.contains(name)) else {
+    let Some(unknown) = names.find(|name| !parameters.contains(name) && !is_cache_buster(name))
+    else {
         return Ok(());
     };
     let unknown = clip(unknown, SHOWN_CHARS);
@@ -83,6 +89,13 @@ fn check_query(uri: &Uri, parameters: &[&str]) -> Result<(), Diagnostic> {
         _ => suggest(&unknown, parameters.iter().copied()),
     };
     Err(Diagnostic::new(format!("this route has no query parameter `{unknown}`")).help(help))
+}
+
+/// Tells whether a parameter is only there to make its URL new, as `_=1774` and a bare number are.
+fn is_cache_buster(name: &str) -> bool {
+    let letters = name.replace(|c: char| !c.is_alphabetic(), "");
+    let mut busters = CACHE_BUSTERS.split(' ');
+    letters.is_empty() || busters.any(|buster| buster.eq_ignore_ascii_case(&letters))
 }
 
 /// Tells whether a body says nothing. Many clients send an empty JSON value with every POST.

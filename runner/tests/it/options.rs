@@ -77,6 +77,10 @@ fn a_flag_wins_over_the_environment_and_two_places_are_refused() {
     };
     assert_eq!(note(""), "served");
     assert_eq!(note("--data data"), "own");
+    has(
+        with_server_in_environment("notes --data data").err,
+        "--data wins over RANKSWEEP_SERVER",
+    );
     let url = &server.url;
     assert_eq!(
         note(&format!(
@@ -105,4 +109,24 @@ fn a_body_that_a_route_would_ignore_is_refused() {
         server.send("GET /experiments?stat=failed", &[], "").1,
         "did you mean `state`?",
     );
+}
+
+#[test]
+fn what_asks_for_nothing_is_let_through() {
+    let app = App::new();
+    let ran = app.cli("--json completions bash").exits(0);
+    assert_eq!(ran.out, app.cli("completions bash").out);
+    has(ran.err, "leave out --json");
+
+    let server = app.serve();
+    for query in [
+        "_=1774",
+        "1774",
+        "t=1774",
+        "no_cache=1",
+        "limit=5&cacheBuster=a",
+    ] {
+        let page = server.get(&format!("/experiments?{query}"));
+        assert_eq!(page["experiments"], json!([]));
+    }
 }

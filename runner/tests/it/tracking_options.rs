@@ -1,4 +1,4 @@
-//! Each option of imports, series, histories, alerts and notes takes effect, or is refused.
+//! Each option of imports, series, histories, alerts and notes takes effect, or the user is told.
 
 use serde_json::{Value, json};
 
@@ -82,19 +82,62 @@ fn options_supply_what_another_tools_file_does_not_say() {
 }
 
 #[test]
-fn an_option_that_can_have_no_effect_is_refused() {
+fn an_option_that_a_file_does_not_need_gets_a_note_and_changes_nothing() {
+    let archive = archive_of(FULL_CSV);
+    let for_dates = "--zone Asia/Tokyo --date-order dmy";
+    let for_values = "--unit GB --better higher";
+    for (format, file, options) in [
+        ("archive", archive.as_str(), for_dates.to_owned()),
+        (
+            "csv",
+            FULL_CSV,
+            format!("{for_dates} {for_values} --date 2026-01-01T00:00:00Z"),
+        ),
+        ("hyperfine", HYPERFINE, format!("{for_dates} {for_values}")),
+        (
+            "bencher",
+            BENCHER_LATENCY,
+            format!("{for_dates} {for_values}"),
+        ),
+    ] {
+        let app = App::new();
+        app.write("file", file);
+        let ran = app.cli(&format!("import file --format {format} {options} --json"));
+        let notes = ran.json()["notes"].clone();
+        for flag in options
+            .split(' ')
+            .filter_map(|word| word.strip_prefix("--"))
+        {
+            let message = format!("`{}` has no effect", flag.replace('-', "_"));
+            has(&notes, &message);
+            has(&ran.err, &message);
+        }
+        let series = &app.json("series")["series"][0];
+        assert_eq!(series["unit"], "s", "{format}");
+        assert_eq!(series["better"], "lower", "{format}");
+    }
+
+    let app = App::new();
+    app.write("empty.jsonl", app.cli("export --all").out);
+    let ran = app.cli("import empty.jsonl --machine b").exits(0);
+    has(ran.err, "`machine` has no effect");
+}
+
+#[test]
+fn an_option_that_cannot_be_honoured_is_refused() {
     let archive = archive_of(FULL_CSV);
     let app = App::new();
     let server = app.serve();
-    let never_needed = "unit=GB better=higher zone=Asia/Tokyo date_order=dmy";
-    for (format, file, more) in [
-        ("archive", archive.as_str(), "date=2026-01-01 commit=abc"),
-        ("csv", FULL_CSV, "date=2026-01-01 machine=b"),
-        ("hyperfine", HYPERFINE, ""),
-        ("bencher", BENCHER_LATENCY, ""),
+    for (format, file, options) in [
+        (
+            "archive",
+            archive.as_str(),
+            "unit=GB better=higher date=2026-01-01 commit=abc",
+        ),
+        ("csv", FULL_CSV, "machine=b"),
     ] {
         app.write("file", file);
-        for option in never_needed.split(' ').chain(more.split_whitespace()) {
+        for option in options.split(' ') {
             let (name, _) = option.split_once('=').unwrap();
             let message = format!("`{name}` has no effect");
             refused(
@@ -103,8 +146,7 @@ fn an_option_that_can_have_no_effect_is_refused() {
                 file,
                 &message,
             );
-            let flag = option.replace('_', "-");
-            app.cli(&format!("import file --format {format} --{flag}"))
+            app.cli(&format!("import file --format {format} --{option}"))
                 .refuses(&message);
         }
     }
@@ -204,7 +246,7 @@ fn a_short_file_without_the_header_is_no_archive_on_either_way_in() {
 }
 
 #[test]
-fn an_unknown_name_is_refused_and_never_gives_an_empty_answer() {
+fn an_unknown_name_is_refused_or_explains_its_empty_answer() {
     let app = App::new();
     let server = app.serve();
     imported_history(&server, "format=csv&commit=abc&track=nightly", FULL_CSV);
@@ -214,14 +256,28 @@ fn an_unknown_name_is_refused_and_never_gives_an_empty_answer() {
         ("/series?metric=valeu", "did you mean `value`?"),
         ("/series?point=0123", "no point with the key `0123`"),
         ("/series/1?by=comit", "did you mean `commit`?"),
+    ] {
+        has(&server.get(path)["hint"], message);
+    }
+    for (line, list, message) in [
+        (
+            "series --track nighty",
+            "series",
+            "there is no track `nighty`",
+        ),
+        ("history 1 --by comit", "observations", "the label `comit`"),
+    ] {
+        let ran = app.cli(&format!("{line} --json")).exits(0);
+        assert_eq!(ran.json()[list], json!([]));
+        has(ran.err, message);
+    }
+    for (path, message) in [
         ("/series/2", "there is no series 2"),
         ("/alerts?state=opne", "`state` must be open"),
     ] {
         refused(&server, &format!("GET {path}"), "", message);
     }
     for (line, message) in [
-        ("series --track nighty", "there is no track `nighty`"),
-        ("history 1 --by comit", "the label `comit`"),
         ("alerts --state opne", "open"),
         (
             "exclude 1 --series 2 --reason noisy",
@@ -256,10 +312,8 @@ fn an_unknown_name_is_refused_and_never_gives_an_empty_answer() {
         "metric=value&search=other",
         "after=1",
     ] {
-        assert_eq!(
-            server.get(&format!("/series?{filter}"))["series"],
-            json!([])
-        );
+        let page = server.get(&format!("/series?{filter}"));
+        assert_eq!(page, json!({"series": [], "next": null, "hint": null}));
     }
     assert_eq!(
         server.get("/series/1?by=commit")["observations"][0]["value"],

@@ -41,6 +41,12 @@ const IMPORT_OPTIONS = [
   { name: "date_order", label: "Order in dates", choices: ["dmy", "mdy"] },
 ];
 
+/** @type {ImportOption[]} */
+const ARCHIVE_OPTIONS = [
+  { name: "machine", label: "Machine", placeholder: "from the file" },
+  { name: "track", label: "Track", placeholder: "from the file" },
+];
+
 /**
  * How the last import went.
  * @type {Api["Imported"] | Problem | "running" | undefined}
@@ -52,6 +58,7 @@ export function importForm() {
   const onchange = (/** @type {Event} */ event) => pushQuery({ format: controlValue(event) });
   const formatSelect = h("select", { value: format, onchange }, selectOptions(FORMATS));
   const fileInput = h("input", { type: "file", name: "file", required: true });
+  const options = format === "archive" ? ARCHIVE_OPTIONS : IMPORT_OPTIONS;
   return h(
     "form.stack",
     { onsubmit: (/** @type {SubmitEvent} */ event) => submitImport(event, format) },
@@ -60,7 +67,7 @@ export function importForm() {
       field("Format", formatSelect, prose(FORMAT_HELP[format])),
       field("File", fileInput, "Either the whole file is imported, or none of it."),
     ),
-    format !== "archive" && h("div.fields", IMPORT_OPTIONS.map(optionField)),
+    h("div.fields", { key: format === "archive" ? "archive" : "other" }, options.map(optionField)),
     importStatus(),
     h("div.row", h("button.button.primary", { disabled: lastImport === "running" }, "Import")),
   );
@@ -95,12 +102,13 @@ function importStatus() {
   if (lastImport instanceof Problem) {
     return h("p.callout.bad", { role: "alert" }, problemText(lastImport));
   }
-  const { experiments, skipped } = lastImport;
+  const { experiments, skipped, notes } = lastImport;
   return h(
     "p.callout.good",
     { role: "status" },
     `Imported ${count(experiments, "experiment")}. `,
     skipped > 0 && `${count(skipped, "was", "were")} here already. `,
+    notes.map((note) => [prose(note), ". "]),
     h("a", { href: "#/series" }, "See the history"),
   );
 }

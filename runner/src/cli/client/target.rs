@@ -21,6 +21,9 @@ impl Target {
     /// and otherwise gets a note. `uses_settings` says whether the settings shape that result.
     pub fn choose(global: &Global, uses_settings: bool) -> Result<Self> {
         let prefers_folder = global.was_typed("data") && !global.was_typed("server");
+        if prefers_folder && global.server.is_some() {
+            terminal::note("--data wins over RANKSWEEP_SERVER: leave it out to work on the server");
+        }
         let Some(url) = global.server.clone().filter(|_| !prefers_folder) else {
             return DataFolder::choose(global).map(Self::Folder);
         };

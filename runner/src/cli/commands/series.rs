@@ -18,6 +18,9 @@ const LABEL_CHARS: usize = 12;
 
 pub fn list(api: &Connection, style: Style, filter: &SeriesFilter) -> Result {
     let page: SeriesPage = api.json(Request::get("series").parameters(filter))?;
+    if let Some(hint) = &page.hint {
+        terminal::note(hint);
+    }
     style.show(&page, |page| {
         terminal::point_to_next_page("--after", page.next);
         let header = [
@@ -44,7 +47,10 @@ fn series_row(series: &Series) -> Vec<String> {
 }
 
 pub fn history(api: &Connection, style: Style, id: SeriesId, query: &HistoryQuery) -> Result {
-    let history = api.json(Request::get(format!("series/{id}")).parameters(query))?;
+    let history: History = api.json(Request::get(format!("series/{id}")).parameters(query))?;
+    if let Some(hint) = &history.hint {
+        terminal::note(hint);
+    }
     style.show(&history, describe_history)
 }
 

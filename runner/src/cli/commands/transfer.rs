@@ -98,6 +98,9 @@ pub fn import(
             imported.parameters.join(", ")
         ));
     }
+    for note in &imported.notes {
+        terminal::note(note);
+    }
     style.show(&imported, |imported| {
         let experiments = count(imported.experiments as usize, "experiment", "experiments");
         format!(

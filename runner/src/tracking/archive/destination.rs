@@ -49,14 +49,17 @@ impl Destination {
                     note.machine = Some(machine.new_name.clone());
                 }
             }
-            Record::End => {
-                for replacement in self.machine.iter().chain(&self.track) {
-                    replacement.check_used()?;
-                }
-            }
-            Record::RanksweepArchive(_) | Record::Launch(_) => {}
+            Record::RanksweepArchive(_) | Record::Launch(_) | Record::End => {}
         }
         Ok(record)
+    }
+
+    /// Names the options for which the records so far had nothing to move.
+    pub fn unused_options(&self) -> impl Iterator<Item = &'static str> {
+        let replacements = self.machine.iter().chain(&self.track);
+        replacements
+            .filter(|replacement| replacement.old_name.is_none())
+            .map(|replacement| replacement.option)
     }
 }
 
@@ -83,14 +86,5 @@ impl Replacement {
         }
         name.clone_from(&self.new_name);
         Ok(())
-    }
-
-    fn check_used(&self) -> Result<(), Diagnostic> {
-        if self.old_name.is_some() {
-            return Ok(());
-        }
-        let option = self.option;
-        let problem = format!("`{option}` has no effect: no experiment in this archive has one");
-        Err(Diagnostic::new(problem).help(format!("leave out --{option}")))
     }
 }

@@ -1,6 +1,6 @@
 //! The options of an import, which stand in for what a file does not say.
 //!
-//! They note whether they were needed, so that one that had no effect can be refused.
+//! They note whether they were needed, so that the user can be told of one that was not.
 
 use jiff::tz::TimeZone;
 use ranksweep_protocol::Better;
@@ -107,40 +107,43 @@ impl Defaults {
         })
     }
 
-    /// Refuses an option that had no effect. It is called once all rows have been read.
-    pub fn check_all_used(&self) -> Result<(), Diagnostic> {
+    /// Tells of each option that no row needed. It is called once all rows have been read.
+    ///
+    /// A script may well pass the same options for every file, so these are not refused. A machine
+    /// is, since the rows would otherwise join another history than the one that was named.
+    pub fn notes_on_unused(&self) -> Result<Vec<String>, Diagnostic> {
         if self.machine.is_ignored() {
-            Err(no_effect("machine", "every row names its own machine"))
-        } else if self.unit.is_ignored() {
-            Err(no_effect(
-                "unit",
-                "every value in this file has its own unit",
-            ))
-        } else if self.better.is_ignored() {
-            Err(no_effect(
-                "better",
-                "this file says of every value which way is better",
-            ))
-        } else if self.date.is_ignored() {
-            Err(no_effect("date", "every row has its own date"))
-        } else if self.is_zone_unused {
-            Err(no_effect("zone", "there is no date without a zone"))
-        } else if self.is_order_unused {
-            Err(no_effect(
-                "date_order",
-                "there is no date such as 03/04/2026",
-            ))
-        } else {
-            Ok(())
+            return Err(no_effect("machine", "every row names its own machine"));
         }
+        let mut notes = Vec::new();
+        if self.unit.is_ignored() {
+            notes.push(unused("unit", "every value in this file has its own unit"));
+        }
+        if self.better.is_ignored() {
+            let reason = "this file says of every value which way is better";
+            notes.push(unused("better", reason));
+        }
+        if self.date.is_ignored() {
+            notes.push(unused("date", "every row has its own date"));
+        }
+        if self.is_zone_unused {
+            notes.push(unused("zone", "there is no date without a zone"));
+        }
+        if self.is_order_unused {
+            notes.push(unused("date_order", "there is no date such as 03/04/2026"));
+        }
+        Ok(notes)
     }
+}
+
+/// The note on an option that was not needed.
+pub fn unused(option: &str, reason: &str) -> String {
+    format!("`{option}` has no effect: {reason}")
 }
 
 /// The refusal of an option that would otherwise be ignored.
 pub fn no_effect(option: &str, reason: &str) -> Diagnostic {
-    let flag = option.replace('_', "-");
-    Diagnostic::new(format!("`{option}` has no effect: {reason}"))
-        .help(format!("leave out --{flag}"))
+    Diagnostic::new(unused(option, reason)).help(format!("leave out --{option}"))
 }
 
 pub fn parse_better(word: &str) -> Result<Better, Diagnostic> {

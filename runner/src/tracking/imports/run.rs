@@ -6,7 +6,7 @@ use std::io::Read;
 use itertools::Itertools;
 
 use super::convert::convert;
-use super::defaults::no_effect;
+use super::defaults::{no_effect, unused};
 use super::types::{ImportFormat, ImportOptions, Imported};
 use crate::base::background::compute;
 use crate::base::changed::Changed;
@@ -41,15 +41,21 @@ impl Tracking {
     }
 
     async fn import_archive(&self, file: File, options: ImportOptions) -> Result<Imported> {
-        check_archive_options(&options)?;
+        let mut notes = review_archive_options(&options)?;
         let source = Source::Archive {
             names_machine: options.machine.is_some(),
             names_track: options.track.is_some(),
         };
         let mut destination = Destination::new(options.machine, options.track);
-        let records = Reader::new(file)?.map(move |record| Ok(destination.apply(record?)?));
+        let records = Reader::new(file)?.map(|record| Ok(destination.apply(record?)?));
         let counts = self.store.import(records, source).await?;
-        Ok(imported(counts, Vec::new()))
+        for option in destination.unused_options() {
+            notes.push(unused(option, "no experiment in this archive has one"));
+        }
+        Ok(Imported {
+            notes,
+            ..imported(counts)
+        })
     }
 
     async fn import_from_other_tool(
@@ -60,19 +66,23 @@ impl Tracking {
     ) -> Result<Imported> {
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes)?;
-        let records = compute(move || convert(format, &bytes, &options, Moment::now())).await??;
-        let parameters = parameter_names(&records);
-        let records = records.into_iter().map(Ok);
+        let converted = compute(move || convert(format, &bytes, &options, Moment::now())).await??;
+        let parameters = parameter_names(&converted.records);
+        let records = converted.records.into_iter().map(Ok);
         let counts = self.store.import(records, Source::OtherTool).await?;
-        Ok(imported(counts, parameters))
+        Ok(Imported {
+            parameters,
+            notes: converted.notes,
+            ..imported(counts)
+        })
     }
 }
 
-fn imported(counts: Counts, parameters: Vec<String>) -> Imported {
+fn imported(counts: Counts) -> Imported {
     Imported {
         experiments: counts.added,
         skipped: counts.already_here,
-        parameters,
+        ..Imported::default()
     }
 }
 
@@ -91,7 +101,9 @@ fn check_names(options: &ImportOptions) -> Result<(), Diagnostic> {
 }
 
 /// Refuses the options that supply what an archive always holds.
-fn check_archive_options(options: &ImportOptions) -> Result<(), Diagnostic> {
+///
+/// Those that only say how to read a date could not have changed anything, and get a note.
+fn review_archive_options(options: &ImportOptions) -> Result<Vec<String>, Diagnostic> {
     // Every field is named, so that a new option cannot be overlooked here.
     let ImportOptions {
         machine: _,
@@ -103,21 +115,22 @@ fn check_archive_options(options: &ImportOptions) -> Result<(), Diagnostic> {
         zone,
         date_order,
     } = options;
-    let for_other_tools = [
+    let about_values = [
         ("date", date),
         ("commit", commit),
         ("unit", unit),
         ("better", better),
-        ("zone", zone),
-        ("date_order", date_order),
     ];
-    match for_other_tools.iter().find(|(_, value)| value.is_some()) {
-        Some((option, _)) => Err(no_effect(
-            option,
-            "an archive holds its own dates, labels, units and directions",
-        )),
-        None => Ok(()),
+    if let Some((option, _)) = about_values.iter().find(|(_, value)| value.is_some()) {
+        let reason = "an archive holds its own dates, labels, units and directions";
+        return Err(no_effect(option, reason));
     }
+    let about_reading_dates = [("zone", zone), ("date_order", date_order)];
+    let notes = about_reading_dates
+        .iter()
+        .filter(|(_, value)| value.is_some())
+        .map(|(option, _)| unused(option, "the dates of an archive are complete"));
+    Ok(notes.collect())
 }
 
 /// Gives the names of all parameters of these experiments.

@@ -25,7 +25,7 @@ pub enum ImportFormat {
     Bencher,
 }
 
-/// What a file does not say of itself. An option that can have no effect on it is refused.
+/// What a file does not say of itself. An option that it does not need gets a note, or is refused.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams, clap::Args)]
 #[into_params(parameter_in = Query)]
 pub struct ImportOptions {
@@ -64,4 +64,8 @@ pub struct Imported {
     pub skipped: u64,
     /// The columns of a CSV file that were taken as parameters, and so tell series apart.
     pub parameters: Vec<String>,
+    /// A sentence on each option that the file did not need.
+    #[serde(default)]
+    #[schema(required)]
+    pub notes: Vec<String>,
 }

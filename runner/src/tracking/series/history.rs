@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::list::check_known;
+use super::list::hint_if_unknown;
 use super::types::{History, HistoryQuery, Observation};
 use crate::base::background::compute;
 use crate::base::error::{Error, Result};
@@ -22,10 +22,11 @@ impl Tracking {
     pub async fn history(&self, id: SeriesId, query: &HistoryQuery) -> Result<History> {
         let series = self.store.series(id).await?;
         let mut observations = self.latest_observations(id, query.limit).await?;
+        let mut hint = None;
         if let Some(label) = &query.by {
             observations = grouped_by(label, observations);
             if observations.is_empty() {
-                self.check_label(id, label).await?;
+                hint = self.hint_at_unknown_label(id, label).await?;
             }
         }
         let provenances = self.store.provenances_of(&observations).await?;
@@ -38,20 +39,21 @@ impl Tracking {
             notes: self.store.notes(Some(&series.machine)).await?,
             series,
             observations,
+            hint,
         })
     }
 
-    /// Refuses a label that no observation of a series has, not even an old one.
-    async fn check_label(&self, id: SeriesId, label: &str) -> Result<()> {
+    /// Tells of a label that no observation of a series has, not even an old one.
+    async fn hint_at_unknown_label(&self, id: SeriesId, label: &str) -> Result<Option<String>> {
         let observations = self.store.observations(id, None, MOST_OBSERVATIONS).await?;
         let labels = observations
             .into_iter()
             .flat_map(|observation| observation.labels.into_keys());
-        check_known(
+        Ok(hint_if_unknown(
             "run in this history with the label",
             label,
             &labels.unique().collect_vec(),
-        )
+        ))
     }
 
     /// Fetches as many observations as were asked for, and refuses to give fewer without a word.

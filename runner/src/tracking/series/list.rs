@@ -1,61 +1,70 @@
 //! Lists series.
 
 use super::types::{ALL_METRICS, SeriesFilter, SeriesPage};
-use crate::base::diagnostic::Diagnostic;
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::base::text::{clip, suggest};
 use crate::database::{page, page_size};
 use crate::experiment::spec::DEFAULT_TRACK;
 use crate::tracking::Tracking;
 
 impl Tracking {
-    /// Gives a page of the series that match. A filter that names something unknown is refused.
+    /// Gives a page of the series that match. An empty one says if the filter names something unknown.
     pub async fn list_series(&self, filter: &SeriesFilter) -> Result<SeriesPage> {
         let size = page_size(filter.limit);
         let mut ids = self.store.matching_series(filter, size + 1).await?;
-        if ids.is_empty() {
-            self.check_names(filter).await?;
-        }
+        let hint = if ids.is_empty() {
+            self.hint_at_unknown_name(filter).await?
+        } else {
+            None
+        };
         let next = page(&mut ids, size, |&id| id);
         let series = self.store.series_with_ids(&ids).await?;
-        Ok(SeriesPage { series, next })
+        Ok(SeriesPage { series, next, hint })
     }
 
-    async fn check_names(&self, filter: &SeriesFilter) -> Result<()> {
+    /// Tells of the first name in a filter that nothing has.
+    async fn hint_at_unknown_name(&self, filter: &SeriesFilter) -> Result<Option<String>> {
+        let mut hints = Vec::new();
         if let Some(machine) = &filter.machine {
             let machines = self.store.machines().await?;
             let names: Vec<String> = machines.into_iter().map(|machine| machine.name).collect();
-            check_known("machine", machine, &names)?;
+            hints.extend(hint_if_unknown("machine", machine, &names));
         }
         if let Some(track) = &filter.track
             && track != DEFAULT_TRACK
             && !self.store.has_experiment_on_track(track).await?
         {
-            check_known("track", track, &self.store.tracks().await?)?;
+            hints.extend(hint_if_unknown("track", track, &self.store.tracks().await?));
         }
         if let Some(metric) = &filter.metric
             && metric != ALL_METRICS
         {
-            check_known("metric", metric, &self.store.metrics().await?)?;
+            hints.extend(hint_if_unknown(
+                "metric",
+                metric,
+                &self.store.metrics().await?,
+            ));
         }
         if let Some(key) = &filter.point
             && !self.store.has_point(key).await?
         {
-            return Err(Error::missing(
-                "point with the key",
-                format!("`{}`", clip(key, 40)),
+            hints.push(format!(
+                "there is no point with the key `{}`",
+                clip(key, 40)
             ));
         }
-        Ok(())
+        Ok(hints.into_iter().next())
     }
 }
 
-/// Refuses a name that is not among the known ones, and suggests one that is.
-pub fn check_known(what: &str, name: &str, known: &[String]) -> Result<()> {
+/// Says that a name is not among the known ones, and suggests one that is. `None` if it is known.
+pub fn hint_if_unknown(what: &str, name: &str, known: &[String]) -> Option<String> {
     if known.iter().any(|known| known == name) {
-        return Ok(());
+        return None;
     }
-    let problem = Diagnostic::new(format!("there is no {what} `{}`", clip(name, 40)))
-        .help(suggest(name, known.iter().map(String::as_str)));
-    Err(Error::NotFound(problem.to_string()))
+    let suggestion = suggest(name, known.iter().map(String::as_str));
+    Some(format!(
+        "there is no {what} `{}`: {suggestion}",
+        clip(name, 40)
+    ))
 }

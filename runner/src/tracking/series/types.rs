@@ -71,6 +71,8 @@ pub struct SeriesPage {
     pub series: Vec<Series>,
     /// The value of `after` that gives the next page. Null on the last.
     pub next: Option<SeriesId>,
+    /// Says why the list is empty, if the filter names something that nothing has.
+    pub hint: Option<String>,
 }
 
 /// What one experiment adds to a series.
@@ -134,6 +136,8 @@ pub struct History {
     pub changes: Vec<Change>,
     /// The notes that concern its machine.
     pub notes: Vec<Note>,
+    /// Says why there are no observations, if `by` names a label that none has.
+    pub hint: Option<String>,
 }
 
 /// A request to keep an experiment's observations from counting.

@@ -72,7 +72,7 @@ series                               | --track side            | -fixed
 series                               | --metric size           | +7.00 B
 series                               | --after 1               | -fixed ranks=1
 series                               | --limit 1               | -n=2
-history 1                            | --by host               | !`host`
+history 1                            | --by host               | -commit=aaa
 history 1                            | --limit 1               | -commit=aaa
 alerts                               | --state dismissed       | -solver
 alerts                               | --before 1              | -solver
@@ -159,7 +159,7 @@ GET /series                          | track=side              | -fixed
 GET /series                          | metric=size             | +"size"
 GET /series                          | after=1                 | -"id":1,
 GET /series                          | limit=1                 | -n=2
-GET /series/1                        | by=host                 | !`host`
+GET /series/1                        | by=host                 | +`host`
 GET /series/1                        | limit=1                 | -"experiment":1,
 GET /alerts                          | state=dismissed         | -solver
 GET /alerts                          | before=1                | -solver

@@ -49,10 +49,10 @@ function filterControls(listedSeries) {
  * @param {Api["SeriesPage"]} page
  * @param {boolean} isFiltered
  */
-function seriesGrid({ series, next }, isFiltered) {
+function seriesGrid({ series, next, hint }, isFiltered) {
   if (series.length > 0) return [h("div.cards", series.map(seriesCard)), morePages("after", next)];
   if (isFiltered) {
-    const advice = "An experiment joins its series when it ends.";
+    const advice = hint ? prose(hint) : "An experiment joins its series when it ends.";
     const clearButton = linkButton("Clear the filters", "#/series");
     return h("div.card", emptyState("No series matches.", advice, clearButton));
   }
