@@ -12,7 +12,7 @@ const END_OF_JOB: [Number; 3] = [Number::USR1, Number::USR2, Number::XCPU];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Interrupt {
-    /// Ctrl-C, SIGTERM, or the end of the scheduler's job around this process.
+    /// Ctrl-C, SIGQUIT, SIGTERM, or the end of the scheduler's job around this process.
     Stop,
     /// SIGHUP: the terminal was closed.
     HangUp,
@@ -30,7 +30,7 @@ impl Interrupts {
     pub fn catch(runtime: &Handle) -> std::io::Result<Self> {
         let _inside_runtime = runtime.enter();
         let hang_up = (!ignores_hang_up()).then(|| signal(SignalKind::hangup()));
-        let mut stops = vec![Number::INT, Number::TERM];
+        let mut stops = vec![Number::INT, Number::QUIT, Number::TERM];
         if surrounding_job::current().is_ok() {
             stops.extend(END_OF_JOB);
         }

@@ -8,7 +8,7 @@ use ranksweep_protocol::{Host, processor_name};
 use sysinfo::System;
 
 use super::job::Job;
-use super::outcome::Provenance;
+use super::outcome::{PROBE, Provenance};
 use super::process::supervise;
 use super::signal::{Signal, Signals, signalled};
 use crate::base::host::host_name;
@@ -139,7 +139,7 @@ fn questions(job: &Job) -> Vec<Question> {
     let mut questions = Vec::new();
     if !job.settings.probe.is_empty() {
         questions.push(Question {
-            entry: "probe",
+            entry: PROBE,
             command: job.settings.probe.clone(),
         });
     }

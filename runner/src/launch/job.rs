@@ -48,6 +48,19 @@ impl Job {
         self.invocation_of(&self.order.point, &[])
     }
 
+    /// The variables of this process, with those of the launcher's `modules` and `env` over them.
+    pub fn environment(&self) -> Environment {
+        let mut variables = Environment::new();
+        for (name, value) in std::env::vars_os() {
+            variables.insert(
+                name.to_string_lossy().into(),
+                value.to_string_lossy().into(),
+            );
+        }
+        variables.extend(self.env.clone());
+        variables
+    }
+
     /// The starter with its arguments, ready for the executable to be added.
     pub fn command(&self, tag: &str, tripwire: Option<&Tripwire>) -> Command {
         self.command_for(&self.order.point, tag, tripwire)
@@ -106,8 +119,8 @@ impl Job {
         let mut forwarded = vec!["PATH", "LD_LIBRARY_PATH"];
         forwarded.retain(|&name| self.env.contains_key(name));
         forwarded.push(MARK);
-        let tripwire_variable = tripwire.and_then(|tripwire| tripwire.variable);
-        forwarded.extend(tripwire_variable.map(|(name, _)| name));
+        let tripwire_variables = tripwire.map_or(&[][..], |tripwire| tripwire.variables);
+        forwarded.extend(tripwire_variables.iter().map(|&(name, _)| name));
         let invocation = self.invocation_of(point, &forwarded);
 
         let mut command = Command::new(&self.starter.program);
@@ -116,7 +129,7 @@ impl Job {
         if self.settings.is_local() && self.starter.family != MpiFamily::Other {
             forget_outer_job(&mut command);
         }
-        command.envs(tripwire_variable);
+        command.envs(tripwire_variables.iter().copied());
         command.envs(&self.env).envs(&invocation.env);
         // What a killed launch leaves goes with this folder. Other hosts would not have it.
         let scratch = scratch_folder(tag);

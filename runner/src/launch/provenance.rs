@@ -1,18 +1,22 @@
 //! What is recorded about a launch's set-up and surroundings.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use itertools::Itertools;
-use ranksweep_protocol::{Host, Measurement};
+use ranksweep_protocol::{Host, Measurement, MpiFamily};
 
+use super::executables;
 use super::hosts::distinct;
 use super::job::Job;
 use super::outcome::secrets::is_tuning_variable;
 use super::outcome::{
-    ENV, INHERITED_ENV, Provenance, STARTER_ARGUMENTS, or_nothing, program_provenance,
+    ENV, INHERITED_ENV, MCA, MCA_FILES, Provenance, STARTER_ARGUMENTS, or_nothing,
+    program_provenance,
 };
 use super::process::Environment;
-use super::starters::Invocation;
+use super::starters::{Invocation, settings_in_files};
+use crate::experiment::open_mpi::VARIABLE_PREFIX;
 
 /// Gives the entries that the launch reported, with those of its set-up and its hosts.
 pub fn of_launch(job: &Job, invocation: &Invocation, measurement: &Measurement) -> Provenance {
@@ -39,7 +43,8 @@ fn of_setup(job: &Job, invocation: &Invocation) -> Vec<(&'static str, String)> {
         ("starter", job.starter.version.clone()),
         (STARTER_ARGUMENTS, job.settings.args.join(" ")),
         ("modules", job.settings.modules.join(" ")),
-        ("mca", assignments(&invocation.mca)),
+        (MCA, assignments(&invocation.mca)),
+        (MCA_FILES, of_mca_files(job)),
         (ENV, assignments(&invocation.env)),
         (
             INHERITED_ENV,
@@ -53,16 +58,26 @@ fn of_setup(job: &Job, invocation: &Invocation) -> Vec<(&'static str, String)> {
 /// The tuning variables that the starter gets although neither the launcher's `env` nor the
 /// experiment sets them.
 fn inherited(job: &Job, invocation: &Invocation) -> Environment {
-    let mut variables = Environment::new();
-    for (name, value) in std::env::vars_os() {
-        variables.insert(
-            name.to_string_lossy().into(),
-            value.to_string_lossy().into(),
-        );
-    }
-    variables.extend(job.env.clone());
+    let mut variables = job.environment();
     variables.retain(|name, _| is_tuning_variable(name) && !invocation.env.contains_key(name));
+    for (key, value) in &invocation.mca {
+        if let Some(inherited_value) = variables.get_mut(&format!("{VARIABLE_PREFIX}{key}"))
+            && inherited_value != value
+        {
+            inherited_value.push_str(" (overridden by `mca`)");
+        }
+    }
     variables
+}
+
+/// The settings in Open MPI's own files. It is empty for another starter, or for `srun`.
+fn of_mca_files(job: &Job) -> String {
+    if job.starter.family != MpiFamily::OpenMpi || job.settings.uses_srun() {
+        return String::new();
+    }
+    let mpirun = executables::locate(job.starter.program.as_ref(), &job.env).unwrap_or_default();
+    let home = job.environment().remove("HOME").map(PathBuf::from);
+    or_nothing(assignments(&settings_in_files(&mpirun, home.as_deref())))
 }
 
 fn of_hosts(hosts: &[Host]) -> Vec<(&'static str, String)> {

@@ -213,6 +213,41 @@ fn a_wildcard_finds_the_one_file_that_the_launch_wrote() {
 }
 
 #[test]
+fn a_file_outside_the_folder_counts_only_as_far_as_the_launch_wrote_it() {
+    let app = App::new();
+    let keys = metric("filed", "file = '$HERE/results.txt', take = 'min'");
+    app.program("outside", r#"sh "$HERE/step"; echo time=1"#, &keys);
+    let run_step = |step: &str, status| {
+        let path = app.path("results.txt");
+        app.write("step", step.replace("FILE", path.to_str().unwrap()));
+        app.run(&study("outside", "", 1), status)
+    };
+    assert_eq!(value_of(&run_step("echo time=5 >FILE", 0), "filed"), 5.0);
+    assert_eq!(value_of(&run_step("echo time=5 >FILE", 0), "filed"), 5.0);
+    assert_eq!(value_of(&run_step("echo time=7 >>FILE", 0), "filed"), 7.0);
+    has(
+        &run_step("true", 1)["points"][0]["error"],
+        "is older than it",
+    );
+}
+
+#[test]
+fn words_of_a_full_disk_fail_a_launch_only_if_a_file_may_have_been_cut() {
+    let app = App::new();
+    let warning = "echo 'inotify_add_watch(/tmp) failed: No space left on device' >&2; echo time=1";
+    let keys = metric("filed", "file = 'out'");
+    app.program("whole", &format!("{warning}; echo time=125 >out"), &keys);
+    let cut_after_a_page = format!(r"{warning}; printf '%4089s\ntime=1' '' >out");
+    app.program("cut", &cut_after_a_page, &keys);
+    assert_eq!(
+        value_of(&app.run(&study("whole", "", 1), 0), "filed"),
+        125.0
+    );
+    let report = app.run(&study("cut", "", 1), 1);
+    has(&report["points"][0]["error"], "a disk was full");
+}
+
+#[test]
 fn a_huge_result_file_leaves_the_launch_open_to_cancel_sigterm_and_timeout() {
     let app = App::new();
     // Fifty million matches take far longer to read than to write.

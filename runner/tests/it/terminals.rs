@@ -51,6 +51,17 @@ fn a_closed_terminal_leaves_no_process_and_the_work_can_be_resumed() {
 }
 
 #[test]
+fn the_quit_key_leaves_no_process() {
+    let app = App::new();
+    app.write("study.toml", study("waiter", "", 1));
+    let run = app.in_background("run study.toml");
+    app.wait_for_starts(1);
+    run.signal(Signal::QUIT);
+    run.finish().exits(1);
+    assert_eq!(app.strays(), [""; 0]);
+}
+
+#[test]
 fn a_closed_terminal_pauses_a_run_on_a_server_but_not_a_submission() {
     let app = App::new();
     let server = app.serve();

@@ -61,6 +61,47 @@ fn inherited_tuning_variables_are_recorded_and_shown_as_differences() {
 }
 
 #[test]
+fn open_mpis_own_files_are_recorded_and_an_overridden_variable_is_marked() {
+    let app = App::new();
+    app.write("study.toml", study("clock", "", 1));
+    let run_with = |file: &str| {
+        app.write(".openmpi/mca-params.conf", file);
+        let mut run = app.command("run study.toml --json");
+        run.env("HOME", app.path("")).env("OMPI_MCA_pml", "ucx");
+        Ran::from(run.output().unwrap()).exits(0).json()
+    };
+    let report = run_with("# btl_vader_eager_limit = 1024\n");
+    has(
+        &report["provenances"][0]["inherited_env"],
+        "OMPI_MCA_pml=ucx (overridden by `mca`)",
+    );
+    run_with("btl_vader_eager_limit = 8192\n");
+
+    let differences = differences(&app, 1, 2);
+    assert_eq!(column(&differences, "/name"), json!(["mca_files"]));
+    has(&differences[0]["candidate"], "btl_vader_eager_limit=8192");
+    assert!(!differences.to_string().contains("1024"));
+}
+
+#[test]
+fn a_key_that_a_launch_prints_is_not_stored() {
+    let app = App::new();
+    app.settings(&format!(
+        "[launchers.local]\nenv.LM_KEY = '{SECRET}'\nprobe = ['printenv', 'LM_KEY']"
+    ));
+    let keys = "expect = 'using'\nexpect_file = 'out'\nverify = ['sh', '-c', 'cat out; false']";
+    app.program(
+        "chatty",
+        r#"echo "using $LM_KEY" | tee out; echo time=1"#,
+        keys,
+    );
+    let report = app.run(&study("chatty", "", 1), 1);
+    has(&report["points"][0]["error"], "using <hidden>");
+    has(app.cli("logs 1").out, "using <hidden>");
+    assert!(!app.cli("export --all").exits(0).out.contains(SECRET));
+}
+
+#[test]
 fn arguments_and_patterns_differ_only_where_both_sides_recorded_them() {
     let app = App::new();
     app.run(&study("clock", "", 1), 0);

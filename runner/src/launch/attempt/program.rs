@@ -45,8 +45,9 @@ pub async fn launch_program(attempt: &Attempt<'_>, program: &Program) -> Result<
         return Err(Setback::DiskFull(workplace.give_up(0)));
     }
     // A launch that has used up its time gets no more for its files.
+    let mut has_file_in_doubt = false;
     if !matches!(ran.evidence.exit, Exit::TimedOut(_)) {
-        read_result_files(attempt, program, &workplace, &mut ran).await?;
+        has_file_in_doubt = read_result_files(attempt, program, &workplace, &mut ran).await?;
     }
     if let Some(copy) = copy.filter(|_| ran.evidence.exit.is_success()) {
         let folder = workplace.path();
@@ -70,7 +71,8 @@ pub async fn launch_program(attempt: &Attempt<'_>, program: &Program) -> Result<
 
     let judgement = judge(Some(program), &ran.evidence, &ran.log);
     let has_failed = judgement.failure.is_some();
-    let is_in_doubt = has_failed || rests_on_files;
+    // Libraries print the same words when they lack shared memory or inotify watches, and go on.
+    let is_in_doubt = has_failed || has_file_in_doubt;
     if is_in_doubt && shows_full_disk(&ran.log) || has_failed && workplace.is_on_full_disk() {
         return Err(Setback::DiskFull(workplace.give_up(0)));
     }
@@ -161,12 +163,15 @@ fn other_mpi(attempt: &Attempt, tripwire: &Tripwire) -> String {
 }
 
 /// Adds the program's result files to the evidence. Each may take as long as the launch's timeout.
+///
+/// It tells whether one of them ends where a full disk could have cut it off.
 async fn read_result_files(
     attempt: &Attempt<'_>,
     program: &Program,
     workplace: &Workplace,
     ran: &mut Ran,
-) -> Result<(), Setback> {
+) -> Result<bool, Setback> {
+    let mut has_file_in_doubt = false;
     let order = &attempt.job.order;
     let evidence = &mut ran.evidence;
     for name in result_file_names(program) {
@@ -180,6 +185,7 @@ async fn read_result_files(
         let findings = match unless_stopped(attempt, reading_in_time).await? {
             Ok(reading) => {
                 evidence.files.insert(name.into(), reading.excerpt);
+                has_file_in_doubt |= reading.ends_with_a_block;
                 Ok(reading.findings)
             }
             Err(fault) => Err(fault),
@@ -187,5 +193,5 @@ async fn read_result_files(
         let all_findings = evidence.findings.get_or_insert_default();
         all_findings.files.insert(name.into(), findings);
     }
-    Ok(())
+    Ok(has_file_in_doubt)
 }

@@ -158,6 +158,7 @@ impl<'a> Attempt<'a> {
             evidence: job.program.is_some().then_some(ran.evidence),
         };
         secrets::hide_in_outcome(&mut outcome, &point.setup);
+        secrets::hide_printed(&mut outcome, &job.environment());
         outcome
     }
 }

@@ -59,7 +59,7 @@ pub enum NumberFault {
     NotANumber(String),
     #[error("it printed the time `{time}`, but its unit `{unit}` is no unit of time")]
     NotATimeUnit { time: String, unit: String },
-    #[error("one match of its pattern is longer than 1 MiB")]
+    #[error("a match of its pattern may go on for more than 16 MiB: make the pattern narrower")]
     MatchTooLong,
     #[error(
         "its pattern matches more than {} times, which is too many for a median",
@@ -75,6 +75,8 @@ pub enum FileFault {
     Missing,
     /// It is one of the inputs, and the launch did not write it.
     Untouched,
+    /// It was there before the launch, outside the launch's folder, and has not been written since.
+    Stale,
     /// These are the first of the files that fit the wildcard.
     Several(Vec<String>),
     NotAFile,
@@ -91,6 +93,7 @@ impl FileFault {
             Self::Untouched => {
                 format!("it wrote no file `{name}`: what is there is an input, as it was copied")
             }
+            Self::Stale => format!("it wrote no file `{name}`: what is there is older than it"),
             Self::Several(names) => format!(
                 "it left several files that fit `{name}` ({}): narrow the wildcard",
                 names.join(", ")

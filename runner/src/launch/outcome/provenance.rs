@@ -21,6 +21,12 @@ pub const PROGRAM_PATTERNS: &str = "program_patterns";
 pub const ENV: &str = "env";
 /// The tuning variables that came from ranksweep's own environment, or from a module.
 pub const INHERITED_ENV: &str = "inherited_env";
+/// The Open MPI settings that ranksweep gave.
+pub const MCA: &str = "mca";
+/// The Open MPI settings that came from the site's file and the user's.
+pub const MCA_FILES: &str = "mca_files";
+/// What the hosts answered to the launcher's `probe`.
+pub const PROBE: &str = "probe";
 /// The launcher's `args`.
 pub const STARTER_ARGUMENTS: &str = "starter_args";
 
@@ -29,7 +35,13 @@ pub const STARTER_ARGUMENTS: &str = "starter_args";
 /// Results of earlier releases lack these entries, and later ones always have them. An entry of
 /// this kind that only one side has is therefore no difference.
 pub fn is_unknown_when_absent(name: &str) -> bool {
-    [PROGRAM_ARGUMENTS, PROGRAM_PATTERNS, INHERITED_ENV].contains(&name)
+    [
+        PROGRAM_ARGUMENTS,
+        PROGRAM_PATTERNS,
+        INHERITED_ENV,
+        MCA_FILES,
+    ]
+    .contains(&name)
 }
 
 /// The entries that say how a program is called and read. They are the same for all its points.

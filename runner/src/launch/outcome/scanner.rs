@@ -1,7 +1,7 @@
 //! Searches a text of any length for a program's numbers and phrases, in bounded memory.
 //!
-//! The text passes through a window. A match is taken once [`LONGEST_MATCH`] bytes have followed
-//! its start, so one that spans lines or reads is found as it would be in the whole text.
+//! The text passes through a window. A match is taken once enough text has followed its start, so
+//! one that spans lines or reads is found as it would be in the whole text.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
@@ -11,12 +11,18 @@ use regex::{Regex, RegexBuilder};
 use super::capture::break_point;
 use super::findings::{Matches, NumberFault, NumberFinding, NumberQuery, TextFindings};
 use super::number::{self, Printed};
+use super::span::Span;
 use crate::base::limits;
 use crate::base::text::{clip, plain};
 use crate::experiment::settings::{Program, Take};
 use crate::stats::median;
 
-const LONGEST_MATCH: usize = 1 << 20;
+/// The most that a window holds. It needs that much for a long line, or for a pattern that skips
+/// any text.
+const WIDEST_WINDOW: usize = 32 << 20;
+
+/// How far a match of any other pattern may reach beyond its first line.
+const FEW_LINES_BYTES: usize = 1 << 20;
 
 /// How much is gathered before the window moves on.
 const STEP_BYTES: usize = 2 << 20;
@@ -29,7 +35,7 @@ static TERMINAL_CODE: LazyLock<Regex> = LazyLock::new(|| {
 
 /// How a pattern shows that it expects colour codes: it names the escape character, or ends a code.
 static NAMES_TERMINAL_CODE: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"\x1b|\\[xuU]\{?0*1[bB]|\\\[(\d|;|\\d\+)+m";
+    let pattern = r"\x1b|\\[xuU]\{?0*1[bB]|\\\[(\d|;|\\d\+|\[[^\]]+\][*+])+m|[*+?]m\(";
     Regex::new(pattern).expect("a valid pattern")
 });
 
@@ -44,10 +50,14 @@ pub fn result_file_names(program: &Program) -> BTreeSet<&str> {
 pub struct Scanner {
     /// Bytes that have not entered the windows yet.
     pending: Vec<u8>,
-    /// Sees the text without terminal codes.
-    plain: Window,
-    /// Sees the text as it is, for patterns that match the codes themselves.
-    verbatim: Window,
+    windows: BTreeMap<View, Window>,
+}
+
+/// How a search needs to see the text. Searches with the same needs share a window.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct View {
+    has_terminal_codes: bool,
+    skips_any_text: bool,
 }
 
 impl Scanner {
@@ -71,20 +81,22 @@ impl Scanner {
     }
 
     pub fn look_for_phrase(&mut self, phrase: &str) {
-        self.window_for(phrase).phrases.insert(phrase.into(), false);
+        let window = self.window_for(phrase, Span::Lines);
+        window.phrases.insert(phrase.into(), false);
     }
 
     fn look_for_number(&mut self, query: NumberQuery) {
-        let window = self.window_for(&query.pattern);
-        window.searches.push(NumberSearch::new(query));
+        let span = Span::of(&query.pattern);
+        let window = self.window_for(&query.pattern, span);
+        window.searches.push(NumberSearch::new(query, span));
     }
 
-    fn window_for(&mut self, pattern: &str) -> &mut Window {
-        if NAMES_TERMINAL_CODE.is_match(pattern) {
-            &mut self.verbatim
-        } else {
-            &mut self.plain
-        }
+    fn window_for(&mut self, pattern: &str, span: Span) -> &mut Window {
+        let view = View {
+            has_terminal_codes: NAMES_TERMINAL_CODE.is_match(pattern),
+            skips_any_text: span != Span::Lines,
+        };
+        self.windows.entry(view).or_default()
     }
 
     /// Takes the next bytes of the text, which may end anywhere.
@@ -98,7 +110,7 @@ impl Scanner {
     pub fn finish(mut self) -> TextFindings {
         self.advance(self.pending.len(), true);
         let mut findings = TextFindings::default();
-        for window in [self.plain, self.verbatim] {
+        for window in self.windows.into_values() {
             findings.phrases.extend(window.phrases);
             let searches = window.searches.into_iter();
             findings.numbers.extend(searches.map(NumberSearch::finish));
@@ -109,9 +121,16 @@ impl Scanner {
     /// Moves the first `count` pending bytes into the windows.
     fn advance(&mut self, count: usize, is_end: bool) {
         let text = String::from_utf8_lossy(&self.pending[..count]);
-        self.plain
-            .advance(&TERMINAL_CODE.replace_all(&text, ""), is_end);
-        self.verbatim.advance(&text, is_end);
+        let plain_text = TERMINAL_CODE.replace_all(&text, "");
+        for (view, window) in &mut self.windows {
+            let more = if view.has_terminal_codes {
+                &text
+            } else {
+                &plain_text
+            };
+            window.text.push_str(more);
+            window.advance(*view, is_end);
+        }
         self.pending.drain(..count);
     }
 }
@@ -124,22 +143,30 @@ struct Window {
 }
 
 impl Window {
-    /// Adds text, searches what is now settled, and forgets that.
-    fn advance(&mut self, more: &str, is_end: bool) {
-        if self.searches.is_empty() && self.phrases.is_empty() {
+    /// Searches what is now settled, and forgets that. It waits while more text could change a
+    /// match, unless the window is full.
+    fn advance(&mut self, view: View, is_end: bool) {
+        let ends_a_line = self.text.ends_with(['\n', '\r']);
+        let has_all_it_needs = is_end || ends_a_line && !view.skips_any_text;
+        if !has_all_it_needs && self.text.len() < WIDEST_WINDOW {
             return;
         }
-        self.text.push_str(more);
         for (phrase, is_present) in &mut self.phrases {
             *is_present = *is_present || self.text.contains(phrase);
         }
-        let unsettled_bytes = if is_end { 0 } else { LONGEST_MATCH };
+        let unsettled_bytes = if is_end {
+            0
+        } else if has_all_it_needs {
+            FEW_LINES_BYTES
+        } else {
+            WIDEST_WINDOW / 2
+        };
         let settled = self.text.len().saturating_sub(unsettled_bytes);
         let settled = self.text.floor_char_boundary(settled);
         // One character stays, by which `^` and `\b` know what came before.
         let forgotten = self.text.floor_char_boundary(settled.saturating_sub(1));
         for search in &mut self.searches {
-            search.run(&self.text, settled);
+            search.run(&self.text, settled, !has_all_it_needs);
             search.resume_at = search.resume_at.max(settled) - forgotten;
         }
         self.text.drain(..forgotten);
@@ -149,6 +176,7 @@ impl Window {
 /// The search for one metric, and what its matches come to so far.
 struct NumberSearch {
     query: NumberQuery,
+    span: Span,
     /// The first fault ends the search.
     regex: Result<Regex, NumberFault>,
     /// Where in the window the next match may start.
@@ -161,11 +189,12 @@ struct NumberSearch {
 }
 
 impl NumberSearch {
-    fn new(query: NumberQuery) -> Self {
+    fn new(query: NumberQuery, span: Span) -> Self {
         let mut builder = RegexBuilder::new(&query.pattern);
         let regex = builder.multi_line(true).crlf(true).build();
         Self {
             query,
+            span,
             regex: regex.map_err(|_| NumberFault::BadPattern),
             resume_at: 0,
             has_times: false,
@@ -174,20 +203,22 @@ impl NumberSearch {
         }
     }
 
-    /// Takes the matches that start before `settled`.
-    fn run(&mut self, text: &str, settled: usize) {
+    /// Takes the matches that start before `settled`. With `is_cut_short`, the window is full
+    /// although the search could use more of the text.
+    fn run(&mut self, text: &str, settled: usize, is_cut_short: bool) {
         while let Ok(regex) = &self.regex
-            && let Some(groups) = regex.captures_at(text, self.resume_at)
+            && let Some(whole) = regex.find_at(text, self.resume_at)
+            && whole.start() < settled
         {
-            let whole = groups.get_match();
-            if whole.start() >= settled {
-                return;
-            }
             self.resume_at = whole.end();
-            let word = groups.get(1).map_or("", |group| group.as_str().trim());
-            let added = if whole.len() > LONGEST_MATCH {
+            let may_go_on = self.span == Span::ToLast || whole.end() == text.len();
+            let added = if is_cut_short && may_go_on {
                 Err(NumberFault::MatchTooLong)
             } else {
+                // Finding the groups is far slower, so it is done only for a match that counts.
+                let groups = regex.captures_at(text, whole.start());
+                let number = groups.and_then(|groups| groups.get(1));
+                let word = number.map_or("", |group| group.as_str().trim());
                 self.value_of(word).and_then(|value| self.add(value))
             };
             if let Err(fault) = added {
@@ -258,7 +289,8 @@ mod tests {
         });
         for piece in text.as_bytes().chunks(65_521) {
             scanner.push(piece);
-            assert!(scanner.pending.len() + scanner.plain.text.len() < 2 * STEP_BYTES);
+            let window = scanner.windows.values().next().unwrap();
+            assert!(scanner.pending.len() + window.text.len() < WIDEST_WINDOW + 2 * STEP_BYTES);
         }
         scanner.finish().numbers.remove(0).matches
     }
@@ -275,10 +307,31 @@ mod tests {
 
     #[test]
     fn the_start_of_a_window_is_no_start_of_a_line() {
-        let text = "t=1\n".to_owned() + &"7".repeat(7 << 20) + "\n";
+        let text = "t=1\n".to_owned() + &"7".repeat(WIDEST_WINDOW + 2 * STEP_BYTES) + "\n";
         assert_eq!(read(r"^(\d)", Take::Last, &text).unwrap().samples, [7.0]);
         let too_long = read(r"t=1\n(\d+)", Take::Last, &text);
         assert_eq!(too_long, Err(NumberFault::MatchTooLong));
+    }
+
+    #[test]
+    fn a_match_may_skip_megabytes_of_lines_or_of_one_line() {
+        let lines = "x\n".repeat(STEP_BYTES * 5 / 9);
+        let text = format!("run\nt=1\nrun\n{lines}t=2\n");
+        for pattern in [r"(?s)run.*t=(\d)", r"run[\s\S]*?t=(\d)"] {
+            let matches = read(pattern, Take::Last, &text).unwrap();
+            assert_eq!(matches.value, 2.0, "{pattern}");
+        }
+        let text = format!("t=1\n{}t=2\n", "x ".repeat(STEP_BYTES * 5 / 9));
+        assert_eq!(read(r"^.*t=(\d)", Take::Last, &text).unwrap().value, 2.0);
+    }
+
+    #[test]
+    fn past_the_widest_window_only_a_pattern_that_seeks_the_last_place_fails() {
+        let text = format!("run t=1\n{}run t=2\n", "x\n".repeat(WIDEST_WINDOW * 5 / 8));
+        let nearest = read(r"(?s)run.*?t=(\d)", Take::Last, &text);
+        assert_eq!(nearest.unwrap().samples, [1.0, 2.0]);
+        let last = read(r"(?s)run.*t=(\d)", Take::Last, &text);
+        assert_eq!(last, Err(NumberFault::MatchTooLong));
     }
 
     #[test]
@@ -289,6 +342,8 @@ mod tests {
             r"=\D*([\d.]+)",
             r"\x1b\[32m([\d.]+)",
             r"\[32m([\d.]+)",
+            r"=.\[[0-9;]*m *([\d.]+)",
+            r"=\S*?m([\d.]+)",
         ] {
             assert_eq!(
                 read(pattern, Take::Last, text).unwrap().value,

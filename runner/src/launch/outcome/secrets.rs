@@ -3,12 +3,13 @@
 //! New results are stored with them hidden. Earlier releases stored them in full, so the same
 //! functions run wherever a provenance or a command is read. Old and new then read alike.
 
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
 use super::finished::Outcome;
-use super::provenance::{ENV, Provenance, STARTER_ARGUMENTS};
+use super::provenance::{ENV, MCA, MCA_FILES, PROBE, Provenance, STARTER_ARGUMENTS};
 use crate::experiment::plan::Setup;
 
 const HIDDEN: &str = "<hidden>";
@@ -21,11 +22,28 @@ const TUNING_PREFIXES: &str = "OMP_ GOMP_ KMP_ \
     CUDA_VISIBLE_DEVICES CUDA_DEVICE_ CUDA_LAUNCH_BLOCKING CUDA_MODULE_LOADING \
     HIP_VISIBLE_DEVICES ROCR_VISIBLE_DEVICES RANKSWEEP_SIMD";
 
-/// Parts of a name that mark a secret whatever its prefix. The last is Open MPI's key for a job.
-const SECRET_WORDS: &str = "KEY TOKEN SECRET PASSW LICEN CREDENTIAL AUTH PRECONDITION_TRANSPORTS";
+/// Parts of a name that mark a secret whatever its prefix. The last two are Open MPI's key for a
+/// job, and its list of variables to set.
+const SECRET_WORDS: &str =
+    "KEY TOKEN SECRET PASSW LICEN CREDENTIAL AUTH PRECONDITION_TRANSPORTS ENV_LIST";
+
+/// The Open MPI setting whose value sets variables, as in `A=1;B=2`.
+const MCA_ENV_LIST: &str = "mca_base_env_list";
+
+/// How `srun`'s option begins that sets variables, as in `--export=ALL,A=1`.
+const SRUN_EXPORT: &str = "--export";
+
+/// A shorter value could stand in a program's output by chance.
+const SHORTEST_PRINTED_SECRET: usize = 8;
 
 /// The options with which a starter's `args` set a variable.
 const ENV_OPTIONS: [&str; 5] = ["-x", "-env", "-genv", "--env", "--genv"];
+
+/// That setting in a provenance. Its value goes on up to the next key, which is in lower case.
+static MCA_ENV_LIST_SETTING: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = format!(r"(?s)\b(?<key>{MCA_ENV_LIST})=.*?(?<next> [a-z0-9_]+=|$)");
+    Regex::new(&pattern).expect("a valid pattern")
+});
 
 /// One word of a shell command, with its quotes.
 static SHELL_WORD: LazyLock<Regex> = LazyLock::new(|| {
@@ -34,14 +52,45 @@ static SHELL_WORD: LazyLock<Regex> = LazyLock::new(|| {
 
 /// Whether a variable is known to tune performance, so that its value is recorded and shown.
 pub fn is_tuning_variable(name: &str) -> bool {
-    let upper_case = name.to_uppercase();
     let is_tuning = TUNING_PREFIXES
         .split(' ')
         .any(|prefix| name.starts_with(prefix));
-    is_tuning
-        && !SECRET_WORDS
-            .split(' ')
-            .any(|word| upper_case.contains(word))
+    is_tuning && !has_secret_word(name)
+}
+
+fn has_secret_word(name: &str) -> bool {
+    let upper_case = name.to_uppercase();
+    SECRET_WORDS
+        .split(' ')
+        .any(|word| upper_case.contains(word))
+}
+
+/// Hides the values of those `variables` whose names mark a secret, wherever a launch printed them.
+///
+/// Numbers stay, since `reread` must find in the stored texts what the launch measured.
+pub fn hide_printed(outcome: &mut Outcome, variables: &BTreeMap<String, String>) {
+    let mut texts = vec![&mut outcome.log];
+    texts.extend(&mut outcome.failure);
+    texts.extend(outcome.provenance.get_mut(PROBE));
+    let checks = outcome.measurement.checks.iter_mut();
+    texts.extend(checks.filter_map(|check| check.detail.as_mut()));
+    if let Some(evidence) = &mut outcome.evidence {
+        texts.extend(evidence.files.values_mut());
+        texts.extend(
+            evidence
+                .verified
+                .iter_mut()
+                .flat_map(|check| &mut check.detail),
+        );
+    }
+    for (name, value) in variables {
+        let is_number = value.parse::<f64>().is_ok();
+        if has_secret_word(name) && value.len() >= SHORTEST_PRINTED_SECRET && !is_number {
+            for text in &mut texts {
+                **text = text.replace(value, HIDDEN);
+            }
+        }
+    }
 }
 
 /// Hides secrets in the provenance and the command of a launch of a point with this set-up.
@@ -64,7 +113,15 @@ pub fn hide_in_entry(name: &str, value: &mut String, setups: &[&Setup]) {
         *value = hide_in_assignments(value, setups);
     } else if name == STARTER_ARGUMENTS {
         *value = hide_in_options(value.split(' ')).join(" ");
+    } else if name == MCA || name == MCA_FILES {
+        *value = hide_in_mca(value);
     }
+}
+
+/// Hides the list of variables among Open MPI's `key=value` settings.
+fn hide_in_mca(text: &str) -> String {
+    let hidden = format!("$key={HIDDEN}$next");
+    MCA_ENV_LIST_SETTING.replace(text, hidden).into()
 }
 
 fn is_shown(name: &str, value: &str, setups: &[&Setup]) -> bool {
@@ -125,22 +182,39 @@ fn hide_in_command(command: &str, setup: &Setup) -> String {
     shown.join(" ")
 }
 
-/// Hides the values in a starter's `-x NAME=value` and `-genv NAME value`.
+/// Hides the values in a starter's `-x NAME=value`, `-genv NAME value` and lists of variables.
 fn hide_in_options<'a>(words: impl Iterator<Item = &'a str>) -> Vec<String> {
     let mut words = words.peekable();
     let mut shown = Vec::new();
     while let Some(option) = words.next() {
+        if let Some((SRUN_EXPORT, list)) = unquoted(option).split_once('=')
+            && lists_a_secret(list)
+        {
+            while words
+                .next_if(|word| !unquoted(word).starts_with('-'))
+                .is_some()
+            {}
+            shown.push(format!("'{SRUN_EXPORT}={HIDDEN}'"));
+            continue;
+        }
         shown.push(option.to_owned());
+        if option == SRUN_EXPORT || option == MCA_ENV_LIST {
+            let list: Vec<&str> =
+                std::iter::from_fn(|| words.next_if(|word| !unquoted(word).starts_with('-')))
+                    .collect();
+            if lists_a_secret(&list.join(" ")) {
+                shown.push(format!("'{HIDDEN}'"));
+            } else {
+                shown.extend(list.into_iter().map(String::from));
+            }
+        }
         if !ENV_OPTIONS.contains(&option) {
             continue;
         }
         let setting: Vec<&str> =
             std::iter::from_fn(|| words.next_if(|word| !word.starts_with('-'))).collect();
         let setting = setting.join(" ");
-        let name = setting
-            .trim_start_matches(['\'', '"'])
-            .split(['=', ' '])
-            .next();
+        let name = unquoted(&setting).split(['=', ' ']).next();
         let name = name.unwrap_or_default();
         let has_value = setting.contains(['=', ' ']);
         if has_value && !is_tuning_variable(name) {
@@ -150,6 +224,18 @@ fn hide_in_options<'a>(words: impl Iterator<Item = &'a str>) -> Vec<String> {
         }
     }
     shown
+}
+
+/// Whether a list such as `ALL,A=1` or `A=1;B` gives a value to any but a tuning variable.
+fn lists_a_secret(list: &str) -> bool {
+    let items = unquoted(list).split([',', ';']);
+    let mut assignments = items.filter_map(|item| item.split_once('='));
+    assignments.any(|(name, _)| !is_tuning_variable(name))
+}
+
+/// The start of a shell's word, without the quote that opens it.
+fn unquoted(word: &str) -> &str {
+    word.trim_start_matches(['\'', '"'])
 }
 
 #[cfg(test)]
@@ -183,6 +269,49 @@ mod tests {
             assert_eq!(hide_in_assignments(stored, &[&setup]), shown);
             assert_eq!(hide_in_assignments(shown, &[&setup]), shown);
         }
+    }
+
+    #[test]
+    fn lists_of_variables_are_hidden_if_they_set_a_secret() {
+        for (entry, stored, shown) in [
+            (
+                STARTER_ARGUMENTS,
+                "--export=ALL,LM=a b -v",
+                "'--export=<hidden>' -v",
+            ),
+            (
+                STARTER_ARGUMENTS,
+                "--export ALL,LM=a -v",
+                "--export '<hidden>' -v",
+            ),
+            (
+                STARTER_ARGUMENTS,
+                "--export=ALL,UCX_TLS=tcp",
+                "--export=ALL,UCX_TLS=tcp",
+            ),
+            (
+                STARTER_ARGUMENTS,
+                "--mca mca_base_env_list LM=a;B",
+                "--mca mca_base_env_list '<hidden>'",
+            ),
+            (
+                MCA,
+                "btl=self mca_base_env_list=LM=a b pml=ob1",
+                "btl=self mca_base_env_list=<hidden> pml=ob1",
+            ),
+        ] {
+            let mut value = stored.to_owned();
+            for _ in 0..2 {
+                hide_in_entry(entry, &mut value, &[]);
+                assert_eq!(value, shown);
+            }
+        }
+        let command = "/srun '--export=ALL,LM=a' --mca mca_base_env_list 'LM=a b' -n 2 /app";
+        assert_eq!(
+            hide_in_command(command, &Setup::default()),
+            "/srun '--export=<hidden>' --mca mca_base_env_list '<hidden>' -n 2 /app"
+        );
+        assert!(!is_tuning_variable("OMPI_MCA_mca_base_env_list"));
     }
 
     #[test]

@@ -5,6 +5,7 @@
 mod choose;
 mod dialect;
 mod hydra;
+mod mca_files;
 mod open_mpi;
 mod other;
 mod srun;
@@ -12,4 +13,5 @@ mod tripwire;
 
 pub use choose::{arguments_choose_hosts, dialect, identify, invocation, wanted_program};
 pub use dialect::{Dialect, Invocation, StartRequest, Starter};
+pub use mca_files::settings_in_files;
 pub use tripwire::Tripwire;

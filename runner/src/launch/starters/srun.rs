@@ -19,7 +19,7 @@ const MPICH_WITHOUT_PMI2: Tripwire = Tripwire {
 /// Open MPI 4 joins through PMI-2 if it was built to, and else fails by itself. Open MPI 5 runs
 /// each rank alone, and says so.
 const OPEN_MPI_WITHOUT_PMIX: Tripwire = Tripwire {
-    variable: None,
+    variables: &[],
     signs: &[tripwire::NO_PMIX, tripwire::NO_PMIX_TOPIC],
     library: "Open MPI",
     remedy: "set `mpi = \"pmix\"` for its launcher",

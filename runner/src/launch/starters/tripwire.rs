@@ -5,8 +5,8 @@
 //! works behind a wrapper script, and for a library that is linked statically or loaded late.
 
 pub struct Tripwire {
-    /// The name and the value of the variable. The launcher's `env` can override it.
-    pub variable: Option<(&'static str, &'static str)>,
+    /// The name and the value of each variable. The launcher's `env` can override them.
+    pub variables: &'static [(&'static str, &'static str)],
     /// What the library then prints, one or another.
     pub signs: &'static [&'static str],
     /// The library that it stops.
@@ -25,15 +25,19 @@ pub const NO_PMIX_TOPIC: &str = "no-pmix-but";
 /// MPICH talks to its starter through the file descriptor in `PMI_FD`, and this one is not open.
 /// MPICH 5 notices a starter that speaks only PMIx by itself.
 pub const FOR_MPICH: Tripwire = Tripwire {
-    variable: Some(("PMI_FD", "987654")),
+    variables: &[("PMI_FD", "987654")],
     signs: &["error; fd=987654", "unsupported PMI version PMIx"],
     library: "MPICH, or one that derives from it",
     remedy: OWN_STARTER,
 };
 
-/// Open MPI does not start without the component that it is told to use.
+/// Open MPI does not start without the component that it is told to use. Open MPI 4 would say so
+/// through a daemon that often loses the message, unless it is told to start none.
 pub const FOR_OPEN_MPI: Tripwire = Tripwire {
-    variable: Some(("OMPI_MCA_pml", "built_for_another_mpi")),
+    variables: &[
+        ("OMPI_MCA_pml", "built_for_another_mpi"),
+        ("OMPI_MCA_ess_singleton_isolated", "1"),
+    ],
     signs: &["Component: built_for_another_mpi", NO_PMIX, NO_PMIX_TOPIC],
     library: "Open MPI",
     remedy: OWN_STARTER,

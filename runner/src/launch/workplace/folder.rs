@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::kept;
-use super::result_files::{CopiedIn, ResultFile};
+use super::result_files::{EarlierFiles, ResultFile};
 use super::room::{self, Shortage};
 use crate::base::files::is_disk_full;
 use crate::experiment::plan::Point;
@@ -46,7 +46,7 @@ fn failing(
 pub struct Workplace {
     spool: PathBuf,
     tag: String,
-    copied_in: Arc<CopiedIn>,
+    earlier_files: Arc<EarlierFiles>,
 }
 
 impl Workplace {
@@ -55,7 +55,7 @@ impl Workplace {
         Self {
             spool: spool.into(),
             tag: tag.into(),
-            copied_in: Arc::default(),
+            earlier_files: Arc::default(),
         }
     }
 
@@ -91,8 +91,9 @@ impl Workplace {
         }
 
         let names = result_file_names(program).into_iter();
-        let copied_in = CopiedIn::mark(&folder, names.map(|name| fill(name, point)));
-        self.copied_in = Arc::new(copied_in.map_err(failing("folder", &folder, "prepared"))?);
+        let earlier_files = EarlierFiles::mark(&folder, names.map(|name| fill(name, point)));
+        self.earlier_files =
+            Arc::new(earlier_files.map_err(failing("folder", &folder, "prepared"))?);
         Ok(())
     }
 
@@ -101,7 +102,7 @@ impl Workplace {
         ResultFile {
             folder: self.path(),
             name: fill(name, point),
-            copied_in: self.copied_in.clone(),
+            earlier_files: self.earlier_files.clone(),
             scanner: Scanner::new(program, Some(name)),
         }
     }

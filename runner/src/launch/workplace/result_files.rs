@@ -26,19 +26,24 @@ fn untouched_mark() -> SystemTime {
     SystemTime::UNIX_EPOCH + Duration::from_secs(1_000_000_000)
 }
 
-/// The inputs and templates that have the name of a result file.
+/// A disk that fills cuts a file off at a multiple of this.
+const DISK_BLOCK_BYTES: u64 = 512;
+
+/// The files that have the name of a result file before the launch starts: inputs and templates,
+/// and what is left from earlier where a name leads out of the launch's folder.
 #[derive(Default)]
-pub struct CopiedIn(HashMap<PathBuf, Content>);
+pub struct EarlierFiles(HashMap<PathBuf, Content>);
 
 /// What a file held before the launch.
 struct Content {
     bytes: u64,
+    modified: SystemTime,
     hash: String,
     ends_with_line_break: bool,
 }
 
-impl CopiedIn {
-    /// Marks what is in `folder` under any of these names, before the launch starts.
+impl EarlierFiles {
+    /// Notes what has any of these names before the launch starts, and marks what is in `folder`.
     pub fn mark(folder: &Path, names: impl Iterator<Item = String>) -> io::Result<Self> {
         let mut contents = HashMap::new();
         let paths = names.flat_map(|name| fitting(folder, &name));
@@ -48,14 +53,20 @@ impl CopiedIn {
             path.canonicalize()
                 .is_ok_and(|real| real.starts_with(&folder))
         };
-        for path in paths.filter(|path| path.is_file() && is_ours(path)) {
+        for path in paths.filter(|path| path.is_file()) {
             let file = File::open(&path)?;
-            file.set_modified(untouched_mark())?;
-            let bytes = file.metadata()?.len();
+            if is_ours(&path) {
+                file.set_modified(untouched_mark())?;
+            } else if is_made_up_when_read(&path) {
+                continue;
+            }
+            let metadata = file.metadata()?;
+            let bytes = metadata.len();
             let mut last_byte = [0];
             file.read_at(&mut last_byte, bytes.saturating_sub(1))?;
             let content = Content {
                 bytes,
+                modified: metadata.modified()?,
                 hash: sha256(&file)?,
                 ends_with_line_break: last_byte == *b"\n",
             };
@@ -64,7 +75,20 @@ impl CopiedIn {
         Ok(Self(contents))
     }
 
-    /// Where the launch's own text starts: after the input's lines, if it only added to them.
+    /// Whether a file still has the time that it had before the launch.
+    fn has_same_time(&self, path: &Path) -> bool {
+        let modified = path.metadata().and_then(|file| file.modified());
+        let before = self.0.get(path);
+        before.is_some_and(|before| modified.is_ok_and(|time| time == before.modified))
+    }
+
+    /// Whether a file is as it was. The content counts too, since some clocks tick only in seconds.
+    fn is_unchanged(&self, path: &Path) -> bool {
+        let hash = || File::open(path).and_then(sha256);
+        self.has_same_time(path) && hash().is_ok_and(|hash| hash == self.0[path].hash)
+    }
+
+    /// Where the launch's own text starts: after the earlier lines, if it only added to them.
     fn start_of_own_text(&self, path: &Path, file: &File) -> io::Result<u64> {
         let Some(before) = self.0.get(path) else {
             return Ok(0);
@@ -81,13 +105,15 @@ pub struct ResultFile {
     pub folder: PathBuf,
     /// With its placeholders filled in. It may hold wildcards.
     pub name: String,
-    pub copied_in: Arc<CopiedIn>,
+    pub earlier_files: Arc<EarlierFiles>,
     pub scanner: Scanner,
 }
 
 pub struct FileReading {
     pub excerpt: String,
     pub findings: TextFindings,
+    /// Whether it ends where a full disk could have cut it off.
+    pub ends_with_a_block: bool,
 }
 
 impl ResultFile {
@@ -110,10 +136,14 @@ impl ResultFile {
         let (untouched, mut written): (Vec<_>, Vec<_>) = fitting(&self.folder, &self.name)
             .into_iter()
             .partition(is_untouched);
+        let fitting_count = written.len();
+        written.retain(|path| !self.earlier_files.is_unchanged(path));
+        let has_stale_file = written.len() < fitting_count;
         if written.iter().any(|path| !path.is_dir()) {
             written.retain(|path| !path.is_dir());
         }
         match written.len() {
+            0 if has_stale_file => Err(FileFault::Stale),
             0 if untouched.is_empty() => Err(FileFault::Missing),
             0 => Err(FileFault::Untouched),
             1 => Ok(written.remove(0)),
@@ -134,7 +164,7 @@ impl ResultFile {
             .read(true)
             .custom_flags(OFlags::NONBLOCK.bits() as i32)
             .open(path)?;
-        let start = self.copied_in.start_of_own_text(path, &file)?;
+        let start = self.earlier_files.start_of_own_text(path, &file)?;
         file.seek(io::SeekFrom::Start(start))?;
 
         let mut excerpt = Excerpt::default();
@@ -153,8 +183,14 @@ impl ResultFile {
         Ok(FileReading {
             excerpt: excerpt.finish(),
             findings: self.scanner.finish(),
+            ends_with_a_block: file.metadata()?.len() % DISK_BLOCK_BYTES == 0,
         })
     }
+}
+
+/// Whether the system makes up a file's content at each reading, whatever its time says.
+fn is_made_up_when_read(path: &Path) -> bool {
+    path.starts_with("/proc") || path.starts_with("/sys")
 }
 
 /// Moves past the hole of a sparse file that the file's position is in, if it is in one.
