@@ -313,7 +313,7 @@ fn an_unknown_name_is_refused_or_explains_its_empty_answer() {
         "after=1",
     ] {
         let page = server.get(&format!("/series?{filter}"));
-        assert_eq!(page, json!({"series": [], "next": null, "hint": null}));
+        assert_eq!(page, json!({"series": [], "next": null}));
     }
     assert_eq!(
         server.get("/series/1?by=commit")["observations"][0]["value"],

@@ -102,7 +102,7 @@ function importStatus() {
   if (lastImport instanceof Problem) {
     return h("p.callout.bad", { role: "alert" }, problemText(lastImport));
   }
-  const { experiments, skipped, notes } = lastImport;
+  const { experiments, skipped, notes = [] } = lastImport;
   return h(
     "p.callout.good",
     { role: "status" },

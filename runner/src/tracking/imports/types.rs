@@ -64,8 +64,7 @@ pub struct Imported {
     pub skipped: u64,
     /// The columns of a CSV file that were taken as parameters, and so tell series apart.
     pub parameters: Vec<String>,
-    /// A sentence on each option that the file did not need.
-    #[serde(default)]
-    #[schema(required)]
+    /// A sentence on each option that the file did not need. It is left out if there is none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
 }

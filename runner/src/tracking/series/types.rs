@@ -72,6 +72,7 @@ pub struct SeriesPage {
     /// The value of `after` that gives the next page. Null on the last.
     pub next: Option<SeriesId>,
     /// Says why the list is empty, if the filter names something that nothing has.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub hint: Option<String>,
 }
 
@@ -137,6 +138,7 @@ pub struct History {
     /// The notes that concern its machine.
     pub notes: Vec<Note>,
     /// Says why there are no observations, if `by` names a label that none has.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub hint: Option<String>,
 }
 
