@@ -28,8 +28,11 @@ pub struct Job {
     pub experiment: String,
     pub settings: LauncherSettings,
     pub starter: Starter,
-    /// What the launcher's `modules` and `env` change in the environment.
+    /// The variables that the launcher's `modules` and `env` set.
     pub env: Environment,
+    /// The variables that its `modules` unset.
+    #[serde(default)]
+    pub unset: Vec<String>,
     pub executable: PathBuf,
     /// Which worker must run, whatever is at `executable` by then. `None` for a program.
     #[serde(default)]
@@ -57,6 +60,7 @@ impl Job {
                 value.to_string_lossy().into(),
             );
         }
+        variables.retain(|name, _| !self.unset.contains(name));
         variables.extend(self.env.clone());
         variables
     }
@@ -64,6 +68,30 @@ impl Job {
     /// The starter with its arguments, ready for the executable to be added.
     pub fn command(&self, tag: &str, tripwire: Option<&Tripwire>) -> Command {
         self.command_for(&self.order.point, tag, tripwire)
+    }
+
+    /// Gives a command the environment of the launcher's `modules` and `env`.
+    pub fn set_environment(&self, command: &mut Command) {
+        for name in &self.unset {
+            command.env_remove(name);
+        }
+        command.envs(&self.env);
+    }
+
+    /// Has the launch see another launcher's variables as this process does, unless its own
+    /// launcher sets or unsets them. Those that tell where Slurm is stay, since the two share it.
+    pub fn undo_variables(&mut self, of_other_launcher: &Environment) {
+        for name in of_other_launcher.keys() {
+            let is_settled = self.env.contains_key(name) || self.unset.contains(name);
+            if is_settled || name.starts_with("SLURM_CONF") {
+                continue;
+            }
+            if let Ok(value) = std::env::var(name) {
+                self.env.insert(name.clone(), value);
+            } else {
+                self.unset.push(name.clone());
+            }
+        }
     }
 
     /// What stops a program of another MPI under this starter. One rank needs none, since a world
@@ -115,9 +143,28 @@ impl Job {
         })
     }
 
+    /// The words before the executable that unset the modules' variables on other hosts, where
+    /// ranks start from a remote shell's environment and `mpirun` can only add to it.
+    fn unsetting_words(&self, invocation: &Invocation, forwarded: &[&str]) -> Vec<String> {
+        let mut options = Vec::new();
+        for name in &self.unset {
+            if !invocation.env.contains_key(name) && !forwarded.contains(&name.as_str()) {
+                options.push(format!("--unset={name}"));
+            }
+        }
+        if options.is_empty() || self.settings.is_local() || self.settings.uses_srun() {
+            return Vec::new();
+        }
+        let mut words = vec!["/usr/bin/env".into()];
+        words.extend(options);
+        // `env` would take an executable with `=` in its path for a variable. This `nice` changes
+        // nothing, and ends the variables.
+        words.extend(["nice".into(), "--adjustment=0".into()]);
+        words
+    }
+
     fn command_for(&self, point: &Point, tag: &str, tripwire: Option<&Tripwire>) -> Command {
-        let mut forwarded = vec!["PATH", "LD_LIBRARY_PATH"];
-        forwarded.retain(|&name| self.env.contains_key(name));
+        let mut forwarded: Vec<&str> = self.env.keys().map(String::as_str).collect();
         forwarded.push(MARK);
         let tripwire_variables = tripwire.map_or(&[][..], |tripwire| tripwire.variables);
         forwarded.extend(tripwire_variables.iter().map(|&(name, _)| name));
@@ -129,8 +176,10 @@ impl Job {
         if self.settings.is_local() && self.starter.family != MpiFamily::Other {
             forget_outer_job(&mut command);
         }
+        command.args(self.unsetting_words(&invocation, &forwarded));
         command.envs(tripwire_variables.iter().copied());
-        command.envs(&self.env).envs(&invocation.env);
+        self.set_environment(&mut command);
+        command.envs(&invocation.env);
         // What a killed launch leaves goes with this folder. Other hosts would not have it.
         let scratch = scratch_folder(tag);
         if self.settings.is_local() && DirBuilder::new().mode(0o700).create(&scratch).is_ok() {

@@ -21,6 +21,7 @@ mod job_hosts;
 mod launcher;
 pub mod outcome;
 mod pinned;
+mod placement;
 mod prepare;
 pub mod process;
 mod provenance;

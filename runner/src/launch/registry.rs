@@ -122,7 +122,7 @@ impl Launchers {
             commands.insert(starters::wanted_program(settings).into());
         }
         let with_file = |command: PathBuf| {
-            let file = executables::locate(&command, &toolchain.env)?;
+            let file = executables::locate(&command, &toolchain.env.set)?;
             Some((command, std::path::absolute(file).ok()?))
         };
         let bare_names = commands.into_iter().filter(|command| command.is_relative());
@@ -177,7 +177,7 @@ impl Launchers {
     pub async fn site(&self, name: &str, settings: &LauncherSettings) -> Result<Site, SiteError> {
         let toolchain = self.toolchain(name, settings, true).await?;
         let scheduler = schedulers::of(settings);
-        let env = &toolchain.env;
+        let env = &toolchain.env.set;
         let mut partition = match scheduler {
             Some(scheduler) => scheduler.partition(Access { settings, env }).await?,
             None => listed_hosts(settings),

@@ -21,7 +21,7 @@ pub use assessment::{Assessment, Candidate, Layout, Needs, Refusal};
 pub use catalog::{
     Better, Catalog, Ceiling, KernelInfo, MetricInfo, MetricRole, MpiFamily, ParamInfo, ParamKind,
 };
-pub use measurement::{Check, Host, Measurement, Reading, Spread};
+pub use measurement::{Check, CoreUse, Host, Measurement, Reading, Spread};
 pub use processor::processor_name;
 pub use suggest::closest;
 pub use value::{Params, Value, parse_duration, parse_size};

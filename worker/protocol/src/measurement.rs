@@ -32,6 +32,28 @@ pub struct Host {
     pub load: Option<f64>,
     /// Each rank's CPUs, such as `0-1 2-3`.
     pub binding: String,
+    /// How its ranks lie on its cores. Absent for programs and for workers of earlier releases, and
+    /// where the system does not show its topology.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub core_use: Option<CoreUse>,
+}
+
+/// How the ranks of one host lie on its hardware. The hardware threads of a core count as one core.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct CoreUse {
+    /// The cores of the rank that has the fewest. A core that `n` ranks may use counts as `1/n`.
+    pub least_cores: f64,
+    /// The most hardware threads that one rank may use.
+    pub most_threads: u32,
+    /// The most cores that one rank may use.
+    pub most_cores: u32,
+    /// The most NUMA domains that one rank may use.
+    pub most_numa_domains: u32,
+    /// The most sockets that one rank may use.
+    pub most_sockets: u32,
+    /// Whether all ranks may use the same hardware threads, as they do when none is bound.
+    pub all_alike: bool,
 }
 
 /// One metric's outcome in one launch.

@@ -7,6 +7,7 @@ use ranksweep_protocol::{Host, Layout, processor_name};
 use rustix::system::{sysinfo, uname};
 use rustix::thread::{CpuSet, sched_getaffinity};
 
+use super::topology;
 use crate::comm::Comm;
 
 /// Describes every host, in the order of their first ranks. Collective.
@@ -64,6 +65,7 @@ fn describe(cpus_by_rank: &[Vec<usize>]) -> Host {
             .map(|cpus| format_cpu_list(cpus))
             .collect::<Vec<_>>()
             .join(" "),
+        core_use: topology::core_use(cpus_by_rank),
     }
 }
 

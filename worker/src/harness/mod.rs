@@ -12,6 +12,7 @@ mod point;
 mod run;
 mod samples;
 mod starter;
+mod topology;
 mod units;
 
 pub use display::help;

@@ -168,10 +168,15 @@ impl AllocatingLauncher {
     async fn submit(
         &self,
         batch: &Batch,
-        jobs: Vec<Job>,
+        mut jobs: Vec<Job>,
         sink: &dyn Sink,
     ) -> Result<Submitted, SubmitError> {
+        // The scheduler's commands may come from a module. The allocation then inherits this
+        // launcher's variables, which are not meant for the other launchers that share it.
         let env = jobs[0].env.clone();
+        for job in &mut jobs[1..] {
+            job.undo_variables(&env);
+        }
         let access = Access {
             settings: &self.settings,
             env: &env,
@@ -304,7 +309,7 @@ impl AllocatingLauncher {
     ) -> Ending {
         // The scheduler's commands may come from a module. One that has gone must not strand the job.
         let env = environment(&self.settings).await;
-        let env = env.unwrap_or_else(|_| self.settings.env.clone());
+        let env = env.map_or_else(|_| self.settings.env.clone(), |changes| changes.set);
         let cluster = Cluster {
             scheduler: self.scheduler,
             access: Access {

@@ -9,7 +9,8 @@ use super::setback::Setback;
 use super::start::{Attempt, Memo};
 use crate::launch::batch::Event;
 use crate::launch::job::Job;
-use crate::launch::outcome::{Outcome, judge, shows_full_disk};
+use crate::launch::outcome::{Outcome, PLACEMENT, judge, shows_full_disk};
+use crate::launch::placement::Planned;
 use crate::launch::signal::{Signal, Signals, signalled};
 use crate::launch::workplace::Shortage;
 
@@ -83,5 +84,25 @@ async fn launch_kernel(attempt: &Attempt<'_>) -> Result<Outcome, Setback> {
         return Err(Setback::Interrupted(FULL_DISK.into()));
     }
     let judgement = judge(None, &ran.evidence, &ran.log);
-    Ok(attempt.outcome(ran, judgement, &words))
+    let mut outcome = attempt.outcome(ran, judgement, &words);
+    if outcome.failure.is_none() {
+        check_placement(attempt.job, &mut outcome);
+    }
+    Ok(outcome)
+}
+
+/// Fails or marks a launch of the worker whose ranks did not run where they were planned.
+fn check_placement(job: &Job, outcome: &mut Outcome) {
+    let planned = Planned {
+        point: &job.order.point,
+        settings: &job.settings,
+        hosts: &job.hosts,
+    };
+    let deviations = planned.compare(&outcome.measurement.hosts);
+    outcome.failure = deviations.failure;
+    outcome.oversubscribed |= deviations.lacks_cores;
+    if !deviations.marks.is_empty() {
+        let marks = deviations.marks.join("; ");
+        outcome.provenance.insert(PLACEMENT.into(), marks);
+    }
 }

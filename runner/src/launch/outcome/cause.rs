@@ -8,8 +8,10 @@ use crate::base::text::{clip, plain};
 use crate::base::units;
 
 /// What starters print when the cluster failed, not the launch.
-const CLUSTER_FAULTS: [&str; 12] = [
-    "ORTE was unable to reliably start one or more daemons",
+const CLUSTER_FAULTS: [&str; 13] = [
+    // Open MPI 4 starts this with `ORTE`, and 5 with the name of its starter.
+    "was unable to reliably start one or more daemons",
+    "A daemon failed to report back after being spawned",
     "ORTE has lost communication with a remote daemon",
     "PRTE has lost communication with a remote daemon",
     "A daemon (pid",
@@ -97,4 +99,17 @@ fn describe_signal(signal: i32) -> String {
 
 fn has_any(text: &str, signs: &[&str]) -> bool {
     signs.iter().any(|sign| text.contains(sign))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn open_mpi_5_failing_to_start_a_daemon_is_a_fault_of_the_cluster() {
+        for log in [
+            "A daemon failed to report back after being spawned. This could\nbe due to several",
+            "prterun was unable to reliably start one or more daemons.",
+        ] {
+            assert!(super::shows_cluster_fault(log), "{log}");
+        }
+    }
 }

@@ -27,6 +27,8 @@ pub const MCA: &str = "mca";
 pub const MCA_FILES: &str = "mca_files";
 /// What the hosts answered to the launcher's `probe`.
 pub const PROBE: &str = "probe";
+/// How the ranks' hosts and cores differed from the plan. It is absent if they did not.
+pub const PLACEMENT: &str = "placement";
 /// The launcher's `args`.
 pub const STARTER_ARGUMENTS: &str = "starter_args";
 

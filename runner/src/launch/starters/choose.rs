@@ -7,6 +7,7 @@ use ranksweep_protocol::MpiFamily;
 
 use super::dialect::{Dialect, Invocation, StartRequest, Starter};
 use super::hydra::{self, Hydra};
+use super::intel::{self, Intel};
 use super::open_mpi::{self, OpenMpi};
 use super::other::Other;
 use super::srun::Srun;
@@ -29,7 +30,7 @@ pub fn identify(program: String, output: &str, as_root: bool) -> Starter {
     let has_any = |signs: &[&str]| signs.iter().any(|sign| output.contains(sign));
     let family = if has_any(&open_mpi::SIGNS) {
         MpiFamily::OpenMpi
-    } else if has_any(&hydra::SIGNS) {
+    } else if has_any(&[hydra::SIGN, intel::SIGN]) {
         MpiFamily::Mpich
     } else {
         MpiFamily::Other
@@ -55,6 +56,7 @@ pub fn dialect(starter: &Starter, settings: &LauncherSettings) -> &'static dyn D
     match starter.family {
         _ if settings.uses_srun() => &Srun,
         MpiFamily::OpenMpi => &OpenMpi,
+        MpiFamily::Mpich if starter.version.contains(intel::SIGN) => &Intel,
         MpiFamily::Mpich => &Hydra,
         MpiFamily::Other => &Other,
     }
@@ -89,7 +91,7 @@ pub fn arguments_choose_hosts(settings: &LauncherSettings) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::experiment::plan::Point;
+    use crate::experiment::plan::{Bind, Point};
     use crate::experiment::settings::Settings;
 
     fn typed(version: &str, launcher: &str, change: impl FnOnce(&mut Point)) -> String {
@@ -131,6 +133,37 @@ mod tests {
             typed("mpirun (Open MPI) 5.0.11", "", tcp)
                 .starts_with("start --mca btl self,tcp --mca osc")
         );
+    }
+
+    const INTEL: &str = "Intel(R) MPI Library for Linux* OS, Version 2021.19.2 Build 20261103";
+
+    #[test]
+    fn intel_mpi_gets_hosts_without_counts() {
+        let hosts = "hosts = ['a:4', 'b:4']";
+        let uneven = typed(INTEL, hosts, |_| ());
+        assert!(
+            uneven.ends_with("start -hosts a,a,b -ppn 1 -n 3 w"),
+            "{uneven}"
+        );
+        let even = typed(INTEL, hosts, |point| {
+            point.ranks_by_host = vec![2, 2];
+            point.placement.ranks = 4;
+        });
+        assert!(even.ends_with("start -hosts a,b -ppn 2 -n 4 w"), "{even}");
+    }
+
+    #[test]
+    fn intel_mpi_gets_each_binding_as_variables() {
+        for (bind, variables) in [
+            (Bind::None, "I_MPI_PIN=0"),
+            (Bind::Hwthread, "I_MPI_PIN=1 I_MPI_PIN_DOMAIN=1:compact"),
+            (Bind::Core, "I_MPI_PIN=1 I_MPI_PIN_DOMAIN=core"),
+            (Bind::Numa, "I_MPI_PIN=1 I_MPI_PIN_DOMAIN=numa"),
+            (Bind::Socket, "I_MPI_PIN=1 I_MPI_PIN_DOMAIN=socket"),
+        ] {
+            let command = typed(INTEL, "", |point| point.setup.bind = Some(bind));
+            assert_eq!(command, format!("{variables} start -n 3 w"));
+        }
     }
 
     #[test]

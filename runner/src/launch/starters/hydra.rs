@@ -5,8 +5,8 @@ use super::tripwire::{self, Tripwire};
 use crate::experiment::plan::{Bind, Point};
 use crate::experiment::settings::LauncherSettings;
 
-/// What its `--version` prints, one or the other.
-pub const SIGNS: [&str; 2] = ["HYDRA", "Intel(R) MPI"];
+/// What its `--version` prints.
+pub const SIGN: &str = "HYDRA";
 
 pub struct Hydra;
 

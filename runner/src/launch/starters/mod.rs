@@ -5,6 +5,7 @@
 mod choose;
 mod dialect;
 mod hydra;
+mod intel;
 mod mca_files;
 mod open_mpi;
 mod other;

@@ -3,13 +3,12 @@
 use std::path::PathBuf;
 
 use ranksweep_protocol::{Assessment, Candidate, Catalog};
-use tokio::process::Command;
 
-use super::modules::{ModulesError, environment};
+use super::modules::{EnvChanges, ModulesError, environment};
 use super::worker::{self, WorkerError};
 use crate::experiment::settings::LauncherSettings;
 use crate::launch::executables;
-use crate::launch::process::{Environment, ask};
+use crate::launch::process::ask;
 use crate::launch::starters::{self, Starter};
 
 /// Why a launcher can start nothing at all.
@@ -31,7 +30,7 @@ pub enum ToolchainError {
 pub struct Toolchain {
     pub starter: Starter,
     /// What its `modules` and `env` change in the environment.
-    pub env: Environment,
+    pub env: EnvChanges,
     /// Programs need no worker, so its absence is no error yet.
     pub worker: Result<PathBuf, WorkerError>,
     /// What the worker says of itself, if there is one.
@@ -67,17 +66,17 @@ impl Toolchain {
 
 async fn find_starter(
     settings: &LauncherSettings,
-    env: &Environment,
+    env: &EnvChanges,
 ) -> Result<Starter, ToolchainError> {
     let wanted = starters::wanted_program(settings);
-    let Some(program) = executables::locate(wanted, env) else {
+    let Some(program) = executables::locate(wanted, &env.set) else {
         return Err(if wanted.as_os_str() == "mpirun" {
             ToolchainError::NoMpi
         } else {
             ToolchainError::NoStarter(wanted.into())
         });
     };
-    let version = ask(Command::new(&program).arg("--version").envs(env), b"").await;
+    let version = ask(env.command(&program).arg("--version"), b"").await;
     Ok(starters::identify(
         program.to_string_lossy().into(),
         &version.unwrap_or_default(),
@@ -87,10 +86,10 @@ async fn find_starter(
 
 async fn find_worker(
     settings: &LauncherSettings,
-    env: &Environment,
+    env: &EnvChanges,
     starter: &Starter,
 ) -> Result<(PathBuf, Catalog), WorkerError> {
-    let path = executables::worker(settings, env)?;
+    let path = executables::worker(settings, &env.set)?;
     let catalog = worker::catalog(&path, env).await?;
     worker::check_mpi(&catalog, starter)?;
     Ok((path, catalog))

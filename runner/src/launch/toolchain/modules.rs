@@ -1,14 +1,29 @@
 //! Loads environment modules, such as Lmod's.
 
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+
 use tokio::process::Command;
 
 use crate::experiment::settings::LauncherSettings;
 use crate::launch::process::{AskError, Environment, ask};
 
-/// Prints the environment before and after loading its arguments, each after a [`SEPARATOR`].
-const SCRIPT: &str =
-    r#"printf '\0--\0'; env -0; module load "$@" >&2 && printf -- '--\0' && env -0"#;
+/// Prints the environment three times, each after a [`SEPARATOR`]: as the login profile leaves it,
+/// with its arguments loaded, and with no module at all.
+///
+/// Loading changes nothing where the profile has loaded the module already. Only taking it away
+/// then shows which variables are the module's.
+const SCRIPT: &str = r#"
+    list() { printf '\0--\0'; /usr/bin/env -0; }
+    list
+    module load "$@" >&2 || exit
+    list
+    module --force purge >/dev/null 2>&1
+    list"#;
 const SEPARATOR: &str = "\0--\0";
+
+/// The variables that a shell drops by itself.
+const SHELL_VARIABLES: [&str; 4] = ["_", "OLDPWD", "PS1", "PS2"];
 
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("the modules {} cannot be loaded: {cause}", modules.join(", "))]
@@ -17,17 +32,40 @@ pub struct ModulesError {
     cause: AskError,
 }
 
-/// Gives what a launcher's `modules` and `env` change in the environment.
-pub async fn environment(settings: &LauncherSettings) -> Result<Environment, ModulesError> {
-    let mut env = load(&settings.modules).await?;
-    env.extend(settings.env.clone());
-    Ok(env)
+/// What a launcher's `modules` and `env` change in the environment.
+#[derive(Clone, Debug, Default)]
+pub struct EnvChanges {
+    pub set: Environment,
+    pub unset: Vec<String>,
 }
 
-/// Gives the variables that loading the modules sets.
-async fn load(modules: &[String]) -> Result<Environment, ModulesError> {
+impl EnvChanges {
+    /// Makes a command that runs with these changes.
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        for name in &self.unset {
+            command.env_remove(name);
+        }
+        command.envs(&self.set);
+        command
+    }
+}
+
+/// Loads a launcher's `modules`, and applies its `env` over them.
+pub async fn environment(settings: &LauncherSettings) -> Result<EnvChanges, ModulesError> {
+    let mut changes = load(&settings.modules).await?;
+    changes.set.extend(settings.env.clone());
+    changes
+        .unset
+        .retain(|name| !settings.env.contains_key(name));
+    Ok(changes)
+}
+
+/// Gives the variables that a login shell has from modules once these are loaded, and those that
+/// it has lost.
+async fn load(modules: &[String]) -> Result<EnvChanges, ModulesError> {
     if modules.is_empty() {
-        return Ok(Environment::new());
+        return Ok(EnvChanges::default());
     }
     // `module` is a function of login shells.
     let mut shell = Command::new("bash");
@@ -38,10 +76,19 @@ async fn load(modules: &[String]) -> Result<Environment, ModulesError> {
     })?;
     // The first part is whatever the login profile printed.
     let mut listings = output.split(SEPARATOR).skip(1).map(variables);
-    let before = listings.next().unwrap_or_default();
-    let mut after = listings.next().unwrap_or_default();
-    after.retain(|name, value| before.get(name) != Some(value));
-    Ok(after)
+    let at_login = listings.next().unwrap_or_default();
+    let mut loaded = listings.next().unwrap_or_default();
+    let purged = listings.next().unwrap_or_default();
+
+    let inherited = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+    let mut unset: BTreeSet<String> = inherited.chain(at_login.keys().cloned()).collect();
+    unset.retain(|name| !loaded.contains_key(name) && !SHELL_VARIABLES.contains(&name.as_str()));
+    loaded
+        .retain(|name, value| at_login.get(name) != Some(value) || purged.get(name) != Some(value));
+    Ok(EnvChanges {
+        set: loaded,
+        unset: unset.into_iter().collect(),
+    })
 }
 
 /// Reads the output of `env -0`.

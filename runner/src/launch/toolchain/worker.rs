@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use ranksweep_protocol::{Assessment, Candidate, Catalog, MpiFamily, VERSION};
-use tokio::process::Command;
 
+use super::modules::EnvChanges;
 use crate::launch::executables::WorkerMissing;
-use crate::launch::process::{AskError, Environment, ask};
+use crate::launch::process::{AskError, ask};
 use crate::launch::starters::Starter;
 
 const RUNNER_VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -46,8 +46,8 @@ pub enum WorkerError {
 }
 
 /// Reads the worker's description of itself, which must be in this release's protocol.
-pub async fn catalog(worker: &Path, env: &Environment) -> Result<Catalog, WorkerError> {
-    let output = ask(Command::new(worker).arg("catalog").envs(env), b"").await?;
+pub async fn catalog(worker: &Path, env: &EnvChanges) -> Result<Catalog, WorkerError> {
+    let output = ask(env.command(worker).arg("catalog"), b"").await?;
     let not_a_worker = |error: serde_json::Error| WorkerError::NotAWorker {
         path: worker.into(),
         cause: error.to_string(),
@@ -88,11 +88,11 @@ pub fn check_mpi(catalog: &Catalog, starter: &Starter) -> Result<(), WorkerError
 /// Gives the worker's assessment of each candidate, in order.
 pub async fn assess(
     worker: &Path,
-    env: &Environment,
+    env: &EnvChanges,
     candidates: &[Candidate],
 ) -> Result<Vec<Assessment>, WorkerError> {
     let input = serde_json::to_vec(candidates).expect("candidates have only string keys");
-    let output = ask(Command::new(worker).arg("assess").envs(env), &input).await?;
+    let output = ask(env.command(worker).arg("assess"), &input).await?;
     let assessments: Vec<Assessment> = serde_json::from_str(&output)
         .map_err(|error| WorkerError::UnreadableAssessment(error.to_string()))?;
     if assessments.len() != candidates.len() {

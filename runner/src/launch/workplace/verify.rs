@@ -87,7 +87,8 @@ pub async fn verify(
 
     let mut command = Command::new(name);
     command.args(words[1..].iter().map(|word| fill(word, &job.order.point)));
-    command.current_dir(folder).envs(&job.env);
+    command.current_dir(folder);
+    job.set_environment(&mut command);
     let stop = signalled(signals, Signal::Detach);
     let ended = match supervise(command, tag, job.order.timeout, stop, ()).await {
         Ok(ended) => ended.ok_or(VerifyError::Stopped)?,

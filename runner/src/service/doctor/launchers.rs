@@ -10,7 +10,7 @@ use crate::experiment::plan::{self, Placement, Point, Setup, Site};
 use crate::experiment::review::launcher_warnings;
 use crate::experiment::settings::{Kind, Settings};
 use crate::launch::Launchers;
-use crate::launch::outcome::Outcome;
+use crate::launch::outcome::{Outcome, PLACEMENT};
 use crate::service::types::{Finding, FindingCollector};
 
 /// A host whose load average is above this is doing other work.
@@ -127,9 +127,23 @@ fn judge_trial(outcome: &Outcome, nodes: usize, findings: &mut FindingCollector)
             "its hosts have worker {other}, and this is ranksweep {VERSION}"
         ));
     }
+    if let Some(deviation) = outcome.provenance.get(PLACEMENT) {
+        findings.warning(format!("the trial did not run as planned: {deviation}"));
+    }
     for host in hosts {
+        findings.ok(describe_cpus(host));
         warn_of_noise(host, findings);
     }
+}
+
+/// Shows which CPUs each rank of a host may use.
+fn describe_cpus(host: &Host) -> String {
+    let cpus_by_rank = host.binding.split(' ').map(|cpus| format!("[{cpus}]"));
+    format!(
+        "the ranks on {} have the CPUs {}",
+        host.name,
+        cpus_by_rank.format(" ")
+    )
 }
 
 /// Says what will make a host's timings scatter.
