@@ -1,6 +1,6 @@
-.PHONY: run release dist test lint test-worker test-runner test-web test-gpu test-grid-engine test-openapi bench
+.PHONY: run release dist test lint test-worker test-runner test-web test-gpu test-openapi bench
 
-# These tests make network namespaces, mount a disk or start Slurm.
+# These tests make network namespaces, mount a disk or start a scheduler.
 NEED_ROOT := two_hosts as_root::
 SKIP := $(if $(filter 0,$(shell id -u)),,$(addprefix --skip ,$(NEED_ROOT)))
 
@@ -57,11 +57,6 @@ web/node_modules: web/package-lock.json
 test-gpu:
 	scripts/install-packages run
 	cargo test --locked -p ranksweep-worker --test kernels -- --ignored --nocapture on_a_real_gpu
-
-# Needs root and apt. `make test` runs the same code in a real Slurm job.
-test-grid-engine:
-	scripts/install-packages test
-	$(CARGO_TEST) --test it --test kernels -- --ignored a_grid_engine_job
 
 test-openapi: release
 	scripts/test-openapi $(RELEASE) $(TARGET)/schemathesis

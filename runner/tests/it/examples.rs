@@ -62,7 +62,11 @@ fn check(place: &Path, settings: &str, source: &str) {
         .into_iter()
         .flatten()
     {
-        program["path"] = "true".into();
+        // The path stays among the arguments, so that its placeholders are still in use.
+        let path = std::mem::replace(&mut program["path"], "true".into());
+        let arguments = program.as_table_mut().unwrap().entry("args");
+        let arguments = arguments.or_insert_with(|| toml::Value::Array(Vec::new()));
+        arguments.as_array_mut().unwrap().push(path);
     }
     app.write("data/ranksweep.toml", table.to_string());
     let ran = app.on("check", source);
@@ -105,12 +109,12 @@ fn the_examples_in_the_docs_are_valid() {
 fn links_between_pages_lead_somewhere() {
     let link = regex::Regex::new(r"\]\(([^):#]+)[)#]").unwrap();
     for (path, page) in pages() {
-        for found in link.captures_iter(&page) {
+        for target in link.captures_iter(&page) {
             assert!(
-                path.parent().unwrap().join(&found[1]).exists(),
+                path.parent().unwrap().join(&target[1]).exists(),
                 "{}: {}",
                 path.display(),
-                &found[1]
+                &target[1]
             );
         }
     }

@@ -27,6 +27,7 @@ pub enum MpiFamily {
     Other,
 }
 
+/// A kernel or a program: what a sweep can set, and what it measures.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct KernelInfo {
@@ -50,6 +51,7 @@ impl KernelInfo {
     }
 }
 
+/// A parameter that a sweep can set.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct ParamInfo {
@@ -93,6 +95,7 @@ pub enum ParamKind {
     },
 }
 
+/// A quantity that a kernel measures.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct MetricInfo {
@@ -107,6 +110,7 @@ pub struct MetricInfo {
     pub ceiling: Option<Ceiling>,
 }
 
+/// Which way a metric improves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "snake_case")]
@@ -115,6 +119,7 @@ pub enum Better {
     Higher,
 }
 
+/// How a metric relates to the kernel's other metrics.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "snake_case")]

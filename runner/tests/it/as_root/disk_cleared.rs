@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader};
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
 use serde_json::json;
@@ -50,10 +51,18 @@ impl SmallDisk {
         self.cli(&format!("{line} study.toml"))
     }
 
-    /// Takes every byte that is free.
+    /// Where a file on the small disk is, as seen from outside its namespace.
+    fn path(&self, name: &str) -> PathBuf {
+        let inside = self.app.path("small").join(name);
+        format!("/proc/{}/root{}", self.holder.id(), inside.display()).into()
+    }
+
+    /// Takes every byte that is free, but not the reserve's while that is still lent.
     fn fill(&self) {
-        let filler = self.app.path("small/filler");
-        let filler = format!("/proc/{}/root{}", self.holder.id(), filler.display());
+        eventually("the reserve is back", || {
+            self.path("data/reserve").exists().then_some(())
+        });
+        let filler = self.path("filler");
         let mut file = File::options().append(true).create(true).open(filler);
         let error = io::copy(&mut io::repeat(1), file.as_mut().unwrap()).unwrap_err();
         assert_eq!(error.kind(), io::ErrorKind::StorageFull);

@@ -104,7 +104,6 @@ fn open_mpi_spans_the_two_hosts_of_a_staged_job() {
 }
 
 #[test]
-#[ignore = "it downloads Grid Engine: run `make test-grid-engine`"]
 fn a_grid_engine_job_runs_a_sweep_and_the_next_resumes_what_its_time_limit_has_cut() {
     let app = App::new();
     let _rig = Rig::start(&app, "test-grid-engine");
