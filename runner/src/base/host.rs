@@ -4,6 +4,12 @@ pub fn host_name() -> String {
     rustix::system::uname().nodename().to_string_lossy().into()
 }
 
+/// The bytes of memory that are installed.
+pub fn host_memory() -> u64 {
+    let system = rustix::system::sysinfo();
+    system.totalram * u64::from(system.mem_unit)
+}
+
 /// Whether a name or an address in the settings stands for this host.
 pub fn is_this_host(name: &str) -> bool {
     if let Ok(address) = name.parse::<std::net::IpAddr>() {

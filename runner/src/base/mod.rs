@@ -6,6 +6,7 @@ pub mod diagnostic;
 pub mod error;
 pub mod files;
 pub mod fingerprint;
+pub mod grid;
 pub mod host;
 pub mod ids;
 pub mod limits;

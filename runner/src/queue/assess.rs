@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use std::collections::HashSet;
+
 use itertools::Itertools;
 use ranksweep_protocol::{Candidate, Layout, Needs};
 
@@ -91,18 +93,16 @@ fn candidate(point: &Point, site: &Site) -> Candidate {
     }
 }
 
-/// Looks for each build of each program. A bare name is left to the launcher's `PATH`.
+/// Looks for each executable of each program. A bare name is left to the launcher's `PATH`.
 fn check_executables(definitions: &Definitions, points: &[Point]) -> Result<(), Objection> {
-    let builds = points
-        .iter()
-        .enumerate()
-        .unique_by(|(_, point)| (&point.kernel, &point.setup.build));
-    for (index, point) in builds {
+    let mut checked_paths = HashSet::new();
+    for (index, point) in points.iter().enumerate() {
         let Some(program) = definitions.programs.get(&point.kernel) else {
             continue;
         };
         let path = program.executable(point);
-        if path.is_absolute() && which::which(&path).is_err() {
+        if path.is_absolute() && checked_paths.insert(path.clone()) && which::which(&path).is_err()
+        {
             return Err(Objection {
                 point: index,
                 culprit: Culprit::Build,

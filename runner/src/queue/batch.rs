@@ -123,7 +123,7 @@ impl Assignment {
 
     fn launches_that_fit(&self) -> u32 {
         let programs = self.definitions.programs.values();
-        let largest = programs.map(|program| program.frozen.bytes()).max();
+        let largest = programs.map(|program| program.template_bytes()).max();
         (BATCH_BYTES / largest.unwrap_or(0).clamp(1, BATCH_BYTES)) as u32
     }
 

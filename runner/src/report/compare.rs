@@ -58,6 +58,7 @@ impl CompareQuery {
         }
         let metrics = self.metric.iter().flat_map(|list| list.split(','));
         Ok(Compare {
+            written_metrics: Vec::new(),
             fail_if_slower: self.fail_if_slower.as_deref().map(threshold).transpose()?,
             metrics: metrics.map(|name| name.trim().into()).collect(),
             fail_if_inconclusive: self.on_inconclusive == Some(InconclusivePolicy::Fail),

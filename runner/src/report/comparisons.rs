@@ -89,7 +89,7 @@ pub fn compare_pairs(
 
     let mut doubts = incomparable_metrics(&entries);
     if !pairs.is_empty() {
-        doubts.extend(unmeasured_metrics(&entries, &rules.metrics));
+        doubts.extend(unmeasured_metrics(&entries, rules));
     }
     if rules.fail_if_slower.is_some() {
         doubts.extend(too_few_launches(&entries, &corrections, &comparisons));
@@ -297,11 +297,11 @@ fn incomparable_metrics(entries: &[Entry]) -> Vec<Doubt> {
 }
 
 /// The listed metrics that no pair has on either side.
-fn unmeasured_metrics(entries: &[Entry], metrics: &[String]) -> Vec<Doubt> {
-    metrics
-        .iter()
-        .unique()
-        .filter(|&metric| entries.iter().all(|entry| entry.metric != metric))
+fn unmeasured_metrics(entries: &[Entry], rules: &Compare) -> Vec<Doubt> {
+    let compared = entries.iter().map(|entry| entry.metric).unique();
+    rules
+        .unanswered_metrics(&compared.collect_vec())
+        .into_iter()
         .map(|metric| Doubt::MetricUnmeasured {
             metric: metric.clone(),
         })

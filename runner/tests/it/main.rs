@@ -11,6 +11,7 @@ mod comparisons;
 mod evidence;
 mod examples;
 mod failed_checks;
+mod families;
 mod faults;
 mod frozen;
 mod gate;

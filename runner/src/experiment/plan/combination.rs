@@ -2,9 +2,11 @@
 
 use ranksweep_protocol::{KernelInfo, Params, Value};
 
+use super::memory::{memory_of_point, memory_per_host};
 use super::point::Placement;
 use crate::base::limits;
-use crate::experiment::spec::{Each, Target};
+use crate::experiment::site::Site;
+use crate::experiment::spec::{Each, MEMORY, MEMORY_PER_HOST, Target};
 
 /// The ranks of a sweep that says nothing about them.
 const DEFAULT_RANKS: u32 = 2;
@@ -81,6 +83,17 @@ impl Combination {
                 self.params.get(param).cloned()
             }
         }
+    }
+
+    /// As [`Self::get`], and also the memory of `site`, unless a parameter has that name.
+    pub fn get_at(&self, name: &str, site: Option<&Site>) -> Option<Value> {
+        let bytes = match name {
+            _ if self.params.contains_key(name) => return self.get(name),
+            MEMORY => memory_of_point(&self.placement().unwrap_or_default(), site?)?,
+            MEMORY_PER_HOST => memory_per_host(site?)?,
+            _ => return self.get(name),
+        };
+        Some(Value::Number(bytes as f64))
     }
 
     fn given_count(&self, key: &str) -> Option<u32> {

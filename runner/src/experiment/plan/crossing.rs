@@ -8,18 +8,21 @@ use ranksweep_protocol::KernelInfo;
 use super::combination::Combination;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::clip;
+use crate::experiment::site::Site;
 use crate::experiment::spec::{Axis, Sweep};
 
 type Result<T> = std::result::Result<T, Diagnostic>;
 
 /// Calls `visit` with each combination that is not excluded, in the order written.
 ///
-/// `variant_names` are those of the whole experiment, and `visit` gets a place among them too. The
+/// `variant_names` are those of the whole experiment, and `visit` gets a place among them too.
+/// `variant_sites` has the site of each, or is empty where they are not known. The
 /// result tells for each of the sweep's exclusions whether it has held for any combination.
 pub fn cross(
     sweep: &Sweep,
     kernel: &KernelInfo,
     variant_names: &[Option<String>],
+    variant_sites: &[&Site],
     mut visit: impl FnMut(&Combination, usize) -> Result<()>,
 ) -> Result<Vec<bool>> {
     let mut has_excluded = vec![false; sweep.exclusions.len()];
@@ -38,7 +41,8 @@ pub fn cross(
         }
         for &variant in &sweep.variants {
             combination.variant.clone_from(&variant_names[variant]);
-            if derive_unless_excluded(sweep, &mut combination, &mut has_excluded)? {
+            let site = variant_sites.get(variant).copied();
+            if derive_unless_excluded(sweep, &mut combination, site, &mut has_excluded)? {
                 visit(&combination, variant)?;
             }
         }
@@ -53,6 +57,7 @@ pub fn cross(
 fn derive_unless_excluded(
     sweep: &Sweep,
     combination: &mut Combination,
+    site: Option<&Site>,
     has_excluded: &mut [bool],
 ) -> Result<bool> {
     let mut failures = Vec::new();
@@ -62,7 +67,7 @@ fn derive_unless_excluded(
     for derivation in &sweep.derivations {
         let value = derivation
             .expression
-            .evaluate(&|name| combination.get(name))
+            .evaluate(&|name| combination.get_at(name, site))
             .map_err(|why| format!("cannot be derived: {why}"))
             .and_then(|value| derivation.target.kind.accept(&value));
         match value {
@@ -72,7 +77,10 @@ fn derive_unless_excluded(
     }
     let mut is_excluded = false;
     for (index, exclusion) in sweep.exclusions.iter().enumerate() {
-        match exclusion.condition.truth(&|name| combination.get(name)) {
+        match exclusion
+            .condition
+            .truth(&|name| combination.get_at(name, site))
+        {
             Ok(holds) => {
                 has_excluded[index] |= holds;
                 is_excluded |= holds;

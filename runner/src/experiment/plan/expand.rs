@@ -49,10 +49,13 @@ pub fn expand(
         budget,
         points: Vec::new(),
     };
+    let variants = spec.variants.iter();
+    let variant_sites = variants.map(|variant| &sites[&variant.setup.launcher]);
     let has_excluded = cross(
         sweep,
         spec.kernel_of(sweep),
         &spec.variant_names(),
+        &variant_sites.collect_vec(),
         |combination, variant| expander.add_points(combination, &spec.variants[variant]),
     )?;
     if expander.points.is_empty() {

@@ -7,6 +7,7 @@ mod expand;
 mod hosts;
 mod label;
 mod layout;
+mod memory;
 mod point;
 mod recover;
 mod resolve;

@@ -5,6 +5,7 @@ use ranksweep_protocol::{Params, Value};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use crate::base::grid::near_square_factor;
 use crate::base::text::digest;
 use crate::experiment::settings::PlaceholderValues;
 use crate::experiment::spec::Setup;
@@ -181,8 +182,11 @@ impl PlaceholderValues for Point {
         if let Some(value) = self.params.get(name) {
             return Some(value.to_string());
         }
+        let ranks = self.placement.ranks;
         Some(match name {
-            "ranks" => self.placement.ranks.to_string(),
+            "ranks" => ranks.to_string(),
+            "grid_rows" => near_square_factor(ranks).to_string(),
+            "grid_columns" => (ranks / near_square_factor(ranks)).to_string(),
             "nodes" => self.ranks_by_host.len().to_string(),
             "ranks_per_node" => self.ranks_by_host.iter().max().unwrap_or(&1).to_string(),
             "threads" => self.placement.threads.unwrap_or(1).to_string(),

@@ -110,18 +110,24 @@ fn members_of(
     by_values: &HashMap<String, Vec<&Point>>,
 ) -> Option<Vec<Point>> {
     let mut wanted = Vec::new();
-    let crossed = cross(sweep, kernel, variant_names, |combination, _variant| {
-        let placement = combination.placement();
-        let placement = placement.map_err(|why| sweep.location.error(why.to_string()))?;
-        let values = values_of(
-            &kernel.name,
-            &combination.params,
-            &placement,
-            &combination.variant,
-        );
-        wanted.push(by_values.get(&values));
-        Ok(())
-    });
+    let crossed = cross(
+        sweep,
+        kernel,
+        variant_names,
+        &[],
+        |combination, _variant| {
+            let placement = combination.placement();
+            let placement = placement.map_err(|why| sweep.location.error(why.to_string()))?;
+            let values = values_of(
+                &kernel.name,
+                &combination.params,
+                &placement,
+                &combination.variant,
+            );
+            wanted.push(by_values.get(&values));
+            Ok(())
+        },
+    );
     crossed.ok()?;
 
     let mut members = Vec::new();

@@ -7,6 +7,7 @@ mod allow;
 mod command_path;
 mod definitions;
 mod frozen_files;
+mod inline_files;
 mod launcher;
 mod metric;
 mod parameter;

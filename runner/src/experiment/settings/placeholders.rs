@@ -5,7 +5,15 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 /// The names that every program has values for, besides its parameters.
-pub(super) const BUILT_IN: [&str; 5] = ["ranks", "nodes", "ranks_per_node", "threads", "build"];
+pub(super) const BUILT_IN: [&str; 7] = [
+    "ranks",
+    "nodes",
+    "ranks_per_node",
+    "threads",
+    "build",
+    "grid_rows",
+    "grid_columns",
+];
 
 /// It also matches `${name}`, which belongs to shells and input decks, and the escape `{!name}`.
 static BRACES: LazyLock<Regex> = LazyLock::new(|| {

@@ -1,21 +1,22 @@
 //! `[programs.NAME]`: a user's own MPI program as a kernel.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use ranksweep_protocol::{KernelInfo, ParamInfo};
-use serde::{Deserialize, Serialize};
+use ranksweep_protocol::{KernelInfo, ParamInfo, ParamKind};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::command_path::command_path;
 use super::frozen_files::FrozenFiles;
+use super::inline_files::read_files;
 use super::metric::{MetricSource, read_metric, wall_time_info};
 use super::parameter::read_param;
 use super::placeholders::{BUILT_IN, PlaceholderValues, placeholders_in};
 use crate::base::diagnostic::Diagnostic;
 use crate::experiment::document::Field;
 
-const KEYS: [&str; 12] = [
+const KEYS: &[&str] = &[
     "path",
     "default_build",
     "args",
@@ -26,6 +27,7 @@ const KEYS: [&str; 12] = [
     "verify",
     "inputs",
     "templates",
+    "files",
     "version",
     "help",
 ];
@@ -42,13 +44,17 @@ pub struct Program {
     pub default_build: Option<String>,
     pub args: Vec<String>,
     pub metrics: Vec<MetricSource>,
-    /// Text that must be in the output, or in `expect_file`.
-    pub expect: Option<String>,
+    /// Texts that must all be in the output, or in `expect_file`.
+    #[serde(deserialize_with = "stored_phrases")]
+    pub expect: Vec<String>,
     pub expect_file: Option<String>,
     /// A command and its arguments. It is empty if there is none.
     pub verify: Vec<String>,
     pub inputs: Vec<PathBuf>,
     pub templates: Vec<PathBuf>,
+    /// The text of each template that stands in the definition, by its file's name.
+    #[serde(default)]
+    pub files: BTreeMap<String, String>,
     /// It is empty in the settings, and filled in when an experiment is submitted.
     #[serde(default)]
     pub frozen: FrozenFiles,
@@ -56,7 +62,7 @@ pub struct Program {
 
 impl Program {
     pub(super) fn read(table: &Field, folder: &Path, warnings: &mut Vec<String>) -> Result<Self> {
-        table.allow(&KEYS)?;
+        table.allow(KEYS)?;
         let mut params = Vec::new();
         for field in table.entries_of("params")? {
             params.push(read_param(&field, warnings)?);
@@ -70,7 +76,7 @@ impl Program {
         }
         metric_infos.push(wall_time_info());
 
-        let Some(path) = table.read("path", Field::text)? else {
+        let Some(path) = table.read("path", |field| read_path(field, &params))? else {
             return Err(table.must("needs a `path` to its executable"));
         };
         let version = table.read("version", |field| field.count(1, u32::MAX))?;
@@ -80,11 +86,12 @@ impl Program {
             default_build: table.read("default_build", Field::name)?,
             args: read_words(table, "args", &params)?,
             metrics: metric_sources,
-            expect: table.read("expect", Field::text)?,
+            expect: table.read("expect", read_phrases)?.unwrap_or_default(),
             expect_file: table.read("expect_file", Field::text)?,
             verify: read_verify(table, folder, &params)?,
             inputs: read_paths(table, "inputs", folder)?,
             templates: read_paths(table, "templates", folder)?,
+            files: read_files(table)?,
             frozen: FrozenFiles::default(),
             info: KernelInfo {
                 name: table.key().into(),
@@ -99,15 +106,23 @@ impl Program {
     }
 
     fn warn_of_idle_keys(&self, warnings: &mut Vec<String>) {
-        if self.expect.as_deref() == Some("") {
+        if self.expect.iter().any(String::is_empty) {
             warnings.push("`expect` has no effect, since it is empty".into());
         }
-        if self.expect.is_none() && self.expect_file.is_some() {
+        if self.expect.is_empty() && self.expect_file.is_some() {
             warnings.push("`expect_file` has no effect, since there is no `expect`".into());
         }
         // Two folders of one name are merged, but of two files only one is left.
         let inputs = self.inputs.iter().filter_map(|path| path.file_name());
         let templates = self.templates.iter().filter_map(|path| path.file_name());
+        for path in self.inputs.iter().chain(&self.templates) {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            if self.files.contains_key(name.as_ref()) {
+                warnings.push(format!(
+                    "`{name}` of its `files` has no effect, since an input or template has that name"
+                ));
+            }
+        }
         for name in inputs.unique().chain(templates).duplicates() {
             warnings.push(format!(
                 "several of its `inputs` and `templates` are named `{}`, and only the last is used",
@@ -124,14 +139,51 @@ impl Program {
         self.expect_file.clone_from(&other.expect_file);
     }
 
+    /// About how much it takes to store its templates, and the fingerprints of its inputs.
+    pub fn template_bytes(&self) -> usize {
+        self.frozen.bytes() + self.files.values().map(String::len).sum::<usize>()
+    }
+
     /// Whether its executable cannot be found without a `build`.
     pub fn needs_build(&self) -> bool {
         self.path.to_string_lossy().contains("{build}")
     }
 
-    pub fn executable(&self, point: &impl PlaceholderValues) -> PathBuf {
+    /// The parameters that choose among a family of executables, each with its values.
+    fn family_params(&self) -> impl Iterator<Item = (&str, &[String])> {
         let path = self.path.to_string_lossy();
+        self.info.params.iter().filter_map(move |param| {
+            let ParamKind::Choice { values } = &param.kind else {
+                return None;
+            };
+            let is_in_path = placeholders_in(&path).any(|name| name == param.name);
+            is_in_path.then_some((param.name.as_str(), values.as_slice()))
+        })
+    }
+
+    pub fn executable(&self, point: &impl PlaceholderValues) -> PathBuf {
+        let mut path = self.path.to_string_lossy().into_owned();
+        for (name, values) in self.family_params().filter(|(name, _)| *name != "build") {
+            // Only a listed value is put in, wherever the point came from.
+            if let Some(value) = point.value_of(name).filter(|value| values.contains(value)) {
+                path = path.replace(&format!("{{{name}}}"), &value);
+            }
+        }
         path.replace("{build}", point.build()).into()
+    }
+
+    /// The executables that the listed values choose among. `{build}` stays as it is.
+    pub fn family(&self) -> impl Iterator<Item = PathBuf> {
+        let choices = self
+            .family_params()
+            .map(|(name, values)| values.iter().map(move |value| (name, value)));
+        choices.multi_cartesian_product().map(|chosen| {
+            let mut path = self.path.to_string_lossy().into_owned();
+            for (name, value) in chosen {
+                path = path.replace(&format!("{{{name}}}"), value);
+            }
+            path.into()
+        })
     }
 
     /// The names of the placeholders that have an effect on its launches.
@@ -147,12 +199,49 @@ impl Program {
                 .iter()
                 .filter_map(|metric| metric.file.as_deref()),
         );
+        texts.extend(self.files.values().map(String::as_str));
         for path in &self.templates {
             texts.push(self.frozen.templates.get(path)?);
         }
         let names = texts.into_iter().flat_map(placeholders_in);
+        let names = names.chain(self.family_params().map(|(name, _)| name));
         Some(names.chain(self.needs_build().then_some("build")).collect())
     }
+}
+
+/// Reads `path`. An experiment may choose the executable only among those that are listed.
+fn read_path(field: &Field, params: &[ParamInfo]) -> Result<String> {
+    let path = field.text()?;
+    for name in placeholders_in(&path).filter(|name| *name != "build") {
+        let param = params.iter().find(|param| param.name == name);
+        if param.is_some_and(|param| !matches!(param.kind, ParamKind::Choice { .. })) {
+            let message =
+                format!("{{{name}}} chooses the executable, so its values must be listed");
+            let help = format!("write params.{name} = {{ values = [\"a\", \"b\"] }}");
+            return Err(field.error(message).help(help));
+        }
+    }
+    Ok(path)
+}
+
+fn read_phrases(field: &Field) -> Result<Vec<String>> {
+    field.items()?.iter().map(Field::text).collect()
+}
+
+/// Reads a stored `expect`, which earlier releases kept as one text or as null.
+fn stored_phrases<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> std::result::Result<Vec<String>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged)]
+    enum Stored {
+        Several(Vec<String>),
+        AtMostOne(Option<String>),
+    }
+    Ok(match Stored::deserialize(deserializer)? {
+        Stored::Several(phrases) => phrases,
+        Stored::AtMostOne(phrase) => Vec::from_iter(phrase),
+    })
 }
 
 /// Reads a list of arguments, and refuses a placeholder that could never be filled in.

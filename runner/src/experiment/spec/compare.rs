@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use ranksweep_protocol::Params;
+use itertools::Itertools;
+use ranksweep_protocol::{KernelInfo, Params};
 use serde::{Deserialize, Serialize};
 use strum::{EnumString, VariantNames};
 use utoipa::ToSchema;
@@ -27,8 +28,48 @@ pub struct Compare {
     pub fail_if_slower: Option<f64>,
     /// The metrics to compare. If it is empty, each kernel's primary metric is compared.
     pub metrics: Vec<String>,
+    /// The `metrics` as they were written, if any of them was a wildcard.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub written_metrics: Vec<String>,
     /// Whether an inconclusive comparison keeps the gate from passing.
     pub fail_if_inconclusive: bool,
+}
+
+impl Compare {
+    /// Replaces each wildcard by the metrics of `kernels` that fit it. One that none fits stays.
+    pub(super) fn expand_wildcards(&mut self, kernels: &[KernelInfo]) {
+        let infos = kernels.iter().flat_map(|kernel| &kernel.metrics);
+        let known = infos.map(|info| &info.name).collect_vec();
+        let mut expanded = Vec::new();
+        for written in &self.metrics {
+            let fitting = known.iter().filter(|name| fits(written, name));
+            let fitting = fitting.map(|name| name.to_string()).collect_vec();
+            if fitting.is_empty() || fitting.contains(written) {
+                expanded.push(written.clone());
+            } else {
+                expanded.extend(fitting);
+            }
+        }
+        if expanded != self.metrics {
+            let expanded = expanded.into_iter().unique().collect();
+            self.written_metrics = std::mem::replace(&mut self.metrics, expanded);
+        }
+    }
+
+    /// The names and wildcards under `metrics` that none of the `compared` metrics fits.
+    pub fn unanswered_metrics(&self, compared: &[&str]) -> Vec<&String> {
+        let wanted = match self.written_metrics.as_slice() {
+            [] => &self.metrics,
+            written => written,
+        };
+        let is_answered = |written: &str| compared.iter().any(|name| fits(written, name));
+        let unanswered = wanted.iter().filter(|written| !is_answered(written));
+        unanswered.unique().collect()
+    }
+}
+
+fn fits(written: &str, metric: &str) -> bool {
+    written == metric || glob::Pattern::new(written).is_ok_and(|wildcard| wildcard.matches(metric))
 }
 
 /// An earlier experiment to compare with. Submission resolves labels to an id.
@@ -74,6 +115,7 @@ pub(super) fn read_compare(field: &Field, warnings: &mut Vec<String>) -> Result<
         against,
         fail_if_slower,
         metrics: metrics.iter().map(Field::name).collect::<Result<_>>()?,
+        written_metrics: Vec::new(),
         fail_if_inconclusive: on_inconclusive == Some(OnInconclusive::Fail),
     })
 }

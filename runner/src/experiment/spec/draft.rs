@@ -67,6 +67,9 @@ impl Draft {
             size.add(&sweep)?;
             spec.sweeps.push(sweep);
         }
+        if let Some(compare) = &mut spec.compare {
+            compare.expand_wildcards(&spec.kernels);
+        }
         Ok(spec)
     }
 }

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use ranksweep_protocol::{Value, parse_size};
 use regex::Regex;
 
+use crate::base::grid::near_square_factor;
 use crate::base::limits;
 use crate::base::text::suggest;
 
@@ -21,8 +22,24 @@ const LEVELS: [&[&str]; 6] = [
 const COMPARISON: usize = 2;
 const POWER: usize = 5;
 
-const FUNCTIONS: [&str; 11] = [
-    "round", "floor", "ceil", "abs", "sqrt", "cbrt", "log2", "log10", "min", "max", "pow",
+/// The name for the bytes of all the hosts that a point runs on.
+pub const MEMORY: &str = "memory";
+/// The name for the bytes of one host.
+pub const MEMORY_PER_HOST: &str = "memory_per_host";
+
+const FUNCTIONS: [&str; 12] = [
+    "round",
+    "floor",
+    "ceil",
+    "abs",
+    "sqrt",
+    "cbrt",
+    "log2",
+    "log10",
+    "min",
+    "max",
+    "pow",
+    "near_square",
 ];
 
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
@@ -60,6 +77,12 @@ pub enum ExpressionError {
     UnknownFunction { name: String },
     #[error("`{0}` has no value here")]
     NoValue(String),
+    #[error(
+        "the memory of the launcher's hosts is not known: give the launcher a `memory` in the settings"
+    )]
+    UnknownMemory,
+    #[error("`near_square` needs a whole number from 1 to {most}, not {0}", most = limits::RANKS)]
+    NotACount(f64),
     #[error("it needs true or false where it has {0}")]
     NeedsFlag(Value),
     #[error("`{operator}` needs numbers, and {value} is none")]
@@ -123,7 +146,10 @@ impl Expression {
         let (operator, operands) = match self {
             Self::Literal(value) => return Ok(value.clone()),
             Self::Name(name) => {
-                return lookup(name).ok_or_else(|| ExpressionError::NoValue(name.clone()));
+                return lookup(name).ok_or_else(|| match name.as_str() {
+                    MEMORY | MEMORY_PER_HOST => ExpressionError::UnknownMemory,
+                    _ => ExpressionError::NoValue(name.clone()),
+                });
             }
             Self::Call(operator, operands) => (*operator, operands),
         };
@@ -194,6 +220,7 @@ fn apply(operator: &'static str, values: &[Value]) -> Result<Value> {
         ("cbrt", [a]) => a.cbrt(),
         ("log2", [a]) => a.log2(),
         ("log10", [a]) => a.log10(),
+        ("near_square", [a]) => near_square(*a)?,
         ("min", [a, rest @ ..]) => rest.iter().copied().fold(*a, f64::min),
         ("max", [a, rest @ ..]) => rest.iter().copied().fold(*a, f64::max),
         _ => {
@@ -206,6 +233,13 @@ fn apply(operator: &'static str, values: &[Value]) -> Result<Value> {
     } else {
         Err(ExpressionError::NotFinite { operator, result })
     }
+}
+
+fn near_square(count: f64) -> Result<f64> {
+    if count.fract() != 0.0 || !(1.0..=limits::RANKS.into()).contains(&count) {
+        return Err(ExpressionError::NotACount(count));
+    }
+    Ok(near_square_factor(count as u32).into())
 }
 
 /// Its methods take the `depth` at which they stand in the expression, which is limited.
@@ -329,6 +363,7 @@ mod tests {
             ("2 ^ 3 ** 2", "512"),
             ("-2 ^ 2 + 2 ^ -1", "-3.5"),
             ("round(1024 * sqrt(ranks / 2))", "1448"),
+            ("near_square(12) + 10 * near_square(7)", "13"),
             ("max(1KiB, 1e3, 1_001) % 1000", "24"),
             ("ranks == 1 && 1 / 0 > 2 or not ranks < 3", "true"),
             ("'Ring' == \"ring\" && '1MiB' > 1MB", "true"),
@@ -343,6 +378,7 @@ mod tests {
         for (text, cause) in [
             ("1 / (ranks - 4)", "division by zero"),
             ("sqrt(-1)", "no finite number"),
+            ("near_square(2.5)", "whole number"),
             ("ranks = 1", "=="),
             ("rond(1)", "did you mean `round`"),
             ("(1", "missing"),

@@ -17,7 +17,7 @@ mod types;
 
 pub use compare::{Against, Compare, Labels};
 pub use draft::{DEFAULT_TRACK, Draft};
-pub use expression::{Expression, ExpressionError};
+pub use expression::{Expression, ExpressionError, MEMORY, MEMORY_PER_HOST};
 pub use overrides::{inline_files, overridden};
 pub use run::Launches;
 pub use schedule::{Schedule, ScheduleError};

@@ -42,6 +42,7 @@ fn paragraph(param: &ParamInfo) -> String {
             format!("\"{}\"", units::duration(seconds))
         }
         (_, Some(value)) => serde_json::json!(value).to_string(),
+        (ParamKind::Choice { values }, None) => serde_json::json!(values.first()).to_string(),
         (_, None) => "1".into(),
     };
     let comment_mark = if param.default.is_some() { "# " } else { "" };

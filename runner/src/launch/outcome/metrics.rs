@@ -1,5 +1,6 @@
 //! Turns what was found in a program's output into its metrics and checks.
 
+use itertools::Itertools;
 use ranksweep_protocol::{Check, Measurement, Reading};
 
 use super::evidence::Evidence;
@@ -59,15 +60,25 @@ pub fn plain_check(name: &str, passed: bool, detail: String) -> Check {
 }
 
 fn expect_check(program: &Program, findings: &Findings) -> Option<Check> {
-    let phrase = program.expect.as_ref()?;
+    let first_phrase = program.expect.first()?;
     let file = program.expect_file.as_deref();
     let place = file.unwrap_or("the output");
     let (passed, detail) = match findings.of(file) {
-        Ok(text) if text.has_phrase(phrase) => (true, format!("{place} has {phrase:?}")),
-        Ok(_) => (false, format!("{place} lacks {phrase:?}")),
+        Ok(text) => {
+            let quoted = |phrase| format!("{phrase:?}");
+            let phrases = program.expect.iter();
+            let lacking = phrases.clone().filter(|phrase| !text.has_phrase(phrase));
+            match lacking.map(quoted).join(" and ") {
+                lacking if lacking.is_empty() => (
+                    true,
+                    format!("{place} has {}", phrases.map(quoted).join(" and ")),
+                ),
+                lacking => (false, format!("{place} lacks {lacking}")),
+            }
+        }
         Err(fault) => {
             let cause = fault.describe(place);
-            (false, format!("{place} lacks {phrase:?}: {cause}"))
+            (false, format!("{place} lacks {first_phrase:?}: {cause}"))
         }
     };
     Some(plain_check("expect", passed, detail))

@@ -58,7 +58,7 @@ pub fn program_provenance(program: &Program) -> Provenance {
 
 /// The value of [`PROGRAM_PATTERNS`].
 pub fn patterns(program: &Program) -> String {
-    let expectation = program.expect.as_ref().map(|text| {
+    let expectation = program.expect.iter().map(|text| {
         let place = program.expect_file.as_deref().unwrap_or("the output");
         format!("expect: '{text}' in {place}")
     });

@@ -72,10 +72,10 @@ impl Scanner {
                 scanner.look_for_number(query);
             }
         }
-        if let Some(phrase) = &program.expect
-            && program.expect_file.as_deref() == file
-        {
-            scanner.look_for_phrase(phrase);
+        if program.expect_file.as_deref() == file {
+            for phrase in &program.expect {
+                scanner.look_for_phrase(phrase);
+            }
         }
         scanner
     }

@@ -77,6 +77,13 @@ impl Workplace {
         fs::create_dir_all(&folder).map_err(failing("folder", &folder, "made"))?;
         let target_of = |source: &Path| folder.join(source.file_name().unwrap_or_default());
 
+        for (name, text) in &program.files {
+            fs::write(folder.join(name), fill(text, point)).map_err(failing(
+                "file",
+                name.as_ref(),
+                "written",
+            ))?;
+        }
         for input in &program.inputs {
             let input = PathBuf::from(fill(&input.to_string_lossy(), point));
             let target = target_of(&input);

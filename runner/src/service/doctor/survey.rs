@@ -5,6 +5,7 @@ use itertools::Itertools;
 
 use super::launchers;
 use crate::base::error::Result;
+use crate::base::limits;
 use crate::experiment::review::program_warnings;
 use crate::experiment::settings::Program;
 use crate::service::Service;
@@ -55,8 +56,10 @@ impl Service {
 /// Files whose names depend on a build or a point are passed over.
 fn examine_program(name: &str, program: &Program) -> Vec<Finding> {
     let mut findings = FindingCollector::about(format!("program {name}"));
-    if !program.needs_build() && which::which(&program.path).is_err() {
-        findings.error(format!("{} was not found", program.path.display()));
+    for path in program.family().take(limits::POINTS) {
+        if !program.needs_build() && which::which(&path).is_err() {
+            findings.error(format!("{} was not found", path.display()));
+        }
     }
     for path in program.templates.iter().chain(&program.inputs) {
         let has_placeholder = path.to_string_lossy().contains('{');
