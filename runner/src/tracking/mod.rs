@@ -7,6 +7,7 @@
 pub mod alerts;
 pub mod archive;
 pub mod census;
+pub mod changes;
 mod dates;
 pub mod detect;
 mod historian;

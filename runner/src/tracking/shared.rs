@@ -17,6 +17,8 @@ pub struct Tracking {
     pub(super) scheduling: Mutex<()>,
     /// Held while alerts are read and written back, so that none is raised or announced twice.
     pub(super) alerting: Mutex<()>,
+    /// Held while changes are worked out, so that two readers do not both do that work.
+    pub(super) analysing: Mutex<()>,
 }
 
 impl Tracking {
@@ -28,6 +30,7 @@ impl Tracking {
             wake_notifier: Notify::new(),
             scheduling: Mutex::default(),
             alerting: Mutex::default(),
+            analysing: Mutex::default(),
         }
     }
 }

@@ -13,7 +13,8 @@ use crate::launch::outcome::Provenance;
 use crate::report::Difference;
 use crate::stats::median;
 use crate::tracking::Tracking;
-use crate::tracking::detect::changes;
+use crate::tracking::changes::PlacedChange;
+use crate::tracking::detect::{Change, changes};
 
 const DEFAULT_OBSERVATIONS: u32 = 500;
 const MOST_OBSERVATIONS: u32 = 100_000;
@@ -32,10 +33,16 @@ impl Tracking {
         let provenances = self.store.provenances_of(&observations).await?;
         mark_differences(&mut observations, &provenances);
 
-        let values = observations.iter().map(Observation::counted).collect_vec();
-        let better = series.better;
+        let changes = if query.by.is_some() {
+            // Groups make a history of their own, in another order than that of the series.
+            let values = observations.iter().map(Observation::counted).collect_vec();
+            let better = series.better;
+            compute(move || changes(&values, better)).await?
+        } else {
+            changes_among(&observations, self.changes_in(id).await?)
+        };
         Ok(History {
-            changes: compute(move || changes(&values, better)).await?,
+            changes,
             notes: self.store.notes(Some(&series.machine)).await?,
             series,
             observations,
@@ -73,6 +80,24 @@ impl Tracking {
         }
         Ok(observations)
     }
+}
+
+/// Gives the changes that start with one of these observations, each with its place among them.
+fn changes_among(observations: &[Observation], placed: Vec<PlacedChange>) -> Vec<Change> {
+    let places: HashMap<_, _> = observations
+        .iter()
+        .enumerate()
+        .map(|(place, observation)| (observation.experiment, place))
+        .collect();
+    let among = |placed: PlacedChange| {
+        // The first observation has none before it to be a change from.
+        let index = *places.get(&placed.experiment).filter(|&&place| place > 0)?;
+        Some(Change {
+            index,
+            ..placed.change
+        })
+    };
+    placed.into_iter().filter_map(among).collect()
 }
 
 /// Marks on each observation how its provenance differs from the last one before it.

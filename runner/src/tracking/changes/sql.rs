@@ -1,0 +1,72 @@
+//! The stored changes of series, and what they are worked out from.
+
+use std::time::Duration;
+
+use ranksweep_protocol::Better;
+use serde::Serialize;
+use sqlx::types::Json;
+use sqlx::{FromRow, query, query_as};
+
+use super::place::ObservedValue;
+use super::types::PlacedChange;
+use crate::base::error::Result;
+use crate::base::ids::SeriesId;
+use crate::tracking::store::TrackingStore;
+
+/// How long a reader waits for the writer, before it leaves storing to the next reader.
+const PATIENCE_WITH_WRITER: Duration = Duration::from_millis(50);
+
+#[derive(FromRow, Serialize)]
+pub struct Analysis {
+    pub series: SeriesId,
+    /// The revision that the series had when this was fetched.
+    pub revision: i64,
+    #[sqlx(json)]
+    pub better: Better,
+    /// Whether the `changes` are those of that revision.
+    pub is_current: bool,
+    #[sqlx(json)]
+    pub changes: Vec<PlacedChange>,
+}
+
+impl TrackingStore {
+    /// Fetches the analyses of those of these series that exist.
+    pub(super) async fn analyses(&self, series: &[SeriesId]) -> Result<Vec<Analysis>> {
+        let sql = "
+            SELECT a.series, a.revision, s.better, a.analysed = a.revision AS is_current, a.changes
+            FROM analyses a CROSS JOIN series s ON s.id = a.series
+            WHERE a.series IN (SELECT value FROM json_each(?))";
+        Ok(query_as(sql)
+            .bind(Json(series))
+            .fetch_all(&self.database.readers)
+            .await?)
+    }
+
+    /// Fetches a series' whole history, the oldest first.
+    pub(super) async fn observed_values(&self, series: SeriesId) -> Result<Vec<ObservedValue>> {
+        let sql = "
+            SELECT experiment, at, iif(excluded IS NULL, value, NULL) AS value
+            FROM observations WHERE series = ? ORDER BY at, experiment";
+        Ok(query_as(sql)
+            .bind(series)
+            .fetch_all(&self.database.readers)
+            .await?)
+    }
+
+    /// Stores analyses, unless the writer is busy. One whose series has moved on is left out.
+    pub(super) async fn keep_analyses(&self, analyses: &[Analysis]) -> Result<()> {
+        let writer = self.database.writer.acquire();
+        let Ok(writer) = tokio::time::timeout(PATIENCE_WITH_WRITER, writer).await else {
+            return Ok(());
+        };
+        let sql = "
+            UPDATE analyses SET analysed = revision, changes = fresh.value -> 'changes'
+            FROM json_each(?) AS fresh
+            WHERE series = fresh.value ->> 'series' AND revision = fresh.value ->> 'revision'";
+        query(sql)
+            .bind(Json(analyses))
+            .execute(&mut *writer?)
+            .await?;
+        Ok(())
+    }
+}
