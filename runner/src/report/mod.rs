@@ -11,6 +11,7 @@ mod ceilings;
 mod compare;
 mod comparisons;
 mod contrast;
+mod deviations;
 pub mod formats;
 mod gate;
 mod judgement;

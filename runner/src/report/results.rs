@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use ranksweep_protocol::{Check, MetricInfo};
 
+use super::deviations::Deviations;
 use super::tally::Tally;
 use super::types::MetricReport;
 use crate::base::ids::ExperimentId;
@@ -119,14 +120,19 @@ impl Results {
             experiment.outline.notes.extend(note.map(String::from));
         }
         hide_secrets(&mut provenances, &points);
+        let mut deviations = Deviations::default();
         let points = points
             .into_iter()
             .enumerate()
             .map(|(order, mut row)| {
                 row.definition.ensure_membership(order);
-                MeasuredPoint::from_row(row, &experiment, &provenances)
+                let marks = std::mem::take(&mut row.tally.placement_marks);
+                let measured = MeasuredPoint::from_row(row, &experiment, &provenances);
+                deviations.add(&measured.label, marks);
+                measured
             })
             .collect();
+        experiment.outline.notes.extend(deviations.into_notes());
         Self {
             id: experiment.id,
             name: experiment.name,

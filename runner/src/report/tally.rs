@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use ranksweep_protocol::Check;
 use serde::{Deserialize, Serialize};
 
-use crate::launch::outcome::Outcome;
+use crate::launch::outcome::{Outcome, PLACEMENT};
 
 /// It is stored, so fields may only be added.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -17,6 +17,9 @@ pub struct Tally {
     pub error: Option<String>,
     pub hosts: Vec<String>,
     pub oversubscribed: bool,
+    /// How many launches have each mark for ranks that did not run as planned.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub placement_marks: BTreeMap<String, u32>,
     /// For each metric, one value for each launch that passed.
     pub values: BTreeMap<String, Vec<f64>>,
     pub checks: Vec<Check>,
@@ -39,6 +42,9 @@ impl Tally {
             }
         }
         self.oversubscribed |= outcome.oversubscribed;
+        if let Some(mark) = outcome.provenance.get(PLACEMENT) {
+            *self.placement_marks.entry(mark.clone()).or_default() += 1;
+        }
         self.wall += outcome.wall;
         if let Some(failure) = &outcome.failure {
             self.failed += 1;

@@ -1,13 +1,10 @@
 //! Puts a report's title, answer, grids and notes in their order.
 
-use std::collections::BTreeMap;
-
 use super::comparisons::{comparisons_grid, contrast_notes, differences_grid};
 use super::grid::Grid;
 use super::points::points_grids;
 use crate::base::ids::ExperimentId;
 use crate::base::state::State;
-use crate::launch::outcome::PLACEMENT;
 use crate::report::types::{CompareReport, Gate, Report};
 
 pub struct Page {
@@ -28,7 +25,6 @@ pub fn of_report(report: &Report) -> Page {
         .filter_map(|point| Some(failure_note(&point.label, point.error.as_ref()?)))
         .collect();
     notes.extend(report.outline.notes.iter().cloned());
-    notes.extend(placement_notes(report));
     if report.points.iter().any(|point| point.point.oversubscribed) {
         let note = "Oversubscribed points have more ranks than cores, so their timings say little.";
         notes.push(note.into());
@@ -46,31 +42,6 @@ pub fn of_report(report: &Report) -> Page {
         grids,
         notes,
     }
-}
-
-/// Gives a note for each way in which points did not run as planned, with the first such point.
-fn placement_notes(report: &Report) -> Vec<String> {
-    let mut labels_by_deviation: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-    for point in &report.points {
-        let provenance = point
-            .provenance
-            .and_then(|place| report.provenances.get(place));
-        if let Some(deviation) = provenance.and_then(|entries| entries.get(PLACEMENT)) {
-            labels_by_deviation
-                .entry(deviation)
-                .or_default()
-                .push(&point.label);
-        }
-    }
-    let mut notes = Vec::new();
-    for (deviation, labels) in labels_by_deviation {
-        let points = match labels.len() {
-            1 => labels[0].into(),
-            count => format!("{} and {} more", labels[0], count - 1),
-        };
-        notes.push(format!("{points} did not run as planned: {deviation}."));
-    }
-    notes
 }
 
 pub fn of_comparison(report: &CompareReport) -> Page {
