@@ -115,6 +115,9 @@ pub enum ServiceCommand {
         /// Print its id, and let it go on without this terminal
         #[arg(long)]
         detach: bool,
+        /// If an earlier `run` had this key, go on with its experiment and start no new one
+        #[arg(long, value_name = "KEY")]
+        idempotency_key: Option<String>,
         #[command(flatten)]
         report: ReportOptions,
     },

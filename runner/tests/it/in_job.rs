@@ -167,3 +167,30 @@ fn a_pinned_point_runs_on_its_host_or_waits_and_holds_up_no_other() {
     ran(in_lsf_job(&app, "d 1 a 1", "resume 1")).exits(0);
     assert_eq!(app.read("hosts"), "b:1\n".repeat(3) + &"a:1\n".repeat(3));
 }
+
+#[test]
+fn a_job_script_with_a_key_goes_on_when_it_is_repeated_and_one_without_says_that_it_does_not() {
+    let app = cluster();
+    write_study(&app, "waiter", "ranks = 1", 2);
+    let script = "run study.toml --idempotency-key june --json";
+    let first = Background::start(in_lsf_job(&app, "a 1", script));
+    app.wait_for_starts(1);
+    first.signal(Signal::TERM);
+    first.finish().exits(1);
+    app.write("go", "");
+    let without_key = ran(in_lsf_job(&app, "b 1", "run study.toml")).exits(0);
+    has(
+        without_key.err,
+        "experiment 1 of the same name has not ended",
+    );
+
+    app.cli("pause 1").exits(0);
+    // The second of these finds all the work done.
+    for hosts in ["c 1", "d 1"] {
+        let report = ran(in_lsf_job(&app, hosts, script)).exits(0).json();
+        assert_eq!([&report["id"], &report["points"][0]["launches"]], [1, 2]);
+    }
+    assert_eq!(app.read("hosts"), "a:1\nb:1\nb:1\nc:1\nc:1\n");
+    write_study(&app, "waiter", "ranks = 1", 3);
+    ran(in_lsf_job(&app, "a 1", script)).refuses("choose a new key");
+}

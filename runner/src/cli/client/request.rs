@@ -92,7 +92,12 @@ impl Request {
 
     /// Adds a key by which the service knows a repeat, so that one experiment comes of it.
     pub fn only_once(self) -> Self {
-        self.header("idempotency-key", random_hex::<16>())
+        self.only_once_with(&random_hex::<16>())
+    }
+
+    /// As [`Self::only_once`], but with a key that a later command can give again.
+    pub fn only_once_with(self, key: &str) -> Self {
+        self.header("idempotency-key", key)
     }
 
     pub fn json(self, body: &impl Serialize) -> Self {

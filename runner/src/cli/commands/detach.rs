@@ -15,7 +15,7 @@ use std::sync::Arc;
 use clap::ValueEnum;
 
 use super::experiment_text::ExperimentText;
-use super::reports;
+use super::{reports, submit};
 use crate::base::ids::ExperimentId;
 use crate::cli::arguments::{ExperimentFile, Global, ReportOptions};
 use crate::cli::client::{Connection, Request};
@@ -37,12 +37,13 @@ pub fn run(
     style: Style,
     file: &ExperimentFile,
     report: &ReportOptions,
+    idempotency_key: Option<&str>,
 ) -> Result {
     if report.is_given() && !Destination::choose(report, style, Format::Table)?.is_file() {
         let message = "with --detach, the report cannot go to standard output";
         return Err(Failure::new(message).help("add -o FILE, or use `ranksweep show` later"));
     }
-    let submission = Request::post("experiments").only_once();
+    let submission = submit::submission(idempotency_key)?;
     let experiment: Experiment = ExperimentText::read(file)?.send(api, submission)?;
     let id = experiment.id;
     api.close();

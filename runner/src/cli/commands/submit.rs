@@ -6,6 +6,8 @@ use std::sync::Arc;
 use super::experiment_text::ExperimentText;
 use super::reports;
 use crate::base::ids::ExperimentId;
+use crate::base::surrounding_job;
+use crate::base::text::check_name;
 use crate::cli::arguments::{ExperimentFile, ReportOptions, RerunArguments};
 use crate::cli::client::{Connection, Request};
 use crate::cli::destination::Destination;
@@ -13,7 +15,7 @@ use crate::cli::failure::{Failure, Result};
 use crate::cli::follow::{self, OnHangUp};
 use crate::cli::output::Style;
 use crate::cli::terminal;
-use crate::queue::Experiment;
+use crate::queue::{Experiment, ExperimentPage};
 use crate::report::formats::Format;
 
 pub fn run(
@@ -21,8 +23,9 @@ pub fn run(
     style: Style,
     file: &ExperimentFile,
     report: &ReportOptions,
+    idempotency_key: Option<&str>,
 ) -> Result<ExitCode> {
-    submit_and_follow(api, style, file, report, OnHangUp::Pause)
+    submit_and_follow(api, style, file, report, idempotency_key, OnHangUp::Pause)
 }
 
 pub fn submit(
@@ -33,13 +36,13 @@ pub fn submit(
     report: &ReportOptions,
 ) -> Result<ExitCode> {
     if wait {
-        return submit_and_follow(api, style, file, report, OnHangUp::Leave);
+        return submit_and_follow(api, style, file, report, None, OnHangUp::Leave);
     }
     if report.is_given() {
         let message = "--format and --output are for the report, which `submit` does not wait for";
         return Err(Failure::new(message).help("add --wait, or use `ranksweep show` later"));
     }
-    let experiment = ExperimentText::read(file)?.send(api, submission())?;
+    let experiment = ExperimentText::read(file)?.send(api, submission(None)?)?;
     print_queued(style, &experiment)
 }
 
@@ -61,8 +64,19 @@ pub fn rerun(api: &Arc<Connection>, style: Style, arguments: &RerunArguments) ->
     start(api, style, request, arguments.wait, &arguments.report)
 }
 
-fn submission() -> Request {
-    Request::post("experiments").only_once()
+/// The request that queues an experiment, or finds the one that was queued with the user's key.
+pub fn submission(idempotency_key: Option<&str>) -> Result<Request> {
+    let request = Request::post("experiments");
+    let Some(key) = idempotency_key else {
+        return Ok(request.only_once());
+    };
+    check_name("--idempotency-key", key)?;
+    // It travels in a header.
+    if !key.bytes().all(|byte| byte.is_ascii_graphic()) {
+        let message = "--idempotency-key may hold only ASCII letters, digits and punctuation";
+        return Err(Failure::new(message));
+    }
+    Ok(request.only_once_with(key))
 }
 
 fn submit_and_follow(
@@ -70,13 +84,40 @@ fn submit_and_follow(
     style: Style,
     file: &ExperimentFile,
     report: &ReportOptions,
+    idempotency_key: Option<&str>,
     on_hang_up: OnHangUp,
 ) -> Result<ExitCode> {
     let destination = Destination::choose(report, style, Format::Table)?;
     let text = ExperimentText::read(file)?;
+    let request = submission(idempotency_key)?;
     follow::prepare(api, on_hang_up)?;
-    let experiment = text.send(api, submission())?;
+    let mut experiment: Experiment = text.send(api, request)?;
+    if idempotency_key.is_some() {
+        experiment = api.json(Request::post(format!(
+            "experiments/{}/resume",
+            experiment.id
+        )))?;
+    } else if surrounding_job::current().is_ok() && api.is_owner()? {
+        note_unfinished_namesake(api, &experiment)?;
+    }
     follow_and_report(api, experiment, &destination)
+}
+
+/// Warns a job script that was submitted again, since it would start anew in every job.
+fn note_unfinished_namesake(api: &Connection, experiment: &Experiment) -> Result {
+    let request = Request::get("experiments")
+        .parameter("state", "active")
+        .parameter("before", experiment.id);
+    let earlier: ExperimentPage = api.json(request)?;
+    let is_namesake = |other: &&Experiment| other.name == experiment.name;
+    if let Some(namesake) = earlier.experiments.iter().find(is_namesake) {
+        terminal::note(format!(
+            "this starts anew, although experiment {} of the same name has not ended. \
+             With --idempotency-key, each job goes on where the last one stopped",
+            namesake.id
+        ));
+    }
+    Ok(())
 }
 
 /// Sends a request that queues an experiment.

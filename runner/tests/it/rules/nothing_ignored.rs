@@ -26,6 +26,7 @@ run study.toml                       | --set n=5               | +5.00 s
 run study.toml                       | --label by=ada          | +by=ada | list
 run study.toml                       | --format junit          | +<testsuite
 run study.toml                       | --output out.xml        | +<testsuite
+run study.toml                       | --idempotency-key é     | !--idempotency-key
 run study.toml --format csv          | --detach                | !--detach
 submit study.toml                    | --set name=fifth        | +fifth | list
 submit study.toml                    | --label by=ada          | +by=ada | list
