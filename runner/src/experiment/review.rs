@@ -54,6 +54,7 @@ pub fn review(
     review.note_settings_warnings(settings, sites);
     for (name, launcher) in &definitions.launchers {
         review.check_launcher(name, launcher, &sites[name])?;
+        review.note_excessive_time_limit(name, &sites[name]);
         review.check_timeout(name, &sites[name])?;
     }
     review.check_programs()?;
@@ -206,6 +207,21 @@ impl<'a> Review<'a> {
             self.note_idle_tuning(&variant.setup, launcher, site);
         }
         Ok(())
+    }
+
+    /// Warns of jobs that will ask for more time than the site states. They are not refused, since
+    /// a default QOS, which cannot be seen, may lift that limit.
+    fn note_excessive_time_limit(&mut self, name: &str, site: &Site) {
+        if let (Some(chosen), Some(allowed)) = (site.chosen_time_limit, site.time_limit)
+            && chosen > allowed
+        {
+            self.notes.push(format!(
+                "Launcher `{name}` asks for jobs of {}, but the site allows {}, so they are \
+                 unlikely to start: lower its `time_limit` or `--time`, or leave that out.",
+                units::duration(chosen),
+                units::duration(allowed)
+            ));
+        }
     }
 
     /// Refuses a `timeout` that no job of a launcher could last for. The default one is fitted.

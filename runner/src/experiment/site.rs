@@ -16,6 +16,8 @@ pub struct Site {
     pub hosts: Vec<SiteHost>,
     /// The most seconds that a job may take there.
     pub time_limit: Option<f64>,
+    /// The seconds that the operator has each job ask for, which may be more than that.
+    pub chosen_time_limit: Option<f64>,
     /// The most nodes that a job may have there.
     pub most_nodes: Option<usize>,
     /// Hosts that cannot be used now, each with the reason.

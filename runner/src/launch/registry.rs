@@ -199,6 +199,7 @@ impl Launchers {
             machine: settings.machine.clone(),
             hosts: partition.hosts,
             time_limit: time_limits.reduce(f64::min),
+            chosen_time_limit: chosen_limit,
             most_nodes: partition.most_nodes,
             unavailable: partition.unavailable,
             local: settings.is_local(),

@@ -1,11 +1,12 @@
 //! Finds out whether a job's slots are cores or hardware threads, which no scheduler's variables say.
 
 use std::fs;
+use std::process::Command;
 
 use itertools::Itertools;
 use rustix::thread::{CpuSet, sched_getaffinity};
 
-use super::types::JobHost;
+use super::types::SurroundingJob;
 use crate::base::host::is_this_host;
 
 /// The processors that this process may use.
@@ -14,16 +15,40 @@ struct Processors {
     threads: u32,
 }
 
-/// Lowers the slots of all hosts to cores, if those of this host turn out to be threads.
-pub fn turn_threads_into_cores(hosts: &mut [JobHost]) {
-    let this_host = hosts.iter().find(|host| is_this_host(&host.name));
-    let (Some(this_host), Some(processors)) = (this_host, Processors::of_this_process()) else {
-        return;
+/// Lowers the slots of all hosts to cores, if those of one host turn out to be threads.
+pub fn turn_threads_into_cores(job: &mut SurroundingJob) {
+    let slots_per_core = match job.hosts.iter().find(|host| is_this_host(&host.name)) {
+        Some(this_host) => Processors::of_this_process()
+            .map(|processors| processors.slots_per_core(this_host.slots)),
+        // The shell of `salloc` often stays on the login node, whose processors say nothing.
+        None if job.is_slurm => slurm_cpus_per_core(&job.hosts[0].name),
+        None => None,
     };
-    let slots_per_core = processors.slots_per_core(this_host.slots);
-    for host in hosts {
-        host.slots = host.slots.div_ceil(slots_per_core);
+    for host in &mut job.hosts {
+        host.slots = host.slots.div_ceil(slots_per_core.unwrap_or(1));
     }
+}
+
+/// Asks Slurm how many of the job's CPUs on a node are one core.
+fn slurm_cpus_per_core(node: &str) -> Option<u32> {
+    let mut scontrol = Command::new("scontrol");
+    let output = scontrol
+        .args(["--all", "show", "node", node])
+        .output()
+        .ok()?;
+    let record = String::from_utf8_lossy(&output.stdout);
+    let number = |key: &str| {
+        let value = record
+            .split_whitespace()
+            .find_map(|word| word.strip_prefix(key));
+        value?.parse::<u32>().ok()
+    };
+    let cores = number("Sockets=")? * number("CoresPerSocket=")?;
+    let of_node = number("CPUTot=")?.checked_div(cores)?;
+    // A job that asked for fewer threads of each core is told only those.
+    let asked_for = std::env::var("SLURM_THREADS_PER_CORE").ok();
+    let asked_for = asked_for.and_then(|count| count.parse().ok());
+    Some(of_node.min(asked_for.unwrap_or(of_node)).max(1))
 }
 
 impl Processors {

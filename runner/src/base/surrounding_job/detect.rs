@@ -8,7 +8,7 @@ use super::{cores, schedulers};
 static CURRENT: LazyLock<Result<SurroundingJob, JobError>> = LazyLock::new(|| {
     let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
     let mut job = schedulers::describe(&variable)?;
-    cores::turn_threads_into_cores(&mut job.hosts);
+    cores::turn_threads_into_cores(&mut job);
     if let Some(machine) = variable("RANKSWEEP_MACHINE") {
         job.machine = machine;
     }

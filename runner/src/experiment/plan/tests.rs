@@ -32,6 +32,7 @@ pub fn plan(source: &str) -> Result<Plan> {
             })
             .collect(),
         time_limit: None,
+        chosen_time_limit: None,
         most_nodes: None,
         unavailable: Vec::new(),
         local,

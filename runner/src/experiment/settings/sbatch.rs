@@ -1,10 +1,11 @@
 //! Reads the options among a launcher's `sbatch_args` that ranksweep has to reckon with.
 
 /// The short forms of those options.
-const SHORT_FORMS: [(&str, &str); 11] = [
+const SHORT_FORMS: [(&str, &str); 12] = [
     ("chdir", "-D"),
     ("clusters", "-M"),
     ("constraint", "-C"),
+    ("core-spec", "-S"),
     ("exclude", "-x"),
     ("extra-node-info", "-B"),
     ("job-name", "-J"),

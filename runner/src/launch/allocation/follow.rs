@@ -199,11 +199,12 @@ impl<'a> Follower<'a> {
                 self.wait_because(Some(wait)).await;
                 if self.can_shrink(*excess) {
                     self.obey(Signal::Yield).await;
+                } else if self.waits_for_unavailable_hosts().await {
+                    // While it pends, nothing else of this machine is submitted. Its reason may
+                    // sound hopeless, since drained nodes can show as a limit of the partition.
+                    self.obey(Signal::Yield).await;
                 } else if *is_hopeless {
                     self.refuse(reason).await;
-                } else if self.waits_for_unavailable_hosts().await {
-                    // While it pends, nothing else of this machine is submitted.
-                    self.obey(Signal::Yield).await;
                 }
             }
         }
@@ -287,9 +288,11 @@ impl<'a> Follower<'a> {
         }
         if !self.is_cancelled && !self.spool.has(spool::EXIT) {
             let last_words = clip(&plain(&self.spool.last_output_line()), 300);
-            let early_end = job.map(|job| format!("{job} ended early ({how}) {last_words}"));
-            if let Some(reason) = early_end.or(self.outage.take()) {
+            if let Some(job) = job {
+                let reason = format!("{job} ended early ({how}) {last_words}");
                 self.interrupt(reason.trim_end()).await;
+            } else if let Some(outage) = self.outage.take() {
+                self.note_missed_submission(&outage).await;
             }
         }
         self.spool.remove();
@@ -313,6 +316,17 @@ impl<'a> Follower<'a> {
         let held = seconds * manifest.nodes() as f64;
         let counted = self.stored_wall * manifest.nodes_per_launch() as f64;
         (held > counted).then_some(held - counted)
+    }
+
+    /// Has the launches wait for another submission.
+    ///
+    /// Only a launch's first attempt counts as a retry, so no number of outages can fail it.
+    async fn note_missed_submission(&mut self, outage: &str) {
+        for order in self.batch.orders.iter().filter(|order| order.attempt == 1) {
+            self.sink.accept(order.interrupted(outage)).await;
+        }
+        let reason = format!("{} does not answer: {outage}", self.scheduler.name());
+        self.wait_because(Some(reason)).await;
     }
 
     /// Counts a retry against the launch that was under way.

@@ -81,6 +81,20 @@ fn a_slurm_job_runs_a_sweep_and_the_next_resumes_what_its_end_has_cut() {
 }
 
 #[test]
+fn a_shell_that_salloc_leaves_outside_its_nodes_counts_their_cores() {
+    let app = App::new();
+    let _rig = Rig::start(&app, "test-slurm");
+    let source = "[sweep]\nkernel = 'clock'\nranks = [4, 5]\n[run]\nlauncher = 'allocation'";
+    app.write("study.toml", source);
+    for threads in ["", "--hint=nomultithread"] {
+        let salloc = format!("salloc --quiet --nodelist=twin --exclusive {threads}");
+        let line = format!("{salloc} {RANKSWEEP} check study.toml --json");
+        let points = &shell(&app, &line).exits(0).json()["points"];
+        assert_eq!(column(points, "/oversubscribed"), json!([false, true]));
+    }
+}
+
+#[test]
 fn open_mpi_spans_the_two_hosts_of_a_staged_job() {
     let app = App::new();
     let _rig = Rig::start(&app, "test-hosts");

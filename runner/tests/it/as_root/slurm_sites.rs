@@ -236,3 +236,39 @@ fn the_cap_on_node_hours_holds_and_counts_jobs_that_gave_no_result() {
     let seconds: f64 = message.split(' ').nth(4).unwrap().parse().unwrap();
     assert!(seconds <= 0.004 * 3600.0 - 4.0, "{message}");
 }
+
+#[test]
+fn the_cores_and_memory_that_a_node_keeps_for_the_system_are_not_planned_with() {
+    let cluster = witnessed();
+    cluster.shell(
+        "sed -i '/^NodeName=twin/s/$/ CoreSpecCount=1 MemSpecLimit=12000/' rig/slurm.conf \
+         && rig/controller stop && rig/controller start",
+    );
+    eventually("twin is back", || {
+        let state = cluster.shell("sinfo --noheader --nodes=twin --format=%T");
+        (state.trim() == "idle").then_some(())
+    });
+    let this_host = cluster.shell("hostname -s");
+    let only_twin = format!("sbatch_args = ['-x', '{}']", this_host.trim());
+    cluster.launcher("special", &only_twin);
+    has(step_of(&cluster, "ranks = 3", "special"), "TRES=cpu=6,");
+    let check = |kernel, keys| cluster.app.on("check", placed(kernel, keys, "special"));
+    check("witness", "nodes = 1\nranks_per_node = 4").refuses("a host of 3 cores");
+    check("poisson2d", "ranks = 1\nnx = 20000\nny = 20000").refuses("of memory on hosts that have");
+}
+
+#[test]
+fn a_time_limit_past_the_partitions_is_warned_of_unless_the_qos_lifts_that() {
+    let cluster = Cluster::start();
+    let keys = "partition = 'short'\ntime_limit = '1h'";
+    let notes = |launcher, timeout: &str| {
+        let source = placed("clock", "ranks = 1", launcher) + timeout;
+        cluster.app.on("check --json", source).exits(0).json()["notes"].clone()
+    };
+    cluster.launcher("long", keys);
+    has(notes("long", ""), "but the site allows 1 min");
+    let lifts_it = "echo '02:00:00|PartitionTimeLimit'";
+    let with_qos = format!("{keys}\nqos = 'long'");
+    cluster.launcher_with_stand_in("lifted", &with_qos, "sacctmgr", lifts_it);
+    assert_eq!(notes("lifted", "timeout = '30m'"), json!([]));
+}

@@ -93,3 +93,39 @@ fn a_node_that_is_drained_after_submission_is_skipped_or_waited_for() {
     cluster.shell("scontrol update NodeName=twin State=RESUME");
     server.ends(on_both, "passed");
 }
+
+#[test]
+fn no_number_of_missed_submissions_fails_a_launch() {
+    let cluster = Cluster::start();
+    let misses_four = r#"printf x >>"$HERE/tries"
+    [ "$(cat "$HERE/tries")" = xxxxx ] && exec "$REAL" "$@"
+    echo 'sbatch: error: Batch job submission failed: Socket timed out on send/recv operation' >&2
+    exit 1"#;
+    cluster.launcher_with_stand_in("busy", "", "sbatch", misses_four);
+    let server = cluster.app.serve();
+    let id = server.submit(&placed("clock", "ranks = 1", "busy"));
+    server.waits_because(id, "Socket timed out");
+    server.ends(id, "passed");
+    let progress = &server.get(&format!("/experiments/{id}"))["progress"];
+    assert_eq!(progress["retries"], 1);
+}
+
+#[test]
+fn a_drained_node_that_shows_as_a_limit_of_the_partition_is_waited_for() {
+    let cluster = Cluster::start();
+    let blames_the_limit = r#"if [ -e "$HERE/blame" ]; then
+        "$REAL" "$@" | sed '/|PENDING|/s/[^|]*$/PartitionNodeLimit/'
+    else
+        exec "$REAL" "$@"
+    fi"#;
+    cluster.launcher_with_stand_in("blaming", "", "squeue", blames_the_limit);
+    cluster.shell("scontrol update PartitionName=main State=DOWN");
+    let server = cluster.app.serve();
+    let id = server.submit(&placed("clock", "nodes = 2", "blaming"));
+    server.waits_because(id, "is pending");
+    cluster.shell("scontrol update NodeName=twin State=DRAIN Reason=disk && touch blame");
+    server.waits_because(id, "twin is drained (disk)");
+    cluster.shell("rm blame && scontrol update PartitionName=main State=UP");
+    cluster.shell("scontrol update NodeName=twin State=RESUME");
+    server.ends(id, "passed");
+}

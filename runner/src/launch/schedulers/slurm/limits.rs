@@ -1,6 +1,7 @@
 //! Finds what a site allows a job, and what it gives one by default.
 
 use super::command::{call, field, sbatch_choice};
+use super::specialised;
 use crate::launch::schedulers::scheduler::{Access, MemoryLimit, Partition, SchedulerError};
 
 /// Adds the limits of the partition with this name, of its QOS and of the cluster.
@@ -12,6 +13,13 @@ pub async fn add(
     let record = show(&["--all", "--oneliner", "show", "partition", name], access).await?;
     let config = show(&["show", "config"], access).await?;
     let config: String = config.lines().map(without_padding).collect();
+
+    let nodes = show(&["--all", "--oneliner", "show", "nodes"], access).await?;
+    specialised::withhold(
+        &mut partition.hosts,
+        &nodes,
+        chosen_core_spec(&config, access),
+    );
 
     partition.most_nodes = field(&record, "MaxNodes").and_then(|count| count.parse().ok());
     partition.memory_limit = memory_limit(&record).or(memory_limit(&config));
@@ -28,18 +36,28 @@ pub async fn add(
         .or(std::env::var("SLURM_MPI_TYPE").ok())
         .or(field(&config, "MpiDefault").map(Into::into));
 
-    // The limit of a partition's own QOS overrides that of the job's.
-    let partition_qos = field(&record, "QoS").map(String::from);
-    for qos in [partition_qos, sbatch_choice("qos", access)]
-        .iter()
-        .flatten()
-    {
-        if let Some(seconds) = longest_wall(qos, access).await {
-            partition.time_limit = Some(seconds.min(partition.time_limit.unwrap_or(seconds)));
-            break;
-        }
-    }
+    let job_qos = Qos::named(sbatch_choice("qos", access).as_deref(), access).await;
+    let partition_qos = Qos::named(field(&record, "QoS"), access).await;
+    partition.time_limit = time_limit(partition.time_limit, &partition_qos, &job_qos);
     Ok(())
+}
+
+/// The cores that the operator has jobs leave to the system, if the site heeds that.
+fn chosen_core_spec(config: &str, access: Access) -> Option<u32> {
+    let is_heeded = field(config, "AllowSpecResourcesUsage") == Some("Yes");
+    let count = sbatch_choice("core-spec", access).filter(|_| is_heeded)?;
+    count.parse().ok()
+}
+
+/// The seconds that a job may last. Its own QOS has the last word only where its flags say so.
+fn time_limit(of_partition: Option<f64>, partition_qos: &Qos, job_qos: &Qos) -> Option<f64> {
+    let of_qos = if job_qos.has_flag("OverPartQOS") {
+        job_qos.longest_wall.or(partition_qos.longest_wall)
+    } else {
+        partition_qos.longest_wall.or(job_qos.longest_wall)
+    };
+    let of_partition = of_partition.filter(|_| !job_qos.has_flag("PartitionTimeLimit"));
+    of_partition.into_iter().chain(of_qos).reduce(f64::min)
 }
 
 /// Turns the line `Key    = value` into `Key=value `.
@@ -58,17 +76,43 @@ async fn show(arguments: &[&str], access: Access<'_>) -> Result<String, Schedule
     }
 }
 
-/// The most seconds that a QOS allows a job, where the accounting database tells.
-async fn longest_wall(qos: &str, access: Access<'_>) -> Option<f64> {
-    let arguments = [
-        "--noheader",
-        "--parsable2",
-        "show",
-        "qos",
-        &format!("name={qos}"),
-        "format=MaxWall",
-    ];
-    parse_time(call("sacctmgr", &arguments, access, "").await.ok()?.trim())
+/// What the accounting database tells of a QOS. It is empty where there is none, or no answer.
+#[derive(Default)]
+struct Qos {
+    /// In seconds.
+    longest_wall: Option<f64>,
+    /// Parted by commas.
+    flags: String,
+}
+
+impl Qos {
+    async fn named(name: Option<&str>, access: Access<'_>) -> Self {
+        let Some(name) = name else {
+            return Self::default();
+        };
+        let arguments = [
+            "--noheader",
+            "--parsable2",
+            "show",
+            "qos",
+            &format!("name={name}"),
+            "format=MaxWall,Flags",
+        ];
+        let answer = call("sacctmgr", &arguments, access, "").await;
+        Self::parse(&answer.unwrap_or_default())
+    }
+
+    fn parse(line: &str) -> Self {
+        let mut columns = line.trim().split('|');
+        Self {
+            longest_wall: columns.next().and_then(parse_time),
+            flags: columns.next().unwrap_or_default().into(),
+        }
+    }
+
+    fn has_flag(&self, wanted: &str) -> bool {
+        self.flags.split(',').any(|flag| flag == wanted)
+    }
 }
 
 fn memory_limit(record: &str) -> Option<MemoryLimit> {
@@ -126,6 +170,26 @@ mod tests {
             ["5", "1-2", "1-2:03", ""].map(parse_time),
             [Some(300.0), Some(93_600.0), Some(93_780.0), None]
         );
+    }
+
+    #[test]
+    fn a_jobs_qos_lifts_only_the_limits_that_its_flags_name() {
+        let minutes = |partition_qos, job_qos| {
+            let limit = time_limit(
+                Some(600.0),
+                &Qos::parse(partition_qos),
+                &Qos::parse(job_qos),
+            );
+            limit.map(|seconds| seconds / 60.0)
+        };
+        assert_eq!(minutes("", "30:00|DenyOnLimit"), Some(10.0));
+        assert_eq!(
+            minutes("", "30:00|DenyOnLimit,PartitionTimeLimit"),
+            Some(30.0)
+        );
+        assert_eq!(minutes("", "|PartitionTimeLimit"), None);
+        assert_eq!(minutes("5:00|", "8:00|"), Some(5.0));
+        assert_eq!(minutes("5:00|", "8:00|OverPartQOS"), Some(8.0));
     }
 
     #[test]

@@ -6,6 +6,7 @@ mod jobs;
 mod limits;
 mod nodes;
 mod sbatch;
+mod specialised;
 mod verdicts;
 
 pub use backend::Slurm;
