@@ -30,6 +30,9 @@ pub const LOG_BYTES: usize = 1 << 20;
 pub const SAMPLES: usize = 1_000;
 /// Matches of a pattern whose median is taken.
 pub const MEDIAN_MATCHES: usize = 4_000_000;
+/// The rows of the table that one launch prints, and the distinct rows of a whole experiment.
+pub const ROWS_PER_LAUNCH: usize = 10_000;
+pub const ROWS_PER_EXPERIMENT: usize = 100_000;
 /// The output of a program that has a `verify` command.
 pub const VERIFIED_BYTES: u64 = 4 << 30;
 /// The folders of failed launches that one spool keeps, and what they take together.

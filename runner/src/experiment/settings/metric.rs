@@ -17,11 +17,14 @@ type Result<T> = std::result::Result<T, Diagnostic>;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct MetricSource {
     pub name: String,
-    /// Without one, the metric comes from result records.
+    /// Without one, the metric comes from the group of its name in `rows`, or from result records.
     pub pattern: Option<String>,
     /// The file that the pattern is applied to, if not the output.
     pub file: Option<String>,
     pub take: Take,
+    /// Whether `take` is the default, so that its author may not expect several matches.
+    #[serde(default)]
+    pub is_take_implied: bool,
 }
 
 /// What to make of a pattern that matches several times.
@@ -63,6 +66,7 @@ pub(super) fn read_metric(
         pattern: table.read("pattern", read_pattern)?,
         file: table.read("file", Field::text)?,
         take: table.read("take", Field::choice)?.unwrap_or_default(),
+        is_take_implied: table.get("take").is_none(),
     };
     let better = match table.read("better", Field::choice)? {
         Some(BetterAsWritten::Lower) => Better::Lower,
@@ -88,17 +92,21 @@ pub(super) fn read_metric(
 }
 
 fn read_pattern(field: &Field) -> Result<String> {
-    let pattern = field.text()?;
-    match Regex::new(&pattern) {
-        Ok(regex) if regex.captures_len() > 1 => Ok(pattern),
-        Ok(_) => Err(field.must("needs a group around the number, as in 'time=(\\S+)'")),
-        Err(error) => {
-            // The lines before the last draw the pattern with a caret under it.
-            let explanation = error.to_string();
-            let cause = explanation.lines().last().unwrap_or_default();
-            Err(field.must(format!("is no regular expression: {cause}")))
-        }
+    let regex = compile(field)?;
+    if regex.captures_len() == 1 {
+        return Err(field.must("needs a group around the number, as in 'time=(\\S+)'"));
     }
+    Ok(regex.as_str().into())
+}
+
+/// Reads a regular expression.
+pub(super) fn compile(field: &Field) -> Result<Regex> {
+    Regex::new(&field.text()?).map_err(|error| {
+        // The lines before the last draw the pattern with a caret under it.
+        let explanation = error.to_string();
+        let cause = explanation.lines().last().unwrap_or_default();
+        field.must(format!("is no regular expression: {cause}"))
+    })
 }
 
 pub(super) fn wall_time_info() -> MetricInfo {

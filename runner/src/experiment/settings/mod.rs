@@ -14,6 +14,7 @@ mod parameter;
 mod placeholders;
 mod program;
 mod root;
+mod rows;
 mod sbatch;
 mod service;
 #[cfg(test)]
@@ -26,5 +27,6 @@ pub use metric::{MetricSource, Take, WALL_TIME};
 pub use placeholders::{PlaceholderValues, fill};
 pub use program::Program;
 pub use root::{Settings, Subject, Warning};
+pub use rows::{RowSource, key_value};
 pub use sbatch::{THREAD_OPTIONS, option_value};
 pub use service::{Server, TrackingSettings, Webhook};

@@ -13,6 +13,7 @@ use super::inline_files::read_files;
 use super::metric::{MetricSource, read_metric, wall_time_info};
 use super::parameter::read_param;
 use super::placeholders::{BUILT_IN, PlaceholderValues, placeholders_in};
+use super::rows::RowSource;
 use crate::base::diagnostic::Diagnostic;
 use crate::experiment::document::Field;
 
@@ -22,6 +23,7 @@ const KEYS: &[&str] = &[
     "args",
     "params",
     "metrics",
+    "rows",
     "expect",
     "expect_file",
     "verify",
@@ -44,6 +46,9 @@ pub struct Program {
     pub default_build: Option<String>,
     pub args: Vec<String>,
     pub metrics: Vec<MetricSource>,
+    /// How its table is read, if one launch gives a sample to several points.
+    #[serde(default)]
+    pub rows: Option<RowSource>,
     /// Texts that must all be in the output, or in `expect_file`.
     #[serde(deserialize_with = "stored_phrases")]
     pub expect: Vec<String>,
@@ -85,6 +90,7 @@ impl Program {
             path: command_path(folder, &path),
             default_build: table.read("default_build", Field::name)?,
             args: read_words(table, "args", &params)?,
+            rows: table.read("rows", |rows| RowSource::read(rows, &metric_sources))?,
             metrics: metric_sources,
             expect: table.read("expect", read_phrases)?.unwrap_or_default(),
             expect_file: table.read("expect_file", Field::text)?,
@@ -135,6 +141,7 @@ impl Program {
     pub fn read_output_as(&mut self, other: &Self) {
         self.info.metrics.clone_from(&other.info.metrics);
         self.metrics.clone_from(&other.metrics);
+        self.rows.clone_from(&other.rows);
         self.expect.clone_from(&other.expect);
         self.expect_file.clone_from(&other.expect_file);
     }
@@ -194,6 +201,7 @@ impl Program {
         texts.extend(self.verify.iter().skip(1).map(String::as_str));
         texts.extend(self.inputs.iter().filter_map(|path| path.to_str()));
         texts.extend(self.expect_file.as_deref());
+        texts.extend(self.rows.iter().filter_map(|rows| rows.file.as_deref()));
         texts.extend(
             self.metrics
                 .iter()

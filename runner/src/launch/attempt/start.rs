@@ -149,6 +149,8 @@ impl<'a> Attempt<'a> {
         let mut outcome = Outcome {
             failure: judgement.failure.map(explain),
             measurement,
+            rows: judgement.rows,
+            notes: judgement.notes,
             started_at: ran.started_at,
             wall: ran.evidence.wall,
             command: invocation.typed(&job.starter, &self.binary.installed, words),

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::base::limits;
-use crate::experiment::settings::{Program, Take};
+use crate::experiment::settings::{Program, RowSource, Take};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Findings {
@@ -21,6 +21,34 @@ pub struct TextFindings {
     pub numbers: Vec<NumberFinding>,
     /// Whether the text has each phrase that was looked for.
     pub phrases: BTreeMap<String, bool>,
+    /// `None` unless the text was searched for a table.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rows: Option<RowFinding>,
+}
+
+/// The lines of a text that are rows.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RowFinding {
+    pub source: RowSource,
+    pub rows: Result<Vec<Cells>, RowFault>,
+}
+
+/// The text of each named group of one row, those of its sections included.
+pub type Cells = BTreeMap<String, String>;
+
+/// Why the search for rows was given up.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
+#[serde(rename_all = "snake_case")]
+pub enum RowFault {
+    #[error("a pattern of its `rows` is no regular expression")]
+    BadPattern,
+    #[error("it printed a line of more than 16 MiB, which is too long for a row")]
+    LineTooLong,
+    #[error(
+        "it printed more rows than the limit of {}: make the `pattern` of its `rows` narrower",
+        limits::ROWS_PER_LAUNCH
+    )]
+    TooManyRows,
 }
 
 /// How one metric is to be read from a text.
@@ -132,7 +160,7 @@ impl TextFindings {
 }
 
 impl NumberQuery {
-    /// The query for one of a program's metrics. It is `None` for one that comes from records.
+    /// The query for one of a program's metrics. It is `None` for one that comes from rows or records.
     pub fn of(program: &Program, metric: &str) -> Option<Self> {
         let source = program
             .metrics

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::evidence::Evidence;
 use super::provenance::Provenance;
+use super::table::Row;
 use crate::base::moment::Moment;
 
 /// How the note starts that ends the log of a failed program. Stored logs have it, so it lasts.
@@ -20,6 +21,13 @@ pub struct Outcome {
     pub failure: Option<String>,
     /// As much as it reported. Every reading of a passed launch has a finite value.
     pub measurement: Measurement,
+    /// What it gives to each of several points, beside the `measurement` that they all share.
+    /// It is empty for a launch that measures one point.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub rows: Vec<Row>,
+    /// What the reader of the report should know of it, each in a sentence.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
     pub started_at: Moment,
     /// Seconds from starting the launcher to its exit.
     pub wall: f64,

@@ -5,13 +5,20 @@ use ranksweep_protocol::{Check, Measurement};
 
 use super::cause::stop_cause;
 use super::evidence::Evidence;
+use super::findings::Findings;
 use super::metrics;
 use super::startup::rejected_algorithm;
+use super::table::{Row, read_table};
 use crate::experiment::settings::Program;
 
 pub struct JudgedLaunch {
     /// As much as the launch reported.
     pub measurement: Measurement,
+    /// The rows of its table, if its program prints one. One that ended early has none,
+    /// since its last line may be cut off.
+    pub rows: Vec<Row>,
+    /// What the reader of the report should know of it.
+    pub notes: Vec<String>,
     /// Why it failed, if it did. Of several reasons, this is the one that explains the others.
     pub failure: Option<String>,
 }
@@ -26,6 +33,10 @@ pub fn judge(program: Option<&Program>, evidence: &Evidence, log: &str) -> Judge
     let mut measurement = decoded.unwrap_or_default();
     let missing_metric =
         program.and_then(|program| metrics::complete(&mut measurement, program, evidence).err());
+    let nothing = Findings::default();
+    let findings = evidence.findings.as_ref().unwrap_or(&nothing);
+    let table = program.map_or(Ok(Vec::new()), |program| read_table(program, findings));
+    let notes = program.map(|program| metrics::notes_on_many_matches(program, &measurement));
     let failed_check = measurement.checks.iter().find(|check| !check.passed);
     let failed_check = failed_check.map(describe_failed);
     let early_stop = stop_cause(evidence.exit, log);
@@ -39,10 +50,16 @@ pub fn judge(program: Option<&Program>, evidence: &Evidence, log: &str) -> Judge
         .or(wrong_ending)
         .or(bad_records)
         .or_else(|| rejected_algorithm(log))
+        .or(table.as_ref().err().map(ToString::to_string))
         .or(missing_metric.map(|missing| missing.to_string()))
         .or_else(|| reading_without_value(&measurement));
     JudgedLaunch {
         measurement,
+        rows: table
+            .ok()
+            .filter(|_| evidence.exit.is_success())
+            .unwrap_or_default(),
+        notes: notes.unwrap_or_default(),
         failure,
     }
 }

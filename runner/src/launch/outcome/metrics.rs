@@ -7,6 +7,9 @@ use super::evidence::Evidence;
 use super::findings::{Findings, NumberFault, NumberQuery};
 use crate::experiment::settings::{MetricSource, Program, WALL_TIME};
 
+/// A pattern that matches this many different values may well be reading a table.
+const MANY_VALUES: usize = 3;
+
 #[derive(Debug, thiserror::Error)]
 #[error("its metric `{name}` is missing: {cause}")]
 pub struct MissingMetric {
@@ -29,7 +32,9 @@ pub fn complete(
 
     let recorded = std::mem::take(&mut measurement.readings);
     let mut first_missing = None;
-    for source in &program.metrics {
+    let of_rows = program.rows.as_ref().map_or(&[][..], |rows| &rows.metrics);
+    let sources = program.metrics.iter();
+    for source in sources.filter(|source| !of_rows.contains(&source.name)) {
         let reading = match NumberQuery::of(program, &source.name) {
             Some(query) => from_pattern(source, &query, findings),
             None => from_records(source, &recorded),
@@ -45,6 +50,30 @@ pub fn complete(
         ..Reading::default()
     });
     first_missing.map_or(Ok(()), Err)
+}
+
+/// Tells of each metric that keeps only the last of many values, without having been asked to.
+pub fn notes_on_many_matches(program: &Program, measurement: &Measurement) -> Vec<String> {
+    let has_many_values = |source: &&MetricSource| {
+        let mut readings = measurement.readings.iter();
+        let reading = readings.find(|reading| reading.name == source.name);
+        let samples = reading.iter().flat_map(|reading| &reading.samples);
+        let mut distinct = samples.unique_by(|sample| sample.to_bits());
+        distinct.nth(MANY_VALUES - 1).is_some()
+    };
+    let note = |source: &MetricSource| {
+        format!(
+            "The pattern of metric `{}` of `{}` matches many different values, and only the last \
+             counts. If the program prints a table, read it with `rows`; otherwise set `take`.",
+            source.name, program.info.name
+        )
+    };
+    let sources = program.metrics.iter();
+    sources
+        .filter(|source| source.pattern.is_some() && source.is_take_implied)
+        .filter(has_many_values)
+        .map(note)
+        .collect()
 }
 
 /// A check that has a verdict and an explanation, but no figures.

@@ -14,10 +14,12 @@ mod metrics;
 mod number;
 mod provenance;
 mod reread;
+mod row_search;
 mod scanner;
 pub mod secrets;
 mod span;
 mod startup;
+mod table;
 
 pub use capture::{Capture, Stream, Tap};
 pub use cause::{cluster_fault, shows_cluster_fault, shows_full_disk};
@@ -33,3 +35,4 @@ pub use provenance::{
 };
 pub use reread::{Basis, RereadError, reread};
 pub use scanner::{Scanner, result_file_names};
+pub use table::Row;

@@ -4,6 +4,9 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use super::findings::NumberFault;
+use crate::base::text::{clip, plain};
+
 /// `1:02.5`, `0:01:02` and `2-00:01:02`, as GNU time, Python and Slurm print them.
 static CLOCK_TIME: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?x)^
@@ -36,6 +39,21 @@ pub fn parse(word: &str) -> Option<Printed> {
     seconds.is_finite().then_some(Printed::Time(seconds))
 }
 
+/// Reads a metric's value. A time is converted to the metric's `unit`.
+pub fn parse_in_unit(word: &str, unit: &str) -> Result<f64, NumberFault> {
+    let shown = || plain(&clip(word, 40));
+    match parse(word) {
+        None => Err(NumberFault::NotANumber(shown())),
+        Some(Printed::Number(value)) => Ok(value),
+        Some(Printed::Time(seconds)) => {
+            time_in_unit(seconds, unit).ok_or_else(|| NumberFault::NotATimeUnit {
+                time: shown(),
+                unit: unit.into(),
+            })
+        }
+    }
+}
+
 fn seconds_of(time: &Captures) -> Option<f64> {
     let mut total = 0.0;
     for (name, seconds) in [
@@ -53,7 +71,7 @@ fn seconds_of(time: &Captures) -> Option<f64> {
 }
 
 /// Expresses a time in a metric's unit. No unit means seconds, and one that is no time gives `None`.
-pub fn time_in_unit(seconds: f64, unit: &str) -> Option<f64> {
+fn time_in_unit(seconds: f64, unit: &str) -> Option<f64> {
     match unit.trim().to_lowercase().as_str() {
         "ns" | "nsec" => Some(seconds * 1e9),
         // The micro sign and the Greek letter look alike.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use crate::experiment::settings::{MetricSource, Program};
+use crate::experiment::settings::{MetricSource, Program, RowSource};
 
 /// Settings and surroundings that could explain a difference, by name.
 pub type Provenance = BTreeMap<String, String>;
@@ -62,8 +62,13 @@ pub fn patterns(program: &Program) -> String {
         let place = program.expect_file.as_deref().unwrap_or("the output");
         format!("expect: '{text}' in {place}")
     });
-    let metrics = program.metrics.iter().map(describe_source);
-    or_nothing(metrics.chain(expectation).join("; "))
+    let of_rows = program.rows.as_ref().map_or(&[][..], |rows| &rows.metrics);
+    let sources = program.metrics.iter();
+    let metrics = sources
+        .filter(|source| !of_rows.contains(&source.name))
+        .map(describe_source);
+    let rows = program.rows.iter().map(describe_rows);
+    or_nothing(rows.chain(metrics).chain(expectation).join("; "))
 }
 
 /// Gives an entry that is always recorded a value even when there is nothing to say.
@@ -73,6 +78,17 @@ pub fn or_nothing(value: String) -> String {
     } else {
         value
     }
+}
+
+fn describe_rows(source: &RowSource) -> String {
+    let patterns = source.patterns.join("' or '");
+    let sections = source.sections.iter();
+    let sections = sections
+        .map(|section| format!(" under '{section}'"))
+        .join("");
+    let place = source.file.as_deref().unwrap_or("the output");
+    let keys = source.keys.join(", ");
+    format!("rows: '{patterns}'{sections} in {place}, by {keys}")
 }
 
 fn describe_source(source: &MetricSource) -> String {

@@ -55,6 +55,8 @@ pub fn reread(program: &Program, outcome: &mut Outcome) -> Result<Basis, RereadE
         let mut judgement = judge(Some(program), &evidence, outcome.output());
         judgement.measurement.hosts = std::mem::take(&mut outcome.measurement.hosts);
         outcome.measurement = judgement.measurement;
+        outcome.rows = judgement.rows;
+        outcome.notes = judgement.notes;
         outcome.failure = judgement.failure;
     }
     outcome
@@ -166,6 +168,11 @@ impl Pieces<'_> {
             findings
                 .numbers
                 .push(finding.ok_or_else(|| cut(&query.pattern))?.clone());
+        }
+        if let Some(in_head) = &self.head.rows {
+            let in_whole = self.whole.rows.clone();
+            let in_whole = in_whole.filter(|finding| finding.source == in_head.source);
+            findings.rows = Some(in_whole.ok_or_else(|| cut(&in_head.source.patterns.join("|")))?);
         }
         for (phrase, &is_in_head) in &self.head.phrases {
             let is_in_ends = is_in_head || self.tail.has_phrase(phrase);

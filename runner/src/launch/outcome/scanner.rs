@@ -1,4 +1,4 @@
-//! Searches a text of any length for a program's numbers and phrases, in bounded memory.
+//! Searches a text of any length for a program's numbers, rows and phrases, in bounded memory.
 //!
 //! The text passes through a window. A match is taken once enough text has followed its start, so
 //! one that spans lines or reads is found as it would be in the whole text.
@@ -11,10 +11,10 @@ use regex::{Regex, RegexBuilder};
 use super::capture::break_point;
 use super::findings::{Matches, NumberFault, NumberFinding, NumberQuery, TextFindings};
 use super::number::{self, Printed};
+use super::row_search::RowSearch;
 use super::span::Span;
 use crate::base::limits;
-use crate::base::text::{clip, plain};
-use crate::experiment::settings::{Program, Take};
+use crate::experiment::settings::{Program, RowSource, Take};
 use crate::stats::median;
 
 /// The most that a window holds. It needs that much for a long line, or for a pattern that skips
@@ -39,10 +39,11 @@ static NAMES_TERMINAL_CODE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(pattern).expect("a valid pattern")
 });
 
-/// The result files that a program's metrics and `expect` read, as its settings name them.
+/// The result files that a program's metrics, `rows` and `expect` read, as its settings name them.
 pub fn result_file_names(program: &Program) -> BTreeSet<&str> {
     let of_metrics = program.metrics.iter().map(|source| &source.file);
-    let all = of_metrics.chain([&program.expect_file]);
+    let of_rows = program.rows.iter().map(|source| &source.file);
+    let all = of_metrics.chain(of_rows).chain([&program.expect_file]);
     all.filter_map(Option::as_deref).collect()
 }
 
@@ -72,6 +73,11 @@ impl Scanner {
                 scanner.look_for_number(query);
             }
         }
+        if let Some(source) = &program.rows
+            && source.file.as_deref() == file
+        {
+            scanner.look_for_rows(source);
+        }
         if program.expect_file.as_deref() == file {
             for phrase in &program.expect {
                 scanner.look_for_phrase(phrase);
@@ -89,6 +95,12 @@ impl Scanner {
         let span = Span::of(&query.pattern);
         let window = self.window_for(&query.pattern, span);
         window.searches.push(NumberSearch::new(query, span));
+    }
+
+    fn look_for_rows(&mut self, source: &RowSource) {
+        let patterns = [&source.patterns[..], &source.sections].concat();
+        let window = self.window_for(&patterns.join("|"), Span::Lines);
+        window.rows = Some(RowSearch::new(source));
     }
 
     fn window_for(&mut self, pattern: &str, span: Span) -> &mut Window {
@@ -112,6 +124,7 @@ impl Scanner {
         let mut findings = TextFindings::default();
         for window in self.windows.into_values() {
             findings.phrases.extend(window.phrases);
+            findings.rows = findings.rows.or(window.rows.map(RowSearch::finish));
             let searches = window.searches.into_iter();
             findings.numbers.extend(searches.map(NumberSearch::finish));
         }
@@ -139,6 +152,7 @@ impl Scanner {
 struct Window {
     text: String,
     searches: Vec<NumberSearch>,
+    rows: Option<RowSearch>,
     phrases: BTreeMap<String, bool>,
 }
 
@@ -168,6 +182,10 @@ impl Window {
         for search in &mut self.searches {
             search.run(&self.text, settled, !has_all_it_needs);
             search.resume_at = search.resume_at.max(settled) - forgotten;
+        }
+        if let Some(rows) = &mut self.rows {
+            rows.run(&self.text, settled, !has_all_it_needs);
+            rows.forget(forgotten);
         }
         self.text.drain(..forgotten);
     }
@@ -228,19 +246,8 @@ impl NumberSearch {
     }
 
     fn value_of(&mut self, word: &str) -> Result<f64, NumberFault> {
-        let shown = || plain(&clip(word, 40));
-        match number::parse(word) {
-            None => Err(NumberFault::NotANumber(shown())),
-            Some(Printed::Number(value)) => Ok(value),
-            Some(Printed::Time(seconds)) => {
-                self.has_times = true;
-                let unit = &self.query.unit;
-                number::time_in_unit(seconds, unit).ok_or_else(|| NumberFault::NotATimeUnit {
-                    time: shown(),
-                    unit: unit.clone(),
-                })
-            }
-        }
+        self.has_times |= matches!(number::parse(word), Some(Printed::Time(_)));
+        number::parse_in_unit(word, &self.query.unit)
     }
 
     fn add(&mut self, value: f64) -> Result<(), NumberFault> {

@@ -72,6 +72,7 @@ pub fn hide_printed(outcome: &mut Outcome, variables: &BTreeMap<String, String>)
     let mut texts = vec![&mut outcome.log];
     texts.extend(&mut outcome.failure);
     texts.extend(outcome.provenance.get_mut(PROBE));
+    texts.extend(outcome.rows.iter_mut().flat_map(|row| &mut row.failure));
     let checks = outcome.measurement.checks.iter_mut();
     texts.extend(checks.filter_map(|check| check.detail.as_mut()));
     if let Some(evidence) = &mut outcome.evidence {

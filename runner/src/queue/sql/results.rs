@@ -286,6 +286,8 @@ pub async fn outcome(
             facts: row.facts,
             ..Measurement::default()
         },
+        rows: Vec::new(),
+        notes: Vec::new(),
         started_at: row.started_at,
         wall: row.wall,
         command: row.command,
