@@ -16,6 +16,12 @@ pub const EXPRESSION_DEPTH: usize = 64;
 pub const EXPRESSION_BYTES: usize = 4_096;
 /// The values and operators in all expressions, times the combinations that they are worked out for.
 pub const EXPRESSION_STEPS: usize = 4_000_000;
+/// `[[require]]` tables in an experiment.
+pub const REQUIREMENTS: usize = 2_000;
+/// The values and operators in all their `where`s, times the experiment's points.
+pub const REQUIREMENT_STEPS: usize = 40_000_000;
+/// Their verdicts: one for each requirement at each point that it covers.
+pub const REQUIREMENT_VERDICTS: usize = 100_000;
 /// Names, label keys and label values.
 pub const NAME_CHARS: usize = 200;
 pub const LABELS: usize = 64;

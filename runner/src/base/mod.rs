@@ -2,6 +2,7 @@
 
 pub mod background;
 pub mod changed;
+pub mod conversion;
 pub mod diagnostic;
 pub mod error;
 pub mod files;

@@ -30,6 +30,12 @@ pub fn quantity(value: f64, unit: &str) -> String {
     text.trim_end().into()
 }
 
+/// Whether [`quantity`] writes this unit with a prefix that changes with the value.
+pub fn takes_prefixes(unit: &str) -> bool {
+    let head = unit.split('/').next().unwrap_or_default();
+    BASE_UNITS.contains(&head) || is_plain_rate(unit)
+}
+
 /// Whether it counts things per second, as `updates/s` does.
 fn is_plain_rate(unit: &str) -> bool {
     unit.strip_suffix("/s")

@@ -8,8 +8,8 @@ use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use crate::base::ids::{AlertId, ExperimentId, LaunchId, NoteId, SeriesId};
 use crate::experiment::document::parse_assignment;
 use crate::queue::ExperimentFilter;
-use crate::report::CompareQuery;
 use crate::report::formats::Format;
+use crate::report::{CompareQuery, StartingSetQuery};
 use crate::tracking::alerts::AlertFilter;
 use crate::tracking::imports::{ImportFormat, ImportOptions};
 use crate::tracking::machines::NewNote;
@@ -165,6 +165,13 @@ pub enum ServiceCommand {
         #[command(flatten)]
         report: ReportOptions,
     },
+    /// Print requirements that a good run meets, to add to its experiment's file
+    Require {
+        /// The experiment's id
+        id: ExperimentId,
+        #[command(flatten)]
+        query: StartingSetQuery,
+    },
     /// Print what an experiment's launches printed
     Logs(LogsArguments),
     /// Compare two experiments, or two variants
@@ -267,7 +274,7 @@ pub enum ServiceCommand {
         #[arg(required_unless_present = "all")]
         id: Option<ExperimentId>,
         /// Write every experiment that has ended, as an archive for `import`
-        #[arg(long, conflicts_with_all = ["id", "format"])]
+        #[arg(long, conflicts_with_all = ["id", "format", "metric"])]
         all: bool,
         #[command(flatten)]
         report: ReportOptions,
@@ -419,11 +426,19 @@ pub struct ReportOptions {
     /// Write to this file instead of standard output
     #[arg(long, short, value_name = "FILE")]
     pub output: Option<PathBuf>,
+    /// Metrics, with commas between [default: the primary ones, and those compared or required]
+    #[arg(long)]
+    pub metric: Vec<String>,
 }
 
 impl ReportOptions {
     pub fn is_given(&self) -> bool {
-        self.format.is_some() || self.output.is_some()
+        self.format.is_some() || self.output.is_some() || !self.metric.is_empty()
+    }
+
+    /// All that `--metric` has named, with commas between.
+    pub fn metric_list(&self) -> Option<String> {
+        (!self.metric.is_empty()).then(|| self.metric.join(","))
     }
 }
 

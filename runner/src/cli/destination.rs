@@ -9,7 +9,9 @@ use super::arguments::ReportOptions;
 use super::failure::{Failure, Result};
 use super::output::{self, Style};
 use super::terminal;
+use crate::base::error::Error;
 use crate::report::formats::Format;
+use crate::report::metrics_in;
 
 /// Extensions that promise a format which ranksweep does not write.
 ///
@@ -56,6 +58,8 @@ pub struct Destination {
     format: Format,
     /// Whether `--json` is to be answered on standard output, since the file has another format.
     also_prints_json: bool,
+    /// What `--metric` has named.
+    pub metrics: Vec<String>,
 }
 
 impl Destination {
@@ -77,10 +81,13 @@ impl Destination {
             let message = format!("--json and --format {} contradict each other", name(format));
             return Err(Failure::new(message).help("leave one out, or add -o FILE to get both"));
         }
+        let metrics = metrics_in(options.metric_list().as_deref());
+        format.check_shows(&metrics).map_err(Error::from)?;
         Ok(Self {
             file: file.map(PathBuf::from),
             format,
             also_prints_json,
+            metrics,
         })
     }
 
@@ -114,6 +121,9 @@ pub fn asks_for_archive(options: &ReportOptions) -> bool {
 
 /// Gives the file for an archive, or `None` for standard output.
 pub fn archive_file(options: &ReportOptions) -> Result<Option<&Path>> {
+    if !options.metric.is_empty() {
+        return Err(Failure::new("an archive holds every metric").help("leave out --metric"));
+    }
     let Some(path) = output_file(options)? else {
         return Ok(None);
     };

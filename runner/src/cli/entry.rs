@@ -148,6 +148,7 @@ fn run_on_service(
         Reread { id } => experiments::reread(api, style, *id),
         Priority { id, priority } => experiments::set_priority(api, style, *id, *priority),
         Delete { ids } => experiments::delete(api, style, ids),
+        Require { id, query } => reports::require(api, style, *id, query),
         Show { id, report } => reports::show(api, style, *id, report),
         Export {
             id: Some(id),

@@ -1,5 +1,6 @@
 //! Reports and comparisons, in each format.
 
+use axum::Json;
 use axum::extract::{Path, Query, State};
 use axum::http::header;
 use axum::response::IntoResponse;
@@ -12,11 +13,14 @@ use super::shared::{App, Routes};
 use crate::base::error::Result;
 use crate::base::ids::ExperimentId;
 use crate::report::formats::{self, Format};
-use crate::report::{CompareQuery, CompareReport, Report};
+use crate::report::{
+    CompareQuery, CompareReport, Report, StartingSet, StartingSetQuery, check_metrics, metrics_in,
+};
 
 pub fn routes() -> Routes {
     Routes::new()
         .routes(routes!(get_report))
+        .routes(routes!(starting_requirements))
         .routes(routes!(compare))
 }
 
@@ -26,11 +30,17 @@ struct FormatQuery {
     format: Option<Format>,
 }
 
+#[derive(Deserialize, IntoParams)]
+struct MetricQuery {
+    /// The metrics to give for each point, with commas between.
+    metric: Option<String>,
+}
+
 /// Gives an experiment's results so far, as `ranksweep show` prints them.
 #[utoipa::path(
     get,
     path = "/experiments/{id}/report",
-    params(FormatQuery),
+    params(FormatQuery, MetricQuery),
     responses((
         status = 200,
         description = "The report, in the format that was asked for",
@@ -48,11 +58,34 @@ async fn get_report(
     State(service): App,
     Path(id): Path<ExperimentId>,
     Query(query): Query<FormatQuery>,
+    Query(MetricQuery { metric }): Query<MetricQuery>,
 ) -> Result<impl IntoResponse> {
     let report = service.queue.reports.report(id).await?;
     let format = query.format.unwrap_or_default();
-    let text = block_in_place(|| formats::report(&report, format, false));
+    let metrics = metrics_in(metric.as_deref());
+    format.check_shows(&metrics)?;
+    check_metrics(&report.outline, &metrics)?;
+    let text = block_in_place(|| formats::report_on_metrics(&report, &metrics, format, false));
     Ok(([(header::CONTENT_TYPE, format.content_type())], text))
+}
+
+/// Writes a starting set of requirements from a good run, as `ranksweep require` prints it.
+#[utoipa::path(
+    get,
+    path = "/experiments/{id}/requirements",
+    params(StartingSetQuery),
+    responses((
+        status = 200,
+        description = "Requirements that the experiment meets with some room",
+        body = StartingSet,
+    ))
+)]
+async fn starting_requirements(
+    State(service): App,
+    Path(id): Path<ExperimentId>,
+    Query(query): Query<StartingSetQuery>,
+) -> Result<Json<StartingSet>> {
+    Ok(Json(service.queue.reports.starting_set(id, query).await?))
 }
 
 #[derive(Deserialize, IntoParams)]

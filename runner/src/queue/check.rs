@@ -13,6 +13,7 @@ impl Queue {
         let points = prepared.new.points;
 
         let mut notes = outline.notes.clone();
+        notes.extend(outline.note_on_idle_requirements());
         if points.iter().any(|planned| planned.point.oversubscribed) {
             notes.push(
                 "Some points have more ranks than cores, so their timings will say little.".into(),

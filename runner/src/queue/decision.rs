@@ -100,10 +100,11 @@ fn narrow_intervals<'a>(
     }
 }
 
-/// Whether a point's primary metric, and each that the experiment compares, is known well enough.
+/// Whether a point's primary metric, and each that the experiment compares or requires, is
+/// known well enough.
 fn is_precise(outline: &Outline, point: &MeasuredPoint, precision: f64) -> bool {
-    let compared = outline.compare.iter().flat_map(|compare| &compare.metrics);
-    compared
+    outline
+        .judged_metrics()
         .chain([&point.primary_metric])
         .filter_map(|name| point.metrics.get(name))
         .filter_map(|metric| summarize(&metric.values))

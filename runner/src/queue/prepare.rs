@@ -43,6 +43,12 @@ impl Queue {
             definitions,
         } = self.plan(&source, &settings).await?;
         review(&spec, &settings, &definitions, &sites, &mut plan)?;
+        let points = plan.points.iter().collect_vec();
+        let machine_names = self.reports.machine_names(&sites).await?;
+        tokio::task::block_in_place(|| {
+            plan::bind_requirements(&mut plan.outline, &points, &machine_names)
+        })
+        .map_err(|unfit| unfit.fault.at(&spec.locations.requirements[unfit.index]))?;
         let needs = match self.assess(&definitions, &sites, &plan.points).await {
             Ok(needs) => needs,
             Err(AssessError::Objection(objection)) => {

@@ -17,7 +17,7 @@ use crate::base::moment::Moment;
 use crate::base::random::random_hex;
 use crate::base::state::State;
 use crate::experiment::open_mpi::enable_chosen_algorithms;
-use crate::experiment::plan::{Outline, Point, Site};
+use crate::experiment::plan::{Outline, Point, Site, bind_requirements};
 use crate::experiment::review::review;
 use crate::experiment::settings::{Definitions, Settings};
 
@@ -177,6 +177,10 @@ impl Queue {
         let mut points = stored_points.map(|planned| planned.point).collect_vec();
         refit(&mut experiment.outline, &mut points, &definitions, &sites)
             .map_err(|misfit| cannot_run_again(id, misfit))?;
+        let machine_names = self.reports.machine_names(&sites).await?;
+        let planned = points.iter().collect_vec();
+        bind_requirements(&mut experiment.outline, &planned, &machine_names)
+            .map_err(|unfit| cannot_run_again(id, unfit.fault))?;
         let needs = match self.assess(&definitions, &sites, &points).await {
             Ok(needs) => needs,
             Err(AssessError::Objection(objection)) => {

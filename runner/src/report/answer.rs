@@ -5,7 +5,7 @@ use ranksweep_protocol::Better;
 
 use super::judgement::Judgement;
 use super::matching::Side;
-use super::types::{Comparison, Gate, PointReport};
+use super::types::{Comparison, Gate, PointReport, RequirementReport, RequirementVerdict};
 use crate::base::state::State;
 use crate::base::text::clip;
 use crate::base::units::{count, figure, percent, quantity};
@@ -15,7 +15,7 @@ use crate::stats::Verdict;
 /// The most characters of a launch's error that an answer quotes.
 const ERROR_CHARS: usize = 300;
 
-/// Words an experiment's answer: its failures first, then what it found, then its gate.
+/// Words an experiment's answer: what it missed, its failures, what it found, and last its gate.
 pub fn of_experiment(
     state: State,
     outline: &Outline,
@@ -25,16 +25,22 @@ pub fn of_experiment(
     let failures = points
         .iter()
         .filter_map(|point| Some((&point.label, point.error.as_ref()?)));
-    let mut sentences = Vec::from_iter(of_failures(failures, points.len()));
+    let mut sentences = Vec::from_iter(of_misses(&judgement.requirements));
+    sentences.extend(of_failures(failures, points.len()));
     if state == State::Cancelled {
         sentences.push("It was cancelled.".into());
     } else {
         sentences.extend(of_skipped(points));
     }
+    if state.is_final() {
+        sentences.extend(of_met_requirements(&judgement.requirements));
+    }
+    // Where requirements have been answered, a range of medians would only bury that.
+    let has_answer = state.is_final() && !judgement.requirements.is_empty();
     let finding = of_comparisons(&judgement.comparisons)
         .or_else(|| of_hosts(points))
         .or_else(|| of_scaling(points))
-        .or_else(|| of_medians(outline, points));
+        .or_else(|| of_medians(outline, points).filter(|_| !has_answer));
     match finding {
         Some(finding) if state.is_final() => sentences.push(finding),
         Some(finding) => sentences.push(format!("So far: {finding}")),
@@ -95,6 +101,39 @@ pub fn against_baseline(comparison: &Comparison) -> String {
         shown(comparison.median),
         shown(comparison.baseline_median)
     )
+}
+
+fn count_with(requirements: &[RequirementReport], verdict: RequirementVerdict) -> usize {
+    let reports = requirements.iter();
+    reports.filter(|report| report.verdict == verdict).count()
+}
+
+/// Counts the requirements that were missed, and quotes the worst, which comes first.
+fn of_misses(requirements: &[RequirementReport]) -> Option<String> {
+    let missed = count_with(requirements, RequirementVerdict::Missed);
+    let worst = requirements.first().filter(|_| missed > 0)?;
+    Some(format!(
+        "Missed {missed} of {}. {}: {}.",
+        count(requirements.len(), "requirement", "requirements"),
+        worst.label,
+        worst.miss()
+    ))
+}
+
+/// Counts the requirements that were met, unless any was missed.
+fn of_met_requirements(requirements: &[RequirementReport]) -> Option<String> {
+    if requirements.is_empty() || count_with(requirements, RequirementVerdict::Missed) > 0 {
+        return None;
+    }
+    let met = count_with(requirements, RequirementVerdict::Met);
+    let all = count(requirements.len(), "requirement", "requirements");
+    let margins = requirements.iter().filter_map(|report| report.margin);
+    Some(match margins.reduce(f64::min) {
+        Some(least) if met == requirements.len() => {
+            format!("Met {met} of {all}, with {} to spare.", percent(least))
+        }
+        _ => format!("Met {met} of {all}."),
+    })
 }
 
 /// Counts the points that lack launches in an experiment that ran to its end.
@@ -172,11 +211,18 @@ fn with_verdict(comparisons: &[Comparison], verdict: Verdict) -> impl Iterator<I
 fn of_gate(judgement: &Judgement) -> Vec<String> {
     let doubts = judgement.doubts.join("; ");
     let doubts = doubts.trim_end_matches('.');
+    let missed_metrics = judgement
+        .requirements
+        .iter()
+        .filter(|report| report.verdict == RequirementVerdict::Missed)
+        .map(|report| &report.metric);
     let tripped_metrics = judgement
         .comparisons
         .iter()
         .filter(|comparison| comparison.trips_gate)
-        .map(|comparison| format!("`{}`", comparison.metric))
+        .map(|comparison| &comparison.metric)
+        .chain(missed_metrics)
+        .map(|metric| format!("`{metric}`"))
         .unique()
         .join(" and ");
     let gate = match judgement.gate {

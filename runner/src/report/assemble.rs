@@ -29,6 +29,8 @@ pub fn assemble(
         };
         results.outline.notes.push(note);
     }
+    let idle_requirements = results.outline.note_on_idle_requirements();
+    results.outline.notes.extend(idle_requirements);
     let recorded_mca = results
         .provenances
         .iter()
@@ -59,6 +61,7 @@ pub fn assemble(
         state: results.state,
         gate: judgement.gate,
         answer,
+        requirements: judgement.requirements,
         submitted_at: results.submitted_at,
         outline: results.outline,
         provenances: results.provenances,

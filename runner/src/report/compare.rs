@@ -28,7 +28,8 @@ pub struct CompareQuery {
     #[arg(long)]
     pub candidate_variant: Option<String>,
     /// Metrics, with commas between [default: each kernel's primary one]
-    #[arg(long)]
+    // On the command line, `--metric` is among the options of every report.
+    #[arg(skip)]
     pub metric: Option<String>,
     /// Gate the comparison at this threshold, such as 5%
     #[arg(long, value_name = "PERCENT")]

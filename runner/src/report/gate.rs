@@ -1,11 +1,13 @@
 //! Whether a change may pass, and the exit status that says so.
 //!
-//! A gate passes only on evidence: points were compared with a sound baseline, and none was slower.
-//! Whatever falls short of that is a [`Doubt`], and leaves the gate undecided.
+//! A gate passes only on evidence: points were compared with a sound baseline and none was slower,
+//! and every requirement was met. Whatever falls short of that is a [`Doubt`], and leaves the gate undecided.
 
 use std::collections::HashSet;
 
-use super::types::{CompareReport, Comparison, Gate, Report};
+use super::types::{
+    CompareReport, Comparison, Gate, Report, RequirementReport, RequirementVerdict,
+};
 use crate::base::state::State;
 use crate::experiment::plan::Compare;
 use crate::stats::Verdict;
@@ -84,6 +86,12 @@ pub enum Doubt {
         candidate: u32,
         needed: u32,
     },
+    #[error("the requirement on `{metric}` is undecided at {label}, since {reason}")]
+    RequirementUndecided {
+        metric: String,
+        label: String,
+        reason: String,
+    },
 }
 
 /// Decides the gate, which exists only where `rules` have a threshold.
@@ -105,6 +113,24 @@ pub fn decide(rules: &Compare, comparisons: &[Comparison], doubts: &[Doubt]) -> 
     }
 }
 
+/// Adds requirements to the gate that the comparisons came to, if they came to one.
+///
+/// A miss fails it, whatever else is in doubt. `is_complete` says that every point has passed.
+pub fn with_requirements(
+    by_comparisons: Option<Gate>,
+    requirements: &[RequirementReport],
+    is_complete: bool,
+) -> Option<Gate> {
+    let Some(worst) = requirements.iter().map(|report| report.verdict).min() else {
+        return by_comparisons;
+    };
+    Some(match (by_comparisons, worst) {
+        (Some(Gate::Failed), _) | (_, RequirementVerdict::Missed) => Gate::Failed,
+        (None | Some(Gate::Passed), RequirementVerdict::Met) if is_complete => Gate::Passed,
+        _ => Gate::Undecided,
+    })
+}
+
 fn exit_status(state: State, gate: Option<Gate>) -> u8 {
     match (state, gate) {
         (State::Failed | State::Cancelled, _) => 1,
@@ -119,8 +145,29 @@ impl Report {
         exit_status(self.state, self.gate)
     }
 
-    /// The keys of the points whose comparisons keep its gate from passing.
+    /// The keys of the points whose comparisons or requirements keep its gate from passing.
     pub fn points_holding_up_gate(&self) -> HashSet<&String> {
+        let mut keys = self.points_with_bad_comparisons();
+        let mut unmatched_metrics = HashSet::new();
+        for report in &self.requirements {
+            match &report.point {
+                _ if report.verdict == RequirementVerdict::Met => false,
+                Some(key) => keys.insert(key),
+                None => unmatched_metrics.insert(&report.metric),
+            };
+        }
+        // Any point whose kernel has the metric might have given the row that is missing.
+        for point in self.points.iter().map(|report| &report.point) {
+            let kernel = self.outline.kernel(&point.kernel);
+            let mut metrics = kernel.iter().flat_map(|kernel| &kernel.metrics);
+            if metrics.any(|metric| unmatched_metrics.contains(&metric.name)) {
+                keys.insert(&point.key);
+            }
+        }
+        keys
+    }
+
+    fn points_with_bad_comparisons(&self) -> HashSet<&String> {
         let rules = self.outline.compare.as_ref();
         let Some(rules) = rules.filter(|rules| rules.fail_if_slower.is_some()) else {
             return HashSet::new();

@@ -1,4 +1,4 @@
-//! What comparing a candidate with its baseline comes to.
+//! What holding a candidate against its baseline and its requirements comes to.
 //!
 //! An experiment's judgement is stored when it ends. From then on it is only read, so that nothing
 //! that happens to the baseline or its history can change it.
@@ -10,8 +10,9 @@ use super::comparisons::{Noise, compare_pairs};
 use super::contrast::contrast;
 use super::gate::{self, Doubt, Flaw, Standing};
 use super::matching::{Matching, Pair, Side, explain_mismatch, pairs_between, pairs_within};
+use super::requirements::judge_requirements;
 use super::results::Results;
-use super::types::{Comparison, Contrast, Gate};
+use super::types::{Comparison, Contrast, Gate, RequirementReport, RequirementVerdict};
 use crate::base::ids::ExperimentId;
 use crate::base::state::State;
 use crate::experiment::plan::{Against, Compare};
@@ -28,6 +29,8 @@ pub struct Judgement {
     pub contrast: Option<Contrast>,
     /// What is missing from the evidence, each as a clause for the answer.
     pub doubts: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub requirements: Vec<RequirementReport>,
 }
 
 /// The earlier experiment that a candidate is compared with.
@@ -44,16 +47,29 @@ pub fn baseline_id(results: &Results) -> Option<ExperimentId> {
     }
 }
 
-/// Carries out an experiment's own `[compare]`.
+/// Carries out an experiment's own `[compare]` and `[[require]]`.
 ///
 /// `baseline` is the experiment that `against` names, unless that is missing. There is no gate until
 /// the experiment has ended, and none if it was cancelled.
 pub fn judge_experiment(results: &Results, baseline: Option<&Baseline>) -> Judgement {
-    let Some(rules) = &results.outline.compare else {
-        return Judgement::default();
+    let mut judgement = match &results.outline.compare {
+        Some(rules) => judge_comparisons(results, rules, baseline),
+        None => Judgement::default(),
     };
+    judgement.add_requirements(results);
+    match results.state {
+        State::Passed | State::Failed => judgement,
+        _ => Judgement {
+            gate: None,
+            doubts: Vec::new(),
+            ..judgement
+        },
+    }
+}
+
+fn judge_comparisons(results: &Results, rules: &Compare, baseline: Option<&Baseline>) -> Judgement {
     let candidate = Side::whole(results);
-    let judgement = match baseline {
+    match baseline {
         _ if rules.against.is_none() => judge_within(&candidate, rules),
         Some(baseline) => {
             let side = Side::whole(&baseline.results);
@@ -69,14 +85,6 @@ pub fn judge_experiment(results: &Results, baseline: Option<&Baseline>) -> Judge
             let doubts = vec![Doubt::UnsoundBaseline(Flaw::Missing)];
             conclude(&candidate, rules, Vec::new(), doubts)
         }
-    };
-    match results.state {
-        State::Passed | State::Failed => judgement,
-        _ => Judgement {
-            gate: None,
-            doubts: Vec::new(),
-            ..judgement
-        },
     }
 }
 
@@ -169,6 +177,7 @@ fn conclude(
         comparisons,
         contrast: None,
         doubts: doubts.iter().map(Doubt::to_string).collect(),
+        requirements: Vec::new(),
     }
 }
 
@@ -179,6 +188,31 @@ fn clear_trips(comparisons: &mut [Comparison]) {
 }
 
 impl Judgement {
+    /// Judges the experiment's requirements, and lets them bear on the gate.
+    fn add_requirements(&mut self, results: &Results) {
+        self.requirements = judge_requirements(results);
+        if self.requirements.is_empty() {
+            return;
+        }
+        let mut points = results.points.iter();
+        let is_complete = points.all(|point| point.state == State::Passed);
+        // A gate on the comparisons has raised this doubt already.
+        if !is_complete && self.gate.is_none() {
+            self.doubts.push(Doubt::CandidateIncomplete.to_string());
+        }
+        let mut requirements = self.requirements.iter();
+        let undecided = requirements.find(|report| report.verdict == RequirementVerdict::Undecided);
+        if let Some(report) = undecided {
+            let doubt = Doubt::RequirementUndecided {
+                metric: report.metric.clone(),
+                label: report.label.clone(),
+                reason: report.reason.clone().unwrap_or_default(),
+            };
+            self.doubts.push(doubt.to_string());
+        }
+        self.gate = gate::with_requirements(self.gate, &self.requirements, is_complete);
+    }
+
     /// Upholds the gate that an experiment ended with, and says so if this judgement disagrees.
     ///
     /// They can only disagree where the gate came from a release that stored no judgement.

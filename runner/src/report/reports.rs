@@ -12,13 +12,14 @@ use super::comparisons::Noise;
 use super::judgement::{Baseline, Judgement, baseline_id, judge_experiment};
 use super::results::Results;
 use super::sql::{self, PlacedKey};
+use super::starting_set::{StartingSet, StartingSetQuery, starting_set};
 use super::types::{CompareReport, Gate, Report};
 use crate::base::background::compute;
 use crate::base::error::{Error, Result};
 use crate::base::ids::ExperimentId;
 use crate::base::limits::BASELINE_CONTENDERS;
 use crate::database::Database;
-use crate::experiment::plan::{Against, Labels, Plan, Point, Site};
+use crate::experiment::plan::{Against, Labels, MachineNames, Plan, Point, Site};
 use crate::experiment::spec::Locations;
 use crate::stats::run_to_run_noise;
 
@@ -75,7 +76,7 @@ impl Reports {
     /// `results.state` must be the state in which it ends. The judgement is stored, and replaces
     /// any earlier one.
     pub async fn give_verdict(&self, results: &Results) -> Result<Option<Gate>> {
-        if results.outline.compare.is_none() {
+        if !results.outline.is_judged() {
             return Ok(None);
         }
         let mut tx = self.database.readers.begin().await?;
@@ -93,9 +94,8 @@ impl Reports {
 
     /// Stores the judgement of a cancelled experiment, which has comparisons but never a gate.
     pub async fn judge_cancelled(&self, id: ExperimentId) -> Result<()> {
-        let has_compare =
-            sql::has_compare(&mut *self.database.readers.acquire().await?, id).await?;
-        if has_compare {
+        let is_judged = sql::is_judged(&mut *self.database.readers.acquire().await?, id).await?;
+        if is_judged {
             self.give_verdict(&self.results(id).await?).await?;
         }
         Ok(())
@@ -136,6 +136,28 @@ impl Reports {
             tokio::try_join!(self.results(baseline), read_noise, self.results(candidate))?;
         let baseline = Baseline { results, noise };
         Ok(compute(move || compare(&baseline, &candidate, &query, &rules)).await??)
+    }
+
+    /// Writes requirements that an experiment meets with some room.
+    pub async fn starting_set(
+        &self,
+        id: ExperimentId,
+        query: StartingSetQuery,
+    ) -> Result<StartingSet> {
+        let results = self.results(id).await?;
+        compute(move || starting_set(&results, &query)).await?
+    }
+
+    /// Finds the names that the machines of these launchers go by.
+    pub async fn machine_names(&self, sites: &BTreeMap<String, Site>) -> Result<MachineNames> {
+        let mut connection = self.database.readers.acquire().await?;
+        let mut by_launcher = MachineNames::new();
+        for (launcher, site) in sites {
+            let mut names = sql::names_of_machine(&mut connection, &site.machine).await?;
+            names.push(site.machine.clone());
+            by_launcher.insert(launcher.clone(), names);
+        }
+        Ok(by_launcher)
     }
 
     /// Resolves a plan's `against` to one experiment, and refuses a gate that cannot rest on it.
@@ -238,7 +260,7 @@ pub async fn keep_imported_judgement(
     if let Some(judgement) = archived {
         return sql::put_judgement(tx, id, judgement).await;
     }
-    if sql::has_compare(tx, id).await? {
+    if sql::is_judged(tx, id).await? {
         let results = read_results(tx, id).await?;
         reconstruct_judgement(tx, &results).await?;
     }
@@ -247,7 +269,7 @@ pub async fn keep_imported_judgement(
 
 /// Makes and stores the judgement of an experiment that ended without one. Its gate stays as it is.
 async fn reconstruct_judgement(tx: &mut SqliteConnection, results: &Results) -> Result<()> {
-    if results.outline.compare.is_none() {
+    if !results.outline.is_judged() {
         return Ok(());
     }
     let mut baseline = read_own_baseline(tx, results).await?;

@@ -116,13 +116,35 @@ pub async fn exists(connection: &mut SqliteConnection, id: ExperimentId) -> Resu
     Ok(exists)
 }
 
-/// Tells whether an experiment has a `[compare]`, without reading its points.
-pub async fn has_compare(connection: &mut SqliteConnection, id: ExperimentId) -> Result<bool> {
-    query_scalar("SELECT outline ->> 'compare' IS NOT NULL FROM plans WHERE experiment = ?")
-        .bind(id)
-        .fetch_optional(connection)
-        .await?
-        .ok_or_else(|| Error::missing("experiment", id))
+/// Tells whether an experiment compares or has requirements, without reading its points.
+pub async fn is_judged(connection: &mut SqliteConnection, id: ExperimentId) -> Result<bool> {
+    query_scalar(
+        "SELECT outline ->> 'compare' IS NOT NULL OR outline ->> 'require' IS NOT NULL
+         FROM plans WHERE experiment = ?",
+    )
+    .bind(id)
+    .fetch_optional(connection)
+    .await?
+    .ok_or_else(|| Error::missing("experiment", id))
+}
+
+/// Fetches the name and then the labels of the machine with this label. A new label has none.
+pub async fn names_of_machine(
+    connection: &mut SqliteConnection,
+    label: &str,
+) -> Result<Vec<String>> {
+    let rows: Vec<(String, String)> = query_as(
+        "SELECT machines.name, alias.label
+         FROM machine_labels AS given
+         JOIN machines ON machines.id = given.machine
+         JOIN machine_labels AS alias ON alias.machine = given.machine
+         WHERE given.label = ?",
+    )
+    .bind(label)
+    .fetch_all(connection)
+    .await?;
+    let names = rows.into_iter().flat_map(|(name, label)| [name, label]);
+    Ok(names.collect())
 }
 
 /// A point's key, and the label of the machine that it is to run on.

@@ -4,6 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
 use ranksweep_protocol::{Better, Check};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -26,10 +27,16 @@ pub struct Report {
     pub name: String,
     pub labels: BTreeMap<String, String>,
     pub state: State,
-    /// Null without `fail_if_slower`, until the experiment ends, and if it was cancelled.
+    /// Null without `fail_if_slower` or requirements, until the experiment ends, and if it was
+    /// cancelled.
     pub gate: Option<Gate>,
     /// Its failures, its main finding and its gate, in a few sentences.
     pub answer: String,
+    /// Each requirement at each point that it covers: the worst miss first, and last what is met.
+    /// Once the experiment has ended, only `reread` changes them.
+    #[serde(default)]
+    #[schema(required)]
+    pub requirements: Vec<RequirementReport>,
     pub submitted_at: Moment,
     #[serde(flatten)]
     pub outline: Outline,
@@ -42,8 +49,8 @@ pub struct Report {
     pub contrast: Option<Contrast>,
 }
 
-/// Whether a change may pass. It is `passed` if points were compared with a sound baseline and none
-/// was too slow, `failed` if one was, and `undecided` if the evidence falls short of both.
+/// Whether a change or a machine may pass. It is `failed` if a point was too slow or missed a
+/// requirement, `passed` if the evidence shows that none did, and otherwise `undecided`.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, sqlx::Type, strum::Display,
 )]
@@ -54,6 +61,52 @@ pub enum Gate {
     Passed,
     Failed,
     Undecided,
+}
+
+/// One requirement at one point. Its figures are in the metric's `unit`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct RequirementReport {
+    /// The requirement, as a place in the report's `require`.
+    pub requirement: usize,
+    /// The point's key. Null if the requirement found no point to be held against.
+    pub point: Option<String>,
+    pub label: String,
+    pub metric: String,
+    pub unit: String,
+    pub min: Option<f64>,
+    pub max: Option<f64>,
+    pub median: Option<f64>,
+    /// The ends of the median's 95% interval or, below six launches, of the values.
+    pub low: Option<f64>,
+    pub high: Option<f64>,
+    /// The share of the nearer limit by which the median is on the good side, so negative for a
+    /// miss. Null without a median, and against a limit of zero.
+    pub margin: Option<f64>,
+    pub verdict: RequirementVerdict,
+    /// Why it is undecided.
+    pub reason: Option<String>,
+}
+
+/// A requirement is `met` or `missed` when the whole interval is on that side of its limits.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    strum::Display,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum RequirementVerdict {
+    Missed,
+    Undecided,
+    Met,
 }
 
 /// What one point has measured, and how that stands beside other points.
@@ -120,6 +173,12 @@ impl MetricReport {
         } else {
             &[]
         }
+    }
+
+    /// The median's interval or, with too few launches for one, the range of the trusted values.
+    pub fn interval_or_range(&self) -> Option<(f64, f64)> {
+        let range = || self.trusted().iter().copied().minmax().into_option();
+        self.low.zip(self.high).or_else(range)
     }
 }
 

@@ -29,6 +29,7 @@ mod promises;
 mod push;
 mod queue;
 mod reading;
+mod requirements;
 mod rest;
 mod rules;
 mod secrets;

@@ -88,6 +88,7 @@ fn command_line(id: ExperimentId, global: &Global, report: &ReportOptions) -> Re
     for (flag, value) in options {
         command.args(value.map(|value| [flag.as_ref(), value].join("".as_ref())));
     }
+    command.args(report.metric_list().map(|list| format!("--metric={list}")));
     command.args(global.json.then_some("--json"));
     Ok(command)
 }

@@ -39,7 +39,8 @@ pub fn submit(
         return submit_and_follow(api, style, file, report, None, OnHangUp::Leave);
     }
     if report.is_given() {
-        let message = "--format and --output are for the report, which `submit` does not wait for";
+        let message =
+            "--metric, --format and --output are for the report, which `submit` does not wait for";
         return Err(Failure::new(message).help("add --wait, or use `ranksweep show` later"));
     }
     let experiment = ExperimentText::read(file)?.send(api, submission(None)?)?;

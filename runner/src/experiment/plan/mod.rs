@@ -2,6 +2,7 @@
 
 mod baselines;
 mod combination;
+mod coverage;
 mod crossing;
 mod expand;
 mod hosts;
@@ -10,6 +11,7 @@ mod layout;
 mod memory;
 mod point;
 mod recover;
+mod requirements;
 mod resolve;
 mod rounds;
 mod scaling;
@@ -17,10 +19,12 @@ mod scaling;
 pub(crate) mod tests;
 mod types;
 
+pub use coverage::{Coverage, value_in_condition};
 pub use label::{label, label_in_sweep, series_label};
 pub use layout::{LayoutError, layout};
 pub use point::{Membership, Placement, Point};
 pub use recover::recover_memberships;
+pub use requirements::{MachineNames, UnfitRequirement, bind_requirements};
 pub use resolve::resolve;
 pub use rounds::round_order;
 pub use types::{Outline, Plan, SweepOutline};
@@ -28,5 +32,6 @@ pub use types::{Outline, Plan, SweepOutline};
 // A plan holds these as the spec gave them.
 pub use super::site::{Site, SiteHost};
 pub use super::spec::{
-    Against, Bind, Compare, Each, Labels, Launches, Scaling, Schedule, Setup, show_value,
+    Against, Bind, Compare, Each, Labels, Launches, Requirement, Scaling, Schedule, Setup,
+    show_value,
 };

@@ -26,6 +26,7 @@ pub fn resolve(spec: &Spec, settings: &Settings, sites: &Sites) -> Result<Plan, 
         timeout: spec.timeout,
         seed: spec.seed,
         compare: spec.compare.clone(),
+        require: spec.requirements.clone(),
         notes: spec.warnings.clone(),
         ..Outline::default()
     };

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::point::Point;
-use crate::experiment::spec::{Compare, Each, Labels, Launches, Scaling, Schedule};
+use crate::experiment::spec::{Compare, Each, Labels, Launches, Requirement, Scaling, Schedule};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Plan {
@@ -33,6 +33,9 @@ pub struct Outline {
     /// Orders each round. Drawn at submission unless the experiment gives it.
     pub seed: Option<u32>,
     pub compare: Option<Compare>,
+    /// Its `[[require]]` tables, in the order written.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub require: Vec<Requirement>,
     /// What the reader should know of the plan, such as drained hosts that `each` passed over.
     pub notes: Vec<String>,
     /// Of a re-run: whether it has only a part of its sweep's points, which makes it no baseline.
@@ -50,6 +53,27 @@ impl Outline {
     pub fn forget_skip_of(&mut self, host: &str) {
         let start = Self::skip_note(host, "");
         self.notes.retain(|note| !note.starts_with(&start));
+    }
+
+    /// Whether its end brings a verdict: it compares, or it has requirements.
+    pub fn is_judged(&self) -> bool {
+        self.compare.is_some() || !self.require.is_empty()
+    }
+
+    /// Whether that verdict includes a gate.
+    pub fn is_gated(&self) -> bool {
+        let threshold = self.compare.as_ref().and_then(|rules| rules.fail_if_slower);
+        threshold.is_some() || self.require.iter().any(|requirement| requirement.applies)
+    }
+
+    /// The metrics that it lists for comparison, or requires. One may come several times.
+    pub fn judged_metrics(&self) -> impl Iterator<Item = &String> {
+        let compared = self.compare.iter().flat_map(|rules| &rules.metrics);
+        let applying = self
+            .require
+            .iter()
+            .filter(|requirement| requirement.applies);
+        compared.chain(applying.map(|requirement| &requirement.metric))
     }
 
     pub fn kernel(&self, name: &str) -> Option<&KernelInfo> {

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use ranksweep_protocol::KernelInfo;
 
 use super::compare::{read_compare, read_labels};
+use super::require::read_requirements;
 use super::run::{DEFAULT_TIMEOUT, Run};
 use super::schedule::Schedule;
 use super::setup::read_variants;
@@ -21,8 +22,9 @@ use crate::experiment::site::Sites;
 
 pub const DEFAULT_TRACK: &str = "main";
 
-pub(super) const TOP_KEYS: [&str; 9] = [
+pub(super) const TOP_KEYS: [&str; 10] = [
     "name", "labels", "track", "priority", "schedule", "sweep", "variants", "run", "compare",
+    "require",
 ];
 
 type Result<T> = std::result::Result<T, Diagnostic>;
@@ -99,8 +101,9 @@ fn read_all_but_sweeps(root: &Field, settings: &Settings) -> Result<Spec> {
         is_timeout_given: run.timeout.is_some(),
         seed: run.seed,
         compare: root.read("compare", |field| read_compare(field, &mut warnings))?,
+        requirements: read_requirements(root)?,
         warnings,
-        locations: Locations::within(&root.location),
+        locations: Locations::within(root),
     })
 }
 

@@ -49,8 +49,10 @@ fn paths_of(name: &str, sweep_count: usize) -> Vec<Vec<Step>> {
             .collect()
     };
     match &parts[..] {
-        ["sweep", index, ..] if index.parse::<usize>().is_ok() => vec![steps(&parts)],
+        ["sweep" | "require", index, ..] if index.parse::<usize>().is_ok() => vec![steps(&parts)],
         ["sweep", rest @ ..] => in_every_sweep(rest),
+        // A program may have a parameter of this name.
+        ["require"] => in_every_sweep(&parts),
         // These sections hold no lists of tables, so a number is the name of a variant or label.
         [first, ..] if TOP_KEYS.contains(first) => {
             vec![parts.iter().map(|part| key(part)).collect()]

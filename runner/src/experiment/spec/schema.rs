@@ -11,6 +11,7 @@ use super::sweep::{Each, Scaling};
 pub fn schema(kernels: &[KernelInfo]) -> Json {
     let sweep = json!({"$ref": "#/definitions/sweep"});
     let sweeps_by_kernel: Vec<Json> = kernels.iter().map(sweep_of).collect();
+    let requirement = requirement();
     let experiment = table(json!({
         "name": text("What lists show."),
         "labels": scalars_by_key("Such as the commit."),
@@ -28,6 +29,7 @@ pub fn schema(kernels: &[KernelInfo]) -> Json {
         "variants": {"type": "object", "additionalProperties": table(setup_keys())},
         "run": table(merged(setup_keys(), run_keys())),
         "compare": table(compare_keys()),
+        "require": {"anyOf": [{"type": "array", "items": requirement}, requirement]},
     }));
     let header = json!({
         "$schema": "http://json-schema.org/draft-07/schema#",
@@ -80,6 +82,25 @@ fn compare_keys() -> Json {
         "metrics": {"type": ["array", "string"]},
         "on_inconclusive": {"enum": ["pass", "fail"]},
     })
+}
+
+fn requirement() -> Json {
+    let limit =
+        |description: &str| json!({"type": ["string", "number"], "description": description});
+    let keys = table(json!({
+        "metric": text("The metric that must keep the limits."),
+        "where": text("The points that it covers, such as \"size == 4MiB && machine == 'alps'\"."),
+        "min": limit("The lowest figure that meets it, such as \"10 GB/s\"."),
+        "max": limit("The highest figure that meets it, such as \"2 us\"."),
+        "near": limit("The figure to be close to, in place of `min` and `max`."),
+        "within": text("How close to `near`, such as \"5%\"."),
+    }));
+    let rules = json!({
+        "required": ["metric"],
+        "anyOf": [{"required": ["min"]}, {"required": ["max"]}, {"required": ["near"]}],
+        "dependencies": {"near": ["within"], "within": ["near"]},
+    });
+    merged(keys, rules)
 }
 
 fn sweep_of(kernel: &KernelInfo) -> Json {

@@ -3,11 +3,12 @@
 use ranksweep_protocol::KernelInfo;
 
 use super::compare::{Compare, Labels};
+use super::require::Requirement;
 use super::run::Launches;
 use super::schedule::Schedule;
 use super::setup::{Setup, SetupKey, Variant};
 use super::sweep::Sweep;
-use crate::experiment::document::Location;
+use crate::experiment::document::{Field, Location};
 
 #[derive(Debug)]
 pub struct Spec {
@@ -31,6 +32,7 @@ pub struct Spec {
     pub is_timeout_given: bool,
     pub seed: Option<u32>,
     pub compare: Option<Compare>,
+    pub requirements: Vec<Requirement>,
     /// A sentence on each key that was given, but that the other keys leave without effect.
     pub warnings: Vec<String>,
     pub locations: Locations,
@@ -44,10 +46,14 @@ pub struct Locations {
     pub baseline: Location,
     pub against: Location,
     pub metrics: Location,
+    /// The table of each requirement.
+    pub requirements: Vec<Location>,
 }
 
 impl Locations {
-    pub(super) fn within(root: &Location) -> Self {
+    pub(super) fn within(root: &Field) -> Self {
+        let requirements = root.items_of("require").into_iter();
+        let root = &root.location;
         let run = root.under("run");
         let compare = root.under("compare");
         Self {
@@ -56,6 +62,7 @@ impl Locations {
             baseline: compare.under("baseline"),
             against: compare.under("against"),
             metrics: compare.under("metrics"),
+            requirements: requirements.map(|table| table.location).collect(),
         }
     }
 }

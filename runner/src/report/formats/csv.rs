@@ -1,14 +1,16 @@
 //! Tidy CSV, with one value in each row. Columns may only be added.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
-use itertools::chain;
+use itertools::{Itertools, chain};
 use ranksweep_protocol::Value;
 use serde_json::json;
 
 use crate::base::state::State;
 use crate::base::text::plain;
-use crate::report::types::{Comparison, PointReport, Report};
+use crate::report::types::{
+    Comparison, MetricReport, PointReport, Report, RequirementReport, RequirementVerdict,
+};
 
 /// The columns that describe a point. Its experiment's labels and its parameters follow them.
 const POINT_COLUMNS: [&str; 11] = [
@@ -25,10 +27,25 @@ const POINT_COLUMNS: [&str; 11] = [
     "oversubscribed",
 ];
 
-/// The last columns, which describe one value.
+/// The columns that follow those, which describe one value.
 const VALUE_COLUMNS: [&str; 7] = [
     "state", "launch", "metric", "unit", "better", "value", "error",
 ];
+
+/// The last columns, which say what follows from the values. An import passes over them.
+const CONCLUSION_COLUMNS: [&str; 8] = [
+    "sweep",
+    "speedup",
+    "efficiency",
+    "other_sweeps",
+    "required_min",
+    "required_max",
+    "margin",
+    "verdict",
+];
+
+/// Goes ahead of one of [`CONCLUSION_COLUMNS`] whose name a parameter has.
+const CONCLUSION_PREFIX: &str = "report.";
 
 const COMPARISON_COLUMNS: [&str; 14] = [
     "key",
@@ -48,6 +65,8 @@ const COMPARISON_COLUMNS: [&str; 14] = [
 ];
 
 /// Writes a row for each launch and metric. A failed point has one row, with no value.
+///
+/// The rows of missed requirements come first.
 pub(super) fn launches(report: &Report) -> String {
     let params: BTreeSet<&str> = report
         .points
@@ -60,15 +79,94 @@ pub(super) fn launches(report: &Report) -> String {
         report.labels.keys().map(|key| format!("label.{key}")),
         params.iter().copied().map(param_column),
         VALUE_COLUMNS.map(String::from),
+        CONCLUSION_COLUMNS.map(|name| conclusion_column(name, &params)),
     );
-    let mut rows = vec![header.map(|name| text(&name)).collect()];
+    let verdicts: HashMap<_, Vec<_>> = report
+        .requirements
+        .iter()
+        .into_group_map_by(|report| (report.point.as_ref(), &report.metric));
+    let mut leading_rows = vec![header.map(|name| text(&name)).collect()];
+    let mut other_rows = Vec::new();
     for point in &report.points {
         let point_cells = point_cells(report, point, &params);
-        for value_cells in value_cells(point) {
-            rows.push([&point_cells[..], &value_cells].concat());
+        let sweep_cells = sweep_cells(report, point);
+        for (name, metric) in &point.metrics {
+            if point.state == State::Failed && *name != point.primary_metric {
+                continue;
+            }
+            let required = verdicts.get(&(Some(&point.point.key), name));
+            let required = required.map_or(&[][..], Vec::as_slice);
+            let requirement_cells = requirement_cells(required);
+            let rows = match required.first().map(|worst| worst.verdict) {
+                Some(RequirementVerdict::Missed) => &mut leading_rows,
+                _ => &mut other_rows,
+            };
+            for value_cells in value_cells(point, name, metric) {
+                let cells = [
+                    &point_cells[..],
+                    &value_cells,
+                    &sweep_cells,
+                    &requirement_cells,
+                ];
+                rows.push(cells.concat());
+            }
         }
     }
-    write(rows)
+    write(chain(leading_rows, other_rows))
+}
+
+/// Whether a column of a table is one in which this format gives a conclusion, and no measurement.
+///
+/// In a table from elsewhere, a column of the same name is not.
+pub fn is_conclusion_column(header: &[String], place: usize) -> bool {
+    let has_earlier = |name: &&str| header[..place].iter().any(|column| column == name);
+    let name = header[place].trim_start_matches(CONCLUSION_PREFIX);
+    CONCLUSION_COLUMNS.contains(&name) && ["key", "launch", "error"].iter().all(has_earlier)
+}
+
+/// A parameter keeps the column that it has always had, so a column that came later gives way.
+fn conclusion_column(name: &str, params: &BTreeSet<&str>) -> String {
+    if params.contains(name) {
+        format!("{CONCLUSION_PREFIX}{name}")
+    } else {
+        name.into()
+    }
+}
+
+/// A point's first sweep and its scaling there, and the names of other sweeps that share it.
+fn sweep_cells(report: &Report, point: &PointReport) -> [String; 4] {
+    let name_of = |sweep: usize| report.outline.sweeps.get(sweep)?.name.as_deref();
+    let others = point.by_sweep.iter().skip(1);
+    [
+        text(name_of(point.point.sweep).unwrap_or_default()),
+        number(point.scaling.map(|scaling| scaling.speedup.value)),
+        number(point.scaling.map(|scaling| scaling.efficiency.value)),
+        text(
+            &others
+                .filter_map(|figures| name_of(figures.sweep))
+                .join("; "),
+        ),
+    ]
+}
+
+/// The tightest limits on one metric of one point, its least margin, and its worst verdict.
+fn requirement_cells(reports: &[&RequirementReport]) -> [String; 4] {
+    let reports = || reports.iter();
+    let worst = reports().map(|report| report.verdict).min();
+    [
+        number(reports().filter_map(|report| report.min).reduce(f64::max)),
+        number(reports().filter_map(|report| report.max).reduce(f64::min)),
+        number(
+            reports()
+                .filter_map(|report| report.margin)
+                .reduce(f64::min),
+        ),
+        worst.map(|verdict| verdict.to_string()).unwrap_or_default(),
+    ]
+}
+
+fn number(value: Option<f64>) -> String {
+    value.map(|value| value.to_string()).unwrap_or_default()
 }
 
 /// A parameter's column has its name, unless one of the fixed columns has that already.
@@ -96,37 +194,30 @@ fn point_cells(report: &Report, point: &PointReport, params: &BTreeSet<&str>) ->
     .collect()
 }
 
-/// The cells under [`VALUE_COLUMNS`], for each of a point's rows.
-fn value_cells(point: &PointReport) -> Vec<[String; 7]> {
-    let mut rows = Vec::new();
-    for (name, metric) in &point.metrics {
-        if point.state == State::Failed && *name != point.primary_metric {
-            continue;
-        }
-        let row = |launch: String, value: String| {
-            [
-                point.state.to_string(),
-                launch,
-                text(name),
-                text(&metric.unit),
-                as_in_json(metric.better),
-                value,
-                text(point.error.as_deref().unwrap_or_default()),
-            ]
-        };
-        if metric.trusted().is_empty() {
-            rows.push(row(String::new(), String::new()));
-        }
-        for (index, value) in metric.trusted().iter().enumerate() {
-            rows.push(row((index + 1).to_string(), value.to_string()));
-        }
+/// The cells under [`VALUE_COLUMNS`], for each row of one of a point's metrics.
+fn value_cells(point: &PointReport, name: &str, metric: &MetricReport) -> Vec<[String; 7]> {
+    let row = |launch: String, value: String| {
+        [
+            point.state.to_string(),
+            launch,
+            text(name),
+            text(&metric.unit),
+            as_in_json(metric.better),
+            value,
+            text(point.error.as_deref().unwrap_or_default()),
+        ]
+    };
+    if metric.trusted().is_empty() {
+        return vec![row(String::new(), String::new())];
     }
-    rows
+    let values = metric.trusted().iter().enumerate();
+    values
+        .map(|(index, value)| row((index + 1).to_string(), value.to_string()))
+        .collect()
 }
 
 /// Writes a row for each comparison.
 pub(super) fn comparisons(comparisons: &[Comparison]) -> String {
-    let number = |value: Option<f64>| value.map(|value| value.to_string()).unwrap_or_default();
     let row = |comparison: &Comparison| {
         vec![
             comparison.point.clone(),

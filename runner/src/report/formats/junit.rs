@@ -1,4 +1,4 @@
-//! For CI systems: a test case for each point and each comparison.
+//! For CI systems: a test case for each requirement, point and comparison.
 //!
 //! Whatever makes `run` or `compare` exit with a failure is a failed test case here.
 
@@ -7,19 +7,24 @@ use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use crate::base::state::State;
 use crate::base::text::plain;
 use crate::report::answer::against_baseline;
-use crate::report::types::{CompareReport, Comparison, Gate, PointReport, Report};
+use crate::report::types::{
+    CompareReport, Comparison, Gate, PointReport, Report, RequirementReport, RequirementVerdict,
+};
 use crate::stats::Verdict;
 
 pub(super) fn of_report(report: &Report) -> String {
-    let mut cases: Vec<TestCase> = report.points.iter().map(point_case).collect();
-    let rules = report.outline.compare.as_ref();
-    let is_gated = rules.is_some_and(|rules| rules.fail_if_slower.is_some());
-    if is_gated && !report.state.is_final() {
+    let mut cases: Vec<TestCase> = report.requirements.iter().map(requirement_case).collect();
+    cases.extend(report.points.iter().map(point_case));
+    if report.outline.is_gated() && !report.state.is_final() {
         cases.push(gate_failure("the experiment has not ended"));
     } else if report.state == State::Cancelled {
         cases.push(case("experiment", &report.name, failure(&report.answer)));
     }
-    cases.extend(gate_cases(&report.comparisons, report.gate, &report.answer));
+    // Where a requirement holds the gate up, its own case says so.
+    let mut requirements = report.requirements.iter();
+    let are_all_met = requirements.all(|report| report.verdict == RequirementVerdict::Met);
+    let gate = report.gate.filter(|_| are_all_met);
+    cases.extend(gate_cases(&report.comparisons, gate, &report.answer));
     write(&report.name, cases)
 }
 
@@ -31,6 +36,19 @@ pub(super) fn of_comparison(report: &CompareReport) -> String {
         .collect();
     cases.extend(gate_cases(&report.comparisons, report.gate, &report.answer));
     write(&report.name, cases)
+}
+
+fn requirement_case(report: &RequirementReport) -> TestCase {
+    let status = match report.verdict {
+        RequirementVerdict::Met => TestCaseStatus::success(),
+        RequirementVerdict::Missed => failure(&report.miss()),
+        RequirementVerdict::Undecided => {
+            let reason = report.reason.as_deref().unwrap_or_default();
+            failure(&format!("undecided, since {reason}"))
+        }
+    };
+    let name = format!("{} {} {}", report.label, report.metric, report.limits());
+    case("requirement", &name, status)
 }
 
 fn point_case(point: &PointReport) -> TestCase {

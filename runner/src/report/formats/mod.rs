@@ -11,6 +11,7 @@ mod page;
 mod render;
 mod table;
 
+pub use csv::is_conclusion_column;
 pub use json::json;
-pub use render::{Format, comparison, report};
+pub use render::{Format, comparison, report, report_on_metrics};
 pub use table::table;

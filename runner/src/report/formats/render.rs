@@ -1,9 +1,12 @@
 //! The formats that there are, and which file writes each.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 
 use super::json::json;
 use super::{csv, html, junit, markdown, page, table};
+use crate::base::diagnostic::Diagnostic;
 use crate::report::types::{CompareReport, Report};
 
 /// The form in which a report is written.
@@ -32,6 +35,15 @@ pub enum Format {
 }
 
 impl Format {
+    /// Refuses a choice of metrics for an experiment's report in a format that shows none.
+    pub fn check_shows(self, metrics: &[String]) -> Result<(), Diagnostic> {
+        if self == Self::Junit && !metrics.is_empty() {
+            let error = Diagnostic::new("JUnit lists verdicts, and has no metrics to choose from");
+            return Err(error.help("leave `metric` out"));
+        }
+        Ok(())
+    }
+
     pub fn content_type(self) -> &'static str {
         match self {
             Self::Json => "application/json",
@@ -46,13 +58,27 @@ impl Format {
 
 /// Writes an experiment's report. With `styled`, a table has colours and fits the terminal.
 pub fn report(report: &Report, format: Format, styled: bool) -> String {
+    report_on_metrics(report, &[], format, styled)
+}
+
+/// As [`report`], but gives the points with these metrics alone, if any are named.
+pub fn report_on_metrics(
+    report: &Report,
+    metrics: &[String],
+    format: Format,
+    styled: bool,
+) -> String {
+    let narrowed = || match metrics {
+        [] => Cow::Borrowed(report),
+        metrics => Cow::Owned(report.narrowed_to(metrics)),
+    };
     match format {
-        Format::Json => json(report),
-        Format::Csv => csv::launches(report),
+        Format::Json => json(&narrowed()),
+        Format::Csv => csv::launches(&narrowed()),
         Format::Junit => junit::of_report(report),
-        Format::Table => table::write(&page::of_report(report), styled),
-        Format::Markdown => markdown::write(&page::of_report(report)),
-        Format::Html => html::write(&page::of_report(report)),
+        Format::Table => table::write(&page::of_report(report, metrics), styled),
+        Format::Markdown => markdown::write(&page::of_report(report, metrics)),
+        Format::Html => html::write(&page::of_report(report, metrics)),
     }
 }
 

@@ -132,6 +132,7 @@ impl Tracking {
             precision: None,
         };
         rerun.outline.compare = None;
+        rerun.outline.require.clear();
         self.queue.enqueue(&rerun).await?;
         Ok(())
     }

@@ -27,12 +27,14 @@ run study.toml                       | --label by=ada          | +by=ada | list
 run study.toml                       | --format junit          | +<testsuite
 run study.toml                       | --output out.xml        | +<testsuite
 run study.toml                       | --idempotency-key é     | !--idempotency-key
+run study.toml                       | --metric wall_time      | +wall_time
 run study.toml --format csv          | --detach                | !--detach
 submit study.toml                    | --set name=fifth        | +fifth | list
 submit study.toml                    | --label by=ada          | +by=ada | list
 submit study.toml                    | --wait                  | +median
 submit study.toml                    | --format junit          | !--wait
 submit study.toml --wait             | --output out.xml        | +<testsuite
+submit study.toml                    | --metric size           | !--wait
 check study.toml                     | --set n=[1,2,3]         | +3 points
 check study.toml                     | --label =ada            | !label's key
 init fixed
@@ -44,6 +46,9 @@ list                                 | --before 2              | -second
 list                                 | --limit 1               | -first
 show 1                               | --format junit          | +<testsuite
 show 1                               | --output out.xml        | +<testsuite
+show 1                               | --metric wall_time      | +wall_time
+require 1                            | --slack 50%             | +1.50 s
+require 1                            | --metric size           | +7.70 B
 logs 1                               | --point $POINT          | -time=2
 logs 2                               | --launch 999            | -time=1
 logs 2                               | --failed                | -time=1
@@ -58,12 +63,14 @@ cancel 1
 pause 1
 resume 1                             | --format junit          | +<testsuite
 resume 1                             | --output out.xml        | +<testsuite
+resume 1                             | --metric wall_time      | +wall_time
 resume 1 $SERVED                     | --wait                  | +median
 priority 1 5
 rerun 2 --wait                       | --failed                | -1.00 s
 rerun 2 $SERVED                      | --wait                  | +median
 rerun 2                              | --format junit          | +<testsuite
 rerun 2                              | --output out.xml        | +<testsuite
+rerun 2                              | --metric wall_time      | +wall_time
 reread 1
 delete 1
 series                               | --search n=2            | -n=0
@@ -100,6 +107,7 @@ notes add new                        | --machine alps          | +alps
 notes remove 1
 export 1                             | --format junit          | +<testsuite
 export 1                             | --output out.xml        | +<testsuite
+export 1                             | --metric size           | -wall_time
 export $ONE                          | --all                   | +second
 import in.csv $READ                  | --format hyperfine      | !in.csv
 import in.csv $READ                  | --machine rigi          | +rigi | machines
@@ -130,6 +138,9 @@ GET /experiments                     | before=2                | -"second"
 GET /experiments                     | limit=1                 | -first
 GET /experiments/1                   | wait=forever            | !wait
 GET /experiments/1/report            | format=junit            | +<testsuite
+GET /experiments/1/report            | metric=size             | -"wall_time":{
+GET /experiments/1/requirements      | slack=50%25             | +1.50 s
+GET /experiments/1/requirements      | metric=size             | +7.70 B
 GET /experiments/2/launches          | point=$POINT            | -"failed"
 GET /experiments/2/launches          | state=failed            | -"passed"
 GET /experiments/2/launches          | after=999               | -"passed"

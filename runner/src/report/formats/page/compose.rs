@@ -3,6 +3,7 @@
 use super::comparisons::{comparisons_grid, contrast_notes, differences_grid};
 use super::grid::Grid;
 use super::points::points_grids;
+use super::requirements::requirements_grid;
 use crate::base::ids::ExperimentId;
 use crate::base::state::State;
 use crate::report::types::{CompareReport, Gate, Report};
@@ -14,8 +15,10 @@ pub struct Page {
     pub notes: Vec<String>,
 }
 
-pub fn of_report(report: &Report) -> Page {
-    let mut grids = points_grids(report);
+/// Lays out a report. Its points show `metrics`, or with none those that the experiment is about.
+pub fn of_report(report: &Report, metrics: &[String]) -> Page {
+    let mut grids = Vec::from_iter(requirements_grid(&report.requirements));
+    grids.extend(points_grids(report, metrics));
     grids.extend(comparisons_grid(&report.comparisons));
     grids.extend(report.contrast.as_ref().and_then(differences_grid));
 

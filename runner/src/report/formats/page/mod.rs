@@ -4,6 +4,7 @@ mod comparisons;
 mod compose;
 mod grid;
 mod points;
+mod requirements;
 
 pub use compose::{Page, of_comparison, of_report};
 pub use grid::{Grid, GridRow, Tone};

@@ -1,6 +1,8 @@
 //! The grids of an experiment's points.
 
-use itertools::Itertools;
+use std::collections::HashSet;
+
+use itertools::{Itertools, chain};
 use ranksweep_protocol::{Ceiling, KernelInfo};
 
 use super::grid::{Grid, GridRow, Tone, interval, with_interval};
@@ -8,7 +10,7 @@ use crate::base::state::State;
 use crate::base::units::{figure, percent, quantity};
 use crate::experiment::plan::series_label;
 use crate::report::answer::change;
-use crate::report::types::{PointReport, Report, SweepFigures};
+use crate::report::types::{MetricReport, PointReport, Report, SweepFigures};
 use crate::stats::Estimate;
 
 /// A point as a member of one sweep.
@@ -18,10 +20,22 @@ struct Member<'a> {
     order: usize,
 }
 
+/// A metric that a grid shows.
+struct MetricColumn<'a> {
+    name: &'a str,
+    has_interval: bool,
+}
+
 /// Makes a grid for each stretch of sweeps that have the same kernel.
 ///
-/// A point that several sweeps share has a row in each of them.
-pub fn points_grids(report: &Report) -> Vec<Grid> {
+/// A point that several sweeps share has a row in each of them. If metrics are `asked` for, only
+/// those are shown, and only the kernels that have one.
+pub fn points_grids(report: &Report, asked: &[String]) -> Vec<Grid> {
+    let compared = report
+        .comparisons
+        .iter()
+        .map(|comparison| &comparison.metric);
+    let judged: HashSet<&String> = report.outline.judged_metrics().chain(compared).collect();
     let mut members = Vec::new();
     for point in &report.points {
         for (membership, figures) in point.point.memberships.iter().zip(&point.by_sweep) {
@@ -36,33 +50,59 @@ pub fn points_grids(report: &Report) -> Vec<Grid> {
     members.sort_by_key(|member| member.order);
     members
         .chunk_by(|a, b| a.point.point.kernel == b.point.point.kernel)
-        .map(|stretch| {
-            points_grid(
-                report.outline.kernel(&stretch[0].point.point.kernel),
-                stretch,
-            )
+        .filter_map(|stretch| {
+            let kernel = report.outline.kernel(&stretch[0].point.point.kernel);
+            let points = stretch.iter().map(|member| member.point).collect_vec();
+            let columns = match asked {
+                [] => usual_columns(kernel, &points, &judged),
+                asked => asked_columns(kernel, asked),
+            };
+            let title = shared_description(kernel, &points);
+            (!columns.is_empty()).then(|| points_grid(title, stretch, &columns))
         })
         .collect()
 }
 
-/// Makes the grid of some points of one kernel. There must be at least one.
-fn points_grid(kernel: Option<&KernelInfo>, members: &[Member]) -> Grid {
-    let points = &members.iter().map(|member| member.point).collect_vec();
-    let second_metric = kernel.and_then(|kernel| second_metric(kernel, points));
-    let header = [
-        "point",
-        &points[0].primary_metric,
-        "95% interval",
-        second_metric.unwrap_or_default(),
-        "speed-up",
-        "efficiency",
-        "launches",
-        "notes",
-    ];
-    let rows = members
-        .iter()
-        .map(|member| point_row(member, second_metric));
-    Grid::new(shared_description(kernel, points), &header, rows.collect())
+/// The primary metric, a second one, and then each that is `judged`: compared or required.
+fn usual_columns<'a>(
+    kernel: Option<&'a KernelInfo>,
+    points: &[&'a PointReport],
+    judged: &HashSet<&String>,
+) -> Vec<MetricColumn<'a>> {
+    let primaries = points.iter().map(|point| point.primary_metric.as_str());
+    let primaries = primaries.unique().collect_vec();
+    let second = kernel.and_then(|kernel| second_metric(kernel, points));
+    let declared = kernel.into_iter().flat_map(|kernel| &kernel.metrics);
+    let judged = declared.filter(|metric| judged.contains(&metric.name));
+    let judged = judged.map(|metric| metric.name.as_str()).collect_vec();
+    chain!(primaries.clone(), second, judged.clone())
+        .unique()
+        .map(|name| MetricColumn {
+            name,
+            has_interval: primaries.contains(&name) || judged.contains(&name),
+        })
+        .collect()
+}
+
+fn asked_columns<'a>(kernel: Option<&KernelInfo>, asked: &'a [String]) -> Vec<MetricColumn<'a>> {
+    let is_declared = |name: &&String| kernel.is_some_and(|kernel| kernel.metric(name).is_some());
+    let column = |name: &'a String| MetricColumn {
+        name,
+        has_interval: true,
+    };
+    asked.iter().filter(is_declared).map(column).collect()
+}
+
+fn points_grid(title: String, members: &[Member], columns: &[MetricColumn]) -> Grid {
+    let header = chain!(
+        ["point"],
+        columns
+            .iter()
+            .flat_map(|column| [column.name, "95% interval"]),
+        ["speed-up", "efficiency", "launches", "notes"],
+    );
+    let rows = members.iter().map(|member| point_row(member, columns));
+    Grid::new(title, &header.collect_vec(), rows.collect())
 }
 
 /// Chooses the metric to show beside the primary one: one that measures a ceiling, or else the next.
@@ -88,43 +128,53 @@ fn shared_description(kernel: Option<&KernelInfo>, points: &[&PointReport]) -> S
     shared_words.join(" ")
 }
 
-fn point_row(member: &Member, second_metric: Option<&str>) -> GridRow {
-    let point = member.point;
-    let primary = point.primary();
-    let estimate = primary.and_then(|metric| {
-        Some(Estimate {
-            value: metric.median?,
-            low: metric.low,
-            high: metric.high,
-        })
+fn estimate_of(metric: &MetricReport) -> Option<Estimate> {
+    Some(Estimate {
+        value: metric.median?,
+        low: metric.low,
+        high: metric.high,
+    })
+}
+
+/// A metric's median and its interval, or empty cells.
+fn metric_cells(point: &PointReport, column: &MetricColumn) -> [String; 2] {
+    let cells = point.metrics.get(column.name).and_then(|metric| {
+        let estimate = estimate_of(metric)?;
+        let shown = |value| quantity(value, &metric.unit);
+        let interval = interval(estimate, shown).filter(|_| column.has_interval);
+        Some([shown(estimate.value), interval.unwrap_or_default()])
     });
-    let unit = primary.map_or("", |metric| &metric.unit);
-    let median = match estimate {
-        Some(estimate) => quantity(estimate.value, unit),
-        None if point.state == State::Failed => "FAILED".into(),
-        None => point.state.to_string(),
-    };
-    let interval = estimate.and_then(|estimate| interval(estimate, |end| quantity(end, unit)));
-    let second_median = second_metric
-        .and_then(|name| point.metrics.get(name))
-        .and_then(|metric| Some(quantity(metric.median?, &metric.unit)));
+    cells.unwrap_or_default()
+}
+
+/// Makes a point's row. There must be at least one column.
+fn point_row(member: &Member, columns: &[MetricColumn]) -> GridRow {
+    let point = member.point;
+    let figures = columns
+        .iter()
+        .flat_map(|column| metric_cells(point, column));
+    let mut figures = figures.collect_vec();
+    if figures.iter().all(String::is_empty) {
+        figures[0] = match point.state {
+            State::Failed => "FAILED".into(),
+            State::Passed => "not measured".into(),
+            state => state.to_string(),
+        };
+    }
     let scaling = member.figures.scaling;
     let speedup = scaling.map(|scaling| with_interval(scaling.speedup, figure));
     let efficiency = scaling.map(|scaling| with_interval(scaling.efficiency, percent));
+    let last_cells = [
+        speedup.unwrap_or_default(),
+        efficiency.unwrap_or_default(),
+        point.launches.to_string(),
+        point_notes(point),
+    ];
     let is_bad = point.state == State::Failed || point.outlier.is_some();
     GridRow {
-        cells: vec![
-            member.figures.label.clone(),
-            median,
-            interval.unwrap_or_default(),
-            second_median.unwrap_or_default(),
-            speedup.unwrap_or_default(),
-            efficiency.unwrap_or_default(),
-            point.launches.to_string(),
-            point_notes(point),
-        ],
+        cells: chain!([member.figures.label.clone()], figures, last_cells).collect(),
         tone: if is_bad { Tone::Bad } else { Tone::Plain },
-        estimate,
+        estimate: point.metrics.get(columns[0].name).and_then(estimate_of),
     }
 }
 

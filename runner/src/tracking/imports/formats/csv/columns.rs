@@ -1,5 +1,7 @@
 //! What each column of a table means, by its name.
 
+use crate::report::formats::is_conclusion_column;
+
 /// The names that these columns may have, the preferred one first.
 const DATE: &[&str] = &["date", "timestamp", "datetime", "time", "at"];
 const BENCHMARK: &[&str] = &["kernel", "benchmark", "name", "series"];
@@ -76,7 +78,8 @@ impl Columns {
             };
             let has_other_meaning = place == columns.benchmark
                 || Some(place) == columns.date
-                || SINGLY_NAMED.contains(&name);
+                || SINGLY_NAMED.contains(&name)
+                || is_conclusion_column(header, place);
             if let Some(label) = name.strip_prefix("label.") {
                 columns.labels.push(named(label));
             } else if LABELS.contains(&name) {

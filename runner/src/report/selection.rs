@@ -1,0 +1,46 @@
+//! The metrics that a reader of a report has asked for.
+
+use itertools::Itertools;
+
+use super::types::Report;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::state::State;
+use crate::base::text::suggest;
+use crate::experiment::plan::Outline;
+
+/// Splits a list of metrics at its commas.
+pub fn metrics_in(list: Option<&str>) -> Vec<String> {
+    let names = list.into_iter().flat_map(|list| list.split(','));
+    names.map(|name| name.trim().into()).unique().collect()
+}
+
+/// Refuses a metric that none of an experiment's kernels has.
+pub fn check_metrics(outline: &Outline, metrics: &[String]) -> Result<(), Diagnostic> {
+    let known = outline.kernels.iter().flat_map(|kernel| &kernel.metrics);
+    let known = known
+        .map(|metric| metric.name.as_str())
+        .unique()
+        .collect_vec();
+    match metrics.iter().find(|name| !known.contains(&name.as_str())) {
+        Some(name) => {
+            let message = format!("no kernel of this experiment measures `{name}`");
+            Err(Diagnostic::new(message).help(suggest(name, known)))
+        }
+        None => Ok(()),
+    }
+}
+
+impl Report {
+    /// A copy whose points have only these metrics. Verdicts stay whole.
+    pub(super) fn narrowed_to(&self, metrics: &[String]) -> Self {
+        let mut narrowed = self.clone();
+        for point in &mut narrowed.points {
+            // A point that failed tells so through its primary metric.
+            let telling = (point.state == State::Failed).then_some(&point.primary_metric);
+            point
+                .metrics
+                .retain(|name, _| metrics.contains(name) || telling == Some(name));
+        }
+        narrowed
+    }
+}
