@@ -4,6 +4,7 @@ import { links } from "../core/router.js";
 import { groupByAxis, needsCaution } from "../model/axes.js";
 import { quantity } from "../model/format.js";
 import { extent, medians } from "../model/results.js";
+import { limitLines, limitTrace, limitValues, missTrace } from "./limits.js";
 import { dotsStyle, errorBars, failureMarks } from "./marks.js";
 import { facetedFigure, mostPanelsAcross } from "./panels.js";
 import { quantityAxis, scaleOf } from "./scales.js";
@@ -24,7 +25,13 @@ const MOST_FULL_SIZE_MARKS = 200;
 /** @typedef {import("../model/axes.js").Encoding} Encoding */
 /** @typedef {import("./marks.js").MarkGroup} MarkGroup */
 /** @typedef {import("./scales.js").Scale} Scale */
-/** @typedef {{experimentId: number, metric: Api["MetricInfo"], isLog: boolean}} ChartOptions */
+/**
+ * @typedef {object} ChartOptions
+ * @property {number} experimentId
+ * @property {Api["MetricInfo"]} metric
+ * @property {boolean} isLog
+ * @property {import("../model/requirements.js").RequirementsByPoint} [requirements] On that metric.
+ */
 
 /**
  * Draws the medians of one metric, with a panel for each facet.
@@ -43,7 +50,9 @@ export function resultsFigure(canvas, encoding, options) {
   const ceilingValues = encoding.points.flatMap(({ ceiling }) =>
     ceiling?.metric === metric.name ? [ceiling.value] : [],
   );
-  const values = [...medians(encoding.points, metric.name), ...ceilingValues];
+  const limits = encoding.points.flatMap(({ key }) => options.requirements?.get(key) ?? []);
+  const drawnLimits = limitValues(limits).filter((value) => !isLog || value > 0);
+  const values = [...medians(encoding.points, metric.name), ...ceilingValues, ...drawnLimits];
   const yAxis = quantityAxis(metricTitle(metric.name, metric.better), metric.unit, values, isLog);
   const figure = facetedFigure(canvas, panels, scale.layOut, { ...yAxis, rangemode: "tozero" });
   // The bars are already placed side by side, so Plotly must not move them.
@@ -51,7 +60,7 @@ export function resultsFigure(canvas, encoding, options) {
 }
 
 /**
- * Draws one panel: the marks of each colour, the ceilings and the failures.
+ * Draws one panel: the marks of each colour, the ceilings, the limits and the failures.
  * @param {Canvas} canvas
  * @param {Encoding} encoding Holds only this panel's points.
  * @param {ChartOptions} options
@@ -72,6 +81,7 @@ function panelTraces(canvas, { x, colour, facet, points }, options, scale) {
   /** @type {Trace[]} */
   const traces = [];
   const failures = [];
+  const placedPoints = [];
   for (const colourGroup of groupByAxis(points, colour)) {
     const slotOffset = (colourGroup.index - (colourCount - 1) / 2) * slotWidth;
     const positionOf = (/** @type {Point} */ point) => scale.positionOf(point) + slotOffset;
@@ -88,13 +98,39 @@ function panelTraces(canvas, { x, colour, facet, points }, options, scale) {
     if (slotPixels >= NARROWEST_LABELLED_BAR) {
       traces.push(valueLabels(canvas, marks, group, options.metric.unit));
     }
+    placedPoints.push(...leftToRight.map((point) => ({ point, x: positionOf(point) })));
     failures.push(...failedPoints(leftToRight, positionOf, options));
   }
   return [
     ...traces,
     ceilingLines(canvas, points, options.metric, scale),
+    ...requirementTraces(canvas, placedPoints, options, slotWidth),
     failureMarks(canvas, failures),
   ];
+}
+
+/**
+ * Draws the limits of a panel's points, and rings the points that missed one.
+ * @param {Canvas} canvas
+ * @param {{point: Point, x: number}[]} placedPoints
+ * @param {ChartOptions} options
+ * @param {number} slotWidth The width of a bar's slot, which its limit spans.
+ */
+function requirementTraces(canvas, placedPoints, { metric, requirements }, slotWidth) {
+  const verdictsAt = (/** @type {{point: Point}} */ { point }) =>
+    requirements?.get(point.key) ?? [];
+  const places = [...Map.groupBy(placedPoints, ({ x }) => x)]
+    .map(([x, placedHere]) => ({ x, limits: placedHere.flatMap(verdictsAt) }))
+    .toSorted((a, b) => a.x - b.x);
+  const lines = limitLines(places, metric.unit).map((line) => ({
+    ...line,
+    from: Number(line.from) - slotWidth / 2,
+    to: Number(line.to) + slotWidth / 2,
+  }));
+  const misses = placedPoints
+    .filter((placed) => verdictsAt(placed).some(({ verdict }) => verdict === "missed"))
+    .map(({ point, x }) => ({ x, y: point.metrics[metric.name]?.median }));
+  return [limitTrace(canvas, lines), missTrace(canvas, misses)];
 }
 
 /**

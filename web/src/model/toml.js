@@ -143,7 +143,8 @@ export function keyPathAtLine(source, lineNumber) {
   const key = KEY_AT_LINE_START.exec(linesSoFar.at(-1) ?? "")?.[1];
   if (!key) return undefined;
   const tableNames = linesSoFar.flatMap((line) => TABLE_HEADER.exec(line)?.[1] ?? []);
-  const sweepIndex = tableNames.filter((name) => name === "sweep").length - 1;
-  const tablePath = tableNames.at(-1)?.replace(/^sweep\b/, `sweep.${sweepIndex}`);
+  const withIndex = (/** @type {string} */ list) =>
+    `${list}.${tableNames.filter((name) => name === list).length - 1}`;
+  const tablePath = tableNames.at(-1)?.replace(/^(sweep|require)\b/, withIndex);
   return tablePath ? `${tablePath}.${key}` : key;
 }

@@ -16,6 +16,8 @@ const LOOKS = {
   failed: { tone: "bad", iconName: "cross" },
   cancelled: { tone: "plain", iconName: "stop" },
   undecided: { tone: "warn", iconName: "question" },
+  met: { tone: "good", iconName: "check" },
+  missed: { tone: "bad", iconName: "cross" },
   faster: { tone: "good", iconName: "up" },
   slower: { tone: "bad", iconName: "down" },
   equivalent: { tone: "plain", iconName: "equal" },

@@ -8,6 +8,7 @@ import { askInDialog, field } from "../../ui/forms.js";
 import { card } from "../../ui/layout.js";
 import { prose } from "../../ui/prose.js";
 import { keysOf, selectField, textField } from "./fields.js";
+import { requirementsCard } from "./requirements.js";
 import { sweepCard } from "./sweep.js";
 
 /** @typedef {import("./draft.js").Draft} Draft */
@@ -41,6 +42,7 @@ export function draftForm(draft) {
       card("Run", runTableFields(draft, launcherNames)),
       card("Variants", variantList(draft, launcherNames), addVariantButton),
       card("Compare", compareFields(draft)),
+      requirementsCard(draft, kernels),
     ),
   ];
 }

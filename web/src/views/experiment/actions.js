@@ -26,6 +26,8 @@ export function experimentActions(experiment) {
     maySubmitAgain &&
       linkButton("Clone and edit", href("/compose", { from: id }), { icon: "edit" }),
     isOver && linkButton("Compare", href("/compare", { candidate: id }), { icon: "compare" }),
+    experiment.state === "passed" &&
+      linkButton("Write requirements", href(`/experiments/${id}/require`), { icon: "check" }),
     experimentDownloads(experiment),
     mayWrite && isOver && menu("More", rarerActions(experiment)),
   ];

@@ -3,12 +3,15 @@
 import { chart } from "../../charts/chart.js";
 import { forestFigure } from "../../charts/forest.js";
 import { heatMapFigure } from "../../charts/heatmap.js";
+import { limitValues } from "../../charts/limits.js";
+import { referenceLine } from "../../charts/marks.js";
 import { quantityAxis } from "../../charts/scales.js";
 import { metricTitle, pointHoverText } from "../../charts/text.js";
 import { h } from "../../core/dom.js";
 import { links } from "../../core/router.js";
 import { coordinatesText, makeAxis } from "../../model/axes.js";
 import { changeInWords, count, quantity } from "../../model/format.js";
+import { requirementsByPoint } from "../../model/requirements.js";
 import { medians, quantile } from "../../model/results.js";
 import { badge } from "../../ui/badges.js";
 import { chosenNumber, picker } from "../../ui/controls.js";
@@ -78,11 +81,17 @@ function rankingCard(report, peers, metric, title) {
     ...quantityAxis(metricTitle(metric.name, metric.better), metric.unit, values),
     rangemode: "tozero",
   };
-  const rankingChart = chart(
-    `${report.name}: ${title}`,
-    (canvas) => forestFigure(canvas, rows, axis, quantile(values, 0.5)),
+  const limits = sharedLimits(report, peers, metric);
+  const draw = (/** @type {Canvas} */ canvas) => {
+    const figure = forestFigure(canvas, rows, axis, quantile(values, 0.5));
+    const lines = limits.map((limit) => referenceLine("x", limit, canvas.warn, "dot"));
+    figure.layout.shapes?.push(...lines);
+    return figure;
+  };
+  const rankingChart = chart(`${report.name}: ${title}`, draw, [
     "The worst first. The dashed line is the median of all.",
-  );
+    limits.length > 0 && " A dotted line is a required limit.",
+  ]);
   const rankingTable = table(
     title,
     [
@@ -93,6 +102,20 @@ function rankingCard(report, peers, metric, title) {
     page.rows,
   );
   return card(title, [rankingChart, rankingTable, page.pager], outlierBadge(peers));
+}
+
+/**
+ * Lists the required limits that hold for every one of some peers.
+ * @param {Api["Report"]} report
+ * @param {Point[]} peers
+ * @param {Api["MetricInfo"]} metric
+ */
+function sharedLimits(report, peers, metric) {
+  const requirements = requirementsByPoint(report, metric.name);
+  const limitsByPeer = peers.map(({ key }) => limitValues(requirements.get(key) ?? []));
+  const holdsForAll = (/** @type {number} */ limit) =>
+    limitsByPeer.every((limits) => limits.includes(limit));
+  return [...new Set(limitsByPeer[0])].filter(holdsForAll);
 }
 
 /**

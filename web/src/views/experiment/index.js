@@ -1,7 +1,7 @@
 // One experiment: its answer first, and then a tab for each way to look at it.
 
 import { h } from "../../core/dom.js";
-import { href, links } from "../../core/router.js";
+import { href, links, route } from "../../core/router.js";
 import { count, dateTime } from "../../model/format.js";
 import { hasEnded } from "../../model/results.js";
 import { badge, gateBadge, labelChips, retryBadge } from "../../ui/badges.js";
@@ -13,6 +13,7 @@ import { sweepsWithPoints } from "./choices.js";
 import { hostsTab } from "./hosts.js";
 import { launchesTab } from "./launches.js";
 import { progressBar } from "./progress.js";
+import { requirementsTab, startingSetTab } from "./requirements.js";
 import { experimentAndReport } from "./resources.js";
 import { resultsTab } from "./results.js";
 import { scalingTab } from "./scaling.js";
@@ -31,6 +32,12 @@ import { setupTab } from "./setup.js";
  * @type {Tab[]}
  */
 const TABS = [
+  {
+    name: "requirements",
+    title: "Requirements",
+    draw: requirementsTab,
+    appliesTo: (report) => report.requirements.length > 0,
+  },
   {
     name: "hosts",
     title: "Hosts",
@@ -52,6 +59,13 @@ const TABS = [
   },
   { name: "launches", title: "Launches", draw: launchesTab },
   { name: "setup", title: "Set-up", draw: setupTab },
+  {
+    name: "require",
+    title: "New requirements",
+    draw: startingSetTab,
+    // A button leads here, and the tab shows only while it is open.
+    appliesTo: () => route().path.endsWith("/require"),
+  },
 ];
 
 /**

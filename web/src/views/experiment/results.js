@@ -7,6 +7,7 @@ import { wantsLog } from "../../charts/scales.js";
 import { h } from "../../core/dom.js";
 import { hrefWith, route } from "../../core/router.js";
 import { chooseEncoding, MOST_FACETS, NO_AXIS, needsCaution } from "../../model/axes.js";
+import { requirementsByPoint } from "../../model/requirements.js";
 import { hasEnded, medians } from "../../model/results.js";
 import { picker, switcher } from "../../ui/controls.js";
 import { card, emptyState } from "../../ui/layout.js";
@@ -83,6 +84,7 @@ function resultsChart(report, encoding, metric, { isLog, kind }) {
 
   const title = `${report.name}: ${metric.name} by ${x.name}`;
   const options = { experimentId: report.id, metric, isLog };
+  const requirements = requirementsByPoint(report, metric.name);
   if (colour && kind === "map") {
     const caption = [
       prose(metric.help),
@@ -101,7 +103,11 @@ function resultsChart(report, encoding, metric, { isLog, kind }) {
     points.some(needsCaution) && " Hatched or hollow marks are noisy or oversubscribed.",
     ceilingLink(points, metric),
   ];
-  return chart(title, (canvas) => resultsFigure(canvas, encoding, options), caption);
+  return chart(
+    title,
+    (canvas) => resultsFigure(canvas, encoding, { ...options, requirements }),
+    caption,
+  );
 }
 
 /**

@@ -7,8 +7,9 @@ import { resource } from "../../core/resources.js";
 import { href, links } from "../../core/router.js";
 import { kernelOf, showValue } from "../../model/axes.js";
 import { interval, percent, quantity, times } from "../../model/format.js";
+import { limitsText, marginText, requirementsByPoint } from "../../model/requirements.js";
 import { hasEnded } from "../../model/results.js";
-import { pointBadges } from "../../ui/badges.js";
+import { badge, pointBadges } from "../../ui/badges.js";
 import { linkButton } from "../../ui/buttons.js";
 import { chosenNumber, picker } from "../../ui/controls.js";
 import { card, emptyState, factList, pageHeader, section, tile } from "../../ui/layout.js";
@@ -142,11 +143,19 @@ function summaryTiles(report, point, metric) {
   const failureText = point.failed_launches > 0 ? `${point.failed_launches} failed` : "none failed";
   return [
     medianTile(point, metric),
+    requirementsByPoint(report, metric.name).get(point.key)?.map(requirementTile),
     tile("Launches passed", point.launches, failureText),
     comparisons.map((comparison) => baselineTile(comparison, report.contrast)),
     point.by_sweep.map((figures) => speedupTile(figures, point.by_sweep.length > 1)),
     ceilingTile(point),
   ];
+}
+
+/** @param {Api["RequirementReport"]} requirement */
+function requirementTile(requirement) {
+  const { verdict, margin, reason, unit } = requirement;
+  const remark = reason ?? (margin == null ? "" : `margin ${marginText(margin)}`);
+  return tile(`Required: ${limitsText(requirement, unit)}`, badge(verdict), remark);
 }
 
 /**

@@ -1,0 +1,70 @@
+// The form's card for `[[require]]`.
+
+import { h } from "../../core/dom.js";
+import { asList, notations, toToml } from "../../model/toml.js";
+import { button } from "../../ui/buttons.js";
+import { card } from "../../ui/layout.js";
+import { keysOf, selectField, textField } from "./fields.js";
+
+/** @typedef {import("./draft.js").Draft} Draft */
+
+/** A set that was written from a run can have hundreds, which are easier to edit as text. */
+const MOST_IN_FORM = 20;
+
+/**
+ * @param {Draft} draft
+ * @param {Api["KernelInfo"][]} kernels
+ */
+export function requirementsCard(draft, kernels) {
+  const sweptNames = asList(draft.valueAt(["sweep"])).map((sweep) => sweep?.kernel);
+  const sweptKernels = kernels.filter(({ name }) => sweptNames.includes(name));
+  const metricNames = sweptKernels.flatMap(({ metrics }) => metrics.map(({ name }) => name));
+  const requirements = asList(draft.valueAt(["require"]));
+  const add = () =>
+    draft.edit({
+      path: ["require", requirements.length, "metric"],
+      value: toToml(metricNames[0] ?? ""),
+    });
+  const hiddenCount = requirements.length - MOST_IN_FORM;
+  const content = [
+    requirements.length === 0 &&
+      h("p.muted", "A requirement holds a metric to absolute limits. A miss fails the gate."),
+    requirements.slice(0, MOST_IN_FORM).map((_, index) => fieldsOf(draft, index, metricNames)),
+    hiddenCount > 0 && h("p.muted", `The text has ${hiddenCount} more.`),
+  ];
+  const addButton = hiddenCount < 0 && button("Add a requirement", add, { icon: "plus" });
+  return card("Requirements", content, addButton);
+}
+
+/**
+ * @param {Draft} draft
+ * @param {number} index
+ * @param {string[]} metricNames
+ */
+function fieldsOf(draft, index, metricNames) {
+  const path = ["require", index];
+  const key = keysOf(path);
+  const title = `Requirement ${index + 1}`;
+  const removeButton = button("Remove", () => draft.edit({ path, value: null }), {
+    icon: "bin",
+    look: "quiet",
+    label: `Remove requirement ${index + 1}`,
+  });
+  const textKeys = [
+    key("where", "Such as `size == 4MiB && machine == 'alps'`.", "every point"),
+    key("min", "Such as `10 GB/s`."),
+    key("max", "Such as `2 us`."),
+    key("near", "In place of `min` and `max`."),
+    key("within", "How close to `near`, such as `5%`."),
+  ];
+  return h(
+    "div.stack",
+    { key: title, role: "group", "aria-label": title },
+    h("div.card-header", h("h3", title), removeButton),
+    h(
+      "div.fields",
+      selectField(draft, key("metric", "What must keep the limits."), metricNames),
+      textKeys.map((textKey) => textField(draft, textKey, notations.text)),
+    ),
+  );
+}
