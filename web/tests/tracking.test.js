@@ -136,3 +136,57 @@ check("a schedule is made, paused, resumed and removed", async (visit) => {
   await visit.answer("Remove");
   await visit.see("Nothing is scheduled.");
 });
+
+check("a second schedule leaves the first, and an edit keeps one paused", async (visit, page) => {
+  visit.expectErrors(/status of 409/);
+  const states = async () => (await service.api("/schedules")).map((s) => [s.name, s.paused]);
+  const saveAs = async (name) => {
+    const editor = visit.field("Experiment as TOML");
+    await editor.fill((await editor.inputValue()).replace(/^name = .*/m, `name = "${name}"`));
+    await visit.press("Schedule");
+  };
+  await visit.open("/schedules");
+  for (const name of ["nightly", "nightly-2"]) {
+    await visit.press("New schedule");
+    await visit.press("Schedule");
+    await visit.see(name, "table");
+  }
+  await visit.press("Pause");
+  await visit.see("paused", "table");
+  await visit.follow("Edit");
+  await saveAs("nightly-2");
+  await visit.see(/There is a schedule/, ".messages");
+  await saveAs("weekly");
+  await page.waitForURL(/#\/schedules$/);
+  assert.deepEqual(await states(), [
+    ["nightly-2", false],
+    ["weekly", true],
+  ]);
+});
+
+check("an exclusion shows, and is undone as a whole; dialogs say what goes", async (visit) => {
+  const { id, points } = await service.run(solver("noisy", { n: [11, 12] }));
+  const { series } = await service.api(`/series?point=${points[0].key}`);
+  await visit.open(`/experiments/${id}`);
+  await visit.page.getByText("More", { exact: true }).click();
+  await visit.press("Exclude from histories");
+  await visit.answer("Exclude", { Reason: "a backup ran" });
+  await visit.see("excluded from every series");
+  await visit.page.getByText("More", { exact: true }).click();
+  await visit.press("Delete");
+  await visit.see(/with no other run/, "dialog");
+  await visit.audit();
+  await visit.press("Close");
+
+  await visit.go(`/series/${series[0].id}`);
+  await visit.press("Restore");
+  await visit.see("Restored to every series.", ".messages");
+  assert.deepEqual((await service.api(`/experiments/${id}/exclusion`)).excluded, []);
+
+  await visit.go("/data");
+  await visit.press("Prune");
+  await visit.see("This removes nothing.", "dialog");
+  await visit.field("Older than").fill("0s");
+  await visit.see(/launches, in experiments that ended before/, "dialog");
+  await visit.answer("Prune");
+});

@@ -180,6 +180,8 @@ pub enum ServiceCommand {
     Cancel {
         /// The experiment's id
         id: ExperimentId,
+        #[command(flatten)]
+        dry: DryRun,
     },
     /// Pause an experiment after the launch that is under way
     Pause {
@@ -210,12 +212,16 @@ pub enum ServiceCommand {
     Reread {
         /// The experiment's id
         id: ExperimentId,
+        #[command(flatten)]
+        dry: DryRun,
     },
     /// Delete experiments, and take their results out of histories
     Delete {
         /// The experiments' ids
         #[arg(required = true)]
         ids: Vec<ExperimentId>,
+        #[command(flatten)]
+        dry: DryRun,
     },
     /// List the series, each of which is one metric of one point over time
     Series(SeriesFilter),
@@ -241,6 +247,8 @@ pub enum ServiceCommand {
         /// Why the results should not count
         #[arg(long)]
         reason: String,
+        #[command(flatten)]
+        dry: DryRun,
         /// Only in this series
         #[arg(long, value_name = "ID")]
         series: Option<SeriesId>,
@@ -298,9 +306,11 @@ pub enum ServiceCommand {
     },
     /// Drop the logs and raw samples of old launches; reports and histories stay
     Prune {
-        /// The age from which a launch counts as old, such as 90d
+        /// The age from which a launch counts as old, such as 90d or 6months
         #[arg(long, value_name = "AGE")]
         older_than: String,
+        #[command(flatten)]
+        dry: DryRun,
     },
     /// Try each launcher, and say what will make timings noisy
     Doctor,
@@ -357,7 +367,21 @@ pub enum AlertAction {
 #[derive(Subcommand)]
 pub enum ScheduleAction {
     /// Make an experiment recur, replacing any schedule of the same name
-    Add(ExperimentFile),
+    Add {
+        #[command(flatten)]
+        file: ExperimentFile,
+        #[command(flatten)]
+        dry: DryRun,
+    },
+    /// Give a schedule another experiment, whose name it takes
+    Edit {
+        /// The schedule's name
+        name: String,
+        #[command(flatten)]
+        file: ExperimentFile,
+        #[command(flatten)]
+        dry: DryRun,
+    },
     /// List the schedules
     List,
     /// Pause a schedule, so that it submits nothing
@@ -374,6 +398,8 @@ pub enum ScheduleAction {
     Remove {
         /// The schedule's name
         name: String,
+        #[command(flatten)]
+        dry: DryRun,
     },
 }
 
@@ -392,6 +418,8 @@ pub enum MachineAction {
         name: String,
         /// The machine that takes its histories
         into: String,
+        #[command(flatten)]
+        dry: DryRun,
     },
 }
 
@@ -403,7 +431,16 @@ pub enum NoteAction {
     Remove {
         /// The note's id
         id: NoteId,
+        #[command(flatten)]
+        dry: DryRun,
     },
+}
+
+#[derive(Args)]
+pub struct DryRun {
+    /// Say what it would remove and what depends on that, and change nothing
+    #[arg(long)]
+    pub dry_run: bool,
 }
 
 #[derive(Args)]

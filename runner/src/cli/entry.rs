@@ -10,8 +10,8 @@ use tracing::level_filters::LevelFilter;
 use super::arguments::{Cli, Command, Global, ServiceCommand, Tool};
 use super::client::{Connection, Purpose, Target};
 use super::commands::{
-    alerts, catalog, changes, check, detach, experiments, machines, push, reports, schedules,
-    series, serve, submit, transfer, upkeep,
+    alerts, catalog, changes, check, detach, dry_run, experiments, machines, push, reports,
+    schedules, series, serve, submit, transfer, upkeep,
 };
 use super::failure::{Failure, Result};
 use super::output::{self, Style};
@@ -71,7 +71,7 @@ fn run(cli: &Cli, runtime: &Handle) -> Result<ExitCode> {
 }
 
 fn purpose(command: &ServiceCommand) -> Purpose {
-    use super::arguments::ScheduleAction::Add;
+    use super::arguments::ScheduleAction::{Add, Edit};
     use ServiceCommand::*;
 
     let starts_launches = matches!(
@@ -100,7 +100,7 @@ fn purpose(command: &ServiceCommand) -> Purpose {
                 | Schema
                 | Doctor
                 | Schedule {
-                    action: Some(Add(_))
+                    action: Some(Add { .. } | Edit { .. })
                 }
         ),
     }
@@ -114,6 +114,9 @@ fn run_on_service(
 ) -> Result<ExitCode> {
     use ServiceCommand::*;
 
+    if dry_run::run_if_asked(command, api, style)? {
+        return Ok(ExitCode::SUCCESS);
+    }
     match command {
         // These have an exit status of their own.
         Run {
@@ -143,12 +146,12 @@ fn run_on_service(
         Schema => catalog::schema(api),
         List(filter) => experiments::list(api, style, filter),
         Logs(arguments) => experiments::logs(api, style, arguments),
-        Cancel { id } => experiments::act(api, style, *id, "cancel"),
+        Cancel { id, .. } => experiments::act(api, style, *id, "cancel"),
         Pause { id } => experiments::act(api, style, *id, "pause"),
-        Reread { id } => experiments::reread(api, style, *id),
+        Reread { id, .. } => experiments::reread(api, style, *id),
         Priority { id, priority } => experiments::set_priority(api, style, *id, *priority),
-        Delete { ids } => experiments::delete(api, style, ids),
         Require { id, query } => reports::require(api, style, *id, query),
+        Delete { ids, .. } => experiments::delete(api, style, ids),
         Show { id, report } => reports::show(api, style, *id, report),
         Export {
             id: Some(id),
@@ -170,10 +173,12 @@ fn run_on_service(
         } => transfer::import(api, style, file, *format, options),
         Push(arguments) => push::run(api, style, arguments),
         Backup { file } => transfer::backup(api, style, file),
-        Prune { older_than } => upkeep::prune(api, style, older_than),
+        Prune { older_than, .. } => upkeep::prune(api, style, older_than),
         Series(filter) => series::list(api, style, filter),
         History { series, query } => series::history(api, style, *series, query),
-        Exclude { id, reason, series } => series::exclude(api, style, *id, *series, reason),
+        Exclude {
+            id, reason, series, ..
+        } => series::exclude(api, style, *id, *series, reason),
         Restore { id, series } => series::restore(api, style, *id, *series),
         Alerts {
             action: None,

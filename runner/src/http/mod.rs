@@ -5,6 +5,7 @@
 mod alerts;
 mod assets;
 mod compose;
+mod dry_run;
 mod embedded;
 mod events;
 mod experiments;

@@ -2,8 +2,8 @@
 
 use super::shared::Routes;
 use super::{
-    alerts, compose, events, experiments, launches, machines, metrics, reports, schedules, series,
-    transfer, upkeep,
+    alerts, compose, dry_run, events, experiments, launches, machines, metrics, reports, schedules,
+    series, transfer, upkeep,
 };
 
 pub fn routes() -> Routes {
@@ -18,6 +18,7 @@ pub fn routes() -> Routes {
         .merge(schedules::routes())
         .merge(machines::routes())
         .merge(upkeep::routes())
+        .merge(dry_run::routes())
         .merge(transfer::routes())
         .merge(metrics::routes())
 }

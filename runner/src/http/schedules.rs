@@ -1,29 +1,38 @@
 //! `/schedules`.
 
 use axum::Json;
-use axum::extract::{Path, State};
+use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
+use serde::Deserialize;
+use utoipa::IntoParams;
 use utoipa_axum::routes;
 
 use super::shared::{App, Routes};
 use super::source::Source;
 use crate::base::error::Result;
-use crate::tracking::schedules::Scheduled;
+use crate::tracking::schedules::{Replacing, Scheduled};
 
 pub fn routes() -> Routes {
     Routes::new()
         .routes(routes!(add_schedule, list_schedules))
-        .routes(routes!(remove_schedule))
+        .routes(routes!(edit_schedule, remove_schedule))
         .routes(routes!(pause_schedule))
         .routes(routes!(resume_schedule))
 }
 
+#[derive(Deserialize, IntoParams)]
+struct AddingQuery {
+    /// Whether a schedule of the same name is replaced, as it is by default, or is a conflict.
+    replace: Option<bool>,
+}
+
 /// Makes an experiment recur, as its `schedule` key says.
 ///
-/// A schedule of the same name is replaced.
+/// A schedule of the same name is replaced, and stays paused if it was.
 #[utoipa::path(
     post,
     path = "/schedules",
+    params(AddingQuery),
     request_body(
         description = "The experiment",
         content((String = "application/toml"), (Object = "application/json")),
@@ -32,10 +41,38 @@ pub fn routes() -> Routes {
 )]
 async fn add_schedule(
     State(service): App,
+    Query(query): Query<AddingQuery>,
     Source(source): Source,
 ) -> Result<(StatusCode, Json<Scheduled>)> {
-    let schedule = service.tracking.add_schedule(source).await?;
+    let replacing = match query.replace {
+        Some(false) => Replacing::Nothing,
+        Some(true) | None => Replacing::Namesake,
+    };
+    let schedule = service.tracking.put_schedule(source, replacing).await?;
     Ok((StatusCode::CREATED, Json(schedule)))
+}
+
+/// Gives a schedule another experiment, whose name it takes. One that is paused stays so.
+#[utoipa::path(
+    put,
+    path = "/schedules/{name}",
+    request_body(
+        description = "The experiment",
+        content((String = "application/toml"), (Object = "application/json")),
+    ),
+    responses((status = 200, description = "The stored schedule", body = Scheduled))
+)]
+async fn edit_schedule(
+    State(service): App,
+    Path(name): Path<String>,
+    Source(source): Source,
+) -> Result<Json<Scheduled>> {
+    let replacing = Replacing::Named(&name);
+    service
+        .tracking
+        .put_schedule(source, replacing)
+        .await
+        .map(Json)
 }
 
 /// Lists the schedules of recurring experiments.

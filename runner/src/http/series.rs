@@ -10,13 +10,15 @@ use utoipa_axum::routes;
 use super::shared::{App, Routes};
 use crate::base::error::Result;
 use crate::base::ids::{ExperimentId, SeriesId};
-use crate::tracking::series::{Exclusion, History, HistoryQuery, SeriesFilter, SeriesPage};
+use crate::tracking::series::{
+    Exclusion, Exclusions, History, HistoryQuery, SeriesFilter, SeriesPage,
+};
 
 pub fn routes() -> Routes {
     Routes::new()
         .routes(routes!(list_series))
         .routes(routes!(get_history))
-        .routes(routes!(exclude, restore))
+        .routes(routes!(get_exclusions, exclude, restore))
 }
 
 /// Lists series, each with its latest values.
@@ -52,10 +54,23 @@ async fn get_history(
     service.tracking.history(id, &query).await.map(Json)
 }
 
+/// Lists the series in which an experiment's results do not count, each with the reason.
+#[utoipa::path(
+    get,
+    path = "/experiments/{id}/exclusion",
+    responses((status = 200, description = "Where it is excluded", body = Exclusions))
+)]
+async fn get_exclusions(
+    State(service): App,
+    Path(id): Path<ExperimentId>,
+) -> Result<Json<Exclusions>> {
+    service.tracking.exclusions(id).await.map(Json)
+}
+
 #[derive(Deserialize, IntoParams)]
-struct ExclusionScope {
+pub struct ExclusionScope {
     /// Only in the series with this id. The default is every series of the experiment.
-    series: Option<SeriesId>,
+    pub series: Option<SeriesId>,
 }
 
 /// Keeps an experiment's results from counting in histories.

@@ -4,6 +4,7 @@
 //! From there `dispatch` starts what `turns` chooses: a `batch` of launches, or `conclude`, which
 //! acts on the `decision` of what comes next. `control` holds what users do to an experiment.
 
+mod age;
 mod assess;
 mod batch;
 mod browse;

@@ -1,5 +1,6 @@
 //! Deleting and pruning, which must also work on the full disk that they are to clear.
 
+use super::age::cut_off;
 use super::{Pruned, Queue};
 use crate::base::changed::Changed;
 use crate::base::error::{Error, Result};
@@ -41,25 +42,33 @@ impl Queue {
 
     /// Drops the logs and samples of experiments that ended longer ago than a duration such as `90d`.
     pub async fn prune(&self, older_than: &str) -> Result<Pruned> {
-        let seconds = ranksweep_protocol::parse_duration(older_than)
-            .ok_or_else(|| Error::invalid("`older_than` must be a duration such as 90d"))?;
+        let before = cut_off(older_than, Moment::now())?;
         let loan = self.folder.reserve.lend();
-        let mut pruned = Pruned { launches: 0 };
-        for id in self
-            .store
-            .ended_before(Moment::now().plus(-seconds))
-            .await?
-        {
+        let mut pruned = Pruned {
+            launches: 0,
+            experiments: 0,
+            before: Some(before),
+        };
+        for id in self.store.ended_before(before).await? {
             self.discard_kept_folders(id).await?;
+            let launches_so_far = pruned.launches;
             for launches in self.store.launch_ids(id).await?.chunks(LAUNCHES_AT_ONCE) {
                 pruned.launches += self.store.prune(launches).await?;
                 if loan.disk_was_full() {
                     self.store.database.checkpoint().await?;
                 }
             }
+            pruned.experiments += u64::from(pruned.launches > launches_so_far);
         }
+        tracing::info!("pruned {}", pruned.describe());
         self.give_space_back(&loan).await;
         Ok(pruned)
+    }
+
+    /// Counts what [`Self::prune`] would drop.
+    pub async fn prunable(&self, older_than: &str) -> Result<Pruned> {
+        let before = cut_off(older_than, Moment::now())?;
+        self.store.prunable(before).await
     }
 
     /// Removes the folders that are kept of an experiment's failed launches.

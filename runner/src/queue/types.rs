@@ -9,6 +9,7 @@ use utoipa::{IntoParams, ToSchema};
 use crate::base::ids::{ExperimentId, LaunchId};
 use crate::base::moment::Moment;
 use crate::base::state::State;
+use crate::base::units::count;
 use crate::experiment::plan::{Labels, Point};
 use crate::report::Gate;
 
@@ -230,7 +231,7 @@ pub struct KernelList {
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Pruning {
-    /// How long ago an experiment must have ended, such as `90d`.
+    /// How long ago an experiment must have ended, such as `90d`. `6M` is six months.
     pub older_than: String,
 }
 
@@ -239,4 +240,24 @@ pub struct Pruning {
 pub struct Pruned {
     /// The launches that lost their log and their samples.
     pub launches: u64,
+    /// The experiments that those belong to.
+    #[serde(default)]
+    #[schema(required)]
+    pub experiments: u64,
+    /// The cut-off: only experiments that ended before it are pruned. Earlier releases give none.
+    pub before: Option<Moment>,
+}
+
+impl Pruned {
+    /// Names the launches and the cut-off, for a sentence.
+    pub fn describe(&self) -> String {
+        let launches = count(self.launches as usize, "launch", "launches");
+        match self.before {
+            Some(before) => format!(
+                "{launches}, in experiments that ended before {}",
+                before.local()
+            ),
+            None => launches,
+        }
+    }
 }

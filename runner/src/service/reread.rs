@@ -10,7 +10,7 @@ use crate::base::error::{Error, Result};
 use crate::base::ids::ExperimentId;
 use crate::base::state::State;
 use crate::experiment::plan::Outline;
-use crate::experiment::settings::{Program, Settings};
+use crate::experiment::settings::Program;
 use crate::launch::outcome::{Basis, Outcome, reread};
 use crate::queue::Experiment;
 
@@ -28,8 +28,7 @@ impl Service {
     pub async fn reread(&self, id: ExperimentId) -> Result<Experiment> {
         let store = &self.queue.store;
         let experiment = self.queue.ensure_ended(id).await?;
-        let settings = self.queue.settings.current()?;
-        let programs = self.programs_to_reread(id, &settings).await?;
+        let programs = self.programs_to_reread(id).await?;
 
         let mut outline = store.outline(id).await?;
         describe_metrics_anew(id, &mut outline, &programs)?;
@@ -71,11 +70,11 @@ impl Service {
     }
 
     /// Finds today's definitions of those programs of an experiment whose logs are kept.
-    async fn programs_to_reread<'a>(
+    pub(super) async fn programs_to_reread(
         &self,
         id: ExperimentId,
-        settings: &'a Settings,
-    ) -> Result<BTreeMap<String, &'a Program>> {
+    ) -> Result<BTreeMap<String, Program>> {
+        let settings = self.queue.settings.current()?;
         let names = self.queue.store.programs_with_evidence(id).await?;
         if names.is_empty() {
             return Err(Error::Conflict(format!(
@@ -86,7 +85,7 @@ impl Service {
         let mut programs = BTreeMap::new();
         for name in &names {
             if let Some(program) = settings.programs.get(name) {
-                programs.insert(name.clone(), program);
+                programs.insert(name.clone(), program.clone());
             }
         }
         if programs.is_empty() {
@@ -114,7 +113,7 @@ impl Service {
 fn describe_metrics_anew(
     id: ExperimentId,
     outline: &mut Outline,
-    programs: &BTreeMap<String, &Program>,
+    programs: &BTreeMap<String, Program>,
 ) -> Result<()> {
     for kernel in &mut outline.kernels {
         let Some(program) = programs.get(&kernel.name) else {

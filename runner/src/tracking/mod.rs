@@ -13,7 +13,7 @@ pub mod detect;
 mod historian;
 pub mod imports;
 pub mod machines;
-mod merge;
+pub mod merge;
 pub mod schedules;
 pub mod series;
 mod shared;

@@ -42,4 +42,5 @@ mod tracking;
 mod tracking_options;
 mod transfer;
 mod upgrade;
+mod upkeep;
 mod what_ran;

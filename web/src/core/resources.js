@@ -102,6 +102,7 @@ class Resource {
    */
   isAffectedBy({ topic, id }) {
     if (topic === "experiment") return this.#changesWithExperiment(id);
+    if (topic === "tracking" && this.path.endsWith("/exclusion")) return true;
     if (topic === "tracking") return /^\/(series|alerts|machines|notes)/.test(this.path);
     return topic === "all" || this.path === `/${topic}`;
   }

@@ -3,7 +3,7 @@
 import { call, download } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { session } from "../core/session.js";
-import { count } from "../model/format.js";
+import { count, dateTime } from "../model/format.js";
 import { button } from "../ui/buttons.js";
 import { askInDialog, field } from "../ui/forms.js";
 import { card, pageHeader } from "../ui/layout.js";
@@ -46,16 +46,20 @@ function pruneCard() {
 }
 
 function askPruning() {
-  const fields = field("Older than", h("input", { name: "age", required: true, value: "90d" }));
+  const ageInput = h("input", { name: "age", required: true, value: "90d" });
+  /** @type {import("../ui/forms.js").Question} */
   const question = {
     title: "Prune logs and samples",
     text: "This cannot be undone.",
-    fields,
+    fields: field("Older than", ageInput, "Such as 90d, 6 months or 1y."),
+    dryRun: ({ age }) => call("get", "/dry-run/prune", { older_than: age }),
+    dryRunField: "age",
     verb: "Prune",
     isDestructive: true,
   };
   askInDialog(question, async ({ age }) => {
-    const { launches } = await call("post", "/prune", {}, { older_than: age });
-    showMessage(`Pruned ${count(launches, "launch", "launches")}.`);
+    const { launches, before } = await call("post", "/prune", {}, { older_than: age });
+    const cutOff = before ? ` from before ${dateTime(before)}` : "";
+    showMessage(`Pruned ${count(launches, "launch", "launches")}${cutOff}.`);
   });
 }

@@ -87,10 +87,13 @@ function askName(name) {
  */
 function askMerge(name, machines) {
   const otherNames = machines.map((machine) => machine.name).filter((other) => other !== name);
+  /** @type {import("../ui/forms.js").Question} */
   const question = {
     title: `Merge ${name}`,
     text: "The chosen machine takes over this one's histories and future results. This cannot be undone.",
     fields: field("Into", h("select", { name: "name" }, selectOptions(otherNames))),
+    dryRun: (answers) => call("get", "/dry-run/merge/{name}", { name, into: answers.name }),
+    dryRunField: "name",
     verb: "Merge",
     isDestructive: true,
   };

@@ -21,7 +21,9 @@ export function schedulesView() {
     'An experiment recurs once it has a line such as `schedule = { cron = "0 2 * * *", zone = "UTC" }`.';
   return [
     pageHeader("Schedules", {
-      actions: session.mayWrite && button("New schedule", composeSchedule, { icon: "plus" }),
+      actions:
+        session.mayWrite &&
+        button("New schedule", () => composeSchedule(schedules), { icon: "plus" }),
     }),
     h(
       "div.card",
@@ -32,12 +34,18 @@ export function schedulesView() {
   ];
 }
 
-/** Opens the editor on the first template, changed to run each night. */
-async function composeSchedule() {
+/**
+ * Opens the editor on the first template, changed to run each night under a name that is free.
+ * @param {Api["Scheduled"][]} schedules
+ */
+async function composeSchedule(schedules) {
+  const takenNames = new Set(schedules.map(({ name }) => name));
+  let freeName = "nightly";
+  for (let number = 2; takenNames.has(freeName); number++) freeName = `nightly-${number}`;
   const [{ source }] = await call("get", "/templates");
   const { timeZone: zone } = Intl.DateTimeFormat().resolvedOptions();
   const edits = [
-    { path: ["name"], value: '"nightly"' },
+    { path: ["name"], value: toToml(freeName) },
     { path: ["schedule"], value: toToml({ cron: "0 2 * * *", zone }) },
   ];
   const edited = await call("post", "/edit", {}, { source, edits });
@@ -85,7 +93,7 @@ function actionsCell({ name, paused, source }) {
   const pause = () => applyChange(call("post", "/schedules/{name}/pause", { name }));
   const resume = () => applyChange(call("post", "/schedules/{name}/resume", { name }));
   return [
-    linkButton("Edit", href("/compose", { toml: source }), { icon: "edit", look }),
+    linkButton("Edit", href("/compose", { toml: source, schedule: name }), { icon: "edit", look }),
     paused
       ? button("Resume", resume, { icon: "play", look })
       : button("Pause", pause, { icon: "pause", look }),
@@ -97,7 +105,7 @@ function actionsCell({ name, paused, source }) {
 function askRemoval(name) {
   const question = {
     title: `Remove ${name}?`,
-    text: "The experiments that it has started are kept.",
+    dryRun: () => call("get", "/dry-run/remove-schedule/{name}", { name }),
     verb: "Remove",
     isDestructive: true,
   };

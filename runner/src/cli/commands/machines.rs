@@ -14,7 +14,7 @@ pub fn machines(api: &Connection, style: Style, action: Option<&MachineAction>) 
             let request = Request::patch(format!("machines/{}", segment(name)));
             api.remove(request.json(&json!({"name": new_name})))?;
         }
-        Some(MachineAction::Merge { name, into }) => {
+        Some(MachineAction::Merge { name, into, .. }) => {
             let request = Request::post(format!("machines/{}/merge", segment(name)));
             api.remove(request.json(&json!({"name": into})))?;
         }
@@ -44,7 +44,9 @@ pub fn notes(api: &Connection, style: Style, action: Option<&NoteAction>) -> Res
             dated_note["date"] = note.date.clone().unwrap_or_else(now).into();
             api.send(Request::post("notes").json(&dated_note))?;
         }
-        Some(NoteAction::Remove { id }) => api.remove(Request::delete(format!("notes/{id}")))?,
+        Some(NoteAction::Remove { id, .. }) => {
+            api.remove(Request::delete(format!("notes/{id}")))?
+        }
         None => {}
     }
     let notes: Vec<Note> = api.json(Request::get("notes"))?;

@@ -5,6 +5,7 @@ pub mod catalog;
 pub mod changes;
 pub mod check;
 pub mod detach;
+pub mod dry_run;
 pub mod experiments;
 pub mod machines;
 pub mod push;

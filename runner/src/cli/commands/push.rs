@@ -18,7 +18,7 @@ use crate::cli::output::Style;
 use crate::cli::terminal;
 use crate::experiment::settings::LOCAL;
 use crate::queue::{Experiment, Role};
-use crate::tracking::archive::{Renaming, Synopsis};
+use crate::tracking::archive::{Renaming, Synopsis, copy_for_push};
 use crate::tracking::imports::{ImportFormat, Imported};
 use crate::tracking::machines::Machine;
 
@@ -60,7 +60,7 @@ pub fn run(source: &Connection, style: Style, arguments: &PushArguments) -> Resu
                 skipped: 1,
             }
         }
-        None => receiver.add(renamed(archive, renaming)?, &synopsis)?,
+        None => receiver.add(prepared(&archive, renaming.as_ref())?, &synopsis)?,
     };
     style.show(&pushed, |pushed| describe(pushed, arguments))
 }
@@ -104,12 +104,9 @@ fn choose_renaming(
     }
 }
 
-fn renamed(archive: File, renaming: Option<Renaming>) -> Result<File> {
-    let Some(renaming) = renaming else {
-        return Ok(archive);
-    };
+fn prepared(archive: &File, renaming: Option<&Renaming>) -> Result<File> {
     let copy = temporary_file()?;
-    renaming.copy(read_from_start(&archive)?, BufWriter::new(&copy))?;
+    copy_for_push(read_from_start(archive)?, renaming, BufWriter::new(&copy))?;
     Ok(copy)
 }
 
@@ -155,6 +152,7 @@ impl<'a> Receiver<'a> {
             .parameter("format", ImportFormat::Archive)
             .stream(move || read_from_start(&archive));
         let imported: Imported = self.api.json(request)?;
+        imported.notes.iter().for_each(terminal::note);
         let id = self.find(&synopsis.uid)?;
         if let Some(baseline) = synopsis.baseline.as_ref().filter(|_| id.is_some())
             && self.find(baseline)?.is_none()

@@ -22,6 +22,7 @@ pub fn show(api: &Connection, style: Style, id: ExperimentId, options: &ReportOp
             terminal::tell(format!("Waiting: {reason}"));
         }
     }
+    super::series::note_exclusions(api, id);
     Ok(())
 }
 

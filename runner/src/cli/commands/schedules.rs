@@ -17,16 +17,27 @@ pub fn run(api: &Connection, style: Style, action: Option<&ScheduleAction>) -> R
             let schedules: Vec<Scheduled> = api.json(Request::get("schedules"))?;
             return style.show(&schedules, |schedules| table(schedules));
         }
-        ScheduleAction::Remove { name } => {
+        ScheduleAction::Remove { name, .. } => {
             api.remove(Request::delete(path(name)))?;
             return style.confirm(&json!({"removed": name}));
         }
-        ScheduleAction::Add(file) => {
+        ScheduleAction::Add { file, .. } => {
             ExperimentText::read(file)?.send(api, Request::post("schedules"))?
+        }
+        ScheduleAction::Edit { name, file, .. } => {
+            ExperimentText::read(file)?.send(api, Request::put(path(name)))?
         }
         ScheduleAction::Pause { name } => api.json(Request::post(path(name) + "/pause"))?,
         ScheduleAction::Resume { name } => api.json(Request::post(path(name) + "/resume"))?,
     };
+    if let Some(replaced) = &changed.replaced {
+        let state = if changed.paused {
+            ", and is paused as that was"
+        } else {
+            ""
+        };
+        terminal::note(format!("it has replaced the schedule `{replaced}`{state}"));
+    }
     if !changed.paused && !api.has_server()? {
         terminal::note("schedules run only while `ranksweep serve` does");
     }

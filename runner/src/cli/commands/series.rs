@@ -11,7 +11,9 @@ use crate::cli::client::{Connection, Request};
 use crate::cli::failure::Result;
 use crate::cli::output::{self, Style};
 use crate::cli::terminal;
-use crate::tracking::series::{History, HistoryQuery, Series, SeriesFilter, SeriesPage};
+use crate::tracking::series::{
+    Exclusions, History, HistoryQuery, Series, SeriesFilter, SeriesPage,
+};
 
 /// The most of a label's value that a history shows.
 const LABEL_CHARS: usize = 12;
@@ -118,6 +120,21 @@ fn remarks(history: &History, index: usize) -> Vec<String> {
         }
     }
     remarks
+}
+
+/// Says if an experiment's results do not count in their histories.
+pub fn note_exclusions(api: &Connection, id: ExperimentId) {
+    // A server of an earlier release cannot tell, which must not fail the report.
+    let request = Request::get(format!("experiments/{id}/exclusion"));
+    if let Ok(Exclusions { series, excluded }) = api.json(request)
+        && !excluded.is_empty()
+    {
+        let reasons = excluded.iter().map(|each| &each.reason).unique().join("; ");
+        terminal::note(format!(
+            "experiment {id} is excluded from {} of its {series} series: {reasons}",
+            excluded.len()
+        ));
+    }
 }
 
 pub fn exclude(

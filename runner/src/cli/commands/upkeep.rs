@@ -4,7 +4,6 @@ use std::process::ExitCode;
 
 use serde_json::json;
 
-use crate::base::units::count;
 use crate::cli::client::{Connection, Request};
 use crate::cli::failure::{FAILED, Result};
 use crate::cli::output::{self, Style};
@@ -15,8 +14,7 @@ pub fn prune(api: &Connection, style: Style, older_than: &str) -> Result {
     let pruned: Pruned =
         api.json(Request::post("prune").json(&json!({"older_than": older_than})))?;
     style.show(&pruned, |pruned| {
-        let launches = count(pruned.launches as usize, "launch", "launches");
-        format!("Dropped the logs and samples of {launches}.\n")
+        format!("Dropped the logs and samples of {}.\n", pruned.describe())
     })
 }
 

@@ -3,11 +3,12 @@
 use std::collections::HashSet;
 
 use sqlx::types::Json;
-use sqlx::{query, query_scalar};
+use sqlx::{query, query_as, query_scalar};
 
 use crate::base::error::Result;
 use crate::base::ids::{ExperimentId, LaunchId};
 use crate::base::moment::Moment;
+use crate::queue::Pruned;
 use crate::queue::store::QueueStore;
 
 impl QueueStore {
@@ -37,6 +38,26 @@ impl QueueStore {
             .fetch_all(&self.database.readers)
             .await?;
         Ok(ids)
+    }
+
+    /// Counts the launches that still have a log or samples, in experiments that ended before a time.
+    pub async fn prunable(&self, before: Moment) -> Result<Pruned> {
+        let sql = "
+            SELECT count(*), count(DISTINCT l.experiment)
+            FROM experiments e JOIN launches l ON l.experiment = e.id
+            WHERE e.finished_at < ? AND (
+                EXISTS (SELECT 1 FROM logs WHERE launch = l.id)
+                OR EXISTS (SELECT 1 FROM readings WHERE launch = l.id AND samples <> '[]')
+            )";
+        let (launches, experiments) = query_as(sql)
+            .bind(before)
+            .fetch_one(&self.database.readers)
+            .await?;
+        Ok(Pruned {
+            launches,
+            experiments,
+            before: Some(before),
+        })
     }
 
     pub async fn launch_ids(&self, experiment: ExperimentId) -> Result<Vec<LaunchId>> {

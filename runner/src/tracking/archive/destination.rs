@@ -33,6 +33,8 @@ impl Destination {
         match &mut record {
             Record::Experiment(experiment) => {
                 if let Some(machine) = &mut self.machine {
+                    // The name that the user gives is all that says which machine is meant.
+                    experiment.machines.clear();
                     for point in &mut experiment.points {
                         machine.replace(&mut point.machine)?;
                     }

@@ -1,8 +1,8 @@
 //! The lines of an archive. Archives of every release must stay readable.
 
 use serde::{Deserialize, Serialize};
-use sqlx::FromRow;
 
+use super::machines::ArchivedMachine;
 use crate::base::moment::Moment;
 use crate::base::state::State;
 use crate::experiment::plan::{Labels, Outline, Point};
@@ -48,6 +48,9 @@ pub struct ArchivedExperiment {
     pub against: Option<String>,
     pub points: Vec<ArchivedPoint>,
     pub exclusions: Vec<ArchivedExclusion>,
+    /// The machines of its points. One that is not described here is known by its name alone.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub machines: Vec<ArchivedMachine>,
 }
 
 /// A point and where it ran. It is written as an array of its fields.
@@ -66,10 +69,10 @@ impl From<ArchivedPoint> for (Point, String) {
 }
 
 /// An observation that does not count. It is written as an array of its fields.
-#[derive(Clone, Debug, Serialize, Deserialize, FromRow)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(into = "[String; 3]")]
 pub struct ArchivedExclusion {
-    /// The key of its point.
+    /// The key of its point in its own experiment.
     pub point: String,
     pub metric: String,
     pub reason: String,

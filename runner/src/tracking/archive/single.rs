@@ -73,20 +73,38 @@ pub struct Renaming {
     pub to: String,
 }
 
-impl Renaming {
-    /// Copies an archive, with the machine under its new name.
-    pub fn copy(&self, archive: impl Read, mut copy: impl Write) -> Result<()> {
-        for record in Reader::new(archive)? {
-            let mut record = record?;
-            if let Record::Experiment(experiment) = &mut record {
-                for point in &mut experiment.points {
-                    if point.machine == self.from {
-                        point.machine.clone_from(&self.to);
-                    }
-                }
+/// Copies an archive for a shared service, with a machine under a new name if there is a `renaming`.
+///
+/// The machines' labels stay behind, since they are those of other settings than the service's.
+pub fn copy_for_push(
+    archive: impl Read,
+    renaming: Option<&Renaming>,
+    mut copy: impl Write,
+) -> Result<()> {
+    for record in Reader::new(archive)? {
+        let mut record = record?;
+        if let Record::Experiment(experiment) = &mut record {
+            for machine in &mut experiment.machines {
+                machine.labels.clear();
+                machine.host = None;
             }
-            copy.write_all(json(&record).as_bytes())?;
+            if let Some(renaming) = renaming {
+                renaming.apply(experiment);
+            }
         }
-        Ok(copy.flush()?)
+        copy.write_all(json(&record).as_bytes())?;
+    }
+    Ok(copy.flush()?)
+}
+
+impl Renaming {
+    fn apply(&self, experiment: &mut ArchivedExperiment) {
+        let machines = &mut experiment.machines;
+        machines.retain(|machine| machine.name != self.from);
+        for point in &mut experiment.points {
+            if point.machine == self.from {
+                point.machine.clone_from(&self.to);
+            }
+        }
     }
 }

@@ -100,6 +100,7 @@ pub fn records_of(
         against: None,
         points: points.into_values().map(on_machine).collect(),
         exclusions: Vec::new(),
+        machines: Vec::new(),
     };
     let launches = launches
         .into_iter()

@@ -48,7 +48,8 @@ impl Tracking {
         };
         let mut destination = Destination::new(options.machine, options.track);
         let records = Reader::new(file)?.map(|record| Ok(destination.apply(record?)?));
-        let counts = self.store.import(records, source).await?;
+        let mut counts = self.store.import(records, source).await?;
+        notes.append(&mut counts.notes);
         for option in destination.unused_options() {
             notes.push(unused(option, "no experiment in this archive has one"));
         }
@@ -69,10 +70,12 @@ impl Tracking {
         let converted = compute(move || convert(format, &bytes, &options, Moment::now())).await??;
         let parameters = parameter_names(&converted.records);
         let records = converted.records.into_iter().map(Ok);
-        let counts = self.store.import(records, Source::OtherTool).await?;
+        let mut counts = self.store.import(records, Source::OtherTool).await?;
+        let mut notes = converted.notes;
+        notes.append(&mut counts.notes);
         Ok(Imported {
             parameters,
-            notes: converted.notes,
+            notes,
             ..imported(counts)
         })
     }

@@ -6,7 +6,6 @@ use super::types::{Machine, Note};
 use crate::base::error::{Error, Result};
 use crate::base::ids::{MachineId, NoteId};
 use crate::base::moment::Moment;
-use crate::queue::sql::machines::ensure;
 use crate::tracking::store::TrackingStore;
 
 async fn find(tx: &mut SqliteConnection, name: &str) -> Result<Option<MachineId>> {
@@ -21,24 +20,18 @@ pub async fn id_of(tx: &mut SqliteConnection, name: &str) -> Result<MachineId> {
         .ok_or_else(|| Error::missing("machine", format!("`{name}`")))
 }
 
-/// Gives a label that stands for the machine with this name. If no machine has the name, it is
-/// taken as a label: that of a machine that has been renamed, or else of a new one.
-pub async fn label_for(tx: &mut SqliteConnection, name: &str) -> Result<String> {
-    let sql = "
-        SELECT l.label
-        FROM machines m JOIN machine_labels l ON l.machine = m.id
-        WHERE m.name = ?
-        ORDER BY l.label <> m.name, l.label
-        LIMIT 1";
-    if let Some(label) = query_scalar(sql)
+/// Remembers a name that a machine gives up, since files go on using it.
+pub async fn add_former_name(
+    tx: &mut SqliteConnection,
+    machine: MachineId,
+    name: &str,
+) -> Result<()> {
+    query("INSERT INTO former_names (name, machine) VALUES (?, ?)")
         .bind(name)
-        .fetch_optional(&mut *tx)
-        .await?
-    {
-        return Ok(label);
-    }
-    ensure(tx, name).await?;
-    Ok(name.into())
+        .bind(machine)
+        .execute(tx)
+        .await?;
+    Ok(())
 }
 
 pub async fn name_of_label(tx: &mut SqliteConnection, label: &str) -> Result<String> {
@@ -92,6 +85,7 @@ impl TrackingStore {
                 "there is a machine `{new_name}` already: merge the two, or choose another name"
             )));
         }
+        add_former_name(&mut tx, id, name).await?;
         query("UPDATE machines SET name = ? WHERE id = ?")
             .bind(new_name)
             .bind(id)

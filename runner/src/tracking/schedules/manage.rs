@@ -1,6 +1,6 @@
-//! Adds, pauses, resumes and removes schedules.
+//! Adds, edits, pauses, resumes and removes schedules.
 
-use super::types::Scheduled;
+use super::types::{Replacing, Scheduled};
 use crate::base::changed::Changed;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
@@ -14,8 +14,45 @@ impl Tracking {
         self.store.schedules().await
     }
 
-    /// Makes an experiment recur. It replaces the schedule that has the experiment's name.
-    pub async fn add_schedule(&self, source: String) -> Result<Scheduled> {
+    /// Makes an experiment recur, in place of the schedule that `replacing` says.
+    ///
+    /// A schedule that was paused stays so, and one whose times are the same stays due as it was.
+    pub async fn put_schedule(
+        &self,
+        source: String,
+        replacing: Replacing<'_>,
+    ) -> Result<Scheduled> {
+        let mut scheduled = self.read_schedule(source).await?;
+        let _scheduling = self.scheduling.lock().await;
+        if let Some(replaced) = self.find_replaced(&scheduled, replacing).await? {
+            scheduled.paused = replaced.paused;
+            scheduled.last_experiment = replaced.last_experiment;
+            if (&scheduled.cron, &scheduled.zone) == (&replaced.cron, &replaced.zone) {
+                scheduled.next_at = replaced.next_at;
+            }
+            scheduled.replaced = Some(replaced.name);
+        }
+        self.save_schedule(&scheduled).await?;
+        tracing::info!(
+            replaced = ?scheduled.replaced,
+            "schedule {:?} was saved, and is next due at {}",
+            scheduled.name,
+            scheduled.next_at.local()
+        );
+        Ok(scheduled)
+    }
+
+    /// Finds the schedule that [`Self::put_schedule`] would replace, and changes nothing.
+    pub async fn schedule_replaced_by(
+        &self,
+        source: String,
+        replacing: Replacing<'_>,
+    ) -> Result<Option<Scheduled>> {
+        let scheduled = self.read_schedule(source).await?;
+        self.find_replaced(&scheduled, replacing).await
+    }
+
+    async fn read_schedule(&self, source: String) -> Result<Scheduled> {
         let prepared = self.queue.prepare(source).await?;
         let Some(schedule) = prepared.schedule else {
             return Err(Diagnostic::new("this experiment has no `schedule`")
@@ -23,26 +60,41 @@ impl Tracking {
                 .on_line(1)
                 .into());
         };
-        let experiment = prepared.new;
-        let _scheduling = self.scheduling.lock().await;
-        let replaced = self.store.find_schedule(&experiment.name).await?;
-        let scheduled = Scheduled {
-            name: experiment.name,
+        Ok(Scheduled {
+            name: prepared.new.name,
             next_at: next_time(&schedule.cron, &schedule.zone)?,
             cron: schedule.cron,
             zone: schedule.zone,
             paused: false,
-            last_experiment: replaced.and_then(|replaced| replaced.last_experiment),
+            last_experiment: None,
             error: None,
-            source: experiment.source,
+            source: prepared.new.source,
+            replaced: None,
+        })
+    }
+
+    async fn find_replaced(
+        &self,
+        new: &Scheduled,
+        replacing: Replacing<'_>,
+    ) -> Result<Option<Scheduled>> {
+        let namesake = self.store.find_schedule(&new.name).await?;
+        let edited = match replacing {
+            Replacing::Namesake => return Ok(namesake),
+            Replacing::Nothing => None,
+            Replacing::Named(name) => self.store.find_schedule(name).await?,
         };
-        self.save_schedule(&scheduled).await?;
-        tracing::info!(
-            "schedule {:?} was added, and is next due at {}",
-            scheduled.name,
-            scheduled.next_at.local()
-        );
-        Ok(scheduled)
+        match (edited, namesake, replacing) {
+            (Some(edited), Some(namesake), _) if edited.name == namesake.name => Ok(Some(edited)),
+            // This repeats a request that has been carried out.
+            (None, Some(namesake), _) if namesake.source == new.source => Ok(Some(namesake)),
+            (None, _, Replacing::Named(name)) => Err(missing(name)),
+            (_, Some(_), _) => Err(Error::Conflict(format!(
+                "there is a schedule `{}` already: give this one another `name`, or edit that one",
+                new.name
+            ))),
+            (edited, None, _) => Ok(edited),
+        }
     }
 
     pub async fn pause_schedule(&self, name: &str) -> Result<Scheduled> {
@@ -66,6 +118,9 @@ impl Tracking {
     async fn set_paused(&self, name: &str, paused: bool) -> Result<Scheduled> {
         let _scheduling = self.scheduling.lock().await;
         let mut scheduled = self.schedule(name).await?;
+        if scheduled.paused == paused {
+            return Ok(scheduled);
+        }
         scheduled.paused = paused;
         scheduled.next_at = next_time(&scheduled.cron, &scheduled.zone)?;
         self.save_schedule(&scheduled).await?;
@@ -74,9 +129,9 @@ impl Tracking {
         Ok(scheduled)
     }
 
-    async fn schedule(&self, name: &str) -> Result<Scheduled> {
+    pub async fn schedule(&self, name: &str) -> Result<Scheduled> {
         let scheduled = self.store.find_schedule(name).await?;
-        scheduled.ok_or_else(|| Error::missing("schedule", format!("`{name}`")))
+        scheduled.ok_or_else(|| missing(name))
     }
 
     pub(super) async fn save_schedule(&self, scheduled: &Scheduled) -> Result<()> {
@@ -85,6 +140,10 @@ impl Tracking {
         self.queue.announce(Changed::Schedules);
         Ok(())
     }
+}
+
+fn missing(name: &str) -> Error {
+    Error::missing("schedule", format!("`{name}`"))
 }
 
 /// Gives the next time after now that a cron expression names.

@@ -24,12 +24,19 @@ impl TrackingStore {
             .await?)
     }
 
-    /// Adds a schedule, or replaces the one with its name.
+    /// Stores where a schedule stands. A new one takes the place of the one that it has `replaced`.
     pub(super) async fn put_schedule(&self, scheduled: &Scheduled) -> Result<()> {
+        let mut tx = self.database.write().await?;
+        query("DELETE FROM schedules WHERE name = ?")
+            .bind(&scheduled.replaced)
+            .execute(&mut *tx)
+            .await?;
         let sql = "
-            INSERT OR REPLACE INTO schedules
+            INSERT INTO schedules
                 (name, cron, zone, paused, next_at, last_experiment, error, source)
-            VALUES (?, ?, ?, ?, ?, ?, ?, ?)";
+            VALUES (?, ?, ?, ?, ?, (SELECT id FROM experiments WHERE id = ?), ?, ?)
+            ON CONFLICT DO UPDATE SET paused = excluded.paused, next_at = excluded.next_at,
+                last_experiment = excluded.last_experiment, error = excluded.error";
         query(sql)
             .bind(&scheduled.name)
             .bind(&scheduled.cron)
@@ -39,9 +46,9 @@ impl TrackingStore {
             .bind(scheduled.last_experiment)
             .bind(&scheduled.error)
             .bind(&scheduled.source)
-            .execute(&self.database.writer)
+            .execute(&mut *tx)
             .await?;
-        Ok(())
+        Ok(tx.commit().await?)
     }
 
     pub(super) async fn delete_schedule(&self, name: &str) -> Result<()> {

@@ -24,4 +24,19 @@ pub struct Scheduled {
     pub error: Option<String>,
     /// The experiment's TOML.
     pub source: String,
+    /// The name of the schedule that it has replaced, in the answer to the request that did so.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[sqlx(skip)]
+    pub replaced: Option<String>,
+}
+
+/// Which schedule a new one takes the place of.
+#[derive(Clone, Copy)]
+pub enum Replacing<'a> {
+    /// The one that has its name, if there is any.
+    Namesake,
+    /// None: its name must be free.
+    Nothing,
+    /// The one with this name, which the new one need not keep.
+    Named(&'a str),
 }

@@ -1,5 +1,6 @@
 //! Keeps an experiment's observations from counting, and lets them count again.
 
+use super::types::Exclusions;
 use crate::base::changed::Changed;
 use crate::base::error::{Error, Result};
 use crate::base::ids::{ExperimentId, SeriesId};
@@ -7,6 +8,12 @@ use crate::tracking::Tracking;
 use crate::tracking::machines::check_remark;
 
 impl Tracking {
+    /// Lists the series that an experiment is excluded from.
+    pub async fn exclusions(&self, experiment: ExperimentId) -> Result<Exclusions> {
+        self.queue.store.experiment(experiment).await?;
+        self.store.exclusions(experiment).await
+    }
+
     /// Excludes an experiment's observation in one series or, if that is `None`, in all.
     pub async fn exclude(
         &self,

@@ -56,6 +56,18 @@ impl Description {
         }
     }
 
+    /// Describes a measurement as if this launcher had made it.
+    pub fn under_launcher(
+        launcher: &str,
+        point: &Point,
+        kernel: &KernelInfo,
+        metric: &MetricInfo,
+    ) -> Self {
+        let mut point = point.clone();
+        point.setup.launcher = launcher.into();
+        Self::of(&point, kernel, metric)
+    }
+
     /// Tells whether the two have the same values, whatever the defaults were at the time.
     pub fn has_same_values(&self, other: &Self) -> bool {
         self.identity == other.identity && self.params == other.params
@@ -64,15 +76,18 @@ impl Description {
     /// Tells whether the two differ only in that a parameter has been added or removed: their
     /// points have the same key, and no parameter that both have differs.
     pub fn is_compatible(&self, other: &Self) -> bool {
+        self.point == other.point && self.agrees_with(other)
+    }
+
+    /// Tells whether the two have one identity, and no parameter that both have differs.
+    pub fn agrees_with(&self, other: &Self) -> bool {
         let agrees = |(name, value)| {
             other
                 .params
                 .get::<String>(name)
                 .is_none_or(|other| other == value)
         };
-        self.identity == other.identity
-            && self.point == other.point
-            && self.params.iter().all(agrees)
+        self.identity == other.identity && self.params.iter().all(agrees)
     }
 
     /// Chooses the series that this goes on with: the one with the same values, or else the

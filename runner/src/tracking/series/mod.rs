@@ -3,6 +3,7 @@
 mod exclude;
 mod history;
 pub(super) mod identity;
+pub(super) mod launchers;
 mod list;
 mod record;
 pub(super) mod sql;

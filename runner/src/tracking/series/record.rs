@@ -3,6 +3,7 @@
 use sqlx::SqliteConnection;
 
 use super::identity::Description;
+use super::sql::launchers::merged_launchers;
 use super::sql::write::{self, NewObservation};
 use crate::base::error::Result;
 use crate::base::ids::SeriesId;
@@ -49,6 +50,7 @@ pub async fn record(
     let Some(track) = track else {
         return Ok(Vec::new());
     };
+    let launchers = merged_launchers(tx).await?;
     let mut additions = Vec::new();
     for (point_place, measured) in results.points.iter().enumerate() {
         let has_ended = matches!(measured.state, State::Passed | State::Failed);
@@ -60,7 +62,10 @@ pub async fn record(
             let Some(summary) = measured.metrics.get(&metric.name) else {
                 continue;
             };
-            let description = Description::of(&measured.point, kernel, metric);
+            let description =
+                launchers
+                    .of(&measured.machine)
+                    .describe(&measured.point, kernel, metric);
             let series = series_for(tx, &description, &measured.machine, track).await?;
             let observation = NewObservation {
                 series,

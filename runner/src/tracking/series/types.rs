@@ -149,3 +149,22 @@ pub struct Exclusion {
     /// Why they do not count, such as "a backup ran".
     pub reason: String,
 }
+
+/// Where an experiment's observations do not count.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Exclusions {
+    /// How many series it has an observation in.
+    pub series: u32,
+    /// Those of them that it is excluded from.
+    pub excluded: Vec<ExcludedObservation>,
+}
+
+/// An experiment's observation that does not count in its series.
+#[derive(Debug, Serialize, Deserialize, ToSchema, sqlx::FromRow)]
+pub struct ExcludedObservation {
+    pub series: SeriesId,
+    /// The label of the series.
+    pub label: String,
+    pub metric: String,
+    pub reason: String,
+}

@@ -59,7 +59,7 @@ compare 1 2                          | --baseline-variant old  | !old
 compare 1 2                          | --candidate-variant new | !new
 compare 1 2                          | --format junit          | +<testsuite
 compare 1 2                          | --output out.xml        | +<testsuite
-cancel 1
+cancel 1                             | --dry-run               | +would remove
 pause 1
 resume 1                             | --format junit          | +<testsuite
 resume 1                             | --output out.xml        | +<testsuite
@@ -71,8 +71,8 @@ rerun 2 $SERVED                      | --wait                  | +median
 rerun 2                              | --format junit          | +<testsuite
 rerun 2                              | --output out.xml        | +<testsuite
 rerun 2                              | --metric wall_time      | +wall_time
-reread 1
-delete 1
+reread 1                             | --dry-run               | +would remove
+delete 1                             | --dry-run               | +would remove
 series                               | --search n=2            | -n=0
 series                               | --point $POINT          | -n=2
 series                               | --machine alps          | -fixed
@@ -90,21 +90,26 @@ alerts acknowledge 1
 alerts accept 1
 exclude 1 --reason noisy             | --series 2              | -noisy | history 1
 exclude 1 --reason=$REASON           | --reason noisy          | +noisy | history 1
+exclude 1 --reason noisy             | --dry-run               | -noisy | history 1
 restore 2                            | --series 2              | +hot | history 1
 schedule
 schedule add nightly.toml            | --set name=weekly       | +weekly
 schedule add nightly.toml            | --label =ada            | !label's key
+schedule add nightly.toml            | --dry-run               | +would remove
+schedule edit nightly nightly.toml   | --set name=weekly       | +weekly
+schedule edit nightly nightly.toml   | --label =ada            | !label's key
+schedule edit nightly nightly.toml   | --dry-run               | +would remove
 schedule list
 schedule pause nightly
 schedule resume nightly
-schedule remove nightly
+schedule remove nightly              | --dry-run               | +would remove
 machines
 machines rename alps rigi
-machines merge alps local
+machines merge alps local            | --dry-run               | +would remove
 notes
 notes add new                        | --date 2020-02-20       | +2020-02-20
 notes add new                        | --machine alps          | +alps
-notes remove 1
+notes remove 1                       | --dry-run               | +would remove
 export 1                             | --format junit          | +<testsuite
 export 1                             | --output out.xml        | +<testsuite
 export 1                             | --metric size           | -wall_time
@@ -122,6 +127,7 @@ push 1 --to=$URL                     | --to elsewhere          | !elsewhere
 push 1 --to nowhere                  | --machine local         | !would mix
 backup copy.db
 prune --older-than=$AGE              | --older-than 0s         | -of 0 launches
+prune --older-than 0s                | --dry-run               | +time=1 | logs 1
 doctor
 schema
 changes steps.jsonl                  | --higher-is-better      | +faster
@@ -182,6 +188,12 @@ POST /notes {"text":"x"}             | .text="new"             | +new
 POST /notes {"text":"x"}             | .date="2020-02-20"      | +2020-02-20
 POST /notes {"text":"x"}             | .machine="alps"         | +alps
 POST /prune {"older_than":"9d"}      | .older_than="0s"        | -"launches":0
+POST /schedules @earlier.toml         | replace=false           | !already
+GET /dry-run/delete                  | ids=2                   | +second
+GET /dry-run/exclude/1               | series=2                | +1 run in
+GET /dry-run/prune                   | older_than=0s           | +raw samples
+GET /dry-run/merge/alps              | into=local              | +`local`
+POST /dry-run/save-schedule @nightly.toml | edit=weekly             | !weekly
 POST /import @in.json                | format=hyperfine        | +"experiments":1
 POST /import?format=hyperfine @in.json | machine=rigi          | +rigi | GET /machines
 POST /import?format=hyperfine @in.json | track=beta            | +beta | GET /experiments
@@ -299,6 +311,10 @@ impl Fixture {
         let study = study("fixed", "", 1);
         let schedule = "name = 'nightly'\nschedule = { cron = '0 2 29 2 *', zone = 'UTC' }";
         app.write("nightly.toml", format!("{schedule}\n{study}"));
+        app.write(
+            "earlier.toml",
+            app.read("nightly.toml").replace("0 2 29", "0 1 29"),
+        );
         app.write("study.toml", study);
         app.write("in.csv", "date,benchmark,value\n03/04/2026,sort,1\n");
         app.write(

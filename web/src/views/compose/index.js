@@ -24,6 +24,7 @@ export function composeView() {
     currentDraft = new Draft(startingText(), location.hash);
   }
   const draft = currentDraft;
+  const editedSchedule = route().query.schedule;
   const actions = [
     menu("Templates", templates.need().map(templateLink)),
     fileButton("Open a file", openFile, ".toml,text/plain"),
@@ -35,7 +36,9 @@ export function composeView() {
     submitPanel(draft),
   );
   return [
-    pageHeader("New experiment", { trail: [["Experiments", "#/"]], actions }),
+    editedSchedule
+      ? pageHeader(`Edit ${editedSchedule}`, { trail: [["Schedules", "#/schedules"]] })
+      : pageHeader("New experiment", { trail: [["Experiments", "#/"]], actions }),
     h(
       "div.compose",
       section(() => draftForm(draft)),

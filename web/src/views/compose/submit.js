@@ -2,7 +2,7 @@
 
 import { apiUrl, call } from "../../core/api.js";
 import { h } from "../../core/dom.js";
-import { links, navigate } from "../../core/router.js";
+import { links, navigate, route } from "../../core/router.js";
 import { session } from "../../core/session.js";
 import { count, duration, quantity, threeFigures } from "../../model/format.js";
 import { button } from "../../ui/buttons.js";
@@ -63,10 +63,12 @@ function launchCountText({ launches: fewest, most_launches: most }) {
 }
 
 /**
- * Draws the button that runs the draft. One with a schedule can be scheduled too.
+ * Draws the button that runs the draft. One with a schedule can be scheduled too, or be saved as
+ * the schedule that is being edited.
  * @param {Draft} draft
  */
 function submitButtons(draft) {
+  const editedName = route().query.schedule;
   const runNow = async () => {
     const source = await draft.finalSource();
     const { id } = await applyChange(call("post", "/experiments", {}, source));
@@ -74,7 +76,10 @@ function submitButtons(draft) {
   };
   const schedule = async () => {
     const source = await draft.finalSource();
-    await applyChange(call("post", "/schedules", {}, source), "Scheduled.");
+    const saving = editedName
+      ? call("put", "/schedules/{name}", { name: editedName }, source)
+      : call("post", "/schedules", { replace: false }, source);
+    await applyChange(saving, editedName ? "Saved." : "Scheduled.");
     navigate("#/schedules");
   };
   const disabled = Boolean(draft.problem) && !draft.isChecking;
@@ -92,12 +97,14 @@ function submitButtons(draft) {
  * @param {Draft} draft
  */
 export function curlCard(draft) {
-  const url = apiUrl(draft.document?.schedule ? "/schedules" : "/experiments");
+  const editedName = draft.document?.schedule && route().query.schedule;
+  const path = draft.document?.schedule ? "/schedules" : "/experiments";
+  const url = editedName ? apiUrl("/schedules/{name}", { name: editedName }) : apiUrl(path);
   // The shell gets the URL in single quotes, so it must hold none itself.
   const quotableUrl = url.replaceAll("'", "%27");
   const delimiter = hereDocumentDelimiter(draft.source);
   const command = [
-    'curl -H "Authorization: Bearer $RANKSWEEP_TOKEN" \\',
+    `curl ${editedName ? "-X PUT " : ""}-H "Authorization: Bearer $RANKSWEEP_TOKEN" \\`,
     `  --data-binary @- '${quotableUrl}' <<'${delimiter}'`,
     draft.source.trimEnd(),
     delimiter,

@@ -1,6 +1,7 @@
 // What can be done with an experiment.
 
 import { call, download } from "../../core/api.js";
+import { resource } from "../../core/resources.js";
 import { href, links, navigate } from "../../core/router.js";
 import { session } from "../../core/session.js";
 import { hasEnded } from "../../model/results.js";
@@ -8,7 +9,7 @@ import { button, linkButton, menu } from "../../ui/buttons.js";
 import { downloadMenu } from "../../ui/downloads.js";
 import { askInDialog } from "../../ui/forms.js";
 import { applyChange } from "../../ui/messages.js";
-import { askExclusion, restoreToHistories } from "../history/exclusions.js";
+import { askExclusion } from "../history/exclusions.js";
 import { queueButtons } from "./progress.js";
 
 /**
@@ -61,12 +62,14 @@ async function rerun(params) {
 
 /** @param {Api["Experiment"]} experiment */
 function rarerActions(experiment) {
-  const { id, track, progress } = experiment;
+  const { id, progress } = experiment;
+  const exclusions = resource("/experiments/{id}/exclusion", { id }).data;
+  const seriesCount = exclusions?.series ?? 0;
+  const excludedCount = exclusions?.excluded.length ?? 0;
   const canRerunFailures = progress.failed > 0 && !isImported(experiment);
   return [
     canRerunFailures && button("Run the failed points again", () => rerun({ id, failed: true })),
-    track && button("Exclude from histories", () => askExclusion(id)),
-    track && button("Restore to histories", () => restoreToHistories(id)),
+    excludedCount < seriesCount && button("Exclude from histories", () => askExclusion(id)),
     button("Delete", () => askDeletion(experiment)),
   ];
 }
@@ -75,7 +78,8 @@ function rarerActions(experiment) {
 function askDeletion({ id, name }) {
   const question = {
     title: `Delete ${name}?`,
-    text: "Its results are removed from every history. This cannot be undone.",
+    text: "This cannot be undone.",
+    dryRun: () => call("get", "/dry-run/delete", { ids: String(id) }),
     verb: "Delete",
     isDestructive: true,
   };

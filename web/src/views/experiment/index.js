@@ -8,6 +8,7 @@ import { badge, gateBadge, labelChips, retryBadge } from "../../ui/badges.js";
 import { answerCard, pageHeader, section } from "../../ui/layout.js";
 import { prose } from "../../ui/prose.js";
 import { comparisonCards } from "../comparisons.js";
+import { exclusionNotice } from "../history/exclusions.js";
 import { experimentActions } from "./actions.js";
 import { sweepsWithPoints } from "./choices.js";
 import { hostsTab } from "./hosts.js";
@@ -79,7 +80,7 @@ export function experimentView(id, tabName) {
     const report = resources.report.need();
     return [experimentAnswer(experiment, report), tabsAndContent(report, tabName)];
   };
-  return [header(experiment), section(body)];
+  return [header(experiment), exclusionNotice(id), section(body)];
 }
 
 /**

@@ -62,7 +62,7 @@ export function queueButtons(experiment, look) {
 function askCancellation({ id, name }) {
   const question = {
     title: `Cancel ${name}?`,
-    text: "The launches that have finished are kept.",
+    dryRun: () => call("get", "/dry-run/cancel/{id}", { id }),
     verb: "Cancel the experiment",
     isDestructive: true,
   };

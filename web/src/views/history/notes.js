@@ -44,8 +44,13 @@ function noteTable(notes) {
 }
 
 /** @param {Api["Note"]} note */
-function removeButton({ id, text }) {
-  const question = { title: "Remove this note?", text, verb: "Remove", isDestructive: true };
+function removeButton({ id }) {
+  const question = {
+    title: "Remove this note?",
+    verb: "Remove",
+    isDestructive: true,
+    dryRun: () => call("get", "/dry-run/remove-note/{id}", { id }),
+  };
   const askRemoval = () => askInDialog(question, () => call("delete", "/notes/{id}", { id }));
   return button("", askRemoval, { icon: "bin", look: "quiet", label: "Remove the note" });
 }

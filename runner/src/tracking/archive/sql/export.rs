@@ -2,12 +2,17 @@
 
 use sqlx::{FromRow, query_as, query_scalar};
 
+use super::machines::known_machines;
 use crate::base::error::{Error, Result};
+use crate::base::host::host_name;
 use crate::base::ids::{ExperimentId, LaunchId};
 use crate::experiment::plan::{Outline, Point};
 use crate::queue::sql::experiments;
-use crate::report::read_judgement;
+use crate::report::{read_judgement, read_results};
+use crate::tracking::archive::exclusions::{StoredExclusion, by_own_points};
+use crate::tracking::archive::machines::ArchivedMachine;
 use crate::tracking::archive::records::{ArchivedExclusion, ArchivedExperiment, ArchivedPoint};
+use crate::tracking::series::sql::launchers::merged_launchers;
 use crate::tracking::store::TrackingStore;
 
 #[derive(FromRow)]
@@ -64,6 +69,7 @@ impl TrackingStore {
             .await?
             .ok_or_else(|| Error::missing("experiment", id))?;
         let judgement = read_judgement(&mut *self.database.readers.acquire().await?, id).await?;
+        let points = self.archived_points(id).await?;
         Ok(ArchivedExperiment {
             uid: plan.uid,
             name: experiment.name,
@@ -78,7 +84,8 @@ impl TrackingStore {
             source: plan.source,
             outline: plan.outline,
             against: plan.against_uid,
-            points: self.archived_points(id).await?,
+            machines: self.archived_machines(&points).await?,
+            points,
             exclusions: self.archived_exclusions(id).await?,
         })
     }
@@ -117,14 +124,34 @@ impl TrackingStore {
         Ok(rows.into_iter().map(archived).collect())
     }
 
+    async fn archived_machines(&self, points: &[ArchivedPoint]) -> Result<Vec<ArchivedMachine>> {
+        let mut connection = self.database.readers.acquire().await?;
+        let known = known_machines(&mut connection).await?;
+        let launchers = merged_launchers(&mut connection).await?;
+        let this_host = host_name();
+        let used = known
+            .iter()
+            .filter(|machine| points.iter().any(|point| point.machine == machine.name));
+        let archived = used.map(|machine| ArchivedMachine {
+            launchers: launchers.of(&machine.name).clone(),
+            ..ArchivedMachine::of(machine, &known, &this_host)
+        });
+        Ok(archived.collect())
+    }
+
     async fn archived_exclusions(&self, id: ExperimentId) -> Result<Vec<ArchivedExclusion>> {
+        let mut snapshot = self.database.readers.begin().await?;
         let sql = "
-            SELECT s.point, s.metric, o.excluded AS reason
+            SELECT s.identity, s.params, s.point, s.label, s.metric, s.unit, s.better,
+                s.is_primary, o.excluded AS reason
             FROM observations o JOIN series s ON s.id = o.series
             WHERE o.experiment = ? AND o.excluded IS NOT NULL";
-        Ok(query_as(sql)
-            .bind(id)
-            .fetch_all(&self.database.readers)
-            .await?)
+        let stored: Vec<StoredExclusion> = query_as(sql).bind(id).fetch_all(&mut *snapshot).await?;
+        if stored.is_empty() {
+            return Ok(Vec::new());
+        }
+        let results = read_results(&mut snapshot, id).await?;
+        let launchers = merged_launchers(&mut snapshot).await?;
+        Ok(by_own_points(stored, &results, &launchers))
     }
 }

@@ -1,11 +1,12 @@
 //! Stores the records of an archive, or those made from another tool's history.
 
-use std::collections::HashMap;
 use std::mem::take;
 
 use sqlx::types::Json;
 use sqlx::{FromRow, SqliteConnection, query, query_as, query_scalar};
 
+use super::arrivals::Arrivals;
+use super::exclusions::PendingExclusions;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 use crate::base::ids::{ExperimentId, PointId};
@@ -36,6 +37,8 @@ pub enum Source {
 pub struct Counts {
     pub added: u64,
     pub already_here: u64,
+    /// What the user may not expect of where they went.
+    pub notes: Vec<String>,
 }
 
 impl TrackingStore {
@@ -50,14 +53,19 @@ impl TrackingStore {
             tx: &mut tx,
             source,
             counts: Counts::default(),
-            machine_labels: HashMap::new(),
+            machines: Arrivals::default(),
+            exclusions: PendingExclusions::default(),
             current: None,
         };
         for record in records {
             import.add(record?).await?;
         }
         import.finish_experiment().await?;
-        let counts = import.counts;
+        let mut counts = import.counts;
+        counts.notes = import.machines.notes;
+        counts
+            .notes
+            .extend(import.exclusions.finish(import.tx).await?);
         tx.commit().await?;
         Ok(counts)
     }
@@ -68,8 +76,8 @@ struct Import<'a> {
     tx: &'a mut SqliteConnection,
     source: Source,
     counts: Counts,
-    /// For each machine that the records have named, a label that stands for it.
-    machine_labels: HashMap<String, String>,
+    machines: Arrivals,
+    exclusions: PendingExclusions,
     /// The experiment whose launches are coming in. It is `None` for one that is here already.
     current: Option<Incoming>,
 }
@@ -110,6 +118,7 @@ impl Import<'_> {
     }
 
     async fn add_experiment(&mut self, archived: ArchivedExperiment) -> Result<()> {
+        self.machines.describe(&archived.machines);
         let Some(id) = self.find_experiment(&archived.uid).await? else {
             self.counts.added += 1;
             return self.start_experiment(archived).await;
@@ -188,18 +197,9 @@ impl Import<'_> {
         Ok(())
     }
 
-    async fn machine_label(&mut self, name: &str) -> Result<String> {
-        if let Some(label) = self.machine_labels.get(name) {
-            return Ok(label.clone());
-        }
-        let label = machines::sql::label_for(self.tx, name).await?;
-        self.machine_labels.insert(name.into(), label.clone());
-        Ok(label)
-    }
-
     /// Gives today's name of a machine that the records name. It may have been renamed.
     async fn machine_name(&mut self, name: &str) -> Result<String> {
-        let label = self.machine_label(name).await?;
+        let label = self.machines.label(self.tx, name).await?;
         machines::sql::name_of_label(self.tx, &label).await
     }
 
@@ -216,7 +216,10 @@ impl Import<'_> {
         let mut points = Vec::with_capacity(archived.points.len());
         for archived_point in take(&mut archived.points) {
             points.push(NewPoint {
-                machine: self.machine_label(&archived_point.machine).await?,
+                machine: self
+                    .machines
+                    .label(self.tx, &archived_point.machine)
+                    .await?,
                 point: archived_point.point,
                 needs: None,
                 expected_wall: None,
@@ -303,20 +306,9 @@ impl Import<'_> {
         if archived.state != State::Cancelled {
             self.record_series(id, &archived).await?;
         }
-        for exclusion in &archived.exclusions {
-            let sql = "
-                UPDATE observations SET excluded = ?
-                FROM series s
-                WHERE s.id = observations.series AND experiment = ? AND point = ? AND metric = ?";
-            query(sql)
-                .bind(&exclusion.reason)
-                .bind(id)
-                .bind(&exclusion.point)
-                .bind(&exclusion.metric)
-                .execute(&mut *self.tx)
-                .await?;
-        }
-        Ok(())
+        self.exclusions
+            .apply(self.tx, id, archived.exclusions)
+            .await
     }
 
     async fn record_series(

@@ -1,4 +1,7 @@
 //! Takes whole experiments out of the database, and puts them in.
 
+mod arrivals;
+mod exclusions;
 mod export;
 pub mod import;
+pub mod machines;
