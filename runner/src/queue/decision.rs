@@ -9,7 +9,7 @@ use std::collections::{HashMap, HashSet};
 use crate::base::state::State;
 use crate::experiment::plan::Outline;
 use crate::report::MeasuredPoint;
-use crate::stats::summarize;
+use crate::stats::{launches_for_gate, summarize};
 
 /// An adaptive point's launches grow by at most one part in this many at a time.
 const GROWTH_DIVISOR: u32 = 4;
@@ -78,9 +78,10 @@ fn narrow_intervals<'a>(
     let can_go_on =
         |point: &&MeasuredPoint| point.state == State::Passed && point.launches < most_launches;
     let open: Vec<&MeasuredPoint> = points.iter().filter(can_go_on).collect();
+    let least_launches = launches_for_rows(outline, points);
     let imprecise = open
         .iter()
-        .filter(|point| !is_precise(outline, point, precision))
+        .filter(|point| point.launches < least_launches || !is_precise(outline, point, precision))
         .map(|point| point.point.key.as_str());
     let wanted = with_all_linked(imprecise.collect(), &open);
 
@@ -100,6 +101,21 @@ fn narrow_intervals<'a>(
     }
 }
 
+/// The launches that a gate needs now that the rows are known. Without rows, planning has seen to it.
+fn launches_for_rows(outline: &Outline, points: &[MeasuredPoint]) -> u32 {
+    let points = points.iter().map(|measured| &measured.point);
+    let has_rows = points.clone().any(|point| point.row_of.is_some());
+    match &outline.compare {
+        Some(rules) if has_rows && rules.fail_if_slower.is_some() => {
+            launches_for_gate(match rules.against {
+                Some(_) => points.count(),
+                None => points.map(|point| point.baselines().count()).sum(),
+            })
+        }
+        _ => 0,
+    }
+}
+
 /// Whether a point's primary metric, and each that the experiment compares or requires, is
 /// known well enough.
 fn is_precise(outline: &Outline, point: &MeasuredPoint, precision: f64) -> bool {
@@ -111,16 +127,23 @@ fn is_precise(outline: &Outline, point: &MeasuredPoint, precision: f64) -> bool 
         .all(|summary| summary.is_within(precision))
 }
 
-/// Adds to `keys` every point that baselines and scaling bases link them with, in any number of
-/// steps and either direction. Only links between two of `points` count.
+/// Adds to `keys` every point that baselines, scaling bases and shared launches link them with, in
+/// any number of steps and either direction. Only links between two of `points` count.
 fn with_all_linked<'a>(keys: Vec<&'a str>, points: &[&'a MeasuredPoint]) -> HashSet<&'a str> {
     let mut neighbours: HashMap<&str, Vec<&str>> = points
         .iter()
         .map(|measured| (measured.point.key.as_str(), Vec::new()))
         .collect();
+    let mut first_rows = HashMap::new();
     for measured in points {
         let point = &measured.point;
-        for reference in point.baselines().chain(point.scaling_bases()) {
+        let table = point.row_of.as_ref();
+        let first_row = table.map(|table| *first_rows.entry(table).or_insert(&point.key));
+        for reference in point
+            .baselines()
+            .chain(point.scaling_bases())
+            .chain(first_row)
+        {
             if let Some(of_reference) = neighbours.get_mut(reference.as_str()) {
                 of_reference.push(&point.key);
                 neighbours.entry(&point.key).or_default().push(reference);

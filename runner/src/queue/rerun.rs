@@ -49,7 +49,8 @@ impl Queue {
         }
         if only_failed {
             let keys = self.failed_points_and_baselines(id).await?;
-            keep_points(&mut experiment, |key| keys.contains(key));
+            self.keep_points(id, &mut experiment, |key| keys.contains(key))
+                .await?;
         }
         if experiment.points.is_empty() {
             return Err(Error::Conflict(format!(
@@ -74,7 +75,7 @@ impl Queue {
         // Nobody is there to try again, so settings that are half saved must not refuse it.
         let settings = self.settings.last_valid();
         let mut experiment = self.copy_of(id).await?;
-        keep_points(&mut experiment, keep);
+        self.keep_points(id, &mut experiment, keep).await?;
         experiment.definitions = match self.store.definitions(id).await? {
             Some(definitions) => definitions,
             None => freeze::select_for(&settings, &experiment.points)?,
@@ -136,6 +137,28 @@ impl Queue {
             definitions: Definitions::default(),
             points,
         })
+    }
+
+    /// Drops from the copy of experiment `id` the points whose keys `keep` does not accept, and marks
+    /// what is left as a part of its sweep. A row is kept with all the rest of its table.
+    async fn keep_points(
+        &self,
+        id: ExperimentId,
+        experiment: &mut NewExperiment,
+        keep: impl Fn(&String) -> bool,
+    ) -> Result<()> {
+        let rows = self.store.row_points(id).await?;
+        let kept_rows = rows.iter().filter(|row| keep(&row.key));
+        let kept_tables: HashSet<&String> = kept_rows.map(|row| &row.planned).collect();
+        let count_before = experiment.points.len();
+        let is_kept = |key: &String| keep(key) || kept_tables.contains(key);
+        experiment
+            .points
+            .retain(|planned| is_kept(&planned.point.key));
+        if experiment.points.len() < count_before {
+            experiment.outline.partial = Some(true);
+        }
+        Ok(())
     }
 
     /// Finds the keys of the failed points and their baselines.
@@ -238,15 +261,6 @@ impl Queue {
     }
 }
 
-/// Drops the points whose keys `keep` does not accept, and marks what is left as a part of its sweep.
-fn keep_points(experiment: &mut NewExperiment, keep: impl Fn(&String) -> bool) {
-    let count_before = experiment.points.len();
-    experiment.points.retain(|planned| keep(&planned.point.key));
-    if experiment.points.len() < count_before {
-        experiment.outline.partial = Some(true);
-    }
-}
-
 fn cannot_run_again(id: ExperimentId, reason: impl std::fmt::Display) -> Error {
     Error::Conflict(format!(
         "experiment {id} cannot run again: {reason}. \
@@ -302,6 +316,9 @@ fn refit(
         if let Some(&current) = current_kernels.get(&kernel.name) {
             kernel.clone_from(current);
         }
+    }
+    for program in definitions.programs.values() {
+        outline.describe_rows_of(program);
     }
     fit::check_compared_metrics(outline)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ranksweep_protocol::{Check, Host, KernelInfo, Reading};
+use ranksweep_protocol::{Check, Host, KernelInfo, Params, Reading};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
@@ -11,6 +11,7 @@ use crate::base::moment::Moment;
 use crate::base::state::State;
 use crate::base::units::count;
 use crate::experiment::plan::{Labels, Point};
+use crate::launch::outcome::Row;
 use crate::report::Gate;
 
 /// What made an experiment: a person, a `rerun`, a schedule, an alert or an import.
@@ -52,7 +53,7 @@ pub struct Experiment {
     /// The names of the kernels and programs that it runs.
     #[sqlx(json)]
     pub kernels: Vec<String>,
-    /// How many points it has.
+    /// How many points it has. The rows of tables count once they have been printed.
     pub points: u32,
     #[sqlx(flatten)]
     pub progress: Progress,
@@ -154,12 +155,13 @@ pub struct CheckedPoint {
     pub expected_seconds: Option<f64>,
 }
 
-/// One start of a kernel or a program, which gives one sample to its point.
+/// One start of a kernel or a program, which gives one sample to its point, or to each row of its
+/// table. Listed for a row, it has the key, the state and the values of that row.
 #[derive(Debug, Serialize, Deserialize, ToSchema, sqlx::FromRow)]
 pub struct Launch {
     pub id: LaunchId,
     pub experiment: ExperimentId,
-    /// Its point's key.
+    /// Its point's key. Where it prints a table, that is the `row_of` of the rows.
     pub point: String,
     /// Counted from 0. Each round launches each of its points once.
     pub round: u32,
@@ -174,6 +176,49 @@ pub struct Launch {
     /// By metric. Empty unless it passed.
     #[sqlx(json)]
     pub values: BTreeMap<String, f64>,
+    /// Of a launch that passed and printed a table: the rows to which it gave a sample.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub passed_rows: Option<u32>,
+    /// The rows that failed in it, or that other launches printed and it did not.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failed_rows: Option<u32>,
+}
+
+impl Launch {
+    /// Gives the launch as one row sees it. `key` is that of the row's point, and `row` is what the
+    /// launch printed for it.
+    pub(super) fn narrowed_to(mut self, key: &str, row: Option<Row>) -> Self {
+        self.point = key.into();
+        if self.state != State::Passed {
+            return self;
+        }
+        let row = row.unwrap_or_else(|| Row {
+            failure: Some("it did not print this row".into()),
+            ..Row::default()
+        });
+        if row.failure.is_some() {
+            self.state = State::Failed;
+            self.error = row.failure;
+            self.values.clear();
+        } else {
+            self.values.extend(row.into_values());
+        }
+        self
+    }
+}
+
+/// One row of the table that a launch printed.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct LaunchRow {
+    /// The key of the row's point.
+    pub point: String,
+    /// What tells it from the other rows.
+    #[schema(value_type = BTreeMap<String, serde_json::Value>)]
+    pub keys: Params,
+    /// By metric. Empty if it failed.
+    pub values: BTreeMap<String, f64>,
+    /// Why it failed.
+    pub error: Option<String>,
 }
 
 /// Which of an experiment's launches to list.
@@ -182,7 +227,7 @@ pub struct Launch {
 pub struct LaunchFilter {
     /// Only of the point with this key.
     pub point: Option<String>,
-    /// Only in this state.
+    /// Only in this state. `failed` also gives those in which only some rows failed.
     pub state: Option<State>,
     /// Only those that come after this launch.
     pub after: Option<LaunchId>,
@@ -214,6 +259,9 @@ pub struct LaunchDetail {
     pub hosts: Vec<Host>,
     /// Empty unless it passed.
     pub readings: Vec<Reading>,
+    /// The rows of its table. There are none unless it passed and its program prints one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rows: Vec<LaunchRow>,
     pub checks: Vec<Check>,
     pub facts: BTreeMap<String, serde_json::Value>,
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use super::{Experiment, ExperimentFilter, ExperimentPage, LaunchDetail, Queue};
+use super::{Experiment, ExperimentFilter, ExperimentPage, LaunchDetail, LaunchRow, Queue};
 use crate::base::changed::Changed;
 use crate::base::error::{Error, Result};
 use crate::base::ids::{ExperimentId, LaunchId};
@@ -101,6 +101,18 @@ impl Queue {
         let launch = self.store.launch(id).await?;
         let outcome = self.store.outcome(id).await?.unwrap_or_default();
         let measurement = outcome.measurement;
+        let rows = if outcome.failure.is_none() {
+            outcome.rows
+        } else {
+            Vec::new()
+        };
+        let keys = self.store.keys_of_rows(id, &rows).await?;
+        let rows = std::iter::zip(keys, rows).map(|(point, row)| LaunchRow {
+            point,
+            keys: row.keys.clone(),
+            error: row.failure.clone(),
+            values: row.into_values(),
+        });
         Ok(LaunchDetail {
             launch,
             command: outcome.command,
@@ -108,6 +120,7 @@ impl Queue {
             oversubscribed: outcome.oversubscribed,
             hosts: measurement.hosts,
             readings: measurement.readings,
+            rows: rows.collect(),
             checks: measurement.checks,
             facts: measurement.facts,
         })

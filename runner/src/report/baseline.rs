@@ -2,11 +2,9 @@
 
 use std::cmp::Reverse;
 
-use itertools::Itertools;
-
 use super::gate::Standing;
 use super::judgement::flaw_of;
-use super::matching::{Counterparts, Matching, Side, explain_mismatch};
+use super::matching::{Matching, Side, explain_mismatch, planned_counterparts};
 use super::results::Results;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::ids::ExperimentId;
@@ -77,12 +75,7 @@ pub fn pin(plan: &mut Plan, baseline: &Results, locations: &Locations) -> Result
     let against = &locations.against;
     let id = baseline.id;
     let side = Side::whole(baseline);
-    let counterparts = Counterparts::among(&side, Matching::SameVariant);
-    let shared = plan
-        .points
-        .iter()
-        .filter_map(|point| counterparts.of(&plan.outline, point))
-        .collect_vec();
+    let shared = planned_counterparts(&side, &plan.outline, &plan.points);
     if shared.is_empty() {
         let points = plan.points.iter();
         let cause = explain_mismatch(&side, &plan.outline, points, Matching::SameVariant);

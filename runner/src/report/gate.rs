@@ -69,6 +69,8 @@ pub enum Doubt {
         baseline: u32,
         candidate: u32,
     },
+    #[error("the candidate lacks {count} of the rows that the baseline printed, such as {label}")]
+    RowsLost { count: usize, label: String },
     #[error("no shared point has the metric `{metric}`")]
     MetricUnmeasured { metric: String },
     #[error("`{metric}` cannot be compared at {label}, since {reason}")]

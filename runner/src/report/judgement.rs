@@ -9,7 +9,9 @@ use serde::{Deserialize, Serialize};
 use super::comparisons::{Noise, compare_pairs};
 use super::contrast::contrast;
 use super::gate::{self, Doubt, Flaw, Standing};
-use super::matching::{Matching, Pair, Side, explain_mismatch, pairs_between, pairs_within};
+use super::matching::{
+    Matching, Pair, Side, explain_mismatch, lost_rows, pairs_between, pairs_within,
+};
 use super::requirements::judge_requirements;
 use super::results::Results;
 use super::types::{Comparison, Contrast, Gate, RequirementReport, RequirementVerdict};
@@ -94,6 +96,9 @@ fn judge_within(experiment: &Side, rules: &Compare) -> Judgement {
     if pairs.is_empty() {
         compared.doubts.push(Doubt::NoBaselinePoint);
     }
+    compared
+        .doubts
+        .extend(doubt_on_lost_rows(experiment, experiment, &pairs));
     conclude(experiment, rules, compared.comparisons, compared.doubts)
 }
 
@@ -126,6 +131,7 @@ pub fn judge_sides(
         candidate.results,
         &pairs,
     ));
+    doubts.extend(doubt_on_lost_rows(baseline, candidate, &pairs));
     doubts.extend(compared.doubts);
 
     Judgement {
@@ -142,6 +148,15 @@ pub fn flaw_of(baseline: &Side) -> Option<Flaw> {
         partial: baseline.results.partial,
     };
     standing.flaw()
+}
+
+/// Nobody chose to leave such a row out, so it may be the one that broke.
+fn doubt_on_lost_rows(baseline: &Side, candidate: &Side, pairs: &[Pair]) -> Option<Doubt> {
+    let lost = lost_rows(baseline, candidate, pairs);
+    Some(Doubt::RowsLost {
+        count: lost.len(),
+        label: lost.first()?.label.clone(),
+    })
 }
 
 fn is_one_point(pair: &Pair) -> bool {

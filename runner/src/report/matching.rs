@@ -1,12 +1,12 @@
 //! Finds the point of the baseline that each point of the candidate is compared with.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 
 use super::results::{MeasuredPoint, Results};
 use crate::base::state::State;
-use crate::experiment::plan::{Outline, Point, series_label};
+use crate::experiment::plan::{Outline, Point, RowKey};
 
 /// The axes that set points apart, beside their parameters and their variant.
 const PLACEMENT_AXES: [&str; 4] = ["ranks", "nodes", "threads", "hosts"];
@@ -69,13 +69,13 @@ impl<'a> Side<'a> {
 }
 
 /// Looks up the counterparts of points among those of a baseline.
-pub struct Counterparts<'a> {
+struct Counterparts<'a> {
     matching: Matching,
     by_identity: HashMap<String, &'a MeasuredPoint>,
 }
 
 impl<'a> Counterparts<'a> {
-    pub fn among(baseline: &Side<'a>, matching: Matching) -> Self {
+    fn among(baseline: &Side<'a>, matching: Matching) -> Self {
         let outline = &baseline.results.outline;
         let by_identity = baseline
             .points
@@ -89,30 +89,108 @@ impl<'a> Counterparts<'a> {
     }
 
     /// Finds the counterpart of `point`, which belongs to the experiment with this `outline`.
-    pub fn of(&self, outline: &Outline, point: &Point) -> Option<&'a MeasuredPoint> {
+    fn of(&self, outline: &Outline, point: &Point) -> Option<&'a MeasuredPoint> {
         let counterpart = *self
             .by_identity
             .get(&identity(outline, point, self.matching))?;
         // An identity leaves defaults out, so it also matches after a default has changed.
-        let agrees = point.params.iter().all(|(name, value)| {
-            let baseline_value = counterpart.point.params.get(name);
-            baseline_value.is_none_or(|baseline_value| baseline_value == value)
-        });
-        agrees.then_some(counterpart)
+        agree(&counterpart.point, point).then_some(counterpart)
     }
+}
+
+/// Whether no parameter that both points have differs between them.
+fn agree(baseline: &Point, candidate: &Point) -> bool {
+    candidate.params.iter().all(|(name, value)| {
+        let baseline_value = baseline.params.get(name);
+        baseline_value.is_none_or(|baseline_value| baseline_value == value)
+    })
 }
 
 fn identity(outline: &Outline, point: &Point, matching: Matching) -> String {
     match matching {
         Matching::SameVariant => point.key.clone(),
         Matching::AcrossVariants => {
-            let without_variant = Point {
-                variant: None,
-                ..point.clone()
-            };
-            series_label(outline.kernel(&point.kernel), &without_variant)
+            let params = point.changed_params(outline.kernel(&point.kernel));
+            Point::key_of(&point.kernel, &params, &point.placement, None)
         }
     }
+}
+
+/// Finds for each point of a plan the counterpart that it will have, if any.
+///
+/// The rows of a point are not known until it has run, so any row of the same point stands for them.
+pub fn planned_counterparts<'a>(
+    baseline: &Side<'a>,
+    outline: &Outline,
+    points: &[Point],
+) -> Vec<&'a MeasuredPoint> {
+    let counterparts = Counterparts::among(baseline, Matching::SameVariant);
+    let table_of = |described: &Outline, point: &Point| {
+        let row_keys = outline.row_keys(&point.kernel);
+        let mut params = point.changed_params(described.kernel(&point.kernel));
+        params.retain(|name, _| row_keys.iter().all(|key| key.name != **name));
+        let variant = point.variant.as_deref();
+        (!row_keys.is_empty())
+            .then(|| Point::key_of(&point.kernel, &params, &point.placement, variant))
+    };
+    let by_table: HashMap<String, &MeasuredPoint> = baseline
+        .points
+        .iter()
+        .filter_map(|&measured| {
+            Some((
+                table_of(&baseline.results.outline, &measured.point)?,
+                measured,
+            ))
+        })
+        .collect();
+    let counterpart = |point: &Point| match table_of(outline, point) {
+        Some(table) => by_table.get(&table).copied(),
+        None => counterparts.of(outline, point),
+    };
+    points.iter().filter_map(counterpart).collect()
+}
+
+/// Finds the rows that the baseline's launches printed, and the candidate's no longer do.
+///
+/// It looks at planned points that differ in nothing but their variant or their experiment.
+pub fn lost_rows<'a>(
+    baseline: &Side<'a>,
+    candidate: &Side<'a>,
+    pairs: &[Pair<'a>],
+) -> Vec<&'a MeasuredPoint> {
+    let is_same_row = |pair: &&Pair| {
+        let (baseline, candidate) = (&pair.baseline.point, &pair.candidate.point);
+        baseline.placement == candidate.placement && agree(baseline, candidate)
+    };
+    let tables = pairs.iter().filter(is_same_row).filter_map(|pair| {
+        let baseline_table = pair.baseline.point.row_of.as_ref()?;
+        Some((baseline_table, pair.candidate.point.row_of.as_ref()?))
+    });
+    let baseline_rows = rows_by_table(baseline);
+    let candidate_rows = rows_by_table(candidate);
+    let mut lost = Vec::new();
+    for (baseline_table, candidate_table) in tables.unique() {
+        let candidate_rows = &candidate_rows[candidate_table];
+        let row_keys = candidate
+            .results
+            .outline
+            .row_keys(&candidate_rows[0].point.kernel);
+        let keys_of = |row: &MeasuredPoint| {
+            let value_of = |key: &RowKey| row.point.params.get(&key.name);
+            format!("{:?}", row_keys.iter().map(value_of).collect_vec())
+        };
+        let printed: HashSet<String> = candidate_rows.iter().map(|row| keys_of(row)).collect();
+        let rows = baseline_rows[baseline_table].iter().copied();
+        lost.extend(rows.filter(|row| !printed.contains(&keys_of(row))));
+    }
+    lost
+}
+
+/// Groups a side's rows by the key of the planned point that printed them.
+fn rows_by_table<'a>(side: &Side<'a>) -> HashMap<&'a String, Vec<&'a MeasuredPoint>> {
+    let points = side.points.iter();
+    let rows = points.filter_map(|&measured| Some((measured.point.row_of.as_ref()?, measured)));
+    rows.into_group_map()
 }
 
 /// Pairs each point of the candidate that has a counterpart in the baseline.

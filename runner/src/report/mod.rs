@@ -20,6 +20,7 @@ mod outliers;
 mod reports;
 mod requirements;
 mod results;
+mod rows;
 mod scaling;
 mod selection;
 mod sql;

@@ -6,12 +6,14 @@ use itertools::Itertools;
 use ranksweep_protocol::{Check, MetricInfo};
 
 use super::deviations::Deviations;
+use super::rows::{Launched, TableTally, tally_rows};
 use super::tally::Tally;
 use super::types::MetricReport;
-use crate::base::ids::ExperimentId;
+use crate::base::ids::{ExperimentId, PointId};
 use crate::base::moment::Moment;
 use crate::base::state::State;
 use crate::experiment::plan::{Labels, Outline, Point, label, recover_memberships};
+use crate::experiment::settings::WALL_TIME;
 use crate::launch::outcome::{Provenance, secrets};
 use crate::stats::{self, Estimate, LAUNCHES_FOR_INTERVAL};
 
@@ -92,6 +94,7 @@ pub struct ProvenanceRow {
 
 #[derive(sqlx::FromRow)]
 pub struct PointRow {
+    pub(super) id: PointId,
     #[sqlx(json)]
     definition: Point,
     #[sqlx(json)]
@@ -101,6 +104,16 @@ pub struct PointRow {
     planned: u32,
     /// The id of its latest launch's provenance.
     provenance: Option<i64>,
+    #[sqlx(skip)]
+    pub(super) table: TableTally,
+}
+
+impl ExperimentRow {
+    /// Whether one of its programs prints a table.
+    pub(super) fn has_tables(&self) -> bool {
+        let mut sweeps = self.outline.sweeps.iter();
+        sweeps.any(|sweep| !sweep.row_keys.is_empty())
+    }
 }
 
 impl Results {
@@ -121,18 +134,20 @@ impl Results {
         }
         hide_secrets(&mut provenances, &points);
         let mut deviations = Deviations::default();
-        let points = points
-            .into_iter()
-            .enumerate()
-            .map(|(order, mut row)| {
-                row.definition.ensure_membership(order);
-                let marks = std::mem::take(&mut row.tally.placement_marks);
-                let measured = MeasuredPoint::from_row(row, &experiment, &provenances);
-                deviations.add(&measured.label, marks);
-                measured
-            })
-            .collect();
+        for (order, row) in points.iter_mut().enumerate() {
+            row.definition.ensure_membership(order);
+            let marks = std::mem::take(&mut row.tally.placement_marks);
+            if !marks.is_empty() {
+                deviations.add(&label(&experiment.outline, &row.definition), marks);
+            }
+        }
         experiment.outline.notes.extend(deviations.into_notes());
+        let notes = points.iter_mut().flat_map(|row| row.tally.notes.drain(..));
+        experiment.outline.notes.extend(notes.unique());
+        let points = with_table_rows(&mut experiment.outline, points)
+            .into_iter()
+            .map(|row| MeasuredPoint::from_row(row, &experiment, &provenances))
+            .collect();
         Self {
             id: experiment.id,
             name: experiment.name,
@@ -166,6 +181,30 @@ impl Results {
     }
 }
 
+/// Puts the rows of tables in the place of the planned points whose launches printed them.
+fn with_table_rows(outline: &mut Outline, planned: Vec<PointRow>) -> Vec<PointRow> {
+    if planned.iter().all(|row| row.table.is_empty()) {
+        return planned;
+    }
+    let launched = planned.iter().map(|row| Launched {
+        point: &row.definition,
+        tally: &row.tally,
+        table: &row.table,
+    });
+    let points = tally_rows(outline, &launched.collect_vec()).into_iter();
+    let points = points.map(|tallied| {
+        let planned = &planned[tallied.planned];
+        PointRow {
+            definition: tallied.point,
+            tally: tallied.tally,
+            machine_name: planned.machine_name.clone(),
+            table: TableTally::default(),
+            ..*planned
+        }
+    });
+    points.collect()
+}
+
 /// Hides the secrets that an earlier release stored in provenances.
 fn hide_secrets(provenances: &mut [ProvenanceRow], points: &[PointRow]) {
     let setups_by_provenance = points
@@ -188,6 +227,10 @@ impl MeasuredPoint {
 
         let kernel = experiment.outline.kernel(&point.kernel);
         let declared = kernel.map_or(&[][..], |kernel| &kernel.metrics);
+        let declared = match point.row_of {
+            Some(_) => from_first_present(declared, &tally),
+            None => declared,
+        };
         let metrics = summarize_metrics(declared, tally.values, tally.error.as_deref());
         let primary_metric = declared.first().map(|info| info.name.clone());
         let primary_metric = primary_metric.unwrap_or_default();
@@ -240,6 +283,13 @@ fn point_state(row: &PointRow, experiment_state: State) -> State {
     } else {
         State::Running
     }
+}
+
+/// Drops the leading metrics that a row does not have, so that the first that it has is its primary.
+fn from_first_present<'a>(declared: &'a [MetricInfo], tally: &Tally) -> &'a [MetricInfo] {
+    let is_present =
+        |info: &MetricInfo| info.name != WALL_TIME && tally.values.contains_key(&info.name);
+    &declared[declared.iter().position(is_present).unwrap_or(0)..]
 }
 
 /// Summarises each declared metric that has values. The primary one is there even without any.

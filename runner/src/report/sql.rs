@@ -9,12 +9,13 @@ use super::baseline::Overlap;
 use super::ceilings::MeasuredCeiling;
 use super::gate::Standing;
 use super::judgement::Judgement;
-use super::results::{PointRow, StoredResults};
+use super::results::{ExperimentRow, PointRow, StoredResults};
 use super::types::Gate;
 use crate::base::error::{Error, Result};
-use crate::base::ids::ExperimentId;
+use crate::base::ids::{ExperimentId, PointId};
 use crate::base::moment::Moment;
 use crate::experiment::plan::Labels;
+use crate::launch::outcome::Row;
 
 /// Taken one by one, each row would wake the connection's thread to fill its place.
 const ROWS_AT_ONCE: usize = 64;
@@ -24,7 +25,7 @@ pub async fn stored_results(
     connection: &mut SqliteConnection,
     id: ExperimentId,
 ) -> Result<StoredResults> {
-    let experiment = query_as(
+    let experiment: ExperimentRow = query_as(
         "SELECT id, name, labels, state, submitted_at, outline,
                 iif(json_array_length(outline, '$.sweeps') > 1, source, NULL) AS source,
                 origin IN ('rerun', 'confirmation') AS is_repeat,
@@ -48,8 +49,8 @@ pub async fn stored_results(
     .fetch_all(&mut *connection)
     .await?;
 
-    let points = query(
-        "SELECT definition, tally, machines.name AS machine_name, planned, provenance
+    let mut points: Vec<PointRow> = query(
+        "SELECT points.id, definition, tally, machines.name AS machine_name, planned, provenance
          FROM points
          JOIN machine_labels ON machine_labels.label = points.machine
          JOIN machines ON machines.id = machine_labels.machine
@@ -57,18 +58,51 @@ pub async fn stored_results(
          ORDER BY points.id",
     )
     .bind(id)
-    .fetch(connection)
+    .fetch(&mut *connection)
     .ready_chunks(ROWS_AT_ONCE)
     .flat_map(stream::iter)
     .map(|row| PointRow::from_row(&row?))
     .try_collect()
     .await?;
 
+    if experiment.has_tables() {
+        tally_tables(connection, id, &mut points).await?;
+    }
     Ok(StoredResults {
         experiment,
         provenances,
         points,
     })
+}
+
+/// Adds the rows of each launch to its point, one launch at a time. `points` are in the order of
+/// their ids.
+async fn tally_tables(
+    connection: &mut SqliteConnection,
+    experiment: ExperimentId,
+    points: &mut [PointRow],
+) -> Result<()> {
+    #[derive(FromRow)]
+    struct LaunchRows {
+        point: PointId,
+        has_passed: bool,
+        #[sqlx(json)]
+        content: Vec<Row>,
+    }
+    let sql = "
+        SELECT point, has_passed, content
+        FROM launch_rows
+        WHERE point IN (SELECT id FROM points WHERE experiment = ?)
+        ORDER BY point, launch";
+    let mut launches = query_as::<_, LaunchRows>(sql)
+        .bind(experiment)
+        .fetch(connection);
+    while let Some(launch) = launches.try_next().await? {
+        if let Ok(place) = points.binary_search_by_key(&launch.point, |point| point.id) {
+            points[place].table.add(launch.content, launch.has_passed);
+        }
+    }
+    Ok(())
 }
 
 /// The latest values of one series.

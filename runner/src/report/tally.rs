@@ -26,6 +26,9 @@ pub struct Tally {
     pub facts: BTreeMap<String, serde_json::Value>,
     /// The seconds that all its launches took.
     pub wall: f64,
+    /// The distinct notes of its launches.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
 }
 
 impl Tally {
@@ -39,6 +42,11 @@ impl Tally {
         for host in &measurement.hosts {
             if !self.hosts.contains(&host.name) {
                 self.hosts.push(host.name.clone());
+            }
+        }
+        for note in &outcome.notes {
+            if !self.notes.contains(note) {
+                self.notes.push(note.clone());
             }
         }
         self.oversubscribed |= outcome.oversubscribed;

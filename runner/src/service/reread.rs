@@ -128,5 +128,8 @@ fn describe_metrics_anew(
         }
         kernel.metrics.clone_from(&program.info.metrics);
     }
+    for program in programs.values() {
+        outline.describe_rows_of(program);
+    }
     Ok(())
 }

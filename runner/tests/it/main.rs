@@ -37,6 +37,7 @@ mod shared_points;
 mod support;
 mod sweep;
 mod systems;
+mod tables;
 mod terminals;
 mod tracking;
 mod tracking_options;

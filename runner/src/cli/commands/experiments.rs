@@ -88,9 +88,10 @@ pub fn logs(api: &Connection, style: Style, arguments: &LogsArguments) -> Result
 }
 
 fn headed_log(launch: &Launch, log: &str) -> String {
-    let error = match &launch.error {
-        Some(error) => format!(": {}", plain(error)),
-        None => String::new(),
+    let error = match (&launch.error, launch.failed_rows) {
+        (Some(error), _) => format!(": {}", plain(error)),
+        (None, Some(rows @ 1..)) => format!(", but failed {rows} of its rows"),
+        (None, _) => String::new(),
     };
     let text = format!(
         "== launch {} of point {}, round {}: {}{error}\n{}",

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use itertools::Itertools;
-use ranksweep_protocol::{Params, Value};
+use ranksweep_protocol::{Params, Value, parse_size};
 
 use super::label::label;
 use super::point::Point;
@@ -11,6 +11,7 @@ use super::types::Outline;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::suggest;
 use crate::base::units::count;
+use crate::experiment::settings::key_value;
 use crate::experiment::spec::{Compare, Spec, Target};
 use crate::stats::launches_for_gate;
 
@@ -35,12 +36,17 @@ pub fn link_baselines(spec: &Spec, outline: &mut Outline, points: &mut [Point]) 
         .filter_map(|point| Some((&point.key, point.baseline.as_ref()?)))
         .unique()
         .count();
-    if comparisons == 0 {
+    if comparisons == 0
+        && !points
+            .iter()
+            .any(|point| finder.may_print_a_baseline(point))
+    {
         return Err(finder.explain_failure(spec, points));
     }
-    let note = finder.note_on_uncompared(points);
+    let note = finder.note_on_uncompared(points.iter(), "point", "points");
     outline.notes.extend(note);
     if compare.fail_if_slower.is_some() {
+        let comparisons = comparisons.max(1);
         let needed = launches_for_gate(comparisons);
         if outline.launches.max < needed {
             let message = format!(
@@ -54,6 +60,30 @@ pub fn link_baselines(spec: &Spec, outline: &mut Outline, points: &mut [Point]) 
         outline.launches.min = outline.launches.min.max(needed);
     }
     Ok(())
+}
+
+/// Sets the `baseline` of each row among `points`, which so far is that of its planned point.
+///
+/// A row keeps that if it is among the planned points `without_rows`. The comparison then says why
+/// it cannot be made.
+pub(super) fn link_rows(outline: &mut Outline, points: &mut [Point], without_rows: &HashSet<&str>) {
+    let rules = outline.compare.as_ref();
+    let Some(marks) = rules.and_then(|rules| rules.baseline.as_ref()) else {
+        return;
+    };
+    let finder = BaselineFinder { outline, marks };
+    let is_row = |point: &Point| point.row_of.is_some();
+    let baselines = finder.baselines_among(points.iter().filter(|point| is_row(point)));
+    for row in points.iter_mut().filter(|point| is_row(point)) {
+        let planned = row.baseline.take();
+        if !finder.is_baseline(row) {
+            let unmeasured = planned.filter(|key| without_rows.contains(key.as_str()));
+            row.baseline = finder.closest(row, &baselines).or(unmeasured);
+        }
+    }
+    let rows = points.iter().filter(|point| is_row(point));
+    let note = finder.note_on_uncompared(rows, "row", "rows");
+    outline.notes.extend(note);
 }
 
 fn check_metrics(spec: &Spec, compare: &Compare) -> Result<()> {
@@ -88,19 +118,32 @@ struct BaselineFinder<'a> {
 
 impl BaselineFinder<'_> {
     fn link(&self, points: &mut [Point]) {
+        let baselines = self.baselines_among(points.iter());
+        for point in points.iter_mut().filter(|point| !self.is_baseline(point)) {
+            point.baseline = self.closest(point, &baselines);
+        }
+    }
+
+    /// Gives for each kinship the key of the first baseline that has it.
+    fn baselines_among<'p>(
+        &self,
+        points: impl Iterator<Item = &'p Point>,
+    ) -> HashMap<Kinship, String> {
         let mut baselines = HashMap::new();
-        for point in points.iter().filter(|point| self.is_baseline(point)) {
+        for point in points.filter(|point| self.is_baseline(point)) {
             for kinship in self.kinships(point) {
                 baselines
                     .entry(kinship)
                     .or_insert_with(|| point.key.clone());
             }
         }
-        for point in points.iter_mut().filter(|point| !self.is_baseline(point)) {
-            let kinships = self.kinships(point);
-            let closest = kinships.iter().find_map(|kinship| baselines.get(kinship));
-            point.baseline = closest.cloned();
-        }
+        baselines
+    }
+
+    fn closest(&self, point: &Point, baselines: &HashMap<Kinship, String>) -> Option<String> {
+        let kinships = self.kinships(point);
+        let closest = kinships.iter().find_map(|kinship| baselines.get(kinship));
+        closest.cloned()
     }
 
     /// A point's kinships from the closest on, so that other sweeps never displace its own.
@@ -110,7 +153,9 @@ impl BaselineFinder<'_> {
         let axes = self.outline.sweeps[sweep].axes.iter().map(String::as_str);
         let params = point.params.keys().map(String::as_str);
         let everything = params.chain(["ranks", "nodes", "threads", "hosts", "variant"]);
-        let all_values = point.coordinates(everything.filter(is_unmarked));
+        // Rows need not all have the same keys, so the names count too.
+        let unmarked = everything.filter(is_unmarked);
+        let all_values = unmarked.clone().join(" ") + &point.coordinates(unmarked);
         [
             Kinship::SweepAndValues {
                 sweep,
@@ -132,8 +177,32 @@ impl BaselineFinder<'_> {
         marks.all(|(axis, value)| self.has_value(point, axis, value))
     }
 
+    /// Whether the marks name a key of a planned point's rows, and fit it otherwise.
+    fn may_print_a_baseline(&self, point: &Point) -> bool {
+        self.marks.keys().any(|axis| self.is_row_key(point, axis)) && self.is_baseline(point)
+    }
+
+    fn is_row_key(&self, point: &Point, axis: &str) -> bool {
+        let row_keys = &self.outline.sweeps[point.sweep].row_keys;
+        row_keys.iter().any(|key| key.name == axis)
+    }
+
     /// Whether a point has `written` on an axis, however the value is spelled.
+    ///
+    /// A planned point may print any row, so it has every value of its rows' keys.
     fn has_value(&self, point: &Point, axis: &str, written: &Value) -> bool {
+        if self.is_row_key(point, axis) {
+            let text = written.to_string();
+            let spellings = [
+                Some(key_value(&text)),
+                parse_size(&text).map(Value::Integer),
+            ];
+            let is_written = |value: Value| match written {
+                Value::Text(_) => spellings.contains(&Some(value)),
+                _ => spellings[0] == Some(value),
+            };
+            return point.row_of.is_none() || point.coordinate(axis).is_some_and(is_written);
+        }
         let kernel = self.outline.kernel(&point.kernel);
         let value = match kernel.and_then(|kernel| Target::named(axis, kernel)) {
             Some(target) => target.kind.accept(written).ok(),
@@ -143,17 +212,21 @@ impl BaselineFinder<'_> {
     }
 
     /// Tells of points that are no baseline and have none, since a gate does not cover them.
-    fn note_on_uncompared(&self, points: &[Point]) -> Option<String> {
-        let linked = points.iter().filter(|point| point.baseline.is_some());
+    fn note_on_uncompared<'p>(
+        &self,
+        points: impl Iterator<Item = &'p Point> + Clone,
+        singular: &str,
+        plural: &str,
+    ) -> Option<String> {
+        let linked = points.clone().filter(|point| point.baseline.is_some());
         let compared_keys: HashSet<_> = linked.map(|point| &point.key).collect();
         let uncompared = points
-            .iter()
             .filter(|point| !compared_keys.contains(&point.key) && !self.is_baseline(point))
             .unique_by(|point| &point.key)
             .collect_vec();
         Some(format!(
             "`baseline` leaves {} with nothing to be compared with, such as {}.",
-            count(uncompared.len(), "point", "points"),
+            count(uncompared.len(), singular, plural),
             label(self.outline, uncompared.first()?)
         ))
     }

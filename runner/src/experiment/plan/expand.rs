@@ -1,6 +1,5 @@
 //! Crosses one sweep's axes and variants into points.
 
-use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use itertools::Itertools;
@@ -10,8 +9,8 @@ use super::combination::Combination;
 use super::crossing::{cross, with_whereabouts};
 use super::hosts;
 use super::layout::layout;
-use super::point::Point;
-use super::types::{Outline, SweepOutline};
+use super::point::{Point, changed_params};
+use super::types::{Outline, RowKey, SweepOutline};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::clip;
 use crate::base::{limits, units};
@@ -63,6 +62,7 @@ pub fn expand(
         return Err(location.must("leaves no point: everything is excluded"));
     }
     let outline = expander.outline();
+    expander.check_row_keys(&outline)?;
     let notes = expander.notes(&has_excluded);
     let points = expander.points.into_iter();
     Ok(Expansion {
@@ -119,7 +119,7 @@ impl Expander<'_> {
             .map_err(|why| self.placement_error(why, combination))?;
         let setup = self.setup_of(variant)?;
         self.check_texts(&combination.params)?;
-        let changed_params = changed_params(&combination.params, self.kernel);
+        let changed_params = changed_params(&combination.params, Some(self.kernel));
 
         let pinned_count = self.sweep.each.map_or(0, Each::hosts) as usize;
         if site.hosts.len() < pinned_count {
@@ -235,6 +235,7 @@ impl Expander<'_> {
         let zipped = sweep.axes.iter().flat_map(|axis| &axis.targets[1..]);
         let derived = sweep.derivations.iter().map(|rule| &rule.target);
         let followers = zipped.chain(derived).map(|target| target.name.as_str());
+        let program = self.settings.programs.get(&self.kernel.name);
         SweepOutline {
             name: sweep.name.clone(),
             kernel: self.kernel.name.clone(),
@@ -242,7 +243,29 @@ impl Expander<'_> {
             followers: followers.filter(varies).map(Into::into).collect(),
             scaling: sweep.scaling,
             each: sweep.each,
+            row_keys: program.map(RowKey::all_of).unwrap_or_default(),
         }
+    }
+
+    /// Refuses a key of the rows that would hide an axis of the placement, the variants or the hosts.
+    fn check_row_keys(&self, outline: &SweepOutline) -> Result<()> {
+        let is_hidden = |name: &&String| {
+            let is_key = outline.row_keys.iter().any(|key| key.name == **name);
+            is_key && self.kernel.param(name).is_none()
+        };
+        let Some(name) = outline
+            .axes
+            .iter()
+            .chain(&outline.followers)
+            .find(is_hidden)
+        else {
+            return Ok(());
+        };
+        let kernel = &self.kernel.name;
+        let message =
+            format!("this sweep varies `{name}`, which is also a key of the rows of `{kernel}`");
+        let error = self.sweep.location.under("kernel").error(message);
+        Err(error.help("give that group of its `rows` another name"))
     }
 
     /// `has_excluded` tells for each of the sweep's exclusions whether it has held for any combination.
@@ -272,16 +295,4 @@ impl Expander<'_> {
         }
         notes
     }
-}
-
-/// The parameters that are not at their defaults.
-fn changed_params<'p>(params: &'p Params, kernel: &KernelInfo) -> BTreeMap<&'p String, &'p Value> {
-    let is_changed = |name: &str, value: &Value| {
-        let param = kernel.param(name);
-        param.is_some_and(|param| param.default.as_ref() != Some(value))
-    };
-    params
-        .iter()
-        .filter(|(name, value)| is_changed(name, value))
-        .collect()
 }

@@ -14,6 +14,7 @@ mod recover;
 mod requirements;
 mod resolve;
 mod rounds;
+mod rows;
 mod scaling;
 #[cfg(test)]
 pub(crate) mod tests;
@@ -27,7 +28,8 @@ pub use recover::recover_memberships;
 pub use requirements::{MachineNames, UnfitRequirement, bind_requirements};
 pub use resolve::resolve;
 pub use rounds::round_order;
-pub use types::{Outline, Plan, SweepOutline};
+pub use rows::{Planned, Source, expand_rows};
+pub use types::{Outline, Plan, RowKey, SweepOutline};
 
 // A plan holds these as the spec gave them.
 pub use super::site::{Site, SiteHost};

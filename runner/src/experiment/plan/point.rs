@@ -1,7 +1,9 @@
 //! A point. It is stored, so fields may only be added, with defaults.
 
+use std::collections::{BTreeMap, HashMap};
+
 use itertools::Itertools;
-use ranksweep_protocol::{Params, Value};
+use ranksweep_protocol::{KernelInfo, Params, Value};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -44,6 +46,9 @@ pub struct Point {
     /// If `sweep` is a scaling study, the key of the point on its curve with the fewest cores,
     /// which may be its own.
     pub scaling_base: Option<String>,
+    /// Of a row of a table: the key of the point that was planned, whose launches print it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub row_of: Option<String>,
 }
 
 /// The part that a point plays in one sweep.
@@ -105,6 +110,16 @@ impl Point {
             variant,
         );
         digest(&identity, 12)
+    }
+
+    /// The key of the point that is launched for it, which is its own unless it is a row.
+    pub fn planned_key(&self) -> &str {
+        self.row_of.as_ref().unwrap_or(&self.key)
+    }
+
+    /// Its parameters that are not at the defaults of its kernel.
+    pub fn changed_params(&self, kernel: Option<&KernelInfo>) -> BTreeMap<&String, &Value> {
+        changed_params(&self.params, kernel)
     }
 
     /// Its value on an axis: a parameter, a placement key, `variant` or `hosts`.
@@ -170,11 +185,40 @@ impl Point {
     }
 
     /// Takes on the part that the same point plays in a later sweep.
-    pub(super) fn absorb(&mut self, twin: Self) {
+    fn absorb(&mut self, twin: Self) {
         self.sweeps.extend(twin.sweeps);
         self.memberships.extend(twin.memberships);
         self.baseline = self.baseline.take().or(twin.baseline);
     }
+}
+
+/// The parameters that are not at their defaults.
+pub(super) fn changed_params<'p>(
+    params: &'p Params,
+    kernel: Option<&KernelInfo>,
+) -> BTreeMap<&'p String, &'p Value> {
+    let default_of = |name: &str| kernel?.param(name)?.default.as_ref();
+    let params = params.iter();
+    params
+        .filter(|&(name, value)| default_of(name) != Some(value))
+        .collect()
+}
+
+/// Makes one point of all that have the same key, which is a member of each of their sweeps.
+pub(super) fn join_shared_points(points_of_sweeps: Vec<Point>) -> Vec<Point> {
+    let mut points = Vec::<Point>::new();
+    let mut index_by_key = HashMap::new();
+    for (order, mut point) in points_of_sweeps.into_iter().enumerate() {
+        point.ensure_membership(order);
+        let index = *index_by_key
+            .entry(point.key.clone())
+            .or_insert(points.len());
+        match points.get_mut(index) {
+            Some(first) => first.absorb(point),
+            None => points.push(point),
+        }
+    }
+    points
 }
 
 impl PlaceholderValues for Point {

@@ -1,12 +1,10 @@
 //! The steps from a spec to its plan.
 
-use std::collections::HashMap;
-
 use itertools::Itertools;
 
 use super::baselines::link_baselines;
 use super::expand::{Budget, expand};
-use super::point::Point;
+use super::point::join_shared_points;
 use super::scaling::link_scaling;
 use super::types::{Outline, Plan};
 use crate::base::diagnostic::Diagnostic;
@@ -54,23 +52,6 @@ pub fn resolve(spec: &Spec, settings: &Settings, sites: &Sites) -> Result<Plan, 
         outline,
         points,
     })
-}
-
-/// Makes one point of all that have the same key, which is a member of each of their sweeps.
-fn join_shared_points(points_of_sweeps: Vec<Point>) -> Vec<Point> {
-    let mut points = Vec::<Point>::new();
-    let mut index_by_key = HashMap::new();
-    for (order, mut point) in points_of_sweeps.into_iter().enumerate() {
-        point.ensure_membership(order);
-        let index = *index_by_key
-            .entry(point.key.clone())
-            .or_insert(points.len());
-        match points.get_mut(index) {
-            Some(first) => first.absorb(point),
-            None => points.push(point),
-        }
-    }
-    points
 }
 
 fn check_launch_count(spec: &Spec, point_count: usize) -> Result<(), Diagnostic> {

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::point::Point;
+use crate::experiment::settings::Program;
 use crate::experiment::spec::{Compare, Each, Labels, Launches, Requirement, Scaling, Schedule};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -76,6 +77,20 @@ impl Outline {
         compared.chain(applying.map(|requirement| &requirement.metric))
     }
 
+    /// The keys of the rows that a kernel prints. There are none if it prints no table.
+    pub fn row_keys(&self, kernel: &str) -> &[RowKey] {
+        let sweep = self.sweeps.iter().find(|sweep| sweep.kernel == kernel);
+        sweep.map_or(&[], |sweep| &sweep.row_keys)
+    }
+
+    /// Has the sweeps of a program go by the rows that it is now read with.
+    pub fn describe_rows_of(&mut self, program: &Program) {
+        let sweeps = self.sweeps.iter_mut();
+        for sweep in sweeps.filter(|sweep| sweep.kernel == program.info.name) {
+            sweep.row_keys = RowKey::all_of(program);
+        }
+    }
+
     pub fn kernel(&self, name: &str) -> Option<&KernelInfo> {
         self.kernels.iter().find(|kernel| kernel.name == name)
     }
@@ -93,4 +108,29 @@ pub struct SweepOutline {
     pub followers: Vec<String>,
     pub scaling: Option<Scaling>,
     pub each: Option<Each>,
+    /// What tells the rows apart, if its program prints a table. In a report, those that vary are
+    /// also among its `axes` or `followers`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub row_keys: Vec<RowKey>,
+}
+
+/// A column or a heading of a table, which becomes a parameter of each row's point.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct RowKey {
+    pub name: String,
+    /// Whether it counts bytes.
+    pub is_size: bool,
+}
+
+impl RowKey {
+    pub(super) fn all_of(program: &Program) -> Vec<Self> {
+        let Some(rows) = &program.rows else {
+            return Vec::new();
+        };
+        let describe = |name: &String| Self {
+            name: name.clone(),
+            is_size: rows.sizes.contains(name),
+        };
+        rows.keys.iter().map(describe).collect()
+    }
 }

@@ -104,6 +104,27 @@ impl Row {
         format!("{:?}", self.keys)
     }
 
+    /// The row as a failed launch has it: it names its metrics, but has no value.
+    pub fn without_values(&self) -> Self {
+        Self {
+            keys: self.keys.clone(),
+            values: self
+                .values
+                .keys()
+                .map(|name| (name.clone(), None))
+                .collect(),
+            failure: None,
+        }
+    }
+
+    /// Its value of each metric. A row that has failed has none.
+    pub fn into_values(self) -> BTreeMap<String, f64> {
+        let values = self.values.into_iter().filter(|_| self.failure.is_none());
+        values
+            .filter_map(|(name, value)| Some((name, value?)))
+            .collect()
+    }
+
     /// Names it by its keys, as in `benchmark=PingPong size=8`.
     pub fn describe(&self) -> String {
         if self.keys.is_empty() {

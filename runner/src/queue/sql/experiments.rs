@@ -93,10 +93,15 @@ pub(super) async fn with_ids(
         experiment: Experiment,
         wall: f64,
     }
+    // Rows take the place of the planned points that printed them.
     let sql = "
         SELECT id, name, labels, track, state, gate, priority, origin, parent,
-            submitted_at, started_at, finished_at, kernels, points,
-            planned, passed, failed, retries, waiting, wall
+            submitted_at, started_at, finished_at, kernels,
+            planned, passed, failed, retries, waiting, wall,
+            points + (
+                SELECT count(DISTINCT key) - count(DISTINCT point)
+                FROM row_points WHERE experiment = experiments.id
+            ) AS points
         FROM experiments
         WHERE id IN (SELECT value FROM json_each(?))
         ORDER BY id DESC";

@@ -11,5 +11,6 @@ mod plans;
 mod removal;
 pub mod results;
 mod revision;
+mod rows;
 mod upgrade;
 pub mod work;

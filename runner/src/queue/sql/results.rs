@@ -1,13 +1,16 @@
 //! Writes a launch's outcome, and reads it back whole.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use ranksweep_protocol::{Check, Host, Measurement, Reading, Spread};
 use sqlx::types::Json;
 use sqlx::{FromRow, SqliteConnection, query, query_as, query_scalar};
 
+use super::rows::{self, TablePoint};
 use crate::base::error::Result;
 use crate::base::ids::{ExperimentId, LaunchId, PointId};
+use crate::base::limits;
 use crate::base::moment::Moment;
 use crate::base::state::State;
 use crate::experiment::plan::Setup;
@@ -17,30 +20,57 @@ use crate::report::Tally;
 
 /// Stores the outcome of a launch that has just run, as [`record`] does.
 ///
-/// The launch fails if its binary is not the one that the experiment began with.
+/// The launch fails if it does not fit what its experiment has measured so far. One that fails
+/// before any row is known fails the rows that its point last printed, so that their histories tell
+/// of it.
 pub async fn record_live(
     tx: &mut SqliteConnection,
     launch: LaunchId,
     outcome: &Outcome,
 ) -> Result<()> {
-    let provenance = &outcome.provenance;
-    let Some((path, hash)) = provenance.get(BINARY).zip(provenance.get(BINARY_HASH)) else {
-        return record(tx, launch, outcome).await;
-    };
-    let first_hash = first_hash_of(tx, launch, path, hash).await?;
-    if first_hash == *hash {
-        return record(tx, launch, outcome).await;
+    let mut outcome = Cow::Borrowed(outcome);
+    if let Some(failure) = misfit(tx, launch, &outcome).await? {
+        let failed = outcome.to_mut();
+        failed.failure = Some(failure);
+        failed.rows.clear();
+        // Without its evidence, no `reread` can turn it into a pass.
+        failed.evidence = None;
     }
-    // Without its evidence, no `reread` can turn it into a pass.
-    let failed = Outcome {
-        failure: Some(format!(
-            "{path} changed in mid-experiment: \
-             its SHA-256 began {first_hash:.12}, and now begins {hash:.12}"
-        )),
-        evidence: None,
-        ..outcome.clone()
-    };
-    record(tx, launch, &failed).await
+    if outcome.failure.is_some() && outcome.rows.is_empty() {
+        let point = TablePoint::of(tx, launch).await?;
+        outcome.to_mut().rows = point.earlier_rows(tx).await?;
+    }
+    record(tx, launch, &outcome).await
+}
+
+/// Says why a launch cannot count: its binary is not the one that the experiment began with, or its
+/// rows take the experiment past their limit.
+async fn misfit(
+    tx: &mut SqliteConnection,
+    launch: LaunchId,
+    outcome: &Outcome,
+) -> Result<Option<String>> {
+    let provenance = &outcome.provenance;
+    if let Some((path, hash)) = provenance.get(BINARY).zip(provenance.get(BINARY_HASH)) {
+        let first_hash = first_hash_of(tx, launch, path, hash).await?;
+        if first_hash != *hash {
+            return Ok(Some(format!(
+                "{path} changed in mid-experiment: \
+                 its SHA-256 began {first_hash:.12}, and now begins {hash:.12}"
+            )));
+        }
+    }
+    if outcome.rows.is_empty() {
+        return Ok(None);
+    }
+    let point = TablePoint::of(tx, launch).await?;
+    let limit = limits::ROWS_PER_EXPERIMENT;
+    Ok((point.rows_with(tx, &outcome.rows).await? > limit).then(|| {
+        format!(
+            "its rows take the experiment past the limit of {limit} rows: split the experiment, \
+             or take out of `keys` what differs from launch to launch"
+        )
+    }))
 }
 
 /// Gives the hash that a binary had when the launch's experiment first ran it, which may be now.
@@ -65,13 +95,16 @@ async fn first_hash_of(
     Ok(first_hash)
 }
 
-/// Stores a launch's result, readings and log, and counts it for its point and its experiment.
+/// Stores a launch's result, readings, rows and log, and counts it for its point and its experiment.
 pub async fn record(tx: &mut SqliteConnection, launch: LaunchId, outcome: &Outcome) -> Result<()> {
     let provenance = provenance_id(tx, &outcome.provenance).await?;
     let point = end_launch(tx, launch, outcome, provenance).await?;
     insert_result(tx, launch, outcome).await?;
     if outcome.failure.is_none() {
         insert_readings(tx, launch, &outcome.measurement.readings).await?;
+    }
+    if !outcome.rows.is_empty() {
+        rows::insert(tx, launch, outcome).await?;
     }
     if !outcome.log.is_empty() || outcome.evidence.is_some() {
         query("INSERT INTO logs (launch, evidence, text) VALUES (?, ?, ?)")
@@ -149,8 +182,8 @@ async fn insert_result(
     outcome: &Outcome,
 ) -> Result<()> {
     let sql = "
-        INSERT INTO results (launch, command, oversubscribed, hosts, checks, facts)
-        VALUES (?, ?, ?, ?, ?, ?)";
+        INSERT INTO results (launch, command, oversubscribed, hosts, checks, facts, notes)
+        VALUES (?, ?, ?, ?, ?, ?, ?)";
     let measurement = &outcome.measurement;
     query(sql)
         .bind(launch)
@@ -159,6 +192,7 @@ async fn insert_result(
         .bind(Json(&measurement.hosts))
         .bind(Json(&measurement.checks))
         .bind(Json(&measurement.facts))
+        .bind(Json(&outcome.notes))
         .execute(tx)
         .await?;
     Ok(())
@@ -240,6 +274,8 @@ struct OutcomeRow {
     #[sqlx(json)]
     facts: BTreeMap<String, serde_json::Value>,
     #[sqlx(json)]
+    notes: Vec<String>,
+    #[sqlx(json)]
     evidence: Option<Evidence>,
     log: String,
 }
@@ -261,7 +297,7 @@ pub async fn outcome(
     launch: LaunchId,
 ) -> Result<Option<Outcome>> {
     let sql = "
-        SELECT state, error, started_at, wall, command, oversubscribed, hosts, checks, facts,
+        SELECT state, error, started_at, wall, command, oversubscribed, hosts, checks, facts, notes,
             coalesce(p.entries, '{}') AS provenance,
             coalesce(logs.evidence, 'null') AS evidence,
             coalesce(logs.text, '') AS log
@@ -286,8 +322,8 @@ pub async fn outcome(
             facts: row.facts,
             ..Measurement::default()
         },
-        rows: Vec::new(),
-        notes: Vec::new(),
+        rows: rows::of_launch(connection, launch).await?,
+        notes: row.notes,
         started_at: row.started_at,
         wall: row.wall,
         command: row.command,

@@ -78,6 +78,9 @@ impl QueueStore {
 async fn reset_totals(tx: &mut SqliteConnection, experiment: ExperimentId) -> Result<()> {
     let sql = "
         UPDATE points SET tally = '{}' WHERE experiment = ?1;
+        DELETE FROM row_points WHERE experiment = ?1;
+        UPDATE launch_rows SET has_passed = 0
+        WHERE point IN (SELECT id FROM points WHERE experiment = ?1);
         UPDATE experiments SET passed = 0, failed = 0, wall = 0, node_seconds = 0 WHERE id = ?1";
     query(sql).bind(experiment).execute(tx).await?;
     Ok(())
@@ -87,6 +90,8 @@ async fn delete_outcome(tx: &mut SqliteConnection, launch: LaunchId) -> Result<(
     let sql = "
         DELETE FROM results WHERE launch = ?1;
         DELETE FROM readings WHERE launch = ?1;
+        DELETE FROM launch_rows
+        WHERE point = (SELECT point FROM launches WHERE id = ?1) AND launch = ?1;
         DELETE FROM logs WHERE launch = ?1";
     query(sql).bind(launch).execute(tx).await?;
     Ok(())

@@ -38,7 +38,7 @@ impl QueueStore {
         Ok(query_as(sql).fetch_all(&self.database.readers).await?)
     }
 
-    /// Queues more rounds of the points with these keys.
+    /// Queues more rounds of the points with these keys. Rows of one table share their launches.
     pub async fn extend(
         &self,
         experiment: ExperimentId,
@@ -50,7 +50,12 @@ impl QueueStore {
         let sql = "
             SELECT id
             FROM points
-            WHERE experiment = ? AND key IN (SELECT value FROM json_each(?))
+            WHERE experiment = ?1 AND (
+                key IN (SELECT value FROM json_each(?2)) OR id IN (
+                    SELECT point FROM row_points
+                    WHERE experiment = ?1 AND key IN (SELECT value FROM json_each(?2))
+                )
+            )
             ORDER BY id";
         let points: Vec<PointId> = query_scalar(sql)
             .bind(experiment)

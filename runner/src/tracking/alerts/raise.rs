@@ -53,7 +53,7 @@ impl Tracking {
                 point: &results.points[addition.point],
                 outlier: outliers[addition.point],
                 metric,
-                is_primary: addition.metric == 0,
+                is_primary: metric.name == results.points[addition.point].primary_metric,
                 history: &history,
                 suspicions: &suspicions,
             };
@@ -149,7 +149,7 @@ fn watched_metric<'a>(results: &'a Results, addition: &Addition) -> Option<&'a M
         .outline
         .kernel(&results.points[addition.point].point.kernel)?;
     let metric = &kernel.metrics[addition.metric];
-    let is_primary = addition.metric == 0;
+    let is_primary = metric.name == results.points[addition.point].primary_metric;
     let is_own_result = metric.role == MetricRole::Result && metric.name != WALL_TIME;
     (is_primary || is_own_result).then_some(metric)
 }

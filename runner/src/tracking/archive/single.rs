@@ -65,6 +65,9 @@ fn digest_values(launch: &ArchivedLaunch, digest: &mut Sha256) {
         .map(|reading| json(&(&reading.name, reading.value)))
         .collect();
     digest.update(json(&values));
+    for row in &outcome.rows {
+        digest.update(json(row));
+    }
 }
 
 /// A machine of an archive, and the name that it is to have elsewhere.

@@ -62,16 +62,17 @@ pub async fn record(
             let Some(summary) = measured.metrics.get(&metric.name) else {
                 continue;
             };
-            let description =
+            let mut description =
                 launchers
                     .of(&measured.machine)
                     .describe(&measured.point, kernel, metric);
+            description.is_primary = metric.name == measured.primary_metric;
             let series = series_for(tx, &description, &measured.machine, track).await?;
             let observation = NewObservation {
                 series,
                 experiment: results.id,
                 at: results.submitted_at,
-                point: &measured.point.key,
+                point: measured.point.planned_key(),
                 value: summary.median,
                 low: summary.low,
                 high: summary.high,

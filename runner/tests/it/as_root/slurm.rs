@@ -187,3 +187,17 @@ fn the_operators_list_of_nodes_does_not_move_a_pinned_point() {
     let points = &cluster.app.run(&source, 0)["points"];
     assert_eq!(column(points, "/hosts"), column(points, "/pinned"));
 }
+
+#[test]
+fn the_rows_of_each_node_come_back_from_the_job() {
+    let cluster = Cluster::start();
+    cluster.app.table("bench", "echo 1 1; echo 2 4", "");
+    let report = cluster.app.run(&on_slurm("bench", "each = 'node'", 2), 0);
+    let values = column(&report["points"], "/metrics/latency/values");
+    assert_eq!(
+        values,
+        json!([[1.0, 1.0], [4.0, 4.0], [1.0, 1.0], [4.0, 4.0]])
+    );
+    assert_eq!(report["sweeps"][0]["axes"], json!(["size", "hosts"]));
+    has(&report["answer"], "No host stands out");
+}

@@ -5,6 +5,7 @@ mod installation;
 mod meter;
 mod ordinary_user;
 mod server;
+mod table;
 mod world;
 
 use std::fs;

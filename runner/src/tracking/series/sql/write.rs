@@ -13,7 +13,7 @@ pub struct NewObservation<'a> {
     pub series: SeriesId,
     pub experiment: ExperimentId,
     pub at: Moment,
-    /// The key of its point.
+    /// The key of the point that was launched for it.
     pub point: &'a str,
     pub value: Option<f64>,
     pub low: Option<f64>,

@@ -1,0 +1,164 @@
+//! Adds up the rows of a planned point's launches, and makes a point of each.
+
+use std::collections::{BTreeMap, HashMap};
+
+use itertools::Itertools;
+use ranksweep_protocol::Params;
+
+use super::tally::Tally;
+use crate::base::units::count;
+use crate::experiment::plan::{Outline, Planned, Point, Source, expand_rows, series_label};
+use crate::launch::outcome::Row;
+
+/// What the rows of one planned point's launches add up to.
+#[derive(Default)]
+pub struct TableTally {
+    /// In the order in which they were first printed.
+    rows: Vec<RowTally>,
+    place_by_identity: HashMap<String, usize>,
+    /// The launches that passed, and so were to print every row.
+    passed_launches: u32,
+}
+
+#[derive(Default)]
+struct RowTally {
+    keys: Params,
+    /// The launches that passed and printed it.
+    printed: u32,
+    /// Those of them in which it failed.
+    failed: u32,
+    first_failure: Option<String>,
+    values: BTreeMap<String, Vec<f64>>,
+}
+
+impl TableTally {
+    /// Counts the rows of a launch. Those of a failed launch give no values, and only stand in
+    /// until a launch has passed.
+    pub fn add(&mut self, rows: Vec<Row>, has_passed: bool) {
+        if has_passed && self.passed_launches == 0 {
+            *self = Self::default();
+        }
+        if !has_passed && self.passed_launches > 0 {
+            return;
+        }
+        self.passed_launches += u32::from(has_passed);
+        for row in rows {
+            let place = self.place_by_identity.entry(row.identity());
+            let place = *place.or_insert(self.rows.len());
+            if place == self.rows.len() {
+                self.rows.push(RowTally::default());
+            }
+            self.rows[place].add(row, has_passed);
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty()
+    }
+
+    /// Gives the tally of one row, which shares all else with the launches that `shared` counts.
+    fn tally_of(&self, place: usize, shared: &Tally) -> Tally {
+        let row = &self.rows[place];
+        let launches = count(self.passed_launches as usize, "launch", "launches");
+        let lacking = self.passed_launches.saturating_sub(row.printed);
+        let passed = row.printed - row.failed;
+        let missing_row =
+            (lacking > 0).then(|| format!("its row is missing from {lacking} of {launches}"));
+        let mut values_by_metric = row.values.iter();
+        let patchy = values_by_metric.find(|(_, values)| (values.len() as u32) < passed);
+        let patchy = patchy.map(|(name, values)| (name, passed - values.len() as u32));
+        let missing_metric = patchy.map(|(name, lacking)| {
+            format!("its metric `{name}` is missing from its row in {lacking} of {launches}")
+        });
+        let incomplete = patchy.map_or(0, |(_, lacking)| lacking);
+
+        let mut tally = shared.clone();
+        tally.passed = passed - incomplete;
+        tally.failed += lacking + row.failed + incomplete;
+        tally.error = (tally.error)
+            .or_else(|| row.first_failure.clone())
+            .or(missing_row)
+            .or(missing_metric);
+        tally.values.extend(row.values.clone());
+        tally
+    }
+}
+
+impl RowTally {
+    fn add(&mut self, row: Row, has_launch_passed: bool) {
+        let counts = has_launch_passed && row.failure.is_none();
+        self.keys = row.keys;
+        for (name, value) in row.values {
+            let values = self.values.entry(name).or_default();
+            values.extend(value.filter(|_| counts));
+        }
+        if has_launch_passed {
+            self.printed += 1;
+            self.failed += u32::from(row.failure.is_some());
+            self.first_failure = self.first_failure.take().or(row.failure);
+        }
+    }
+}
+
+/// A planned point, and what its launches add up to.
+pub struct Launched<'a> {
+    pub point: &'a Point,
+    pub tally: &'a Tally,
+    pub table: &'a TableTally,
+}
+
+/// A point as reports show it.
+pub struct Tallied {
+    pub point: Point,
+    pub tally: Tally,
+    /// The place of the planned point whose launches measure it.
+    pub planned: usize,
+}
+
+/// Gives an experiment's points, with the rows in the place of those that printed them.
+pub fn tally_rows(outline: &mut Outline, launched: &[Launched]) -> Vec<Tallied> {
+    let planned = launched.iter().map(|each| Planned {
+        point: each.point,
+        rows: each.table.rows.iter().map(|row| &row.keys).collect(),
+    });
+    let points = expand_rows(outline, &planned.collect_vec());
+    let tallied = |(mut point, mut sources): (Point, Vec<Source>)| {
+        sources.sort_by_key(|source| source.row.is_none());
+        let source = sources[0];
+        let first = &launched[source.planned];
+        let mut tally = match source.row {
+            Some(row) => first.table.tally_of(row, first.tally),
+            None => first.tally.clone(),
+        };
+        point.row_of = source.row.map(|_| first.point.key.clone());
+        for other in &sources[1..] {
+            let rival = &launched[other.planned];
+            let failure = match other.row {
+                Some(_) => Some(describe_collision(outline, first.point, rival.point)),
+                None => rival.tally.error.clone(),
+            };
+            if let Some(failure) = failure {
+                tally.failed += std::mem::take(&mut tally.passed);
+                tally.error = tally.error.or(Some(failure));
+            }
+        }
+        Tallied {
+            point,
+            tally,
+            planned: source.planned,
+        }
+    };
+    points.into_iter().map(tallied).collect()
+}
+
+/// Nothing tells whether the parameter that a row's key replaces made a difference, so the values
+/// of the two are not pooled.
+fn describe_collision(outline: &Outline, first: &Point, second: &Point) -> String {
+    let label = |point: &Point| series_label(outline.kernel(&point.kernel), point);
+    format!(
+        "its row occurs twice, in the launches of `{}` and of `{}`, since its key replaces the \
+         parameter that tells them apart: give the key or the parameter another name",
+        label(first),
+        label(second)
+    )
+}
