@@ -123,9 +123,10 @@ export function railAxis(coveredAxis = "y") {
  * @returns {Scale}
  */
 export function scaleOf(axis, isDiscrete = !isContinuous(axis)) {
-  const positions = axis.values.map((value, index) => (isDiscrete ? index : Number(value)));
+  const { positions, isLog } = isDiscrete
+    ? { positions: axis.values.map((_, index) => index), isLog: false }
+    : continuousPositions(axis.values);
   const positionsByValue = new Map(axis.values.map((value, index) => [value, positions[index]]));
-  const isLog = !isDiscrete && growsByFactors(positions);
   const inAxisUnits = (/** @type {number} */ position) => (isLog ? Math.log10(position) : position);
   return {
     isDiscrete,
@@ -144,6 +145,23 @@ export function scaleOf(axis, isDiscrete = !isContinuous(axis)) {
       };
     },
   };
+}
+
+/**
+ * Places numbers along a scale. What has no place on it goes a step before the first that has: the
+ * rows that lack the key and, on a logarithmic scale, the zero with which tables of sizes start.
+ * @param {import("../model/axes.js").Value[]} values In rising order.
+ */
+function continuousPositions(values) {
+  const numbers = values.filter((value) => typeof value === "number");
+  const nonZero = numbers.filter((number) => number !== 0);
+  const isLog = growsByFactors(nonZero);
+  const positions = isLog ? nonZero : numbers;
+  const [first, second = first + 1] = positions;
+  while (positions.length < values.length) {
+    positions.unshift(isLog ? positions[0] / (second / first) : positions[0] - (second - first));
+  }
+  return { positions, isLog };
 }
 
 /**

@@ -9,6 +9,7 @@ import { byteSize, clip, quantity } from "./format.js";
  * @typedef {object} Axis
  * @property {string} name
  * @property {Value[]} values Numbers are in rising order, and other values in the order written.
+ *   A row that lacks a key has `undefined` for it, which comes before all numbers.
  * @property {boolean} isNumeric
  * @property {(point: Point) => Value} valueFor
  * @property {(value: Value) => string} show
@@ -49,6 +50,7 @@ function coordinate(point, axisName) {
 export function showValue(kind, value) {
   if (typeof value === "number" && kind?.type === "size") return byteSize(value);
   if (typeof value === "number" && kind?.type === "duration") return quantity(value, "s");
+  if (value === undefined) return "none";
   return clip(String(value ?? "default"), LABEL_CHARACTERS);
 }
 
@@ -62,8 +64,12 @@ export function showValue(kind, value) {
  */
 export function makeAxis(name, valueFor, points, kind) {
   const values = [...new Set(points.map(valueFor))];
-  const isNumeric = values.every((value) => typeof value === "number");
-  if (isNumeric) values.sort((a, b) => Number(a) - Number(b));
+  const isNumeric = values.every((value) => typeof value === "number" || value === undefined);
+  if (isNumeric) {
+    values.sort((a, b) => Number(a) - Number(b));
+    // Sorting always puts `undefined` last.
+    if (values.includes(undefined)) values.unshift(values.pop());
+  }
   return { name, values, isNumeric, valueFor, show: (value) => showValue(kind, value) };
 }
 
@@ -86,14 +92,17 @@ export function membersOf(report) {
 
 /**
  * Returns one sweep of a report, with its points, the axes that vary and the metrics that were
- * measured.
+ * measured. Once some of its tables are known, a point that has printed none has no place on the
+ * axes, and is left out.
  * @param {Api["Report"]} report
  * @param {number} sweepIndex
  */
 export function sweepOf(report, sweepIndex) {
   const outline = report.sweeps[sweepIndex];
   const kernel = kernelOf(report, outline.kernel);
-  const points = membersOf(report).filter((point) => point.sweep === sweepIndex);
+  const members = membersOf(report).filter((point) => point.sweep === sweepIndex);
+  const rows = members.filter((point) => point.row_of);
+  const points = rows.length > 0 ? rows : members;
   const axes = outline.axes.map((name) => {
     const kind = kernel?.params.find((param) => param.name === name)?.kind;
     return makeAxis(name, (point) => coordinate(point, name), points, kind);
@@ -222,6 +231,18 @@ export function groupByAxis(points, axis) {
  */
 export function coordinatesText(point, axes) {
   return axes.map((axis) => `${axis.name}=${axis.show(axis.valueFor(point))}`).join(" ");
+}
+
+/**
+ * Names the launches that print a table, by what the labels of its rows have in common.
+ * @param {Point[]} rows At least one.
+ */
+export function tableLabel(rows) {
+  const wordLists = rows.map(({ label }) => label.split(" "));
+  const sharedWords = wordLists[0].filter((word) =>
+    wordLists.every((words) => words.includes(word)),
+  );
+  return sharedWords.join(" ") || rows[0].kernel;
 }
 
 /**

@@ -28,7 +28,8 @@ const PAGE_ROWS = 32;
 export function hostsTab(report) {
   const { sweep, sweepPicker } = chosenSweep(report, ({ each }) => each);
   const { peers, peersPicker } = chosenPeers(sweep);
-  const [metric] = sweep.metrics;
+  const metric =
+    sweep.metrics.find(({ name }) => name === peers[0].primary_metric) ?? sweep.metrics[0];
   const controls = (sweepPicker || peersPicker) && h("div.controls", sweepPicker, peersPicker);
   if (medians(peers, metric.name).length === 0) {
     const advice = "The Launches tab says what became of each host.";

@@ -3,7 +3,8 @@
 import { h } from "../../core/dom.js";
 import { resource } from "../../core/resources.js";
 import { links, route } from "../../core/router.js";
-import { duration, MISSING, quantity } from "../../model/format.js";
+import { tableLabel } from "../../model/axes.js";
+import { count, duration, MISSING, quantity } from "../../model/format.js";
 import { badge, retryBadge, timeAgo } from "../../ui/badges.js";
 import { chosenNumber, morePages, switcher } from "../../ui/controls.js";
 import { emptyState, section } from "../../ui/layout.js";
@@ -43,9 +44,14 @@ function launchTable(report, { launches, next }) {
     return emptyState("No launch is in this state.", "Choose another state.");
   }
   const pointsByKey = new Map(report.points.map((point) => [point.key, point]));
+  const rowsByTable = Map.groupBy(report.points, (point) => point.row_of);
   const pointCell = (/** @type {Launch} */ launch) => {
-    const href = links.point(report.id, launch.point, { launch: launch.id });
-    return h("a.name", { href }, pointsByKey.get(launch.point)?.label);
+    const rows = rowsByTable.get(launch.point);
+    const point = rows
+      ? (rows.find(({ error }) => error) ?? rows[0])
+      : pointsByKey.get(launch.point);
+    const href = links.point(report.id, point?.key ?? launch.point, { launch: launch.id });
+    return h("a.name", { href }, rows ? tableLabel(rows) : point?.label);
   };
   /** @type {import("../../ui/table.js").Columns<Launch>} */
   const columns = [
@@ -68,20 +74,22 @@ function launchTable(report, { launches, next }) {
 }
 
 /**
- * Writes what a launch measured of its point's primary metric.
+ * Writes what a launch measured of its point's primary metric, or how many rows it measured.
  * @param {Launch} launch
  * @param {Api["PointReport"] | undefined} point
  */
 function primaryValueText(launch, point) {
+  if (launch.passed_rows != null) return count(launch.passed_rows, "row");
   if (!point) return MISSING;
   const metricName = point.primary_metric;
   return quantity(launch.values[metricName], point.metrics[metricName]?.unit);
 }
 
 /** @param {Launch} launch */
-function stateCell({ state, retries, error }) {
+function stateCell({ state, retries, error, failed_rows: failedRows }) {
+  const rowsBadge = failedRows ? badge("failed", `${count(failedRows, "row")} failed`) : null;
   return [
-    h("div.row.tight", badge(state), retryBadge(retries)),
+    h("div.row.tight", badge(state), rowsBadge, retryBadge(retries)),
     error && h("small.reason", prose(error)),
   ];
 }

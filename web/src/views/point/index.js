@@ -35,6 +35,9 @@ export function pointView(experimentId, pointKey) {
   });
   const report = resources.report.need();
   const point = report.points.find(({ key }) => key === pointKey);
+  // The address may be from before this point's launches had printed their rows.
+  const firstRow = point ? undefined : report.points.find((row) => row.row_of === pointKey);
+  if (firstRow) return pointView(experimentId, firstRow.key);
   const kernel = point && kernelOf(report, point.kernel);
   if (!point || !kernel) return missingPoint(report, pointKey);
 
@@ -48,7 +51,7 @@ export function pointView(experimentId, pointKey) {
     point.error && h("p.callout.bad", prose(point.error)),
     h("div.tiles", summaryTiles(report, point, metric)),
     card("Every launch", overview, h("div.controls", metricPicker, launchPicker)),
-    launch && section(() => launchCards(launch.id, launches.indexOf(launch) + 1, kernel, metric)),
+    launch && section(() => launchCards(launch, launches.indexOf(launch) + 1, kernel, metric)),
     card("Parameters and placement", parametersAndPlacement(point, kernel)),
   ];
 }
@@ -125,6 +128,7 @@ function header({ id, name }, point, track) {
       "span.dotted",
       h("span", kernel),
       h("span", `machine ${machine}`),
+      point.row_of && h("span", "a row of its table"),
       hosts.length > 0 && h("span", hosts.join(", ")),
     ),
     actions: track && linkButton("History", historyHref, { icon: "history" }),
@@ -212,7 +216,9 @@ function linkTo(target, text) {
  */
 function parametersAndPlacement(point, kernel) {
   /** @type {[string, Child][]} */
-  const params = kernel.params.map(({ name, kind }) => [name, showValue(kind, point.params[name])]);
+  const params = kernel.params
+    .filter(({ name }) => name in point.params)
+    .map(({ name, kind }) => [name, showValue(kind, point.params[name])]);
   const { ranks, nodes, ranks_per_node, threads, variant } = point;
   const { mca, env, ...otherSetup } = point.setup;
   const placement = {

@@ -14,16 +14,17 @@ import { table } from "../../ui/table.js";
 
 /**
  * Draws all that was recorded of a launch. If it failed, its log comes first.
- * @param {number} id
+ * @param {Api["Launch"]} listed The launch as its point sees it. A row can fail while the rest of
+ *   its table passes.
  * @param {number} launchNumber Its place among its point's launches, from 1.
  * @param {Api["KernelInfo"]} kernel
  * @param {Api["MetricInfo"]} metric
  */
-export function launchCards(id, launchNumber, kernel, metric) {
+export function launchCards({ id, state, error }, launchNumber, kernel, metric) {
   // Both are asked for before either is needed, so that they load at the same time.
   const launchResource = resource("/launches/{id}", { id });
   const logResource = resource("/launches/{id}/log", { id });
-  const launch = launchResource.need();
+  const launch = { ...launchResource.need(), state, error };
   const log = logResource.need();
   const hasFailed = launch.state === "failed";
   return [
@@ -83,8 +84,9 @@ function listCard(title, valuesByName) {
  * @param {Launch} launch
  * @param {Api["MetricInfo"]} metric
  */
-function samplesCard({ readings }, metric) {
-  if (readings.length === 0) return null;
+function samplesCard({ readings, rows }, metric) {
+  const isFromTable = rows && readings.every(({ name }) => name !== metric.name);
+  if (readings.length === 0 || isFromTable) return null;
   const title = "Samples per iteration";
   const reading = readings.find(({ name }) => name === metric.name);
   const sampleCount = reading?.samples?.length ?? 0;
