@@ -184,7 +184,7 @@ fn variants_are_gated_row_by_row_and_only_on_evidence() {
     let compared = app.cli("compare 1 1 --json --baseline-variant old --candidate-variant new");
     assert_eq!(
         column(&compared.json()["comparisons"], "/ratio"),
-        json!([1.0, 2.0, 1.0])
+        json!([2.0, 1.0, 1.0])
     );
 
     has(
