@@ -50,7 +50,11 @@ fn a_miss_fails_the_gate_and_leads_every_format() {
     for format in ["table", "markdown", "html", "junit", "csv"] {
         let text = app.cli(&format!("show 1 --format {format}")).exits(0).out;
         let first = |word| text.find(word).unwrap_or(usize::MAX);
-        let passing = if format == "csv" { ",met\n" } else { "rate=100" };
+        let passing = if format == "csv" {
+            ",met\n"
+        } else {
+            "rate=100"
+        };
         assert!(first("missed") < first(passing), "{text}");
     }
     assert_eq!(app.junit_failures("show 1").len(), 1);

@@ -219,6 +219,17 @@ fn a_row_may_be_the_baseline_and_so_may_an_earlier_experiment() {
 }
 
 #[test]
+fn a_requirement_may_name_a_row() {
+    let app = App::new();
+    app.table("bench", CURVE, "");
+    for (size, status) in [(2, 0), (4, 3), (8, 4)] {
+        let required =
+            format!("[[require]]\nmetric = 'latency'\nwhere = 'size == {size}'\nmax = '3 us'");
+        app.run(&(study("bench", "", 1) + &required), status);
+    }
+}
+
+#[test]
 fn adaptive_launches_go_on_until_the_gate_of_all_rows_can_trip() {
     let app = App::new();
     app.table("bench", "seq 40 | sed 's/$/ 1/'", "");

@@ -7,7 +7,7 @@ use ranksweep_protocol::{KernelInfo, MetricInfo, Value};
 
 use super::coverage::{COMMON_NAMES, Coverage, MACHINE};
 use super::point::Point;
-use super::types::Outline;
+use super::types::{Outline, SweepOutline};
 use crate::base::conversion::Quantity;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::{clip, suggest};
@@ -101,11 +101,6 @@ impl RequirementFault {
     }
 }
 
-/// The names that only the output of a kernel's launches gives values to: the keys of its rows.
-pub fn row_keys(_kernel: &KernelInfo) -> Vec<&str> {
-    Vec::new()
-}
-
 /// Settles which requirements apply to `points`, and what `machine` stands for in each.
 ///
 /// One for another machine is set aside with a note, unless all of them are. In a re-run of a part
@@ -119,6 +114,7 @@ pub fn bind_requirements(
     let mut steps = 0;
     for (index, requirement) in outline.require.iter_mut().enumerate() {
         let binder = Binder {
+            sweeps: &outline.sweeps,
             kernels: &outline.kernels,
             points,
             machine_names,
@@ -160,6 +156,7 @@ impl Outline {
 }
 
 struct Binder<'a> {
+    sweeps: &'a [SweepOutline],
     kernels: &'a [KernelInfo],
     points: &'a [&'a Point],
     machine_names: &'a MachineNames,
@@ -171,6 +168,8 @@ struct Candidate<'a> {
     kernel: &'a KernelInfo,
     metric: &'a MetricInfo,
     points: Vec<&'a Point>,
+    /// The names that only the output of its launches gives values to.
+    row_keys: Vec<&'a str>,
 }
 
 impl<'a> Binder<'a> {
@@ -211,7 +210,13 @@ impl<'a> Binder<'a> {
     fn candidates(&self, metric: &str) -> Result<Vec<Candidate<'a>>, RequirementFault> {
         let candidate = |kernel: &'a KernelInfo| {
             let points = self.points.iter().copied();
+            let sweeps = self
+                .sweeps
+                .iter()
+                .filter(|sweep| sweep.kernel == kernel.name);
+            let row_keys = sweeps.flat_map(|sweep| &sweep.row_keys);
             Some(Candidate {
+                row_keys: row_keys.map(|key| key.name.as_str()).unique().collect(),
                 kernel,
                 metric: kernel.metric(metric)?,
                 points: points.filter(|point| point.kernel == kernel.name).collect(),
@@ -257,7 +262,7 @@ fn covered_among<'c, 'a>(
 ) -> Result<Vec<&'c Candidate<'a>>, ExpressionError> {
     let mut covered = Vec::new();
     for candidate in candidates {
-        let mut open_names = row_keys(candidate.kernel);
+        let mut open_names = candidate.row_keys.clone();
         open_names.extend(open_name.filter(|name| candidate.kernel.param(name).is_none()));
         let mut is_covered = false;
         // Every point is tried, since the condition may fail to work at a later one.
@@ -274,7 +279,9 @@ fn covered_among<'c, 'a>(
 fn check_names(coverage: &Coverage, candidates: &[Candidate]) -> Result<(), RequirementFault> {
     let has = |candidate: &Candidate, name: &str| {
         let mut points = candidate.points.iter();
-        row_keys(candidate.kernel).contains(&name.strip_prefix("params.").unwrap_or(name))
+        candidate
+            .row_keys
+            .contains(&name.strip_prefix("params.").unwrap_or(name))
             || points.any(|point| coverage.value_at(point, name).is_some())
     };
     let mut names = coverage.condition().names().into_iter();
@@ -285,7 +292,7 @@ fn check_names(coverage: &Coverage, candidates: &[Candidate]) -> Result<(), Requ
     let known = candidates.iter().flat_map(|candidate| {
         let params = candidate.kernel.params.iter();
         let params = params.map(|param| param.name.as_str());
-        params.chain(row_keys(candidate.kernel))
+        params.chain(candidate.row_keys.iter().copied())
     });
     let suggestion = suggest(name, known.chain(COMMON_NAMES).unique());
     Err(RequirementFault::UnknownName {
