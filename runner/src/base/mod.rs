@@ -12,6 +12,7 @@ pub mod host;
 pub mod ids;
 pub mod limits;
 pub mod moment;
+pub mod processors;
 pub mod random;
 pub mod state;
 pub mod surrounding_job;

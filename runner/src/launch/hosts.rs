@@ -12,6 +12,7 @@ use super::outcome::{PROBE, Provenance};
 use super::process::supervise;
 use super::signal::{Signal, Signals, signalled};
 use crate::base::host::host_name;
+use crate::base::processors::Processors;
 use crate::base::text::clip;
 
 const PROBE_SECONDS: f64 = 60.0;
@@ -33,9 +34,9 @@ static LOCAL_CPU: LazyLock<String> = LazyLock::new(|| {
 
 /// The physical cores that this process may use, which is what Open MPI counts as slots.
 pub static LOCAL_CORES: LazyLock<u32> = LazyLock::new(|| {
-    let allowed = std::thread::available_parallelism().map_or(1, usize::from);
-    let physical = System::physical_core_count().unwrap_or(allowed);
-    physical.min(allowed) as u32
+    // A container's quota can be less than its processors.
+    let allowed = std::thread::available_parallelism().map_or(1, usize::from) as u32;
+    Processors::of_this_process().map_or(allowed, |processors| processors.cores.min(allowed))
 });
 
 /// The hosts of a launch that did not report its own.

@@ -188,7 +188,9 @@ impl Situation<'_> {
             }
             return;
         }
-        match holders.iter().find(|holder| holder.excludes(task)) {
+        let is_in_the_way =
+            |holder: &&Task| holder.excludes(task) || self.share_a_cap(holder, task);
+        match holders.iter().find(is_in_the_way) {
             Some(holder) if holder.experiment == task.experiment => {}
             Some(holder) => {
                 let wait = Wait::Behind(holder.clone());
@@ -199,6 +201,22 @@ impl Situation<'_> {
                 turns.starts.push(task.clone());
             }
         }
+    }
+
+    /// Whether two batches draw on one experiment's cap on node-hours. Each may spend all that is
+    /// left of it, so they take turns.
+    fn share_a_cap(&self, one: &Task, other: &Task) -> bool {
+        one.experiment == other.experiment && self.is_capped(one) && self.is_capped(other)
+    }
+
+    fn is_capped(&self, task: &Task) -> bool {
+        let (Activity::Batch(machine), Some(definitions)) =
+            (&task.activity, self.definitions.get(&task.experiment))
+        else {
+            return false;
+        };
+        (definitions.launchers.values())
+            .any(|launcher| launcher.machine == *machine && launcher.max_node_hours.is_some())
     }
 
     /// What a running batch should do: go on, give way after the launch under way, or end now.

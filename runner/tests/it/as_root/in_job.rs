@@ -130,3 +130,26 @@ fn a_grid_engine_job_runs_a_sweep_and_the_next_resumes_what_its_time_limit_has_c
     shell(&app, &format!("{qsub} next"));
     check_results(&app, "sge-main");
 }
+
+#[test]
+fn a_job_that_has_the_threads_of_one_core_counts_one_core() {
+    let app = App::new();
+    // Every CPU that the process may use now shows as a thread of the same core.
+    app.write("siblings", "0-1\n");
+    let in_job = format!(
+        r#"for list in /sys/devices/system/cpu/cpu*/topology/thread_siblings_list; do
+            mount --bind siblings "$list" || exit
+        done
+        LSB_JOBID=1 LSB_MCPU_HOSTS="$(hostname) 2" exec {RANKSWEEP} check study.toml --json"#
+    );
+    app.script("in-job", &in_job);
+    for launcher in ["local", "allocation"] {
+        let run = format!("[run]\nlauncher = '{launcher}'");
+        app.write(
+            "study.toml",
+            format!("[sweep]\nkernel = 'clock'\nranks = [1, 2]\n{run}"),
+        );
+        let points = &shell(&app, "unshare --mount ./in-job").exits(0).json()["points"];
+        assert_eq!(column(points, "/oversubscribed"), json!([false, true]));
+    }
+}

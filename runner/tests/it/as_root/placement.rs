@@ -67,3 +67,17 @@ fn launchers_that_share_an_allocation_keep_their_variables_apart() {
     fruits.sort();
     assert_eq!(fruits, ["pear", "plum"]);
 }
+
+#[test]
+fn a_module_applies_under_slurm_and_not_to_a_launcher_that_shares_its_job() {
+    let cluster = Cluster::start();
+    let app = &cluster.app;
+    set_up_lmod(app, "module load plum");
+    cluster.launcher("fruit", "modules = ['plum']");
+    let variants = "[variants]\na.launcher = 'fruit'\nb.launcher = 'batch'";
+    run_at_home(app, &(study("taster", "", 1) + variants)).exits(0);
+    assert_eq!(cluster.jobs("all"), 1);
+    let mut tasted: Vec<String> = app.read("tasted").lines().map(Into::into).collect();
+    tasted.sort();
+    assert_eq!(tasted, [", set, ", "ripe plum, unset, sweet"]);
+}

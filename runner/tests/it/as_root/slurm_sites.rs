@@ -272,3 +272,30 @@ fn a_time_limit_past_the_partitions_is_warned_of_unless_the_qos_lifts_that() {
     cluster.launcher_with_stand_in("lifted", &with_qos, "sacctmgr", lifts_it);
     assert_eq!(notes("lifted", "timeout = '30m'"), json!([]));
 }
+
+#[test]
+fn two_machines_do_not_each_spend_the_whole_cap() {
+    let cluster = Cluster::start();
+    let app = &cluster.app;
+    let on_both_machines = |prefix: &str, keys: &str| {
+        let mut source = study("waiter", "", 1) + "[variants]\n";
+        for machine in ["east", "west"] {
+            app.settings(&format!(
+                "[launchers.{prefix}_{machine}]\nkind = 'slurm'\nmachine = '{machine}'\n\
+                 env.SLURM_CONF = '$HERE/rig/slurm.conf'\n{keys}"
+            ));
+            source += &format!("{machine}.launcher = '{prefix}_{machine}'\n");
+        }
+        source
+    };
+    // A quick first run makes the estimate far too low.
+    app.write("go", "");
+    app.run(&on_both_machines("free", ""), 0);
+    std::fs::remove_file(app.path("go")).unwrap();
+
+    let report = app.run(&on_both_machines("capped", "max_node_hours = 0.002"), 1);
+    let errors = column(&report["points"], "/error");
+    has(&errors, "cap on node-hours was reached");
+    has(&errors, "it was not started");
+    assert_eq!(app.read("started").len(), 3);
+}
