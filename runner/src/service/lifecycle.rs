@@ -11,7 +11,7 @@ use crate::database::Database;
 use crate::database::folder::Folder;
 use crate::experiment::settings_file::SettingsFile;
 use crate::queue::{Queue, Role, dispatch};
-use crate::tracking::{Tracking, schedules, webhooks};
+use crate::tracking::{Tracking, alerts, schedules, webhooks};
 
 /// What ranksweep does, whoever asks: the command line and the dashboard both come here over HTTP.
 pub struct Service {
@@ -44,6 +44,7 @@ impl Service {
         }
         if role == Role::Serve {
             tasks.spawn(schedules::run(tracking.clone()));
+            tasks.spawn(alerts::run(tracking.clone()));
         }
         Ok(Arc::new(Self {
             database,
@@ -68,7 +69,7 @@ impl Service {
 
 async fn catch_up_and_dispatch(queue: Arc<Queue>, tracking: Arc<Tracking>) {
     if queue.role == Role::Serve
-        && let Err(error) = tracking.settle_all().await
+        && let Err(error) = tracking.resume_alerts().await
     {
         tracing::warn!("alerts are left to their series' next runs: {error}");
     }

@@ -1,7 +1,8 @@
 //! Histories of results, the changes in them, and who is told.
 //!
-//! An experiment that ends adds observations to [`series`]. The [`alerts`] look at those with the
-//! help of [`detect`], and what they confirm goes to the [`webhooks`]. History also comes in
+//! An experiment that ends adds observations to [`series`]. Their [`changes`] are worked out
+//! with the help of [`detect`]. The [`alerts`] follow from those, and what they confirm goes to the
+//! [`webhooks`]. History also comes in
 //! through [`imports`], and moves between data folders as an [`archive`].
 
 pub mod alerts;

@@ -16,9 +16,16 @@ pub struct Tracking {
     /// Held while schedules are read and written back.
     pub(super) scheduling: Mutex<()>,
     /// Held while alerts are read and written back, so that none is raised or announced twice.
-    pub(super) alerting: Mutex<()>,
+    pub(super) alerting: Mutex<Alerting>,
     /// Held while changes are worked out, so that two readers do not both do that work.
     pub(super) analysing: Mutex<()>,
+}
+
+/// What one review of the alerts leaves to the next.
+#[derive(Default)]
+pub(super) struct Alerting {
+    /// Whether the re-runs in the queue may no longer be those that the alerts want.
+    pub reruns_are_due: bool,
 }
 
 impl Tracking {

@@ -2,6 +2,7 @@
 //!
 //! The worker must have been built beside it. Tests under `as_root` need root.
 
+mod alerts;
 mod architecture;
 mod as_root;
 mod bad_input;

@@ -87,6 +87,13 @@ export const links = {
   compare: (baseline, candidate, query) => href("/compare", { baseline, candidate, ...query }),
   /** @param {number} id */
   series: (id) => href(`/series/${id}`),
+  /**
+   * @param {number} seriesId
+   * @param {number} experimentId The first experiment of the new level.
+   * @param {Query} [query]
+   */
+  levels: (seriesId, experimentId, query) =>
+    href(`/series/${seriesId}/changes/${experimentId}`, query),
   /** @param {number} id */
   alert: (id) => href(`/alerts/${id}`),
 };

@@ -5,6 +5,7 @@ import { linkButton } from "../ui/buttons.js";
 import { emptyState, pageHeader } from "../ui/layout.js";
 import { alertView } from "./alerts/alert.js";
 import { alertsView } from "./alerts/inbox.js";
+import { levelsView } from "./alerts/levels.js";
 import { compareView } from "./compare.js";
 import { composeView } from "./compose/index.js";
 import { dataView } from "./data.js";
@@ -28,6 +29,7 @@ const ROUTES = [
   [/^\/compare$/, compareView],
   [/^\/series$/, gridView],
   [/^\/series\/(\d+)$/, (id) => seriesView(Number(id))],
+  [/^\/series\/(\d+)\/changes\/(\d+)$/, (id, first) => levelsView(Number(id), Number(first))],
   [/^\/alerts$/, alertsView],
   [/^\/alerts\/(\d+)$/, (id) => alertView(Number(id))],
   [/^\/schedules$/, schedulesView],

@@ -7,7 +7,8 @@ use crate::cli::client::{Connection, Request};
 use crate::cli::failure::Result;
 use crate::cli::output::{self, Style};
 use crate::cli::terminal;
-use crate::tracking::alerts::{Alert, AlertFilter, AlertPage};
+use crate::tracking::alerts::{Alert, AlertFilter, AlertPage, AlertState};
+use crate::tracking::webhooks::FailedCall;
 
 /// The most of a cause's old or new value that is shown.
 const CAUSE_CHARS: usize = 50;
@@ -42,14 +43,39 @@ fn describe_page(page: &AlertPage) -> String {
 
 fn describe_alert(alert: &Alert) -> String {
     format!(
-        "Alert {} is {}: since {} (experiment {}) on {}\n\n{}\n{}",
+        "Alert {} is {}: since {} (experiment {}) on {}\n{}\n{}\n{}",
         alert.id,
-        alert.state,
+        standing(alert),
         alert.at.local(),
         alert.experiment,
         plain(&alert.machine),
+        alert
+            .failed_calls
+            .iter()
+            .map(failed_call_line)
+            .collect::<String>(),
         series_table(alert),
         causes_table(alert)
+    )
+}
+
+/// Gives both the finding and the answer, of which the state tells only one.
+fn standing(alert: &Alert) -> String {
+    match alert.answer {
+        Some(answer) => format!("{} and {}", alert.finding, AlertState::from(answer)),
+        None => alert.finding.to_string(),
+    }
+}
+
+fn failed_call_line(call: &FailedCall) -> String {
+    let outlook = match call.next_at {
+        Some(next_at) => format!("It is tried again at {}.", next_at.local()),
+        None => "It is not tried again.".into(),
+    };
+    let webhook = plain(&call.webhook);
+    format!(
+        "The webhook `{webhook}` has not been told: {}. {outlook}\n",
+        call.error
     )
 }
 

@@ -1,7 +1,6 @@
 //! What people do with alerts: list them, read one, and answer it.
 
-use super::types::{Alert, AlertFilter, AlertPage, AlertState};
-use crate::base::changed::Changed;
+use super::types::{Alert, AlertAnswer, AlertFilter, AlertPage, AlertState};
 use crate::base::error::{Error, Result};
 use crate::base::ids::AlertId;
 use crate::database::{page, page_size};
@@ -10,6 +9,7 @@ use crate::tracking::Tracking;
 impl Tracking {
     pub async fn alerts(&self, filter: &AlertFilter) -> Result<AlertPage> {
         let states = filter.state.as_deref().map(states_named).transpose()?;
+        self.refresh_alerts().await;
         let size = page_size(filter.limit);
         let mut alerts = self
             .store
@@ -17,38 +17,53 @@ impl Tracking {
             .await?;
         let next = page(&mut alerts, size, |alert| alert.id);
         for alert in &mut alerts {
-            alert.set_series(self.store.series_of_alert(alert.id).await?);
+            self.complete(alert).await?;
         }
         Ok(AlertPage { alerts, next })
     }
 
     pub async fn alert(&self, id: AlertId) -> Result<Alert> {
+        self.refresh_alerts().await;
+        self.stored_alert(id).await
+    }
+
+    /// Gives an alert as the last review left it.
+    pub(super) async fn stored_alert(&self, id: AlertId) -> Result<Alert> {
         let mut alert = self.store.alert(id).await?;
-        alert.set_series(self.store.series_of_alert(id).await?);
+        self.complete(&mut alert).await?;
         Ok(alert)
+    }
+
+    async fn complete(&self, alert: &mut Alert) -> Result<()> {
+        alert.set_series(self.store.series_of_alert(alert.id).await?);
+        alert.failed_calls = self.store.failed_calls(alert.id).await?;
+        Ok(())
     }
 
     /// Notes that someone is on it.
     pub async fn acknowledge_alert(&self, id: AlertId) -> Result<Alert> {
-        self.answer_alert(id, AlertState::Acknowledged).await
+        self.answer_alert(id, AlertAnswer::Acknowledged).await
     }
 
     /// Notes that the new level is the expected one, which needs no more re-runs.
     pub async fn accept_alert(&self, id: AlertId) -> Result<Alert> {
-        self.answer_alert(id, AlertState::Accepted).await
+        self.answer_alert(id, AlertAnswer::Accepted).await
     }
 
-    async fn answer_alert(&self, id: AlertId, answer: AlertState) -> Result<Alert> {
-        let _alerting = self.alerting.lock().await;
-        if self.store.alert(id).await?.state == AlertState::Dismissed {
+    async fn answer_alert(&self, id: AlertId, answer: AlertAnswer) -> Result<Alert> {
+        self.refresh_alerts().await;
+        let mut alerting = self.alerting.lock().await;
+        let alert = self.store.alert(id).await?;
+        if alert.state == AlertState::Dismissed {
             return Err(Error::Conflict(format!(
-                "alert {id} was dismissed by its re-runs, so there is nothing to answer"
+                "alert {id} was dismissed, since its history does not show it, \
+                 so there is nothing to answer"
             )));
         }
-        self.store.set_alert_state(id, answer, &[]).await?;
-        tracing::info!("alert {id} was {answer}");
-        self.settle(id).await?;
-        self.queue.announce(Changed::Tracking);
+        self.store.set_answer(id, answer).await?;
+        tracing::info!("alert {id} was {}", AlertState::from(answer));
+        alerting.reruns_are_due = true;
+        drop(alerting);
         self.alert(id).await
     }
 }

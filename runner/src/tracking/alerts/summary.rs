@@ -22,11 +22,24 @@ impl Alert {
 
 /// How much a series matters to its alert. The fields are compared in this order.
 #[derive(PartialEq, PartialOrd)]
-struct Gravity {
+pub(super) struct Gravity {
     stands: bool,
+    is_confirmed: bool,
     is_slower: bool,
     /// How many times better or worse it has become, or zero if that is not known.
     factor: f64,
+}
+
+impl Gravity {
+    pub fn of(state: AlertState, change: Option<&Change>) -> Self {
+        let badness = change.and_then(Change::badness);
+        Self {
+            stands: state != AlertState::Dismissed,
+            is_confirmed: state == AlertState::Confirmed,
+            is_slower: badness.is_some_and(|badness| badness > 1.0),
+            factor: badness.map_or(0.0, |badness| badness.max(badness.recip())),
+        }
+    }
 }
 
 impl AlertSeries {
@@ -35,12 +48,7 @@ impl AlertSeries {
     }
 
     fn gravity(&self) -> Gravity {
-        let badness = self.change.as_ref().and_then(Change::badness);
-        Gravity {
-            stands: self.stands(),
-            is_slower: badness.is_some_and(|badness| badness > 1.0),
-            factor: badness.map_or(0.0, |badness| badness.max(badness.recip())),
-        }
+        Gravity::of(self.state, self.change.as_ref())
     }
 
     fn what_happened(&self) -> String {

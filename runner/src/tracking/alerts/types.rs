@@ -7,6 +7,7 @@ use crate::base::ids::{AlertId, ExperimentId, SeriesId};
 use crate::base::moment::Moment;
 use crate::report::Difference;
 use crate::tracking::detect::Change;
+use crate::tracking::webhooks::FailedCall;
 
 /// Where an alert stands.
 #[derive(
@@ -26,11 +27,11 @@ use crate::tracking::detect::Change;
 #[sqlx(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum AlertState {
-    /// Suspected, and being run again.
+    /// Suspected, and not yet proven by re-runs or later runs.
     Provisional,
     /// It has been shown to hold, and the webhooks are told.
     Confirmed,
-    /// The re-runs did not show it.
+    /// The history does not show it, or no longer does.
     Dismissed,
     /// Someone is on it.
     Acknowledged,
@@ -42,8 +43,33 @@ impl AlertState {
     /// The states of an alert that still wants attention.
     pub const OPEN: [Self; 2] = [Self::Provisional, Self::Confirmed];
 
-    pub fn is_open(self) -> bool {
-        Self::OPEN.contains(&self)
+    /// Gives the one word for a finding and an answer. What is dismissed needs no answer, and gets
+    /// its old one back if it stands again.
+    pub fn of(finding: Self, answer: Option<AlertAnswer>) -> Self {
+        match answer {
+            Some(answer) if finding != Self::Dismissed => answer.into(),
+            _ => finding,
+        }
+    }
+}
+
+/// What a person has said to an alert.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, sqlx::Type)]
+#[serde(rename_all = "snake_case")]
+#[sqlx(rename_all = "snake_case")]
+pub enum AlertAnswer {
+    /// Someone is on it.
+    Acknowledged,
+    /// The new level is the expected one.
+    Accepted,
+}
+
+impl From<AlertAnswer> for AlertState {
+    fn from(answer: AlertAnswer) -> Self {
+        match answer {
+            AlertAnswer::Acknowledged => Self::Acknowledged,
+            AlertAnswer::Accepted => Self::Accepted,
+        }
     }
 }
 
@@ -57,21 +83,27 @@ impl AlertState {
 pub enum AlertKind {
     /// A series has moved to a new level, for the worse or for the better.
     Change,
-    /// A point has started to fail its check.
+    /// A point has started to fail.
     Failure,
     /// A host stands out from its peers.
     Outlier,
 }
 
-/// Something that happened to one or more series of a machine and a track, on one day.
+/// Something that happened to one or more series of a machine and a track, in one experiment or at
+/// one commit.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema, sqlx::FromRow)]
 pub struct Alert {
     pub id: AlertId,
     pub kind: AlertKind,
+    /// Its `answer`, unless it has none or is dismissed: then its `finding`.
     pub state: AlertState,
+    /// Provisional, confirmed or dismissed: what the history says, whatever the answer.
+    pub finding: AlertState,
+    /// What a person has said to it.
+    pub answer: Option<AlertAnswer>,
     pub machine: String,
     pub track: String,
-    /// The first experiment that shows it.
+    /// The first experiment that shows it. That of a dismissed alert may have been deleted.
     pub experiment: ExperimentId,
     /// When that experiment was submitted.
     pub at: Moment,
@@ -88,6 +120,9 @@ pub struct Alert {
     /// The series that it is about, the worst first.
     #[sqlx(skip)]
     pub series: Vec<AlertSeries>,
+    /// The webhooks that have not taken the message about it.
+    #[sqlx(skip)]
+    pub failed_calls: Vec<FailedCall>,
 }
 
 /// One series' part in an alert.
@@ -99,7 +134,9 @@ pub struct AlertSeries {
     pub unit: String,
     /// Provisional, confirmed or dismissed: what the evidence says about this series.
     pub state: AlertState,
-    /// For a change, the levels before and after it.
+    /// The first experiment that shows it in this series.
+    pub experiment: ExperimentId,
+    /// For a change, the levels before and after it, as its history gives them.
     #[sqlx(json)]
     pub change: Option<Change>,
     /// For a failure or an outlier, what is wrong, in words.

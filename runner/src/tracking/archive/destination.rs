@@ -51,7 +51,11 @@ impl Destination {
                     note.machine = Some(machine.new_name.clone());
                 }
             }
-            Record::RanksweepArchive(_) | Record::Launch(_) | Record::End => {}
+            Record::RanksweepArchive(_)
+            | Record::Launch(_)
+            | Record::Evidence(_)
+            | Record::Alert(_)
+            | Record::End => {}
         }
         Ok(record)
     }

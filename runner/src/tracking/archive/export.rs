@@ -12,7 +12,7 @@ use crate::tracking::Tracking;
 const PIECE_BYTES: usize = 64 << 10;
 
 impl Tracking {
-    /// Sends every experiment that has ended, and the notes, as JSON lines. It holds no
+    /// Sends every experiment that has ended, the notes and the alerts, as JSON lines. It holds no
     /// transaction while it waits for the receiver.
     pub async fn export(&self, receiver: &Sender<Result<String>>) -> Result<()> {
         let mut writer = Writer {
@@ -27,6 +27,13 @@ impl Tracking {
         }
         for note in self.store.notes(None).await? {
             writer.write(Record::Note(note)).await?;
+        }
+        self.refresh_alerts().await;
+        for evidence in self.store.archived_evidence().await? {
+            writer.write(Record::Evidence(Box::new(evidence))).await?;
+        }
+        for alert in self.store.archived_alerts().await? {
+            writer.write(Record::Alert(Box::new(alert))).await?;
         }
         writer.write(Record::End).await?;
         writer.flush().await

@@ -9,6 +9,7 @@ use crate::experiment::plan::{Labels, Outline, Point};
 use crate::launch::outcome::Outcome;
 use crate::queue::Origin;
 use crate::report::{Gate, Judgement};
+use crate::tracking::alerts::{ArchivedAlert, ArchivedEvidence};
 use crate::tracking::machines::Note;
 
 pub const ARCHIVE_VERSION: u32 = 1;
@@ -23,6 +24,9 @@ pub enum Record {
     /// A launch of the last experiment before it.
     Launch(Box<ArchivedLaunch>),
     Note(Note),
+    /// These two follow the experiments that they are about.
+    Evidence(Box<ArchivedEvidence>),
+    Alert(Box<ArchivedAlert>),
     /// The last line, which shows that nothing is cut off.
     End,
 }

@@ -39,7 +39,11 @@ impl Synopsis {
                     synopsis.baseline = experiment.against;
                 }
                 Record::Launch(launch) => digest_values(&launch, &mut results),
-                Record::RanksweepArchive(_) | Record::Note(_) | Record::End => {}
+                Record::RanksweepArchive(_)
+                | Record::Note(_)
+                | Record::Evidence(_)
+                | Record::Alert(_)
+                | Record::End => {}
             }
         }
         synopsis.results = results.finalize().to_vec();

@@ -16,6 +16,7 @@ pub struct Count {
 
 impl Tracking {
     pub async fn census(&self) -> Result<Vec<Count>> {
+        self.refresh_alerts().await;
         let sql = "
             SELECT 'experiments' AS subject, state, count(*) AS count
             FROM experiments GROUP BY state
@@ -29,7 +30,7 @@ impl Tracking {
             SELECT 'launches', 'queued', coalesce(sum(planned - passed - failed), 0)
             FROM experiments WHERE finished_at IS NULL
             UNION ALL
-            SELECT 'webhook_calls', 'queued', count(*) FROM outbox";
+            SELECT 'webhook_calls', 'queued', count(*) FROM outbox WHERE NOT is_given_up";
         let readers = &self.store.database.readers;
         Ok(query_as(sql).fetch_all(readers).await?)
     }

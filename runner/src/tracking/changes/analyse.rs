@@ -65,7 +65,7 @@ impl Tracking {
 
     /// The revision was read before the history is, so a write in between leaves this outdated.
     async fn analyse(&self, outdated: Analysis) -> Result<Analysis> {
-        let history = self.store.observed_values(outdated.series).await?;
+        let history = self.store.bare_observations(outdated.series).await?;
         let better = outdated.better;
         Ok(Analysis {
             changes: compute(move || placed_changes(&history, better)).await?,

@@ -7,7 +7,7 @@ use serde::Serialize;
 use sqlx::types::Json;
 use sqlx::{FromRow, query, query_as};
 
-use super::place::ObservedValue;
+use super::observation::BareObservation;
 use super::types::PlacedChange;
 use crate::base::error::Result;
 use crate::base::ids::SeriesId;
@@ -43,10 +43,23 @@ impl TrackingStore {
     }
 
     /// Fetches a series' whole history, the oldest first.
-    pub(super) async fn observed_values(&self, series: SeriesId) -> Result<Vec<ObservedValue>> {
+    pub(in crate::tracking) async fn bare_observations(
+        &self,
+        series: SeriesId,
+    ) -> Result<Vec<BareObservation>> {
         let sql = "
-            SELECT experiment, at, iif(excluded IS NULL, value, NULL) AS value
-            FROM observations WHERE series = ? ORDER BY at, experiment";
+            SELECT o.experiment, o.at, e.imported AS is_imported,
+                iif(o.excluded IS NULL, o.value, NULL) AS value,
+                iif(o.excluded IS NULL, o.failure, NULL) AS failure,
+                iif(o.excluded IS NULL, coalesce(o.remarks, '{}'), '{}') AS remarks,
+                iif(
+                    o.excluded IS NULL AND o.reruns IS NOT NULL,
+                    (SELECT json_group_array(rerun.value) FROM json_each(o.reruns) AS rerun),
+                    '[]'
+                ) AS reruns
+            FROM observations o CROSS JOIN experiments e ON e.id = o.experiment
+            WHERE o.series = ?
+            ORDER BY o.at, o.experiment";
         Ok(query_as(sql)
             .bind(series)
             .fetch_all(&self.database.readers)

@@ -1,4 +1,4 @@
-//! Finds where a history changed, and settles whether a suspected change is real.
+//! Finds where a history changed, and weighs whether a change is real.
 
 mod change;
 mod confirm;
@@ -9,10 +9,13 @@ mod locate;
 mod noise;
 mod posterior;
 mod prune;
+mod retest;
+mod runs;
 #[cfg(test)]
 mod tests;
 mod values;
 
 pub use change::{Change, Direction};
-pub use confirm::{MOST_RERUNS, OBSERVATIONS_AFTER_DISMISSAL, Settled, settle, suspect};
+pub use confirm::MOST_RERUNS;
 pub use history::changes;
+pub use runs::{Run, Runs};

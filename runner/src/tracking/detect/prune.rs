@@ -14,7 +14,7 @@ const SIDE: usize = 125;
 const SMALLEST_STEP: f64 = 0.0072;
 
 /// Fewer values that have been left behind are strays, however far out.
-const SHORTEST_LEVEL: usize = 3;
+pub const SHORTEST_LEVEL: usize = 3;
 
 /// A short level needs a larger step: larger by one of these over its length.
 /// The newest needs least, since it may last, and a slow spell that passed needs most.

@@ -7,61 +7,16 @@ use crate::stats::draws::Draws;
 struct MachineNoise {
     draws: Draws,
     sigma: f64,
-    /// The share of runs that take up to three times as long.
-    strays: f64,
-    /// The share of runs in a slower mode, and how much slower that is.
-    slow_share: f64,
-    slow_gap: f64,
-    /// How much of a run's noise the next one inherits.
-    memory: f64,
-    drift: f64,
 }
 
 impl MachineNoise {
     fn calm(seed: u64, sigma: f64) -> Self {
         let draws = Draws::seeded(seed);
-        Self {
-            draws,
-            sigma,
-            strays: 0.0,
-            slow_share: 0.0,
-            slow_gap: 0.0,
-            memory: 0.0,
-            drift: 0.0,
-        }
-    }
-
-    /// Seeds take turns at a calm machine, strays, a second mode, and drift.
-    fn any(seed: u64) -> Self {
-        let mut machine = Self::calm(seed, 0.0);
-        let draws = &mut machine.draws;
-        machine.sigma = 10f64.powf(draws.between(-2.0, -1.0));
-        match seed % 4 {
-            1 => machine.strays = draws.between(0.02, 0.1),
-            2 => {
-                machine.slow_share = draws.between(0.15, 0.5);
-                machine.slow_gap = draws.between(3.0, 6.0) * machine.sigma;
-            }
-            3 => machine.memory = draws.between(0.3, 0.8),
-            _ => {}
-        }
-        machine
+        Self { draws, sigma }
     }
 
     fn run(&mut self, level: f64) -> f64 {
-        let news = (1.0 - self.memory.powi(2)).sqrt() * self.sigma * self.draws.normal();
-        self.drift = self.memory * self.drift + news;
-        let mode = if self.draws.chance(self.slow_share) {
-            self.slow_gap
-        } else {
-            0.0
-        };
-        let stray = if self.draws.chance(self.strays) {
-            0.1 * 20f64.powf(self.draws.between(0.0, 1.0))
-        } else {
-            0.0
-        };
-        level * (self.drift + mode).exp() * (1.0 + stray)
+        level * (self.sigma * self.draws.normal()).exp()
     }
 
     fn history(&mut self, levels: &[(usize, f64)]) -> Vec<Option<f64>> {
@@ -70,34 +25,6 @@ impl MachineNoise {
             .map(|level| Some(self.run(level)))
             .collect()
     }
-
-    /// Goes run by run as the service does. Gives the run of the first confirmed alert, if any.
-    fn replay(&mut self, levels: &[(usize, f64)], reruns: &mut usize) -> Option<usize> {
-        let mut values = Vec::new();
-        let mut dismissed = Vec::new();
-        for (run, level) in spread_out(levels).into_iter().enumerate() {
-            values.push(self.run(level));
-            let Some(start) = suspect(&values, Better::Lower) else {
-                continue;
-            };
-            if dismissed
-                .iter()
-                .any(|&(place, when)| place == start && run < when + OBSERVATIONS_AFTER_DISMISSAL)
-            {
-                continue;
-            }
-            let mut fresh = Vec::new();
-            loop {
-                match settle(&values[..start], &values[start..], &fresh, Better::Lower) {
-                    Settled::Open => fresh.push(self.run(level)),
-                    Settled::Confirmed => return Some(run),
-                    Settled::Dismissed => break dismissed.push((start, run)),
-                }
-                *reruns += 1;
-            }
-        }
-        None
-    }
 }
 
 fn spread_out(levels: &[(usize, f64)]) -> Vec<f64> {
@@ -105,6 +32,35 @@ fn spread_out(levels: &[(usize, f64)]) -> Vec<f64> {
         .iter()
         .flat_map(|&(runs, level)| std::iter::repeat_n(level, runs))
         .collect()
+}
+
+/// Gives runs with these values, of which some were run again.
+fn runs_of(values: &[f64], reruns: &[(usize, &[f64])]) -> Runs {
+    let run_of = |&value: &f64| Run {
+        value,
+        reruns: Vec::new(),
+    };
+    let mut runs: Vec<Run> = values.iter().map(run_of).collect();
+    for (index, values) in reruns {
+        runs[*index].reruns = values.to_vec();
+    }
+    Runs::new(runs, Better::Lower)
+}
+
+fn places(runs: &Runs) -> Vec<usize> {
+    runs.changes().iter().map(|change| change.index).collect()
+}
+
+/// Gives the start of the newest level that is shown or suspected.
+fn suspect(values: &[f64]) -> Option<usize> {
+    let runs = runs_of(values, &[]);
+    let places = places(&runs);
+    runs.suspect(&places).or(places.last().copied())
+}
+
+fn calm_values(seed: u64, sigma: f64, levels: &[(usize, f64)]) -> Vec<f64> {
+    let history = MachineNoise::calm(seed, sigma).history(levels);
+    history.into_iter().flatten().collect()
 }
 
 fn indices(history: &[Option<f64>]) -> Vec<usize> {
@@ -166,7 +122,7 @@ fn odd_histories_raise_no_alarm() {
             indices(&values.iter().copied().map(Some).collect::<Vec<_>>()),
             [0; 0]
         );
-        assert_eq!(suspect(&values, Better::Lower), None);
+        assert_eq!(suspect(&values), None);
     }
     assert_eq!(indices(&[None; 30]), [0; 0]);
 }
@@ -215,30 +171,50 @@ fn values_of_any_size_give_changes_in_order() {
             places.is_sorted_by(|a, b| a < b) && !places.contains(&0),
             "{values:?}"
         );
-        if let Some(start) = suspect(&values, Better::Lower) {
-            let settled = settle(
-                &values[..start],
-                &values[start..],
-                &[1.0; MOST_RERUNS],
-                Better::Lower,
-            );
-            assert_ne!(settled, Settled::Open, "{values:?}");
+        if let Some(start) = suspect(&values) {
+            let runs = runs_of(&values, &[(start, &[1.0; MOST_RERUNS])]);
+            let changes = runs.changes();
+            assert!(changes.is_sorted_by(|a, b| a.index < b.index), "{values:?}");
         }
     }
 }
 
 #[test]
-fn one_slow_run_is_suspected_and_then_dismissed() {
-    let values: Vec<f64> = MachineNoise::calm(5, 0.02)
-        .history(&[(12, 1.0), (1, 1.3)])
-        .into_iter()
-        .flatten()
-        .collect();
-    assert_eq!(suspect(&values, Better::Lower), Some(12));
-    let settled = |fresh: &[f64]| settle(&values[..12], &values[12..], fresh, Better::Lower);
-    assert_eq!(settled(&[1.0]), Settled::Dismissed);
-    assert_eq!(settled(&[1.3, 1.3]), Settled::Open);
-    assert_eq!(settled(&[1.3, 1.3, 1.3]), Settled::Confirmed);
+fn reruns_clear_one_slow_run_or_prove_it() {
+    let values = calm_values(5, 0.02, &[(12, 1.0), (1, 1.3)]);
+    assert_eq!(suspect(&values), Some(12));
+    let rerun = |fresh: &[f64]| runs_of(&values, &[(12, fresh)]);
+
+    let cleared = rerun(&[1.0]);
+    assert_eq!((places(&cleared), cleared.suspect(&[])), (vec![], None));
+    let open = rerun(&[1.3, 1.3]);
+    assert_eq!(open.suspect(&[]), Some(12));
+    assert!(!open.is_proven(&[12], 12));
+    let proven = rerun(&[1.3, 1.3, 1.3]);
+    assert_eq!(places(&proven), [12]);
+    assert!(proven.is_proven(&[12], 12));
+}
+
+#[test]
+fn reruns_make_a_level_of_one_run_that_the_detector_takes_for_a_stray() {
+    for (slow, seed) in itertools::iproduct!([1.06, 1.3, 0.9], 0..5) {
+        let values = calm_values(seed, 0.005, &[(15, 1.0), (1, slow), (12, 1.0)]);
+        assert_eq!(places(&runs_of(&values, &[])), [0; 0]);
+        let runs = runs_of(&values, &[(15, &[slow; 3])]);
+        assert_eq!(places(&runs), [15, 16], "{values:?}");
+    }
+}
+
+#[test]
+fn without_reruns_the_changes_are_those_of_the_detector() {
+    for seed in 0..10 {
+        let values = calm_values(seed, 0.04, &[(20, 1.0), (4, 1.2), (20, 1.1), (1, 2.0)]);
+        let history: Vec<_> = values.iter().copied().map(Some).collect();
+        assert_eq!(
+            runs_of(&values, &[]).changes(),
+            changes(&history, Better::Lower)
+        );
+    }
 }
 
 #[test]
@@ -246,38 +222,6 @@ fn a_steady_series_is_suspected_at_its_first_slow_run_however_young() {
     for (runs, seed) in itertools::iproduct!([6, 8, 12, 15, 16, 20], 0..50) {
         let history = MachineNoise::calm(seed, 0.003).history(&[(runs, 1.0), (1, 1.3)]);
         let values: Vec<f64> = history.into_iter().flatten().collect();
-        assert_eq!(suspect(&values, Better::Lower), Some(runs), "{values:?}");
-    }
-}
-
-/// `docs/statistics.md` has the figures of `SERIES=400 RUNS=200`, in a release build.
-#[test]
-fn replayed_run_by_run_few_false_alerts_are_confirmed() {
-    let number = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
-    let series = number("SERIES", 40);
-    let runs = number("RUNS", 30);
-    let mut reruns = 0;
-    let alerted: Vec<u64> = (0..series as u64)
-        .filter(|&seed| {
-            MachineNoise::any(seed)
-                .replay(&[(runs, 1.0)], &mut reruns)
-                .is_some()
-        })
-        .collect();
-    let by_kind = [0, 1, 2, 3].map(|kind| alerted.iter().filter(|&&seed| seed % 4 == kind).count());
-    println!("false alerts by kind of noise {by_kind:?} in {series} series, for {reruns} re-runs");
-    assert!(alerted.len() * 20 <= series);
-
-    for sigma in [0.01, 0.03, 0.05] {
-        let delay = |seed| {
-            let run = MachineNoise::calm(seed, sigma).replay(&[(30, 1.0), (30, 1.1)], &mut 0);
-            run.and_then(|run| run.checked_sub(29))
-                .unwrap_or(usize::MAX)
-        };
-        let mut delays: Vec<usize> = (0..series as u64 / 4).map(delay).collect();
-        delays.sort_unstable();
-        let [half, most] = [5, 9].map(|tenths| delays[(delays.len() - 1) * tenths / 10]);
-        println!("a 10% step at noise {sigma}: half by run {half}, nine in ten by run {most}");
-        assert!(half <= if sigma < 0.04 { 2 } else { 10 });
+        assert_eq!(suspect(&values), Some(runs), "{values:?}");
     }
 }

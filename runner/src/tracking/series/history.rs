@@ -21,6 +21,7 @@ const MOST_OBSERVATIONS: u32 = 100_000;
 
 impl Tracking {
     pub async fn history(&self, id: SeriesId, query: &HistoryQuery) -> Result<History> {
+        self.refresh_alerts().await;
         let series = self.store.series(id).await?;
         let mut observations = self.latest_observations(id, query.limit).await?;
         let mut hint = None;

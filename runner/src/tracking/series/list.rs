@@ -10,6 +10,7 @@ use crate::tracking::Tracking;
 impl Tracking {
     /// Gives a page of the series that match. An empty one says if the filter names something unknown.
     pub async fn list_series(&self, filter: &SeriesFilter) -> Result<SeriesPage> {
+        self.refresh_alerts().await;
         let size = page_size(filter.limit);
         let mut ids = self.store.matching_series(filter, size + 1).await?;
         let hint = if ids.is_empty() {

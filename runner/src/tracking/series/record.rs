@@ -9,7 +9,6 @@ use crate::base::error::Result;
 use crate::base::ids::SeriesId;
 use crate::base::state::State;
 use crate::report::{Results, keep_ceilings};
-use crate::tracking::Tracking;
 
 /// An observation that an experiment has added to a series.
 pub struct Addition {
@@ -18,25 +17,6 @@ pub struct Addition {
     pub point: usize,
     /// The place of its metric among those of the kernel.
     pub metric: usize,
-}
-
-impl Tracking {
-    /// Brings the series up to date with an experiment's corrected results, and raises no alert.
-    pub async fn revise_series(&self, results: &Results, track: Option<&str>) -> Result<()> {
-        self.record_series(results, track).await?;
-        Ok(())
-    }
-
-    pub(in crate::tracking) async fn record_series(
-        &self,
-        results: &Results,
-        track: Option<&str>,
-    ) -> Result<Vec<Addition>> {
-        let mut tx = self.store.database.write().await?;
-        let additions = record(&mut tx, results, track).await?;
-        tx.commit().await?;
-        Ok(additions)
-    }
 }
 
 /// Stores an observation for each metric of each point that has ended, unless there is no track.

@@ -6,4 +6,4 @@ pub(super) mod sql;
 mod stored_body;
 
 pub use notify::run;
-pub use sql::Delivery;
+pub use sql::{Delivery, FailedCall};

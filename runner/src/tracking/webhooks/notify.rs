@@ -8,7 +8,9 @@ use super::send::{CallError, send};
 use super::sql::Delivery;
 use super::stored_body::without_secrets;
 use crate::base::background::{after_failure, compute, rest};
+use crate::base::changed::Changed;
 use crate::base::error::Result;
+use crate::base::ids::AlertId;
 use crate::base::moment::Moment;
 use crate::base::random::random_hex;
 use crate::queue::Role;
@@ -50,7 +52,7 @@ impl Tracking {
     }
 
     /// Makes a delivery of this body for each webhook, to be put in the outbox.
-    pub(in crate::tracking) fn deliveries(&self, body: &str) -> Vec<Delivery> {
+    pub(in crate::tracking) fn deliveries(&self, alert: AlertId, body: &str) -> Vec<Delivery> {
         let delivery_to = |webhook: &String| Delivery {
             id: random_hex::<16>(),
             webhook: webhook.clone(),
@@ -58,6 +60,8 @@ impl Tracking {
             attempts: 0,
             next_at: Moment::now(),
             error: None,
+            alert: Some(alert),
+            is_given_up: false,
         };
         let settings = self.queue.settings.last_valid();
         settings.webhooks.keys().map(delivery_to).collect()
@@ -73,7 +77,12 @@ impl Tracking {
         let attempts = due
             .take(CALLS_AT_ONCE)
             .map(|delivery| self.attempt(delivery));
-        for attempt in join_all(attempts).await {
+        let attempts = join_all(attempts).await;
+        if !attempts.is_empty() {
+            // The page of an alert shows its calls that fail.
+            self.queue.announce(Changed::Tracking);
+        }
+        for attempt in attempts {
             attempt?;
         }
         let outbox = self.store.outbox().await?;
@@ -83,8 +92,15 @@ impl Tracking {
     async fn attempt(&self, delivery: Delivery) -> Result<()> {
         let name = &delivery.webhook;
         let Some(webhook) = self.queue.settings.last_valid().webhooks.get(name).cloned() else {
-            tracing::warn!("webhook `{name}` is no longer in the settings, so its call is dropped");
-            return self.store.delete_delivery(&delivery).await;
+            tracing::warn!(
+                "webhook `{name}` is no longer in the settings, so its call is given up"
+            );
+            let given_up = Delivery {
+                error: Some("it is no longer in the settings".into()),
+                is_given_up: true,
+                ..delivery
+            };
+            return self.store.put_delivery(&given_up).await;
         };
         let id = delivery.id.clone();
         let body = without_secrets(&delivery.body);
@@ -105,9 +121,7 @@ impl Tracking {
             delivery.webhook,
             delivery.attempts
         );
-        if delivery.attempts >= MOST_ATTEMPTS {
-            return self.store.delete_delivery(&delivery).await;
-        }
+        delivery.is_given_up = delivery.attempts >= MOST_ATTEMPTS;
         delivery.next_at = Moment::now().plus(pause);
         delivery.error = Some(error.to_string());
         self.store.put_delivery(&delivery).await

@@ -24,7 +24,7 @@ const SUBJECTS: [&str; 11] = [
 ];
 
 /// These modules, and all below them, touch no file, process, database or clock.
-const PURE_MODULES: [&str; 14] = [
+const PURE_MODULES: [&str; 15] = [
     "stats",
     "experiment::document",
     "experiment::spec",
@@ -37,6 +37,7 @@ const PURE_MODULES: [&str; 14] = [
     "report::results",
     "queue::decision",
     "tracking::alerts::kinds",
+    "tracking::alerts::reconcile",
     "tracking::detect",
     "tracking::series::identity",
 ];

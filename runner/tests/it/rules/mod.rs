@@ -1,5 +1,6 @@
 //! The rules that every answer obeys, each held against seeded random operations.
 
+mod alerts_follow_history;
 mod frozen_plan;
 mod gate_needs_evidence;
 mod gated_folder;

@@ -3,6 +3,7 @@
 mod background;
 mod installation;
 mod meter;
+pub mod nightly;
 mod ordinary_user;
 mod server;
 mod table;

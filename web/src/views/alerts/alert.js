@@ -10,15 +10,15 @@ import { linkButton } from "../../ui/buttons.js";
 import { chosenNumber } from "../../ui/controls.js";
 import { answerCard, card, pageHeader, section } from "../../ui/layout.js";
 import { prose } from "../../ui/prose.js";
-import { differenceTable, longTable } from "../../ui/table.js";
+import { differenceTable, longTable, table } from "../../ui/table.js";
 import { historyChart } from "../history/chart.js";
-import { alertButtons, alertKindBadge } from "./parts.js";
+import { alertButtons, alertKindBadge, alertStateBadges } from "./parts.js";
 
 /** @type {Record<string, string>} */
 const STATE_MEANINGS = {
-  provisional: "This is only suspected so far. Re-runs will confirm or dismiss it.",
+  provisional: "This is only suspected so far. Re-runs or later runs will settle it.",
   confirmed: "This is confirmed. Acknowledge it if someone is on it, or accept the new level.",
-  dismissed: "The re-runs did not confirm this.",
+  dismissed: "The history does not show this, or no longer does.",
   acknowledged: "Someone is on it.",
   accepted: "The new level is the expected one.",
 };
@@ -26,31 +26,36 @@ const STATE_MEANINGS = {
 /** @param {number} id */
 export function alertView(id) {
   const alert = resource("/alerts/{id}", { id }).need();
-  const { state, causes, series } = alert;
+  const { state, finding, causes, series, failed_calls: failedCalls } = alert;
   const chartedSeries =
     series.find((affected) => affected.series === chosenNumber("series")) ?? series.at(0);
   const isHarmless = series[0]?.change?.direction === "faster" || state === "dismissed";
   return [
-    header(alert),
+    header(alert, chartedSeries),
     answerCard(
       { isBad: !isHarmless },
       h("p", prose(alert.summary)),
       h("div.muted", STATE_MEANINGS[state]),
+      state !== finding && finding === "provisional" && h("div.muted", STATE_MEANINGS[finding]),
     ),
-    chartedSeries && historyCard(chartedSeries, alert.experiment),
+    failedCalls.length > 0 && card("Webhooks that were not told", failedCallTable(failedCalls)),
+    chartedSeries && historyCard(chartedSeries),
     card("Likely causes", causeTable(causes)),
     card("Series", seriesTable(series)),
   ];
 }
 
-/** @param {Api["Alert"]} alert */
-function header(alert) {
-  const { experiment, previous } = alert;
+/**
+ * @param {Api["Alert"]} alert
+ * @param {Api["AlertSeries"]} [chartedSeries]
+ */
+function header(alert, chartedSeries) {
+  const { experiment } = alert;
   const experimentTab = alert.kind === "outlier" ? "/hosts" : "";
   const experimentHref = href(`/experiments/${experiment}${experimentTab}`);
   return pageHeader(`Alert ${alert.id}`, {
     trail: [["Alerts", "#/alerts"]],
-    beside: [alertKindBadge(alert), badge(alert.state)],
+    beside: [alertKindBadge(alert), alertStateBadges(alert)],
     below: h(
       "span.dotted",
       h("span", dateTime(alert.at)),
@@ -59,21 +64,45 @@ function header(alert) {
       h("span", count(alert.reruns, "re-run")),
       h("a", { href: experimentHref }, `first in #${experiment}`),
     ),
-    actions: [
-      previous &&
-        linkButton("Before and after", links.compare(previous, experiment), { icon: "compare" }),
-      alertButtons(alert),
-    ],
+    actions: [beforeAndAfterButton(alert, chartedSeries), alertButtons(alert)],
   });
 }
 
 /**
- * @param {Api["AlertSeries"]} affected
- * @param {number} alertExperimentId
+ * Leads to the two levels of a change that stands, and else to the two experiments.
+ * @param {Api["Alert"]} alert
+ * @param {Api["AlertSeries"]} [affected]
  */
-function historyCard({ series: id, label }, alertExperimentId) {
+function beforeAndAfterButton({ id, state, previous, experiment }, affected) {
+  const link = (/** @type {string} */ address) =>
+    linkButton("Before and after", address, { icon: "compare" });
+  if (affected?.change && affected.state !== "dismissed") {
+    return link(links.levels(affected.series, affected.experiment, { alert: id }));
+  }
+  return previous && state !== "dismissed" && link(links.compare(previous, experiment));
+}
+
+/** @param {Api["FailedCall"][]} calls */
+function failedCallTable(calls) {
+  return table(
+    "Webhooks that were not told",
+    [
+      { title: "Webhook", cell: ({ webhook }) => webhook },
+      { title: "Why", look: "wide", cell: ({ error }) => error },
+      { title: "Attempts", look: "number", cell: ({ attempts }) => String(attempts) },
+      {
+        title: "Next attempt",
+        cell: ({ next_at: nextAt }) => (nextAt ? dateTime(nextAt) : badge("failed", "given up")),
+      },
+    ],
+    calls,
+  );
+}
+
+/** @param {Api["AlertSeries"]} affected */
+function historyCard({ series: id, label, experiment }) {
   const history = resource("/series/{id}", { id });
-  const content = section(() => historyChart(history.need(), alertExperimentId));
+  const content = section(() => historyChart(history.need(), experiment));
   return card(label, content, h("a", { href: links.series(id) }, "Open the series"));
 }
 

@@ -4,11 +4,11 @@ import { h } from "../../core/dom.js";
 import { resource } from "../../core/resources.js";
 import { links, route } from "../../core/router.js";
 import { count } from "../../model/format.js";
-import { badge, timeAgo } from "../../ui/badges.js";
+import { timeAgo } from "../../ui/badges.js";
 import { chosenNumber, morePages, switcher } from "../../ui/controls.js";
 import { emptyState, pageHeader, section } from "../../ui/layout.js";
 import { prose } from "../../ui/prose.js";
-import { alertButtons, alertKindBadge } from "./parts.js";
+import { alertButtons, alertKindBadge, alertStateBadges } from "./parts.js";
 
 const STATE_FILTERS = ["open", "acknowledged", "accepted", "dismissed", "all"];
 const MOST_CAUSES_LISTED = 4;
@@ -34,7 +34,7 @@ function inbox({ alerts, next }, stateFilter) {
   if (alerts.length > 0) return [h("div.card", alerts.map(inboxRow)), morePages("before", next)];
   const title = stateFilter === "open" ? "Nothing needs attention." : "No alert matches.";
   const advice =
-    "An alert is raised when a series changes, a check starts to fail, or a host stands out.";
+    "An alert is raised when a series changes, a point starts to fail, or a host stands out.";
   return h("div.card", emptyState(title, advice));
 }
 
@@ -53,6 +53,6 @@ function inboxRow(alert) {
     { key: alert.id },
     h("a.name", { href: links.alert(alert.id) }, prose(alert.summary)),
     h("div.actions", alertButtons(alert, "quiet")),
-    h("div.row.muted", alertKindBadge(alert), badge(alert.state), details),
+    h("div.row.muted", alertKindBadge(alert), alertStateBadges(alert), details),
   );
 }

@@ -7,12 +7,24 @@ import { button } from "../../ui/buttons.js";
 import { applyChange } from "../../ui/messages.js";
 
 /**
- * Draws what an alert is about: a change with its direction, a failed check or an outlier.
+ * Draws what an alert is about: a change with its direction, a failure or an outlier.
  * @param {Api["Alert"]} alert
  */
 export function alertKindBadge({ kind, series }) {
   if (kind === "change") return badge(series[0]?.change?.direction ?? kind);
-  return badge("failed", kind === "failure" ? "failed check" : "stands out");
+  return badge("failed", kind === "failure" ? "fails" : "stands out");
+}
+
+/**
+ * Draws what the history says of an alert, what a person said, and whether a webhook fails.
+ * @param {Api["Alert"]} alert
+ */
+export function alertStateBadges({ finding, answer, failed_calls: failedCalls }) {
+  return [
+    badge(finding),
+    answer && badge(answer),
+    failedCalls.length > 0 && badge("failed", "webhook fails"),
+  ];
 }
 
 /**

@@ -79,14 +79,15 @@ function levelAnswer({ series, observations, changes }) {
  * @param {Api["History"]} history
  */
 function changeTable(history) {
-  const { unit, metric } = history.series;
+  const { unit } = history.series;
   const firstSeenCell = (/** @type {Api["Change"]} */ change) => {
     const { after } = observationsAround(history, change);
     return h("div.row.tight", dateTime(after.at), labelChips(after.labels));
   };
   const compareCell = (/** @type {Api["Change"]} */ change) => {
-    const { before, after } = observationsAround(history, change);
-    const href = links.compare(before.experiment, after.experiment, { metric });
+    const { after } = observationsAround(history, change);
+    const { by, limit } = route().query;
+    const href = links.levels(history.series.id, after.experiment, { by, limit });
     return linkButton("Before and after", href, { icon: "compare", look: "quiet" });
   };
   return table(

@@ -1,33 +1,39 @@
-//! A point that has started to fail one of its checks.
+//! A point that has started to fail, whether by a check, a crash or a time-out.
 
-use super::case::{Case, Symptom};
+use super::case::{Case, Kind, Symptom};
 use crate::base::text::clip;
 use crate::tracking::alerts::types::AlertKind;
+use crate::tracking::changes::BareObservation;
 
 const DETAIL_CHARS: usize = 300;
 
-pub fn examine(case: &Case) -> Option<Symptom> {
-    let start = case.added_place()?;
-    if !case.is_primary || !case.history[start].failed_check {
-        return None;
+pub const KIND: Kind = Kind {
+    name: AlertKind::Failure,
+    remarks: |_| Vec::new(),
+    examine,
+};
+
+/// A failure is certain at once, since a wrong answer is never retried away.
+fn examine(case: &Case) -> Vec<Symptom> {
+    if !case.is_primary {
+        return Vec::new();
     }
-    // Other failures say nothing about the checks, so they are passed over.
-    let last_checked = case.history[..start]
-        .iter()
-        .rfind(|observation| observation.value.is_some() || observation.failed_check)?;
-    if last_checked.failed_check {
-        return None;
+    let mut symptoms = Vec::new();
+    for spell in case.spells(has_failed) {
+        let start = *spell.start();
+        let failure = case.history[start].failure.as_deref().unwrap_or_default();
+        symptoms.push(Symptom {
+            // A point that never passed has not started to fail.
+            is_news: case.counted_before(start).is_some(),
+            ..Symptom::certain(spell, clip(failure, DETAIL_CHARS))
+        });
     }
-    Some(Symptom {
-        kind: AlertKind::Failure,
-        start,
-        // A wrong answer is never retried away.
-        needs_confirming: false,
-        change: None,
-        detail: case
-            .point
-            .error
-            .as_ref()
-            .map(|error| clip(error, DETAIL_CHARS)),
-    })
+    symptoms
+}
+
+fn has_failed(observation: &BareObservation) -> Option<bool> {
+    if observation.failure.is_some() {
+        return Some(true);
+    }
+    observation.value.map(|_| false)
 }

@@ -17,7 +17,7 @@ use crate::queue::{NewExperiment, NewPoint};
 use crate::report::{keep_imported_judgement, read_results};
 use crate::tracking::archive::records::{ArchivedExperiment, ArchivedLaunch, Record};
 use crate::tracking::store::TrackingStore;
-use crate::tracking::{machines, series};
+use crate::tracking::{alerts, machines, series};
 
 /// Where records come from, which decides what becomes of an experiment that is here already.
 #[derive(Clone, Copy)]
@@ -112,6 +112,14 @@ impl Import<'_> {
                 };
                 machines::sql::add_note(self.tx, note.at, machine.as_deref(), &note.text).await?;
                 Ok(())
+            }
+            Record::Evidence(evidence) => {
+                self.finish_experiment().await?;
+                alerts::import_evidence(self.tx, &evidence).await
+            }
+            Record::Alert(alert) => {
+                self.finish_experiment().await?;
+                alerts::import_alert(self.tx, &alert).await
             }
             Record::RanksweepArchive(_) | Record::End => self.finish_experiment().await,
         }
