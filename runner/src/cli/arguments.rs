@@ -145,7 +145,8 @@ pub enum ServiceCommand {
     },
     /// Print a commented experiment to start from
     Init {
-        /// The kernel or program that it measures
+        /// The kernel or program that it measures, or a standard benchmark: osu, imb, hpl, hpcg,
+        /// hpcc, ior, nccl or reader:stream
         kernel: String,
     },
     /// List the kernels and programs, or describe one of them

@@ -5,8 +5,10 @@
 //! Last, [`review`] looks for what would have no effect.
 
 pub mod document;
+pub mod expression;
 pub mod open_mpi;
 pub mod plan;
+pub mod readers;
 pub mod review;
 pub mod settings;
 pub mod settings_file;

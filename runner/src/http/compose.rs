@@ -127,7 +127,7 @@ async fn list_kernels(
     service.queue.kernels(launcher).await.map(Json)
 }
 
-/// Gives a commented experiment to start from, for a kernel or a program.
+/// Gives a commented experiment to start from, for a kernel, a program or the reader of a benchmark.
 #[utoipa::path(
     get,
     path = "/kernels/{name}/starter",

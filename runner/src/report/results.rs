@@ -227,10 +227,7 @@ impl MeasuredPoint {
 
         let kernel = experiment.outline.kernel(&point.kernel);
         let declared = kernel.map_or(&[][..], |kernel| &kernel.metrics);
-        let declared = match point.row_of {
-            Some(_) => from_first_present(declared, &tally),
-            None => declared,
-        };
+        let declared = from_first_present(declared, &tally);
         let metrics = summarize_metrics(declared, tally.values, tally.error.as_deref());
         let primary_metric = declared.first().map(|info| info.name.clone());
         let primary_metric = primary_metric.unwrap_or_default();
@@ -285,7 +282,7 @@ fn point_state(row: &PointRow, experiment_state: State) -> State {
     }
 }
 
-/// Drops the leading metrics that a row does not have, so that the first that it has is its primary.
+/// Drops the leading metrics that a point does not have, so that the first that it has is its primary.
 fn from_first_present<'a>(declared: &'a [MetricInfo], tally: &Tally) -> &'a [MetricInfo] {
     let is_present =
         |info: &MetricInfo| info.name != WALL_TIME && tally.values.contains_key(&info.name);

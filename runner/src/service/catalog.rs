@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::{LauncherInfo, Service};
 use crate::base::error::{Error, Result};
 use crate::base::text::suggest;
+use crate::experiment::readers::{READERS, Reader};
 use crate::experiment::spec;
 
 impl Service {
@@ -22,13 +23,19 @@ impl Service {
         Ok(launchers.collect())
     }
 
-    /// Writes a commented experiment for a kernel or a program.
+    /// Writes a commented experiment for a kernel or a program, or else for a reader.
+    ///
+    /// `reader:NAME` asks for the reader, also where a kernel or a program has its name.
     pub async fn starter(&self, name: &str, launcher: Option<&str>) -> Result<String> {
         let catalog = self.queue.kernels(launcher).await?;
         if let Some(kernel) = catalog.kernels.iter().find(|kernel| kernel.name == name) {
             return Ok(spec::starter(kernel));
         }
+        if let Some(reader) = Reader::named(name.strip_prefix("reader:").unwrap_or(name)) {
+            return Ok(reader.starter());
+        }
         let names = catalog.kernels.iter().map(|kernel| kernel.name.as_str());
+        let names = names.chain(READERS.iter().map(|reader| reader.name));
         let help = catalog.error.unwrap_or_else(|| suggest(name, names));
         Err(Error::missing("kernel", format!("`{name}`; {help}")))
     }

@@ -53,7 +53,7 @@ fn each_text_of_a_list_is_expected() {
 fn a_file_in_the_definition_is_filled_in_with_the_grid_and_the_memory() {
     let app = App::new();
     let keys = "params.n = 1\nfiles.'deck.in' = 'time={n}{grid_rows}{grid_columns}'";
-    app.program("solver", "cat deck.in; echo", keys);
+    app.program("solver", r#"echo "$(cat deck.in)""#, keys);
     app.settings("[launchers.two]\nhosts = ['a:6', 'b:6']\nmemory = '4GiB'");
     app.settings("[launchers.unknown]\nhosts = ['a:6']");
     let sweep = |keys: &str| format!("[sweep]\nkernel = 'solver'\n{keys}\n");

@@ -29,6 +29,7 @@ mod programs;
 mod promises;
 mod push;
 mod queue;
+mod readers;
 mod reading;
 mod requirements;
 mod rest;

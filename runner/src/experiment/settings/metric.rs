@@ -5,6 +5,7 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 use strum::{EnumString, VariantNames};
 
+use super::scale::Scale;
 use crate::base::diagnostic::Diagnostic;
 use crate::experiment::document::Field;
 
@@ -25,6 +26,11 @@ pub struct MetricSource {
     /// Whether `take` is the default, so that its author may not expect several matches.
     #[serde(default)]
     pub is_take_implied: bool,
+    #[serde(default)]
+    pub scale: Scale,
+    /// Whether a launch passes without it.
+    #[serde(default)]
+    pub optional: bool,
 }
 
 /// What to make of a pattern that matches several times.
@@ -39,6 +45,8 @@ pub enum Take {
     Median,
     Min,
     Max,
+    /// The one value that all matches must have.
+    Only,
 }
 
 /// [`Better`], as the settings write it.
@@ -54,7 +62,9 @@ pub(super) fn read_metric(
     table: &Field,
     warnings: &mut Vec<String>,
 ) -> Result<(MetricSource, MetricInfo)> {
-    table.allow(&["pattern", "file", "take", "unit", "better", "help"])?;
+    table.allow(&[
+        "pattern", "file", "take", "unit", "better", "help", "scale", "scale_if", "optional",
+    ])?;
     let name = table.key();
     if name == WALL_TIME {
         return Err(table.key_error(format!(
@@ -67,6 +77,8 @@ pub(super) fn read_metric(
         file: table.read("file", Field::text)?,
         take: table.read("take", Field::choice)?.unwrap_or_default(),
         is_take_implied: table.get("take").is_none(),
+        scale: Scale::read(table)?,
+        optional: table.read("optional", Field::flag)?.unwrap_or(false),
     };
     let better = match table.read("better", Field::choice)? {
         Some(BetterAsWritten::Lower) => Better::Lower,

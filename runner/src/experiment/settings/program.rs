@@ -1,5 +1,6 @@
 //! `[programs.NAME]`: a user's own MPI program as a kernel.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
@@ -10,12 +11,16 @@ use serde::{Deserialize, Deserializer, Serialize};
 use super::command_path::command_path;
 use super::frozen_files::FrozenFiles;
 use super::inline_files::read_files;
+use super::layers::{Layers, read_reader};
 use super::metric::{MetricSource, read_metric, wall_time_info};
 use super::parameter::read_param;
 use super::placeholders::{BUILT_IN, PlaceholderValues, placeholders_in};
 use super::rows::RowSource;
+use super::self_report::SelfReport;
+use super::statement::Statement;
 use crate::base::diagnostic::Diagnostic;
-use crate::experiment::document::Field;
+use crate::experiment::document::{Document, Field};
+use crate::experiment::readers::Reader;
 
 const KEYS: &[&str] = &[
     "path",
@@ -24,6 +29,11 @@ const KEYS: &[&str] = &[
     "params",
     "metrics",
     "rows",
+    "reader",
+    "results",
+    "reject",
+    "notes",
+    "stated_ranks",
     "expect",
     "expect_file",
     "verify",
@@ -49,6 +59,14 @@ pub struct Program {
     /// How its table is read, if one launch gives a sample to several points.
     #[serde(default)]
     pub rows: Option<RowSource>,
+    /// The name of the reader whose keys it took over. They are all in its other fields.
+    #[serde(default)]
+    pub reader: Option<String>,
+    /// The files of which the first that a launch writes is read in place of its output.
+    #[serde(default)]
+    pub results: Vec<String>,
+    #[serde(default)]
+    pub self_report: SelfReport,
     /// Texts that must all be in the output, or in `expect_file`.
     #[serde(deserialize_with = "stored_phrases")]
     pub expect: Vec<String>,
@@ -68,13 +86,21 @@ pub struct Program {
 impl Program {
     pub(super) fn read(table: &Field, folder: &Path, warnings: &mut Vec<String>) -> Result<Self> {
         table.allow(KEYS)?;
+        let reader = table.read("reader", read_reader)?;
+        let definition = reader
+            .map(|reader| Document::parse(reader.definition))
+            .transpose()?;
+        let layers = Layers {
+            own: table.clone(),
+            of_reader: definition.as_ref().map(Document::root),
+        };
         let mut params = Vec::new();
         for field in table.entries_of("params")? {
             params.push(read_param(&field, warnings)?);
         }
         let mut metric_sources = Vec::new();
         let mut metric_infos = Vec::new();
-        for field in table.entries_of("metrics")? {
+        for field in layers.entries_of("metrics")? {
             let (source, info) = read_metric(&field, warnings)?;
             metric_sources.push(source);
             metric_infos.push(info);
@@ -85,14 +111,17 @@ impl Program {
             return Err(table.must("needs a `path` to its executable"));
         };
         let version = table.read("version", |field| field.count(1, u32::MAX))?;
-        let summary = table.read("help", Field::text)?;
-        let program = Self {
+        let summary = layers.read("help", Field::text)?;
+        let mut program = Self {
             path: command_path(folder, &path),
             default_build: table.read("default_build", Field::name)?,
             args: read_words(table, "args", &params)?,
-            rows: table.read("rows", |rows| RowSource::read(rows, &metric_sources))?,
+            rows: layers.read("rows", |rows| RowSource::read(rows, &metric_sources))?,
             metrics: metric_sources,
-            expect: table.read("expect", read_phrases)?.unwrap_or_default(),
+            reader: reader.map(|reader| reader.name.into()),
+            results: layers.read("results", read_texts)?.unwrap_or_default(),
+            self_report: SelfReport::read(&layers)?,
+            expect: layers.texts_of("expect")?,
             expect_file: table.read("expect_file", Field::text)?,
             verify: read_verify(table, folder, &params)?,
             inputs: read_paths(table, "inputs", folder)?,
@@ -107,8 +136,23 @@ impl Program {
                 metrics: metric_infos,
             },
         };
+        if let Some(reader) = reader {
+            program.add_input_of(reader);
+        }
         program.warn_of_idle_keys(warnings);
         Ok(program)
+    }
+
+    /// Adds the file that its reader's benchmark needs, unless it brings one of that name.
+    fn add_input_of(&mut self, reader: &Reader) {
+        let is_declared = |param: &str| self.info.param(param).is_some();
+        let Some((name, text)) = reader.input_file(is_declared) else {
+            return;
+        };
+        let mut paths = self.inputs.iter().chain(&self.templates);
+        if !paths.any(|path| path.ends_with(name)) {
+            self.files.entry(name.into()).or_insert(text);
+        }
     }
 
     fn warn_of_idle_keys(&self, warnings: &mut Vec<String>) {
@@ -117,6 +161,15 @@ impl Program {
         }
         if self.expect.is_empty() && self.expect_file.is_some() {
             warnings.push("`expect_file` has no effect, since there is no `expect`".into());
+        }
+        let of_rows = self.rows.as_ref().map_or(&[][..], |rows| &rows.metrics);
+        for metric in self.metrics.iter().filter(|metric| metric.optional) {
+            if of_rows.contains(&metric.name) {
+                warnings.push(format!(
+                    "`optional` of metric `{}` has no effect, since any row may lack a metric",
+                    metric.name
+                ));
+            }
         }
         // Two folders of one name are merged, but of two files only one is left.
         let inputs = self.inputs.iter().filter_map(|path| path.file_name());
@@ -144,6 +197,33 @@ impl Program {
         self.rows.clone_from(&other.rows);
         self.expect.clone_from(&other.expect);
         self.expect_file.clone_from(&other.expect_file);
+        self.reader.clone_from(&other.reader);
+        self.results.clone_from(&other.results);
+        self.self_report.clone_from(&other.self_report);
+    }
+
+    /// The program as it reads `file` in place of its output, if that is one of its `results`.
+    pub fn with_results_in(&self, file: Option<&str>) -> Cow<'_, Self> {
+        let Some(file) = file.filter(|file| self.results.iter().any(|name| name == file)) else {
+            return Cow::Borrowed(self);
+        };
+        let mut program = self.clone();
+        let of_metrics = program.metrics.iter_mut().map(|metric| &mut metric.file);
+        let of_rows = program.rows.iter_mut().map(|rows| &mut rows.file);
+        for place in of_metrics.chain(of_rows).chain([&mut program.expect_file]) {
+            place.get_or_insert_with(|| file.into());
+        }
+        Cow::Owned(program)
+    }
+
+    /// All that its output and its result files are asked whether they say.
+    pub fn statements(&self) -> impl Iterator<Item = &Statement> {
+        let exceptions = self
+            .metrics
+            .iter()
+            .flat_map(|metric| &metric.scale.exceptions);
+        let of_scales = exceptions.map(|(statement, _)| statement);
+        self.self_report.all().chain(of_scales)
     }
 
     /// About how much it takes to store its templates, and the fingerprints of its inputs.
@@ -201,6 +281,7 @@ impl Program {
         texts.extend(self.verify.iter().skip(1).map(String::as_str));
         texts.extend(self.inputs.iter().filter_map(|path| path.to_str()));
         texts.extend(self.expect_file.as_deref());
+        texts.extend(self.results.iter().map(String::as_str));
         texts.extend(self.rows.iter().filter_map(|rows| rows.file.as_deref()));
         texts.extend(
             self.metrics
@@ -232,7 +313,7 @@ fn read_path(field: &Field, params: &[ParamInfo]) -> Result<String> {
     Ok(path)
 }
 
-fn read_phrases(field: &Field) -> Result<Vec<String>> {
+fn read_texts(field: &Field) -> Result<Vec<String>> {
     field.items()?.iter().map(Field::text).collect()
 }
 

@@ -26,17 +26,43 @@ pub struct RowSource {
     pub metrics: Vec<String>,
     /// The file that holds the table, if the output does not.
     pub file: Option<String>,
+    /// Patterns that hold only below a header. They come before `patterns`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub layouts: Vec<Layout>,
+    /// Those of `keys` that count only in a launch in which they have several values.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub more_keys: Vec<String>,
+}
+
+/// One of the shapes that a program's table can have.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Layout {
+    /// The layout holds from a line that matches this to the next header of any layout.
+    pub header: String,
+    /// It matches a row. Without one, a table with this header fails its launch.
+    pub pattern: Option<String>,
 }
 
 impl RowSource {
     /// Reads `rows`, and refuses a group that is neither a key nor one of the program's `metrics`.
     pub(super) fn read(table: &Field, metrics: &[MetricSource]) -> Result<Self> {
-        table.allow(&["pattern", "keys", "sizes", "section", "file"])?;
-        let Some(patterns) = table.read("pattern", read_patterns)? else {
+        table.allow(&[
+            "pattern",
+            "keys",
+            "sizes",
+            "section",
+            "file",
+            "layouts",
+            "more_keys",
+        ])?;
+        let patterns = table.read("pattern", read_patterns)?.unwrap_or_default();
+        let layouts = table.read("layouts", read_layouts)?.unwrap_or_default();
+        let of_layouts = layouts.iter().filter_map(|(_, pattern)| pattern.as_ref());
+        if patterns.is_empty() && of_layouts.clone().count() == 0 {
             return Err(table.must("needs a `pattern`, which matches one row"));
-        };
+        }
         let sections = table.read("section", read_patterns)?.unwrap_or_default();
-        let all_patterns = || patterns.iter().chain(&sections);
+        let all_patterns = || patterns.iter().chain(of_layouts.clone()).chain(&sections);
         let groups = all_patterns().flat_map(|pattern| &pattern.groups);
         let groups = groups.map(String::as_str).unique().collect_vec();
 
@@ -44,7 +70,9 @@ impl RowSource {
             let error = table.must("needs `keys`, the groups that tell one row from another");
             return Err(error.help(format!("its groups are `{}`", groups.join("`, `"))));
         };
-        let keys = read_keys(&key_fields, &groups, metrics)?;
+        let more_fields = table.items_of("more_keys");
+        let more_keys = read_keys(&more_fields, &groups, metrics)?;
+        let keys = read_keys(&[key_fields, more_fields].concat(), &groups, metrics)?;
         for pattern in all_patterns() {
             pattern.check_groups(&keys, metrics)?;
         }
@@ -62,7 +90,16 @@ impl RowSource {
             keys,
             metrics: fed_metrics,
             file: table.read("file", Field::text)?,
+            layouts: layouts.into_iter().map(|(layout, _)| layout).collect(),
+            more_keys,
         })
+    }
+
+    /// Every pattern by which its rows are found.
+    pub fn all_patterns(&self) -> impl Iterator<Item = &String> {
+        let layouts = self.layouts.iter();
+        let of_layouts = layouts.flat_map(|layout| layout.pattern.iter().chain([&layout.header]));
+        self.patterns.iter().chain(&self.sections).chain(of_layouts)
     }
 }
 
@@ -111,6 +148,28 @@ fn read_patterns<'a>(field: &Field<'a>) -> Result<Vec<Pattern<'a>>> {
         });
     }
     Ok(patterns)
+}
+
+/// Reads each layout, with its pattern as the settings give it.
+fn read_layouts<'a>(list: &Field<'a>) -> Result<Vec<(Layout, Option<Pattern<'a>>)>> {
+    let mut layouts = Vec::new();
+    for table in list.items()? {
+        table.allow(&["header", "pattern"])?;
+        let Some(header) = table.read("header", compile)? else {
+            return Err(table.must("needs a `header`, which matches the line above the rows"));
+        };
+        let mut patterns = table.read("pattern", read_patterns)?.unwrap_or_default();
+        if patterns.len() > 1 {
+            return Err(table.must("may have only one `pattern` for a `header`"));
+        }
+        let pattern = patterns.pop();
+        let layout = Layout {
+            header: header.as_str().into(),
+            pattern: pattern.as_ref().map(|pattern| pattern.text.clone()),
+        };
+        layouts.push((layout, pattern));
+    }
+    Ok(layouts)
 }
 
 impl Pattern<'_> {

@@ -2,7 +2,6 @@
 
 mod compare;
 mod draft;
-mod expression;
 mod overrides;
 mod range;
 mod require;
@@ -15,6 +14,8 @@ mod stored;
 mod sweep;
 mod target;
 mod types;
+
+use super::expression;
 
 pub use compare::{Against, Compare, Labels};
 pub use draft::{DEFAULT_TRACK, Draft};

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::base::limits;
-use crate::experiment::settings::{Program, RowSource, Take};
+use crate::experiment::settings::{Program, RowSource, Statement, Take};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Findings {
@@ -24,6 +24,18 @@ pub struct TextFindings {
     /// `None` unless the text was searched for a table.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rows: Option<RowFinding>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub statements: Vec<StatementFinding>,
+}
+
+/// Whether a text makes a statement.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StatementFinding {
+    pub statement: Statement,
+    /// The last line of the first match, if there is a match.
+    pub quote: Option<String>,
+    /// The most that the statement's `count` comes to in any match.
+    pub greatest_count: Option<f64>,
 }
 
 /// The lines of a text that are rows.
@@ -49,6 +61,8 @@ pub enum RowFault {
         limits::ROWS_PER_LAUNCH
     )]
     TooManyRows,
+    #[error("it printed a table whose columns are not known: `{0}`")]
+    UnknownColumns(String),
 }
 
 /// How one metric is to be read from a text.
@@ -94,6 +108,8 @@ pub enum NumberFault {
         limits::MEDIAN_MATCHES
     )]
     TooManyMatches,
+    #[error("it printed both {0} and {1}, where one run gives one figure")]
+    SeveralValues(f64, f64),
 }
 
 /// Why a result file cannot be read.
@@ -143,6 +159,32 @@ impl Findings {
             Some(None) => Err(&FileFault::NotStored),
         }
     }
+
+    /// What the output and each result file say to a statement.
+    pub fn statements<'a>(
+        &'a self,
+        statement: &'a Statement,
+    ) -> impl Iterator<Item = &'a StatementFinding> {
+        let texts = [&self.output]
+            .into_iter()
+            .chain(self.files.values().flatten());
+        texts.filter_map(|text| text.statement(statement))
+    }
+
+    /// A line in which the output or a result file makes a statement.
+    pub fn quote<'a>(&'a self, statement: &'a Statement) -> Option<&'a str> {
+        self.statements(statement)
+            .find_map(|finding| finding.quote.as_deref())
+    }
+
+    /// Every line that is quoted from the output and the result files.
+    pub fn quotes_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        let texts = [&mut self.output]
+            .into_iter()
+            .chain(self.files.values_mut().flatten());
+        let findings = texts.flat_map(|text| &mut text.statements);
+        findings.filter_map(|finding| finding.quote.as_mut())
+    }
 }
 
 impl TextFindings {
@@ -152,6 +194,11 @@ impl TextFindings {
             let fits_unit = finding.query.unit == query.unit || !finding.has_times;
             finding.query.pattern == query.pattern && finding.query.take == query.take && fits_unit
         })
+    }
+
+    pub fn statement(&self, statement: &Statement) -> Option<&StatementFinding> {
+        let mut findings = self.statements.iter();
+        findings.find(|finding| finding.statement == *statement)
     }
 
     pub fn has_phrase(&self, phrase: &str) -> bool {

@@ -6,9 +6,10 @@ use ranksweep_protocol::{Check, Measurement};
 use super::cause::stop_cause;
 use super::evidence::Evidence;
 use super::findings::Findings;
-use super::metrics;
+use super::results::as_it_reads;
 use super::startup::rejected_algorithm;
 use super::table::{Row, read_table};
+use super::{metrics, self_report};
 use crate::experiment::settings::Program;
 
 pub struct JudgedLaunch {
@@ -25,18 +26,29 @@ pub struct JudgedLaunch {
 
 /// Judges a launch of a program, or with `None` of a kernel of the worker.
 pub fn judge(program: Option<&Program>, evidence: &Evidence, log: &str) -> JudgedLaunch {
+    let nothing = Findings::default();
+    let findings = evidence.findings.as_ref().unwrap_or(&nothing);
+    let program = program.map(|program| as_it_reads(program, findings));
+    let program = program.as_deref();
     let decoded = records::decode(evidence.records.iter().map(String::as_str));
     let bad_records = match &decoded {
         Err(DecodeError::Nothing) if program.is_some() => None,
         _ => fault_in_records(&decoded, evidence.ranks),
     };
     let mut measurement = decoded.unwrap_or_default();
+    if let Some(program) = program {
+        measurement
+            .checks
+            .extend(self_report::rejections(program, findings));
+    }
     let missing_metric =
         program.and_then(|program| metrics::complete(&mut measurement, program, evidence).err());
-    let nothing = Findings::default();
-    let findings = evidence.findings.as_ref().unwrap_or(&nothing);
     let table = program.map_or(Ok(Vec::new()), |program| read_table(program, findings));
-    let notes = program.map(|program| metrics::notes_on_many_matches(program, &measurement));
+    let notes = program.map(|program| {
+        let mut notes = metrics::notes_on_many_matches(program, &measurement);
+        notes.extend(self_report::notes(program, findings, evidence.ranks));
+        notes
+    });
     let failed_check = measurement.checks.iter().find(|check| !check.passed);
     let failed_check = failed_check.map(describe_failed);
     let early_stop = stop_cause(evidence.exit, log);
@@ -80,7 +92,9 @@ fn fault_in_records(decoded: &Result<Measurement, DecodeError>, ranks: u32) -> O
 
 fn reading_without_value(measurement: &Measurement) -> Option<String> {
     let mut readings = measurement.readings.iter();
-    let name = &readings.find(|reading| reading.value.is_none())?.name;
+    let name = &readings
+        .find(|reading| !reading.value.is_some_and(f64::is_finite))?
+        .name;
     Some(format!("its metric `{name}` is not a finite number"))
 }
 

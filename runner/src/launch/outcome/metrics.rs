@@ -4,17 +4,22 @@ use itertools::Itertools;
 use ranksweep_protocol::{Check, Measurement, Reading};
 
 use super::evidence::Evidence;
-use super::findings::{Findings, NumberFault, NumberQuery};
+use super::findings::{FileFault, Findings, NumberFault, NumberQuery};
+use super::scaling::scale_reading;
 use crate::experiment::settings::{MetricSource, Program, WALL_TIME};
 
 /// A pattern that matches this many different values may well be reading a table.
 const MANY_VALUES: usize = 3;
 
 #[derive(Debug, thiserror::Error)]
-#[error("its metric `{name}` is missing: {cause}")]
-pub struct MissingMetric {
-    name: String,
-    cause: String,
+pub enum MissingMetric {
+    /// The launch printed nothing for it, which an optional metric allows.
+    #[error("its metric `{name}` is missing: {cause}")]
+    Absent { name: String, cause: String },
+    #[error("its metric `{name}` is missing: {fault}")]
+    Unreadable { name: String, fault: String },
+    #[error("it printed none of its metrics")]
+    All,
 }
 
 /// Gives a measurement the program's checks, and replaces its readings by the program's metrics.
@@ -40,9 +45,17 @@ pub fn complete(
             None => from_records(source, &recorded),
         };
         match reading {
-            Ok(reading) => measurement.readings.push(reading),
+            Ok(reading) => {
+                measurement
+                    .readings
+                    .push(scale_reading(reading, &source.scale, findings))
+            }
+            Err(MissingMetric::Absent { .. }) if source.optional => {}
             Err(missing) => first_missing = first_missing.or(Some(missing)),
         }
+    }
+    if measurement.readings.is_empty() && !program.metrics.is_empty() && of_rows.is_empty() {
+        first_missing.get_or_insert(MissingMetric::All);
     }
     measurement.readings.push(Reading {
         name: WALL_TIME.into(),
@@ -118,15 +131,20 @@ fn from_pattern(
     query: &NumberQuery,
     findings: &Findings,
 ) -> Result<Reading, MissingMetric> {
-    let missing = |cause| MissingMetric {
+    let missing = |cause| MissingMetric::Absent {
         name: source.name.clone(),
         cause,
     };
+    let unreadable = |fault| MissingMetric::Unreadable {
+        name: source.name.clone(),
+        fault,
+    };
     let file = source.file.as_deref();
     let place = file.unwrap_or("the output");
-    let text = findings
-        .of(file)
-        .map_err(|fault| missing(fault.describe(place)))?;
+    let text = findings.of(file).map_err(|fault| match fault {
+        FileFault::Missing => missing(fault.describe(place)),
+        _ => unreadable(fault.describe(place)),
+    })?;
     match text.number(query).map(|finding| &finding.matches) {
         Some(Ok(matches)) => Ok(Reading {
             name: source.name.clone(),
@@ -138,13 +156,13 @@ fn from_pattern(
             let pattern = &query.pattern;
             Err(missing(format!("nothing in {place} matches '{pattern}'")))
         }
-        Some(Err(fault)) => Err(missing(fault.to_string())),
+        Some(Err(fault)) => Err(unreadable(fault.to_string())),
     }
 }
 
 fn from_records(source: &MetricSource, recorded: &[Reading]) -> Result<Reading, MissingMetric> {
     let reading = recorded.iter().find(|reading| reading.name == source.name);
-    reading.cloned().ok_or_else(|| MissingMetric {
+    reading.cloned().ok_or_else(|| MissingMetric::Absent {
         name: source.name.clone(),
         cause: "it printed no record of it".into(),
     })

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
+use crate::base::text::digest;
 use crate::experiment::settings::{MetricSource, Program, RowSource};
 
 /// Settings and surroundings that could explain a difference, by name.
@@ -58,6 +59,14 @@ pub fn program_provenance(program: &Program) -> Provenance {
 
 /// The value of [`PROGRAM_PATTERNS`].
 pub fn patterns(program: &Program) -> String {
+    let Some(reader) = &program.reader else {
+        return own_patterns(program);
+    };
+    // Its patterns fill a page, and all that matters here is whether they have changed.
+    format!("reader {reader} #{}", digest(&own_patterns(program), 6))
+}
+
+fn own_patterns(program: &Program) -> String {
     let expectation = program.expect.iter().map(|text| {
         let place = program.expect_file.as_deref().unwrap_or("the output");
         format!("expect: '{text}' in {place}")
@@ -68,7 +77,15 @@ pub fn patterns(program: &Program) -> String {
         .filter(|source| !of_rows.contains(&source.name))
         .map(describe_source);
     let rows = program.rows.iter().map(describe_rows);
-    or_nothing(rows.chain(metrics).chain(expectation).join("; "))
+    let rejections = program.self_report.reject.iter();
+    let rejections = rejections.map(|rule| format!("reject: '{}'", rule.statement.pattern));
+    let results = program
+        .results
+        .iter()
+        .map(|name| format!("results: {name}"));
+    let scales = program.metrics.iter().flat_map(describe_scale);
+    let parts = rows.chain(metrics).chain(expectation).chain(rejections);
+    or_nothing(parts.chain(results).chain(scales).join("; "))
 }
 
 /// Gives an entry that is always recorded a value even when there is nothing to say.
@@ -81,7 +98,20 @@ pub fn or_nothing(value: String) -> String {
 }
 
 fn describe_rows(source: &RowSource) -> String {
-    let patterns = source.patterns.join("' or '");
+    let layouts = source.layouts.iter();
+    let of_layouts = layouts.filter_map(|layout| {
+        Some(format!(
+            "{}' below '{}",
+            layout.pattern.as_ref()?,
+            layout.header
+        ))
+    });
+    let patterns = source
+        .patterns
+        .iter()
+        .cloned()
+        .chain(of_layouts)
+        .join("' or '");
     let sections = source.sections.iter();
     let sections = sections
         .map(|section| format!(" under '{section}'"))
@@ -89,6 +119,20 @@ fn describe_rows(source: &RowSource) -> String {
     let place = source.file.as_deref().unwrap_or("the output");
     let keys = source.keys.join(", ");
     format!("rows: '{patterns}'{sections} in {place}, by {keys}")
+}
+
+fn describe_scale(source: &MetricSource) -> impl Iterator<Item = String> {
+    let name = &source.name;
+    let exceptions = source.scale.exceptions.iter();
+    let exceptions = exceptions.map(move |(statement, factor)| {
+        format!("{name}: times {factor} if '{}'", statement.pattern)
+    });
+    exceptions.chain(
+        source
+            .scale
+            .factor
+            .map(|factor| format!("{name}: times {factor}")),
+    )
 }
 
 fn describe_source(source: &MetricSource) -> String {

@@ -1,5 +1,7 @@
 //! Judges a stored launch again, by other patterns than it ran with.
 
+use itertools::Itertools;
+
 use super::evidence::Evidence;
 use super::excerpt;
 use super::findings::{FileFault, Findings, NumberFault, TextFindings};
@@ -161,7 +163,7 @@ impl Pieces<'_> {
             let at_its_end = match query.take {
                 Take::First => Some(in_head),
                 Take::Last => Some(in_tail),
-                Take::Median | Take::Min | Take::Max => None,
+                Take::Median | Take::Min | Take::Max | Take::Only => None,
             };
             let at_its_end = at_its_end.filter(|end| end.matches != Err(NumberFault::NoMatch));
             let finding = self.whole.number(query).or(at_its_end);
@@ -172,7 +174,19 @@ impl Pieces<'_> {
         if let Some(in_head) = &self.head.rows {
             let in_whole = self.whole.rows.clone();
             let in_whole = in_whole.filter(|finding| finding.source == in_head.source);
-            findings.rows = Some(in_whole.ok_or_else(|| cut(&in_head.source.patterns.join("|")))?);
+            findings.rows =
+                Some(in_whole.ok_or_else(|| cut(&in_head.source.all_patterns().join("|")))?);
+        }
+        for (in_head, in_tail) in self.head.statements.iter().zip(&self.tail.statements) {
+            let statement = &in_head.statement;
+            let in_an_end = [in_head, in_tail]
+                .into_iter()
+                .find(|end| end.quote.is_some());
+            let in_an_end = in_an_end.filter(|_| statement.count.is_none());
+            let finding = self.whole.statement(statement).or(in_an_end);
+            findings
+                .statements
+                .push(finding.ok_or_else(|| cut(&statement.pattern))?.clone());
         }
         for (phrase, &is_in_head) in &self.head.phrases {
             let is_in_ends = is_in_head || self.tail.has_phrase(phrase);

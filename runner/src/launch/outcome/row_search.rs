@@ -6,6 +6,7 @@ use regex::{Captures, Regex, RegexBuilder};
 use regex_syntax::hir::{Hir, HirKind};
 
 use super::findings::{Cells, RowFault, RowFinding};
+use super::layouts::Layouts;
 use crate::base::limits;
 use crate::base::text::clip;
 use crate::experiment::settings::RowSource;
@@ -13,6 +14,7 @@ use crate::experiment::settings::RowSource;
 pub struct RowSearch {
     source: RowSource,
     patterns: Vec<Regex>,
+    layouts: Layouts,
     sections: Vec<Section>,
     /// Where in the window the next line starts.
     next_line: usize,
@@ -51,14 +53,16 @@ impl RowSearch {
             patterns.iter().map(compile).collect()
         };
         let compiled = compile_all(&source.patterns).zip(compile_all(&source.sections));
+        let compiled = compiled.zip(Layouts::new(&source.layouts));
         let rows = match compiled {
             Some(_) => Ok(Vec::new()),
             None => Err(RowFault::BadPattern),
         };
-        let (patterns, sections) = compiled.unwrap_or_default();
+        let ((patterns, sections), layouts) = compiled.unwrap_or_default();
         Self {
             source: source.clone(),
             patterns,
+            layouts,
             sections: sections.into_iter().map(Section::new).collect(),
             next_line: 0,
             heading: Cells::new(),
@@ -116,8 +120,17 @@ impl RowSearch {
     }
 
     fn take_line(&mut self, line: &str) {
+        match self.layouts.take_header(line) {
+            Ok(false) => {}
+            Ok(true) => return,
+            Err(fault) => {
+                self.rows = Err(fault);
+                return;
+            }
+        }
+        let mut patterns = self.layouts.row_pattern().into_iter().chain(&self.patterns);
         // Finding the groups is far slower than finding that a line is no row.
-        let pattern = self.patterns.iter().find(|pattern| pattern.is_match(line));
+        let pattern = patterns.find(|pattern| pattern.is_match(line));
         if let Some(pattern) = pattern.filter(|_| !line.is_empty())
             && let Some(groups) = pattern.captures(line)
             && let Ok(rows) = &mut self.rows

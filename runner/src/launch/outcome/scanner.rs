@@ -6,6 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use regex::{Regex, RegexBuilder};
 
 use super::capture::break_point;
@@ -13,6 +14,7 @@ use super::findings::{Matches, NumberFault, NumberFinding, NumberQuery, TextFind
 use super::number::{self, Printed};
 use super::row_search::RowSearch;
 use super::span::Span;
+use super::statement_search::StatementSearch;
 use crate::base::limits;
 use crate::experiment::settings::{Program, RowSource, Take};
 use crate::stats::median;
@@ -39,12 +41,14 @@ static NAMES_TERMINAL_CODE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(pattern).expect("a valid pattern")
 });
 
-/// The result files that a program's metrics, `rows` and `expect` read, as its settings name them.
+/// The result files that a program's `results`, metrics, `rows` and `expect` read, as its settings
+/// name them.
 pub fn result_file_names(program: &Program) -> BTreeSet<&str> {
     let of_metrics = program.metrics.iter().map(|source| &source.file);
     let of_rows = program.rows.iter().map(|source| &source.file);
     let all = of_metrics.chain(of_rows).chain([&program.expect_file]);
-    all.filter_map(Option::as_deref).collect()
+    let results = program.results.iter().map(String::as_str);
+    all.filter_map(Option::as_deref).chain(results).collect()
 }
 
 #[derive(Default)]
@@ -65,7 +69,12 @@ impl Scanner {
     /// Looks for all that a program reads from one of its result files, or with `None` from its
     /// output.
     pub fn new(program: &Program, file: Option<&str>) -> Self {
+        let program = &*program.with_results_in(file);
         let mut scanner = Self::default();
+        for statement in program.statements().unique() {
+            let window = scanner.window_for(&statement.pattern, Span::of(&statement.pattern));
+            window.statements.push(StatementSearch::new(statement));
+        }
         for source in &program.metrics {
             if source.file.as_deref() == file
                 && let Some(query) = NumberQuery::of(program, &source.name)
@@ -98,8 +107,7 @@ impl Scanner {
     }
 
     fn look_for_rows(&mut self, source: &RowSource) {
-        let patterns = [&source.patterns[..], &source.sections].concat();
-        let window = self.window_for(&patterns.join("|"), Span::Lines);
+        let window = self.window_for(&source.all_patterns().join("|"), Span::Lines);
         window.rows = Some(RowSearch::new(source));
     }
 
@@ -125,6 +133,10 @@ impl Scanner {
         for window in self.windows.into_values() {
             findings.phrases.extend(window.phrases);
             findings.rows = findings.rows.or(window.rows.map(RowSearch::finish));
+            let statements = window.statements.into_iter();
+            findings
+                .statements
+                .extend(statements.map(StatementSearch::finish));
             let searches = window.searches.into_iter();
             findings.numbers.extend(searches.map(NumberSearch::finish));
         }
@@ -153,6 +165,7 @@ struct Window {
     text: String,
     searches: Vec<NumberSearch>,
     rows: Option<RowSearch>,
+    statements: Vec<StatementSearch>,
     phrases: BTreeMap<String, bool>,
 }
 
@@ -181,6 +194,10 @@ impl Window {
         let forgotten = self.text.floor_char_boundary(settled.saturating_sub(1));
         for search in &mut self.searches {
             search.run(&self.text, settled, !has_all_it_needs);
+            search.resume_at = search.resume_at.max(settled) - forgotten;
+        }
+        for search in &mut self.statements {
+            search.run(&self.text, settled);
             search.resume_at = search.resume_at.max(settled) - forgotten;
         }
         if let Some(rows) = &mut self.rows {
@@ -259,6 +276,9 @@ impl NumberSearch {
             self.values.push(value);
         }
         self.taken = Some(match (take, self.taken) {
+            (Take::Only, Some(first)) if first != value => {
+                return Err(NumberFault::SeveralValues(first, value));
+            }
             (Take::First, Some(first)) => first,
             (Take::Min, Some(least)) => least.min(value),
             (Take::Max, Some(greatest)) => greatest.max(value),

@@ -71,12 +71,19 @@ fn has_secret_word(name: &str) -> bool {
 pub fn hide_printed(outcome: &mut Outcome, variables: &BTreeMap<String, String>) {
     let mut texts = vec![&mut outcome.log];
     texts.extend(&mut outcome.failure);
+    texts.extend(&mut outcome.notes);
     texts.extend(outcome.provenance.get_mut(PROBE));
     texts.extend(outcome.rows.iter_mut().flat_map(|row| &mut row.failure));
     let checks = outcome.measurement.checks.iter_mut();
     texts.extend(checks.filter_map(|check| check.detail.as_mut()));
     if let Some(evidence) = &mut outcome.evidence {
         texts.extend(evidence.files.values_mut());
+        texts.extend(
+            evidence
+                .findings
+                .iter_mut()
+                .flat_map(|all| all.quotes_mut()),
+        );
         texts.extend(
             evidence
                 .verified

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::findings::{Cells, Findings, RowFault};
 use super::number;
+use super::scaling::scale_cell;
 use crate::base::limits;
 use crate::base::text::clip;
 use crate::experiment::settings::{Program, RowSource, key_value};
@@ -30,6 +31,8 @@ pub struct Row {
 pub enum TableFault {
     #[error("it has no rows: {0}")]
     NoFile(String),
+    #[error("it printed no rows: {place} has no table that {reader} knows")]
+    NoKnownTable { place: String, reader: String },
     #[error("it printed no rows: no line of {place} matches '{pattern}'")]
     NoRows { place: String, pattern: String },
     #[error(
@@ -37,6 +40,11 @@ pub enum TableFault {
          a `section`, or make the `pattern` narrower"
     )]
     Duplicate(String),
+    #[error(
+        "the row {0} occurs twice: let the benchmark measure each case once, and repeat it with \
+         `launches`"
+    )]
+    Repeated(String),
     #[error("the key `{0}` of a row is longer than {limit} characters", limit = limits::NAME_CHARS)]
     KeyTooLong(String),
     #[error(transparent)]
@@ -56,6 +64,13 @@ pub fn read_table(program: &Program, findings: &Findings) -> Result<Vec<Row>, Ta
     let lines = match text.rows.as_ref().map(|finding| &finding.rows) {
         Some(Err(fault)) => return Err(fault.clone().into()),
         Some(Ok(lines)) if !lines.is_empty() => lines,
+        _ if source.patterns.is_empty() || program.reader.is_some() => {
+            let reader = program.reader.as_ref();
+            return Err(TableFault::NoKnownTable {
+                place: place.into(),
+                reader: reader.map_or("its `rows`".into(), |name| format!("reader `{name}`")),
+            });
+        }
         _ => {
             return Err(TableFault::NoRows {
                 place: place.into(),
@@ -65,17 +80,29 @@ pub fn read_table(program: &Program, findings: &Findings) -> Result<Vec<Row>, Ta
     };
     let mut rows = Vec::new();
     let mut identities = HashSet::new();
+    let has_one_value =
+        |key: &&String| lines.iter().filter_map(|cells| cells.get(*key)).all_equal();
+    let needless_keys = source.more_keys.iter().filter(has_one_value).collect_vec();
     for cells in lines {
-        let row = read_row(program, source, cells)?;
+        let mut row = read_row(program, source, cells, findings)?;
+        row.keys.retain(|key, _| !needless_keys.contains(&key));
         if !identities.insert(row.identity()) {
-            return Err(TableFault::Duplicate(row.describe()));
+            return Err(match program.reader {
+                Some(_) => TableFault::Repeated(row.describe()),
+                None => TableFault::Duplicate(row.describe()),
+            });
         }
         rows.push(row);
     }
     Ok(rows)
 }
 
-fn read_row(program: &Program, source: &RowSource, cells: &Cells) -> Result<Row, TableFault> {
+fn read_row(
+    program: &Program,
+    source: &RowSource,
+    cells: &Cells,
+    findings: &Findings,
+) -> Result<Row, TableFault> {
     let mut row = Row::default();
     for (name, word) in cells {
         if source.keys.contains(name) {
@@ -85,6 +112,7 @@ fn read_row(program: &Program, source: &RowSource, cells: &Cells) -> Result<Row,
             row.keys.insert(name.clone(), key_value(word));
         } else if let Some(metric) = program.info.metric(name) {
             let value = number::parse_in_unit(word, &metric.unit);
+            let value = value.and_then(|value| scale_cell(value, name, program, findings));
             if let Err(fault) = &value {
                 let failure = format!("its metric `{name}` is missing: {fault}");
                 row.failure.get_or_insert(failure);

@@ -1,4 +1,4 @@
-//! The arithmetic of `derive` and `exclude`.
+//! The arithmetic of expressions, such as those of `derive` and `exclude`.
 
 use std::iter::Peekable;
 use std::sync::LazyLock;
