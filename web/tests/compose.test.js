@@ -131,3 +131,29 @@ check(
     assert.equal(await service.api(`/experiments/${id}/source`), text);
   },
 );
+
+check("a clone runs the stored program of an experiment's own file", async (visit, page) => {
+  const { id } = service.runAsOwner(`
+[programs.hello]
+path = "echo"
+args = ["time={n}"]
+params.n = 1
+metrics.time = { pattern = 'time=(.+)', unit = "s", better = "lower" }
+
+[sweep]
+kernel = "hello"
+ranks = 1
+n = 2
+
+[run]
+launches = 1
+`);
+  await visit.open(`/experiments/${id}`);
+  await visit.follow("Clone and edit");
+  await visit.see("A program from the experiment's own file.");
+  const editor = visit.field(EDITOR);
+  await editor.fill((await editor.inputValue()).replace("n = 2", "n = 7"));
+  await visit.press("Run");
+  await page.waitForURL(new RegExp(`experiments/${id + 1}$`));
+  await visit.see("7.00 s");
+});

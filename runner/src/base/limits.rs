@@ -2,7 +2,9 @@
 
 /// An experiment's or a settings file's text.
 pub const SOURCE_BYTES: usize = 1 << 20;
-/// Its commas, dots, equals signs and opening brackets: each can cost a parser 2 kB.
+/// The files that the settings include, directly or through others.
+pub const INCLUDED_FILES: usize = 100;
+/// A text's commas, dots, equals signs and opening brackets: each can cost a parser 2 kB.
 pub const SOURCE_MARKS: usize = 50_000;
 /// Points in an experiment, and combinations before `exclude`.
 pub const POINTS: usize = 20_000;

@@ -75,6 +75,9 @@ pub struct Advert {
     pub serving: bool,
     /// The path of its settings file. Earlier releases do not tell it.
     pub settings: Option<String>,
+    /// See [`Folder::owner_key`]. It is left out of `server.json`, which is handed to scripts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub owner_key: Option<String>,
 }
 
 /// What came of an attempt to own a folder.
@@ -91,6 +94,9 @@ pub struct Folder {
     pub path: PathBuf,
     pub on_network: bool,
     pub reserve: Reserve,
+    /// Shows that a command has access to the folder, which no token does. It is new for each
+    /// process that owns the folder, and stands only in the lock file.
+    pub owner_key: String,
     lock: OwnerLock,
 }
 
@@ -116,6 +122,7 @@ impl Folder {
         };
         let folder = Self {
             reserve: Reserve::new(&path),
+            owner_key: random_hex::<24>(),
             path,
             on_network,
             lock,
@@ -139,10 +146,13 @@ impl Folder {
 
     /// Tells other commands how to reach this process, and scripts too if it is a server.
     pub fn advertise(&self, advert: &Advert) -> Result<()> {
-        let json = to_json(advert);
-        self.lock.write_notice(&json)?;
+        self.lock.write_notice(&to_json(advert))?;
         if advert.serving {
-            write_atomically(&self.path.join(SERVER), &json)?;
+            let for_scripts = Advert {
+                owner_key: None,
+                ..advert.clone()
+            };
+            write_atomically(&self.path.join(SERVER), &to_json(&for_scripts))?;
         }
         Ok(())
     }

@@ -1,16 +1,12 @@
-//! The operator's settings, read again whenever their file changes.
+//! The operator's settings, read again whenever their file or one that it includes changes.
 
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use super::settings::Settings;
-use crate::base::diagnostic::Diagnostic;
+use super::settings::{ReadFile, Settings, read_with_includes};
 use crate::base::error::{Error, Result};
-use crate::base::files::{Stamp, stamp};
-use crate::base::limits;
+use crate::base::files::stamp;
 
 /// How long the file may be missing, empty or cut short while it is being saved.
 const SAVING_TIME: Duration = Duration::from_secs(2);
@@ -28,17 +24,15 @@ struct FileState {
     suspicion: Option<PossibleSave>,
 }
 
-/// A state of the file that looks as if it were being saved, and when that was first noticed.
+/// A state of the files that looks as if one were being saved, and when that was first noticed.
 struct PossibleSave {
-    stamp: Stamp,
+    files: Vec<ReadFile>,
     since: Instant,
 }
 
-/// What the file held at one moment.
+/// What the files held at one moment.
 struct Version {
-    stamp: Stamp,
-    /// Whether the file was missing or empty.
-    is_blank: bool,
+    files: Vec<ReadFile>,
     settings: Arc<Settings>,
 }
 
@@ -57,8 +51,12 @@ impl SettingsFile {
             let message = format!("the settings file {} does not exist", path.display());
             return Err(Error::invalid(message));
         }
+        let reading = read_with_includes(&path);
         let state = FileState {
-            accepted: Version::read(&path)?,
+            accepted: Version {
+                settings: Arc::new(reading.settings?),
+                files: reading.files,
+            },
             suspicion: None,
         };
         Ok(Self {
@@ -93,20 +91,20 @@ impl SettingsFile {
     /// Gives what the file holds, or `None` while it may be in the middle of a save.
     fn look(&self) -> Option<Result<Arc<Settings>>> {
         let mut state = self.state();
-        let current_stamp = stamp(&self.path);
-        if state.accepted.stamp != current_stamp {
-            let reading = Version::read(&self.path);
-            let may_be_unfinished = match &reading {
-                Ok(version) => version.is_blank && !state.accepted.is_blank,
-                Err(_) => true,
-            };
-            if may_be_unfinished && state.suspected_for(current_stamp) < SAVING_TIME {
+        if state.accepted.is_outdated() {
+            let reading = read_with_includes(&self.path);
+            let may_be_unfinished =
+                reading.settings.is_err() || state.accepted.has_lost_content(&reading.files);
+            if may_be_unfinished && state.suspected_for(&reading.files) < SAVING_TIME {
                 return None;
             }
-            match reading {
-                Ok(version) => state.accepted = version,
-                Err(error) => return Some(Err(error)),
-            }
+            state.accepted = match reading.settings {
+                Ok(settings) => Version {
+                    files: reading.files,
+                    settings: Arc::new(settings),
+                },
+                Err(error) => return Some(Err(error.into())),
+            };
         }
         state.suspicion = None;
         Some(Ok(state.accepted.settings.clone()))
@@ -114,49 +112,33 @@ impl SettingsFile {
 }
 
 impl FileState {
-    /// How long the file has been under suspicion with this stamp. A new stamp starts the clock.
-    fn suspected_for(&mut self, stamp: Stamp) -> Duration {
-        self.suspicion.take_if(|suspicion| suspicion.stamp != stamp);
-        let since = Instant::now();
-        let suspicion = self.suspicion.get_or_insert(PossibleSave { stamp, since });
+    /// How long the files have been under suspicion as they are. Any change starts the clock.
+    fn suspected_for(&mut self, files: &[ReadFile]) -> Duration {
+        self.suspicion.take_if(|suspicion| suspicion.files != files);
+        let suspicion = self.suspicion.get_or_insert_with(|| PossibleSave {
+            files: files.into(),
+            since: Instant::now(),
+        });
         suspicion.since.elapsed()
     }
 }
 
 impl Version {
-    /// Reads the file. One that is missing counts as empty.
-    fn read(path: &Path) -> Result<Self> {
-        // The stamp comes first, so that a change during the reading is noticed next time.
-        let stamp = stamp(path);
-        let mut bytes = Vec::new();
-        let most = limits::SOURCE_BYTES as u64 + 1;
-        let outcome = File::open(path).and_then(|file| file.take(most).read_to_end(&mut bytes));
-        if let Err(error) = outcome
-            && error.kind() != io::ErrorKind::NotFound
-        {
-            let message = format!("{} cannot be read: {error}", path.display());
-            return Err(Error::invalid(message));
-        }
-        let folder = path.parent().unwrap_or(path);
-        let settings = Settings::parse(&bytes, folder).map_err(|error| in_file(path, error))?;
-        Ok(Self {
-            stamp,
-            is_blank: bytes.trim_ascii().is_empty(),
-            settings: Arc::new(settings),
-        })
+    fn is_outdated(&self) -> bool {
+        self.files
+            .iter()
+            .any(|file| file.stamp != stamp(&file.path))
     }
-}
 
-/// Moves an error's place into its message, since a client would look for it in the experiment.
-fn in_file(path: &Path, error: Diagnostic) -> Diagnostic {
-    let place = match error.place {
-        Some(place) => format!(", line {}, column {}", place.line, place.column),
-        None => String::new(),
-    };
-    Diagnostic {
-        message: format!("{}{place}: {}", path.display(), error.message),
-        help: error.help,
-        place: None,
+    /// Whether a file that had content in this version is blank among the `current` ones.
+    fn has_lost_content(&self, current: &[ReadFile]) -> bool {
+        let had_content = |path: &Path| {
+            let mut earlier = self.files.iter();
+            earlier.any(|file| file.path == path && !file.is_blank)
+        };
+        current
+            .iter()
+            .any(|file| file.is_blank && had_content(&file.path))
     }
 }
 

@@ -32,3 +32,4 @@ pub use openapi::document;
 pub use problem::Problem;
 pub use router::router;
 pub use shared::PREFIX;
+pub use source::{OWNER_KEY_HEADER, SOURCE_FILE_HEADER};

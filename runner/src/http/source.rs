@@ -1,33 +1,55 @@
 //! An experiment as the body of a request.
 
+use std::sync::Arc;
+
 use axum::body::Bytes;
 use axum::extract::{FromRequest, Request};
-use axum::http::header;
+use axum::http::{HeaderMap, header};
 use axum::response::{IntoResponse, Response};
+use percent_encoding::percent_decode;
+use subtle::ConstantTimeEq;
 
 use crate::base::error::Result;
 use crate::base::text::decode;
 use crate::experiment::document::from_json;
+use crate::experiment::settings::{SourceFile, Submitted};
+use crate::service::Service;
+
+/// Carries the data folder's owner key. It is for the command line, and no part of the API.
+pub const OWNER_KEY_HEADER: &str = "ranksweep-owner-key";
+/// Carries a [`SourceFile`] as percent-encoded JSON. It counts only beside the owner key.
+pub const SOURCE_FILE_HEADER: &str = "ranksweep-source-file";
 
 /// An experiment's TOML text. A body whose content type says JSON is converted to it.
-pub struct Source(pub String);
+pub struct Source(pub Submitted);
 
-impl<S: Send + Sync> FromRequest<S> for Source {
+impl FromRequest<Arc<Service>> for Source {
     type Rejection = Response;
 
-    async fn from_request(request: Request, state: &S) -> Result<Self, Response> {
+    async fn from_request(request: Request, service: &Arc<Service>) -> Result<Self, Response> {
+        let file = owners_file(request.headers(), &service.queue.folder.owner_key);
         let is_json = request
             .headers()
             .get(header::CONTENT_TYPE)
             .and_then(|media_type| media_type.to_str().ok())
             .is_some_and(|media_type| media_type.to_lowercase().contains("json"));
-        let body = Bytes::from_request(request, state)
+        let body = Bytes::from_request(request, service)
             .await
             .map_err(IntoResponse::into_response)?;
         toml_text(&body, is_json)
-            .map(Self)
+            .map(|text| Self(Submitted { text, file }))
             .map_err(IntoResponse::into_response)
     }
+}
+
+/// Gives the file that a request names, if it proves that it comes from the data folder's owner.
+fn owners_file(headers: &HeaderMap, owner_key: &str) -> Option<SourceFile> {
+    let given_key = headers.get(OWNER_KEY_HEADER)?.as_bytes();
+    if !bool::from(given_key.ct_eq(owner_key.as_bytes())) {
+        return None;
+    }
+    let json: Vec<u8> = percent_decode(headers.get(SOURCE_FILE_HEADER)?.as_bytes()).collect();
+    serde_json::from_slice(&json).ok()
 }
 
 fn toml_text(body: &[u8], is_json: bool) -> Result<String> {

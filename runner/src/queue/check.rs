@@ -3,11 +3,11 @@
 use super::{Checked, CheckedPoint, KernelList, NewPoint, Queue};
 use crate::base::error::{Error, Result};
 use crate::experiment::plan::{self, Outline};
-use crate::experiment::settings::LOCAL;
+use crate::experiment::settings::{LOCAL, Submitted};
 
 impl Queue {
     /// Plans an experiment without queueing it. Its points are listed only `with_points`.
-    pub async fn check(&self, source: String, with_points: bool) -> Result<Checked> {
+    pub async fn check(&self, source: Submitted, with_points: bool) -> Result<Checked> {
         let prepared = self.prepare(source).await?;
         let outline = prepared.new.outline;
         let points = prepared.new.points;

@@ -286,6 +286,7 @@ mod tests {
             source: String::new(),
             outline: Outline::default(),
             definitions: queue.settings.last_valid().definitions(),
+            stored_programs: Vec::new(),
             points: (0..count).map(new_point).collect(),
         };
         queue.enqueue(&experiment).await.unwrap()

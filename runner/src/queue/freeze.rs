@@ -34,10 +34,7 @@ pub fn select<'a>(
         let Some(mut program) = settings.programs.get(name).cloned() else {
             continue;
         };
-        for path in &program.templates {
-            let text = read_template(name, path)?;
-            program.frozen.templates.insert(path.clone(), text);
-        }
+        read_templates(&mut program)?;
         definitions.programs.insert(name.clone(), program);
     }
     Ok(definitions)
@@ -51,6 +48,17 @@ pub fn select_for(settings: &Settings, points: &[NewPoint]) -> Result<Definition
         .filter(|planned| planned.is_program())
         .map(|planned| &planned.point.kernel);
     select(settings, launchers, programs)
+}
+
+/// Gives a program the text of its templates. A stored program keeps those that it has.
+pub fn read_templates(program: &mut Program) -> Result<()> {
+    for path in &program.templates {
+        if !program.frozen.templates.contains_key(path) {
+            let text = read_template(&program.info.name, path)?;
+            program.frozen.templates.insert(path.clone(), text);
+        }
+    }
+    Ok(())
 }
 
 fn read_template(program: &str, path: &Path) -> Result<String> {

@@ -17,6 +17,7 @@ pub mod dispatch;
 mod fit;
 mod freeze;
 mod prepare;
+mod programs;
 mod removal;
 mod rerun;
 mod shared;

@@ -6,6 +6,7 @@ use itertools::{Itertools, izip};
 use ranksweep_protocol::Needs;
 
 use super::assess::{AssessError, Culprit, Objection};
+use super::programs::Resolved;
 use super::{NewExperiment, NewPoint, Origin, Queue, budget, freeze};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
@@ -13,7 +14,7 @@ use crate::base::moment::Moment;
 use crate::base::random::random_hex;
 use crate::experiment::plan::{self, Plan, Point, Schedule, Site};
 use crate::experiment::review::review;
-use crate::experiment::settings::{Definitions, Settings};
+use crate::experiment::settings::{Definitions, Settings, Submitted};
 use crate::experiment::spec::{Draft, SetupKey, Spec};
 
 /// A valid experiment that is not queued yet.
@@ -34,14 +35,20 @@ pub(super) struct Planning {
 
 impl Queue {
     /// Reads and plans an experiment under today's settings. It stores nothing.
-    pub async fn prepare(&self, source: String) -> Result<Prepared> {
-        let settings = self.settings.current()?;
+    pub async fn prepare(&self, submitted: Submitted) -> Result<Prepared> {
+        let resolved = self.resolve_programs(submitted).await?;
+        self.prepare_resolved(resolved).await
+    }
+
+    pub(super) async fn prepare_resolved(&self, resolved: Resolved) -> Result<Prepared> {
+        let operators_settings = self.settings.current()?;
+        let settings = operators_settings.with_programs(&resolved.programs);
         let Planning {
             spec,
             mut plan,
             sites,
             definitions,
-        } = self.plan(&source, &settings).await?;
+        } = self.plan(&resolved.text, &settings).await?;
         review(&spec, &settings, &definitions, &sites, &mut plan)?;
         let points = plan.points.iter().collect_vec();
         let machine_names = self.reports.machine_names(&sites).await?;
@@ -49,6 +56,10 @@ impl Queue {
             plan::bind_requirements(&mut plan.outline, &points, &machine_names)
         })
         .map_err(|unfit| unfit.fault.at(&spec.locations.requirements[unfit.index]))?;
+        let notes = self
+            .notes_on_programs(&resolved.programs, &operators_settings, &sites, &plan)
+            .await?;
+        plan.outline.notes.extend(notes);
         let needs = match self.assess(&definitions, &sites, &plan.points).await {
             Ok(needs) => needs,
             Err(AssessError::Objection(objection)) => {
@@ -74,9 +85,10 @@ impl Queue {
             idempotency_key: None,
             submitted_at: now,
             not_before: now,
-            source: source.clone(),
+            source: resolved.stored_text,
             outline: plan.outline,
             definitions,
+            stored_programs: resolved.programs,
             points: self.new_points(plan.points, needs, &sites).await?,
         };
         let node_hours = budget::node_hours(&experiment, 0.0)

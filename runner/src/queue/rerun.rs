@@ -2,6 +2,7 @@
 //!
 //! A `rerun` measures the same points under today's settings, as a new submission would. A `repeat`
 //! measures them under the definitions that they first had, so that its values can join theirs.
+//! Both run the programs of the experiment's own file as they were stored.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -76,6 +77,7 @@ impl Queue {
         let settings = self.settings.last_valid();
         let mut experiment = self.copy_of(id).await?;
         self.keep_points(id, &mut experiment, keep).await?;
+        let settings = settings.with_programs(&experiment.stored_programs);
         experiment.definitions = match self.store.definitions(id).await? {
             Some(definitions) => definitions,
             None => freeze::select_for(&settings, &experiment.points)?,
@@ -135,6 +137,7 @@ impl Queue {
                 ..outline
             },
             definitions: Definitions::default(),
+            stored_programs: self.store.stored_programs_of(id).await?,
             points,
         })
     }
@@ -188,6 +191,7 @@ impl Queue {
     /// Brings the copy of experiment `id` in line with today's settings and workers.
     async fn plan_again(&self, id: ExperimentId, experiment: &mut NewExperiment) -> Result<()> {
         let settings = self.settings.current()?;
+        let settings = settings.with_programs(&experiment.stored_programs);
         for planned in &experiment.points {
             fit::check_offered(&settings, planned)
                 .map_err(|misfit| cannot_run_again(id, misfit))?;

@@ -7,7 +7,7 @@ use super::Origin;
 use crate::base::ids::{AlertId, ExperimentId};
 use crate::base::moment::Moment;
 use crate::experiment::plan::{Labels, Outline, Point};
-use crate::experiment::settings::Definitions;
+use crate::experiment::settings::{Definitions, StoredProgram};
 
 pub struct NewExperiment {
     /// Identifies it across data folders.
@@ -29,6 +29,8 @@ pub struct NewExperiment {
     pub outline: Outline,
     /// The programs and launchers that its points use. An imported experiment has none.
     pub definitions: Definitions,
+    /// The programs that came in its own file, to which `source` refers.
+    pub stored_programs: Vec<StoredProgram>,
     pub points: Vec<NewPoint>,
 }
 

@@ -3,25 +3,31 @@
 use super::{NewExperiment, Origin, Queue};
 use crate::base::error::Result;
 use crate::base::ids::ExperimentId;
+use crate::experiment::settings::Submitted;
 
 const SCHEDULE_NOTE: &str =
     "`schedule` has no effect, since this was submitted once: use `ranksweep schedule add`.";
 
 impl Queue {
-    /// Queues the experiment that `source` describes.
+    /// Queues the experiment that a text describes.
     ///
     /// An idempotency key that was used before gives the experiment that it made, and queues nothing.
     pub async fn submit(
         &self,
-        source: String,
+        submitted: Submitted,
         idempotency_key: Option<String>,
         origin: Origin,
     ) -> Result<ExperimentId> {
+        let resolved = self.resolve_programs(submitted).await?;
         let key = idempotency_key.as_deref();
-        let id = match self.store.by_idempotency_key(key, &source).await? {
+        let id = match self
+            .store
+            .by_idempotency_key(key, &resolved.stored_text)
+            .await?
+        {
             Some(id) => id,
             None => {
-                let prepared = self.prepare(source).await?;
+                let prepared = self.prepare_resolved(resolved).await?;
                 let mut experiment = NewExperiment {
                     idempotency_key,
                     origin,

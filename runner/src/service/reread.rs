@@ -10,7 +10,7 @@ use crate::base::error::{Error, Result};
 use crate::base::ids::ExperimentId;
 use crate::base::state::State;
 use crate::experiment::plan::Outline;
-use crate::experiment::settings::Program;
+use crate::experiment::settings::{Program, StoredProgram, read_again};
 use crate::launch::outcome::{Basis, Outcome, reread};
 use crate::queue::Experiment;
 
@@ -82,9 +82,12 @@ impl Service {
                  they may have been pruned"
             )));
         }
+        let stored_programs = self.queue.store.stored_programs_of(id).await?;
         let mut programs = BTreeMap::new();
         for name in &names {
-            if let Some(program) = settings.programs.get(name) {
+            if let Some(stored) = stored_programs.iter().find(|stored| stored.name() == name) {
+                programs.insert(name.clone(), as_its_file_has_it(id, stored)?);
+            } else if let Some(program) = settings.programs.get(name) {
                 programs.insert(name.clone(), program.clone());
             }
         }
@@ -108,6 +111,23 @@ impl Service {
         let gate = self.queue.reports.give_verdict(&results).await?;
         self.queue.store.end(results.id, results.state, gate).await
     }
+}
+
+/// Reads a program of an experiment's own file from that file, as it is now.
+fn as_its_file_has_it(id: ExperimentId, stored: &StoredProgram) -> Result<Program> {
+    let name = stored.name();
+    let Some(path) = &stored.content.file else {
+        return Err(Error::Conflict(format!(
+            "experiment {id} got `{name}` from standard input, so there are no newer patterns \
+             to read it with: run it anew"
+        )));
+    };
+    read_again(path, name)?.ok_or_else(|| {
+        Error::Conflict(format!(
+            "{} is gone or no longer defines `{name}`, which experiment {id} got from it",
+            path.display()
+        ))
+    })
 }
 
 fn describe_metrics_anew(

@@ -6,6 +6,7 @@ mod alerts;
 mod architecture;
 mod as_root;
 mod bad_input;
+mod beside;
 mod ceilings;
 mod commands;
 mod comparisons;

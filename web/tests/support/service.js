@@ -1,6 +1,6 @@
 // A real service in a temporary folder, with a copy of the settings and programs in ../fixtures.
 
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { cp, mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
@@ -67,6 +67,12 @@ export class Service {
       ({ state } = await this.api(`/experiments/${id}?wait=end`));
     }
     return this.api(`/experiments/${id}/report`);
+  }
+
+  /** Runs an experiment's text from the command line of the data folder's owner. */
+  runAsOwner(source) {
+    const args = ["run", "-", "--json", "--data", join(this.folder, "data")];
+    return JSON.parse(execFileSync(BINARY, args, { input: source, cwd: this.folder }));
   }
 
   /** Imports CSV rows as times in seconds. */

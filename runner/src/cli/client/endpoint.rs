@@ -11,7 +11,7 @@ use ureq::{Agent, AsSendBody, Body, SendBody};
 use super::request::{Payload, Request};
 use crate::base::tls;
 use crate::cli::failure::Failure;
-use crate::http::{PREFIX, Problem};
+use crate::http::{OWNER_KEY_HEADER, PREFIX, Problem, SOURCE_FILE_HEADER};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -75,6 +75,8 @@ impl Answer {
 pub struct Endpoint {
     pub url: String,
     token: String,
+    /// The proof of access to the data folder. A server that `--server` names gets none.
+    owner_key: Option<String>,
     agent: Agent,
 }
 
@@ -94,8 +96,13 @@ impl Endpoint {
         Self {
             url: url.trim_end_matches('/').into(),
             token: token.trim().into(),
+            owner_key: None,
             agent: config.build().into(),
         }
+    }
+
+    pub fn with_owner_key(self, owner_key: Option<String>) -> Self {
+        Self { owner_key, ..self }
     }
 
     pub fn send(&self, request: &Request) -> Result<Answer, AttemptError> {
@@ -144,6 +151,11 @@ impl Endpoint {
             .header("authorization", format!("Bearer {}", self.token));
         for (name, value) in &request.headers {
             builder = builder.header(*name, value);
+        }
+        if let (Some(key), Some(file)) = (&self.owner_key, &request.source_file) {
+            builder = builder
+                .header(OWNER_KEY_HEADER, key)
+                .header(SOURCE_FILE_HEADER, file);
         }
         let built = builder.body(body).map_err(|_| {
             let failure = Failure::new("the server's address or the token cannot be used");

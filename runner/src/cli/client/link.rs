@@ -57,15 +57,17 @@ impl Link {
             if needs_settings {
                 return Err(
                     Failure::new(format!("--config cannot take effect: {reason}")).help(
-                        "leave out --config and RANKSWEEP_CONFIG, restart the server with \
-                     your settings, or use another folder with --data",
+                        "leave out --config and RANKSWEEP_CONFIG, and put your programs in the \
+                         experiment's file or `include` them in those settings; or restart the \
+                         server with your settings, or use another folder with --data",
                     ),
                 );
             }
             terminal::note(format!("--config has no effect here: {reason}"));
         }
         Ok(Self {
-            endpoint: Endpoint::new(&owner.url, &owner.tokens.token),
+            endpoint: Endpoint::new(&owner.url, &owner.tokens.token)
+                .with_owner_key(owner.owner_key.clone()),
             answerer: Answerer::Neighbour(owner),
         })
     }
@@ -80,7 +82,8 @@ impl Link {
         let listener = runtime.block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, 0)))?;
         let owner = Owner::start(folder, wanted, role, listener, runtime)?;
         Ok(Self {
-            endpoint: Endpoint::new(&owner.url, &owner.tokens.token),
+            endpoint: Endpoint::new(&owner.url, &owner.tokens.token)
+                .with_owner_key(Some(owner.folder().owner_key.clone())),
             answerer: Answerer::ThisProcess(owner),
         })
     }

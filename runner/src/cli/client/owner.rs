@@ -117,6 +117,7 @@ impl Owner {
                 process: Process::current(),
                 serving: is_server,
                 settings: Some(wanted.settings_name()),
+                owner_key: Some(owner.folder().owner_key.clone()),
             })?;
         }
         Ok(owner)

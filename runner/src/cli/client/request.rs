@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use ureq::http::Method;
 
 use crate::base::random::random_hex;
+use crate::experiment::settings::SourceFile;
 
 pub(super) enum Payload {
     Nothing,
@@ -25,6 +26,8 @@ pub struct Request {
     pub(super) query: Vec<String>,
     pub(super) headers: Vec<(&'static str, String)>,
     pub(super) payload: Payload,
+    /// Where the experiment in its body came from, as the value of a header.
+    pub(super) source_file: Option<String>,
     /// Whether the server holds the answer back until something happens.
     pub(super) is_long_poll: bool,
     /// Whether it is no error if what it names does not exist.
@@ -39,6 +42,7 @@ impl Request {
             query: Vec::new(),
             headers: Vec::new(),
             payload: Payload::Nothing,
+            source_file: None,
             is_long_poll: false,
             may_find_nothing: false,
         }
@@ -105,7 +109,9 @@ impl Request {
             .bytes(json!(body).to_string().into())
     }
 
-    pub fn toml(self, text: &str) -> Self {
+    /// Sets an experiment as the body. Only the process that owns a data folder is told its `file`.
+    pub fn experiment(mut self, text: &str, file: &SourceFile) -> Self {
+        self.source_file = Some(segment(&json!(file).to_string()));
         self.header("content-type", "application/toml")
             .bytes(text.into())
     }

@@ -1,6 +1,6 @@
 //! The experiment that a command line names, on its way to the service.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use serde::de::DeserializeOwned;
@@ -13,6 +13,7 @@ use crate::cli::client::{Connection, Request};
 use crate::cli::failure::{Failure, Result};
 use crate::cli::{input, terminal};
 use crate::experiment::document::parse;
+use crate::experiment::settings::SourceFile;
 use crate::experiment::spec::{inline_files, overridden};
 use crate::queue::KernelList;
 
@@ -38,8 +39,26 @@ impl<'a> ExperimentText<'a> {
     /// Sends the experiment as the body of a request, and points a refusal at its file.
     pub fn send<T: DeserializeOwned>(&self, api: &Connection, request: Request) -> Result<T> {
         let text = self.with_files_inlined(api)?;
-        api.json(request.toml(&text))
+        api.json(request.experiment(&text, &self.source_file()))
             .map_err(|failure| failure.in_file(self.path, &text))
+    }
+
+    /// Says where the paths of its programs start: at its file or, for a stream, at the working folder.
+    fn source_file(&self) -> SourceFile {
+        // JSON holds only UTF-8. A path that this spoils is refused where a program needs it.
+        let absolute = |path: &Path| {
+            let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
+            PathBuf::from(path.to_string_lossy().as_ref())
+        };
+        let is_descriptor = ["-", "/dev/stdin", "/dev/fd", "/proc"]
+            .iter()
+            .any(|name| self.path.starts_with(name));
+        let path = (self.path.is_file() && !is_descriptor).then(|| absolute(self.path));
+        let folder = path.as_deref().and_then(Path::parent);
+        SourceFile {
+            folder: folder.map_or_else(|| absolute(".".as_ref()), Path::to_owned),
+            path,
+        }
     }
 
     /// Replaces each value like `"@input.txt"` by that file's text, as the service reads no files.

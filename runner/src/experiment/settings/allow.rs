@@ -87,6 +87,12 @@ impl Allow {
         })
     }
 
+    /// Adds the keys that another file allows.
+    pub(super) fn extend(&mut self, other: Self) {
+        self.mca.extend(other.mca);
+        self.env.extend(other.env);
+    }
+
     /// The `mca` keys that an experiment may set.
     pub fn mca(&self) -> Vec<&str> {
         let added = self.mca.iter().map(String::as_str);

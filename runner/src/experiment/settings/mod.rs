@@ -1,12 +1,16 @@
-//! The operator's settings: the only place for executables, raw flags, hosts, paths and addresses.
+//! The operator's settings: the place for executables, raw flags, hosts, paths and addresses. Only
+//! programs may also stand in an experiment's file, if the data folder's owner gives that.
 //!
 //! Whoever holds the read-only token can see their errors and warnings, so none of those repeats
 //! a value that may be a secret.
 
 mod allow;
+mod beside;
 mod command_path;
 mod definitions;
+mod file_text;
 mod frozen_files;
+mod include;
 mod inline_files;
 mod launcher;
 mod layers;
@@ -25,7 +29,12 @@ mod statement;
 mod tests;
 
 pub use allow::Allow;
+pub use beside::{
+    BesideProgram, ProgramTable, SourceFile, StoredProgram, Submitted, TableContent,
+    program_tables, read_again, with_references,
+};
 pub use definitions::{Definitions, PinnedWorker};
+pub use include::{ReadFile, read_with_includes};
 pub use launcher::{Kind, LOCAL, LauncherSettings, StartWith};
 pub use metric::{MetricSource, Take, WALL_TIME};
 pub use placeholders::{PlaceholderValues, fill};

@@ -44,7 +44,7 @@ const KEYS: &[&str] = &[
     "help",
 ];
 
-const DEFAULT_SUMMARY: &str = "A program from the operator's settings.";
+pub(super) const DEFAULT_SUMMARY: &str = "A program from the operator's settings.";
 
 type Result<T> = std::result::Result<T, Diagnostic>;
 
@@ -84,6 +84,9 @@ pub struct Program {
 }
 
 impl Program {
+    /// The keys that its table may have.
+    pub const KEYS: &[&str] = KEYS;
+
     pub(super) fn read(table: &Field, folder: &Path, warnings: &mut Vec<String>) -> Result<Self> {
         table.allow(KEYS)?;
         let reader = table.read("reader", read_reader)?;

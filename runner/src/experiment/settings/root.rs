@@ -5,15 +5,16 @@ use std::fmt;
 use std::path::Path;
 
 use super::allow::Allow;
+use super::beside::StoredProgram;
 use super::definitions::Definitions;
 use super::launcher::{ALLOCATION, LOCAL, LauncherSettings};
 use super::program::Program;
 use super::service::{Server, TrackingSettings, Webhook};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::{surrounding_job, text};
-use crate::experiment::document::Document;
+use crate::experiment::document::{Document, Field};
 
-const SECTIONS: [&str; 6] = [
+pub(super) const SECTIONS: [&str; 6] = [
     "launchers",
     "programs",
     "allow",
@@ -61,44 +62,77 @@ impl fmt::Display for Subject {
 }
 
 impl Settings {
-    /// Reads a settings file. Relative paths in it are taken from `folder`.
+    /// Reads settings that include no file. Relative paths in them are taken from `folder`.
     pub fn parse(bytes: &[u8], folder: &Path) -> Result<Self, Diagnostic> {
         let document = Document::parse(text::decode(bytes)?)?;
         let root = document.root();
         root.allow(&SECTIONS)?;
-        let mut settings = Self {
-            launchers: BTreeMap::from([(LOCAL.into(), LauncherSettings::local())]),
+        let mut settings = Self::built_in();
+        settings.add(&root, folder)?;
+        Ok(settings)
+    }
+
+    /// The settings that hold without any file.
+    pub(super) fn built_in() -> Self {
+        let mut launchers = BTreeMap::from([(LOCAL.into(), LauncherSettings::local())]);
+        if let Ok(job) = surrounding_job::current() {
+            launchers.insert(ALLOCATION.into(), LauncherSettings::of_job(job));
+        }
+        Self {
+            launchers,
             programs: BTreeMap::new(),
-            allow: root.read("allow", Allow::read)?.unwrap_or_default(),
-            server: root.read("server", Server::read)?.unwrap_or_default(),
-            tracking: root
-                .read("tracking", TrackingSettings::read)?
-                .unwrap_or_default(),
+            allow: Allow::default(),
+            server: Server::default(),
+            tracking: TrackingSettings::default(),
             webhooks: BTreeMap::new(),
             warnings: Vec::new(),
-        };
-        settings.warn(Subject::Server, settings.server.warnings());
-        if let Ok(job) = surrounding_job::current() {
-            let launcher = LauncherSettings::of_job(job);
-            settings.launchers.insert(ALLOCATION.into(), launcher);
+        }
+    }
+
+    /// Adds the sections of one file, which lies in `folder`.
+    pub(super) fn add(&mut self, root: &Field, folder: &Path) -> Result<(), Diagnostic> {
+        if let Some(allow) = root.read("allow", Allow::read)? {
+            self.allow.extend(allow);
+        }
+        if let Some(server) = root.read("server", Server::read)? {
+            self.warn(Subject::Server, server.warnings());
+            self.server = server;
+        }
+        if let Some(tracking) = root.read("tracking", TrackingSettings::read)? {
+            self.tracking = tracking;
         }
         for table in root.entries_of("launchers")? {
             let mut warnings = Vec::new();
             let launcher = LauncherSettings::read(&table, folder, &mut warnings)?;
-            settings.launchers.insert(table.key().into(), launcher);
-            settings.warn(Subject::Launcher(table.key().into()), warnings);
+            self.launchers.insert(table.key().into(), launcher);
+            self.warn(Subject::Launcher(table.key().into()), warnings);
         }
         for table in root.entries_of("programs")? {
             let mut warnings = Vec::new();
             let program = Program::read(&table, folder, &mut warnings)?;
-            settings.programs.insert(table.key().into(), program);
-            settings.warn(Subject::Program(table.key().into()), warnings);
+            self.programs.insert(table.key().into(), program);
+            self.warn(Subject::Program(table.key().into()), warnings);
         }
         for table in root.entries_of("webhooks")? {
             let webhook = Webhook::read(&table)?;
-            settings.webhooks.insert(table.key().into(), webhook);
+            self.webhooks.insert(table.key().into(), webhook);
         }
-        Ok(settings)
+        Ok(())
+    }
+
+    /// Gives these settings with the programs of an experiment's own file, which hide their namesakes.
+    pub fn with_programs(&self, programs: &[StoredProgram]) -> Self {
+        let mut settings = self.clone();
+        for stored in programs {
+            let subject = Subject::Program(stored.name().into());
+            settings
+                .warnings
+                .retain(|warning| warning.subject != subject);
+            settings.warn(subject, stored.content.warnings.clone());
+            let program = stored.content.program.clone();
+            settings.programs.insert(stored.name().into(), program);
+        }
+        settings
     }
 
     fn warn(&mut self, subject: Subject, messages: Vec<String>) {

@@ -22,9 +22,9 @@ use crate::experiment::site::Sites;
 
 pub const DEFAULT_TRACK: &str = "main";
 
-pub(super) const TOP_KEYS: [&str; 10] = [
-    "name", "labels", "track", "priority", "schedule", "sweep", "variants", "run", "compare",
-    "require",
+pub(super) const TOP_KEYS: [&str; 11] = [
+    "name", "labels", "track", "priority", "schedule", "programs", "sweep", "variants", "run",
+    "compare", "require",
 ];
 
 type Result<T> = std::result::Result<T, Diagnostic>;
@@ -37,6 +37,7 @@ pub struct Draft {
 }
 
 impl Draft {
+    /// `settings` must have the programs of the experiment's own `[programs]`, which is not read here.
     pub fn parse(source: &str, settings: &Settings) -> Result<Self> {
         let document = Document::parse(source)?;
         let spec = read_all_but_sweeps(&document.root(), settings)?;

@@ -51,6 +51,8 @@ fn paths_of(name: &str, sweep_count: usize) -> Vec<Vec<Step>> {
     match &parts[..] {
         ["sweep" | "require", index, ..] if index.parse::<usize>().is_ok() => vec![steps(&parts)],
         ["sweep", rest @ ..] => in_every_sweep(rest),
+        // Alone, it is a program's parameter of that name.
+        ["programs"] => in_every_sweep(&parts),
         // A program may have a parameter of this name.
         ["require"] => in_every_sweep(&parts),
         // These sections hold no lists of tables, so a number is the name of a variant or label.

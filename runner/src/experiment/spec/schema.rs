@@ -6,10 +6,10 @@ use strum::VariantNames;
 
 use super::setup::Bind;
 use super::sweep::{Each, Scaling};
+use crate::experiment::settings::Program;
 
 /// Describes an experiment whose sweeps may name any of these kernels.
 pub fn schema(kernels: &[KernelInfo]) -> Json {
-    let sweep = json!({"$ref": "#/definitions/sweep"});
     let sweeps_by_kernel: Vec<Json> = kernels.iter().map(sweep_of).collect();
     let requirement = requirement();
     let experiment = table(json!({
@@ -25,19 +25,45 @@ pub fn schema(kernels: &[KernelInfo]) -> Json {
             "cron": text("Five fields."),
             "zone": text("Such as Europe/Rome."),
         })),
-        "sweep": {"anyOf": [sweep, {"type": "array", "items": sweep, "minItems": 1}]},
+        "sweep": one_or_more(json!({"$ref": "#/definitions/any_sweep"})),
+        "programs": {
+            "type": "object",
+            "description": "Programs as in the settings, with paths from this file.",
+            "additionalProperties": program_table(),
+        },
         "variants": {"type": "object", "additionalProperties": table(setup_keys())},
         "run": table(merged(setup_keys(), run_keys())),
         "compare": table(compare_keys()),
         "require": {"anyOf": [{"type": "array", "items": requirement}, requirement]},
     }));
+    let known_sweep = json!({"$ref": "#/definitions/sweep"});
     let header = json!({
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": "ranksweep experiment",
         "required": ["sweep"],
-        "definitions": {"sweep": {"anyOf": sweeps_by_kernel}},
+        "definitions": {
+            "sweep": {"anyOf": sweeps_by_kernel},
+            "any_sweep": {"anyOf": [known_sweep, {"type": "object", "required": ["kernel"]}]},
+        },
+        // Only a file that has programs of its own can name a kernel that is not known here.
+        "if": {"required": ["programs"]},
+        "else": {"properties": {"sweep": one_or_more(known_sweep.clone())}},
     });
     merged(experiment, header)
+}
+
+fn one_or_more(item: Json) -> Json {
+    json!({"anyOf": [item, {"type": "array", "items": item, "minItems": 1}]})
+}
+
+/// A program's definition, or the reference that stands for it in a stored text.
+fn program_table() -> Json {
+    let keys = Program::KEYS.iter().map(|key| (key.to_string(), json!({})));
+    let described = json!({
+        "path": text("The executable: a name on the PATH, or a path from this file."),
+        "stored": text("The id of a program that the data folder keeps."),
+    });
+    table(merged(Json::Object(keys.collect()), described))
 }
 
 fn setup_keys() -> Json {

@@ -4,6 +4,7 @@ use itertools::Itertools;
 use sqlx::types::Json;
 use sqlx::{FromRow, SqliteConnection, query, query_as, query_scalar};
 
+use super::programs::{self, Holder};
 use super::{definitions, machines, work};
 use crate::base::error::{Error, Result};
 use crate::base::ids::{ExperimentId, PointId};
@@ -29,6 +30,7 @@ impl QueueStore {
         }
         let (id, points) = insert(&mut tx, experiment).await?;
         definitions::put(&mut tx, id, frozen).await?;
+        programs::hold(&mut tx, Holder::Experiment(id), &experiment.stored_programs).await?;
         let outline = &experiment.outline;
         let seed = outline.seed.unwrap_or(0);
         work::add_rounds(&mut tx, id, seed, &points, outline.launches.min).await?;

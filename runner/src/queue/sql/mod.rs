@@ -8,6 +8,7 @@ mod launches;
 mod lists;
 pub mod machines;
 mod plans;
+pub mod programs;
 mod removal;
 pub mod results;
 mod revision;

@@ -4,6 +4,7 @@ use super::types::ConsequenceKind::{Experiments, Launchers, Machines, Notes, Sch
 use super::types::Consequences;
 use crate::base::error::{Error, Result};
 use crate::base::ids::NoteId;
+use crate::experiment::settings::Submitted;
 use crate::service::Service;
 use crate::tracking::schedules::{Replacing, Scheduled};
 
@@ -61,7 +62,7 @@ impl Service {
     /// Says which schedule an experiment would replace.
     pub async fn dry_run_save_schedule(
         &self,
-        source: String,
+        source: Submitted,
         replacing: Replacing<'_>,
     ) -> Result<Consequences> {
         let replaced = self

@@ -6,7 +6,14 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 use crate::base::moment::Moment;
 use crate::experiment::plan::Schedule;
+use crate::experiment::settings::{StoredProgram, Submitted};
 use crate::tracking::Tracking;
+
+struct NewSchedule {
+    scheduled: Scheduled,
+    /// Those that its text refers to.
+    programs: Vec<StoredProgram>,
+}
 
 impl Tracking {
     /// Lists the schedules by name.
@@ -19,10 +26,13 @@ impl Tracking {
     /// A schedule that was paused stays so, and one whose times are the same stays due as it was.
     pub async fn put_schedule(
         &self,
-        source: String,
+        source: Submitted,
         replacing: Replacing<'_>,
     ) -> Result<Scheduled> {
-        let mut scheduled = self.read_schedule(source).await?;
+        let NewSchedule {
+            mut scheduled,
+            programs,
+        } = self.read_schedule(source).await?;
         let _scheduling = self.scheduling.lock().await;
         if let Some(replaced) = self.find_replaced(&scheduled, replacing).await? {
             scheduled.paused = replaced.paused;
@@ -32,7 +42,8 @@ impl Tracking {
             }
             scheduled.replaced = Some(replaced.name);
         }
-        self.save_schedule(&scheduled).await?;
+        self.store.put_schedule(&scheduled, &programs).await?;
+        self.announce_schedules();
         tracing::info!(
             replaced = ?scheduled.replaced,
             "schedule {:?} was saved, and is next due at {}",
@@ -45,14 +56,14 @@ impl Tracking {
     /// Finds the schedule that [`Self::put_schedule`] would replace, and changes nothing.
     pub async fn schedule_replaced_by(
         &self,
-        source: String,
+        source: Submitted,
         replacing: Replacing<'_>,
     ) -> Result<Option<Scheduled>> {
-        let scheduled = self.read_schedule(source).await?;
+        let scheduled = self.read_schedule(source).await?.scheduled;
         self.find_replaced(&scheduled, replacing).await
     }
 
-    async fn read_schedule(&self, source: String) -> Result<Scheduled> {
+    async fn read_schedule(&self, source: Submitted) -> Result<NewSchedule> {
         let prepared = self.queue.prepare(source).await?;
         let Some(schedule) = prepared.schedule else {
             return Err(Diagnostic::new("this experiment has no `schedule`")
@@ -60,7 +71,7 @@ impl Tracking {
                 .on_line(1)
                 .into());
         };
-        Ok(Scheduled {
+        let scheduled = Scheduled {
             name: prepared.new.name,
             next_at: next_time(&schedule.cron, &schedule.zone)?,
             cron: schedule.cron,
@@ -70,6 +81,10 @@ impl Tracking {
             error: None,
             source: prepared.new.source,
             replaced: None,
+        };
+        Ok(NewSchedule {
+            scheduled,
+            programs: prepared.new.stored_programs,
         })
     }
 
@@ -135,10 +150,14 @@ impl Tracking {
     }
 
     pub(super) async fn save_schedule(&self, scheduled: &Scheduled) -> Result<()> {
-        self.store.put_schedule(scheduled).await?;
+        self.store.update_schedule(scheduled).await?;
+        self.announce_schedules();
+        Ok(())
+    }
+
+    fn announce_schedules(&self) {
         self.wake_scheduler.notify_one();
         self.queue.announce(Changed::Schedules);
-        Ok(())
     }
 }
 

@@ -8,6 +8,7 @@ use crate::base::background::{after_failure, rest};
 use crate::base::error::{Error, Result};
 use crate::base::ids::ExperimentId;
 use crate::base::moment::Moment;
+use crate::experiment::settings::Submitted;
 use crate::queue::Origin;
 use crate::tracking::Tracking;
 
@@ -81,7 +82,7 @@ impl Tracking {
         }
         // The key makes it safe to be killed between submitting and moving on.
         let key = serde_json::json!(["schedule", scheduled.name, scheduled.next_at]).to_string();
-        let source = scheduled.source.clone();
+        let source = Submitted::text_only(scheduled.source.clone());
         Ok(self
             .queue
             .submit(source, Some(key), Origin::Schedule)

@@ -4,6 +4,8 @@ use sqlx::{query, query_as};
 
 use super::types::Scheduled;
 use crate::base::error::Result;
+use crate::experiment::settings::StoredProgram;
+use crate::queue::sql::programs::{Holder, hold};
 use crate::tracking::store::TrackingStore;
 
 impl TrackingStore {
@@ -24,8 +26,12 @@ impl TrackingStore {
             .await?)
     }
 
-    /// Stores where a schedule stands. A new one takes the place of the one that it has `replaced`.
-    pub(super) async fn put_schedule(&self, scheduled: &Scheduled) -> Result<()> {
+    /// Stores a new schedule with its programs, in place of the one that it has `replaced`.
+    pub(super) async fn put_schedule(
+        &self,
+        scheduled: &Scheduled,
+        programs: &[StoredProgram],
+    ) -> Result<()> {
         let mut tx = self.database.write().await?;
         query("DELETE FROM schedules WHERE name = ?")
             .bind(&scheduled.replaced)
@@ -34,9 +40,7 @@ impl TrackingStore {
         let sql = "
             INSERT INTO schedules
                 (name, cron, zone, paused, next_at, last_experiment, error, source)
-            VALUES (?, ?, ?, ?, ?, (SELECT id FROM experiments WHERE id = ?), ?, ?)
-            ON CONFLICT DO UPDATE SET paused = excluded.paused, next_at = excluded.next_at,
-                last_experiment = excluded.last_experiment, error = excluded.error";
+            VALUES (?, ?, ?, ?, ?, (SELECT id FROM experiments WHERE id = ?), ?, ?)";
         query(sql)
             .bind(&scheduled.name)
             .bind(&scheduled.cron)
@@ -48,7 +52,26 @@ impl TrackingStore {
             .bind(&scheduled.source)
             .execute(&mut *tx)
             .await?;
+        hold(&mut tx, Holder::Schedule(&scheduled.name), programs).await?;
         Ok(tx.commit().await?)
+    }
+
+    /// Stores where a schedule stands. Its last experiment may have been deleted meanwhile.
+    pub(super) async fn update_schedule(&self, scheduled: &Scheduled) -> Result<()> {
+        let sql = "
+            UPDATE schedules
+            SET paused = ?, next_at = ?, error = ?,
+                last_experiment = (SELECT id FROM experiments WHERE id = ?)
+            WHERE name = ?";
+        query(sql)
+            .bind(scheduled.paused)
+            .bind(scheduled.next_at)
+            .bind(&scheduled.error)
+            .bind(scheduled.last_experiment)
+            .bind(&scheduled.name)
+            .execute(&self.database.writer)
+            .await?;
+        Ok(())
     }
 
     pub(super) async fn delete_schedule(&self, name: &str) -> Result<()> {

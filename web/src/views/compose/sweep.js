@@ -44,7 +44,10 @@ const UNIT_HELP = { size: "Bytes, or such as 8KiB.", duration: "Seconds, or such
  */
 export function sweepCard(draft, sweepIndex, kernels) {
   const sweepPath = ["sweep", sweepIndex];
-  const kernel = kernels.find(({ name }) => name === draft.valueAt([...sweepPath, "kernel"]));
+  const kernelName = draft.valueAt([...sweepPath, "kernel"]);
+  // A program of the experiment's own file hides the kernel of its name.
+  const isOwnProgram = draft.valueAt(["programs", kernelName]) !== undefined;
+  const kernel = kernels.find(({ name }) => name === kernelName && !isOwnProgram);
   const key = keysOf(sweepPath);
   const advice =
     "Give one value, a list such as `1, 2, 4`, or a range such as `64 to 4096 times 2`.";
@@ -105,10 +108,15 @@ function kernelField(draft, sweepPath, kernels, chosenKernel) {
     draft.edit({ path: [...sweepPath, "kernel"], value: toToml(controlValue(event)) }, ...removals);
   };
   const kernelNames = kernels.map(({ name }) => name);
-  const options = selectOptions(chosenKernel ? kernelNames : ["", ...kernelNames]);
-  const value = chosenKernel?.name ?? "";
+  const fileProgramNames = Object.keys(draft.valueAt(["programs"]) ?? {});
+  const names = [...new Set([...fileProgramNames, ...kernelNames])];
+  const value = names.find((name) => name === draft.valueAt([...sweepPath, "kernel"])) ?? "";
+  const options = selectOptions(value ? names : ["", ...names]);
   const control = h("select", { "aria-label": "kernel", value, onchange }, options);
-  return field("kernel", control, chosenKernel && prose(chosenKernel.summary));
+  const help = fileProgramNames.includes(value)
+    ? "A program from the experiment's own file. Its parameters are set in the text."
+    : chosenKernel && prose(chosenKernel.summary);
+  return field("kernel", control, help);
 }
 
 /**

@@ -249,6 +249,7 @@ impl Import<'_> {
             outline: take(&mut archived.outline),
             // Definitions that came in from elsewhere are never run, so none are kept.
             definitions: Default::default(),
+            stored_programs: Vec::new(),
             points,
         };
         let (id, points) = experiments::insert(self.tx, &experiment).await?;
