@@ -28,6 +28,11 @@ impl Moment {
         Timestamp::now().into()
     }
 
+    /// Takes a moment as SQL has it, for those that come inside JSON.
+    pub fn from_micros(micros: i64) -> Self {
+        Self(micros)
+    }
+
     /// The moment so many seconds later, or earlier if they are negative.
     pub fn plus(self, seconds: f64) -> Self {
         Self(self.0.saturating_add((seconds * 1e6) as i64))

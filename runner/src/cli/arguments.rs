@@ -14,6 +14,7 @@ use crate::tracking::alerts::AlertFilter;
 use crate::tracking::imports::{ImportFormat, ImportOptions};
 use crate::tracking::machines::NewNote;
 use crate::tracking::series::{HistoryQuery, SeriesFilter};
+use crate::tracking::timeline::TimelineFilter;
 
 const EXIT_STATUS: &str = "Exit status:
   0  all is well
@@ -224,6 +225,8 @@ pub enum ServiceCommand {
         #[command(flatten)]
         dry: DryRun,
     },
+    /// List the changes of all series, grouped by when they began, the weightiest first
+    Timeline(TimelineFilter),
     /// List the series, each of which is one metric of one point over time
     Series(SeriesFilter),
     /// Print the observations of a series, and where its level changed
@@ -232,6 +235,9 @@ pub enum ServiceCommand {
         series: SeriesId,
         #[command(flatten)]
         query: HistoryQuery,
+        /// Also mark the changes under 2%, and those whose interval includes 1
+        #[arg(long)]
+        minor: bool,
     },
     /// List alerts, or show, acknowledge or accept one
     #[command(args_conflicts_with_subcommands = true)]

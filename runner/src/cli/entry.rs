@@ -11,7 +11,7 @@ use super::arguments::{Cli, Command, Global, ServiceCommand, Tool};
 use super::client::{Connection, Purpose, Target};
 use super::commands::{
     alerts, catalog, changes, check, detach, dry_run, experiments, machines, push, reports,
-    schedules, series, serve, submit, transfer, upkeep,
+    schedules, series, serve, submit, timeline, transfer, upkeep,
 };
 use super::failure::{Failure, Result};
 use super::output::{self, Style};
@@ -175,7 +175,12 @@ fn run_on_service(
         Backup { file } => transfer::backup(api, style, file),
         Prune { older_than, .. } => upkeep::prune(api, style, older_than),
         Series(filter) => series::list(api, style, filter),
-        History { series, query } => series::history(api, style, *series, query),
+        History {
+            series,
+            query,
+            minor,
+        } => series::history(api, style, *series, query, *minor),
+        Timeline(filter) => timeline::show(api, style, filter),
         Exclude {
             id, reason, series, ..
         } => series::exclude(api, style, *id, *series, reason),

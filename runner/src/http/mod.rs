@@ -23,6 +23,7 @@ mod schedules;
 mod series;
 mod shared;
 mod source;
+mod timeline;
 mod transfer;
 mod unexpected;
 mod upkeep;

@@ -3,7 +3,7 @@
 use super::shared::Routes;
 use super::{
     alerts, compose, dry_run, events, experiments, launches, machines, metrics, reports, schedules,
-    series, transfer, upkeep,
+    series, timeline, transfer, upkeep,
 };
 
 pub fn routes() -> Routes {
@@ -14,6 +14,7 @@ pub fn routes() -> Routes {
         .merge(compose::routes())
         .merge(events::routes())
         .merge(series::routes())
+        .merge(timeline::routes())
         .merge(alerts::routes())
         .merge(schedules::routes())
         .merge(machines::routes())

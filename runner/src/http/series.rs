@@ -11,13 +11,14 @@ use super::shared::{App, Routes};
 use crate::base::error::Result;
 use crate::base::ids::{ExperimentId, SeriesId};
 use crate::tracking::series::{
-    Exclusion, Exclusions, History, HistoryQuery, SeriesFilter, SeriesPage,
+    Exclusion, Exclusions, History, HistoryQuery, SeriesFilter, SeriesPage, Siblings,
 };
 
 pub fn routes() -> Routes {
     Routes::new()
         .routes(routes!(list_series))
         .routes(routes!(get_history))
+        .routes(routes!(list_siblings))
         .routes(routes!(get_exclusions, exclude, restore))
 }
 
@@ -52,6 +53,19 @@ async fn get_history(
     Query(query): Query<HistoryQuery>,
 ) -> Result<Json<History>> {
     service.tracking.history(id, &query).await.map(Json)
+}
+
+/// Lists the series that differ from this one in one respect, such as their machine.
+#[utoipa::path(
+    get,
+    path = "/series/{id}/siblings",
+    responses((status = 200, description = "The siblings along each axis", body = Vec<Siblings>))
+)]
+async fn list_siblings(
+    State(service): App,
+    Path(id): Path<SeriesId>,
+) -> Result<Json<Vec<Siblings>>> {
+    service.tracking.siblings(id).await.map(Json)
 }
 
 /// Lists the series in which an experiment's results do not count, each with the reason.

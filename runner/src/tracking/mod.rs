@@ -19,6 +19,7 @@ pub mod schedules;
 pub mod series;
 mod shared;
 mod store;
+pub mod timeline;
 pub mod webhooks;
 
 pub use shared::Tracking;

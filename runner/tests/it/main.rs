@@ -42,6 +42,7 @@ mod sweep;
 mod systems;
 mod tables;
 mod terminals;
+mod timeline;
 mod tracking;
 mod tracking_options;
 mod transfer;

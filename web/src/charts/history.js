@@ -1,39 +1,34 @@
 // A series over time: its observations, and its levels with their bands.
 
 import { links } from "../core/router.js";
-import { clip, dateTime, quantity, wallClock } from "../model/format.js";
-import { countedValue, extent, quantile, withoutMissing } from "../model/results.js";
-import { alertMark, changeMarks, noteMarks, provenanceMarks } from "./history-events.js";
+import { dateTime, quantity } from "../model/format.js";
+import { countedValue, quantile, withoutMissing } from "../model/results.js";
+import {
+  alertMark,
+  changeMarks,
+  noteMarks,
+  PLOT_HEIGHT,
+  provenanceMarks,
+} from "./history-events.js";
+import { labelScale, timeScale, valueScale } from "./history-scales.js";
 import { errorBars, failureMarks } from "./marks.js";
-import { labelledAxis, quantityAxis, railAxis } from "./scales.js";
-import { hoverText, intervalLine, metricTitle } from "./text.js";
+import { railAxis } from "./scales.js";
+import { hoverText, intervalLine } from "./text.js";
 import { faded } from "./theme.js";
 
-const HEIGHT = 420;
-const MILLISECONDS_PER_DAY = 86_400_000;
-
-/** The scale covers at least this share of the values, so that a steady series looks steady. */
-const LEAST_SPAN = 0.1;
-
-/** Room for labels and marks above and below the values, as a share of their span. */
-const VALUE_PADDING = 0.22;
+/** In pixels, with the axis and the legend but without the labels of changes. */
+export const HISTORY_HEIGHT = PLOT_HEIGHT + 120;
 
 /** A level's band runs between these quantiles of its observations. */
 const BAND_QUANTILES = { low: 0.05, high: 0.95 };
 
-/** The pixels that a tick's label needs. */
-const TICK_WIDTH = 90;
-
-const LABEL_CHARACTERS = 10;
-
 /** @typedef {Api["Observation"]} Observation */
-/** @typedef {import("./history-events.js").PositionOf} PositionOf */
+/** @typedef {import("./history-scales.js").XScale["positionOf"]} PositionOf */
+/** @typedef {import("./history-scales.js").YScale} YScale */
 
 /**
  * @typedef {object} HistoryOptions
  * @property {string} [labelKey] A label, such as `commit`, to run along x in place of time.
- * @property {boolean} [isLog]
- * @property {boolean} [isFromZero]
  * @property {number} [alertExperimentId] The experiment that an alert starts with. It is circled.
  */
 
@@ -41,38 +36,37 @@ const LABEL_CHARACTERS = 10;
  * Draws a series' history, with its changes and with what may explain them.
  * @param {Canvas} canvas
  * @param {Api["History"]} history Has at least one observation.
- * @param {HistoryOptions} options
+ * @param {HistoryOptions & import("./history-scales.js").ValueOptions} options
  * @returns {Figure}
  */
 export function historyFigure(canvas, history, options) {
-  const { labelKey, isLog, isFromZero, alertExperimentId } = options;
+  const { labelKey, alertExperimentId } = options;
   const { series, observations } = history;
-  const positionOf = labelKey ? positionByOrder(observations) : positionByTime;
-  const changes = changeMarks(canvas, history, positionOf);
-  const notes = noteMarks(canvas, history, labelKey ? positionOf : undefined);
-  const values = withoutMissing(observations.map(({ value }) => value));
-  const yTitle = metricTitle(series.metric, series.better);
-  const mostTicks = canvas.width / TICK_WIDTH;
+  const xScale = labelKey
+    ? labelScale(observations, labelKey, canvas)
+    : timeScale(chartedMoments(history), canvas);
+  const yScale = valueScale([history], options);
+  const { positionOf } = xScale;
+  const changes = changeMarks(canvas, history, xScale);
+  const notes = noteMarks(canvas, history, xScale);
   return {
     data: [
       ...levelTraces(canvas, history, positionOf),
-      ...observationMarks(canvas, history, positionOf),
+      ...observationMarks(canvas, history, positionOf, yScale),
       provenanceMarks(canvas, history, positionOf),
-      alertMark(canvas, history, positionOf, alertExperimentId),
+      alertMark(canvas, history, { positionOf, ...yScale }, alertExperimentId),
       notes.trace,
-      failureMarks(canvas, failuresOf(observations, positionOf)),
+      // The legend names the crosses, whose own labels would collide on neighbouring runs.
+      { ...failureMarks(canvas, failuresOf(observations, positionOf)), mode: "markers" },
     ],
     layout: {
-      height: HEIGHT,
+      height: HISTORY_HEIGHT + changes.headroom,
       showlegend: true,
       legend: { traceorder: "normal" },
       // Plotly keeps the user's zoom while this stays the same.
-      uirevision: `${series.id} ${labelKey} ${isLog} ${isFromZero}`,
-      xaxis: labelKey ? labelAxis(observations, labelKey, mostTicks) : timeAxis(history, mostTicks),
-      yaxis: {
-        ...quantityAxis(yTitle, series.unit, values, isLog),
-        range: valueRange(observations, options),
-      },
+      uirevision: JSON.stringify([series.id, options]),
+      xaxis: xScale.axis,
+      yaxis: { ...yScale.axis, domain: changes.valueDomain },
       yaxis2: railAxis(),
       shapes: [...changes.shapes, ...notes.shapes],
       annotations: [...changes.annotations, ...(canvas.isNarrow ? [] : notes.annotations)],
@@ -80,68 +74,24 @@ export function historyFigure(canvas, history, options) {
   };
 }
 
-/** @param {Observation} observation */
-function positionByTime(observation) {
-  return wallClock(observation.at);
-}
-
 /**
- * @param {Observation[]} observations
- * @returns {PositionOf}
- */
-function positionByOrder(observations) {
-  const indices = new Map(observations.map((observation, index) => [observation, index]));
-  return (observation) => indices.get(observation) ?? 0;
-}
-
-/**
- * Lays out an x axis that names each observation by one of its labels.
- * @param {Observation[]} observations
- * @param {string} labelKey
- * @param {number} mostTicks
- */
-function labelAxis(observations, labelKey, mostTicks) {
-  const tickTexts = observations.map(({ labels }) =>
-    clip(labels[labelKey] ?? "", LABEL_CHARACTERS),
-  );
-  return labelledAxis(labelKey, [...observations.keys()], tickTexts, mostTicks);
-}
-
-/**
- * Lays out an x axis from the first observation to the latest observation or note.
+ * Lists the moments of the observations, and of the notes that follow the first of them.
  * @param {Api["History"]} history
- * @param {number} mostTicks
- * @returns {LayoutAxis}
  */
-function timeAxis({ observations, notes }, mostTicks) {
+function chartedMoments({ observations, notes }) {
   const start = Date.parse(observations[0].at);
-  const end = extent([...observations, ...notes].map(({ at }) => Date.parse(at))).most;
-  const padding = (end - start) / 40 || MILLISECONDS_PER_DAY;
-  const range = [start - padding, end + padding].map((time) =>
-    wallClock(new Date(time).toISOString()),
-  );
-  return { type: "date", showgrid: false, tickangle: 0, nticks: Math.ceil(mostTicks), range };
+  return [...observations, ...notes].map(({ at }) => at).filter((at) => Date.parse(at) >= start);
 }
 
 /**
- * Returns the y axis's range, which covers every value and interval. For a logarithmic axis, Plotly
- * takes the range as logarithms.
- * @param {Observation[]} observations
- * @param {HistoryOptions} options
+ * Returns the arrow for a value that is drawn at the edge of the chart, and else undefined.
+ * @param {number} value
+ * @param {YScale} yScale
  */
-function valueRange(observations, { isLog, isFromZero }) {
-  const values = withoutMissing(observations.flatMap(({ value, low, high }) => [value, low, high]));
-  const inAxisUnits = isLog ? values.filter((value) => value > 0).map(Math.log10) : values;
-  const { least, most } = extent(inAxisUnits);
-  if (isFromZero) {
-    const top = Math.max(0, most) * (1 + VALUE_PADDING);
-    return [Math.min(0, least), top || 1];
-  }
-  const narrowestSpan = isLog ? Math.log10(1 + LEAST_SPAN) : Math.abs(most) * LEAST_SPAN;
-  const span = Math.max(most - least, narrowestSpan) || 1;
-  const middle = (least + most) / 2;
-  const reach = span * (0.5 + VALUE_PADDING);
-  return [middle - reach, middle + reach];
+export function straySymbol(value, { heightOf }) {
+  const height = heightOf(value);
+  if (height === value) return undefined;
+  return value > height ? "triangle-up-open" : "triangle-down-open";
 }
 
 /**
@@ -199,13 +149,15 @@ function levelTraces(canvas, history, positionOf) {
 }
 
 /**
- * Draws the observations that count as dots, and the excluded ones as crossed circles.
+ * Draws the observations that count as dots, and the excluded ones as crossed circles. Strays
+ * are arrows at the edge.
  * @param {Canvas} canvas
  * @param {Api["History"]} history
  * @param {PositionOf} positionOf
+ * @param {YScale} yScale
  * @returns {Trace[]}
  */
-function observationMarks(canvas, { series, observations }, positionOf) {
+function observationMarks(canvas, { series, observations }, positionOf, yScale) {
   /**
    * @param {Observation[]} marked
    * @returns {Trace}
@@ -213,12 +165,15 @@ function observationMarks(canvas, { series, observations }, positionOf) {
   const unstyledMarks = (marked) => ({
     mode: "markers",
     x: marked.map(positionOf),
-    y: marked.map(({ value }) => value ?? null),
+    y: marked.map(({ value }) => yScale.heightOf(Number(value))),
     customdata: marked.map(({ experiment }) => links.experiment(experiment)),
     hovertext: marked.map((observation) => observationHoverText(observation, series.unit)),
   });
   const measured = observations.filter(({ value }) => value != null);
-  const counted = measured.filter((observation) => observation.excluded == null);
+  const symbolOf = (/** @type {Observation} */ { value }) => straySymbol(Number(value), yScale);
+  const included = measured.filter((observation) => observation.excluded == null);
+  const counted = included.filter((observation) => !symbolOf(observation));
+  const strays = included.filter(symbolOf);
   const excluded = measured.filter((observation) => observation.excluded != null);
   const isCrowded = observations.length > canvas.width / 8;
   const [color] = canvas.series;
@@ -228,6 +183,17 @@ function observationMarks(canvas, { series, observations }, positionOf) {
       name: "run",
       marker: { color, size: isCrowded ? 4.5 : 7 },
       error_y: errorBars(counted, faded(color, 0.45), 0),
+    },
+    {
+      ...unstyledMarks(strays),
+      name: "off the scale",
+      cliponaxis: false,
+      marker: {
+        color,
+        symbol: withoutMissing(strays.map(symbolOf)),
+        size: 10,
+        line: { width: 1.5 },
+      },
     },
     {
       ...unstyledMarks(excluded),

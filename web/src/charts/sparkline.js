@@ -1,6 +1,7 @@
 // A series' latest values in plain SVG, so that a grid of them needs no chart library.
 
 import { h } from "../core/dom.js";
+import { fenceOf } from "../model/history.js";
 import { extent, withoutMissing } from "../model/results.js";
 
 const WIDTH = 240;
@@ -11,11 +12,15 @@ const MARGIN = 5;
 const LEAST_SPAN = 0.2;
 
 /**
- * Draws values as a line that ends in a dot. A missing value gets a tick at the foot instead.
+ * Draws values as a line that ends in a dot. A missing value gets a tick at the foot instead, and
+ * a stray one runs into the edge.
  * @param {(number | null)[]} values The oldest first.
  */
 export function sparkline(values) {
-  const { least, most } = extent(withoutMissing(values));
+  const measured = withoutMissing(values);
+  const bounds = fenceOf(measured);
+  const isUsual = (/** @type {number} */ value) => bounds.least <= value && value <= bounds.most;
+  const { least, most } = extent(measured.filter(isUsual));
   const middle = (least + most) / 2;
   const span = Math.max(most - least, Math.abs(middle) * LEAST_SPAN) || 1;
   const lastIndex = values.length - 1;
@@ -30,7 +35,7 @@ export function sparkline(values) {
       gapTicks.push(`M${x},${HEIGHT}v-8`);
     } else {
       const y = HEIGHT / 2 - ((value - middle) / span) * (HEIGHT - 2 * MARGIN);
-      vertices.push(`${x},${y}`);
+      vertices.push(`${x},${Math.max(0, Math.min(y, HEIGHT))}`);
     }
   }
   return h(

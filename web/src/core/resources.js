@@ -11,7 +11,14 @@ const SHORTEST_GAP = 1000;
  * These routes make the service analyse results. They are fetched so seldom that an open dashboard
  * takes under 1% of a core away from the benchmarks.
  */
-const ANALYSIS_PATHS = ["/experiments/{id}/report", "/compare", "/series", "/series/{id}"];
+const ANALYSIS_PATHS = [
+  "/experiments/{id}/report",
+  "/compare",
+  "/series",
+  "/series/{id}",
+  "/timeline",
+  "/timeline/levels",
+];
 /** Milliseconds between two fetches of one analysis. */
 const SHORTEST_ANALYSIS_GAP = 2000;
 /** After an analysis, the page rests this many times as long as the analysis took. */
@@ -103,7 +110,7 @@ class Resource {
   isAffectedBy({ topic, id }) {
     if (topic === "experiment") return this.#changesWithExperiment(id);
     if (topic === "tracking" && this.path.endsWith("/exclusion")) return true;
-    if (topic === "tracking") return /^\/(series|alerts|machines|notes)/.test(this.path);
+    if (topic === "tracking") return /^\/(series|timeline|alerts|machines|notes)/.test(this.path);
     return topic === "all" || this.path === `/${topic}`;
   }
 

@@ -23,7 +23,7 @@ export function badness({ ratio, better, verdict }) {
 /**
  * Returns how many times worse a series became at a change. It is undefined unless both levels are
  * above zero, because only those have a ratio.
- * @param {Api["Change"]} change
+ * @param {Pick<Api["Change"], "ratio" | "direction">} change
  */
 function changeBadness({ ratio, direction }) {
   if (!ratio) return undefined;
@@ -96,7 +96,7 @@ export function observationsAround({ observations }, change) {
 
 /**
  * Writes a change in a history, such as `31% slower`. Without a ratio, it gives only the direction.
- * @param {Api["Change"]} change
+ * @param {Pick<Api["Change"], "ratio" | "direction">} change
  */
 export function changeText(change) {
   const timesWorse = changeBadness(change);

@@ -10,7 +10,7 @@ import { compareView } from "./compare.js";
 import { composeView } from "./compose/index.js";
 import { dataView } from "./data.js";
 import { experimentView } from "./experiment/index.js";
-import { gridView } from "./history/grid.js";
+import { historyView } from "./history/index.js";
 import { seriesView } from "./history/series.js";
 import { homeView } from "./home.js";
 import { machinesView } from "./machines.js";
@@ -27,7 +27,7 @@ const ROUTES = [
   [/^\/experiments\/(\d+)(?:\/(\w+))?$/, (id, tab) => experimentView(Number(id), tab)],
   [/^\/experiments\/(\d+)\/points\/(\w+)$/, (id, key) => pointView(Number(id), key)],
   [/^\/compare$/, compareView],
-  [/^\/series$/, gridView],
+  [/^\/series$/, historyView],
   [/^\/series\/(\d+)$/, (id) => seriesView(Number(id))],
   [/^\/series\/(\d+)\/changes\/(\d+)$/, (id, first) => levelsView(Number(id), Number(first))],
   [/^\/alerts$/, alertsView],

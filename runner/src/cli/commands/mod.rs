@@ -14,6 +14,7 @@ pub mod schedules;
 pub mod series;
 pub mod serve;
 pub mod submit;
+pub mod timeline;
 pub mod transfer;
 pub mod upkeep;
 

@@ -6,13 +6,15 @@ use serde_json::json;
 use super::changes;
 use crate::base::ids::{ExperimentId, SeriesId};
 use crate::base::text::{clip, plain};
-use crate::base::units::quantity;
+use crate::base::units::{count, quantity};
 use crate::cli::client::{Connection, Request};
 use crate::cli::failure::Result;
 use crate::cli::output::{self, Style};
 use crate::cli::terminal;
+use crate::report;
+use crate::tracking::detect::Change;
 use crate::tracking::series::{
-    Exclusions, History, HistoryQuery, Series, SeriesFilter, SeriesPage,
+    Exclusions, Headline, History, HistoryQuery, Series, SeriesFilter, SeriesPage,
 };
 
 /// The most of a label's value that a history shows.
@@ -26,7 +28,14 @@ pub fn list(api: &Connection, style: Style, filter: &SeriesFilter) -> Result {
     style.show(&page, |page| {
         terminal::point_to_next_page("--after", page.next);
         let header = [
-            "id", "point", "metric", "machine", "track", "latest", "alert",
+            "id",
+            "point",
+            "metric",
+            "machine",
+            "track",
+            "latest",
+            "alert",
+            "standing change",
         ];
         output::table(&header, page.series.iter().map(series_row))
     })
@@ -37,6 +46,10 @@ fn series_row(series: &Series) -> Vec<String> {
         Some(&Some(value)) => quantity(value, &series.unit),
         _ => "none".into(),
     };
+    let headline = series
+        .headline
+        .as_ref()
+        .map(|headline| format!("{} since {}", size_left(headline), headline.at.local()));
     vec![
         series.id.to_string(),
         series.label.clone(),
@@ -45,33 +58,45 @@ fn series_row(series: &Series) -> Vec<String> {
         series.track.clone(),
         latest,
         series.alert.map(|id| id.to_string()).unwrap_or_default(),
+        headline.unwrap_or_default(),
     ]
 }
 
-pub fn history(api: &Connection, style: Style, id: SeriesId, query: &HistoryQuery) -> Result {
+pub fn history(
+    api: &Connection,
+    style: Style,
+    id: SeriesId,
+    query: &HistoryQuery,
+    with_minor: bool,
+) -> Result {
     let history: History = api.json(Request::get(format!("series/{id}")).parameters(query))?;
     if let Some(hint) = &history.hint {
         terminal::note(hint);
     }
-    style.show(&history, describe_history)
+    style.show(&history, |history| describe_history(history, with_minor))
 }
 
-fn describe_history(history: &History) -> String {
+fn describe_history(history: &History, with_minor: bool) -> String {
     let series = &history.series;
-    let rows = (0..history.observations.len()).map(|index| observation_row(history, index));
+    let rows =
+        (0..history.observations.len()).map(|index| observation_row(history, index, with_minor));
     let table = output::table(&["date", "experiment", &series.metric, "labels", ""], rows);
-    let answer = match history.changes.last() {
-        Some(change) => {
-            let observation = &history.observations[change.index];
-            format!(
-                "The last change was on {}, with experiment {}: {}.",
-                observation.at.local(),
-                observation.experiment,
-                changes::describe(change)
-            )
-        }
-        None => "No change was found.".into(),
+    let mut answer = match &series.headline {
+        Some(headline) => describe_headline(headline, history),
+        None if history.changes.is_empty() => "No change was found.".into(),
+        None => "No change of 2% or more stands.".into(),
     };
+    let minor = history
+        .standings
+        .iter()
+        .filter(|standing| standing.minor)
+        .count();
+    if minor > 0 && !with_minor {
+        answer += &format!(
+            " --minor shows {}.",
+            count(minor, "minor change", "minor changes")
+        );
+    }
     format!(
         "{} on {}\n{table}\n{answer}\n",
         plain(&series.label),
@@ -79,7 +104,45 @@ fn describe_history(history: &History) -> String {
     )
 }
 
-fn observation_row(history: &History, index: usize) -> Vec<String> {
+fn describe_headline(headline: &Headline, history: &History) -> String {
+    let is_last = history
+        .changes
+        .last()
+        .is_some_and(|last| history.observations[last.index].experiment == headline.experiment);
+    let subject = if is_last {
+        "The last change"
+    } else {
+        "The most important change that still stands"
+    };
+    let sentence = format!(
+        "{subject} was on {}, with experiment {}: {}.",
+        headline.at.local(),
+        headline.experiment,
+        changes::describe(&headline.change)
+    );
+    let left = size_left(headline);
+    if left == size_of(&headline.change) {
+        sentence
+    } else {
+        format!("{sentence} It was partly undone, which leaves it {left}.")
+    }
+}
+
+fn size_of(change: &Change) -> String {
+    change
+        .badness()
+        .map_or_else(|| change.direction.to_string(), report::change)
+}
+
+/// Words what is left of a headline's change.
+fn size_left(headline: &Headline) -> String {
+    size_of(&Change {
+        ratio: headline.remaining,
+        ..headline.change.clone()
+    })
+}
+
+fn observation_row(history: &History, index: usize, with_minor: bool) -> Vec<String> {
     let observation = &history.observations[index];
     let value = match observation.value {
         Some(value) => quantity(value, &history.series.unit),
@@ -96,15 +159,24 @@ fn observation_row(history: &History, index: usize) -> Vec<String> {
         observation.experiment.to_string(),
         value,
         labels,
-        remarks(history, index).join("; "),
+        remarks(history, index, with_minor).join("; "),
     ]
 }
 
 /// Lists what is special about an observation, and the notes since the one before it.
-fn remarks(history: &History, index: usize) -> Vec<String> {
+fn remarks(history: &History, index: usize, with_minor: bool) -> Vec<String> {
     let observation = &history.observations[index];
-    let change = history.changes.iter().find(|change| change.index == index);
-    let mut remarks = Vec::from_iter(change.map(changes::describe));
+    let mut remarks = Vec::new();
+    for (change, standing) in history.changes.iter().zip(&history.standings) {
+        if change.index == index && (with_minor || !standing.minor) {
+            remarks.push(changes::describe(change));
+            remarks.extend(
+                standing
+                    .undone_at
+                    .map(|at| format!("undone on {}", at.local())),
+            );
+        }
+    }
     remarks.extend(observation.failure.clone());
     if let Some(reason) = &observation.excluded {
         remarks.push(format!("excluded: {reason}"));

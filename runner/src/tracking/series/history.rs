@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use itertools::Itertools;
 
 use super::list::hint_if_unknown;
+use super::standing::standings;
 use super::types::{History, HistoryQuery, Observation};
 use crate::base::background::compute;
 use crate::base::error::{Error, Result};
@@ -22,7 +23,9 @@ const MOST_OBSERVATIONS: u32 = 100_000;
 impl Tracking {
     pub async fn history(&self, id: SeriesId, query: &HistoryQuery) -> Result<History> {
         self.refresh_alerts().await;
-        let series = self.store.series(id).await?;
+        let mut series = self.store.series(id).await?;
+        self.add_headlines(std::slice::from_mut(&mut series))
+            .await?;
         let mut observations = self.latest_observations(id, query.limit).await?;
         let mut hint = None;
         if let Some(label) = &query.by {
@@ -42,7 +45,11 @@ impl Tracking {
         } else {
             changes_among(&observations, self.changes_in(id).await?)
         };
+        let dated = changes
+            .iter()
+            .map(|change| (change, observations[change.index].at));
         Ok(History {
+            standings: standings(&dated.collect_vec()),
             changes,
             notes: self.store.notes(Some(&series.machine)).await?,
             series,

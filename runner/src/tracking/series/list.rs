@@ -1,6 +1,7 @@
 //! Lists series.
 
-use super::types::{ALL_METRICS, SeriesFilter, SeriesPage};
+use super::standing::headline;
+use super::types::{ALL_METRICS, Series, SeriesFilter, SeriesPage};
 use crate::base::error::Result;
 use crate::base::text::{clip, suggest};
 use crate::database::{page, page_size};
@@ -19,12 +20,27 @@ impl Tracking {
             None
         };
         let next = page(&mut ids, size, |&id| id);
-        let series = self.store.series_with_ids(&ids).await?;
+        let mut series = self.store.series_with_ids(&ids).await?;
+        self.add_headlines(&mut series).await?;
         Ok(SeriesPage { series, next, hint })
     }
 
+    pub(super) async fn add_headlines(&self, listed: &mut [Series]) -> Result<()> {
+        let ids: Vec<_> = listed.iter().map(|series| series.id).collect();
+        let changes = self.changes_of(&ids).await?;
+        for series in listed {
+            series.headline = changes
+                .get(&series.id)
+                .and_then(|changes| headline(changes));
+        }
+        Ok(())
+    }
+
     /// Tells of the first name in a filter that nothing has.
-    async fn hint_at_unknown_name(&self, filter: &SeriesFilter) -> Result<Option<String>> {
+    pub(in crate::tracking) async fn hint_at_unknown_name(
+        &self,
+        filter: &SeriesFilter,
+    ) -> Result<Option<String>> {
         let mut hints = Vec::new();
         if let Some(machine) = &filter.machine {
             let machines = self.store.machines().await?;

@@ -36,9 +36,62 @@ pub struct Series {
     pub recent: Vec<Option<f64>>,
     /// An alert on it that is provisional or confirmed.
     pub alert: Option<AlertId>,
+    /// The most important of its changes that still stand.
+    #[sqlx(skip)]
+    pub headline: Option<Headline>,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize, IntoParams, clap::Args)]
+/// A series' largest standing slowdown of 5% or more, or else its largest standing change.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Headline {
+    /// The time of the first run of the new level.
+    pub at: Moment,
+    pub experiment: ExperimentId,
+    /// Its `index` is a place in the whole history, whatever part of that was asked for.
+    pub change: Change,
+    /// The part of the change's `ratio` that no later change has taken back.
+    pub remaining: Option<f64>,
+}
+
+/// Whether a change is worth showing, and what became of it.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Standing {
+    /// Whether it is under 2%, or its interval includes 1. Views hide these unless asked.
+    pub minor: bool,
+    /// When the series returned to its old level. Null while the change stands.
+    pub undone_at: Option<Moment>,
+    /// The part of its `ratio` that no later change has taken back. Null if it was undone.
+    pub remaining: Option<f64>,
+}
+
+/// What tells people one series from another.
+#[derive(Debug, sqlx::FromRow)]
+pub struct SeriesName {
+    pub id: SeriesId,
+    pub machine: String,
+    pub track: String,
+    pub label: String,
+    pub metric: String,
+    pub unit: String,
+}
+
+/// Series that differ in one respect only.
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Siblings {
+    /// `machine`, `track`, `kernel`, `metric`, or an axis such as `nodes`.
+    pub axis: String,
+    /// In the order of their values. The series that was asked for is among them.
+    pub series: Vec<Sibling>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Sibling {
+    pub id: SeriesId,
+    /// Its value on the axis.
+    pub value: String,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams, clap::Args)]
 #[into_params(parameter_in = Query)]
 pub struct SeriesFilter {
     /// Only with this text in the label
@@ -135,6 +188,10 @@ pub struct History {
     pub observations: Vec<Observation>,
     /// Where its level changed. Each `index` is a place in `observations`.
     pub changes: Vec<Change>,
+    /// What became of each of the `changes`, in their order.
+    #[serde(default)]
+    #[schema(required = true)]
+    pub standings: Vec<Standing>,
     /// The notes that concern its machine.
     pub notes: Vec<Note>,
     /// Says why there are no observations, if `by` names a label that none has.

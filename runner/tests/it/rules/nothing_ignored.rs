@@ -82,6 +82,19 @@ series                               | --after 1               | -fixed ranks=1
 series                               | --limit 1               | -n=2
 history 1                            | --by host               | -commit=aaa
 history 1                            | --limit 1               | -commit=aaa
+timeline                             | --top 1                 | -faster
+timeline                             | --order sideways        | !sideways
+timeline                             | --search sort           | -2025-01-21
+timeline                             | --point 0123            | -2025-01-21
+timeline                             | --machine rigi          | -2025-01-21
+timeline                             | --track side            | -2025-01-21
+timeline                             | --metric size           | -2025-01-21
+timeline                             | --since 2025-02-01      | -2025-01-21
+timeline                             | --until 2025-02-01      | -faster
+timeline                             | --direction faster      | -2025-01-21
+timeline                             | --standing              | -2025-01-21
+timeline                             | --minor                 | +2025-03-22
+history 1 $STEPS                     | --minor                 | +1.7% slower
 alerts                               | --state dismissed       | -solver
 alerts                               | --before 1              | -solver
 alerts                               | --limit 0               | -solver
@@ -179,6 +192,23 @@ GET /series                          | after=1                 | -"id":1,
 GET /series                          | limit=1                 | -n=2
 GET /series/1                        | by=host                 | +`host`
 GET /series/1                        | limit=1                 | -"experiment":1,
+GET /timeline                        | top=1                   | -faster
+GET /timeline                        | order=sideways          | !sideways
+GET /timeline                        | search=sort             | -2025-01-21
+GET /timeline                        | point=0123              | -2025-01-21
+GET /timeline                        | machine=rigi            | -2025-01-21
+GET /timeline                        | track=side              | -2025-01-21
+GET /timeline                        | metric=size             | -2025-01-21
+GET /timeline                        | since=2025-02-01        | -2025-01-21
+GET /timeline                        | until=2025-02-01        | -faster
+GET /timeline                        | direction=faster        | -2025-01-21
+GET /timeline                        | standing=true           | -2025-01-21
+GET /timeline                        | minor=true              | +2025-03-22
+GET /timeline/levels                 | search=sort             | -steps
+GET /timeline/levels                 | point=0123              | -steps
+GET /timeline/levels                 | machine=rigi            | -steps
+GET /timeline/levels                 | track=side              | -steps
+GET /timeline/levels                 | metric=size             | -steps
 GET /alerts                          | state=dismissed         | -solver
 GET /alerts                          | before=1                | -solver
 GET /alerts                          | limit=0                 | -solver
@@ -332,6 +362,10 @@ impl Fixture {
 
     fn copy_for(&self, case: &Case) -> App {
         let app = Self::with_files();
+        if case.line.contains("timeline") || case.line.contains("$STEPS") {
+            crate::timeline::import_three_steps(&app);
+            return app;
+        }
         // An alert takes a long history, which a release has left.
         let database = if case.line.contains("alerts") {
             repository().join("runner/tests/releases/format-2.db")
@@ -358,6 +392,7 @@ impl Fixture {
             .replace("$POINT", &self.point)
             .replace("$READ", "--better lower --date-order dmy")
             .replace("$SERVED", "")
+            .replace("$STEPS", "")
     }
 
     fn run_command(&self, case: &Case, option: &str, is_served: bool) -> Outcome {

@@ -13,6 +13,7 @@ import {
   threeFigures,
   times,
 } from "../../model/format.js";
+import { whatIsLeft, withoutMinorChanges } from "../../model/history.js";
 import {
   changeText,
   countedValue,
@@ -26,7 +27,8 @@ import { chosenNumber } from "../../ui/controls.js";
 import { answerCard, card, pageHeader } from "../../ui/layout.js";
 import { prose } from "../../ui/prose.js";
 import { longTable, table } from "../../ui/table.js";
-import { historyChart, historyControls } from "./chart.js";
+import { chartWithControls, withChosenChanges } from "./chart.js";
+import { standingText } from "./entries.js";
 import { askExclusion, restoreToHistories } from "./exclusions.js";
 import { notesCard } from "./notes.js";
 
@@ -35,6 +37,7 @@ export function seriesView(id) {
   const { by } = route().query;
   const history = resource("/series/{id}", { id, by, limit: chosenNumber("limit") }).need();
   const { label, metric, machine, track, alert } = history.series;
+  const shown = withChosenChanges(history);
   return [
     pageHeader(label, {
       trail: [["History", "#/series"]],
@@ -46,32 +49,43 @@ export function seriesView(id) {
       ),
       actions: alert && linkButton("Open the alert", links.alert(alert), { icon: "warning" }),
     }),
-    levelAnswer(history),
-    h("section.card", { "aria-label": "Chart" }, historyControls(history), historyChart(history)),
-    history.changes.length > 0 && card("Changes", changeTable(history)),
+    levelAnswer(withoutMinorChanges(history)),
+    h("section.card", { "aria-label": "Chart" }, chartWithControls(history)),
+    shown.changes.length > 0 && card("Changes", changeTable(shown)),
     notesCard(history.notes, machine),
     card("Runs", observationTable(history)),
   ];
 }
 
 /**
- * Says where the series stands since its last change. If nothing counts since then, it draws
- * nothing.
- * @param {Api["History"]} history
+ * Gives the most important change that still stands, and the level since the last change. If
+ * nothing counts since then, it draws nothing.
+ * @param {Api["History"]} history Without its minor changes.
  */
 function levelAnswer({ series, observations, changes }) {
-  const lastChange = changes.at(-1);
-  const sinceLastChange = observations.slice(lastChange?.index ?? 0);
+  const sinceLastChange = observations.slice(changes.at(-1)?.index ?? 0);
   const values = withoutMissing(sinceLastChange.map(countedValue));
   if (values.length === 0) return null;
   const median = quantity(quantile(values, 0.5), series.unit);
   const level = `${median} over ${count(values.length, "run")}`;
-  if (!lastChange) {
-    return answerCard({ isBad: false }, h("p", `No change was found. It stands at ${level}.`));
+  const { headline } = series;
+  if (!headline) {
+    const finding = changes.length > 0 ? "No change stands." : "No change was found.";
+    return answerCard({ isBad: false }, h("p", `${finding} It stands at ${level}.`));
   }
-  const changedAt = dateTime(sinceLastChange[0].at);
-  const text = `It got ${changeText(lastChange)} on ${changedAt}, and has stood at ${level} since.`;
-  return answerCard({ isBad: lastChange.direction === "slower" }, h("p", text));
+  const look = { isBad: headline.change.direction === "slower" };
+  const size = changeText(headline.change);
+  const start = `It got ${size} on ${dateTime(headline.at)}`;
+  if (sinceLastChange[0].experiment === headline.experiment) {
+    return answerCard(look, h("p", `${start}, and has stood at ${level} since.`));
+  }
+  const left = changeText(whatIsLeft(headline.change, headline));
+  const fate = left === size ? "and that still stands" : `and is still ${left}`;
+  return answerCard(
+    look,
+    h("p", `${start}, ${fate}.`),
+    h("div.muted", `It now stands at ${level}.`),
+  );
 }
 
 /**
@@ -102,6 +116,10 @@ function changeTable(history) {
         title: "95% interval",
         look: "number",
         cell: (change) => h("span.muted", interval(change, threeFigures)),
+      },
+      {
+        title: "Since then",
+        cell: (change) => standingText(change, history.standings[history.changes.indexOf(change)]),
       },
       { title: "Actions", look: "end", cell: compareCell },
     ],

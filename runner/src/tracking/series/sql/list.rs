@@ -3,7 +3,7 @@
 use crate::base::error::Result;
 use crate::base::ids::SeriesId;
 use crate::database::search::Search;
-use crate::tracking::series::types::{ALL_METRICS, SeriesFilter};
+use crate::tracking::series::types::{ALL_METRICS, SeriesFilter, SeriesName};
 use crate::tracking::store::TrackingStore;
 
 impl TrackingStore {
@@ -37,6 +37,22 @@ impl TrackingStore {
             .push_bind(most);
         Ok(sql
             .build_query_scalar()
+            .fetch_all(&self.database.readers)
+            .await?)
+    }
+
+    /// Fetches the series that may be siblings of this one, and the series itself.
+    pub async fn series_akin_to(&self, id: SeriesId) -> Result<Vec<SeriesName>> {
+        let sql = "
+            SELECT s.id, m.name AS machine, s.track, s.label, s.metric, s.unit
+            FROM series own CROSS JOIN series s CROSS JOIN machines m ON m.id = s.machine
+            WHERE own.id = ? AND s.unit = own.unit AND s.better = own.better AND (
+                s.label = own.label
+                OR (s.machine = own.machine AND s.track = own.track AND s.metric = own.metric)
+            )
+            ORDER BY s.id";
+        Ok(sqlx::query_as(sql)
+            .bind(id)
             .fetch_all(&self.database.readers)
             .await?)
     }
