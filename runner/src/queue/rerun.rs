@@ -178,7 +178,8 @@ impl Queue {
         {
             return Ok(keys);
         }
-        let holding_up_gate = report.points_holding_up_gate();
+        let mut holding_up_gate = report.points_holding_up_gate();
+        holding_up_gate.extend(report.rows_of_short_tables());
         for point in &report.points {
             if point.state == State::Failed || holding_up_gate.contains(&point.point.key) {
                 keys.insert(point.point.key.clone());

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use ranksweep_protocol::Params;
 
 use super::tally::Tally;
+use super::types::Report;
 use crate::base::units::count;
 use crate::experiment::plan::{Outline, Planned, Point, Source, expand_rows, series_label};
 use crate::launch::outcome::Row;
@@ -161,4 +162,29 @@ fn describe_collision(outline: &Outline, first: &Point, second: &Point) -> Strin
         label(first),
         label(second)
     )
+}
+
+impl Report {
+    /// The keys of the rows whose table may leave the gate undecided, by lacking a row of its baseline.
+    pub fn rows_of_short_tables(&self) -> Vec<&String> {
+        let rules = self.outline.compare.as_ref();
+        if rules.is_none_or(|rules| rules.fail_if_slower.is_none()) {
+            return Vec::new();
+        }
+        let points = self.points.iter().map(|reported| &reported.point);
+        let rows = points.filter(|point| point.row_of.is_some());
+        let size_by_table = rows.clone().counts_by(Point::planned_key);
+        let size_by_row: HashMap<&String, usize> = rows
+            .clone()
+            .map(|row| (&row.key, size_by_table[row.planned_key()]))
+            .collect();
+        let is_short = |row: &&Point| match &self.contrast {
+            // What an earlier experiment alone has is kept as labels, which name no table.
+            Some(contrast) => !contrast.only_in_baseline.is_empty(),
+            None => row
+                .baselines()
+                .any(|key| size_by_row.get(key) > size_by_row.get(&row.key)),
+        };
+        rows.filter(is_short).map(|row| &row.key).collect()
+    }
 }

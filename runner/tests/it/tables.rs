@@ -309,6 +309,23 @@ fn a_rerun_of_failures_launches_only_their_tables() {
 }
 
 #[test]
+fn a_rerun_of_failures_cannot_pass_by_leaving_out_a_table_that_lost_a_row() {
+    let app = App::new();
+    let body =
+        r#"[ $2 = 2 -a -e "$HERE/broken" ] && exit 1; echo 1 1; [ $1$2 = short1 ] || echo 2 1"#;
+    app.table("bench", body, "args = ['{build}', '{n}']\nparams.n = 1");
+    app.write("broken", "");
+    app.run(&(study("bench", "n = [1, 2]", 5) + &variants("short")), 1);
+    std::fs::remove_file(app.path("broken")).unwrap();
+    let server = app.serve();
+    let id = app.json("rerun 1 --failed")["id"].as_i64().unwrap();
+    has(
+        &server.ends(id, "passed")["answer"],
+        "undecided: the candidate lacks 1 of the rows",
+    );
+}
+
+#[test]
 fn a_pattern_over_a_table_is_noted_and_reread_makes_rows_of_it() {
     let app = App::new();
     app.script("bench", CURVE);
