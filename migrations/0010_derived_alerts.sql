@@ -116,7 +116,13 @@ CREATE INDEX alerts_outdated ON alerts (id) WHERE is_outdated;
 CREATE TRIGGER suspicion_added AFTER INSERT ON alert_series BEGIN
     UPDATE alerts SET is_outdated = 1 WHERE id = new.alert AND NOT is_outdated;
 END;
-CREATE TRIGGER suspicion_changed AFTER UPDATE ON alert_series BEGIN
+-- That a step lasts for one more run changes nothing in its alert.
+CREATE TRIGGER suspicion_changed AFTER UPDATE ON alert_series
+WHEN (new.alert, new.series, new.state, new.experiment, new.since, new.previous, new.change,
+        new.evidence, new.to_repeat, new.is_announced)
+    IS NOT (old.alert, old.series, old.state, old.experiment, old.since, old.previous, old.change,
+        old.evidence, old.to_repeat, old.is_announced)
+BEGIN
     UPDATE alerts SET is_outdated = 1 WHERE id IN (old.alert, new.alert) AND NOT is_outdated;
 END;
 CREATE TRIGGER suspicion_deleted AFTER DELETE ON alert_series BEGIN

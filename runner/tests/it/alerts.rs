@@ -240,3 +240,30 @@ fn an_alert_shows_a_webhook_that_fails_and_one_that_was_given_up() {
     assert_eq!(nightly.calls().len(), 1);
     assert_eq!(column(&failed_calls(), "/next_at"), json!([null]));
 }
+
+#[test]
+fn a_row_of_a_table_is_confirmed_by_running_its_table_again() {
+    let mut nightly = Nightly::new();
+    let app = &nightly.app;
+    app.script("table", r#"echo 8 1.0; echo 16 "$(cat "$HERE/level")""#);
+    app.settings(
+        r"[programs.table]
+        path = '$HERE/table'
+        rows = { pattern = '^(?<size>\d+) (?<time>\S+)', keys = ['size'] }
+        metrics.time = { unit = 's', better = 'lower' }",
+    );
+    nightly.start();
+    for night in 1..=11 {
+        let level = if night < 11 { "1.0" } else { "1.5" };
+        nightly.app.write("level", level);
+        let source = format!("labels.commit = 'c{night}'\n{}", study("table", "", 1));
+        let server = nightly.server();
+        server.ends(server.submit(&source), "passed");
+    }
+    nightly.wait_for_reruns();
+    assert_alerts(&nightly, &["confirmed slower c10 c11"], 1);
+    let [row] = &list(&nightly.alerts()[0]["series"])[..] else {
+        panic!("not one series")
+    };
+    has(&row["label"], "size=16");
+}

@@ -14,7 +14,7 @@ use super::values::{levels, quantile, scaled};
 
 /// A new level is judged by this many runs at most. One that the detector still shows after so
 /// many has lasted, and needs no other proof.
-pub const LASTING: usize = 30;
+pub const LASTING: usize = 100;
 
 /// The most runs of an old level that are weighed.
 const SIDE: usize = 100;

@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rand::RngExt;
-use rand::seq::{IndexedRandom, IteratorRandom};
+use rand::seq::{IndexedRandom, IteratorRandom, SliceRandom};
 use rand_chacha::ChaCha8Rng;
 use serde_json::{Value, json};
 
@@ -26,7 +26,7 @@ struct Folder {
     /// The kind, point and time of each suspicion that a call has told of.
     told: BTreeSet<String>,
     calls_checked: usize,
-    operations: BTreeSet<&'static str>,
+    deck: Vec<u32>,
 }
 
 /// One series' part in an alert.
@@ -65,12 +65,17 @@ impl Folder {
             announced: BTreeSet::new(),
             told: BTreeSet::new(),
             calls_checked: 0,
-            operations: BTreeSet::new(),
+            deck: Vec::new(),
         }
     }
 
+    /// Operations are drawn from a shuffled deck, so that a short test has them all too.
     fn step(&mut self) {
-        let (name, operation): (_, fn(&mut Self)) = match self.choices.random_range(0..32) {
+        if self.deck.is_empty() {
+            self.deck.extend(0..32);
+            self.deck.shuffle(&mut self.choices);
+        }
+        let (name, operation): (_, fn(&mut Self)) = match self.deck.pop().unwrap() {
             0..=7 => ("run", Self::run),
             8..=11 => ("change and run", Self::change_and_run),
             12 => ("stray", Self::stray),
@@ -87,7 +92,6 @@ impl Folder {
             _ => ("archive", Self::archive),
         };
         println!("{name}, at the levels {:?}", self.levels);
-        self.operations.insert(name);
         operation(self);
         self.nightly.wait_for_reruns();
     }
@@ -420,13 +424,9 @@ fn assert_causes_agree(history: &Value, parts: &[Part]) {
 #[test]
 fn alerts_calls_and_histories_agree_after_every_step() {
     let mut folder = Folder::new();
-    for _ in 0..steps(70) {
+    for _ in 0..steps(64) {
         folder.step();
         folder.assert_all_agrees();
     }
-    println!(
-        "{} calls, after {:?}",
-        folder.calls_checked, folder.operations
-    );
     assert!(folder.calls_checked >= 5, "take more STEPS");
 }

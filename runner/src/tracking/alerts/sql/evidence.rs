@@ -72,8 +72,9 @@ pub async fn is_rerun(tx: &mut SqliteConnection, experiment: ExperimentId) -> Re
     Ok(query_scalar(sql).bind(experiment).fetch_one(tx).await?)
 }
 
-/// Adds a value to the observation that a re-run repeats. A re-run of another binary says nothing
-/// about that observation, and is left out.
+/// Adds a value to the observation that a re-run repeats, if an alert wants that point run again.
+/// The other rows of its table would only get more chances of a false alarm. A re-run of another
+/// binary says nothing about the observation, and is left out too.
 pub async fn put_rerun_value(
     tx: &mut SqliteConnection,
     rerun: ExperimentId,
@@ -86,6 +87,10 @@ pub async fn put_rerun_value(
         )
         WHERE experiment = (SELECT parent FROM experiments WHERE id = ?1)
             AND series IN (SELECT id FROM series WHERE point = ?3 AND metric = ?4)
+            AND EXISTS (
+                SELECT 1 FROM series s CROSS JOIN alert_series x ON x.series = s.id
+                WHERE s.point = ?3 AND x.to_repeat IS NOT NULL
+            )
             AND (SELECT entries ->> ?5 FROM provenances WHERE id = provenance) IS ?6";
     query(sql)
         .bind(rerun)

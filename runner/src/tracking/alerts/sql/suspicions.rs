@@ -17,11 +17,16 @@ pub async fn put(
     suspicion: &Suspicion,
 ) -> Result<()> {
     let sql = "
-        INSERT OR REPLACE INTO alert_series (
+        INSERT INTO alert_series (
             alert, series, state, experiment, since, until, previous, causes, change, detail,
             evidence, to_repeat, is_announced
         )
-        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+        ON CONFLICT DO UPDATE SET
+            state = excluded.state, experiment = excluded.experiment, since = excluded.since,
+            until = excluded.until, previous = excluded.previous, causes = excluded.causes,
+            change = excluded.change, detail = excluded.detail, evidence = excluded.evidence,
+            to_repeat = excluded.to_repeat, is_announced = excluded.is_announced";
     query(sql)
         .bind(alert)
         .bind(series)
