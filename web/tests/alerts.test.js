@@ -38,3 +38,12 @@ check("an alert leads to its levels, and shows a webhook that fails", async (vis
   await visit.follow("Before and after");
   await visit.see("1.50 s", ".tiles");
 });
+
+check("a series whose point fails says so first", async (visit) => {
+  const { points } = await service.run(
+    solver("broken", { kernel: "level" }, { run: { build: "none" } }),
+  );
+  const { series } = await service.api(`/series?point=${points[0].key}`);
+  await visit.open(`/series/${series[0].id}`);
+  await visit.see(/It has failed since .*, in 1 run\./);
+});

@@ -110,6 +110,7 @@ fn a_program_that_starts_to_crash_is_one_alert_each_time() {
     nightly.night(&[1.0, CRASH]);
     let crashes = nightly.nights(3, &[CRASH, CRASH]);
     assert_alerts(&nightly, &["confirmed failure c1 c2"], 1);
+    has(nightly.app.cli("history 1").out, "It has failed since");
     cli(&nightly, &format!("delete {}", crashes[0]));
     assert_alerts(&nightly, &["confirmed failure c1 c3"], 1);
 

@@ -8,6 +8,7 @@ use crate::cli::failure::Result;
 use crate::cli::output::{self, Style};
 use crate::cli::terminal;
 use crate::tracking::alerts::{Alert, AlertFilter, AlertPage, AlertState};
+use crate::tracking::series::History;
 use crate::tracking::webhooks::FailedCall;
 
 /// The most of a cause's old or new value that is shown.
@@ -25,6 +26,16 @@ pub fn act(api: &Connection, style: Style, action: &AlertAction) -> Result {
         AlertAction::Accept { id } => Request::post(format!("alerts/{id}/accept")),
     };
     style.show(&api.json(request)?, describe_alert)
+}
+
+/// Says since when a series fails, if its latest run that is not excluded has failed. Its last
+/// level alone would read as if all were well.
+pub fn describe_failing(history: &History) -> Option<String> {
+    let first_failure = (history.observations.iter().rev())
+        .filter(|observation| observation.excluded.is_none())
+        .take_while(|observation| observation.failure.is_some())
+        .last()?;
+    Some(format!("It has failed since {}.", first_failure.at.local()))
 }
 
 fn describe_page(page: &AlertPage) -> String {

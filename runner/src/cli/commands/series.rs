@@ -97,6 +97,7 @@ fn describe_history(history: &History, with_minor: bool) -> String {
             count(minor, "minor change", "minor changes")
         );
     }
+    let answer = super::alerts::describe_failing(history).unwrap_or(answer);
     format!(
         "{} on {}\n{table}\n{answer}\n",
         plain(&series.label),

@@ -27,6 +27,7 @@ import { chosenNumber } from "../../ui/controls.js";
 import { answerCard, card, pageHeader } from "../../ui/layout.js";
 import { prose } from "../../ui/prose.js";
 import { longTable, table } from "../../ui/table.js";
+import { failureAnswer } from "../alerts/failing.js";
 import { chartWithControls, withChosenChanges } from "./chart.js";
 import { standingText } from "./entries.js";
 import { askExclusion, restoreToHistories } from "./exclusions.js";
@@ -49,7 +50,7 @@ export function seriesView(id) {
       ),
       actions: alert && linkButton("Open the alert", links.alert(alert), { icon: "warning" }),
     }),
-    levelAnswer(withoutMinorChanges(history)),
+    failureAnswer(history) ?? levelAnswer(withoutMinorChanges(history)),
     h("section.card", { "aria-label": "Chart" }, chartWithControls(history)),
     shown.changes.length > 0 && card("Changes", changeTable(shown)),
     notesCard(history.notes, machine),
