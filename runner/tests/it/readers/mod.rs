@@ -1,5 +1,6 @@
 //! The readers of standard benchmarks. The samples are made up, in each benchmark's format.
 
+mod acceptance;
 mod figures;
 mod launched;
 mod tables;
