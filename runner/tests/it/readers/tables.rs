@@ -9,7 +9,7 @@ use crate::support::*;
 fn osu_columns_are_told_by_their_header() {
     for (table, row) in [
         (
-            "# Size\t\tLatency (us)\n0\t\t0.43\n2 more processes have sent help message\n",
+            "# Size\t\tLatency (us)\n0\t\t0.43\n2 more processes have failed to bind\n",
             json!({"size": 0, "latency": 0.43e-6}),
         ),
         (
