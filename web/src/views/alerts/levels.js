@@ -53,7 +53,7 @@ export function levelsView(seriesId, experimentId) {
       !changes.includes(change) && h("div.muted", "This is only suspected so far."),
     ),
     levelTiles(history, change, index),
-    card(series.label, historyChart(history, experimentId)),
+    card(series.label, historyChart(history, chosenNumber("alert") ? experimentId : undefined)),
   ];
 }
 
