@@ -1,14 +1,17 @@
 //! Holds an experiment's points against the limits of its `[[require]]`.
 
+use std::collections::{HashMap, HashSet};
+
 use itertools::Itertools;
 
+use super::gaps::Peers;
 use super::results::{MeasuredPoint, Results};
-use super::types::{MetricReport, RequirementReport, RequirementVerdict};
+use super::types::{MetricReport, RequirementReport, RequirementSummary, RequirementVerdict};
 use crate::base::conversion::Quantity;
 use crate::base::limits;
 use crate::base::state::State;
 use crate::base::units::{percent, quantity};
-use crate::experiment::plan::{Coverage, Requirement};
+use crate::experiment::plan::{Coverage, Point, Requirement, label};
 use crate::experiment::spec::ExpressionError;
 
 /// Values that differ by less than this share are one value that went through two conversions.
@@ -27,6 +30,8 @@ enum Obstacle {
     Straddles,
     #[error("it matches no row or point that has this metric")]
     NoMatch,
+    #[error("its output lacks the row or the metric, which other hosts or variants give")]
+    Lacking,
     #[error("`where` cannot be worked out: {0}")]
     Unworkable(ExpressionError),
     #[error("the limit {limit} does not fit the metric's unit, which is now `{unit}`")]
@@ -43,9 +48,14 @@ enum Obstacle {
 /// The worst miss comes first, then what is undecided, and last what is met.
 pub fn judge_requirements(results: &Results) -> Vec<RequirementReport> {
     let mut reports = Vec::new();
+    if results.outline.require.is_empty() {
+        return reports;
+    }
+    let peers = &Peers::among(results);
     for (index, requirement) in results.outline.require.iter().enumerate() {
         let judge = Judge {
             results,
+            peers,
             index,
             requirement,
         };
@@ -68,8 +78,35 @@ pub fn judge_requirements(results: &Results) -> Vec<RequirementReport> {
     reports
 }
 
+/// Sums up the verdicts on each metric of each point. The keys are the point's key and the metric.
+pub fn summarize_requirements(
+    reports: &[RequirementReport],
+) -> HashMap<(&str, &str), RequirementSummary> {
+    let mut summaries = HashMap::new();
+    for report in reports {
+        let Some(point) = &report.point else { continue };
+        let summary = summaries.entry((point.as_str(), report.metric.as_str()));
+        let summary = summary.or_insert(RequirementSummary {
+            min: None,
+            max: None,
+            margin: None,
+            verdict: report.verdict,
+        });
+        summary.min = summary.min.into_iter().chain(report.min).reduce(f64::max);
+        summary.max = summary.max.into_iter().chain(report.max).reduce(f64::min);
+        summary.margin = summary
+            .margin
+            .into_iter()
+            .chain(report.margin)
+            .reduce(f64::min);
+        summary.verdict = summary.verdict.min(report.verdict);
+    }
+    summaries
+}
+
 struct Judge<'a> {
     results: &'a Results,
+    peers: &'a Peers<'a>,
     index: usize,
     requirement: &'a Requirement,
 }
@@ -81,13 +118,41 @@ impl Judge<'_> {
             Err(error) => return vec![self.without_point(Obstacle::Unworkable(error))],
         };
         let points = self.results.points.iter();
-        let mut reports = points
-            .filter_map(|measured| self.at_point(&coverage, measured))
-            .collect_vec();
+        let (covered, mut reports): (Vec<&MeasuredPoint>, Vec<RequirementReport>) = points
+            .filter_map(|measured| Some((measured, self.at_point(&coverage, measured)?)))
+            .unzip();
+        reports.extend(self.gaps_beside(&coverage, &covered));
         if reports.is_empty() {
             reports.push(self.without_point(Obstacle::NoMatch));
         }
         reports
+    }
+
+    /// Gives a verdict to each launched point that lacks what its `covered` peers were judged on.
+    fn gaps_beside(
+        &self,
+        coverage: &Coverage,
+        covered: &[&MeasuredPoint],
+    ) -> Vec<RequirementReport> {
+        let metric = &self.requirement.metric;
+        let measured = covered.iter().filter(|each| each.state == State::Passed);
+        let mut reported = HashSet::new();
+        self.peers
+            .lacking(measured.map(|each| &each.point), metric)
+            .filter(|point| coverage.covers(point) != Ok(false))
+            .filter(|point| reported.insert(point.planned_key().to_owned()))
+            .map(|point| RequirementReport {
+                label: label(&self.results.outline, &point),
+                ..self.without_point(Obstacle::Lacking)
+            })
+            .collect()
+    }
+
+    /// The keys of the rows that a point stands for, if it has not printed them.
+    fn unknown_keys(&self, point: &Point) -> Vec<&str> {
+        let row_keys = self.results.outline.row_keys(&point.kernel).iter();
+        let unknown = row_keys.filter(|_| point.row_of.is_none());
+        unknown.map(|key| key.name.as_str()).collect()
     }
 
     /// `None` if the point is not covered.
@@ -101,7 +166,10 @@ impl Judge<'_> {
         if metric.is_none() && measured.state == State::Passed {
             return None;
         }
-        let is_covered = coverage.covers(&measured.point);
+        let is_covered = match measured.state {
+            State::Passed => coverage.covers(&measured.point),
+            _ => coverage.may_cover(&measured.point, &self.unknown_keys(&measured.point)),
+        };
         if is_covered == Ok(false) {
             return None;
         }

@@ -87,6 +87,18 @@ pub struct RequirementReport {
     pub reason: Option<String>,
 }
 
+/// What all the requirements on one metric of one point come to.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct RequirementSummary {
+    /// The tightest limits, in the metric's unit.
+    pub min: Option<f64>,
+    pub max: Option<f64>,
+    /// The least of the margins.
+    pub margin: Option<f64>,
+    /// The worst of the verdicts.
+    pub verdict: RequirementVerdict,
+}
+
 /// A requirement is `met` or `missed` when the whole interval is on that side of its limits.
 #[derive(
     Clone,

@@ -67,6 +67,10 @@ fn a_miss_fails_the_gate_and_leads_every_format() {
         column(&history["observations"], "/experiment"),
         json!([1, 2])
     );
+    assert_eq!(
+        column(&history["observations"], "/required/max"),
+        json!([1.071, null])
+    );
 }
 
 #[test]
@@ -335,4 +339,33 @@ fn the_csv_gives_scaling_after_its_released_columns_and_still_imports() {
     }
     let params = points[0]["params"].as_object().unwrap();
     assert_eq!(params.keys().collect::<Vec<_>>(), ["margin"]);
+}
+
+#[test]
+fn a_row_that_was_not_printed_is_never_met() {
+    let app = App::new();
+    let rows = "[ $1 = broken ] && exit 1; echo 8 1; [ $1 = short ] || echo 4194304 900";
+    app.table("bench", rows, "args = ['{build}']");
+    let run = |build: &str, condition: &str, status| {
+        let source = study("bench", "", 1)
+            + &format!("[variants]\nold.build = 'old'\nnew.build = '{build}'\n")
+            + &require("latency", &format!("max = '1 ms'; where = \"{condition}\""));
+        app.run(&source, status)
+    };
+    assert_eq!(
+        verdicts(&run("new", "size == 4MiB", 0)),
+        json!(["met", "met"])
+    );
+    has(app.cli("require 1").out, "size == 4MiB && variant == 'new'");
+
+    let report = run("short", "size == 4MiB", 4);
+    assert_eq!(verdicts(&report), json!(["undecided", "met"]));
+    has(&report["requirements"][0]["label"], "variant=new");
+    run("short", "size == 4MiB && variant == 'old'", 0);
+
+    let report = run("broken", "size == 4MiB", 1);
+    assert_eq!(
+        column(&report["requirements"], "/reason"),
+        json!(["the point failed", null])
+    );
 }

@@ -11,8 +11,8 @@ use crate::cli::client::{Connection, Request};
 use crate::cli::failure::Result;
 use crate::cli::output::{self, Style};
 use crate::cli::terminal;
-use crate::report;
 use crate::tracking::detect::Change;
+use crate::report::{self, RequirementVerdict};
 use crate::tracking::series::{
     Exclusions, Headline, History, HistoryQuery, Series, SeriesFilter, SeriesPage,
 };
@@ -179,6 +179,9 @@ fn remarks(history: &History, index: usize, with_minor: bool) -> Vec<String> {
         }
     }
     remarks.extend(observation.failure.clone());
+    let required = observation.required.as_ref();
+    let missed = required.filter(|required| required.verdict == RequirementVerdict::Missed);
+    remarks.extend(missed.map(|_| "missed its requirement".into()));
     if let Some(reason) = &observation.excluded {
         remarks.push(format!("excluded: {reason}"));
     }

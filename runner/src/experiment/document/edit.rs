@@ -82,6 +82,10 @@ fn set_entry(table: &mut dyn TableLike, key: &str, value: Option<Value>) {
 
 /// A new table for `key` of `parent`, as people write it there: a `[section]`, or in braces.
 fn empty_table_under(parent: &Item, key: &str, is_root: bool) -> Item {
+    // More of these get added to the end of a file, which TOML allows only after `[[require]]`.
+    if is_root && key == "require" {
+        return Item::ArrayOfTables(Default::default());
+    }
     let is_section = if is_root {
         key != "labels"
     } else {

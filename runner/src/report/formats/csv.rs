@@ -1,6 +1,6 @@
 //! Tidy CSV, with one value in each row. Columns may only be added.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use itertools::{Itertools, chain};
 use ranksweep_protocol::Value;
@@ -8,8 +8,9 @@ use serde_json::json;
 
 use crate::base::state::State;
 use crate::base::text::plain;
+use crate::report::requirements::summarize_requirements;
 use crate::report::types::{
-    Comparison, MetricReport, PointReport, Report, RequirementReport, RequirementVerdict,
+    Comparison, MetricReport, PointReport, Report, RequirementSummary, RequirementVerdict,
 };
 
 /// The columns that describe a point. Its experiment's labels and its parameters follow them.
@@ -81,10 +82,7 @@ pub(super) fn launches(report: &Report) -> String {
         VALUE_COLUMNS.map(String::from),
         CONCLUSION_COLUMNS.map(|name| conclusion_column(name, &params)),
     );
-    let verdicts: HashMap<_, Vec<_>> = report
-        .requirements
-        .iter()
-        .into_group_map_by(|report| (report.point.as_ref(), &report.metric));
+    let summaries = summarize_requirements(&report.requirements);
     let mut leading_rows = vec![header.map(|name| text(&name)).collect()];
     let mut other_rows = Vec::new();
     for point in &report.points {
@@ -94,10 +92,9 @@ pub(super) fn launches(report: &Report) -> String {
             if point.state == State::Failed && *name != point.primary_metric {
                 continue;
             }
-            let required = verdicts.get(&(Some(&point.point.key), name));
-            let required = required.map_or(&[][..], Vec::as_slice);
-            let requirement_cells = requirement_cells(required);
-            let rows = match required.first().map(|worst| worst.verdict) {
+            let required = summaries.get(&(point.point.key.as_str(), name.as_str()));
+            let requirement_cells = required.map(requirement_cells).unwrap_or_default();
+            let rows = match required.map(|summary| summary.verdict) {
                 Some(RequirementVerdict::Missed) => &mut leading_rows,
                 _ => &mut other_rows,
             };
@@ -149,19 +146,12 @@ fn sweep_cells(report: &Report, point: &PointReport) -> [String; 4] {
     ]
 }
 
-/// The tightest limits on one metric of one point, its least margin, and its worst verdict.
-fn requirement_cells(reports: &[&RequirementReport]) -> [String; 4] {
-    let reports = || reports.iter();
-    let worst = reports().map(|report| report.verdict).min();
+fn requirement_cells(summary: &RequirementSummary) -> [String; 4] {
     [
-        number(reports().filter_map(|report| report.min).reduce(f64::max)),
-        number(reports().filter_map(|report| report.max).reduce(f64::min)),
-        number(
-            reports()
-                .filter_map(|report| report.margin)
-                .reduce(f64::min),
-        ),
-        worst.map(|verdict| verdict.to_string()).unwrap_or_default(),
+        number(summary.min),
+        number(summary.max),
+        number(summary.margin),
+        summary.verdict.to_string(),
     ]
 }
 

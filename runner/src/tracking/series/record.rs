@@ -8,7 +8,7 @@ use super::sql::write::{self, NewObservation};
 use crate::base::error::Result;
 use crate::base::ids::SeriesId;
 use crate::base::state::State;
-use crate::report::{Results, keep_ceilings};
+use crate::report::{Results, judge_requirements, keep_ceilings, summarize_requirements};
 
 /// An observation that an experiment has added to a series.
 pub struct Addition {
@@ -31,6 +31,8 @@ pub async fn record(
         return Ok(Vec::new());
     };
     let launchers = merged_launchers(tx).await?;
+    let requirements = judge_requirements(results);
+    let required = summarize_requirements(&requirements);
     let mut additions = Vec::new();
     for (point_place, measured) in results.points.iter().enumerate() {
         let has_ended = matches!(measured.state, State::Passed | State::Failed);
@@ -57,6 +59,7 @@ pub async fn record(
                 low: summary.low,
                 high: summary.high,
                 failure: measured.error.as_deref(),
+                required: required.get(&(measured.point.key.as_str(), metric.name.as_str())),
                 failed_check: measured.checks.iter().any(|check| !check.passed),
             };
             write::put_observation(tx, &observation).await?;

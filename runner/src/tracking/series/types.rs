@@ -8,7 +8,7 @@ use utoipa::{IntoParams, ToSchema};
 
 use crate::base::ids::{AlertId, ExperimentId, SeriesId};
 use crate::base::moment::Moment;
-use crate::report::Difference;
+use crate::report::{Difference, RequirementSummary};
 use crate::tracking::detect::Change;
 use crate::tracking::machines::Note;
 
@@ -149,6 +149,9 @@ pub struct Observation {
     /// Whether its point failed one of its checks, as opposed to failing in another way.
     #[serde(skip)]
     pub failed_check: bool,
+    /// What its experiment required of it, if anything.
+    #[sqlx(json(nullable))]
+    pub required: Option<RequirementSummary>,
     /// The reason for which it does not count, if it is excluded.
     pub excluded: Option<String>,
     /// Whether it was measured elsewhere.

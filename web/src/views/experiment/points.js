@@ -5,7 +5,7 @@ import { links } from "../../core/router.js";
 import { membersOf } from "../../model/axes.js";
 import { interval, percent, quantity } from "../../model/format.js";
 import { badness } from "../../model/results.js";
-import { meter, pointBadges } from "../../ui/badges.js";
+import { badge, meter, pointBadges } from "../../ui/badges.js";
 import { prose } from "../../ui/prose.js";
 import { longTable } from "../../ui/table.js";
 import { verdictBadge } from "../comparisons.js";
@@ -60,6 +60,11 @@ export function pointTable(report, chosenMetricName) {
       cell: (row) => verdictCell(row, chosenMetricName),
       sort: ({ comparison }) => comparison && badness(comparison),
     },
+    report.requirements.length > 0 && {
+      title: "Requirements",
+      cell: ({ requirement }) => requirement && badge(requirement.verdict),
+      sort: ({ requirement }) => requirement?.margin,
+    },
     report.points.some(({ ceiling }) => ceiling) && {
       title: "Of ceiling",
       cell: ceilingCell,
@@ -77,6 +82,7 @@ export function pointTable(report, chosenMetricName) {
  */
 function rowsOf(report, chosenMetricName) {
   const comparisonsByPoint = Map.groupBy(report.comparisons, ({ point }) => point);
+  const requirementsOfPoint = Map.groupBy(report.requirements, ({ point }) => point);
   const members = membersOf(report);
   const baselineKeys = new Set(members.map(({ baseline }) => baseline));
   return members.map((point, planOrder) => {
@@ -92,6 +98,8 @@ function rowsOf(report, chosenMetricName) {
       metricName,
       summary: point.metrics[metricName] ?? {},
       comparison: comparisons.find(({ metric }) => metric === metricName) ?? comparisons.at(0),
+      // The report lists the worst verdict first.
+      requirement: requirementsOfPoint.get(point.key)?.[0],
       isBaseline: baselineKeys.has(point.key),
     };
   });

@@ -64,7 +64,7 @@ function columns({ id, points }) {
     {
       title: "Interval",
       look: "number",
-      cell: (row) => interval(row, (end) => quantity(end, row.unit)),
+      cell: (row) => row.low !== row.high && interval(row, (end) => quantity(end, row.unit)),
     },
   ];
 }

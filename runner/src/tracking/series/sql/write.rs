@@ -6,6 +6,7 @@ use sqlx::{SqliteConnection, query, query_as, query_scalar};
 use crate::base::error::Result;
 use crate::base::ids::{ExperimentId, SeriesId};
 use crate::base::moment::Moment;
+use crate::report::RequirementSummary;
 use crate::tracking::series::identity::{Description, StoredSeries};
 use crate::tracking::store::TrackingStore;
 
@@ -20,6 +21,7 @@ pub struct NewObservation<'a> {
     pub high: Option<f64>,
     pub failure: Option<&'a str>,
     pub failed_check: bool,
+    pub required: Option<&'a RequirementSummary>,
 }
 
 /// Fetches the series of a machine and a track that have this identity, and either these
@@ -105,10 +107,11 @@ pub async fn put_observation(
 ) -> Result<()> {
     let sql = "
         INSERT INTO observations
-            (series, at, experiment, value, low, high, failure, failed_check, provenance)
-        VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8,
+            (series, at, experiment, value, low, high, failure, failed_check, required, provenance)
+        VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?10,
             (SELECT provenance FROM points WHERE key = ?9 AND experiment = ?3))
-        ON CONFLICT DO UPDATE SET value = ?4, low = ?5, high = ?6, failure = ?7, failed_check = ?8";
+        ON CONFLICT DO UPDATE
+        SET value = ?4, low = ?5, high = ?6, failure = ?7, failed_check = ?8, required = ?10";
     query(sql)
         .bind(observation.series)
         .bind(observation.at)
@@ -119,6 +122,7 @@ pub async fn put_observation(
         .bind(observation.failure)
         .bind(observation.failed_check)
         .bind(observation.point)
+        .bind(observation.required.map(Json))
         .execute(tx)
         .await?;
     Ok(())
