@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::support::nightly::Nightly;
 use crate::support::*;
 
 /// A requirement with these keys, which `;` parts.
@@ -352,20 +353,64 @@ fn a_row_that_was_not_printed_is_never_met() {
             + &require("latency", &format!("max = '1 ms'; where = \"{condition}\""));
         app.run(&source, status)
     };
-    assert_eq!(
-        verdicts(&run("new", "size == 4MiB", 0)),
-        json!(["met", "met"])
-    );
-    has(app.cli("require 1").out, "size == 4MiB && variant == 'new'");
-
-    let report = run("short", "size == 4MiB", 4);
-    assert_eq!(verdicts(&report), json!(["undecided", "met"]));
-    has(&report["requirements"][0]["label"], "variant=new");
-    run("short", "size == 4MiB && variant == 'old'", 0);
-
     let report = run("broken", "size == 4MiB", 1);
     assert_eq!(
         column(&report["requirements"], "/reason"),
         json!(["the point failed", null])
     );
+
+    assert_eq!(
+        verdicts(&run("new", "size == 4MiB", 0)),
+        json!(["met", "met"])
+    );
+    has(app.cli("require 2").out, "size == 4MiB && variant == 'new'");
+
+    let report = run("short", "size == 4MiB", 4);
+    assert_eq!(verdicts(&report), json!(["undecided", "met"]));
+    has(&report["requirements"][0]["label"], "variant=new");
+    run("short", "size == 4MiB && variant == 'old'", 0);
+}
+
+#[test]
+fn a_miss_that_begins_is_announced_once() {
+    let mut nightly = Nightly::new();
+    nightly.start();
+    let sweep = study("nightly", "n = [0, 1]", 2);
+    let required = sweep.clone() + &require("time", "max = '2 s'");
+    let night = |source: &str, times: &[f64]| {
+        nightly.prepare(0, times);
+        nightly.prepare(1, times);
+        let server = nightly.server();
+        server.ends(server.submit(source), "passed");
+    };
+    let alerts = || {
+        let mut alerts = nightly.alerts();
+        alerts.retain(|alert| alert["kind"] == "requirement");
+        json!(alerts)
+    };
+    night(&required, &[1.99]);
+    assert_eq!(alerts(), json!([]));
+
+    night(&required, &[2.01]);
+    night(&required, &[1.99, 2.01]);
+    night(&sweep, &[2.01]);
+    night(&required, &[2.01]);
+    assert_eq!(column(&alerts(), "/experiment"), json!([2]));
+    let summary = "must be at most 2.00 s: missed by 0.5% (and 1 more series)";
+    has(&alerts()[0]["summary"], summary);
+
+    // The miss goes on without its first run, and is no news for that.
+    nightly.app.cli("exclude 2 --reason noisy").exits(0);
+    assert_eq!(column(&alerts(), "/experiment"), json!([5]));
+    assert_eq!(nightly.calls().len(), 1);
+
+    night(&required, &[1.99]);
+    night(&required, &[2.01]);
+    assert_eq!(column(&alerts(), "/experiment"), json!([5, 7]));
+    assert_eq!(nightly.calls().len(), 2);
+
+    nightly.move_through_archive();
+    let history = nightly.server().get("/series/1");
+    assert_eq!(history["observations"][6]["required"]["verdict"], "missed");
+    assert_eq!(nightly.calls().len(), 2);
 }

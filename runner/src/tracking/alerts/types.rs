@@ -87,6 +87,8 @@ pub enum AlertKind {
     Failure,
     /// A host stands out from its peers.
     Outlier,
+    /// A requirement has begun to be missed.
+    Requirement,
 }
 
 /// Something that happened to one or more series of a machine and a track, in one experiment or at
@@ -139,7 +141,7 @@ pub struct AlertSeries {
     /// For a change, the levels before and after it, as its history gives them.
     #[sqlx(json)]
     pub change: Option<Change>,
-    /// For a failure or an outlier, what is wrong, in words.
+    /// For any other kind, what is wrong, in words.
     pub detail: Option<String>,
 }
 

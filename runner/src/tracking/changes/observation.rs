@@ -7,10 +7,11 @@ use sqlx::FromRow;
 
 use crate::base::ids::ExperimentId;
 use crate::base::moment::Moment;
+use crate::report::RequirementSummary;
 use crate::tracking::detect::{Run, Runs};
 
 /// An observation without its labels and provenance. One that is excluded keeps its place in the
-/// history, and has no value, failure or remark.
+/// history, and has no value, failure, requirement or remark.
 #[derive(Clone, Debug, FromRow)]
 pub struct BareObservation {
     pub experiment: ExperimentId,
@@ -18,6 +19,8 @@ pub struct BareObservation {
     pub is_imported: bool,
     pub value: Option<f64>,
     pub failure: Option<String>,
+    #[sqlx(json(nullable))]
+    pub required: Option<RequirementSummary>,
     /// What its re-runs measured, in the order in which they ran.
     #[sqlx(json)]
     pub reruns: Vec<f64>,

@@ -51,6 +51,7 @@ impl TrackingStore {
             SELECT o.experiment, o.at, e.imported AS is_imported,
                 iif(o.excluded IS NULL, o.value, NULL) AS value,
                 iif(o.excluded IS NULL, o.failure, NULL) AS failure,
+                iif(o.excluded IS NULL, o.required, NULL) AS required,
                 iif(o.excluded IS NULL, coalesce(o.remarks, '{}'), '{}') AS remarks,
                 iif(
                     o.excluded IS NULL AND o.reruns IS NOT NULL,

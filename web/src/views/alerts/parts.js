@@ -7,11 +7,12 @@ import { button } from "../../ui/buttons.js";
 import { applyChange } from "../../ui/messages.js";
 
 /**
- * Draws what an alert is about: a change with its direction, a failure or an outlier.
+ * Draws what an alert is about: a change with its direction, a failure, an outlier or a miss.
  * @param {Api["Alert"]} alert
  */
 export function alertKindBadge({ kind, series }) {
   if (kind === "change") return badge(series[0]?.change?.direction ?? kind);
+  if (kind === "requirement") return badge("missed", "misses a requirement");
   return badge("failed", kind === "failure" ? "fails" : "stands out");
 }
 

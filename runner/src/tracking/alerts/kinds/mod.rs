@@ -9,7 +9,13 @@ mod case;
 mod change;
 mod failure;
 mod outlier;
+mod requirement;
 
 pub use case::{Case, Certainty, Kind, Symptom};
 
-pub const ALL: [Kind; 3] = [change::KIND, failure::KIND, outlier::KIND];
+pub const ALL: [Kind; 4] = [
+    change::KIND,
+    failure::KIND,
+    outlier::KIND,
+    requirement::KIND,
+];
