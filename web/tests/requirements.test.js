@@ -5,7 +5,7 @@ import { solver } from "./support/service.js";
 const reports = {};
 const RATES = { kernel: "meter", rate: [100, 200, 400, 800] };
 
-const { check } = dashboard(async (service) => {
+const { service, check } = dashboard(async (service) => {
   reports.good = await service.run(solver("good", RATES));
   const require = [
     { metric: "rate", where: "rate != 400", min: "0.15 GB/s" },
@@ -36,6 +36,21 @@ check("a miss comes first, and limits are drawn where they hold", async (visit, 
   assert.equal(ends.join(" "), "100:150 200:150 400:369 400:369 400:451 400:451 800:150 800:150");
   assert.deepEqual(await drawnTrace(page, "missed"), [[100, 100]]);
   await visit.audit();
+});
+
+check("a history draws its limits, and its alert says what was missed", async (visit, page) => {
+  const [miss] = reports.missed.requirements;
+  const { series } = await service.api(`/series?point=${miss.point}`);
+  await visit.open(`/series/${series[0].id}`);
+  await visit.see("at least 150 MB/s");
+  const heights = async (name) => (await drawnTrace(page, name)).map(([, y]) => y);
+  assert.deepEqual(await heights("required"), [150, 150]);
+  assert.deepEqual(await heights("missed"), [100]);
+  await visit.audit();
+
+  await visit.go("/alerts");
+  await visit.see("misses a requirement");
+  await visit.see("missed by 33%");
 });
 
 check("a good run gives requirements, which the form edits", async (visit, page) => {

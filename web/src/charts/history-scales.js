@@ -4,6 +4,7 @@ import { clip, wallClock } from "../model/format.js";
 import { fence, valuesWithin } from "../model/history.js";
 import { extent } from "../model/results.js";
 import { textWidth } from "./labels.js";
+import { limitValues } from "./limits.js";
 import { labelledAxis, quantityAxis } from "./scales.js";
 import { metricTitle } from "./text.js";
 
@@ -120,7 +121,9 @@ export function labelScale(observations, labelKey, canvas) {
 export function valueScale(histories, { isLog, isFromZero, showsStrays }) {
   const [{ series }] = histories;
   const bounds = fence(showsStrays ? [] : histories);
-  const values = valuesWithin(histories, bounds).filter((value) => !isLog || value > 0);
+  const values = [...valuesWithin(histories, bounds), ...limitsInView(histories, bounds)].filter(
+    (value) => !isLog || value > 0,
+  );
   // For a logarithmic axis, Plotly takes the range as logarithms.
   const toAxis = (/** @type {number} */ value) => (isLog ? Math.log10(value) : value);
   const fromAxis = (/** @type {number} */ place) => (isLog ? 10 ** place : place);
@@ -144,4 +147,20 @@ export function valueScale(histories, { isLog, isFromZero, showsStrays }) {
       return Math.max(value, fromAxis(Math.max(start, foot - distance)));
     },
   };
+}
+
+/**
+ * Lists the required limits that the axis makes room for: those that a run has not met, and those
+ * that are near enough not to flatten the history.
+ * @param {Api["History"][]} histories
+ * @param {{least: number, most: number}} bounds
+ */
+function limitsInView(histories, { least, most }) {
+  const observations = histories.flatMap((history) => history.observations);
+  return observations.flatMap(({ required, value }) => {
+    if (!required || value == null) return [];
+    const isNear = (/** @type {number} */ limit) =>
+      (least <= limit && limit <= most) || Math.abs(limit - value) <= Math.abs(value);
+    return limitValues([required]).filter((limit) => required.verdict !== "met" || isNear(limit));
+  });
 }

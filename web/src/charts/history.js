@@ -2,6 +2,7 @@
 
 import { links } from "../core/router.js";
 import { dateTime, quantity } from "../model/format.js";
+import { limitsText } from "../model/requirements.js";
 import { countedValue, quantile, withoutMissing } from "../model/results.js";
 import {
   alertMark,
@@ -11,6 +12,7 @@ import {
   provenanceMarks,
 } from "./history-events.js";
 import { labelScale, timeScale, valueScale } from "./history-scales.js";
+import { limitLines, limitTrace, missTrace } from "./limits.js";
 import { errorBars, failureMarks } from "./marks.js";
 import { railAxis } from "./scales.js";
 import { hoverText, intervalLine } from "./text.js";
@@ -53,6 +55,7 @@ export function historyFigure(canvas, history, options) {
     data: [
       ...levelTraces(canvas, history, positionOf),
       ...observationMarks(canvas, history, positionOf, yScale),
+      ...requirementTraces(canvas, history, positionOf, yScale),
       provenanceMarks(canvas, history, positionOf),
       alertMark(canvas, history, { positionOf, ...yScale }, alertExperimentId),
       notes.trace,
@@ -204,16 +207,37 @@ function observationMarks(canvas, { series, observations }, positionOf, yScale) 
 }
 
 /**
+ * Draws the limits that each run was held to, and rings the runs that missed them.
+ * @param {Canvas} canvas
+ * @param {Api["History"]} history
+ * @param {PositionOf} positionOf
+ * @param {YScale} yScale
+ */
+function requirementTraces(canvas, { series, observations }, positionOf, { heightOf }) {
+  const places = observations.map((observation) => ({
+    x: positionOf(observation),
+    limits: withoutMissing([observation.required]),
+  }));
+  const misses = observations
+    .filter(({ required, excluded }) => required?.verdict === "missed" && excluded == null)
+    .map((observation) => ({ x: positionOf(observation), y: heightOf(Number(observation.value)) }));
+  // A limit far from the values lies outside the axis, and must not be drawn beside the chart.
+  const limits = { ...limitTrace(canvas, limitLines(places, series.unit)), cliponaxis: true };
+  return [limits, missTrace(canvas, misses)].filter(({ x }) => x?.length);
+}
+
+/**
  * @param {Observation} observation
  * @param {string} unit
  */
 function observationHoverText(observation, unit) {
-  const { at, experiment, imported, labels, excluded } = observation;
+  const { at, experiment, imported, labels, excluded, required } = observation;
   return hoverText(
     quantity(observation.value, unit),
     intervalLine(observation, (end) => quantity(end, unit)),
     `${dateTime(at)}, experiment ${experiment}${imported ? ", imported" : ""}`,
     ...Object.entries(labels).map(([key, value]) => `${key}=${value}`),
+    required && `required: ${limitsText(required, unit)}, ${required.verdict}`,
     excluded && `excluded: ${excluded}`,
   );
 }

@@ -11,8 +11,8 @@ use crate::cli::client::{Connection, Request};
 use crate::cli::failure::Result;
 use crate::cli::output::{self, Style};
 use crate::cli::terminal;
-use crate::tracking::detect::Change;
 use crate::report::{self, RequirementVerdict};
+use crate::tracking::detect::Change;
 use crate::tracking::series::{
     Exclusions, Headline, History, HistoryQuery, Series, SeriesFilter, SeriesPage,
 };
