@@ -10,7 +10,6 @@ use rand_chacha::ChaCha8Rng;
 use ranksweep_protocol::{Measurement, Reading, parse_duration, parse_size, records};
 
 use crate::base::diagnostic::Diagnostic;
-use crate::base::moment::Moment;
 use crate::experiment::plan::tests::{SETTINGS, plan};
 use crate::experiment::settings::Settings;
 use crate::experiment::spec::overridden;
@@ -171,9 +170,18 @@ fn outside_history() {
             ImportFormat::Bencher,
             r#"{"a":{"latency":{"value":1.5,"lower_value":1}}}"#,
         ),
+        (
+            ImportFormat::GithubActionBenchmark,
+            r#"window.BENCHMARK_DATA = {"entries":{"s":[{"commit":{"id":"a"},"date":1774400000000,"tool":"go","benches":[{"name":"a","value":"1.5","unit":"ns/op"}]}]}}"#,
+        ),
+        (
+            ImportFormat::GoogleBenchmark,
+            r#"{"context":{"date":"2026/03/25-14:30:00"},"benchmarks":[{"name":"a_mean","real_time":1,"cpu_time":NaN,"time_unit":"us","n":2}]}"#,
+        ),
     ] {
         fuzz(good, |text| {
-            imports::convert(format, text.as_bytes(), &options, Moment::default())
+            let mut intake = imports::Intake::new(&options)?;
+            imports::read(format, text.as_bytes(), &options, &mut intake)
         });
     }
 }

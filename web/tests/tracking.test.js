@@ -190,3 +190,29 @@ check("an exclusion shows, and is undone as a whole; dialogs say what goes", asy
   await visit.see(/launches, in experiments that ended before/, "dialog");
   await visit.answer("Prune");
 });
+
+check("a table's columns are assigned in a preview, and its import is undone", async (visit) => {
+  const rows = [1, 2, 3].map((day) => `2025-05-0${day}|cavity|${100 + day}|${day}500`);
+  const buffer = Buffer.from(["when|case|mlups|wall", ...rows].join("\n"));
+  await visit.open("/data");
+  await visit.field("File").setInputFiles({ name: "lbm.log", mimeType: "text/plain", buffer });
+  await visit.see("the columns are when, case, mlups, wall");
+  const roles = { when: "date", case: "benchmark", mlups: "value", wall: "value" };
+  for (const [name, role] of Object.entries(roles)) {
+    await visit.page.getByLabel(`Role of ${name}`).selectOption(role);
+  }
+  await visit.page.getByLabel("Better for mlups").selectOption("higher");
+  await visit.page.getByLabel("Unit of wall").fill("ms");
+  await visit.page.getByLabel("Unit of wall").blur();
+  await visit.page.getByLabel("Better for wall").selectOption("lower");
+  await visit.see("This would import 3 experiments.");
+  await visit.see("1.50 s");
+  await visit.audit();
+  await visit.press("Import");
+  await visit.see("Imported 3 experiments.");
+
+  await visit.page.getByRole("row", { name: "lbm.log" }).getByRole("button").click();
+  await visit.see("6 runs that the import added.", "dialog");
+  await visit.answer("Undo");
+  await visit.page.getByRole("row", { name: "lbm.log" }).waitFor({ state: "detached" });
+});

@@ -31,5 +31,6 @@ id!(
     MachineId,
     SeriesId,
     AlertId,
-    NoteId
+    NoteId,
+    ImportId
 );

@@ -57,6 +57,14 @@ pub const PAGE_ROWS: u32 = 1_000;
 /// A file of outside history, and one experiment in an archive.
 pub const IMPORT_BYTES: usize = 32 << 20;
 pub const ARCHIVE_LINE_BYTES: usize = 64 << 20;
+/// What a file of outside history may hold.
+pub const IMPORT_VALUES: usize = 3_000_000;
+pub const IMPORT_SERIES: usize = 100_000;
+pub const IMPORT_MACHINES: usize = 1_000;
+pub const IMPORT_COLUMNS: usize = 2_000;
+pub const IMPORT_RUNS_PER_DATE: usize = 60_000;
+/// Its different sets of labels and of parameters, written out with their names.
+pub const IMPORT_NAME_BYTES: usize = 96 << 20;
 /// A note, or the reason for an exclusion.
 pub const NOTE_CHARS: usize = 2_000;
 /// Values in a history that is given to `ranksweep changes`.

@@ -42,8 +42,21 @@ impl Moment {
         self.0.saturating_sub(earlier.0) as f64 / 1e6
     }
 
-    /// Writes it to the minute, in this machine's time zone.
+    /// Writes when something was measured or noted, as [`Self::local_time`] does.
+    ///
+    /// A date without a time is kept as midnight in UTC. It is written as that date alone, since
+    /// west of UTC it would turn into the day before.
     pub fn local(self) -> String {
+        const DAY: i64 = 86_400_000_000;
+        if self.0 % DAY == 0 {
+            Timestamp::from(self).strftime("%F").to_string()
+        } else {
+            self.local_time()
+        }
+    }
+
+    /// Writes it to the minute, in this machine's time zone.
+    pub fn local_time(self) -> String {
         Timestamp::from(self)
             .to_zoned_datetime(jiff::tz::TimeZone::system())
             .strftime("%F %R")

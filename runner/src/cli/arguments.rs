@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::parser::ValueSource;
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::base::ids::{AlertId, ExperimentId, LaunchId, NoteId, SeriesId};
+use crate::base::ids::{AlertId, ExperimentId, ImportId, LaunchId, NoteId, SeriesId};
 use crate::experiment::document::parse_assignment;
 use crate::queue::ExperimentFilter;
 use crate::report::formats::Format;
@@ -298,11 +298,19 @@ pub enum ServiceCommand {
     Import {
         /// The file, or - for standard input
         file: PathBuf,
-        /// What the file holds [default: csv for .csv, .tsv and .txt, and archive for .jsonl]
+        /// What the file holds [default: by its extension]
         #[arg(long)]
         format: Option<ImportFormat>,
         #[command(flatten)]
-        options: ImportOptions,
+        options: Box<ImportOptions>,
+        /// Say how the file is read and what would change, and import nothing
+        #[arg(long)]
+        dry_run: bool,
+    },
+    /// List the imports, or undo one
+    Imports {
+        #[command(subcommand)]
+        action: Option<ImportAction>,
     },
     /// Copy an experiment to a shared service, with the token in RANKSWEEP_PUSH_TOKEN
     Push(PushArguments),
@@ -425,6 +433,17 @@ pub enum MachineAction {
         name: String,
         /// The machine that takes its histories
         into: String,
+        #[command(flatten)]
+        dry: DryRun,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum ImportAction {
+    /// Remove what an import added, and restore what it corrected
+    Undo {
+        /// The import's id
+        id: ImportId,
         #[command(flatten)]
         dry: DryRun,
     },

@@ -10,8 +10,8 @@ use tracing::level_filters::LevelFilter;
 use super::arguments::{Cli, Command, Global, ServiceCommand, Tool};
 use super::client::{Connection, Purpose, Target};
 use super::commands::{
-    alerts, catalog, changes, check, detach, dry_run, experiments, machines, push, reports,
-    schedules, series, serve, submit, timeline, transfer, upkeep,
+    alerts, catalog, changes, check, detach, dry_run, experiments, imports, machines, push,
+    reports, schedules, series, serve, submit, timeline, transfer, upkeep,
 };
 use super::failure::{Failure, Result};
 use super::output::{self, Style};
@@ -170,7 +170,9 @@ fn run_on_service(
             file,
             format,
             options,
-        } => transfer::import(api, style, file, *format, options),
+            dry_run,
+        } => imports::import(api, style, file, *format, options, *dry_run),
+        Imports { action } => imports::list_or_undo(api, style, action.as_ref()),
         Push(arguments) => push::run(api, style, arguments),
         Backup { file } => transfer::backup(api, style, file),
         Prune { older_than, .. } => upkeep::prune(api, style, older_than),

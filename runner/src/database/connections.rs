@@ -15,7 +15,8 @@ use crate::base::error::{Error, Result};
 /// The database's name in the data folder.
 pub const FILE: &str = "ranksweep.db";
 
-/// How long to wait for a connection. A long import holds the writer, and the rest queue behind it.
+/// How long to wait for a connection. Deleting a large experiment holds the writer, and the rest
+/// queue behind it.
 const LONGEST_WAIT: Duration = Duration::from_secs(86_400);
 
 const READERS: u32 = 6;

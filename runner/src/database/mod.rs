@@ -8,7 +8,9 @@ mod owner_lock;
 mod paging;
 pub mod reserve;
 pub mod search;
+mod steps;
 mod upkeep;
 
 pub use connections::{Database, FILE};
 pub use paging::{page, page_size};
+pub use steps::Steps;

@@ -13,7 +13,7 @@ use super::series::ExclusionScope;
 use super::shared::{App, Routes};
 use super::source::Source;
 use crate::base::error::{Error, Result};
-use crate::base::ids::{ExperimentId, NoteId};
+use crate::base::ids::{ExperimentId, ImportId, NoteId};
 use crate::service::{Consequences, PruningConsequences};
 use crate::tracking::schedules::Replacing;
 
@@ -27,6 +27,7 @@ pub fn routes() -> Routes {
         .routes(routes!(dry_run_exclude))
         .routes(routes!(dry_run_prune))
         .routes(routes!(dry_run_merge))
+        .routes(routes!(dry_run_undo_import))
         .routes(routes!(dry_run_remove_note))
         .routes(routes!(dry_run_remove_schedule))
         .routes(routes!(dry_run_save_schedule))
@@ -126,6 +127,16 @@ async fn dry_run_merge(
     Query(query): Query<MergeQuery>,
 ) -> Answer {
     service.dry_run_merge(&name, &query.into).await.map(Json)
+}
+
+/// Says what undoing an import would remove and restore.
+#[utoipa::path(
+    get,
+    path = "/dry-run/undo-import/{id}",
+    responses((status = 200, description = "What would happen", body = Consequences))
+)]
+async fn dry_run_undo_import(State(service): App, Path(id): Path<ImportId>) -> Answer {
+    service.dry_run_undo_import(id).await.map(Json)
 }
 
 /// Says what removing a note would remove.

@@ -1,4 +1,4 @@
-//! `/export` and `/import`.
+//! `/export`, `/import` and `/imports`.
 
 use std::fs::File;
 use std::io::{Seek, Write};
@@ -16,14 +16,15 @@ use utoipa_axum::routes;
 
 use super::problem;
 use super::shared::{App, Routes};
+use crate::base::background::to_completion;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
-use crate::base::ids::ExperimentId;
+use crate::base::ids::{ExperimentId, ImportId};
 use crate::base::{limits, text, units};
 use crate::database::folder::Folder;
 use crate::queue::Experiment;
 use crate::tracking::archive::{ARCHIVE_START_BYTES, check_archive_start};
-use crate::tracking::imports::{ImportFormat, ImportOptions, Imported};
+use crate::tracking::imports::{ImportFormat, ImportOptions, Imported, PastImport, Undone, Upload};
 
 /// How many pieces of an archive may wait for a slow client.
 const WAITING_PIECES: usize = 4;
@@ -34,6 +35,9 @@ pub fn routes() -> Routes {
         .routes(routes!(export_experiment))
         .routes(routes!(get_experiment_by_uid))
         .routes(routes!(import))
+        .routes(routes!(dry_run_import))
+        .routes(routes!(list_imports))
+        .routes(routes!(undo_import))
 }
 
 /// Gives every experiment that has ended, as an archive that another data folder can import.
@@ -104,11 +108,35 @@ struct ImportQuery {
     format: ImportFormat,
 }
 
+#[derive(Deserialize, IntoParams)]
+struct FileName {
+    /// The file's name, by which the list of imports shows it.
+    file_name: Option<String>,
+}
+
+#[derive(IntoParams)]
+#[into_params(parameter_in = Query)]
+struct ColumnsQuery {
+    /// Gives a column of a table its role, as `ROLE=NAME`. It may be repeated.
+    #[param(required = false)]
+    column: Vec<String>,
+}
+
+impl ColumnsQuery {
+    /// Picks its parameter from a whole query, since serde reads none that is repeated.
+    fn from_pairs(pairs: Vec<(String, String)>) -> Self {
+        let columns = pairs.into_iter().filter(|(name, _)| name == "column");
+        Self {
+            column: columns.map(|(_, assignment)| assignment).collect(),
+        }
+    }
+}
+
 /// Imports an archive, or history from another tool. An error leaves nothing of it behind.
 #[utoipa::path(
     post,
     path = "/import",
-    params(ImportQuery, ImportOptions),
+    params(ImportQuery, FileName, ImportOptions, ColumnsQuery),
     request_body(description = "The file", content = String, content_type = "text/plain"),
     responses((
         status = 200,
@@ -119,17 +147,81 @@ struct ImportQuery {
 async fn import(
     State(service): App,
     Query(ImportQuery { format }): Query<ImportQuery>,
-    Query(options): Query<ImportOptions>,
+    Query(FileName { file_name }): Query<FileName>,
+    Query(mut options): Query<ImportOptions>,
+    Query(pairs): Query<Vec<(String, String)>>,
     body: Body,
 ) -> Result<Response> {
+    options.columns = ColumnsQuery::from_pairs(pairs).column;
     let Some(file) = receive(body, format, &service.queue.folder).await? else {
-        let limit = units::size(limits::IMPORT_BYTES as u64);
-        let diagnostic = Diagnostic::new(format!("this file is larger than the limit of {limit}"))
-            .help("split it into several files");
-        return Ok(problem::response(StatusCode::PAYLOAD_TOO_LARGE, diagnostic));
+        return Ok(too_large());
     };
-    let imported = service.tracking.import(format, file, options).await?;
-    Ok(Json(imported).into_response())
+    let upload = Upload {
+        file,
+        format,
+        file_name,
+        is_dry_run: false,
+    };
+    let imported = to_completion(async move { service.tracking.import(upload, options).await });
+    Ok(Json(imported.await?).into_response())
+}
+
+/// Says how a file is read, and what importing it would change.
+///
+/// A file of another tool that would be refused gets an answer too, with `preview.problem`.
+#[utoipa::path(
+    post,
+    path = "/dry-run/import",
+    params(ImportQuery, ImportOptions, ColumnsQuery),
+    request_body(description = "The file", content = String, content_type = "text/plain"),
+    responses((status = 200, description = "What would be imported", body = Imported))
+)]
+async fn dry_run_import(
+    State(service): App,
+    Query(ImportQuery { format }): Query<ImportQuery>,
+    Query(mut options): Query<ImportOptions>,
+    Query(pairs): Query<Vec<(String, String)>>,
+    body: Body,
+) -> Result<Response> {
+    options.columns = ColumnsQuery::from_pairs(pairs).column;
+    let Some(file) = receive(body, format, &service.queue.folder).await? else {
+        return Ok(too_large());
+    };
+    let upload = Upload {
+        file,
+        format,
+        file_name: None,
+        is_dry_run: true,
+    };
+    Ok(Json(service.tracking.import(upload, options).await?).into_response())
+}
+
+fn too_large() -> Response {
+    let limit = units::size(limits::IMPORT_BYTES as u64);
+    let diagnostic = Diagnostic::new(format!("this file is larger than the limit of {limit}"))
+        .help("split it into several files");
+    problem::response(StatusCode::PAYLOAD_TOO_LARGE, diagnostic)
+}
+
+/// Lists the imports that have changed something, the newest first.
+#[utoipa::path(
+    get,
+    path = "/imports",
+    responses((status = 200, description = "The latest 1,000 imports", body = Vec<PastImport>))
+)]
+async fn list_imports(State(service): App) -> Result<Json<Vec<PastImport>>> {
+    service.tracking.imports().await.map(Json)
+}
+
+/// Undoes an import: removes what it added, and restores what it corrected.
+#[utoipa::path(
+    delete,
+    path = "/imports/{id}",
+    responses((status = 200, description = "What went, and what was restored", body = Undone))
+)]
+async fn undo_import(State(service): App, Path(id): Path<ImportId>) -> Result<Json<Undone>> {
+    let undone = to_completion(async move { service.tracking.undo_import(id).await });
+    undone.await.map(Json)
 }
 
 /// Saves a whole body to a temporary file, so that a slow client never holds the database.

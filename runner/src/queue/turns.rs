@@ -116,7 +116,7 @@ impl std::fmt::Display for Wait {
                     task.experiment
                 ),
             },
-            Self::NotBefore(time) => write!(out, "it is not due before {}", time.local()),
+            Self::NotBefore(time) => write!(out, "it is not due before {}", time.local_time()),
             Self::Trouble(reason) => out.write_str(reason),
         }
     }

@@ -37,6 +37,10 @@ impl Service {
             tracing::warn!("earlier verdicts and ceilings are left to the next start: {error}");
         }
 
+        if let Err(error) = tracking.finish_undoing_imports().await {
+            tracing::warn!("a part of an interrupted import stays until the next start: {error}");
+        }
+
         let tasks = TaskTracker::new();
         tasks.spawn(catch_up_and_dispatch(queue.clone(), tracking.clone()));
         if role != Role::Visit {

@@ -3,8 +3,8 @@
 use std::sync::LazyLock;
 
 use jiff::Timestamp;
-use jiff::civil::{Date, Time};
-use jiff::tz::TimeZone;
+use jiff::civil::{Date, DateTime, Time};
+use jiff::tz::{Offset, TimeZone};
 use regex::Regex;
 
 use crate::base::moment::Moment;
@@ -12,8 +12,21 @@ use crate::base::text::clip;
 
 /// Three numbers with marks between them, and maybe a time of day.
 static NUMERIC_DATE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^([0-9]{1,4})([-/.])([0-9]{1,2})[-/.]([0-9]{1,4})(?:[ T,]+(.+))?$")
+    Regex::new(r"^([0-9]{1,4})([-/.])([0-9]{1,2})[-/.]([0-9]{1,4})(?:[- T,_]+(.+))?$")
         .expect("a valid pattern")
+});
+
+/// A time of day, and its offset from UTC.
+static TIME_WITH_OFFSET: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(
+        r"^(.*:[0-9]{2}(?:\.[0-9]+)?(?: [AP]M)?) ?(?:Z|UTC|GMT|([-+][0-9]{2}):?([0-9]{2})?)$",
+    )
+    .expect("a valid pattern")
+});
+
+/// A day as it is in the names of files, and maybe a time of day: `20260325_143000`.
+static COMPACT_DATE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^((?:19|20)[0-9]{6})(?:[-_T ]?([0-9]{6}))?$").expect("a valid pattern")
 });
 
 const FORMS_WITH_MONTH_NAME: [&str; 6] = [
@@ -24,9 +37,21 @@ const FORMS_WITH_MONTH_NAME: [&str; 6] = [
     "%d-%b-%y",
     "%d-%b-%Y",
 ];
-const TIME_FORMS: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"];
+const TIME_FORMS: [&str; 6] = [
+    "%H:%M:%S%.f",
+    "%H:%M",
+    "%I:%M:%S %p",
+    "%I:%M %p",
+    "%H-%M-%S",
+    "%H%M%S",
+];
 
-/// The digits of a date that is given in seconds since 1970.
+/// What C's `ctime`, `git log` and `date -u` write.
+const CTIME_FORM: &str = "%a %b %e %H:%M:%S %Y";
+const GIT_FORM: &str = "%a %b %e %H:%M:%S %Y %z";
+const UTC_DATE_FORM: &str = "%a %b %e %H:%M:%S UTC %Y";
+
+/// The digits of the seconds since 1970, from 2001 to 2286. Each finer unit has three more.
 const EPOCH_DIGITS: usize = 10;
 
 #[derive(Debug, thiserror::Error)]
@@ -73,23 +98,29 @@ impl DateReader {
         }
         let text = text.trim();
         let unreadable = || DateError::Unreadable(clip(text, 40));
-        let local = match NumericDate::parse(text) {
+        let (local_text, offset) = split_offset(text);
+        let local = match NumericDate::parse(local_text) {
             Some(numeric) => {
                 let order = self.order.or(numeric.evident_order());
                 let order = order.ok_or_else(|| DateError::Ambiguous(clip(text, 40)))?;
                 let date = numeric.date(order).ok_or_else(unreadable)?;
-                date.to_datetime(numeric.time().ok_or_else(unreadable)?)
+                date.to_datetime(time_of_day(numeric.time).ok_or_else(unreadable)?)
             }
-            None => with_month_name(text).ok_or_else(unreadable)?.into(),
+            None => compact(local_text)
+                .or_else(|| with_month_name(local_text))
+                .ok_or_else(unreadable)?,
         };
-        let instant = self.zone.to_timestamp(local).map_err(|_| unreadable())?;
-        Ok(instant.into())
+        let instant = match offset {
+            Some(offset) => offset.to_timestamp(local),
+            None => self.zone.to_timestamp(local),
+        };
+        Ok(instant.map_err(|_| unreadable())?.into())
     }
 }
 
 /// Tells whether the meaning of a date depends on the reader's zone.
 pub fn needs_zone(text: &str) -> bool {
-    with_own_zone(text).is_none()
+    with_own_zone(text).is_none() && split_offset(text.trim()).1.is_none()
 }
 
 /// Tells whether the meaning of a date depends on the reader's order.
@@ -97,22 +128,83 @@ pub fn needs_order(text: &str) -> bool {
     NumericDate::parse(text.trim()).is_some_and(|date| !date.starts_with_year())
 }
 
-/// Reads seconds since 1970, RFC 3339 and RFC 2822.
-fn with_own_zone(text: &str) -> Option<Timestamp> {
-    let text = text.trim().replace(" UTC", "Z");
-    if text.len() == EPOCH_DIGITS
-        && let Ok(seconds) = text.parse()
-    {
-        return Timestamp::from_second(seconds).ok();
-    }
-    let as_rfc_2822 = || jiff::fmt::rfc2822::parse(&text).map(|time| time.timestamp());
-    text.parse().or_else(|_| as_rfc_2822()).ok()
+/// Tells whether a date is written as in 25.03.2026, as it is where decimals follow a comma.
+pub fn has_dots(text: &str) -> bool {
+    NumericDate::parse(text).is_some_and(|date| date.has_dots && !date.starts_with_year())
 }
 
-fn with_month_name(text: &str) -> Option<Date> {
-    FORMS_WITH_MONTH_NAME
+/// Reads a time since 1970, RFC 3339, RFC 2822, and what `git log` and `date -u` write.
+fn with_own_zone(text: &str) -> Option<Timestamp> {
+    let text = text.trim();
+    if text.starts_with(|first: char| first.is_ascii_digit()) {
+        let instant = since_1970(text).or_else(|| text.replace(" UTC", "Z").parse().ok());
+        if instant.is_some() || !text.contains(' ') {
+            return instant;
+        }
+    }
+    let as_rfc_2822 = jiff::fmt::rfc2822::parse(text).map(|time| time.timestamp());
+    as_rfc_2822
+        .or_else(|_| Timestamp::strptime(GIT_FORM, text))
+        .or_else(|_| Offset::UTC.to_timestamp(DateTime::strptime(UTC_DATE_FORM, text)?))
+        .ok()
+}
+
+/// Reads seconds, or their thousandths, millionths or billionths. The length tells which.
+fn since_1970(text: &str) -> Option<Timestamp> {
+    const NANOSECOND_DIGITS: usize = EPOCH_DIGITS + 9;
+    let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
+    let finer_digits = whole.len().checked_sub(EPOCH_DIGITS)?;
+    let digits = [whole, fraction].concat();
+    let is_number = digits.bytes().all(|byte| byte.is_ascii_digit());
+    if !is_number || ![0, 3, 6, 9].contains(&finer_digits) {
+        return None;
+    }
+    let nanoseconds = format!("{digits:0<NANOSECOND_DIGITS$.NANOSECOND_DIGITS$}");
+    Timestamp::from_nanosecond(nanoseconds.parse().ok()?).ok()
+}
+
+/// Takes an offset such as `+0200` or `UTC` from the end of a date, if it has one.
+fn split_offset(text: &str) -> (&str, Option<Offset>) {
+    let split = || {
+        let parts = TIME_WITH_OFFSET.captures(text)?;
+        let hours = parts.get(2).map_or("0", |hours| hours.as_str());
+        let minutes = parts.get(3).map_or("0", |minutes| minutes.as_str());
+        let sign = if hours.starts_with('-') { -1 } else { 1 };
+        let seconds = hours.parse::<i32>().ok()? * 3600 + sign * minutes.parse::<i32>().ok()? * 60;
+        let offset = Offset::from_seconds(seconds).ok()?;
+        Some((parts.get(1)?.as_str(), Some(offset)))
+    };
+    split().unwrap_or((text, None))
+}
+
+fn compact(text: &str) -> Option<DateTime> {
+    let parts = COMPACT_DATE.captures(text)?;
+    let date: Date = parts[1].parse().ok()?;
+    Some(date.to_datetime(time_of_day(parts.get(2).map(|time| time.as_str()))?))
+}
+
+fn with_month_name(text: &str) -> Option<DateTime> {
+    if let Ok(moment) = DateTime::strptime(CTIME_FORM, text) {
+        return Some(moment);
+    }
+    // A time of day starts with the word that has the first colon.
+    let time_start = text.find(':').and_then(|colon| text[..colon].rfind(' '));
+    let (day, time) = text.split_at(time_start.unwrap_or(text.len()));
+    let date = FORMS_WITH_MONTH_NAME
         .iter()
-        .find_map(|form| Date::strptime(form, text).ok())
+        .find_map(|form| Date::strptime(form, day.trim_end_matches(',')).ok())?;
+    let time = time_of_day(time_start.map(|_| time.trim_start()))?;
+    Some(date.to_datetime(time))
+}
+
+/// Reads a time of day, which is midnight if there is none.
+fn time_of_day(text: Option<&str>) -> Option<Time> {
+    let Some(text) = text else {
+        return Some(Time::midnight());
+    };
+    TIME_FORMS
+        .iter()
+        .find_map(|form| Time::strptime(form, text).ok())
 }
 
 /// A date of three numbers, before it is known which is which.
@@ -155,14 +247,5 @@ impl<'a> NumericDate<'a> {
         };
         let year = if year < 100 { year + 2000 } else { year };
         Date::new(year, month.try_into().ok()?, day.try_into().ok()?).ok()
-    }
-
-    fn time(&self) -> Option<Time> {
-        let Some(time) = self.time else {
-            return Some(Time::midnight());
-        };
-        TIME_FORMS
-            .iter()
-            .find_map(|form| Time::strptime(form, time).ok())
     }
 }

@@ -15,6 +15,8 @@ pub struct Tracking {
     pub(super) wake_notifier: Notify,
     /// Held while schedules are read and written back.
     pub(super) scheduling: Mutex<()>,
+    /// Held while an import is stored or undone, which takes many commits.
+    pub(super) importing: Mutex<()>,
     /// Held while alerts are read and written back, so that none is raised or announced twice.
     pub(super) alerting: Mutex<Alerting>,
     /// Held while changes are worked out, so that two readers do not both do that work.
@@ -36,6 +38,7 @@ impl Tracking {
             wake_scheduler: Notify::new(),
             wake_notifier: Notify::new(),
             scheduling: Mutex::default(),
+            importing: Mutex::default(),
             alerting: Mutex::default(),
             analysing: Mutex::default(),
         }

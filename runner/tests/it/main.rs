@@ -19,6 +19,7 @@ mod frozen;
 mod gate;
 mod hostile_text;
 mod idle_keys;
+mod imports;
 mod in_job;
 mod lasting_verdicts;
 mod load;

@@ -110,7 +110,9 @@ class Resource {
   isAffectedBy({ topic, id }) {
     if (topic === "experiment") return this.#changesWithExperiment(id);
     if (topic === "tracking" && this.path.endsWith("/exclusion")) return true;
-    if (topic === "tracking") return /^\/(series|timeline|alerts|machines|notes)/.test(this.path);
+    if (topic === "tracking") {
+      return /^\/(series|timeline|alerts|machines|notes|imports)/.test(this.path);
+    }
     return topic === "all" || this.path === `/${topic}`;
   }
 

@@ -20,7 +20,10 @@ export function route() {
 export function queryString(query) {
   const searchParams = new URLSearchParams();
   for (const [key, value] of Object.entries(query)) {
-    if (value != null && value !== "") searchParams.append(key, String(value));
+    // A list repeats its key.
+    for (const item of [value].flat()) {
+      if (item != null && item !== "") searchParams.append(key, String(item));
+    }
   }
   const text = searchParams.toString();
   return text && `?${text}`;

@@ -163,7 +163,18 @@ export function count(amount, singular, plural = `${singular}s`) {
  * @param {string} moment
  */
 export function dateTime(moment) {
-  return wallClock(moment).slice(0, "2026-03-04 17:20".length);
+  const shape = isDateOnly(moment) ? "2026-03-04" : "2026-03-04 17:20";
+  return wallClock(moment).slice(0, shape.length);
+}
+
+/**
+ * Tells whether a moment is midnight in UTC, which is how a date without a time is kept. It is
+ * shown as that date in every zone, since west of UTC it would turn into the day before.
+ * @param {string} moment
+ */
+function isDateOnly(moment) {
+  const MILLISECONDS_PER_DAY = 86_400_000;
+  return Date.parse(moment) % MILLISECONDS_PER_DAY === 0;
 }
 
 /**
@@ -172,7 +183,8 @@ export function dateTime(moment) {
  */
 export function wallClock(moment) {
   const date = new Date(moment);
-  const shifted = new Date(date.getTime() - date.getTimezoneOffset() * 60_000);
+  const offsetMinutes = isDateOnly(moment) ? 0 : date.getTimezoneOffset();
+  const shifted = new Date(date.getTime() - offsetMinutes * 60_000);
   return shifted.toISOString().replace("T", " ").slice(0, -1);
 }
 

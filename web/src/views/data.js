@@ -9,11 +9,13 @@ import { askInDialog, field } from "../ui/forms.js";
 import { card, pageHeader } from "../ui/layout.js";
 import { showMessage } from "../ui/messages.js";
 import { importForm } from "./import-form.js";
+import { importsCard } from "./import-list.js";
 
 export function dataView() {
   return [
     pageHeader("Data"),
     session.mayWrite && card("Import history", importForm()),
+    importsCard(),
     exportCard(),
     session.mayWrite && [backupCard(), pruneCard()],
   ];

@@ -4,7 +4,9 @@ use itertools::Itertools;
 
 use super::experiment_text::ExperimentText;
 use crate::base::text::plain;
-use crate::cli::arguments::{MachineAction, NoteAction, ScheduleAction, ServiceCommand};
+use crate::cli::arguments::{
+    ImportAction, MachineAction, NoteAction, ScheduleAction, ServiceCommand,
+};
 use crate::cli::client::{Connection, Request, segment};
 use crate::cli::failure::Result;
 use crate::cli::output::Style;
@@ -35,6 +37,9 @@ pub fn run_if_asked(command: &ServiceCommand, api: &Connection, style: Style) ->
         } if dry.dry_run => {
             api.json(get(format!("merge/{}", segment(name))).parameter("into", into))?
         }
+        Imports {
+            action: Some(ImportAction::Undo { id, dry }),
+        } if dry.dry_run => api.json(get(format!("undo-import/{id}")))?,
         Notes {
             action: Some(NoteAction::Remove { id, dry }),
         } if dry.dry_run => api.json(get(format!("remove-note/{id}")))?,

@@ -7,6 +7,7 @@ pub mod check;
 pub mod detach;
 pub mod dry_run;
 pub mod experiments;
+pub mod imports;
 pub mod machines;
 pub mod push;
 pub mod reports;

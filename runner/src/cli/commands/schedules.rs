@@ -60,7 +60,7 @@ fn row(schedule: &Scheduled) -> Vec<String> {
     let next_time = if schedule.paused {
         "paused".into()
     } else {
-        schedule.next_at.local()
+        schedule.next_at.local_time()
     };
     let last_experiment = schedule.last_experiment.map(|id| id.to_string());
     vec![

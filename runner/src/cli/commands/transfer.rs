@@ -1,4 +1,4 @@
-//! The commands that move whole files: `export` of an archive, `import` and `backup`.
+//! Moving whole files: `export` of an archive, `backup`, and sending an archive.
 
 use std::fs::{File, Permissions};
 use std::io::{self, Read, Seek};
@@ -10,14 +10,12 @@ use serde_json::json;
 use crate::base::ids::ExperimentId;
 use crate::base::limits;
 use crate::base::text::open_line;
-use crate::base::units::count;
 use crate::cli::arguments::ReportOptions;
 use crate::cli::client::{Connection, Request};
 use crate::cli::failure::{Failure, Result};
 use crate::cli::output::{self, Style};
-use crate::cli::{destination, input, terminal};
+use crate::cli::{destination, input};
 use crate::tracking::archive::{ARCHIVE_START_BYTES, check_archive_start};
-use crate::tracking::imports::{ImportFormat, ImportOptions, Imported};
 
 pub fn export_all(api: &Connection, options: &ReportOptions) -> Result {
     export(api, Request::get("export"), options)
@@ -69,63 +67,10 @@ pub fn backup(api: &Connection, style: Style, path: &Path) -> Result {
     style.confirm(&json!({"backup": path.to_string_lossy()}))
 }
 
-pub fn import(
-    api: &Connection,
-    style: Style,
-    path: &Path,
-    format: Option<ImportFormat>,
-    options: &ImportOptions,
-) -> Result {
-    let format = match format {
-        Some(format) => format,
-        None => format_by_extension(path)?,
-    };
-    let request = Request::post("import")
-        .parameter("format", format)
-        .parameters(options);
-    let imported: Imported = if format == ImportFormat::Archive {
-        let archive = rewindable_archive(path)?;
-        api.json(request.stream(move || read_from_start(&archive)))
-            .map_err(|failure| failure.in_file(path, ""))?
-    } else {
-        let bytes = input::read(path, limits::IMPORT_BYTES)?;
-        api.json(request.bytes(bytes.clone()))
-            .map_err(|failure| failure.in_file(path, &String::from_utf8_lossy(&bytes)))?
-    };
-    if !imported.parameters.is_empty() {
-        terminal::note(format!(
-            "these columns are parameters, so each value has its own series: {}",
-            imported.parameters.join(", ")
-        ));
-    }
-    for note in &imported.notes {
-        terminal::note(note);
-    }
-    style.show(&imported, |imported| {
-        let experiments = count(imported.experiments as usize, "experiment", "experiments");
-        format!(
-            "Imported {experiments}; {} were here already.\n",
-            imported.skipped
-        )
-    })
-}
-
-fn format_by_extension(path: &Path) -> Result<ImportFormat> {
-    let extension = path.extension().unwrap_or_default();
-    match extension.to_string_lossy().to_lowercase().as_str() {
-        "csv" | "tsv" | "txt" => Ok(ImportFormat::Csv),
-        "jsonl" => Ok(ImportFormat::Archive),
-        _ => Err(Failure::new(format!(
-            "say what {} holds: --format archive, csv, hyperfine or bencher",
-            path.display()
-        ))),
-    }
-}
-
 /// Opens an archive as a file that can be sent more than once.
 ///
 /// What comes from a pipe is saved first.
-fn rewindable_archive(path: &Path) -> Result<File> {
+pub(super) fn rewindable_archive(path: &Path) -> Result<File> {
     let unreadable = |error: io::Error| input::unreadable(path, &error);
     let mut reader = input::open(path)?;
     let mut start = Vec::new();

@@ -62,7 +62,9 @@ pub fn series_label(kernel: Option<&KernelInfo>, point: &Point) -> String {
     let ranks = (point.placement.ranks > 0).then_some("ranks");
     let axes = changed_params
         .chain(ranks)
-        .chain(["nodes", "threads", "hosts", "variant"]);
+        .chain(["nodes", "threads", "hosts", "variant"])
+        // Imported history may have parameters with those names.
+        .unique();
     let values = point.describe(kernel, axes);
     format!("{} {values}", point.kernel).trim_end().into()
 }

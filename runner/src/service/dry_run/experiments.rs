@@ -158,7 +158,7 @@ fn add_ceilings(all: &mut Consequences, traces: &Traces) {
     all.dependent(Ceilings, ceilings, text);
 }
 
-fn add_comparisons(all: &mut Consequences, referrers: &[Referrer]) {
+pub(super) fn add_comparisons(all: &mut Consequences, referrers: &[Referrer]) {
     for (has_ended, effect) in [
         (true, "Verdicts that were given stay."),
         (false, "A gate without it ends undecided."),

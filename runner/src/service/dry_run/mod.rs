@@ -3,6 +3,7 @@
 //! The terminal and the dashboard show the same sentences, so those are written here.
 
 mod experiments;
+mod imports;
 mod sql;
 mod tracking;
 mod types;

@@ -22,7 +22,11 @@ impl Tracking {
         writer
             .write(Record::RanksweepArchive(ARCHIVE_VERSION))
             .await?;
-        for id in self.store.ended_experiments().await? {
+        // An import that is under way would get into the archive in part.
+        let importing = self.importing.lock().await;
+        let experiments = self.store.ended_experiments().await?;
+        drop(importing);
+        for id in experiments {
             self.export_experiment(id, &mut writer).await?;
         }
         for note in self.store.notes(None).await? {

@@ -11,6 +11,6 @@ mod sql;
 
 pub use destination::Destination;
 pub use read::{ARCHIVE_START_BYTES, Reader, check_archive_start};
-pub use records::{ArchivedExperiment, ArchivedLaunch, ArchivedPoint, Record};
 pub use single::{Renaming, Synopsis, copy_for_push};
-pub use sql::import::{Counts, Source};
+pub(super) use sql::arrivals::Arrivals;
+pub use sql::import::{Source, import};

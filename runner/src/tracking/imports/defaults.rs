@@ -2,19 +2,22 @@
 //!
 //! They note whether they were needed, so that the user can be told of one that was not.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use jiff::tz::TimeZone;
 use ranksweep_protocol::Better;
 
 use super::types::ImportOptions;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::moment::Moment;
-use crate::base::text::clip;
+use crate::base::text::{clip, suggest};
 use crate::tracking::dates::{DateError, DateOrder, DateReader, needs_order, needs_zone};
 
 pub struct Defaults {
     pub machine: Fallback<String>,
-    pub unit: Fallback<String>,
-    better: Fallback<Better>,
+    pub benchmark: Fallback<String>,
+    unit: ByMetric<String>,
+    better: ByMetric<Better>,
     pub date: Fallback<Moment>,
     dates: DateReader,
     is_zone_unused: bool,
@@ -47,23 +50,84 @@ impl<T: Clone + PartialEq> Fallback<T> {
         stated
     }
 
-    pub fn is_given(&self) -> bool {
-        self.option.is_some()
-    }
-
     /// An option that only repeats what every row says holds, so it does not count as ignored.
     fn is_ignored(&self) -> bool {
         self.is_overruled && !self.is_used
     }
 }
 
+/// An option that may differ from metric to metric, as in `lower,bandwidth=higher`.
+struct ByMetric<T> {
+    general: Fallback<T>,
+    /// By the metric's name in lower case.
+    specific: BTreeMap<String, Fallback<T>>,
+    met_metrics: BTreeSet<String>,
+}
+
+impl<T: Clone + PartialEq> ByMetric<T> {
+    fn parse(
+        option: Option<&str>,
+        parse_value: impl Fn(&str) -> Result<T, Diagnostic>,
+    ) -> Result<Self, Diagnostic> {
+        let mut general = None;
+        let mut specific = BTreeMap::new();
+        let parts = match option {
+            Some(list) if list.contains('=') => list.split(',').collect(),
+            whole => Vec::from_iter(whole),
+        };
+        for part in parts {
+            match part.rsplit_once('=') {
+                Some((metric, value)) => {
+                    let value = Fallback::new(Some(parse_value(value.trim())?));
+                    specific.insert(metric.trim().to_lowercase(), value);
+                }
+                None => general = Some(parse_value(part.trim())?),
+            }
+        }
+        Ok(Self {
+            general: Fallback::new(general),
+            specific,
+            met_metrics: BTreeSet::new(),
+        })
+    }
+
+    fn fill(&mut self, metric: &str, stated: Option<T>) -> Option<T> {
+        if self.specific.is_empty() {
+            return self.general.fill(stated);
+        }
+        let metric = metric.to_lowercase();
+        let fallback = self.specific.get_mut(&metric);
+        self.met_metrics.insert(metric);
+        fallback.unwrap_or(&mut self.general).fill(stated)
+    }
+
+    fn is_ignored(&self) -> bool {
+        self.general.is_ignored() || self.specific.values().any(Fallback::is_ignored)
+    }
+
+    /// Refuses a metric that the file does not have, which would leave the one that was meant
+    /// with the wrong unit or direction.
+    fn check_metrics(&self, option: &str) -> Result<(), Diagnostic> {
+        let mut named = self.specific.keys();
+        let Some(unknown) = named.find(|metric| !self.met_metrics.contains(*metric)) else {
+            return Ok(());
+        };
+        let problem = format!(
+            "`{option}` names the metric `{}`, which this file does not have",
+            clip(unknown, 40)
+        );
+        let known = self.met_metrics.iter().map(String::as_str);
+        Err(Diagnostic::new(problem).help(suggest(unknown, known)))
+    }
+}
+
 impl Defaults {
     pub fn new(options: &ImportOptions) -> Result<Self, Diagnostic> {
-        let better = options.better.as_deref().map(parse_better).transpose()?;
         let mut defaults = Self {
             machine: Fallback::new(options.machine.clone()),
-            unit: Fallback::new(options.unit.clone()),
-            better: Fallback::new(better),
+            benchmark: Fallback::new(options.benchmark.clone()),
+            unit: ByMetric::parse(options.unit.as_deref(), |unit| Ok(unit.into()))?,
+            better: ByMetric::parse(options.better.as_deref(), parse_better)?,
             date: Fallback::new(None),
             dates: DateReader {
                 zone: parse_zone(options.zone.as_deref())?,
@@ -73,26 +137,39 @@ impl Defaults {
             is_order_unused: options.date_order.is_some(),
         };
         if let Some(date) = &options.date {
-            defaults.learn_date_order([date.as_str()]);
+            defaults.learn_date_order(date);
             defaults.date = Fallback::new(Some(defaults.read_date(date)?));
         }
         Ok(defaults)
     }
 
+    /// Gives the unit that a row states, or else that of the option.
+    pub fn unit(&mut self, metric: &str, stated: Option<&str>) -> String {
+        let unit = self.unit.fill(metric, stated.map(String::from));
+        unit.unwrap_or_default()
+    }
+
     /// Gives the direction that a row states, or else that of the option. It is never guessed.
-    pub fn better(&mut self, stated: Option<Better>) -> Result<Better, Diagnostic> {
-        self.better.fill(stated).ok_or_else(|| {
-            Diagnostic::new(
-                "nothing says whether lower or higher is better: \
-                 add a `better` column, or pass --better lower",
-            )
+    pub fn better(&mut self, metric: &str, stated: Option<Better>) -> Result<Better, Diagnostic> {
+        self.better.fill(metric, stated).ok_or_else(|| {
+            let metric = clip(metric, 40);
+            Diagnostic::new(format!(
+                "nothing says whether lower or higher is better for `{metric}`: \
+                 add a `better` column, or pass --better lower"
+            ))
+            .help("metrics may differ, as in --better time=lower,rate=higher")
         })
     }
 
+    /// Tells whether the user has said of this very metric which way is better.
+    pub fn names_direction_of(&self, metric: &str) -> bool {
+        self.better.specific.contains_key(&metric.to_lowercase())
+    }
+
     /// Lets a date such as 25/03/2026 settle the order of the others, unless the user has.
-    pub fn learn_date_order<'a>(&mut self, dates: impl IntoIterator<Item = &'a str>) {
+    pub fn learn_date_order(&mut self, date: &str) {
         if self.dates.order.is_none() {
-            self.dates.order = dates.into_iter().find_map(DateOrder::shown_by);
+            self.dates.order = DateOrder::shown_by(date);
         }
     }
 
@@ -115,6 +192,11 @@ impl Defaults {
         if self.machine.is_ignored() {
             return Err(no_effect("machine", "every row names its own machine"));
         }
+        if self.benchmark.is_ignored() {
+            return Err(no_effect("benchmark", "every row names its own benchmark"));
+        }
+        self.unit.check_metrics("unit")?;
+        self.better.check_metrics("better")?;
         let mut notes = Vec::new();
         if self.unit.is_ignored() {
             notes.push(unused("unit", "every value in this file has its own unit"));

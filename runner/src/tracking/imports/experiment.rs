@@ -1,254 +1,163 @@
-//! Makes a finished experiment of the rows that were measured on one occasion.
+//! Gives the content of an import the form of any other experiment, and reads it back from that.
 
-use std::collections::BTreeMap;
-use std::iter::once;
+use std::collections::HashMap;
 
+use indexmap::IndexMap;
 use itertools::Itertools;
-use ranksweep_protocol::{
-    KernelInfo, Measurement, MetricInfo, MetricRole, ParamInfo, ParamKind, Reading,
-};
+use ranksweep_protocol::{KernelInfo, MetricInfo, MetricRole, ParamInfo, ParamKind};
 
-use super::row::Row;
-use crate::base::diagnostic::Diagnostic;
-use crate::base::limits;
-use crate::base::moment::Moment;
+use super::content::{Content, Run};
+use super::row::Subject;
 use crate::base::state::State;
-use crate::base::text::{clip, digest};
-use crate::experiment::plan::{Labels, Launches, Outline, Placement, Point, Setup, SweepOutline};
+use crate::base::text::clip;
+use crate::experiment::plan::{Labels, Launches, Outline, Point, Setup, SweepOutline};
 use crate::experiment::settings::LOCAL;
-use crate::launch::outcome::Outcome;
-use crate::queue::Origin;
-use crate::tracking::archive::{ArchivedExperiment, ArchivedLaunch, ArchivedPoint, Record};
+use crate::report::Tally;
 
-/// What the rows of one experiment have in common.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub struct Occasion {
-    at: Option<Moment>,
-    labels: Labels,
-    machine: Option<String>,
+/// Why an imported run failed. Files do not say more.
+pub const FAILURE: &str = "the imported run has no value";
+
+pub struct ImportedExperiment<'a> {
+    pub outline: Outline,
+    pub points: Vec<ImportedPoint<'a>>,
 }
 
-impl Occasion {
-    pub fn of(row: &Row) -> Self {
+pub struct ImportedPoint<'a> {
+    /// The place of its sweep, which is that of its kernel too.
+    pub sweep: usize,
+    /// One for each of its metrics.
+    pub runs: Vec<&'a Run>,
+}
+
+impl<'a> ImportedExperiment<'a> {
+    /// Makes a kernel for each benchmark, with one sweep over all of its parameters.
+    pub fn of(content: &'a Content) -> Self {
+        let mut kernels = IndexMap::<&str, (KernelInfo, SweepOutline)>::new();
+        let mut points = IndexMap::<&str, ImportedPoint>::new();
+        for run in &content.runs {
+            let entry = kernels.entry(&run.subject.benchmark);
+            let place = entry.index();
+            let (kernel, sweep) = entry.or_insert_with(|| bare_kernel(&run.subject.benchmark));
+            add_axes(kernel, sweep, &run.subject);
+            if kernel.metric(&run.metric).is_none() {
+                kernel.metrics.push(metric_of(run));
+            }
+            let point = points.entry(&run.key).or_insert_with(|| ImportedPoint {
+                sweep: place,
+                runs: Vec::new(),
+            });
+            point.runs.push(run);
+        }
+        let (kernels, sweeps) = kernels.into_values().unzip();
+        let launches = Launches {
+            min: 1,
+            max: 1,
+            precision: None,
+        };
         Self {
-            at: row.at,
-            labels: row.labels.clone(),
-            machine: row.machine.clone(),
+            outline: Outline {
+                launches,
+                sweeps,
+                kernels,
+                ..Outline::default()
+            },
+            points: points.into_values().collect(),
         }
     }
-}
 
-/// A point with all that the rows say of it.
-struct ImportedPoint<'a> {
-    point: Point,
-    /// By metric, a value for each launch.
-    values: BTreeMap<&'a str, Vec<Option<f64>>>,
-}
-
-/// Gives the record of the experiment, followed by those of its launches.
-pub fn records_of(
-    occasion: Occasion,
-    rows: &[Row],
-    track: &str,
-    now: Moment,
-) -> Result<Vec<Record>, Diagnostic> {
-    let at = occasion.at.unwrap_or(now);
-    let mut kernels = Kernels::default();
-    let mut points = BTreeMap::<String, ImportedPoint>::new();
-    for row in rows {
-        let point = point_of(row, kernels.add(row)?);
-        let measured = points.entry(point.key.clone()).or_insert(ImportedPoint {
-            point,
-            values: BTreeMap::new(),
-        });
-        measured
-            .values
-            .entry(&row.metric)
-            .or_default()
-            .push(row.value);
+    pub fn kernel_names(&self) -> Vec<&str> {
+        self.outline
+            .kernels
+            .iter()
+            .map(|kernel| kernel.name.as_str())
+            .collect()
     }
-    let launches = launches_of(&points, at)?;
-    let has_failed = launches
-        .iter()
-        .filter_map(|launch| launch.outcome.as_ref())
-        .any(|outcome| outcome.failure.is_some());
 
-    let outline = kernels.into_outline();
-    let kernel_names = outline.kernels.iter().map(|kernel| &kernel.name).join("+");
-    let machine = occasion.machine.as_deref().unwrap_or(LOCAL);
-    let on_machine = |measured: ImportedPoint| ArchivedPoint {
-        point: measured.point,
-        machine: machine.into(),
-    };
-    let experiment = ArchivedExperiment {
-        uid: uid(track, rows),
-        name: clip(&kernel_names, 100),
-        labels: occasion.labels,
-        track: Some(track.into()),
-        state: if has_failed {
-            State::Failed
-        } else {
-            State::Passed
-        },
-        gate: None,
-        judgement: None,
-        origin: Origin::Import,
-        submitted_at: at,
-        finished_at: Some(at),
-        source: String::new(),
-        outline,
-        against: None,
-        points: points.into_values().map(on_machine).collect(),
-        exclusions: Vec::new(),
-        machines: Vec::new(),
-    };
-    let launches = launches
-        .into_iter()
-        .map(|launch| Record::Launch(Box::new(launch)));
-    Ok(once(Record::Experiment(Box::new(experiment)))
-        .chain(launches)
-        .collect())
-}
-
-/// The same rows, in any order, give the same uid, so importing them again adds nothing.
-fn uid(track: &str, rows: &[Row]) -> String {
-    let row_digests = rows
-        .iter()
-        .map(|row| digest(row, 32))
-        .sorted()
-        .collect_vec();
-    digest(&(track, row_digests), 32)
-}
-
-fn point_of(row: &Row, sweep: usize) -> Point {
-    let placement = Placement {
-        ranks: row.ranks,
-        ..Placement::default()
-    };
-    Point {
-        key: Point::key_of(
-            &row.benchmark,
-            &row.params,
-            &placement,
-            row.variant.as_deref(),
-        ),
-        sweep,
-        kernel: row.benchmark.clone(),
-        placement,
-        variant: row.variant.clone(),
-        params: row.params.clone(),
-        setup: Setup {
-            launcher: LOCAL.into(),
-            ..Setup::default()
-        },
-        ..Point::default()
+    pub fn name(&self) -> String {
+        clip(&self.kernel_names().join("+"), 100)
     }
-}
 
-fn launches_of(
-    points: &BTreeMap<String, ImportedPoint>,
-    at: Moment,
-) -> Result<Vec<ArchivedLaunch>, Diagnostic> {
-    let mut launches = Vec::new();
-    for (place, point) in points.values().enumerate() {
-        let rounds = point.values.values().map(Vec::len).max().unwrap_or(0);
-        if rounds > limits::LAUNCHES_PER_POINT as usize || place >= limits::POINTS {
-            return Err(Diagnostic::new(format!(
-                "one run may have {} points of {} values each",
-                limits::POINTS,
-                limits::LAUNCHES_PER_POINT
-            )));
+    pub fn launches(&self) -> u32 {
+        self.points.iter().map(ImportedPoint::launches).sum()
+    }
+
+    /// A point that has failed has just one launch.
+    pub fn failed_launches(&self) -> u32 {
+        self.points
+            .iter()
+            .filter(|point| point.has_failed())
+            .count() as u32
+    }
+
+    pub fn state(&self) -> State {
+        match self.failed_launches() {
+            0 => State::Passed,
+            _ => State::Failed,
         }
-        launches.extend((0..rounds).map(|round| ArchivedLaunch {
-            point: place,
-            round: round as u32,
-            outcome: Some(point.outcome(round, at)),
-        }));
     }
-    Ok(launches)
 }
 
 impl ImportedPoint<'_> {
-    /// Gives the outcome of one of its launches, which has failed if no metric has a value.
-    fn outcome(&self, round: usize, started_at: Moment) -> Outcome {
-        let mut readings = Vec::new();
-        for (&metric, values) in &self.values {
-            if let Some(&Some(value)) = values.get(round) {
-                readings.push(Reading {
-                    name: metric.into(),
-                    value: Some(value),
-                    ..Reading::default()
-                });
-            }
-        }
-        Outcome {
-            failure: readings
-                .is_empty()
-                .then(|| "the imported run has no value".into()),
-            measurement: Measurement {
-                readings,
-                ..Measurement::default()
+    pub fn definition(&self) -> Point {
+        let Run { key, subject, .. } = self.runs[0];
+        Point {
+            key: key.clone(),
+            sweep: self.sweep,
+            kernel: subject.benchmark.clone(),
+            placement: subject.placement(),
+            variant: subject.variant.clone(),
+            params: subject.params.clone(),
+            setup: Setup {
+                launcher: LOCAL.into(),
+                ..Setup::default()
             },
-            started_at,
-            ..Outcome::default()
+            ..Point::default()
+        }
+    }
+
+    /// A point has failed if none of its metrics has a value.
+    pub fn has_failed(&self) -> bool {
+        self.runs.iter().all(|run| run.has_failed())
+    }
+
+    pub fn launches(&self) -> u32 {
+        let counts = self.runs.iter().map(|run| run.values.len());
+        counts.fold(1, usize::max) as u32
+    }
+
+    pub fn tally(&self) -> Tally {
+        let failed = u32::from(self.has_failed());
+        let values = self
+            .runs
+            .iter()
+            .map(|run| (run.metric.clone(), run.values.clone()));
+        Tally {
+            passed: self.launches() - failed,
+            failed,
+            error: self.has_failed().then(|| FAILURE.into()),
+            values: values.collect(),
+            ..Tally::default()
         }
     }
 }
 
-/// A kernel for each benchmark, in the order in which the rows first name them.
-#[derive(Default)]
-struct Kernels<'a> {
-    kernels: Vec<KernelInfo>,
-    places: BTreeMap<&'a str, usize>,
+fn bare_kernel(name: &str) -> (KernelInfo, SweepOutline) {
+    let kernel = KernelInfo {
+        name: name.into(),
+        version: 1,
+        summary: "Imported.".into(),
+        params: Vec::new(),
+        metrics: Vec::new(),
+    };
+    let sweep = SweepOutline {
+        kernel: name.into(),
+        ..SweepOutline::default()
+    };
+    (kernel, sweep)
 }
 
-impl<'a> Kernels<'a> {
-    /// Adds a row's parameters and metric to its kernel, and gives the place of that.
-    fn add(&mut self, row: &'a Row) -> Result<usize, Diagnostic> {
-        let place = *self
-            .places
-            .entry(&row.benchmark)
-            .or_insert(self.kernels.len());
-        if place == self.kernels.len() {
-            self.kernels.push(KernelInfo {
-                name: row.benchmark.clone(),
-                version: 1,
-                summary: "Imported.".into(),
-                params: Vec::new(),
-                metrics: Vec::new(),
-            });
-        }
-        add_params(&mut self.kernels[place], row);
-        add_metric(&mut self.kernels[place], row)?;
-        Ok(place)
-    }
-
-    /// Gives an outline with one sweep for each kernel, over all of its parameters.
-    fn into_outline(self) -> Outline {
-        let sweep_of = |kernel: &KernelInfo| SweepOutline {
-            kernel: kernel.name.clone(),
-            axes: kernel
-                .params
-                .iter()
-                .map(|param| param.name.clone())
-                .collect(),
-            ..SweepOutline::default()
-        };
-        Outline {
-            launches: Launches {
-                min: 1,
-                max: 1,
-                precision: None,
-            },
-            sweeps: self.kernels.iter().map(sweep_of).collect(),
-            kernels: self.kernels,
-            ..Outline::default()
-        }
-    }
-}
-
-fn add_params(kernel: &mut KernelInfo, row: &Row) {
-    for name in row.params.keys() {
+fn add_axes(kernel: &mut KernelInfo, sweep: &mut SweepOutline, subject: &Subject) {
+    for name in subject.params.keys() {
         if kernel.param(name).is_none() {
             kernel.params.push(ParamInfo {
                 name: name.clone(),
@@ -258,25 +167,65 @@ fn add_params(kernel: &mut KernelInfo, row: &Row) {
             });
         }
     }
+    let ranks = (subject.ranks > 0).then_some("ranks");
+    let variant = subject.variant.as_ref().map(|_| "variant");
+    let params = subject.params.keys().map(String::as_str);
+    for axis in params.chain(ranks).chain(variant) {
+        if !sweep.axes.iter().any(|known| known == axis) {
+            sweep.axes.push(axis.into());
+        }
+    }
 }
 
-fn add_metric(kernel: &mut KernelInfo, row: &Row) -> Result<(), Diagnostic> {
-    match kernel.metric(&row.metric) {
-        Some(metric) if metric.unit != row.unit => {
-            return Err(Diagnostic::new(format!(
-                "`{}` of {} is in both {} and {} in one run",
-                row.metric, row.benchmark, metric.unit, row.unit
-            )));
-        }
-        Some(_) => {}
-        None => kernel.metrics.push(MetricInfo {
-            name: row.metric.clone(),
-            help: String::new(),
-            unit: row.unit.clone(),
-            better: row.better,
-            role: MetricRole::Result,
-            ceiling: None,
-        }),
+fn metric_of(run: &Run) -> MetricInfo {
+    MetricInfo {
+        name: run.metric.clone(),
+        help: String::new(),
+        unit: run.unit.clone(),
+        better: run.better,
+        role: MetricRole::Result,
+        ceiling: None,
     }
-    Ok(())
+}
+
+/// Reads back an experiment that any release has imported.
+pub fn content_of(labels: Labels, outline: &Outline, points: Vec<(Point, Tally)>) -> Content {
+    let kernels: HashMap<_, _> = (outline.kernels.iter().enumerate())
+        .map(|(place, kernel)| (&kernel.name, (place, kernel)))
+        .collect();
+    let mut placed_runs = Vec::new();
+    for (point, mut tally) in points {
+        let Some(&(kernel_place, kernel)) = kernels.get(&point.kernel) else {
+            continue;
+        };
+        let subject = Subject {
+            benchmark: point.kernel,
+            ranks: point.placement.ranks,
+            variant: point.variant,
+            params: point.params,
+        };
+        // Earlier releases kept no metric of a point that failed, and showed it in the primary one.
+        if let Some(primary) = kernel.metrics.first().filter(|_| tally.values.is_empty()) {
+            tally.values.insert(primary.name.clone(), Vec::new());
+        }
+        for (metric_place, metric) in kernel.metrics.iter().enumerate() {
+            let Some(values) = tally.values.remove(&metric.name) else {
+                continue;
+            };
+            let run = Run {
+                key: point.key.clone(),
+                subject: subject.clone(),
+                metric: metric.name.clone(),
+                unit: metric.unit.clone(),
+                better: metric.better,
+                values: if tally.failed > 0 { Vec::new() } else { values },
+            };
+            placed_runs.push(((kernel_place, metric_place), run));
+        }
+    }
+    let in_order = placed_runs.into_iter().sorted_by_key(|(place, _)| *place);
+    Content {
+        labels,
+        runs: in_order.map(|(_, run)| run).collect(),
+    }
 }

@@ -1,15 +1,32 @@
-//! Imports: takes in an archive, or history that another tool has kept.
+//! Imports: takes in an archive, or history that another tool has kept, and undoes that.
 //!
-//! A file in `formats` reads another tool's history as rows. Those become the records of finished
-//! experiments, and are stored as those of an archive are.
+//! A file in `formats` reads another tool's history as rows, which are packed as `measurements`.
+//! Date by date, those are unpacked as the `content` of experiments, which `merge` sets against
+//! what is stored, and `store` writes.
+//!
+//! Writing takes many short commits, so that other work goes on. With each goes a journal of what
+//! was there before. `undo` works from that journal: when a user asks, when an import fails, and
+//! when the service starts after it was killed in one.
 
-mod convert;
+mod batches;
+mod content;
 mod defaults;
 mod experiment;
 mod formats;
+mod intake;
+mod measurements;
+mod merge;
+mod read;
+mod revert;
 mod row;
 mod run;
+mod sql;
+mod store;
 mod types;
+mod undo;
+mod units;
 
-pub use convert::convert;
-pub use types::{ImportFormat, ImportOptions, Imported};
+pub use run::Upload;
+pub use types::{ImportFormat, ImportOptions, ImportPreview, Imported, PastImport, Undone};
+#[cfg(test)]
+pub use {intake::Intake, read::read};

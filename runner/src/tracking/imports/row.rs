@@ -1,28 +1,40 @@
 //! One measurement from another tool, whatever format it came in.
 
+use std::borrow::Cow;
+
 use ranksweep_protocol::{Better, Params};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
+use super::units::to_base_unit;
 use crate::base::moment::Moment;
-use crate::experiment::plan::Labels;
+use crate::experiment::plan::{Labels, Placement, Point};
 
-/// An imported experiment is recognised by a digest of its rows' JSON. So the names and the order
+/// A file without dates is recognised by a digest of its rows' JSON. So the names and the order
 /// of these fields must stay, or a file that was imported before would be added again.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Row {
     pub at: Option<Moment>,
     pub labels: Labels,
     pub machine: Option<String>,
-    pub benchmark: String,
-    pub ranks: u32,
-    pub variant: Option<String>,
-    pub params: Params,
+    #[serde(flatten)]
+    pub subject: Subject,
     pub metric: String,
     pub unit: String,
     #[serde(skip)]
     pub better: Better,
     /// `None` if it failed.
     pub value: Option<f64>,
+}
+
+/// What was measured: as much of a point as a file can tell.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Subject {
+    pub benchmark: String,
+    /// Zero if the file does not say.
+    pub ranks: u32,
+    pub variant: Option<String>,
+    pub params: Params,
 }
 
 impl Row {
@@ -34,29 +46,56 @@ impl Row {
         better: Better,
         value: Option<f64>,
     ) -> Self {
-        let per_second = units_per_second(unit);
+        let (unit, conversion) = to_base_unit(unit);
         Self {
             at: None,
             labels: Labels::new(),
             machine: None,
-            benchmark: benchmark.into(),
-            ranks: 0,
-            variant: None,
-            params: Params::new(),
+            subject: Subject {
+                benchmark: benchmark.into(),
+                ..Subject::default()
+            },
             metric: metric.into(),
-            unit: if per_second.is_some() { "s" } else { unit }.into(),
+            unit: unit.into(),
             better,
-            value: value.map(|value| value / per_second.unwrap_or(1.0)),
+            value: value.map(|value| conversion.apply(value)),
         }
     }
 }
 
-fn units_per_second(unit: &str) -> Option<f64> {
-    match unit {
-        "sec" | "seconds" => Some(1.0),
-        "ms" => Some(1e3),
-        "us" | "µs" | "μs" => Some(1e6),
-        "ns" => Some(1e9),
-        _ => None,
+impl Subject {
+    pub fn placement(&self) -> Placement {
+        Placement {
+            ranks: self.ranks,
+            ..Placement::default()
+        }
     }
+
+    /// Works out the key of its point.
+    pub fn key(&self) -> String {
+        let variant = self.variant.as_deref();
+        Point::key_of(&self.benchmark, &self.params, &self.placement(), variant)
+    }
+}
+
+/// Spells in one way what looks the same: every kind of space, and letters with accents.
+pub fn plain_spelling(text: &str) -> Cow<'_, str> {
+    const INVISIBLE: [char; 4] = ['\u{ad}', '\u{200b}', '\u{2060}', '\u{feff}'];
+    // Exports of a fixed width pad their cells with NUL.
+    let text = text.trim_end_matches('\0');
+    if text.is_ascii() {
+        return text.trim().into();
+    }
+    let visible = text.nfc().filter(|letter| !INVISIBLE.contains(letter));
+    let is_special_space = |letter: char| letter.is_whitespace() && !letter.is_ascii();
+    let spelling: String = visible
+        .map(|letter| {
+            if is_special_space(letter) {
+                ' '
+            } else {
+                letter
+            }
+        })
+        .collect();
+    spelling.trim().to_owned().into()
 }

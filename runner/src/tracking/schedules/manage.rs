@@ -48,7 +48,7 @@ impl Tracking {
             replaced = ?scheduled.replaced,
             "schedule {:?} was saved, and is next due at {}",
             scheduled.name,
-            scheduled.next_at.local()
+            scheduled.next_at.local_time()
         );
         Ok(scheduled)
     }

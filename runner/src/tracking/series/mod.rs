@@ -12,5 +12,5 @@ pub(super) mod sql;
 pub(super) mod standing;
 mod types;
 
-pub(super) use record::{Addition, record};
+pub(super) use record::{Addition, record, record_points};
 pub use types::*;

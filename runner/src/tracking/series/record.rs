@@ -1,5 +1,7 @@
 //! Adds an experiment's results to the series that they belong to.
 
+use std::ops::Range;
+
 use sqlx::SqliteConnection;
 
 use super::identity::Description;
@@ -30,11 +32,25 @@ pub async fn record(
     let Some(track) = track else {
         return Ok(Vec::new());
     };
+    let additions = record_points(tx, results, 0..results.points.len(), track).await?;
+    let observed: Vec<SeriesId> = additions.iter().map(|addition| addition.series).collect();
+    write::delete_observations_outside(tx, results.id, &observed).await?;
+    Ok(additions)
+}
+
+/// Stores the observations of the points at these places.
+pub async fn record_points(
+    tx: &mut SqliteConnection,
+    results: &Results,
+    places: Range<usize>,
+    track: &str,
+) -> Result<Vec<Addition>> {
     let launchers = merged_launchers(tx).await?;
     let requirements = judge_requirements(results);
     let required = summarize_requirements(&requirements);
     let mut additions = Vec::new();
-    for (point_place, measured) in results.points.iter().enumerate() {
+    for point_place in places {
+        let measured = &results.points[point_place];
         let has_ended = matches!(measured.state, State::Passed | State::Failed);
         let kernel = results.outline.kernel(&measured.point.kernel);
         let Some(kernel) = kernel.filter(|_| has_ended) else {
@@ -70,8 +86,6 @@ pub async fn record(
             });
         }
     }
-    let observed: Vec<SeriesId> = additions.iter().map(|addition| addition.series).collect();
-    write::delete_observations_outside(tx, results.id, &observed).await?;
     Ok(additions)
 }
 

@@ -136,6 +136,12 @@ import in.csv $READ                  | --zone Asia/Tokyo       | +2026-04-02 15:
 import in.csv --better lower         | --date-order mdy        | +2026-03-04 | list
 import in.csv --date-order dmy       | --better higher         | +Imported 1
 import in.json --format hyperfine    | --date 2020-02-20       | +2020-02-20 | list
+import in.csv $READ                  | --decimal dot           | !point or comma
+import in.csv $READ                  | --benchmark other       | !`benchmark` has no effect
+import in.csv $READ                  | --column label=benchmark | !no `benchmark` column
+import in.csv $READ                  | --dry-run               | +would import
+imports
+imports undo 1                       | --dry-run               | +would remove
 push 1 --to=$URL                     | --to elsewhere          | !elsewhere
 push 1 --to nowhere                  | --machine local         | !would mix
 backup copy.db
@@ -233,6 +239,22 @@ POST /import?format=csv&$READ @in.csv | unit=furlong           | +furlong | GET 
 POST /import?format=csv&$READ @in.csv | zone=Asia/Tokyo        | +2026-04-02T15 | GET /experiments
 POST /import?format=csv&better=lower @in.csv | date_order=mdy  | +2026-03-04 | GET /experiments
 POST /import?format=csv&date_order=dmy @in.csv | better=higher | +"experiments":1
+POST /import?format=csv&$READ @in.csv | decimal=dot            | !point or comma
+POST /import?format=csv&$READ @in.csv | benchmark=other        | !`benchmark` has no effect
+POST /import?format=csv&$READ @in.csv | column=label=benchmark | !no `benchmark` column
+POST /import?format=csv&$READ @in.csv | file_name=nightly.csv  | +nightly.csv | GET /imports
+POST /dry-run/import @in.json        | format=hyperfine        | +"experiments":1
+POST /dry-run/import?format=hyperfine @in.json | machine=%20   | !`machine` must not be empty
+POST /dry-run/import?format=hyperfine @in.json | track=%20     | !`track` must not be empty
+POST /dry-run/import?format=hyperfine @in.json | commit=%20    | !`commit` must not be empty
+POST /dry-run/import?format=hyperfine @in.json | date=2020-02-20 | +2020-02-20
+POST /dry-run/import?format=csv&$READ @in.csv | unit=furlong   | +furlong
+POST /dry-run/import?format=csv&$READ @in.csv | zone=Asia/Tokyo | +2026-04-02T15
+POST /dry-run/import?format=csv&better=lower @in.csv | date_order=mdy | +2026-03-04
+POST /dry-run/import?format=csv&date_order=dmy @in.csv | better=higher | +"experiments":1
+POST /dry-run/import?format=csv&$READ @in.csv | decimal=dot    | +point or comma
+POST /dry-run/import?format=csv&$READ @in.csv | benchmark=other | +`benchmark` has no effect
+POST /dry-run/import?format=csv&$READ @in.csv | column=label=benchmark | +label.benchmark
 "#;
 
 /// Every command takes these.
@@ -578,7 +600,7 @@ fn every_route_refuses_a_name_that_it_does_not_know() {
             status == 400 && problem.contains("`misspelt`"),
             "{line}: {problem}"
         );
-        if method != "get" && path != "/import" {
+        if method != "get" && !path.ends_with("/import") {
             let (status, problem) = server.send(&line, &as_json, r#"{"misspelt": 1}"#);
             let says_why = problem.contains("`misspelt`") || problem.contains("takes no body");
             assert!(

@@ -1,35 +1,33 @@
-//! Stores the records of an archive, or those made from another tool's history.
+//! Stores the records of an archive.
 
 use std::mem::take;
 
-use sqlx::types::Json;
-use sqlx::{FromRow, SqliteConnection, query, query_as, query_scalar};
+use sqlx::{FromRow, query, query_as, query_scalar};
 
 use super::arrivals::Arrivals;
 use super::exclusions::PendingExclusions;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
-use crate::base::ids::{ExperimentId, PointId};
+use crate::base::ids::{ExperimentId, ImportId, NoteId, PointId};
 use crate::base::state::State;
-use crate::experiment::plan::{Against, Labels, Outline};
+use crate::database::Steps;
+use crate::experiment::plan::{Against, Labels};
 use crate::queue::sql::{experiments, results, work};
 use crate::queue::{NewExperiment, NewPoint};
-use crate::report::{keep_imported_judgement, read_results};
+use crate::report::{keep_ceilings, keep_imported_judgement, read_results};
 use crate::tracking::archive::records::{ArchivedExperiment, ArchivedLaunch, Record};
 use crate::tracking::store::TrackingStore;
 use crate::tracking::{alerts, machines, series};
 
-/// Where records come from, which decides what becomes of an experiment that is here already.
+/// So many points are added to their series before other writers can have their turn.
+const POINTS_AT_ONCE: usize = 25;
+
+/// What the user has said of an archive. If they have named the machine or the track of an
+/// experiment that is on another here, the import is refused, since it cannot be in two places.
 #[derive(Clone, Copy)]
-pub enum Source {
-    /// The experiment is passed over. If the user has named its machine or its track and it is on
-    /// another here, the import is refused, since one experiment cannot be in two places.
-    Archive {
-        names_machine: bool,
-        names_track: bool,
-    },
-    /// The experiment takes over which way its metrics count, which the user may have corrected.
-    OtherTool,
+pub struct Source {
+    pub names_machine: bool,
+    pub names_track: bool,
 }
 
 /// How many experiments an import has met.
@@ -42,38 +40,58 @@ pub struct Counts {
 }
 
 impl TrackingStore {
-    /// Stores all of the records or, if one fails, none.
-    pub async fn import(
+    /// Counts the experiments that an archive would add, and stores nothing.
+    pub async fn count_archive(
         &self,
         records: impl Iterator<Item = Result<Record>>,
-        source: Source,
     ) -> Result<Counts> {
-        let mut tx = self.database.write().await?;
-        let mut import = Import {
-            tx: &mut tx,
-            source,
-            counts: Counts::default(),
-            machines: Arrivals::default(),
-            exclusions: PendingExclusions::default(),
-            current: None,
-        };
+        let mut counts = Counts::default();
         for record in records {
-            import.add(record?).await?;
+            if let Record::Experiment(archived) = record? {
+                match self.id_of_uid(&archived.uid).await {
+                    Ok(_) => counts.already_here += 1,
+                    Err(Error::NotFound(_)) => counts.added += 1,
+                    Err(error) => return Err(error),
+                }
+            }
         }
-        import.finish_experiment().await?;
-        let mut counts = import.counts;
-        counts.notes = import.machines.notes;
-        counts
-            .notes
-            .extend(import.exclusions.finish(import.tx).await?);
-        tx.commit().await?;
         Ok(counts)
     }
 }
 
+/// Stores the records, and lists what they add in the journal of the import `id`, by which it is
+/// taken back if it fails.
+pub async fn import(
+    steps: &mut Steps,
+    id: ImportId,
+    records: impl Iterator<Item = Result<Record>>,
+    source: Source,
+) -> Result<Counts> {
+    let mut import = Import {
+        steps,
+        id,
+        source,
+        counts: Counts::default(),
+        machines: Arrivals::default(),
+        exclusions: PendingExclusions::default(),
+        current: None,
+    };
+    for record in records {
+        import.add(record?).await?;
+        import.steps.make_way().await?;
+    }
+    import.finish_experiment().await?;
+    let mut counts = import.counts;
+    counts.notes = import.machines.notes;
+    let unmet_exclusions = import.exclusions.finish(import.steps.tx()).await?;
+    counts.notes.extend(unmet_exclusions);
+    Ok(counts)
+}
+
 /// An import in progress.
 struct Import<'a> {
-    tx: &'a mut SqliteConnection,
+    steps: &'a mut Steps,
+    id: ImportId,
     source: Source,
     counts: Counts,
     machines: Arrivals,
@@ -110,16 +128,22 @@ impl Import<'_> {
                     Some(name) => Some(self.machine_name(name).await?),
                     None => None,
                 };
-                machines::sql::add_note(self.tx, note.at, machine.as_deref(), &note.text).await?;
-                Ok(())
+                let id = machines::sql::add_note(
+                    self.steps.tx(),
+                    note.at,
+                    machine.as_deref(),
+                    &note.text,
+                )
+                .await?;
+                self.journal_note(id).await
             }
             Record::Evidence(evidence) => {
                 self.finish_experiment().await?;
-                alerts::import_evidence(self.tx, &evidence).await
+                alerts::import_evidence(self.steps.tx(), &evidence).await
             }
             Record::Alert(alert) => {
                 self.finish_experiment().await?;
-                alerts::import_alert(self.tx, &alert).await
+                alerts::import_alert(self.steps.tx(), &alert).await
             }
             Record::RanksweepArchive(_) | Record::End => self.finish_experiment().await,
         }
@@ -132,34 +156,43 @@ impl Import<'_> {
             return self.start_experiment(archived).await;
         };
         self.counts.already_here += 1;
-        match self.source {
-            Source::Archive {
-                names_machine,
-                names_track,
-            } => {
-                if names_machine || names_track {
-                    let here = self.whereabouts(id).await?;
-                    if names_track && here.track != archived.track {
-                        return Err(is_elsewhere(id, "track", here.track));
-                    }
-                    if names_machine
-                        && let Some(point) = archived.points.first()
-                        && here.machine != Some(self.machine_name(&point.machine).await?)
-                    {
-                        return Err(is_elsewhere(id, "machine", here.machine));
-                    }
-                }
-                Ok(())
+        let Source {
+            names_machine,
+            names_track,
+        } = self.source;
+        if names_machine || names_track {
+            let here = self.whereabouts(id).await?;
+            if names_track && here.track != archived.track {
+                return Err(is_elsewhere(id, "track", here.track));
             }
-            Source::OtherTool => self.correct_directions(id, &archived).await,
+            if names_machine
+                && let Some(point) = archived.points.first()
+                && here.machine != Some(self.machine_name(&point.machine).await?)
+            {
+                return Err(is_elsewhere(id, "machine", here.machine));
+            }
         }
+        Ok(())
+    }
+
+    /// Lists a note in the journal, unless it was here before.
+    async fn journal_note(&mut self, note: NoteId) -> Result<()> {
+        let sql = "
+            INSERT OR IGNORE INTO import_notes (note, import)
+            SELECT ?1, id FROM imports WHERE id = ?2 AND last_note < ?1";
+        query(sql)
+            .bind(note)
+            .bind(self.id)
+            .execute(self.steps.tx())
+            .await?;
+        Ok(())
     }
 
     async fn find_experiment(&mut self, uid: &str) -> Result<Option<ExperimentId>> {
         let sql = "SELECT id FROM experiments WHERE uid = ?";
         Ok(query_scalar(sql)
             .bind(uid)
-            .fetch_optional(&mut *self.tx)
+            .fetch_optional(self.steps.tx())
             .await?)
     }
 
@@ -172,43 +205,13 @@ impl Import<'_> {
             LEFT JOIN machines m ON m.id = l.machine
             WHERE e.id = ?
             ORDER BY p.id LIMIT 1";
-        Ok(query_as(sql).bind(id).fetch_one(&mut *self.tx).await?)
-    }
-
-    /// Gives a stored experiment, and its series, the directions that `archived` has.
-    async fn correct_directions(
-        &mut self,
-        id: ExperimentId,
-        archived: &ArchivedExperiment,
-    ) -> Result<()> {
-        let sql = "SELECT outline FROM plans WHERE experiment = ?";
-        let Json(mut outline): Json<Outline> =
-            query_scalar(sql).bind(id).fetch_one(&mut *self.tx).await?;
-        let mut has_changed = false;
-        for kernel in &mut outline.kernels {
-            let given_kernel = archived.outline.kernel(&kernel.name);
-            for metric in &mut kernel.metrics {
-                if let Some(given) = given_kernel.and_then(|kernel| kernel.metric(&metric.name)) {
-                    has_changed |= metric.better != given.better;
-                    metric.better = given.better;
-                }
-            }
-        }
-        if has_changed {
-            query("UPDATE plans SET outline = ? WHERE experiment = ?")
-                .bind(Json(&outline))
-                .bind(id)
-                .execute(&mut *self.tx)
-                .await?;
-            self.record_series(id, archived).await?;
-        }
-        Ok(())
+        Ok(query_as(sql).bind(id).fetch_one(self.steps.tx()).await?)
     }
 
     /// Gives today's name of a machine that the records name. It may have been renamed.
     async fn machine_name(&mut self, name: &str) -> Result<String> {
-        let label = self.machines.label(self.tx, name).await?;
-        machines::sql::name_of_label(self.tx, &label).await
+        let label = self.machines.label(self.steps.tx(), name).await?;
+        machines::sql::name_of_label(self.steps.tx(), &label).await
     }
 
     async fn start_experiment(&mut self, mut archived: ArchivedExperiment) -> Result<()> {
@@ -226,7 +229,7 @@ impl Import<'_> {
             points.push(NewPoint {
                 machine: self
                     .machines
-                    .label(self.tx, &archived_point.machine)
+                    .label(self.steps.tx(), &archived_point.machine)
                     .await?,
                 point: archived_point.point,
                 needs: None,
@@ -252,7 +255,23 @@ impl Import<'_> {
             stored_programs: Vec::new(),
             points,
         };
-        let (id, points) = experiments::insert(self.tx, &experiment).await?;
+        let (id, points) = experiments::insert(self.steps.tx(), &experiment).await?;
+        // It ends in the commit that adds it, so that the dispatcher never sees it as work.
+        let finished_at = archived.finished_at.unwrap_or(archived.submitted_at);
+        work::end(
+            self.steps.tx(),
+            id,
+            archived.state,
+            archived.gate,
+            finished_at,
+        )
+        .await?;
+        let sql = "INSERT INTO import_changes (import, experiment) VALUES (?, ?)";
+        query(sql)
+            .bind(self.id)
+            .bind(id)
+            .execute(self.steps.tx())
+            .await?;
         self.current = Some(Incoming {
             id,
             points,
@@ -287,10 +306,10 @@ impl Import<'_> {
         let id = query_scalar(sql)
             .bind(launch.round)
             .bind(point)
-            .fetch_one(&mut *self.tx)
+            .fetch_one(self.steps.tx())
             .await?;
         if let Some(outcome) = &launch.outcome {
-            results::record(self.tx, id, outcome).await?;
+            results::record(self.steps.tx(), id, outcome).await?;
         }
         Ok(())
     }
@@ -303,20 +322,19 @@ impl Import<'_> {
         let sql = "
             UPDATE points SET planned = (SELECT count(*) FROM launches WHERE point = points.id)
             WHERE experiment = ?";
-        query(sql).bind(id).execute(&mut *self.tx).await?;
+        query(sql).bind(id).execute(self.steps.tx()).await?;
         let sql = "
             UPDATE experiments
             SET imported = 1, planned = (SELECT count(*) FROM launches WHERE experiment = ?1)
             WHERE id = ?1";
-        query(sql).bind(id).execute(&mut *self.tx).await?;
-        let finished_at = archived.finished_at.unwrap_or(archived.submitted_at);
-        work::end(self.tx, id, archived.state, archived.gate, finished_at).await?;
-        keep_imported_judgement(self.tx, id, archived.judgement.as_ref()).await?;
+        query(sql).bind(id).execute(self.steps.tx()).await?;
+        self.steps.make_way().await?;
+        keep_imported_judgement(self.steps.tx(), id, archived.judgement.as_ref()).await?;
         if archived.state != State::Cancelled {
             self.record_series(id, &archived).await?;
         }
         self.exclusions
-            .apply(self.tx, id, archived.exclusions)
+            .apply(self.steps.tx(), id, archived.exclusions)
             .await
     }
 
@@ -325,8 +343,16 @@ impl Import<'_> {
         id: ExperimentId,
         archived: &ArchivedExperiment,
     ) -> Result<()> {
-        let results = read_results(self.tx, id).await?;
-        series::record(self.tx, &results, archived.track.as_deref()).await?;
+        let results = read_results(self.steps.tx(), id).await?;
+        keep_ceilings(self.steps.tx(), &results).await?;
+        let Some(track) = &archived.track else {
+            return Ok(());
+        };
+        for first in (0..results.points.len()).step_by(POINTS_AT_ONCE) {
+            self.steps.make_way().await?;
+            let places = first..results.points.len().min(first + POINTS_AT_ONCE);
+            series::record_points(self.steps.tx(), &results, places, track).await?;
+        }
         Ok(())
     }
 }

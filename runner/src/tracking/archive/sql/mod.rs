@@ -1,6 +1,6 @@
 //! Takes whole experiments out of the database, and puts them in.
 
-mod arrivals;
+pub mod arrivals;
 mod exclusions;
 mod export;
 pub mod import;

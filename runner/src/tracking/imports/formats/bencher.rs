@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use ranksweep_protocol::Better;
 use serde::Deserialize;
+use serde_json::value::RawValue;
 
-use super::json;
+use super::json::Document;
 use crate::base::diagnostic::Diagnostic;
-use crate::tracking::imports::defaults::Defaults;
+use crate::tracking::imports::intake::Intake;
 use crate::tracking::imports::row::Row;
 
 #[derive(Deserialize)]
@@ -15,30 +16,35 @@ struct Metric {
     value: f64,
 }
 
-pub fn rows(text: &str, defaults: &mut Defaults) -> Result<Vec<Row>, Diagnostic> {
-    let benchmarks: BTreeMap<String, BTreeMap<String, Metric>> =
-        json::parse(text, "the Bencher Metric Format")?;
-    let mut rows = Vec::new();
-    for (benchmark, measures) in benchmarks {
-        for (measure, metric) in measures {
-            let (unit, better) = built_in(&measure).unzip();
-            let unit = defaults
-                .unit
-                .fill(unit.map(String::from))
-                .unwrap_or_default();
-            let better = defaults.better(better).map_err(|problem| {
-                Diagnostic::new(format!("`{measure}` of `{benchmark}`: {problem}"))
-            })?;
-            rows.push(Row::new(
-                &benchmark,
-                &measure,
-                &unit,
-                better,
-                Some(metric.value),
-            ));
-        }
+pub fn read(text: &str, intake: &mut Intake) -> Result<(), Diagnostic> {
+    let format = "the Bencher Metric Format";
+    let document = Document { text, format };
+    for (benchmark, measures) in document.parse::<BTreeMap<String, &RawValue>>(text)? {
+        document.with_item(measures, |measures| {
+            add_measures(&benchmark, measures, intake)
+        })?;
     }
-    Ok(rows)
+    Ok(())
+}
+
+fn add_measures(
+    benchmark: &str,
+    measures: BTreeMap<String, Metric>,
+    intake: &mut Intake,
+) -> Result<(), Diagnostic> {
+    for (measure, metric) in measures {
+        let (unit, better) = built_in(&measure).unzip();
+        let unit = intake.defaults.unit(&measure, unit);
+        let better = intake.defaults.better(&measure, better)?;
+        intake.add(Row::new(
+            benchmark,
+            &measure,
+            &unit,
+            better,
+            Some(metric.value),
+        ))?;
+    }
+    Ok(())
 }
 
 /// Gives the unit and the direction of a measure that Bencher itself defines.

@@ -1,18 +1,22 @@
 //! What `hyperfine --export-json` writes.
 
+use std::collections::BTreeMap;
+
 use ranksweep_protocol::Better;
 use serde::Deserialize;
+use serde_json::value::RawValue;
 
-use super::json;
+use super::json::{Document, name_within_limit};
+use super::numbers::NumberStyle;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::limits;
-use crate::base::text::clip;
-use crate::tracking::imports::defaults::Defaults;
+use crate::tracking::imports::intake::Intake;
 use crate::tracking::imports::row::Row;
 
 #[derive(Deserialize)]
-struct Export {
-    results: Vec<TimedCommand>,
+struct Export<'a> {
+    #[serde(borrow)]
+    results: Vec<&'a RawValue>,
 }
 
 #[derive(Deserialize)]
@@ -21,25 +25,40 @@ struct TimedCommand {
     times: Vec<f64>,
     #[serde(default)]
     exit_codes: Vec<Option<i32>>,
+    #[serde(default)]
+    parameters: BTreeMap<String, String>,
 }
 
-pub fn rows(text: &str, defaults: &mut Defaults) -> Result<Vec<Row>, Diagnostic> {
-    let export: Export = json::parse(text, "hyperfine's JSON")?;
-    let unit = defaults.unit.fill(Some("s".into())).unwrap_or_default();
-    let better = defaults.better(Some(Better::Lower))?;
-    let mut rows = Vec::new();
-    for timed in export.results {
-        let benchmark = clip(&timed.command, limits::NAME_CHARS - 1);
-        let has_passed = timed.exit_codes.iter().all(|code| *code == Some(0));
-        // Quick commands are run thousands of times; an even choice of those stands for them.
-        let stride = timed
-            .times
-            .len()
-            .div_ceil(limits::LAUNCHES_PER_POINT as usize);
-        for &time in timed.times.iter().step_by(stride.max(1)) {
-            let value = has_passed.then_some(time);
-            rows.push(Row::new(&benchmark, "time", &unit, better, value));
-        }
+pub fn read(text: &str, intake: &mut Intake) -> Result<(), Diagnostic> {
+    let format = "hyperfine's JSON";
+    let document = Document { text, format };
+    for result in document.parse::<Export>(text)?.results {
+        document.with_item(result, |timed| add_command(timed, intake))?;
     }
-    Ok(rows)
+    Ok(())
+}
+
+fn add_command(timed: TimedCommand, intake: &mut Intake) -> Result<(), Diagnostic> {
+    let unit = intake.defaults.unit("time", Some("s"));
+    let better = intake.defaults.better("time", Some(Better::Lower))?;
+    let benchmark = name_within_limit(&timed.command);
+    let mut row = Row::new(&benchmark, "time", &unit, better, None);
+    for (name, value) in timed.parameters {
+        let value = NumberStyle::PLAIN.parameter(&value)?;
+        row.subject.params.insert(name, value);
+    }
+    let has_passed = timed.exit_codes.iter().all(|code| *code == Some(0));
+    // Quick commands are run thousands of times; an even choice of those stands for them.
+    let stride = timed
+        .times
+        .len()
+        .div_ceil(limits::LAUNCHES_PER_POINT as usize);
+    for &time in timed.times.iter().step_by(stride.max(1)) {
+        let value = has_passed.then_some(time);
+        intake.add(Row {
+            value,
+            ..row.clone()
+        })?;
+    }
+    Ok(())
 }

@@ -2,5 +2,9 @@
 
 pub mod bencher;
 pub mod csv;
+pub mod github_action;
+pub mod google_benchmark;
 pub mod hyperfine;
 mod json;
+mod numbers;
+pub mod reframe;

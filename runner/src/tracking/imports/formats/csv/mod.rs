@@ -1,10 +1,13 @@
-//! Tidy CSV, as scripts and spreadsheets write it: one value in each row.
+//! Tables as scripts, spreadsheets and ReFrame write them.
 
 mod columns;
-mod numbers;
 mod read;
+mod recurrence;
+mod roles;
+mod states;
+mod survey;
 mod table;
 #[cfg(test)]
 mod tests;
 
-pub use read::rows;
+pub use read::read;

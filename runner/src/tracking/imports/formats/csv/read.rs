@@ -1,104 +1,284 @@
 //! Reads the records of a table as rows.
 
-use csv::StringRecord;
+use std::borrow::Cow;
 
-use super::columns::Columns;
-use super::numbers::DecimalMark;
-use super::table::{Table, no_header};
+use itertools::Itertools;
+
+use super::columns::{Assignment, Columns, ValueColumn};
+use super::roles::{Dialect, Role};
+use super::states::RunState;
+use super::survey::survey;
+use super::table::{Record, Table};
 use crate::base::diagnostic::Diagnostic;
+use crate::base::moment::Moment;
 use crate::base::text::clip;
-use crate::tracking::imports::defaults::{Defaults, parse_better};
-use crate::tracking::imports::row::Row;
+use crate::base::units::count;
+use crate::experiment::plan::Labels;
+use crate::tracking::imports::defaults::parse_better;
+use crate::tracking::imports::formats::numbers::{DecimalMark, NumberStyle, is_no_value};
+use crate::tracking::imports::intake::Intake;
+use crate::tracking::imports::row::{Row, Subject};
+use crate::tracking::imports::types::{ColumnPreview, ImportOptions};
 
-pub fn rows(text: &str, defaults: &mut Defaults) -> Result<Vec<Row>, Diagnostic> {
-    let table = Table::parse(text)?;
-    let columns = Columns::of(&table.header).ok_or_else(|| no_header(table.header_line))?;
-    match columns.date {
-        Some(date) => defaults.learn_date_order(table.cells(date)),
-        None if defaults.date.is_given() => {}
-        None => {
-            return Err(Diagnostic::new("there is no `date` column")
-                .help("add one, or pass --date")
-                .on_line(table.header_line));
+/// How many cells of each column a preview shows.
+const PREVIEWED_ROWS: usize = 3;
+
+pub fn read(text: &str, options: &ImportOptions, intake: &mut Intake) -> Result<(), Diagnostic> {
+    let assignments: Vec<_> = (options.columns.iter())
+        .map(|option| Assignment::parse(option))
+        .try_collect()?;
+    let table = Table::find(text, |header| {
+        let columns = Columns::assign(header, &assignments);
+        columns.place(&Role::Value).is_some()
+            && assignments
+                .iter()
+                .all(|assignment| columns.has_name(assignment))
+    })?;
+    let columns = Columns::assign(&table.header, &assignments);
+    describe_columns(&table, &columns, intake)?;
+    columns
+        .check(&assignments, &required_roles(options))
+        .map_err(|problem| problem.on_line(table.header_line))?;
+
+    let evident_style = survey(&table, &columns, &mut intake.defaults)?;
+    let stated_mark = options.decimal.as_deref().map(DecimalMark::parse);
+    let mut reader = RowReader {
+        values: columns.values(&table.header),
+        date_places: columns.places(&Role::Date).collect(),
+        benchmark_places: columns.places(&Role::Benchmark).collect(),
+        numbers: stated_mark
+            .transpose()?
+            .map_or(evident_style, NumberStyle::stated),
+        columns,
+        last_date: None,
+        rows_not_run: 0,
+    };
+    table.for_each_row(|record| reader.read(record, intake).map(|()| true))?;
+    if reader.rows_not_run > 0 {
+        let rows = count(reader.rows_not_run, "row", "rows");
+        intake
+            .notes
+            .push(format!("left out, as skipped or still running: {rows}"));
+    }
+    Ok(())
+}
+
+fn required_roles(options: &ImportOptions) -> Vec<Role> {
+    let date = options.date.is_none().then_some(Role::Date);
+    let benchmark = options.benchmark.is_none().then_some(Role::Benchmark);
+    itertools::chain!(date, benchmark, [Role::Value]).collect()
+}
+
+fn describe_columns(
+    table: &Table,
+    columns: &Columns,
+    intake: &mut Intake,
+) -> Result<(), Diagnostic> {
+    for (name, column) in table.header.iter().zip(&columns.all) {
+        intake.columns.push(ColumnPreview {
+            name: name.clone(),
+            role: column.role.to_string(),
+            metric: None,
+            cells: Vec::new(),
+        });
+        if columns.place(&Role::Param(column.name.clone())).is_none() {
+            intake.other_columns.insert(column.name.clone());
         }
     }
-    let reader = RowReader {
-        width: table.header.len(),
-        decimal_mark: DecimalMark::of(table.cells(columns.value), table.delimiter),
-        columns,
-    };
-    let read = |record| {
-        let row = reader.read(record, defaults);
-        row.map_err(|problem| problem.on_line(table.line_of(record)))
-    };
-    table.records.iter().map(read).collect()
+    if columns.place(&Role::Metric).is_none() {
+        for column in columns.values(&table.header) {
+            intake.columns[column.place].metric = Some(column.metric);
+        }
+    }
+    table.for_each_row(|record| {
+        for (place, column) in intake.columns.iter_mut().enumerate() {
+            column.cells.push(clip(&record.cell(place), 40));
+        }
+        Ok(intake.columns[0].cells.len() < PREVIEWED_ROWS)
+    })
 }
 
 struct RowReader {
-    /// The number of cells in the header.
-    width: usize,
     columns: Columns,
-    decimal_mark: DecimalMark,
+    values: Vec<ValueColumn>,
+    date_places: Vec<usize>,
+    benchmark_places: Vec<usize>,
+    numbers: NumberStyle,
+    /// Rows tend to come date by date, so the last one is kept as it was written and as it was read.
+    last_date: Option<(String, Moment)>,
+    rows_not_run: usize,
 }
 
 impl RowReader {
-    fn read(&self, record: &StringRecord, defaults: &mut Defaults) -> Result<Row, Diagnostic> {
+    fn read(&mut self, record: &Record, intake: &mut Intake) -> Result<(), Diagnostic> {
         self.check_width(record)?;
-        let columns = &self.columns;
-        let cell = |place: usize| record.get(place).filter(|cell| !cell.is_empty());
-        let optional = |place: Option<usize>| place.and_then(cell);
+        let state = self.state(record)?;
+        if state == RunState::NotRun {
+            self.rows_not_run += 1;
+            return Ok(());
+        }
+        let at = self.date(record, intake)?;
+        let (subject, labels) = self.subject_and_labels(record, intake)?;
+        let machine = self.cell_of(record, &Role::Machine).map(String::from);
+        let stated_better = self.cell_of(record, &Role::Better);
+        let stated_better = stated_better.map(|word| parse_better(&word)).transpose()?;
 
-        let number = match cell(columns.value) {
-            Some(text) => self.decimal_mark.number(text)?,
-            None => None,
-        };
-        let value = number.filter(|_| optional(columns.state) != Some("failed"));
-        let unit = defaults.unit.fill(optional(columns.unit).map(String::from));
-        let stated_better = optional(columns.better).map(parse_better).transpose()?;
-        let better = defaults.better(stated_better)?;
-        let benchmark = cell(columns.benchmark)
-            .ok_or_else(|| Diagnostic::new("this row names no benchmark"))?;
-        let metric = optional(columns.metric).unwrap_or("value");
-
-        let mut row = Row::new(benchmark, metric, &unit.unwrap_or_default(), better, value);
-        if let Some(date) = columns.date {
-            row.at = Some(defaults.read_date(cell(date).unwrap_or_default())?);
-        }
-        row.machine = optional(columns.machine).map(String::from);
-        row.variant = optional(columns.variant).map(String::from);
-        if let Some(ranks) = optional(columns.ranks) {
-            row.ranks = self.ranks(ranks)?;
-        }
-        for column in &columns.labels {
-            if let Some(text) = cell(column.place) {
-                row.labels.insert(column.name.clone(), text.into());
+        // In a row that has other values, an empty cell is a metric that its benchmark lacks.
+        let is_empty = |column: &ValueColumn| record.cell(column.place).is_empty();
+        let has_any_value = !self.values.iter().all(is_empty);
+        for column in &self.values {
+            if has_any_value && is_empty(column) {
+                continue;
             }
+            let metric = self.metric(record, column);
+            let unit_cell = column.unit.map(|place| record.cell(place));
+            let unit_cell = unit_cell.as_deref().filter(|unit| !is_no_value(unit));
+            let stated_unit = unit_cell.or(column.unit_in_name.as_deref());
+            let unit = intake.defaults.unit(&metric, stated_unit);
+            let better = intake.defaults.better(&metric, stated_better)?;
+            let value = match state {
+                RunState::Passed => self.value(&record.cell(column.place))?,
+                _ => None,
+            };
+            intake.add(Row {
+                at,
+                labels: labels.clone(),
+                machine: machine.clone(),
+                subject: subject.clone(),
+                ..Row::new("", &metric, &unit, better, value)
+            })?;
         }
-        for column in &columns.parameters {
-            if let Some(text) = cell(column.place) {
-                row.params
-                    .insert(column.name.clone(), self.decimal_mark.parameter(text));
-            }
-        }
-        Ok(row)
+        Ok(())
     }
 
-    /// Refuses a record that goes on beyond the header, or that ends before its value.
-    fn check_width(&self, record: &StringRecord) -> Result<(), Diagnostic> {
-        let is_too_wide = record.iter().skip(self.width).any(|cell| !cell.is_empty());
-        if !is_too_wide && record.len() > self.columns.value {
+    /// Refuses a record that goes on beyond the header, or that ends before its first value.
+    fn check_width(&self, record: &Record) -> Result<(), Diagnostic> {
+        let width = self.columns.all.len();
+        let is_too_wide = (width..record.width()).any(|place| !record.cell(place).is_empty());
+        if !is_too_wide && record.width() > self.values[0].place {
             return Ok(());
         }
         Err(Diagnostic::new(format!(
-            "this row has {} cells and the header {}; \
+            "this row has {} cells and the header {width}; \
              a decimal comma needs quotes, or ; between cells",
-            record.len(),
-            self.width
+            record.width()
         )))
     }
 
+    /// Gives a cell as it was meant, unless it is empty.
+    fn filled_cell<'a>(&self, record: &'a Record, place: usize) -> Option<Cow<'a, str>> {
+        let cell = record.cell(place);
+        match self.columns.dialect {
+            _ if cell.is_empty() => None,
+            Dialect::Reframe if is_no_value(&cell) => None,
+            // An apostrophe keeps a spreadsheet from running such a cell as a formula.
+            Dialect::Ranksweep
+                if ["'=", "'+", "'-", "'@"]
+                    .iter()
+                    .any(|start| cell.starts_with(start)) =>
+            {
+                Some(cell[1..].to_owned().into())
+            }
+            _ => Some(cell),
+        }
+    }
+
+    fn cell_of<'a>(&self, record: &'a Record, role: &Role) -> Option<Cow<'a, str>> {
+        self.filled_cell(record, self.columns.place(role)?)
+    }
+
+    fn state(&self, record: &Record) -> Result<RunState, Diagnostic> {
+        let exit_code = self.cell_of(record, &Role::ExitCode);
+        // Slurm writes the signal behind the code, as in 0:0.
+        if exit_code.is_some_and(|code| code.split(':').any(|part| part.parse() != Ok(0.0))) {
+            return Ok(RunState::Failed);
+        }
+        let Some(place) = self.columns.place(&Role::State) else {
+            return Ok(RunState::Passed);
+        };
+        let word = record.cell(place);
+        RunState::parse(&word).ok_or_else(|| {
+            let name = &self.columns.all[place].name;
+            let problem = format!("`{}` does not say whether this run passed", clip(&word, 40));
+            Diagnostic::new(problem).help(format!(
+                "write passed or failed; if the column means something else, \
+                 pass --column ignore={name}, param={name} or exit_code={name}"
+            ))
+        })
+    }
+
+    fn date(&mut self, record: &Record, intake: &mut Intake) -> Result<Option<Moment>, Diagnostic> {
+        if self.date_places.is_empty() {
+            return Ok(None);
+        }
+        let text = record.joined(&self.date_places);
+        if self
+            .last_date
+            .as_ref()
+            .is_none_or(|(last, _)| *last != text)
+        {
+            let at = intake.defaults.read_date(&text)?;
+            self.last_date = Some((text, at));
+        }
+        Ok(self.last_date.as_ref().map(|(_, at)| *at))
+    }
+
+    fn subject_and_labels(
+        &self,
+        record: &Record,
+        intake: &mut Intake,
+    ) -> Result<(Subject, Labels), Diagnostic> {
+        let places = self.benchmark_places.iter();
+        let stated = places
+            .filter_map(|&place| self.filled_cell(record, place))
+            .join(" ");
+        let benchmark = (intake.defaults.benchmark)
+            .fill(Some(stated).filter(|name| !name.is_empty()))
+            .ok_or_else(|| Diagnostic::new("this row names no benchmark"))?;
+        let mut subject = Subject {
+            benchmark,
+            ..Subject::default()
+        };
+        let mut labels = Labels::new();
+        for (place, column) in self.columns.all.iter().enumerate() {
+            let Some(cell) = self.filled_cell(record, place) else {
+                continue;
+            };
+            match &column.role {
+                Role::Ranks => subject.ranks = self.ranks(&cell)?,
+                Role::Variant => subject.variant = Some(cell.into()),
+                Role::Label(key) => _ = labels.insert(key.clone(), cell.into()),
+                Role::Param(name) => {
+                    subject
+                        .params
+                        .insert(name.clone(), self.numbers.parameter(&cell)?);
+                }
+                _ => {}
+            }
+        }
+        Ok((subject, labels))
+    }
+
+    fn metric(&self, record: &Record, column: &ValueColumn) -> String {
+        match self.cell_of(record, &Role::Metric) {
+            Some(metric) if self.values.len() == 1 => metric.into(),
+            Some(metric) => format!("{metric} {}", column.metric),
+            None => column.metric.clone(),
+        }
+    }
+
+    /// Reads a value. A word such as TIMEOUT in its place is a failure.
+    fn value(&self, cell: &str) -> Result<Option<f64>, Diagnostic> {
+        self.numbers
+            .number(cell)
+            .or_else(|problem| match RunState::parse(cell) {
+                Some(RunState::Failed) => Ok(None),
+                _ => Err(problem),
+            })
+    }
+
     fn ranks(&self, cell: &str) -> Result<u32, Diagnostic> {
-        let count = self.decimal_mark.parameter(cell).as_i64();
+        let count = self.numbers.parameter(cell)?.as_i64();
         count
             .and_then(|count| count.try_into().ok())
             .ok_or_else(|| {

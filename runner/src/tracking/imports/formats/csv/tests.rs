@@ -1,24 +1,35 @@
-use ranksweep_protocol::Value;
+use ranksweep_protocol::{Better, Value};
 
-use super::rows;
 use crate::base::diagnostic::Diagnostic;
-use crate::tracking::imports::ImportOptions;
-use crate::tracking::imports::defaults::Defaults;
-use crate::tracking::imports::row::Row;
+use crate::base::moment::Moment;
+use crate::tracking::imports::content::Run;
+use crate::tracking::imports::{ImportFormat, ImportOptions, Intake};
 
-fn read(text: &str) -> Result<Vec<Row>, Diagnostic> {
+fn read(text: &str) -> Result<Vec<(Moment, Run)>, Diagnostic> {
     let options = ImportOptions {
         better: Some("lower".into()),
         ..ImportOptions::default()
     };
-    rows(text, &mut Defaults::new(&options)?)
+    let mut intake = Intake::new(&options)?;
+    crate::tracking::imports::read(ImportFormat::Csv, text.as_bytes(), &options, &mut intake)?;
+    let mut runs = Vec::new();
+    for occasion in intake.measurements.occasions() {
+        let contents = occasion.contents().into_iter();
+        runs.extend(
+            contents
+                .flat_map(|content| content.runs)
+                .map(|run| (occasion.at(), run)),
+        );
+    }
+    Ok(runs)
 }
 
 #[test]
 fn files_as_people_save_them_read_the_same() {
     let clean =
         read("date,benchmark,value,unit\n2026-03-04,café,1.5,s\n2026-03-25,café,,s\n").unwrap();
-    assert_eq!((clean[0].value, clean[1].value), (Some(1.5), None));
+    assert_eq!(clean[0].1.values, [1.5]);
+    assert!(clean[1].1.has_failed());
     for text in [
         "Nightly runs\r\n\r\nDate;Benchmark;Value;Unit\r\n04.03.2026;café;1,5;s\r\n;;;\r\n25.03.2026;café;NaN;s",
         "date\tbenchmark\tvalue\tunit\t\n3/4/26 12:00 AM\t café \t1500\tms\t\n3/25/26\tcafé\t\tms\n",
@@ -36,7 +47,7 @@ fn parameters_are_values_and_remarks_are_none() {
             .unwrap(),
         clean
     );
-    assert_eq!(clean[0].params["n"], Value::Integer(1000));
+    assert_eq!(clean[0].1.subject.params["n"], Value::Integer(1000));
 }
 
 #[test]
@@ -74,7 +85,7 @@ fn no_text_makes_it_panic() {
             .map(|_| *pieces.choose(&mut random).unwrap())
             .collect();
         if let Ok(rows) = read(&format!("date,name,value\n{text}")) {
-            assert!(rows.iter().all(|row| row.at.is_some()));
+            assert!(rows.iter().all(|(_, run)| run.better == Better::Lower));
         }
     }
 }
