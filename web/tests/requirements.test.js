@@ -60,6 +60,7 @@ check("a good run gives requirements, which the form edits", async (visit, page)
   await visit.see('"640 MB/s"');
   await visit.audit();
 
+  visit.expectErrors(/status of 422/);
   await visit.press("Clone with these");
   const second = page.getByRole("group", { name: "Requirement 2", exact: true });
   await second.getByLabel("min", { exact: true }).fill("2 us");
