@@ -125,7 +125,7 @@ check(
 
     await visit.go(await pathOf("alps", "size%3D1"));
     await visit.see("size=1", "h1");
-    await visit.see("No change was found.");
+    await visit.see("No change of 2% or more stands.");
     assert.equal(await page.getByText("1.7% slower").count(), 0);
     await visit.follow("all");
     await visit.see("1.7% slower", "ranksweep-chart");

@@ -143,10 +143,12 @@ function blockNames(canvas, blocks, rowHeight) {
 }
 
 /**
- * Breaks a long name at the space that is nearest to its middle.
+ * Breaks a long name before its last part, or else at the space that is nearest to its middle.
  * @param {string} name
  */
 function inTwoLines(name) {
+  const parts = name.split(" · ");
+  if (parts.length > 1) return [parts.slice(0, -1).join(" · "), ...parts.slice(-1)];
   const offCentre = (/** @type {number} */ index) => Math.abs(index - name.length / 2);
   const spaces = [...name.matchAll(/ /g)].map(({ index }) => index);
   const [space] = spaces.sort((first, second) => offCentre(first) - offCentre(second));

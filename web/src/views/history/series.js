@@ -50,7 +50,7 @@ export function seriesView(id) {
       ),
       actions: alert && linkButton("Open the alert", links.alert(alert), { icon: "warning" }),
     }),
-    failureAnswer(history) ?? levelAnswer(withoutMinorChanges(history)),
+    failureAnswer(history) ?? levelAnswer(history),
     h("section.card", { "aria-label": "Chart" }, chartWithControls(history)),
     shown.changes.length > 0 && card("Changes", changeTable(shown)),
     notesCard(history.notes, machine),
@@ -61,9 +61,10 @@ export function seriesView(id) {
 /**
  * Gives the most important change that still stands, and the level since the last change. If
  * nothing counts since then, it draws nothing.
- * @param {Api["History"]} history Without its minor changes.
+ * @param {Api["History"]} history
  */
-function levelAnswer({ series, observations, changes }) {
+function levelAnswer(history) {
+  const { series, observations, changes } = withoutMinorChanges(history);
   const sinceLastChange = observations.slice(changes.at(-1)?.index ?? 0);
   const values = withoutMissing(sinceLastChange.map(countedValue));
   if (values.length === 0) return null;
@@ -71,7 +72,8 @@ function levelAnswer({ series, observations, changes }) {
   const level = `${median} over ${count(values.length, "run")}`;
   const { headline } = series;
   if (!headline) {
-    const finding = changes.length > 0 ? "No change stands." : "No change was found.";
+    const finding =
+      history.changes.length > 0 ? "No change of 2% or more stands." : "No change was found.";
     return answerCard({ isBad: false }, h("p", `${finding} It stands at ${level}.`));
   }
   const look = { isBad: headline.change.direction === "slower" };
