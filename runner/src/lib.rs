@@ -2,13 +2,14 @@
 //!
 //! Data goes one way: text → spec → plan → queue → launch → readings → report → history.
 //! Each module is a subject, and imports only from those listed before it: [`base`],
-//! [`database`], [`stats`], [`experiment`], [`launch`], [`report`], [`queue`], [`tracking`],
+//! [`database`], [`stats`], [`experiment`], [`build`], [`launch`], [`report`], [`queue`], [`tracking`],
 //! [`service`], [`http`], [`cli`].
 //!
 //! This library exists for the binary and its tests. Programs use the REST API.
 #![doc(hidden)]
 
 pub mod base;
+pub mod build;
 pub mod cli;
 pub mod database;
 pub mod experiment;

@@ -46,6 +46,13 @@ pub const VERIFIED_BYTES: u64 = 4 << 30;
 /// The folders of failed launches that one spool keeps, and what they take together.
 pub const KEPT_FOLDERS: usize = 20;
 pub const KEPT_BYTES: u64 = 1 << 30;
+/// The builds that one spool keeps when no experiment needs them, and what they take together.
+pub const KEPT_BUILDS: usize = 100;
+pub const KEPT_BUILD_BYTES: u64 = 20 << 30;
+/// The commits of one range, along first parents.
+pub const COMMITS_PER_RANGE: u64 = 10_000;
+/// Seconds for one git command, which may be the first clone of a large repository.
+pub const GIT_SECONDS: f64 = 1800.0;
 /// How often a launch is tried again when the cluster, not the launch, failed.
 pub const RETRIES: u32 = 3;
 /// The hosts of a scheduler's job that works through pairs of them.

@@ -58,6 +58,7 @@ pub fn review(
         review.check_timeout(name, &sites[name])?;
     }
     review.check_programs()?;
+    review.check_revisions()?;
     let notes = review.notes;
     plan.outline.notes.extend(notes.into_iter().unique());
     Ok(())
@@ -120,6 +121,9 @@ impl<'a> Review<'a> {
         }
         if common.build.is_some() && is_overridden(&|setup| setup.build == common.build) {
             keys.push("build".to_owned());
+        }
+        if common.revision.is_some() && is_overridden(&|setup| setup.revision == common.revision) {
+            keys.push("revision".to_owned());
         }
         for (key, value) in &common.mca {
             if is_overridden(&|setup| setup.mca.get(key) == Some(value)) {
@@ -296,6 +300,35 @@ impl<'a> Review<'a> {
 
     fn has_only_programs(&self) -> bool {
         self.spec.kernels.len() == self.definitions.programs.len()
+    }
+
+    /// Checks `revision`, which only a program with a source has a use for.
+    fn check_revisions(&mut self) -> Result<()> {
+        let programs: &'a BTreeMap<String, Program> = &self.definitions.programs;
+        let has_source = |program: &Program| program.source.is_some();
+        for sweep in &self.spec.sweeps {
+            let kernel = &self.spec.kernel_of(sweep).name;
+            let variants = self.spec.variants_of(sweep).collect_vec();
+            let has_revision = |variant: &&Variant| variant.setup.revision.is_some();
+            let culprit = variants.into_iter().find(has_revision);
+            let Some(culprit) = culprit.filter(|_| !programs.get(kernel).is_some_and(has_source))
+            else {
+                continue;
+            };
+            if programs.values().any(has_source) {
+                self.note_idle(&format!("On `{kernel}`, `revision`"), "it has no `source`");
+                continue;
+            }
+            let location = self
+                .spec
+                .setup_location(culprit.name.as_deref(), SetupKey::Revision);
+            let error = location.must(format!(
+                "is for programs with a `source`, and `{kernel}` has none"
+            ));
+            return Err(error
+                .help("give the program a `source` with `git` and `commands`, or leave this out"));
+        }
+        Ok(())
     }
 
     /// Checks `build` and `threads`, which reach a program only by way of its definition.

@@ -11,10 +11,12 @@ use tokio::process::Command;
 
 use super::batch::Order;
 use super::executables;
+use super::outcome::Provenance;
 use super::pinned::Pin;
 use super::process::{Environment, MARK, scratch_folder, supervise};
 use super::schedulers::forget_outer_job;
 use super::starters::{self, Invocation, StartRequest, Starter, Tripwire};
+use super::toolchain::changed_environment;
 use crate::experiment::plan::Point;
 use crate::experiment::settings::{LauncherSettings, Program};
 
@@ -43,6 +45,9 @@ pub struct Job {
     pub hosts: Vec<String>,
     /// A folder that all its hosts share.
     pub spool: PathBuf,
+    /// What is recorded of the build, if its program came from git.
+    #[serde(default)]
+    pub build_provenance: Provenance,
 }
 
 impl Job {
@@ -53,16 +58,7 @@ impl Job {
 
     /// The variables of this process, with those of the launcher's `modules` and `env` over them.
     pub fn environment(&self) -> Environment {
-        let mut variables = Environment::new();
-        for (name, value) in std::env::vars_os() {
-            variables.insert(
-                name.to_string_lossy().into(),
-                value.to_string_lossy().into(),
-            );
-        }
-        variables.retain(|name, _| !self.unset.contains(name));
-        variables.extend(self.env.clone());
-        variables
+        changed_environment(&self.env, &self.unset)
     }
 
     /// The starter with its arguments, ready for the executable to be added.

@@ -4,12 +4,14 @@
 //! each launch from this process, and `in_job` does so on the hosts of the job around it.
 //! `allocation` hands many to one of the `schedulers`, for a job of their own. Either way an
 //! [`Order`] becomes a `job`, which `attempt` runs through one of the `starters`, and which
-//! `outcome` judges.
+//! `outcome` judges. Before that, `building` makes the programs that come from git.
 
 mod allocation;
 mod attempt;
 mod batch;
 mod binary;
+mod building;
+mod built;
 mod cutoff;
 mod direct;
 mod executables;

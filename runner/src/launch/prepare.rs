@@ -4,8 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::batch::Order;
+use super::built::{NotBuilt, built_program};
 use super::job::Job;
 use super::job_hosts::{self, JobMisfit};
+use super::outcome::Provenance;
 use super::pinned::Pin;
 use super::starters;
 use super::toolchain::{Toolchain, ToolchainError, Toolchains, WorkerError};
@@ -27,6 +29,8 @@ pub enum PrepareError {
     Worker(#[from] WorkerError),
     #[error(transparent)]
     Job(#[from] JobMisfit),
+    #[error(transparent)]
+    Build(#[from] NotBuilt),
     #[error("it must run on the host {0}, which its launcher does not have")]
     NoSuchHost(String),
     #[error("it must run on {0}, but its launcher's `args` choose the hosts: remove that option")]
@@ -40,7 +44,7 @@ pub enum PrepareError {
 
 /// What all launchers of one data folder share in order to make jobs.
 pub struct Preparer {
-    data_folder: PathBuf,
+    pub data_folder: PathBuf,
     pub toolchains: Toolchains,
 }
 
@@ -76,7 +80,14 @@ impl Preparer {
             Some(program) => Some(program),
             None => return Err(PrepareError::NoProgram(point.kernel.clone())),
         };
+        let spool = self.spool(settings);
+        let mut build_provenance = Provenance::new();
         let executable = match (program, pinned_worker) {
+            (Some(program), _) if program.source.is_some() => {
+                let built = built_program(program, point, settings, &spool, experiment)?;
+                build_provenance = built.provenance;
+                built.executable
+            }
             (Some(program), _) => {
                 let command = program.executable(point);
                 let frozen_file = definitions.file_of(launcher, &command);
@@ -103,7 +114,8 @@ impl Preparer {
             pin: pinned_worker.map(|worker| Pin::new(worker, experiment, &spools)),
             program: program.cloned(),
             hosts: hosts_for(point, settings)?,
-            spool: self.spool(settings),
+            spool,
+            build_provenance,
         })
     }
 

@@ -32,6 +32,7 @@ pub fn of_launch(job: &Job, invocation: &Invocation, measurement: &Measurement) 
     if let Some(program) = &job.program {
         provenance.extend(program_provenance(program));
     }
+    provenance.extend(job.build_provenance.clone());
     provenance
 }
 

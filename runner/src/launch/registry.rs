@@ -9,6 +9,7 @@ use ranksweep_protocol::MpiFamily;
 
 use super::allocation::{AllocatingLauncher, Outlooks};
 use super::attempt::Memo;
+use super::building::BuildingLauncher;
 use super::direct::DirectLauncher;
 use super::executables;
 use super::hosts::LOCAL_CORES;
@@ -22,6 +23,7 @@ use super::starters;
 use super::toolchain::{Toolchain, ToolchainError, WorkerError};
 use super::workplace::discard_kept;
 use crate::base::host::host_name;
+use crate::build::BuildCache;
 use crate::experiment::plan::{Site, SiteHost};
 use crate::experiment::settings::{Definitions, LauncherSettings, PinnedWorker};
 use crate::experiment::site::NoWorker;
@@ -69,6 +71,23 @@ impl Launchers {
 
     /// Gives the launcher that `settings` describe. It runs orders by `definitions`.
     pub fn get(
+        &self,
+        definitions: &Arc<Definitions>,
+        settings: &LauncherSettings,
+    ) -> Box<dyn Launcher> {
+        let launcher = self.without_builds(definitions, settings);
+        let mut programs = definitions.programs.values();
+        if programs.all(|program| program.source.is_none()) {
+            return launcher;
+        }
+        Box::new(BuildingLauncher {
+            launcher,
+            preparer: self.preparer.clone(),
+            definitions: definitions.clone(),
+        })
+    }
+
+    fn without_builds(
         &self,
         definitions: &Arc<Definitions>,
         settings: &LauncherSettings,
@@ -161,6 +180,14 @@ impl Launchers {
         for settings in definitions.launchers.values() {
             let spools = self.preparer.spools_for_copies(settings);
             tokio::task::block_in_place(|| pinned::release(experiment, &spools));
+        }
+    }
+
+    /// Lets go of the builds that the experiment with this uid holds. They stay in the cache.
+    pub fn release_builds(&self, experiment: &str, definitions: &Definitions) {
+        for settings in definitions.launchers.values() {
+            let cache = BuildCache::in_spool(&self.preparer.spool(settings));
+            tokio::task::block_in_place(|| cache.release(experiment));
         }
     }
 

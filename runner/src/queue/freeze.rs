@@ -143,6 +143,7 @@ fn executables_of(
         .iter()
         .map(|planned| &planned.point)
         .filter(|point| point.setup.launcher == launcher)
+        .filter(|point| point.setup.commit.is_none())
         .filter_map(|point| Some(definitions.programs.get(&point.kernel)?.executable(point)))
         .collect()
 }

@@ -20,6 +20,7 @@ mod prepare;
 mod programs;
 mod removal;
 mod rerun;
+mod revisions;
 mod shared;
 pub mod sql;
 mod store;
@@ -32,6 +33,7 @@ mod watch;
 mod work;
 
 pub use conclude::Historian;
+pub use revisions::{COMMIT_LABEL, Submitter};
 pub use shared::{Queue, Role};
 pub use submission::{NewExperiment, NewPoint};
 pub use types::*;

@@ -50,6 +50,8 @@ impl Queue {
             definitions,
         } = self.plan(&resolved.text, &settings).await?;
         review(&spec, &settings, &definitions, &sites, &mut plan)?;
+        self.pin_commits(&spec, &definitions, &mut plan, resolved.submitter)
+            .await?;
         let points = plan.points.iter().collect_vec();
         let machine_names = self.reports.machine_names(&sites).await?;
         tokio::task::block_in_place(|| {

@@ -1,5 +1,6 @@
 //! Finds the programs that an experiment's text defines or refers to.
 
+use super::revisions::Submitter;
 use super::{Queue, freeze};
 use crate::base::error::Result;
 use crate::base::text::digest;
@@ -16,6 +17,7 @@ pub(super) struct Resolved {
     /// As it is stored, with a reference in place of each program.
     pub stored_text: String,
     pub programs: Vec<StoredProgram>,
+    pub submitter: Submitter,
 }
 
 impl Queue {
@@ -27,6 +29,10 @@ impl Queue {
         }
         Ok(Resolved {
             stored_text: with_references(&submitted.text, &programs)?,
+            submitter: match submitted.file {
+                Some(_) => Submitter::Owner,
+                None => Submitter::Token,
+            },
             text: submitted.text,
             programs,
         })

@@ -32,11 +32,13 @@ impl Queue {
         Ok(())
     }
 
-    /// Removes the copies of an experiment's workers, once it launches nothing more.
+    /// Removes the copies of an experiment's workers and lets go of its builds, once it launches
+    /// nothing more.
     pub(super) async fn release_workers(&self, id: ExperimentId) -> Result<()> {
         if let Some(definitions) = self.store.definitions(id).await? {
             let uid = self.store.uid(id).await?;
             self.launchers.release_workers(&uid, &definitions);
+            self.launchers.release_builds(&uid, &definitions);
         }
         Ok(())
     }

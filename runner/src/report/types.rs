@@ -13,7 +13,7 @@ use crate::base::ids::ExperimentId;
 use crate::base::moment::Moment;
 use crate::base::state::State;
 use crate::experiment::plan::{Outline, Point};
-use crate::launch::outcome::{is_unknown_when_absent, secrets};
+use crate::launch::outcome::{is_incidental, is_unknown_when_absent, secrets};
 use crate::stats::{Estimate, Verdict};
 
 /// The version of the reports' JSON.
@@ -354,7 +354,8 @@ impl Difference {
             .filter(|pair| pair.baseline != pair.candidate)
             .filter(|pair| {
                 let is_on_both_sides = pair.baseline.is_some() && pair.candidate.is_some();
-                is_on_both_sides || !is_unknown_when_absent(&pair.name)
+                !is_incidental(&pair.name)
+                    && (is_on_both_sides || !is_unknown_when_absent(&pair.name))
             })
             .collect()
     }

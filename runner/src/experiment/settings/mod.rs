@@ -24,6 +24,7 @@ mod sbatch;
 mod scale;
 mod self_report;
 mod service;
+mod source;
 mod statement;
 #[cfg(test)]
 mod tests;
@@ -45,4 +46,5 @@ pub use sbatch::{THREAD_OPTIONS, option_value};
 pub use scale::Scale;
 pub use self_report::NamedPattern;
 pub use service::{Server, TrackingSettings, Webhook};
+pub use source::{GitPlace, Source};
 pub use statement::Statement;

@@ -17,6 +17,7 @@ use super::parameter::read_param;
 use super::placeholders::{BUILT_IN, PlaceholderValues, placeholders_in};
 use super::rows::RowSource;
 use super::self_report::SelfReport;
+use super::source::{Source, read_path_in_checkout};
 use super::statement::Statement;
 use crate::base::diagnostic::Diagnostic;
 use crate::experiment::document::{Document, Field};
@@ -24,6 +25,7 @@ use crate::experiment::readers::Reader;
 
 const KEYS: &[&str] = &[
     "path",
+    "source",
     "default_build",
     "args",
     "params",
@@ -52,7 +54,10 @@ type Result<T> = std::result::Result<T, Diagnostic>;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Program {
     pub info: KernelInfo,
+    /// With a `source`, it lies within the checkout.
     pub path: PathBuf,
+    #[serde(default)]
+    pub source: Option<Source>,
     pub default_build: Option<String>,
     pub args: Vec<String>,
     pub metrics: Vec<MetricSource>,
@@ -115,8 +120,13 @@ impl Program {
         };
         let version = table.read("version", |field| field.count(1, u32::MAX))?;
         let summary = layers.read("help", Field::text)?;
+        let source = table.read("source", |source| Source::read(source, folder, &params))?;
         let mut program = Self {
-            path: command_path(folder, &path),
+            path: match source {
+                Some(_) => read_path_in_checkout(&table.nearest(&["path"]))?,
+                None => command_path(folder, &path),
+            },
+            source,
             default_build: table.read("default_build", Field::name)?,
             args: read_words(table, "args", &params)?,
             rows: layers.read("rows", |rows| RowSource::read(rows, &metric_sources))?,
@@ -236,7 +246,8 @@ impl Program {
 
     /// Whether its executable cannot be found without a `build`.
     pub fn needs_build(&self) -> bool {
-        self.path.to_string_lossy().contains("{build}")
+        let is_in_commands = |source: &Source| source.placeholders().contains("build");
+        self.path.to_string_lossy().contains("{build}") || self.source.iter().any(is_in_commands)
     }
 
     /// The parameters that choose among a family of executables, each with its values.
@@ -296,6 +307,7 @@ impl Program {
             texts.push(self.frozen.templates.get(path)?);
         }
         let names = texts.into_iter().flat_map(placeholders_in);
+        let names = names.chain(self.source.iter().flat_map(Source::placeholders));
         let names = names.chain(self.family_params().map(|(name, _)| name));
         Some(names.chain(self.needs_build().then_some("build")).collect())
     }

@@ -73,6 +73,7 @@ fn setup_keys() -> Json {
         "env": scalars_by_key("Environment variables."),
         "bind": {"enum": Bind::VARIANTS, "description": "What each rank is bound to."},
         "build": text("Fills {build} in a program's path."),
+        "revision": text("The branch, tag or hash of a program's source. HEAD by default."),
     })
 }
 

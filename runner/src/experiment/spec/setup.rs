@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantNames};
 use utoipa::ToSchema;
 
+use super::revision::read_revision;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::clip;
 use crate::experiment::document::{Field, Location};
@@ -25,6 +26,12 @@ pub struct Setup {
     pub bind: Option<Bind>,
     /// What stands for `{build}` in a program's definition.
     pub build: Option<String>,
+    /// The branch, tag or hash of a program's source, as the experiment wrote it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub revision: Option<String>,
+    /// Of a program that has a source: the full hash that `revision` stood for at submission.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
 }
 
 /// What each rank is bound to.
@@ -50,6 +57,7 @@ pub enum SetupKey {
     Env,
     Bind,
     Build,
+    Revision,
 }
 
 #[derive(Clone, Debug)]
@@ -91,6 +99,7 @@ impl Variant {
                     .extend(read_allowed(&field, settings.allow.env())?),
                 SetupKey::Bind => setup.bind = Some(field.choice()?),
                 SetupKey::Build => setup.build = Some(read_build(&field)?),
+                SetupKey::Revision => setup.revision = Some(read_revision(&field)?),
             }
             variant.locations.insert(key, field.location);
         }

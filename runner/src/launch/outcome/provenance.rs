@@ -33,6 +33,22 @@ pub const PLACEMENT: &str = "placement";
 /// The launcher's `args`.
 pub const STARTER_ARGUMENTS: &str = "starter_args";
 
+/// The full hash of the commit that a program was built from, and the first line of its message.
+pub const COMMIT: &str = "commit";
+pub const COMMIT_SUBJECT: &str = "commit_subject";
+/// The page of its repository, where that is known.
+pub const REPOSITORY: &str = "repository";
+/// How long the build took, and the end of its log.
+pub const BUILD_TIME: &str = "build_time";
+pub const BUILD_LOG: &str = "build_log";
+/// Why the build failed. It is absent if it did not.
+pub const BUILD_FAILURE: &str = "build_failure";
+
+/// Whether an entry differs between any two builds, and so explains nothing.
+pub fn is_incidental(name: &str) -> bool {
+    [BUILD_TIME, BUILD_LOG].contains(&name)
+}
+
 /// Whether the absence of an entry means "not known" rather than "not set".
 ///
 /// Results of earlier releases lack these entries, and later ones always have them. An entry of

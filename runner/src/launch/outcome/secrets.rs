@@ -91,10 +91,15 @@ pub fn hide_printed(outcome: &mut Outcome, variables: &BTreeMap<String, String>)
                 .flat_map(|check| &mut check.detail),
         );
     }
+    hide_in_texts(&mut texts, variables);
+}
+
+/// As [`hide_printed`], for any texts.
+pub fn hide_in_texts(texts: &mut [&mut String], variables: &BTreeMap<String, String>) {
     for (name, value) in variables {
         let is_number = value.parse::<f64>().is_ok();
         if has_secret_word(name) && value.len() >= SHORTEST_PRINTED_SECRET && !is_number {
-            for text in &mut texts {
+            for text in &mut *texts {
                 **text = text.replace(value, HIDDEN);
             }
         }

@@ -7,5 +7,5 @@ mod worker;
 
 pub use cache::Toolchains;
 pub use find::{Toolchain, ToolchainError};
-pub use modules::{EnvChanges, ModulesError, environment};
+pub use modules::{EnvChanges, ModulesError, changed_environment, environment};
 pub use worker::WorkerError;

@@ -51,6 +51,20 @@ impl EnvChanges {
     }
 }
 
+/// The variables of this process, without those in `unset`, and with those in `set` over them.
+pub fn changed_environment(set: &Environment, unset: &[String]) -> Environment {
+    let mut variables = Environment::new();
+    for (name, value) in std::env::vars_os() {
+        variables.insert(
+            name.to_string_lossy().into(),
+            value.to_string_lossy().into(),
+        );
+    }
+    variables.retain(|name, _| !unset.contains(name));
+    variables.extend(set.clone());
+    variables
+}
+
 /// Loads a launcher's `modules`, and applies its `env` over them.
 pub async fn environment(settings: &LauncherSettings) -> Result<EnvChanges, ModulesError> {
     let mut changes = load(&settings.modules).await?;

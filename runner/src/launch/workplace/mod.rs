@@ -8,5 +8,5 @@ mod verify;
 
 pub use folder::Workplace;
 pub use kept::discard_kept;
-pub use room::{Shortage, WaitEnd};
+pub use room::{Shortage, WaitEnd, is_full};
 pub use verify::{OutputCopy, VerifyError, verify};

@@ -57,7 +57,7 @@ impl Service {
 fn examine_program(name: &str, program: &Program) -> Vec<Finding> {
     let mut findings = FindingCollector::about(format!("program {name}"));
     for path in program.family().take(limits::POINTS) {
-        if !program.needs_build() && which::which(&path).is_err() {
+        if program.source.is_none() && !program.needs_build() && which::which(&path).is_err() {
             findings.error(format!("{} was not found", path.display()));
         }
     }

@@ -9,11 +9,12 @@ use super::source::{self, Module, ModulePath};
 use crate::support::{App, repository};
 
 /// Each subject imports only from those before it.
-const SUBJECTS: [&str; 11] = [
+const SUBJECTS: [&str; 12] = [
     "base",
     "database",
     "stats",
     "experiment",
+    "build",
     "launch",
     "report",
     "queue",

@@ -1,0 +1,15 @@
+//! What ranksweep asks of git, through the `git` command. It never writes to a user's repository.
+
+mod checkout;
+mod command;
+mod commit;
+mod error;
+mod mirror;
+mod range;
+mod remote;
+mod repository;
+
+pub use command::REPOSITORY_VARIABLES;
+pub use commit::{Commit, short_hash};
+pub use error::GitError;
+pub use repository::Repository;

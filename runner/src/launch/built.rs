@@ -1,0 +1,54 @@
+//! A program from git, once `building` has made it.
+
+use std::path::{Path, PathBuf};
+
+use super::outcome::{BUILD_LOG, BUILD_TIME, COMMIT, COMMIT_SUBJECT, Provenance, REPOSITORY};
+use crate::base::units;
+use crate::build::{Build, BuildCache, Held, Recipe};
+use crate::experiment::plan::Point;
+use crate::experiment::settings::{LauncherSettings, Program};
+
+#[derive(Debug, thiserror::Error)]
+#[error("its build was removed from the spool just before it was to start")]
+pub struct NotBuilt;
+
+pub struct BuiltProgram {
+    pub executable: PathBuf,
+    pub provenance: Provenance,
+}
+
+/// Finds the build that the experiment with this uid holds for a point.
+pub fn built_program(
+    program: &Program,
+    point: &Point,
+    launcher: &LauncherSettings,
+    spool: &Path,
+    experiment: &str,
+) -> Result<BuiltProgram, NotBuilt> {
+    let cache = BuildCache::in_spool(spool);
+    let source = program.source.as_ref().ok_or(NotBuilt)?;
+    let recipe = Recipe::of(source, point, launcher).ok_or(NotBuilt)?;
+    let Some(Held::Build(id)) = cache.held(experiment, &recipe) else {
+        return Err(NotBuilt);
+    };
+    let folder = cache.folder(&id);
+    Ok(BuiltProgram {
+        executable: folder.checkout().join(program.executable(point)),
+        provenance: provenance_of(&folder.build().ok_or(NotBuilt)?),
+    })
+}
+
+pub fn provenance_of(build: &Build) -> Provenance {
+    let entries = [
+        (COMMIT, build.commit.clone()),
+        (COMMIT_SUBJECT, build.subject.clone()),
+        (REPOSITORY, build.web_address.clone().unwrap_or_default()),
+        ("build_commands", build.commands.clone()),
+        ("build_env", build.variables.clone()),
+        ("compiler", build.compiler.clone()),
+        (BUILD_TIME, units::duration(build.seconds)),
+        (BUILD_LOG, build.log_end.clone()),
+    ];
+    let known = entries.into_iter().filter(|(_, value)| !value.is_empty());
+    known.map(|(name, value)| (name.into(), value)).collect()
+}

@@ -1,0 +1,224 @@
+//! Turns revisions into commits at submission, so that a branch may move while experiments wait.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use itertools::Itertools;
+use ranksweep_protocol::ParamKind;
+
+use super::Queue;
+use crate::base::error::{Error, Result};
+use crate::base::text::{clip, plain};
+use crate::base::units;
+use crate::build::git::{GitError, Repository, short_hash};
+use crate::experiment::plan::{Labels, Plan, Point};
+use crate::experiment::settings::{Definitions, Program, Source, fill};
+use crate::experiment::spec::{DEFAULT_REVISION, SetupKey, Spec};
+
+/// The label that says which commit an experiment measured.
+pub const COMMIT_LABEL: &str = "commit";
+
+/// Who chose an experiment's revisions and values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Submitter {
+    /// The data folder's owner, on their own command line.
+    Owner,
+    /// Anybody with the token, who may choose only among what the definitions allow.
+    Token,
+}
+
+impl Queue {
+    /// Gives each point of a program with a source its commit, and labels the plan with that.
+    pub(super) async fn pin_commits(
+        &self,
+        spec: &Spec,
+        definitions: &Definitions,
+        plan: &mut Plan,
+        submitter: Submitter,
+    ) -> Result<()> {
+        for point in &mut plan.points {
+            let program = definitions.programs.get(&point.kernel);
+            match program.and_then(|program| Some((program, program.source.as_ref()?))) {
+                None => point.setup.revision = None,
+                Some((program, source)) if submitter == Submitter::Token => {
+                    check_listed(spec, program, source, point)?;
+                }
+                Some(_) => {}
+            }
+        }
+        for (name, program) in &definitions.programs {
+            let points = plan.points.iter_mut().filter(|point| point.kernel == *name);
+            let notes = self
+                .pin_program(spec, program, points.collect(), submitter)
+                .await?;
+            plan.outline.notes.extend(notes);
+        }
+        let note = label_commit(&mut plan.labels, &plan.points);
+        plan.outline.notes.extend(note);
+        Ok(())
+    }
+
+    /// Gives one program's points their commits, and returns the notes on its working tree.
+    async fn pin_program(
+        &self,
+        spec: &Spec,
+        program: &Program,
+        mut points: Vec<&mut Point>,
+        submitter: Submitter,
+    ) -> Result<Vec<String>> {
+        let (Some(source), Some(first)) = (&program.source, points.first()) else {
+            return Ok(Vec::new());
+        };
+        let kernel_location = spec.sweeps[first.sweep].location.under("kernel");
+        let repository = Repository::open(&source.git, &self.folder.path).await;
+        let repository = repository.map_err(|error| match error {
+            GitError::Unwritable(_) => Error::from(error),
+            _ => kernel_location.error(error.to_string()).into(),
+        })?;
+
+        let mut commits: BTreeMap<String, String> = BTreeMap::new();
+        for point in &mut points {
+            let revision = point.setup.revision.as_deref().unwrap_or(DEFAULT_REVISION);
+            if !commits.contains_key(revision) {
+                let location = spec.setup_location(point.variant.as_deref(), SetupKey::Revision);
+                let commit = choose_commit(&repository, source, revision, submitter).await;
+                let commit = commit.map_err(|error| location.error(error.to_string()))?;
+                commits.insert(revision.into(), commit);
+            }
+            point.setup.commit = commits.get(revision).cloned();
+        }
+        let mut notes = notes_on_uncommitted(&repository, program, &points).await?;
+        notes.extend(note_on_twins(&program.info.name, &commits));
+        Ok(notes)
+    }
+}
+
+async fn choose_commit(
+    repository: &Repository,
+    source: &Source,
+    revision: &str,
+    submitter: Submitter,
+) -> Result<String, GitError> {
+    let hash = repository.resolve_hash(revision).await?;
+    if submitter == Submitter::Token {
+        repository
+            .check_allowed(revision, &hash, &source.branches)
+            .await?;
+    }
+    Ok(hash)
+}
+
+/// Refuses a value that would reach a build command although the definition does not list it.
+fn check_listed(spec: &Spec, program: &Program, source: &Source, point: &Point) -> Result<()> {
+    const FAULT: &str = "reaches a build command, so a token may give it only a listed value";
+    let placeholders = source.placeholders();
+    for param in &program.info.params {
+        let is_listed = matches!(param.kind, ParamKind::Choice { .. })
+            || point.params.get(&param.name) == param.default.as_ref();
+        if !is_listed && placeholders.contains(param.name.as_str()) {
+            let location = spec.sweeps[point.sweep].location_of(&param.name);
+            let help = format!("the operator can list `values` under params.{}", param.name);
+            return Err(location.must(FAULT).help(help).into());
+        }
+    }
+    let is_parameter = program.info.param("build").is_some();
+    if placeholders.contains("build") && !is_parameter && point.setup.build != program.default_build
+    {
+        let location = spec.setup_location(point.variant.as_deref(), SetupKey::Build);
+        let help = "the operator can use a parameter with `values` in place of {build}";
+        return Err(location.must(FAULT).help(help).into());
+    }
+    Ok(())
+}
+
+/// Tells of uncommitted changes: those that are left out, and those that are not.
+async fn notes_on_uncommitted(
+    repository: &Repository,
+    program: &Program,
+    points: &[&mut Point],
+) -> Result<Vec<String>> {
+    let changed = repository.uncommitted_files().await?;
+    if changed.is_empty() {
+        return Ok(Vec::new());
+    }
+    let name = &program.info.name;
+    let used = files_beside_build(program, points);
+    let (taken, left_out): (Vec<_>, Vec<_>) = changed
+        .iter()
+        .partition(|file| used.iter().any(|path| file.starts_with(path)));
+    let list = |files: &[&PathBuf]| {
+        let names = files.iter().filter_map(|file| file.file_name());
+        let names = plain(&names.map(|name| name.display()).join(", "));
+        format!(
+            "{} ({})",
+            units::count(files.len(), "file", "files"),
+            clip(&names, 120)
+        )
+    };
+
+    let mut notes = Vec::new();
+    let head = repository.resolve_hash(DEFAULT_REVISION).await.ok();
+    let is_measured = |hash: &String| {
+        points
+            .iter()
+            .any(|point| point.setup.commit.as_ref() == Some(hash))
+    };
+    if let Some(head) = head.filter(|head| is_measured(head) && !left_out.is_empty()) {
+        notes.push(format!(
+            "The repository of `{name}` has uncommitted changes in {}. They are not measured, \
+             since it is built from the commit {}: commit them to have them measured.",
+            list(&left_out),
+            short_hash(&head)
+        ));
+    }
+    if !taken.is_empty() {
+        notes.push(format!(
+            "`{name}` runs with uncommitted changes in {}, since its `inputs`, `templates` and \
+             `verify` come from the working tree.",
+            list(&taken)
+        ));
+    }
+    Ok(notes)
+}
+
+/// The real paths of what a program's launches take from outside its checkout.
+fn files_beside_build(program: &Program, points: &[&mut Point]) -> BTreeSet<PathBuf> {
+    let mut paths: BTreeSet<PathBuf> = program.templates.iter().cloned().collect();
+    paths.extend(program.verify.first().map(PathBuf::from));
+    for (input, point) in program.inputs.iter().cartesian_product(points) {
+        paths.insert(fill(&input.to_string_lossy(), &**point).into());
+    }
+    paths.iter().flat_map(|path| path.canonicalize()).collect()
+}
+
+/// Tells if revisions that were meant to differ are one commit, as a merged branch and `main` are.
+fn note_on_twins(program: &str, commits: &BTreeMap<String, String>) -> Option<String> {
+    let twin = commits.values().duplicates().next()?;
+    let twins = commits.iter().filter(|(_, commit)| *commit == twin);
+    let revisions = twins
+        .map(|(revision, _)| format!("`{revision}`"))
+        .join(" and ");
+    let commit = short_hash(twin);
+    Some(format!(
+        "The revisions {revisions} of `{program}` are the same commit, {commit}."
+    ))
+}
+
+/// Labels an experiment with the commit of its points, if they have just one. Gives a note if the
+/// user's own label, which stays, says something else.
+fn label_commit(labels: &mut Labels, points: &[Point]) -> Option<String> {
+    let commits = points
+        .iter()
+        .filter_map(|point| point.setup.commit.as_ref());
+    let commit = commits.unique().exactly_one().ok()?;
+    match labels.get(COMMIT_LABEL) {
+        Some(given) if !commit.starts_with(&given.to_lowercase()) => Some(format!(
+            "The label `{COMMIT_LABEL}` is `{given}`, but the commit that is measured is {commit}. \
+             To choose the commit, set `revision`."
+        )),
+        _ => {
+            labels.insert(COMMIT_LABEL.into(), commit.clone());
+            None
+        }
+    }
+}
