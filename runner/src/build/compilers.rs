@@ -79,12 +79,13 @@ impl Compilers {
 
     /// The compilers that the build most likely uses: those that are named, or else the first of
     /// the usual ones.
-    pub fn likely(&self) -> impl Iterator<Item = &Path> {
+    pub fn likely(&self) -> Vec<&Path> {
         let fallback = self.usual.first().filter(|_| self.named.is_empty());
         self.named
             .iter()
             .chain(fallback)
             .map(|tool| tool.path.as_path())
+            .collect()
     }
 }
 

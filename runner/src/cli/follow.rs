@@ -82,8 +82,6 @@ pub fn to_the_end(connection: &Connection, mut experiment: Experiment) -> Result
     terminal::tell(format!("Experiment {id}: {launches}"));
 
     let bar = terminal::progress_bar();
-    // Without a bar, there is no need to wake up beside every launch.
-    let event = if bar.is_hidden() { "end" } else { "change" };
     let mut last_reason = None;
     while !experiment.state.is_final() {
         show_progress(bar, &experiment.progress);
@@ -93,6 +91,14 @@ pub fn to_the_end(connection: &Connection, mut experiment: Experiment) -> Result
             terminal::tell(format!("Waiting: {reason}"));
             last_reason = Some(reason);
         }
+        // Without a bar, there is no need to wake up beside every launch. Before the first, there
+        // may be a build to tell of.
+        let has_result = experiment.progress.passed + experiment.progress.failed > 0;
+        let event = if bar.is_hidden() && has_result {
+            "end"
+        } else {
+            "change"
+        };
         experiment = connection.json(Request::get(format!("experiments/{id}")).wait_for(event))?;
     }
     bar.finish_and_clear();

@@ -97,6 +97,9 @@ pub trait Sink: Send + Sync {
     /// Stores an event for good. Gives `false` if the service stopped before it could.
     fn accept(&self, event: Event) -> BoxFuture<'_, bool>;
 
+    /// Tells that a build for the batch has begun or ended, before the event that says so.
+    fn set_building(&self, _is_building: bool) {}
+
     /// Returns once the service is stopping. A batch that is being cancelled learns it only here,
     /// since no signal follows `Cancel`.
     fn stopping(&self) -> BoxFuture<'_, ()> {

@@ -230,6 +230,15 @@ impl Sink for Recorder<'_> {
         .boxed()
     }
 
+    fn set_building(&self, is_building: bool) {
+        let mut building = self.queue.building();
+        if is_building {
+            building.insert(self.experiment);
+        } else {
+            building.remove(&self.experiment);
+        }
+    }
+
     fn stopping(&self) -> BoxFuture<'_, ()> {
         self.queue.stopping.cancelled().boxed()
     }

@@ -41,6 +41,8 @@ pub enum Misfit {
     },
     #[error("`{0}` now needs a `build`")]
     NeedsBuild(String),
+    #[error("`{0}` has gained or lost its `source`")]
+    SourceChanged(String),
     #[error("the metric `{0}`, which is compared, is no longer measured")]
     MetricGone(String),
 }
@@ -230,7 +232,12 @@ pub fn carry_parameters(
 }
 
 /// Gives a point the program's default build, where the program has come to need one.
+///
+/// It keeps its commit, so the program must still come from git if it did, and only then.
 pub fn carry_build(point: &mut Point, program: &Program) -> Result<(), Misfit> {
+    if program.source.is_some() != point.setup.commit.is_some() {
+        return Err(Misfit::SourceChanged(point.kernel.clone()));
+    }
     if program.needs_build() && point.setup.build.is_none() {
         let default = program.default_build.clone();
         let build = default.ok_or_else(|| Misfit::NeedsBuild(point.kernel.clone()))?;

@@ -29,10 +29,7 @@ impl Queue {
         }
         Ok(Resolved {
             stored_text: with_references(&submitted.text, &programs)?,
-            submitter: match submitted.file {
-                Some(_) => Submitter::Owner,
-                None => Submitter::Token,
-            },
+            submitter: Submitter::owner_if(submitted.file.is_some()),
             text: submitted.text,
             programs,
         })

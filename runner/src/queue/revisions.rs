@@ -27,6 +27,12 @@ pub enum Submitter {
     Token,
 }
 
+impl Submitter {
+    pub fn owner_if(is_owner: bool) -> Self {
+        if is_owner { Self::Owner } else { Self::Token }
+    }
+}
+
 impl Queue {
     /// Gives each point of a program with a source its commit, and labels the plan with that.
     pub(super) async fn pin_commits(
@@ -47,10 +53,12 @@ impl Queue {
             }
         }
         for (name, program) in &definitions.programs {
-            let points = plan.points.iter_mut().filter(|point| point.kernel == *name);
-            let notes = self
-                .pin_program(spec, program, points.collect(), submitter)
-                .await?;
+            let points = plan
+                .points
+                .iter_mut()
+                .filter(|point| point.kernel == *name)
+                .collect();
+            let notes = self.pin_program(spec, program, points, submitter).await?;
             plan.outline.notes.extend(notes);
         }
         let note = label_commit(&mut plan.labels, &plan.points);

@@ -42,6 +42,8 @@ pub struct Queue {
     pub stopping: CancellationToken,
     /// The experiments that it dispatches, unless it serves.
     adopted: Mutex<HashSet<ExperimentId>>,
+    /// The experiments for which a program is being built.
+    building: Mutex<HashSet<ExperimentId>>,
     changes: broadcast::Sender<Changed>,
     pub(super) wake_dispatcher: Notify,
     /// Counts the changes that requests have made to the queue.
@@ -68,6 +70,7 @@ impl Queue {
             role,
             stopping: CancellationToken::new(),
             adopted: Mutex::default(),
+            building: Mutex::default(),
             changes: broadcast::Sender::new(256),
             wake_dispatcher: Notify::new(),
             revision: AtomicU64::new(1),
@@ -112,6 +115,12 @@ impl Queue {
 
     fn adopted(&self) -> MutexGuard<'_, HashSet<ExperimentId>> {
         self.adopted.lock().expect("nothing panics under this lock")
+    }
+
+    pub(super) fn building(&self) -> MutexGuard<'_, HashSet<ExperimentId>> {
+        self.building
+            .lock()
+            .expect("nothing panics under this lock")
     }
 
     pub(super) fn revision(&self) -> u64 {

@@ -1,6 +1,6 @@
 //! Puts experiments in the queue.
 
-use super::{NewExperiment, Origin, Queue};
+use super::{NewExperiment, Origin, Queue, Submitter};
 use crate::base::error::Result;
 use crate::base::ids::ExperimentId;
 use crate::experiment::settings::Submitted;
@@ -18,7 +18,21 @@ impl Queue {
         idempotency_key: Option<String>,
         origin: Origin,
     ) -> Result<ExperimentId> {
-        let resolved = self.resolve_programs(submitted).await?;
+        let submitter = Submitter::owner_if(submitted.file.is_some());
+        self.submit_as(submitter, submitted, idempotency_key, origin)
+            .await
+    }
+
+    /// As [`Self::submit`], for a text that `submitter` gave earlier.
+    pub async fn submit_as(
+        &self,
+        submitter: Submitter,
+        submitted: Submitted,
+        idempotency_key: Option<String>,
+        origin: Origin,
+    ) -> Result<ExperimentId> {
+        let mut resolved = self.resolve_programs(submitted).await?;
+        resolved.submitter = submitter;
         let key = idempotency_key.as_deref();
         let id = match self
             .store

@@ -12,6 +12,7 @@ use crate::base::state::State;
 
 /// Shorter than the time after which proxies give up on a request.
 const LONGEST_WAIT: Duration = Duration::from_secs(25);
+const WAIT_DURING_BUILD: Duration = Duration::from_millis(500);
 
 /// What a request waits for: any change to the experiment, or its end.
 #[derive(Clone, Copy, PartialEq, Deserialize, utoipa::ToSchema)]
@@ -73,9 +74,16 @@ impl Queue {
 
     /// Gives an experiment once it has changed or ended, or after a while as it is.
     pub async fn wait(&self, id: ExperimentId, until: Until) -> Result<Experiment> {
+        // A build that began between two requests would go untold for as long as it lasts.
+        let is_building = until == Until::Change && self.building().contains(&id);
+        let longest = if is_building {
+            WAIT_DURING_BUILD
+        } else {
+            LONGEST_WAIT
+        };
         tokio::select! {
             waited = self.wait_without_limit(id, until) => waited?,
-            () = tokio::time::sleep(LONGEST_WAIT) => {}
+            () = tokio::time::sleep(longest) => {}
             () = self.stopping.cancelled() => {}
         }
         self.experiment(id).await

@@ -62,6 +62,10 @@ fn check(place: &Path, settings: &str, source: &str) {
         .into_iter()
         .flatten()
     {
+        if let Some(source) = program.get_mut("source") {
+            Repo::new(&app, "repo").commit("README", "");
+            source["git"] = "../repo".into();
+        }
         // The path stays among the arguments, so that its placeholders are still in use.
         let path = std::mem::replace(&mut program["path"], "true".into());
         let arguments = program.as_table_mut().unwrap().entry("args");

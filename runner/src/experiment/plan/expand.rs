@@ -204,15 +204,17 @@ impl Expander<'_> {
 
     /// Refuses text that would not be safe in a program's arguments, which may pass a remote shell.
     fn check_texts(&self, params: &Params) -> Result<()> {
-        if !self.settings.programs.contains_key(&self.kernel.name) {
+        let Some(program) = self.settings.programs.get(&self.kernel.name) else {
             return Ok(());
-        }
+        };
         let is_safe = |text: &str| Allow::is_safe_value(text) && !text.starts_with('-');
         for param in &self.kernel.params {
             let value = &params[&param.name];
             let is_text = matches!(param.kind, ParamKind::Text { .. });
             let is_default = Some(value) == param.default.as_ref();
-            if is_text && !is_default && !value.as_str().is_some_and(is_safe) {
+            let is_unsafe = is_text && !is_default && !value.as_str().is_some_and(is_safe);
+            // Only the owner may give a build an unlisted value, and flags begin with a dash.
+            if is_unsafe && !program.is_only_for_build(&param.name) {
                 return Err(self.sweep.location_of(&param.name).must(
                     "may hold only letters, digits and _ . , : ^ / + = -, with no dash first",
                 ));

@@ -2,7 +2,11 @@
 
 use std::sync::LazyLock;
 
+use ranksweep_protocol::ParamInfo;
 use regex::{Captures, Regex};
+
+use crate::base::diagnostic::Diagnostic;
+use crate::experiment::document::Field;
 
 /// The names that every program has values for, besides its parameters.
 pub(super) const BUILT_IN: [&str; 7] = [
@@ -53,4 +57,17 @@ pub(super) fn placeholders_in(text: &str) -> impl Iterator<Item = &str> {
         .captures_iter(text)
         .filter(|braces| braces.name("dollar").is_none() && braces.name("escape").is_none())
         .filter_map(|braces| Some(braces.name("name")?.as_str()))
+}
+
+/// Reads one word of a command, and refuses a placeholder that could never be filled in.
+pub(super) fn read_word(field: &Field, params: &[ParamInfo]) -> Result<String, Diagnostic> {
+    let is_known =
+        |name: &str| BUILT_IN.contains(&name) || params.iter().any(|param| param.name == name);
+    let word = field.text()?;
+    if let Some(name) = placeholders_in(&word).find(|name| !is_known(name)) {
+        let message = format!("{{{name}}} is no parameter of this program");
+        let help = format!("declare params.{name}, or write {{!{name}}} to pass the braces on");
+        return Err(field.error(message).help(help));
+    }
+    Ok(word)
 }

@@ -14,7 +14,7 @@ use super::inline_files::read_files;
 use super::layers::{Layers, read_reader};
 use super::metric::{MetricSource, read_metric, wall_time_info};
 use super::parameter::read_param;
-use super::placeholders::{BUILT_IN, PlaceholderValues, placeholders_in};
+use super::placeholders::{PlaceholderValues, placeholders_in, read_word};
 use super::rows::RowSource;
 use super::self_report::SelfReport;
 use super::source::{Source, read_path_in_checkout};
@@ -287,6 +287,18 @@ impl Program {
         })
     }
 
+    /// Whether a parameter goes to its build's commands, and to no command of its launches.
+    pub fn is_only_for_build(&self, param: &str) -> bool {
+        let inputs = self.inputs.iter().filter_map(|path| path.to_str());
+        let words = self.args.iter().chain(&self.verify).map(String::as_str);
+        let is_in_build = |source: &Source| source.placeholders().contains(param);
+        self.source.iter().any(is_in_build)
+            && !words
+                .chain(inputs)
+                .flat_map(placeholders_in)
+                .any(|name| name == param)
+    }
+
     /// The names of the placeholders that have an effect on its launches.
     ///
     /// It is `None` while the program has templates whose text has not been frozen.
@@ -348,21 +360,9 @@ fn stored_phrases<'de, D: Deserializer<'de>>(
     })
 }
 
-/// Reads a list of arguments, and refuses a placeholder that could never be filled in.
 fn read_words(table: &Field, key: &str, params: &[ParamInfo]) -> Result<Vec<String>> {
-    let is_known =
-        |name: &str| BUILT_IN.contains(&name) || params.iter().any(|param| param.name == name);
-    let mut words = Vec::new();
-    for item in table.items_of(key) {
-        let word = item.text()?;
-        if let Some(name) = placeholders_in(&word).find(|name| !is_known(name)) {
-            let message = format!("{{{name}}} is no parameter of this program");
-            let help = format!("declare params.{name}, or write {{!{name}}} to pass the braces on");
-            return Err(item.error(message).help(help));
-        }
-        words.push(word);
-    }
-    Ok(words)
+    let words = table.items_of(key);
+    words.iter().map(|word| read_word(word, params)).collect()
 }
 
 /// Reads `verify`: a list of words, or one line that is split as a shell would split it.

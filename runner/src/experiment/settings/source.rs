@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use ranksweep_protocol::ParamInfo;
 use serde::{Deserialize, Serialize};
 
-use super::placeholders::{BUILT_IN, PlaceholderValues, fill, placeholders_in};
+use super::placeholders::{PlaceholderValues, fill, placeholders_in, read_word};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::limits;
 use crate::experiment::document::Field;
@@ -104,19 +104,8 @@ fn read_command(field: &Field, params: &[ParamInfo]) -> Result<Vec<String>> {
         let error = field.must("must be a list of commands, each a list of words");
         return Err(error.help("write commands = [[\"make\", \"-j4\"]]"));
     }
-    let is_known =
-        |name: &str| BUILT_IN.contains(&name) || params.iter().any(|param| param.name == name);
-    let mut words = Vec::new();
-    for item in field.items()? {
-        let word = item.text()?;
-        if let Some(name) = placeholders_in(&word).find(|name| !is_known(name)) {
-            let message = format!("{{{name}}} is no parameter of this program");
-            let help = format!("declare params.{name}, or write {{!{name}}} to pass the braces on");
-            return Err(item.error(message).help(help));
-        }
-        words.push(word);
-    }
-    Ok(words)
+    let words = field.items()?;
+    words.iter().map(|word| read_word(word, params)).collect()
 }
 
 fn read_branches(field: &Field) -> Result<Vec<String>> {

@@ -11,6 +11,8 @@ use crate::experiment::document::{Document, Edit, Field, Step, edit, parse};
 /// The keys of `[run]` that `--set` takes without their section.
 const RUN_KEYS: [&str; 6] = ["launches", "timeout", "launcher", "bind", "build", "mca"];
 
+const REVISION: &str = "revision";
+
 /// Applies `--set` and `--label`. A key that names no section goes to `[run]` or to every sweep.
 pub fn overridden(
     source: &str,
@@ -20,12 +22,15 @@ pub fn overridden(
     if sets.is_empty() && labels.is_empty() {
         return Ok(source.into());
     }
-    let sweep_count = parse(source)?
+    let file = parse(source)?;
+    let sweep_count = file
         .get("sweep")
         .and_then(toml::Value::as_array)
         .map_or(1, Vec::len);
     let mut edits = Vec::new();
     for (name, value) in sets {
+        let is_run_key = name == REVISION && !sweeps_over_revision(&file);
+        let name = if is_run_key { "run.revision" } else { name };
         for path in paths_of(name, sweep_count) {
             let value = Some(value.clone());
             edits.push(Edit { path, value });
@@ -38,6 +43,18 @@ pub fn overridden(
         });
     }
     edit(source, &edits)
+}
+
+/// Whether a sweep gives `revision`, which is then a parameter of its program.
+fn sweeps_over_revision(file: &toml::Table) -> bool {
+    let gives_it = |sweep: &toml::Value| {
+        let in_params = sweep.get("params").and_then(|params| params.get(REVISION));
+        sweep.get(REVISION).or(in_params).is_some()
+    };
+    match file.get("sweep") {
+        Some(toml::Value::Array(sweeps)) => sweeps.iter().any(gives_it),
+        sweep => sweep.is_some_and(gives_it),
+    }
 }
 
 /// The places in a file that the dotted name of a `--set` stands for.

@@ -127,15 +127,17 @@ impl Need<'_> {
         }
 
         let _host_lock = self.lock_host().await?;
+        block_in_place(|| folder.clear()).map_err(|error| self.unwritable(&error))?;
+        self.sink.set_building(true);
         self.announce(Some(format!("{} is being built", self.subject())))
             .await;
-        block_in_place(|| folder.clear()).map_err(|error| self.unwritable(&error))?;
         let mut maker = Maker::new(&id, &self.recipe, &compilers, &toolchain.env, &self.tag);
         let data_folder = &self.preparer.data_folder;
         let made = maker
             .make(self.source, data_folder, &folder.checkout(), self.signals)
             .await;
         clear(&self.tag, false).await;
+        self.sink.set_building(false);
         let (build, log) = maker.finish(&environment);
         let ended = match made {
             Ok(()) => {

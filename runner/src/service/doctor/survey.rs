@@ -6,6 +6,7 @@ use itertools::Itertools;
 use super::launchers;
 use crate::base::error::Result;
 use crate::base::limits;
+use crate::build::git::Repository;
 use crate::experiment::review::program_warnings;
 use crate::experiment::settings::Program;
 use crate::service::Service;
@@ -20,6 +21,13 @@ impl Service {
         let mut findings = join_all(examinations).await.concat();
         for (name, program) in &settings.programs {
             findings.extend(examine_program(name, program));
+            if let Some(source) = &program.source
+                && let Err(error) = Repository::open(&source.git, &self.queue.folder.path).await
+            {
+                let mut about_source = FindingCollector::about(format!("program {name}"));
+                about_source.error(error);
+                findings.extend(Vec::from(about_source));
+            }
         }
         for warning in &settings.warnings {
             let mut about_subject = FindingCollector::about(warning.subject.to_string());

@@ -64,6 +64,7 @@ impl Tracking {
     }
 
     async fn read_schedule(&self, source: Submitted) -> Result<NewSchedule> {
+        let is_from_owner = source.file.is_some();
         let prepared = self.queue.prepare(source).await?;
         let Some(schedule) = prepared.schedule else {
             return Err(Diagnostic::new("this experiment has no `schedule`")
@@ -80,6 +81,7 @@ impl Tracking {
             last_experiment: None,
             error: None,
             source: prepared.new.source,
+            is_from_owner,
             replaced: None,
         };
         Ok(NewSchedule {

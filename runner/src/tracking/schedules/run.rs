@@ -9,7 +9,7 @@ use crate::base::error::{Error, Result};
 use crate::base::ids::ExperimentId;
 use crate::base::moment::Moment;
 use crate::experiment::settings::Submitted;
-use crate::queue::Origin;
+use crate::queue::{Origin, Submitter};
 use crate::tracking::Tracking;
 
 /// Why a schedule that was due gave no experiment.
@@ -83,9 +83,10 @@ impl Tracking {
         // The key makes it safe to be killed between submitting and moving on.
         let key = serde_json::json!(["schedule", scheduled.name, scheduled.next_at]).to_string();
         let source = Submitted::text_only(scheduled.source.clone());
+        let submitter = Submitter::owner_if(scheduled.is_from_owner);
         Ok(self
             .queue
-            .submit(source, Some(key), Origin::Schedule)
+            .submit_as(submitter, source, Some(key), Origin::Schedule)
             .await?)
     }
 }

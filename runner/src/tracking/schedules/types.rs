@@ -24,6 +24,9 @@ pub struct Scheduled {
     pub error: Option<String>,
     /// The experiment's TOML.
     pub source: String,
+    /// Whether the data folder's owner saved it, which frees it from what a token may choose.
+    #[serde(skip)]
+    pub is_from_owner: bool,
     /// The name of the schedule that it has replaced, in the answer to the request that did so.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[sqlx(skip)]

@@ -10,7 +10,8 @@ use super::types::{History, HistoryQuery, Observation};
 use crate::base::background::compute;
 use crate::base::error::{Error, Result};
 use crate::base::ids::SeriesId;
-use crate::launch::outcome::Provenance;
+use crate::launch::outcome::{COMMIT, Provenance};
+use crate::queue::COMMIT_LABEL;
 use crate::report::Difference;
 use crate::stats::median;
 use crate::tracking::Tracking;
@@ -27,6 +28,8 @@ impl Tracking {
         self.add_headlines(std::slice::from_mut(&mut series))
             .await?;
         let mut observations = self.latest_observations(id, query.limit).await?;
+        let provenances = self.store.provenances_of(&observations).await?;
+        label_commits(&mut observations, &provenances);
         let mut hint = None;
         if let Some(label) = &query.by {
             observations = grouped_by(label, observations);
@@ -34,7 +37,6 @@ impl Tracking {
                 hint = self.hint_at_unknown_label(id, label).await?;
             }
         }
-        let provenances = self.store.provenances_of(&observations).await?;
         mark_differences(&mut observations, &provenances);
 
         let changes = if query.by.is_some() {
@@ -87,6 +89,18 @@ impl Tracking {
             )));
         }
         Ok(observations)
+    }
+}
+
+/// Labels each observation with the commit that it was built from, where its experiment measured
+/// several and so has no such label.
+fn label_commits(observations: &mut [Observation], provenances: &HashMap<i64, Provenance>) {
+    for observation in observations {
+        let provenance = observation.provenance.and_then(|id| provenances.get(&id));
+        if let Some(commit) = provenance.and_then(|entries| entries.get(COMMIT)) {
+            let label = observation.labels.entry(COMMIT_LABEL.into());
+            label.or_insert_with(|| commit.clone());
+        }
     }
 }
 

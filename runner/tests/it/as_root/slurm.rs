@@ -201,3 +201,14 @@ fn the_rows_of_each_node_come_back_from_the_job() {
     assert_eq!(report["sweeps"][0]["axes"], json!(["size", "hosts"]));
     has(&report["answer"], "No host stands out");
 }
+
+#[test]
+fn a_program_from_git_is_built_before_its_job() {
+    let cluster = Cluster::start();
+    let repo = Repo::with_solver(&cluster.app, "");
+    let commit = repo.commit_cost(3);
+    let report = cluster.app.run(&on_slurm("solver", "", 2), 0);
+    assert_eq!(report["points"][0]["metrics"]["time"]["median"], 3.0);
+    assert_eq!(report["provenances"][0]["commit"], commit);
+    assert_eq!((repo.builds(), cluster.jobs("all")), (1, 1));
+}

@@ -101,6 +101,7 @@ function setupFields(draft, tablePath, launcherNames) {
     textField(draft, key("mca", "Open MPI settings: `btl=self,tcp`."), notations.pairs),
     textField(draft, key("env", "Environment variables: `NAME=value`."), notations.pairs),
     textField(draft, key("build", "Fills `{build}` in a program's path."), notations.text),
+    textField(draft, key("revision", "Of a program from git.", "HEAD"), notations.text),
   ];
 }
 

@@ -5,6 +5,7 @@ import { resource } from "../../core/resources.js";
 import { MISSING } from "../../model/format.js";
 import { highlight } from "../../ui/highlight.js";
 import { card, codeBlock, emptyState, factList } from "../../ui/layout.js";
+import { provenanceValue } from "../../ui/provenance.js";
 
 /** @param {Api["Report"]} report */
 export function setupTab({ id, provenances }) {
@@ -27,7 +28,7 @@ function provenanceList(provenances) {
   }
   const distinctValues = (/** @type {string} */ name) => {
     const values = new Set(provenances.map((provenance) => provenance[name] ?? MISSING));
-    return [...values].map((value) => h("div", value));
+    return [...values].map((value) => h("div", provenanceValue(name, value)));
   };
   return factList(names.map((name) => [name, distinctValues(name)]));
 }

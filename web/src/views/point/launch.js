@@ -8,6 +8,7 @@ import { count, dateTime, duration, MISSING, percent, quantity } from "../../mod
 import { badge, meter, retryBadge } from "../../ui/badges.js";
 import { card, codeBlock, factList } from "../../ui/layout.js";
 import { prose } from "../../ui/prose.js";
+import { provenanceValue } from "../../ui/provenance.js";
 import { table } from "../../ui/table.js";
 
 /** @typedef {Api["LaunchDetail"]} Launch */
@@ -77,7 +78,10 @@ function listCard(title, valuesByName) {
   if (entries.length === 0) return null;
   const asText = (/** @type {unknown} */ value) =>
     typeof value === "string" ? value : JSON.stringify(value);
-  return card(title, factList(entries.map(([name, value]) => [name, asText(value)])));
+  return card(
+    title,
+    factList(entries.map(([name, value]) => [name, provenanceValue(name, asText(value))])),
+  );
 }
 
 /**
