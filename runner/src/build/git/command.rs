@@ -128,13 +128,15 @@ impl Git {
     }
 }
 
-/// Kills a git that nobody waits for any longer, together with its helpers.
+/// Ends a git that nobody waits for any longer, together with its helpers.
 struct Group(Option<Pid>);
 
 impl Drop for Group {
     fn drop(&mut self) {
         if let Some(leader) = self.0 {
-            _ = kill_process_group(leader, Signal::KILL);
+            // SIGKILL would leave git's lock files, on which each later fetch would fail.
+            _ = kill_process_group(leader, Signal::TERM);
+            _ = kill_process_group(leader, Signal::CONT);
         }
     }
 }

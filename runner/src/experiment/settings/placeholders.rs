@@ -9,7 +9,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::experiment::document::Field;
 
 /// The names that every program has values for, besides its parameters.
-pub(super) const BUILT_IN: [&str; 7] = [
+const BUILT_IN: [&str; 7] = [
     "ranks",
     "nodes",
     "ranks_per_node",

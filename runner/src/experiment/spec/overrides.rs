@@ -31,8 +31,16 @@ pub fn overridden(
     for (name, value) in sets {
         let is_run_key = name == REVISION && !sweeps_over_revision(&file);
         let name = if is_run_key { "run.revision" } else { name };
+        // TOML would read the hash `12e3456` and the tag `1.10` as numbers.
+        let is_revision =
+            name == "run.revision" || name.starts_with("variants.") && name.ends_with(".revision");
+        let needs_quotes = is_revision && !value.starts_with(['"', '\'', '[']);
         for path in paths_of(name, sweep_count) {
-            let value = Some(value.clone());
+            let value = Some(if needs_quotes {
+                quoted(value)
+            } else {
+                value.clone()
+            });
             edits.push(Edit { path, value });
         }
     }

@@ -118,6 +118,8 @@ fn bad_input_names_its_fix() {
         app.on("check", at(revision)).refuses(message);
     }
     app.on("check", at("refs/tags/twin")).exits(0);
+    repo.git("tag 1.10");
+    app.on("check --set revision=1.10", at("mian")).exits(0);
     app.on("check", study("clock", "", 1) + "revision = 'main'")
         .refuses("`clock` has none");
     app.on("check", at("main") + &Repo::solver_from("nowhere", ""))
