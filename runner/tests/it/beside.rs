@@ -217,6 +217,22 @@ fn a_file_s_program_hides_its_namesake_for_that_experiment_alone() {
 }
 
 #[test]
+fn an_alert_is_confirmed_with_the_stored_program() {
+    let app = App::new();
+    app.settings("[tracking]\nconfirm_every = '0.1s'");
+    let time = r"metrics.time = { pattern = 'time=(\S+)', unit = 's', better = 'lower' }";
+    let program = format!("[programs.own]\npath = './clock'\nargs = ['1']\n{time}\n");
+    let server = app.serve();
+    for night in 0..13 {
+        app.write("level", if night < 12 { "1" } else { "2" });
+        app.run(&(program.clone() + &study("own", "", 1)), 0);
+    }
+    eventually("re-runs confirm the alert", || {
+        (server.get("/alerts")["alerts"][0]["state"] == "confirmed").then_some(())
+    });
+}
+
+#[test]
 fn included_files_count_as_they_are_now() {
     let app = with_repository();
     let (program, experiment) = SOLVER.split_at(SOLVER.find("[sweep]").unwrap());
