@@ -91,10 +91,11 @@ pub fn to_the_end(connection: &Connection, mut experiment: Experiment) -> Result
             terminal::tell(format!("Waiting: {reason}"));
             last_reason = Some(reason);
         }
-        // Without a bar, there is no need to wake up beside every launch. Before the first, there
-        // may be a build to tell of.
-        let has_result = experiment.progress.passed + experiment.progress.failed > 0;
-        let event = if bar.is_hidden() && has_result {
+        // Without a bar, there is no need to wake up beside every launch. But there may be a build
+        // to tell of before the first, and if so, before others of the first round.
+        let watched_launches = last_reason.as_ref().map_or(1, |_| experiment.points);
+        let ended_launches = experiment.progress.passed + experiment.progress.failed;
+        let event = if bar.is_hidden() && ended_launches >= watched_launches {
             "end"
         } else {
             "change"

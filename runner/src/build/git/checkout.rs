@@ -7,6 +7,9 @@ use std::path::{Path, PathBuf};
 use super::command::Git;
 use super::error::GitError;
 use super::repository::{Repository, hash_of};
+use crate::base::text::plain;
+
+const PROMISOR: &str = "remote.origin.promisor";
 
 type Result<T> = std::result::Result<T, GitError>;
 
@@ -34,14 +37,28 @@ impl Repository {
             git.run(&["fetch", "--quiet", "--update-shallow", "origin", hash])
                 .await?;
         }
-        git.run(&["checkout", "--quiet", "--detach", hash, "--"])
-            .await?;
         // The relative URL of a submodule starts from there.
         if let Some(origin) = &origin {
             git.run(&["config", "--", "remote.origin.url", &origin.url])
                 .await?;
         }
+        // What a partial clone lacks has to come from its origin.
+        let is_partial = self.git.ask(&["config", "--bool", PROMISOR]).await?;
+        if is_partial.as_deref() == Some("true") {
+            git.run(&["config", PROMISOR, "true"]).await?;
+        }
+        git.run(&["checkout", "--quiet", "--detach", hash, "--"])
+            .await?;
         add_submodules(git, working_tree).await
+    }
+}
+
+/// Refuses a checkout that lacks a file. Git leaves out what it cannot read, and still succeeds.
+async fn check_whole(git: &Git) -> Result<()> {
+    let missing = git.run(&["ls-files", "--deleted"]).await?;
+    match missing.lines().next() {
+        Some(file) => Err(GitError::FileMissing(plain(file))),
+        None => Ok(()),
     }
 }
 
@@ -50,6 +67,7 @@ impl Repository {
 async fn add_submodules(top: Git, working_tree: Option<PathBuf>) -> Result<()> {
     let mut pending = vec![(top, working_tree)];
     while let Some((git, working_tree)) = pending.pop() {
+        check_whole(&git).await?;
         for (name, path) in submodules(&git).await? {
             let Some(hash) = git
                 .ask(&["rev-parse", "--verify", &format!("HEAD:{path}")])

@@ -80,6 +80,10 @@ pub enum GitError {
         revision: String,
         branches: Vec<String>,
     },
+    #[error(
+        "git cannot read the file {0} of that commit: run `git fsck` in the repository, or clone it anew"
+    )]
+    FileMissing(String),
     #[error("a copy of the repository cannot be written: {0}")]
     Unwritable(#[from] std::io::Error),
 }

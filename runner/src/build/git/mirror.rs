@@ -25,7 +25,11 @@ pub(super) async fn update(git: &Git, remote: &Remote) -> Result<(), GitError> {
         turns.entry(git.folder.clone()).or_default().clone()
     };
     let _turn = turn.lock().await;
-    let updated = if git.folder.exists() {
+    // From a folder that is no repository, git would go up to one around it.
+    let is_repository = ["HEAD", "objects", "refs"]
+        .iter()
+        .all(|name| git.folder.join(name).exists());
+    let updated = if is_repository {
         git.run(&["fetch", "--quiet", "--prune", "origin"])
             .await
             .map(drop)
@@ -48,5 +52,6 @@ async fn clone(git: &Git, remote: &Remote) -> Result<(), GitError> {
     fs::create_dir_all(&unfinished)?;
     let words = ["clone", "--quiet", "--mirror", "--", &remote.url, "."];
     git.in_folder(&unfinished).run(&words).await?;
+    _ = fs::remove_dir_all(&git.folder);
     Ok(fs::rename(unfinished, &git.folder)?)
 }

@@ -104,6 +104,29 @@ fn submodules_are_at_the_commits_that_the_revision_names() {
     assert_eq!(times(&app.run(&at("main"), 0)), json!([4.0]));
 }
 
+#[test]
+fn a_checkout_is_whole_or_fails() {
+    let app = App::new();
+    let repo = Repo::with_solver(&app, "");
+    repo.commit_cost(1);
+    repo.commit_cost(2);
+    repo.commit_cost(3);
+    repo.git("config uploadpack.allowFilter true");
+    let origin = app.path("repo").display().to_string();
+    repo.git(&format!(
+        "clone --quiet --filter=blob:none file://{origin} ../partial"
+    ));
+    let report = app.run(&(at("main~1") + &Repo::solver_from("partial", "")), 0);
+    assert_eq!(times(&report), json!([2.0]));
+
+    let blob = repo.git("rev-parse main~2:cost");
+    let (folder, file) = blob.split_at(2);
+    std::fs::remove_file(app.path(&format!("repo/.git/objects/{folder}/{file}"))).unwrap();
+    let report = app.run(&at("main~2"), 1);
+    has(&report["points"][0]["error"], "cost");
+    assert_eq!(repo.builds(), 1);
+}
+
 /// Serves a folder to those who log in as `ann:hunter2secret`, and gives its port.
 fn serve_files(folder: PathBuf) -> u16 {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();

@@ -102,6 +102,35 @@ fn a_token_chooses_only_allowed_branches_and_listed_values() {
 }
 
 #[test]
+fn a_schedule_may_choose_what_the_one_who_saved_it_may() {
+    let app = App::new();
+    let repo = Repo::with_solver(&app, "");
+    repo.commit_cost(1);
+    repo.git("checkout --quiet -b next");
+    repo.commit_cost(2);
+    let source = format!(
+        "schedule = {{ cron = '0 2 1 1 *', zone = 'UTC' }}\n{}",
+        at("next")
+    );
+    has(
+        app.serve().send("POST /schedules", &[], &source).1,
+        "a token may choose from",
+    );
+    app.on("schedule add", &source).exits(0);
+
+    let commit = repo.commit_cost(3);
+    app.sql(
+        "data/ranksweep.db",
+        "UPDATE schedules SET next_at = 0 RETURNING name",
+    );
+    let server = app.serve();
+    eventually("it is submitted", || {
+        (server.send("GET /experiments/1", &[], "").0 == 200).then_some(())
+    });
+    assert_eq!(server.ends(1, "passed")["labels"]["commit"], commit);
+}
+
+#[test]
 fn bad_input_names_its_fix() {
     let app = App::new();
     let repo = Repo::with_solver(&app, "");
