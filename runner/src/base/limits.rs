@@ -11,6 +11,7 @@ pub const POINTS: usize = 20_000;
 pub const COMBINATIONS: usize = 200_000;
 pub const LAUNCHES_PER_POINT: u32 = 1_000;
 pub const LAUNCHES_PER_EXPERIMENT: u64 = 250_000;
+pub const LAUNCHES_PER_BISECTION: u32 = 10_000;
 pub const RANKS: u32 = 1 << 20;
 /// Ranks on one host, as a multiple of its cores.
 pub const RANKS_PER_CORE: u32 = 32;

@@ -21,7 +21,7 @@ const EXIT_STATUS: &str = "Exit status:
   1  a launch or a check failed, or the experiment was cancelled or interrupted
   2  the input was refused
   3  the gate failed: something is slower than it allows
-  4  the gate is undecided";
+  4  the gate is undecided, or a bisection found no culprit";
 
 /// Runs MPI benchmark sweeps, verifies them, and tells what is faster and when it got slower
 #[derive(Parser)]
@@ -139,6 +139,8 @@ pub enum ServiceCommand {
         #[command(flatten)]
         report: ReportOptions,
     },
+    /// Find the commits between two revisions at which an experiment's result changed
+    Bisect(BisectArguments),
     /// Validate an experiment and print its points, but run nothing
     Check {
         #[command(flatten)]
@@ -503,6 +505,21 @@ impl ReportOptions {
     pub fn metric_list(&self) -> Option<String> {
         (!self.metric.is_empty()).then(|| self.metric.join(","))
     }
+}
+
+#[derive(Args)]
+pub struct BisectArguments {
+    #[command(flatten)]
+    pub file: ExperimentFile,
+    /// A revision from before the change
+    pub good: String,
+    /// A later revision, which has the change
+    pub bad: String,
+    /// Stop before going past this many launches [default: 1000]
+    #[arg(long, value_name = "N")]
+    pub max_launches: Option<u32>,
+    #[command(flatten)]
+    pub report: ReportOptions,
 }
 
 #[derive(Args)]

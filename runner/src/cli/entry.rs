@@ -10,7 +10,7 @@ use tracing::level_filters::LevelFilter;
 use super::arguments::{Cli, Command, Global, ServiceCommand, Tool};
 use super::client::{Connection, Purpose, Target};
 use super::commands::{
-    alerts, catalog, changes, check, detach, dry_run, experiments, imports, machines, push,
+    alerts, bisect, catalog, changes, check, detach, dry_run, experiments, imports, machines, push,
     reports, schedules, series, serve, submit, timeline, transfer, upkeep,
 };
 use super::failure::{Failure, Result};
@@ -80,6 +80,7 @@ fn purpose(command: &ServiceCommand) -> Purpose {
             | Detached { .. }
             | Submit { wait: true, .. }
             | Resume { .. }
+            | Bisect { .. }
             | Rerun { .. }
     );
     Purpose {
@@ -93,6 +94,7 @@ fn purpose(command: &ServiceCommand) -> Purpose {
             Run { .. }
                 | Submit { .. }
                 | Check { .. }
+                | Bisect { .. }
                 | Rerun { .. }
                 | Reread { .. }
                 | Init { .. }
@@ -129,6 +131,7 @@ fn run_on_service(
         Submit { file, report, wait } => return submit::submit(api, style, file, *wait, report),
         Resume { id, wait, report } => return submit::resume(api, style, *id, *wait, report),
         Rerun(arguments) => return submit::rerun(api, style, arguments),
+        Bisect(arguments) => return bisect::run(api, style, arguments),
         Compare(arguments) => return reports::compare(api, style, arguments),
         Doctor => return upkeep::doctor(api, style),
 

@@ -34,7 +34,7 @@ pub fn routes() -> Routes {
         .routes(routes!(reread))
 }
 
-fn created(experiment: Experiment) -> impl IntoResponse {
+pub(super) fn created(experiment: Experiment) -> impl IntoResponse {
     let location = format!("{PREFIX}/experiments/{}", experiment.id);
     (
         StatusCode::CREATED,
@@ -43,7 +43,7 @@ fn created(experiment: Experiment) -> impl IntoResponse {
     )
 }
 
-fn idempotency_key(headers: &HeaderMap) -> Result<Option<String>> {
+pub(super) fn idempotency_key(headers: &HeaderMap) -> Result<Option<String>> {
     let Some(value) = headers.get("idempotency-key") else {
         return Ok(None);
     };

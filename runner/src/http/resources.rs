@@ -2,13 +2,14 @@
 
 use super::shared::Routes;
 use super::{
-    alerts, compose, dry_run, events, experiments, launches, machines, metrics, reports, schedules,
-    series, timeline, transfer, upkeep,
+    alerts, bisections, compose, dry_run, events, experiments, launches, machines, metrics,
+    reports, schedules, series, timeline, transfer, upkeep,
 };
 
 pub fn routes() -> Routes {
     Routes::new()
         .merge(experiments::routes())
+        .merge(bisections::routes())
         .merge(reports::routes())
         .merge(launches::routes())
         .merge(compose::routes())

@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::outcome::{BUILD_LOG, BUILD_TIME, COMMIT, COMMIT_SUBJECT, Provenance, REPOSITORY};
+use super::outcome::{
+    BUILD_COMMANDS, BUILD_LOG, BUILD_TIME, COMMIT, COMMIT_SUBJECT, Provenance, REPOSITORY,
+};
 use crate::base::units;
 use crate::build::{Build, BuildCache, Held, Recipe};
 use crate::experiment::plan::Point;
@@ -43,7 +45,7 @@ pub fn provenance_of(build: &Build) -> Provenance {
         (COMMIT, build.commit.clone()),
         (COMMIT_SUBJECT, build.subject.clone()),
         (REPOSITORY, build.web_address.clone().unwrap_or_default()),
-        ("build_commands", build.commands.clone()),
+        (BUILD_COMMANDS, build.commands.clone()),
         ("build_env", build.variables.clone()),
         ("compiler", build.compiler.clone()),
         (BUILD_TIME, units::duration(build.seconds)),

@@ -3,6 +3,7 @@
 use futures_util::future::BoxFuture;
 
 use super::Queue;
+use super::bisection::Step;
 use super::decision::{Inquiry, Next, decide};
 use crate::base::changed::Changed;
 use crate::base::error::Result;
@@ -28,8 +29,11 @@ impl Queue {
         if self.has_mixed_workers(id).await? {
             return self.freeze_late(id).await;
         }
-        let results = self.reports.results(id).await?;
-        let inquiry = Inquiry::Experiment(&results.points);
+        let mut results = self.reports.results(id).await?;
+        let inquiry = match &results.outline.bisection {
+            Some(bisection) => Inquiry::Bisection(bisection, &results),
+            None => Inquiry::Experiment(&results.points),
+        };
         let next = tokio::task::block_in_place(|| decide(&results.outline, inquiry));
         match next {
             Next::Rounds { points, count } => {
@@ -38,6 +42,14 @@ impl Queue {
                 let points = points.len();
                 tracing::info!(experiment = %id, rounds = count, points, "rounds were added");
             }
+            Next::Bisect(step) => match *step {
+                Step::Probe(bisection) => self.queue_probe(&results, &bisection).await?,
+                Step::End(bisection) => {
+                    self.store.put_bisection(id, &bisection).await?;
+                    results.outline.bisection = Some(Box::new(bisection));
+                    self.end(results, historian).await?;
+                }
+            },
             Next::End => self.end(results, historian).await?,
         }
         self.announce(Changed::Experiment(id));

@@ -6,9 +6,10 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::bisection::{Step, next_step};
 use crate::base::state::State;
-use crate::experiment::plan::Outline;
-use crate::report::MeasuredPoint;
+use crate::experiment::plan::{Bisection, Outline};
+use crate::report::{MeasuredPoint, Results};
 use crate::stats::{launches_for_gate, summarize};
 
 /// An adaptive point's launches grow by at most one part in this many at a time.
@@ -17,13 +18,15 @@ const GROWTH_DIVISOR: u32 = 4;
 /// The most launches of a point in one re-run that confirms an alert.
 const MOST_CONFIRMING_ROUNDS: u32 = 10;
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq)]
 pub enum Next<'a> {
     /// Launch each of the points with these keys once a round, in a shuffled order.
     Rounds {
         points: Vec<&'a str>,
         count: u32,
     },
+    /// Store what a bisection has found, and launch its next probe or end it.
+    Bisect(Box<Step>),
     End,
 }
 
@@ -37,6 +40,8 @@ pub enum Inquiry<'a> {
         unsettled: Vec<&'a str>,
         reruns_left: usize,
     },
+    /// A bisection's probes have given these results.
+    Bisection(&'a Bisection, &'a Results),
 }
 
 /// Decides how the work on the experiment with this outline goes on.
@@ -50,6 +55,9 @@ pub fn decide<'a>(outline: &Outline, inquiry: Inquiry<'a>) -> Next<'a> {
             unsettled,
             reruns_left,
         } => confirm(outline, unsettled, reruns_left),
+        Inquiry::Bisection(bisection, results) => {
+            Next::Bisect(Box::new(next_step(results, bisection)))
+        }
     }
 }
 

@@ -7,6 +7,7 @@
 mod age;
 mod assess;
 mod batch;
+mod bisection;
 mod browse;
 mod budget;
 mod check;
@@ -32,6 +33,7 @@ mod upgrade;
 mod watch;
 mod work;
 
+pub use bisection::{BisectionQuery, StoredTarget};
 pub use conclude::Historian;
 pub use revisions::{COMMIT_LABEL, Submitter};
 pub use shared::{Queue, Role};

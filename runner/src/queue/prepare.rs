@@ -41,6 +41,15 @@ impl Queue {
     }
 
     pub(super) async fn prepare_resolved(&self, resolved: Resolved) -> Result<Prepared> {
+        self.prepare_adjusted(resolved, |_| {}).await
+    }
+
+    /// Lets `adjust` change the plan before its commits and its baseline are chosen.
+    pub(super) async fn prepare_adjusted(
+        &self,
+        resolved: Resolved,
+        adjust: impl FnOnce(&mut Plan),
+    ) -> Result<Prepared> {
         let operators_settings = self.settings.current()?;
         let settings = operators_settings.with_programs(&resolved.programs);
         let Planning {
@@ -50,6 +59,7 @@ impl Queue {
             definitions,
         } = self.plan(&resolved.text, &settings).await?;
         review(&spec, &settings, &definitions, &sites, &mut plan)?;
+        adjust(&mut plan);
         self.pin_commits(&spec, &definitions, &mut plan, resolved.submitter)
             .await?;
         let points = plan.points.iter().collect_vec();

@@ -107,6 +107,12 @@ impl Queue {
                 "experiment {id} was imported, so it is not run here: submit its source anew"
             )));
         }
+        if original.origin == Origin::Bisection {
+            return Err(Error::Conflict(format!(
+                "experiment {id} is a bisection, which chooses its own points: \
+                 start another with `ranksweep bisect`"
+            )));
+        }
         let mut outline = self.store.outline(id).await?;
         let points = self.store.points(id).await?;
         // A host that was skipped in mid-experiment has its points, and gets another chance.

@@ -10,11 +10,11 @@ use crate::base::ids::{ExperimentId, LaunchId};
 use crate::base::moment::Moment;
 use crate::base::state::State;
 use crate::base::units::count;
-use crate::experiment::plan::{Labels, Point};
+use crate::experiment::plan::{Culprit, Labels, Point};
 use crate::launch::outcome::Row;
 use crate::report::Gate;
 
-/// What made an experiment: a person, a `rerun`, a schedule, an alert or an import.
+/// What made an experiment: a person, a `rerun`, a schedule, an alert, an import or `bisect`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, sqlx::Type)]
 #[serde(rename_all = "snake_case")]
 #[sqlx(rename_all = "snake_case")]
@@ -26,6 +26,8 @@ pub enum Origin {
     Confirmation,
     /// History from another tool.
     Import,
+    /// A search for the commits at which a result stepped.
+    Bisection,
 }
 
 /// An experiment's place in the queue and its progress. Its report has the results.
@@ -59,6 +61,10 @@ pub struct Experiment {
     pub progress: Progress,
     /// What it waits for, such as another experiment or a scheduler. Null if it does not wait.
     pub waiting: Option<String>,
+    /// Of a bisection: the steps that it has confirmed so far.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[sqlx(json)]
+    pub culprits: Option<Vec<Culprit>>,
 }
 
 impl Experiment {

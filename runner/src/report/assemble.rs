@@ -4,13 +4,13 @@ use std::collections::HashMap;
 
 use itertools::{Itertools, izip};
 
-use super::answer;
 use super::ceilings::{MeasuredCeiling, share_of_ceiling};
 use super::judgement::{Judgement, baseline_id};
 use super::outliers::outliers;
 use super::results::{MeasuredPoint, Results};
 use super::scaling::figures_by_sweep;
 use super::types::{CeilingReport, Comparison, PointReport, Report, SCHEMA, SweepFigures};
+use super::{answer, bisection};
 use crate::experiment::open_mpi::note_on_ignored_choice;
 use crate::experiment::plan::{label_in_sweep, series_label};
 use crate::stats::Estimate;
@@ -52,7 +52,10 @@ pub fn assemble(
             point_report(measured, by_sweep, share, outlier)
         })
         .collect_vec();
-    let answer = answer::of_experiment(results.state, &results.outline, &points, &judgement);
+    let answer = match &results.outline.bisection {
+        Some(bisection) => bisection::answer(bisection, results.state),
+        None => answer::of_experiment(results.state, &results.outline, &points, &judgement),
+    };
     Report {
         schema: SCHEMA,
         id: results.id,

@@ -144,7 +144,10 @@ fn exit_status(state: State, gate: Option<Gate>) -> u8 {
 
 impl Report {
     pub fn exit_status(&self) -> u8 {
-        exit_status(self.state, self.gate)
+        // A bisection without a culprit has left its question as open as an undecided gate.
+        let bisection = self.outline.bisection.as_ref();
+        let is_open = bisection.is_some_and(|bisection| bisection.culprits.is_empty());
+        exit_status(self.state, self.gate.or(is_open.then_some(Gate::Undecided)))
     }
 
     /// The keys of the points whose comparisons or requirements keep its gate from passing.

@@ -7,6 +7,7 @@
 mod answer;
 mod assemble;
 mod baseline;
+mod bisection;
 mod ceilings;
 mod compare;
 mod comparisons;
@@ -30,6 +31,7 @@ mod tally;
 mod types;
 
 pub use answer::change;
+pub use bisection::BisectionReport;
 pub use compare::CompareQuery;
 pub use judgement::Judgement;
 pub use outliers::outliers;

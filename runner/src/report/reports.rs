@@ -6,6 +6,7 @@ use sqlx::SqliteConnection;
 
 use super::assemble::assemble;
 use super::baseline::{self, Choice, Contender};
+use super::bisection::BisectionReport;
 use super::ceilings::{approaches_a_ceiling, measured_ceilings};
 use super::compare::{CompareQuery, compare};
 use super::comparisons::Noise;
@@ -36,6 +37,11 @@ impl Reports {
     /// Reads what an experiment has measured so far.
     pub async fn results(&self, id: ExperimentId) -> Result<Results> {
         read_results(&mut *self.database.readers.begin().await?, id).await
+    }
+
+    /// Reads what a bisection has found so far.
+    pub async fn bisection(&self, id: ExperimentId) -> Result<BisectionReport> {
+        self.results(id).await?.bisection_report()
     }
 
     /// Makes an experiment's report. Once it has ended, that holds the verdict that it was given.
@@ -134,6 +140,8 @@ impl Reports {
         };
         let (results, noise, candidate) =
             tokio::try_join!(self.results(baseline), read_noise, self.results(candidate))?;
+        results.ensure_no_bisection()?;
+        candidate.ensure_no_bisection()?;
         let baseline = Baseline { results, noise };
         Ok(compute(move || compare(&baseline, &candidate, &query, &rules)).await??)
     }
@@ -145,6 +153,7 @@ impl Reports {
         query: StartingSetQuery,
     ) -> Result<StartingSet> {
         let results = self.results(id).await?;
+        results.ensure_no_bisection()?;
         compute(move || starting_set(&results, &query)).await?
     }
 
@@ -189,7 +198,10 @@ impl Reports {
             }
         };
         match self.results(id).await {
-            Ok(results) => Ok(baseline::pin(plan, &results, locations)?),
+            Ok(results) => {
+                results.ensure_no_bisection()?;
+                Ok(baseline::pin(plan, &results, locations)?)
+            }
             Err(Error::NotFound(missing)) => {
                 Err(field.must(format!("matches nothing: {missing}")).into())
             }

@@ -170,6 +170,13 @@ impl Results {
 
     /// The state in which the experiment ends, once all its launches have run.
     pub fn final_state(&self) -> State {
+        // A bisection passes over the commits that fail.
+        if let Some(bisection) = &self.outline.bisection {
+            return match bisection.failure {
+                Some(_) => State::Failed,
+                None => State::Passed,
+            };
+        }
         let has_failure = self.points.iter().any(|point| point.state == State::Failed);
         // That is so when every host was skipped.
         let measured_nothing = self.points.iter().map(|point| point.launches).max() == Some(0);

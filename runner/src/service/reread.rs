@@ -74,6 +74,12 @@ impl Service {
         &self,
         id: ExperimentId,
     ) -> Result<BTreeMap<String, Program>> {
+        if self.queue.store.outline(id).await?.bisection.is_some() {
+            return Err(Error::Conflict(format!(
+                "experiment {id} is a bisection, whose probes were chosen by the values as first \
+                 read: start another with `ranksweep bisect`"
+            )));
+        }
         let settings = self.queue.settings.current()?;
         let names = self.queue.store.programs_with_evidence(id).await?;
         if names.is_empty() {

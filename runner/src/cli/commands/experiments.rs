@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use serde_json::json;
 
+use super::bisect;
 use crate::base::ids::ExperimentId;
 use crate::base::state::State;
 use crate::base::text::{clip, plain, plain_lines};
@@ -41,6 +42,10 @@ fn experiment_row(experiment: &Experiment) -> Vec<String> {
         .iter()
         .map(|(key, value)| format!("{key}={}", clip(value, LABEL_CHARS)))
         .join(" ");
+    let culprits = experiment.culprits.as_ref();
+    let bisection =
+        culprits.map(|culprits| bisect::in_brief(culprits, experiment.state.is_final()));
+    let remarks = bisection.iter().chain(&experiment.waiting).join("; ");
     vec![
         experiment.id.to_string(),
         experiment.name.clone(),
@@ -48,7 +53,7 @@ fn experiment_row(experiment: &Experiment) -> Vec<String> {
         format!("{}/{}", progress.passed + progress.failed, progress.planned),
         experiment.submitted_at.local(),
         labels,
-        experiment.waiting.clone().unwrap_or_default(),
+        remarks,
     ]
 }
 

@@ -1,6 +1,7 @@
 //! Expands a spec into the points to launch.
 
 mod baselines;
+mod bisection;
 mod combination;
 mod coverage;
 mod crossing;
@@ -20,6 +21,10 @@ mod scaling;
 pub(crate) mod tests;
 mod types;
 
+pub use bisection::{
+    Bisection, BisectionEnding, BisectionProbe, CommitPair, Culprit, Followed, PassedOver,
+    ProbePurpose, RangeCommit,
+};
 pub use coverage::{Coverage, value_in_condition};
 pub use label::{label, label_in_sweep, series_label};
 pub use layout::{LayoutError, layout};

@@ -4,6 +4,7 @@ use ranksweep_protocol::KernelInfo;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::bisection::Bisection;
 use super::point::Point;
 use crate::experiment::settings::Program;
 use crate::experiment::spec::{Compare, Each, Labels, Launches, Requirement, Scaling, Schedule};
@@ -42,6 +43,9 @@ pub struct Outline {
     /// Of a re-run: whether it has only a part of its sweep's points, which makes it no baseline.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub partial: Option<bool>,
+    /// Of a bisection: its range, its probes and its culprits so far.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bisection: Option<Box<Bisection>>,
 }
 
 impl Outline {

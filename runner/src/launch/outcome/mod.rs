@@ -35,9 +35,9 @@ pub use finished::Outcome;
 pub use judge::{JudgedLaunch, judge};
 pub use metrics::plain_check;
 pub use provenance::{
-    BINARY, BINARY_HASH, BUILD_FAILURE, BUILD_LOG, BUILD_TIME, COMMIT, COMMIT_SUBJECT, ENV,
-    INHERITED_ENV, MCA, MCA_FILES, PLACEMENT, PROBE, Provenance, REPOSITORY, STARTER_ARGUMENTS,
-    is_incidental, is_unknown_when_absent, or_nothing, program_provenance,
+    BINARY, BINARY_HASH, BUILD_COMMANDS, BUILD_FAILURE, BUILD_LOG, BUILD_TIME, COMMIT,
+    COMMIT_SUBJECT, ENV, INHERITED_ENV, MCA, MCA_FILES, PLACEMENT, PROBE, Provenance, REPOSITORY,
+    STARTER_ARGUMENTS, is_incidental, is_unknown_when_absent, or_nothing, program_provenance,
 };
 pub use reread::{Basis, RereadError, reread};
 pub use scanner::{Scanner, result_file_names};

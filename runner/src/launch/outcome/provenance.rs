@@ -43,6 +43,8 @@ pub const BUILD_TIME: &str = "build_time";
 pub const BUILD_LOG: &str = "build_log";
 /// Why the build failed. It is absent if it did not.
 pub const BUILD_FAILURE: &str = "build_failure";
+/// The commands of a build, with their flags.
+pub const BUILD_COMMANDS: &str = "build_commands";
 
 /// Whether an entry differs between any two builds, and so explains nothing.
 pub fn is_incidental(name: &str) -> bool {

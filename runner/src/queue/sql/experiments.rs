@@ -11,7 +11,7 @@ use crate::base::ids::{ExperimentId, PointId};
 use crate::database::Database;
 use crate::experiment::settings::Definitions;
 use crate::queue::store::QueueStore;
-use crate::queue::{Experiment, NewExperiment};
+use crate::queue::{Experiment, NewExperiment, NewPoint};
 
 /// Bounds the memory that inserting takes.
 const POINTS_AT_ONCE: usize = 250;
@@ -100,6 +100,10 @@ pub(super) async fn with_ids(
         SELECT id, name, labels, track, state, gate, priority, origin, parent,
             submitted_at, started_at, finished_at, kernels,
             planned, passed, failed, retries, waiting, wall,
+            coalesce((
+                SELECT outline -> '$.bisection.culprits'
+                FROM plans WHERE origin = 'bisection' AND experiment = experiments.id
+            ), 'null') AS culprits,
             points + (
                 SELECT count(DISTINCT key) - count(DISTINCT point)
                 FROM row_points WHERE experiment = experiments.id
@@ -148,23 +152,32 @@ pub async fn insert(
 ) -> Result<(ExperimentId, Vec<PointId>)> {
     let id = insert_row(tx, experiment).await?;
     insert_plan(tx, id, experiment).await?;
+    insert_points(tx, id, &experiment.points).await?;
+    let points = query_scalar("SELECT id FROM points WHERE experiment = ? ORDER BY id")
+        .bind(id)
+        .fetch_all(tx)
+        .await?;
+    Ok((id, points))
+}
+
+pub(super) async fn insert_points(
+    tx: &mut SqliteConnection,
+    id: ExperimentId,
+    points: &[NewPoint],
+) -> Result<()> {
     let sql = "
         INSERT INTO points (experiment, key, machine, wall, needs, definition)
         SELECT ?, value ->> '$.point.key', value ->> 'machine', value ->> 'expected_wall',
             value -> 'needs', value -> 'point'
         FROM jsonb_each(?)";
-    for points in experiment.points.chunks(POINTS_AT_ONCE) {
+    for points in points.chunks(POINTS_AT_ONCE) {
         query(sql)
             .bind(id)
             .bind(Json(points))
             .execute(&mut *tx)
             .await?;
     }
-    let points = query_scalar("SELECT id FROM points WHERE experiment = ? ORDER BY id")
-        .bind(id)
-        .fetch_all(tx)
-        .await?;
-    Ok((id, points))
+    Ok(())
 }
 
 async fn insert_row(tx: &mut SqliteConnection, experiment: &NewExperiment) -> Result<ExperimentId> {

@@ -1,6 +1,7 @@
 //! The queue's SQL. Imports use the public parts, to store experiments that ran elsewhere.
 
 mod batches;
+mod bisections;
 mod control;
 mod definitions;
 pub mod experiments;

@@ -13,6 +13,13 @@ use crate::report::types::{
 use crate::stats::Verdict;
 
 pub(super) fn of_report(report: &Report) -> String {
+    if report.outline.bisection.is_some() {
+        let status = match report.exit_status() {
+            0 => TestCaseStatus::success(),
+            _ => failure(&report.answer),
+        };
+        return write(&report.name, vec![case("bisection", &report.name, status)]);
+    }
     let mut cases: Vec<TestCase> = report.requirements.iter().map(requirement_case).collect();
     cases.extend(report.points.iter().map(point_case));
     if report.outline.is_gated() && !report.state.is_final() {

@@ -1,5 +1,6 @@
 //! Puts a report's title, answer, grids and notes in their order.
 
+use super::bisection::{bisection_grids, passed_over_notes};
 use super::comparisons::{comparisons_grid, contrast_notes, differences_grid};
 use super::grid::Grid;
 use super::points::points_grids;
@@ -27,6 +28,14 @@ pub fn of_report(report: &Report, metrics: &[String]) -> Page {
         .iter()
         .filter_map(|point| Some(failure_note(&point.label, point.error.as_ref()?)))
         .collect();
+    if let Some(bisection) = &report.outline.bisection {
+        // Its points are shown only to one who asks for their metrics.
+        if metrics.is_empty() {
+            grids.clear();
+        }
+        grids.extend(bisection_grids(bisection));
+        notes = passed_over_notes(bisection).collect();
+    }
     notes.extend(report.outline.notes.iter().cloned());
     if report.points.iter().any(|point| point.point.oversubscribed) {
         let note = "Oversubscribed points have more ranks than cores, so their timings say little.";

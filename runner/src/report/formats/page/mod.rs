@@ -1,5 +1,6 @@
 //! A report laid out as headed grids of text, which the terminal, Markdown and HTML all show.
 
+mod bisection;
 mod comparisons;
 mod compose;
 mod grid;
