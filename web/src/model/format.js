@@ -219,3 +219,11 @@ export function clip(text, mostCharacters) {
 export function capitalise(text) {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
+
+/**
+ * Returns the start of a commit's hash.
+ * @param {string} hash
+ */
+export function shortHash(hash) {
+  return hash.slice(0, 10);
+}

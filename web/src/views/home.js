@@ -4,7 +4,7 @@ import { h } from "../core/dom.js";
 import { resource } from "../core/resources.js";
 import { hrefWith, links, route } from "../core/router.js";
 import { session } from "../core/session.js";
-import { clip, count, duration, MISSING } from "../model/format.js";
+import { clip, count, duration, MISSING, shortHash } from "../model/format.js";
 import { badge, gateBadge, labelChips, timeAgo } from "../ui/badges.js";
 import { linkButton } from "../ui/buttons.js";
 import { chosenNumber, morePages, picker, searchBox } from "../ui/controls.js";
@@ -107,6 +107,7 @@ function nameCell(experiment) {
     "div.row",
     experimentLink(experiment),
     experiment.origin !== "user" && h("span.muted", experiment.origin),
+    experiment.culprits?.map(({ commit }) => commit && h("code", shortHash(commit))),
     labelChips(experiment.labels, (label) => hrefWith({ label, ...FIRST_PAGE })),
   );
 }

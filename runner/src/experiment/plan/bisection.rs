@@ -1,9 +1,7 @@
 //! A bisection's range, its probes and what they have shown. It is stored and archived, so fields
 //! may only be added, with defaults.
 
-use std::collections::BTreeMap;
-
-use ranksweep_protocol::{Better, KernelInfo, Params};
+use ranksweep_protocol::{Better, Params};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -147,13 +145,7 @@ impl Bisection {
     /// `place`.
     ///
     /// Each side of each probe is a variant of its own, so that the values of no two are pooled.
-    pub fn launched_point(
-        &self,
-        kernels: &[KernelInfo],
-        planned: usize,
-        probe: usize,
-        place: usize,
-    ) -> Point {
+    pub fn launched_point(&self, planned: usize, probe: usize, place: usize) -> Point {
         let mut point = self.planned[planned].clone();
         let commit = &self.commits[place].commit;
         let side = format!("probe-{}@{commit:.10}", probe + 1);
@@ -161,10 +153,12 @@ impl Bisection {
             Some(variant) => format!("{variant}/{side}"),
             None => side,
         };
-        let kernel = kernels.iter().find(|kernel| kernel.name == point.kernel);
-        let params: BTreeMap<_, _> = point.changed_params(kernel);
-        let key = Point::key_of(&point.kernel, &params, &point.placement, Some(&variant));
-        point.key = key;
+        point.key = Point::key_of(
+            &point.kernel,
+            &point.params,
+            &point.placement,
+            Some(&variant),
+        );
         point.variant = Some(variant);
         point.setup.commit = Some(commit.clone());
         point

@@ -19,7 +19,7 @@ impl Queue {
         // The first probe has two points for each planned one, in their order.
         let first = self.store.points(id).await?.swap_remove(2 * planned);
         let points = [probe.pair.earlier, probe.pair.later].map(|place| NewPoint {
-            point: bisection.launched_point(&results.outline.kernels, planned, index, place),
+            point: bisection.launched_point(planned, index, place),
             machine: first.machine.clone(),
             needs: None,
             expected_wall: first.expected_wall,

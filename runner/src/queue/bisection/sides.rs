@@ -123,10 +123,7 @@ impl<'a> Sides<'a> {
 
     /// The point that was launched for one side of a probe, or else the rows that it printed.
     fn points(&self, planned: usize, probe: usize, place: usize) -> &[&'a MeasuredPoint] {
-        let kernels = &self.results.outline.kernels;
-        let launched = self
-            .bisection
-            .launched_point(kernels, planned, probe, place);
+        let launched = self.bisection.launched_point(planned, probe, place);
         let points = self.by_planned_key.get(launched.key.as_str());
         points.map_or(&[], Vec::as_slice)
     }

@@ -258,7 +258,7 @@ fn begin(experiment: &mut NewExperiment, mut bisection: Bisection) -> Result<()>
 
     for (index, each) in planned.iter().enumerate() {
         let sides = [ends.earlier, ends.later].map(|place| NewPoint {
-            point: bisection.launched_point(&outline.kernels, index, 0, place),
+            point: bisection.launched_point(index, 0, place),
             machine: each.machine.clone(),
             needs: None,
             expected_wall: each.expected_wall,

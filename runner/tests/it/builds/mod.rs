@@ -1,5 +1,6 @@
 //! Programs that are built from git.
 
+mod bisection;
 mod cache;
 mod making;
 mod ranges;

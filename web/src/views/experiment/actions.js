@@ -9,6 +9,7 @@ import { button, linkButton, menu } from "../../ui/buttons.js";
 import { downloadMenu } from "../../ui/downloads.js";
 import { askInDialog } from "../../ui/forms.js";
 import { applyChange } from "../../ui/messages.js";
+import { askBisection } from "../bisect.js";
 import { askExclusion } from "../history/exclusions.js";
 import { queueButtons } from "./progress.js";
 
@@ -21,13 +22,16 @@ export function experimentActions(experiment) {
   const { mayWrite } = session;
   const isOver = hasEnded(experiment);
   const maySubmitAgain = mayWrite && !isImported(experiment);
+  const hasOwnResults = isOver && !isBisection(experiment);
   return [
     mayWrite && !isOver && queueButtons(experiment),
-    maySubmitAgain && isOver && button("Run again", () => rerun({ id }), { icon: "again" }),
+    maySubmitAgain && hasOwnResults && button("Run again", () => rerun({ id }), { icon: "again" }),
     maySubmitAgain &&
       linkButton("Clone and edit", href("/compose", { from: id }), { icon: "edit" }),
-    isOver && linkButton("Compare", href("/compare", { candidate: id }), { icon: "compare" }),
-    experiment.state === "passed" &&
+    hasOwnResults &&
+      linkButton("Compare", href("/compare", { candidate: id }), { icon: "compare" }),
+    hasOwnResults &&
+      experiment.state === "passed" &&
       linkButton("Write requirements", href(`/experiments/${id}/require`), { icon: "check" }),
     experimentDownloads(experiment),
     mayWrite && isOver && menu("More", rarerActions(experiment)),
@@ -37,6 +41,20 @@ export function experimentActions(experiment) {
 /** @param {Api["Experiment"]} experiment */
 function isImported({ origin }) {
   return origin === "import";
+}
+
+/** @param {Api["Experiment"]} experiment */
+function isBisection({ origin }) {
+  return origin === "bisection";
+}
+
+/**
+ * Says whether an experiment ran here, on a program that is built from git.
+ * @param {Api["Experiment"]} experiment
+ */
+function canBeBisected(experiment) {
+  const report = resource("/experiments/{id}/report", { id: experiment.id }).data;
+  return !isImported(experiment) && Boolean(report?.points.some(({ setup }) => setup.commit));
 }
 
 /** @param {Api["Experiment"]} experiment */
@@ -66,8 +84,12 @@ function rarerActions(experiment) {
   const exclusions = resource("/experiments/{id}/exclusion", { id }).data;
   const seriesCount = exclusions?.series ?? 0;
   const excludedCount = exclusions?.excluded.length ?? 0;
-  const canRerunFailures = progress.failed > 0 && !isImported(experiment);
+  const canRerunFailures =
+    progress.failed > 0 && !isImported(experiment) && !isBisection(experiment);
+  const source = () => call("get", "/experiments/{id}/source", { id });
   return [
+    canBeBisected(experiment) &&
+      button("Bisect", () => askBisection(source, experiment.labels.commit)),
     canRerunFailures && button("Run the failed points again", () => rerun({ id, failed: true })),
     excludedCount < seriesCount && button("Exclude from histories", () => askExclusion(id)),
     button("Delete", () => askDeletion(experiment)),

@@ -10,6 +10,7 @@ import { prose } from "../../ui/prose.js";
 import { comparisonCards } from "../comparisons.js";
 import { exclusionNotice } from "../history/exclusions.js";
 import { experimentActions } from "./actions.js";
+import { bisectionTab } from "./bisection.js";
 import { sweepsWithPoints } from "./choices.js";
 import { hostsTab } from "./hosts.js";
 import { launchesTab } from "./launches.js";
@@ -33,6 +34,12 @@ import { setupTab } from "./setup.js";
  * @type {Tab[]}
  */
 const TABS = [
+  {
+    name: "bisection",
+    title: "Bisection",
+    draw: bisectionTab,
+    appliesTo: (report) => report.bisection != null,
+  },
   {
     name: "requirements",
     title: "Requirements",
@@ -106,7 +113,10 @@ function tabsAndContent(report, tabName) {
  * @param {Api["Report"]} report
  */
 function experimentAnswer(experiment, report) {
-  const hasFailedPoint = report.points.some(({ state }) => state === "failed");
+  // A bisection passes over the commits that fail.
+  const hasFailedPoint = report.bisection
+    ? report.state === "failed"
+    : report.points.some(({ state }) => state === "failed");
   return answerCard(
     { isBad: report.gate === "failed" || hasFailedPoint },
     h("p", prose(report.answer)),
@@ -118,6 +128,7 @@ function experimentAnswer(experiment, report) {
 /** @param {Api["Experiment"]} experiment */
 function header(experiment) {
   const { id, name, state, gate, labels, parent, track, points, progress } = experiment;
+  const parentVerb = experiment.origin === "bisection" ? "bisects" : "repeats";
   return pageHeader(name, {
     trail: [["Experiments", "#/"]],
     beside: [badge(state), gateBadge(gate), hasEnded(experiment) && retryBadge(progress.retries)],
@@ -126,11 +137,11 @@ function header(experiment) {
         "span.dotted",
         h("span", `#${id}`),
         h("span", dateTime(experiment.submitted_at)),
-        h("span", count(points, "point")),
+        h("span", experiment.origin === "bisection" ? "bisection" : count(points, "point")),
         h("span", count(progress.passed + progress.failed, "launch", "launches")),
         track && h("a", { href: href("/series", { track }) }, `track ${track}`),
         experiment.origin === "import" && h("span", "imported"),
-        parent && h("a", { href: links.experiment(parent) }, `repeats #${parent}`),
+        parent && h("a", { href: links.experiment(parent) }, `${parentVerb} #${parent}`),
       ),
       labelChips(labels, (label) => href("/", { label })),
     ],
