@@ -98,7 +98,7 @@ fn the_commit_that_gave_an_mpi_program_more_work_is_named() {
 fn both_steps_are_found_and_nothing_else_rests_on_them() {
     let app = App::new();
     let (repo, commits) = history(&app, &[10, 10, 15, 15, 15, 15, 12, 12]);
-    let source = quick("") + "[compare]\nagainst = { no = 'such' }\n[labels]\nrole = 'base'";
+    let source = quick("") + "[compare]\nagainst.labels.no = 'such'\n[labels]\nrole = 'base'";
     let report = bisect(&app, &source, "HEAD~7 HEAD --json").exits(0).json();
     assert_eq!(culprits(&report), json!([commits[2], commits[6]]));
     assert_eq!(column(&report["culprits"], "/ratio"), json!([1.5, 0.8]));
@@ -109,9 +109,9 @@ fn both_steps_are_found_and_nothing_else_rests_on_them() {
     for line in ["rerun 1", "reread 1", "compare 1 1", "require 1"] {
         app.cli(line).refuses("is a bisection");
     }
-    app.on("run", quick("") + "[compare]\nagainst = 1")
+    app.on("run", quick("") + "[compare]\nagainst.experiment = 1")
         .refuses("is a bisection");
-    app.on("run", quick("") + "[compare]\nagainst = { role = 'base' }")
+    app.on("run", quick("") + "[compare]\nagainst.labels.role = 'base'")
         .refuses("matches nothing");
 
     app.cli("export --all -o all.jsonl").exits(0);
