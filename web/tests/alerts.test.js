@@ -19,6 +19,14 @@ check("before and after shows the two levels, with one value a night", async (vi
   await visit.see("1.00 s", ".tiles");
   await visit.see("1.20 s", ".tiles");
   await visit.audit();
+
+  await visit.go("/series/1");
+  const changeLabel = visit.page.locator(".annotation", { hasText: "20% slower" });
+  await visit.page.locator("h1", { hasText: "halo" }).waitFor();
+  await changeLabel.locator("rect").first().click({ force: true });
+  await visit.see(/Over all runs of both levels, the .* of halo got 20% slower/);
+  await visit.see("1.20 s", ".tiles");
+  await visit.audit();
 });
 
 check("an alert leads to its levels, and shows a webhook that fails", async (visit) => {

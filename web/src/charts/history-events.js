@@ -1,6 +1,6 @@
 // What a history chart marks beside its values: changes, an alert, new provenance and notes.
 
-import { links } from "../core/router.js";
+import { links, route } from "../core/router.js";
 import { clip, dateTime, MISSING } from "../model/format.js";
 import { changeText, observationsAround } from "../model/results.js";
 import { inLanes, laneCount, textWidth } from "./labels.js";
@@ -30,18 +30,21 @@ const NOTE_OFFSET = 8;
 
 /**
  * Draws each change as a vertical line, which is dotted if the change was undone. Its label links
- * to the comparison. Where labels find no room, those of the smallest changes are left out.
+ * to the two levels and the two runs beside it. Where labels find no room, those of the smallest
+ * changes are left out.
  * @param {Canvas} canvas
  * @param {Api["History"]} history
  * @param {XScale} xScale
  */
 export function changeMarks(canvas, history, xScale) {
+  const { by, limit } = route().query;
+  const query = { metric: history.series.metric, series: history.series.id, by, limit };
   const marks = history.changes.map((change, place) => {
     const { before, after } = observationsAround(history, change);
     const text = changeText(change);
     return {
       text,
-      href: links.compare(before.experiment, after.experiment, { metric: history.series.metric }),
+      href: links.compare(before.experiment, after.experiment, query),
       x: xScale.positionOf(after),
       centre: xScale.pixelOf(after),
       width: textWidth(canvas, text, "bold") + FRAME_WIDTH,
@@ -62,7 +65,7 @@ export function changeMarks(canvas, history, xScale) {
         name: href,
         text: undoneAt ? text : `<b>${text}</b>`,
         hovertext: hoverText(
-          "Compare the two runs on either side",
+          "Compare the levels and the runs on either side",
           undoneAt && `Undone on ${dateTime(undoneAt)}`,
         ),
         x,

@@ -12,6 +12,7 @@ import { chosenNumber, picker } from "../ui/controls.js";
 import { downloadMenu } from "../ui/downloads.js";
 import { answerCard, emptyState, pageHeader, section } from "../ui/layout.js";
 import { prose } from "../ui/prose.js";
+import { levelsBetween } from "./alerts/levels.js";
 import { comparisonCards } from "./comparisons.js";
 
 /** Each side offers this many of the newest experiments. A search reaches the others. */
@@ -41,8 +42,10 @@ export function compareView() {
     fail_if_slower,
     on_inconclusive: chosenPolicy(),
   };
+  const seriesId = chosenNumber("series");
   return [
     pageHeader("Compare", { actions: comparisonActions(params) }),
+    seriesId && section(() => levelsBetween(seriesId, baseline, candidate)),
     choicesCard,
     section(() => comparisonResult(resource("/compare", params).need())),
   ];

@@ -19,9 +19,7 @@ const WHOLE_HISTORY = 100_000;
  * @param {number} experimentId The first experiment of the new level.
  */
 export function levelsView(seriesId, experimentId) {
-  const { by } = route().query;
-  const limit = by ? chosenNumber("limit") : WHOLE_HISTORY;
-  const history = resource("/series/{id}", { id: seriesId, by, limit }).need();
+  const history = chosenHistory(seriesId);
   const { series, observations, changes } = history;
   const index = observations.findIndex(({ experiment }) => experiment === experimentId);
   const change =
@@ -55,6 +53,47 @@ export function levelsView(seriesId, experimentId) {
     levelTiles(history, change, index),
     card(series.label, historyChart(history, chosenNumber("alert") ? experimentId : undefined)),
   ];
+}
+
+/**
+ * Draws the levels of a series on the two sides of a change, to go above the comparison of the two
+ * experiments beside it. If no change lies between them, it draws nothing.
+ * @param {number} seriesId
+ * @param {number} baselineId
+ * @param {number} candidateId
+ */
+export function levelsBetween(seriesId, baselineId, candidateId) {
+  const history = chosenHistory(seriesId);
+  const change = history.changes.find((shown) => {
+    const { before, after } = observationsAround(history, shown);
+    return before.experiment === baselineId && after.experiment === candidateId;
+  });
+  if (!change) return null;
+  const { label, metric } = history.series;
+  const name = h("a", { href: links.series(seriesId) }, label);
+  return [
+    answerCard(
+      { isBad: change.direction === "slower" },
+      h(
+        "p",
+        `Over all runs of both levels, the ${metric} of `,
+        name,
+        ` got ${changeText(change)}.`,
+      ),
+    ),
+    levelTiles(history, change, change.index),
+    h("p.muted", "Below are only the two runs on either side, which may be too few to show it."),
+  ];
+}
+
+/**
+ * Returns a series' whole history, or the one along the label that the address names.
+ * @param {number} seriesId
+ */
+function chosenHistory(seriesId) {
+  const { by } = route().query;
+  const limit = by ? chosenNumber("limit") : WHOLE_HISTORY;
+  return resource("/series/{id}", { id: seriesId, by, limit }).need();
 }
 
 /**

@@ -163,6 +163,6 @@ export function historyChart(history, alertExperimentId) {
   return chart(
     `${series.label}: history of ${series.metric}`,
     (canvas) => historyFigure(canvas, shown, options),
-    "Click a run to open its experiment, or a change to compare the two runs on either side.",
+    "Click a run to open its experiment, or a change to compare its two sides.",
   );
 }
