@@ -456,3 +456,33 @@ fn a_filter_that_cannot_match_says_why() {
         .refuses("after `until`");
     app.cli("timeline --since yesterday").refuses("--since");
 }
+
+#[test]
+fn a_programs_wall_time_counts_only_if_it_is_asked_for() {
+    let mut nightly = crate::support::nightly::Nightly::steady(&[1.0]);
+    nightly.nights(3, &[1.5]);
+    let slower_start = "
+        UPDATE observations SET value = iif(experiment > 6, 2.0, 0.1), reruns = NULL
+        WHERE series IN (SELECT id FROM series WHERE metric = 'wall_time') RETURNING 'changed'";
+    nightly.app.sql("data/ranksweep.db", slower_start);
+    let get = |path: &str| nightly.server().get(path);
+    let metrics = |path: &str| column(&get(path)["entries"], "/series/0/metric");
+    assert_eq!(metrics("/timeline"), json!(["time"]));
+    assert_eq!(metrics("/timeline?metric=wall_time"), json!(["wall_time"]));
+    assert_eq!(
+        metrics("/timeline?metric=all"),
+        json!(["wall_time", "time"])
+    );
+    let rows = column(&get("/timeline/levels")["series"], "/metric");
+    assert_eq!(rows, json!(["time"]));
+}
+
+#[test]
+fn a_wall_time_from_another_tool_is_a_metric_like_any_other() {
+    let wall_time = Nightly {
+        metric: "wall_time",
+        ..nightly("solve", 1, &[(30, 1.5)])
+    };
+    let app = app_with(&[nightly("solve", 1, &[]), wall_time]);
+    assert_outline(&app, "timeline", &[(30, 1)]);
+}

@@ -16,6 +16,7 @@ const MOST_SERIES: usize = 100;
 
 impl Tracking {
     pub async fn level_map(&self, filter: LevelsFilter) -> Result<LevelMap> {
+        let left_out = self.series_left_out(filter.metric.as_deref()).await?;
         let filter = SeriesFilter {
             search: filter.search,
             point: filter.point,
@@ -24,7 +25,8 @@ impl Tracking {
             metric: filter.metric.or(Some(ALL_METRICS.into())),
             ..SeriesFilter::default()
         };
-        let ids = self.store.matching_series(&filter, u32::MAX).await?;
+        let mut ids = self.store.matching_series(&filter, u32::MAX).await?;
+        ids.retain(|id| !left_out.contains(id));
         let spans = self.store.spans(&ids).await?;
         let mut changes = self.changes_of(&ids).await?;
         let total = spans.len();

@@ -10,6 +10,7 @@ use super::types::{Choices, Timeline, TimelineEntry, TimelineFilter};
 use crate::base::background::compute;
 use crate::base::error::{Error, Result};
 use crate::base::ids::SeriesId;
+use crate::experiment::settings::WALL_TIME;
 use crate::report::Difference;
 use crate::tracking::Tracking;
 use crate::tracking::series::standing::standings_of_placed;
@@ -46,7 +47,9 @@ impl Tracking {
                 hint: self.hint_at_unknown_name(&narrowed).await?,
             });
         }
-        let all = self.store.matching_series(&whole_places, u32::MAX).await?;
+        let mut all = self.store.matching_series(&whole_places, u32::MAX).await?;
+        let left_out = self.series_left_out(filter.metric.as_deref()).await?;
+        all.retain(|id| !left_out.contains(id));
         let shown = shown.into_iter().collect();
         let (ranked, total) = self.ranked_entries(&all, shown, filter).await?;
         Ok(Timeline {
@@ -61,6 +64,16 @@ impl Tracking {
             tracks: self.store.tracks().await?,
             metrics: self.store.metrics().await?,
         })
+    }
+
+    /// Gives the series that count only if `metric` asks for them. A program's `wall_time` is mostly
+    /// the noise of starting MPI, and each row of a table repeats it, so it would outweigh and
+    /// misdate real changes.
+    pub(super) async fn series_left_out(&self, metric: Option<&str>) -> Result<HashSet<SeriesId>> {
+        if matches!(metric, Some(WALL_TIME | ALL_METRICS)) {
+            return Ok(HashSet::new());
+        }
+        Ok(HashSet::from_iter(self.store.incidental_series().await?))
     }
 
     async fn ranked_entries(

@@ -1,14 +1,27 @@
 //! What the timeline needs to know beside the changes themselves.
 
-use sqlx::query_as;
 use sqlx::types::Json;
+use sqlx::{query_as, query_scalar};
 
 use super::step::{SeriesSpan, Surroundings};
 use crate::base::error::Result;
 use crate::base::ids::{ExperimentId, SeriesId};
+use crate::experiment::settings::WALL_TIME;
 use crate::tracking::store::TrackingStore;
 
 impl TrackingStore {
+    /// Fetches the series of `wall_time` that ranksweep measured beside a program's own metrics.
+    pub(super) async fn incidental_series(&self) -> Result<Vec<SeriesId>> {
+        let sql = "
+            SELECT s.id FROM series s
+            WHERE s.metric = ? AND NOT s.is_primary AND (
+                SELECT e.origin FROM observations o CROSS JOIN experiments e ON e.id = o.experiment
+                WHERE o.series = s.id ORDER BY o.at DESC LIMIT 1
+            ) <> 'import'";
+        let query = query_scalar(sql).bind(WALL_TIME);
+        Ok(query.fetch_all(&self.database.readers).await?)
+    }
+
     /// Fetches those of these series that have a value, in the order of their ids.
     pub(super) async fn spans(&self, ids: &[SeriesId]) -> Result<Vec<SeriesSpan>> {
         let sql = "

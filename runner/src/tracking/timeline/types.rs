@@ -34,7 +34,7 @@ pub struct TimelineFilter {
     /// Only on this track
     #[arg(long)]
     pub track: Option<String>,
-    /// Only this metric [default: all]
+    /// Only this metric [default: all but a program's wall_time]
     #[arg(long)]
     pub metric: Option<String>,
     /// Only from this day on, in UTC, such as 2026-03-25
@@ -173,7 +173,7 @@ pub struct LevelsFilter {
     pub machine: Option<String>,
     /// Only on this track
     pub track: Option<String>,
-    /// Only this metric [default: all]
+    /// Only this metric [default: all but a program's wall_time]
     pub metric: Option<String>,
 }
 
