@@ -268,3 +268,32 @@ fn a_row_of_a_table_is_confirmed_by_running_its_table_again() {
     };
     has(&row["label"], "size=16");
 }
+
+#[test]
+fn a_series_that_an_import_is_half_way_through_is_reviewed_when_that_has_ended() {
+    let mut nightly = Nightly::steady(&[1.0]);
+    let rows = (10..30).map(|day| format!("2020-01-{day},local,nightly,1,0,time,1.0{}\n", day % 2));
+    let header = "date,machine,benchmark,ranks,n,metric,value\n";
+    let table = format!("{header}{}", String::from_iter(rows));
+    nightly.app.write("earlier.csv", table);
+    cli(&nightly, "import earlier.csv --unit s --better lower");
+    let observations = list(&nightly.server().get("/series/1")["observations"]);
+    assert_eq!(observations.len(), 32);
+
+    // This is how the database looks between two commits of an import that corrects values.
+    let sql = |query| nightly.app.sql("data/ranksweep.db", query);
+    sql("UPDATE imports SET state = 'storing' RETURNING state");
+    sql("UPDATE observations SET value = value / 2
+        WHERE experiment IN (SELECT experiment FROM import_changes) RETURNING 'halved'");
+    assert_eq!(nightly.alerts(), Vec::<Value>::new());
+
+    // A series that the import does not concern is not held up.
+    nightly.night(&[0.0, 1.0]);
+    nightly.night(&[0.0, CRASH]);
+    assert_eq!(column(&json!(nightly.calls()), "/kind"), json!(["failure"]));
+
+    let done = "UPDATE imports SET state = 'done' RETURNING state";
+    nightly.app.sql("data/ranksweep.db", done);
+    let kinds = column(&json!(nightly.alerts()), "/kind");
+    assert_eq!(kinds, json!(["failure", "change"]));
+}

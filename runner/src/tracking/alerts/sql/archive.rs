@@ -161,6 +161,8 @@ async fn localized(
     Ok(Suspicion {
         experiment,
         previous,
+        // The archive's id means nothing here. The next review says what is to be run again.
+        to_repeat: None,
         // Announcing it was up to the service that confirmed it.
         is_announced: suspicion.is_announced || suspicion.state == AlertState::Confirmed,
         ..suspicion

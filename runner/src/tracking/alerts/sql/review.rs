@@ -51,11 +51,19 @@ pub async fn commit_label(
 }
 
 impl TrackingStore {
+    /// Leaves out the series that an import is half way through, whose histories may show a step
+    /// that is there neither before nor after it.
     pub(in crate::tracking) async fn series_to_review(&self) -> Result<Vec<SeriesToReview>> {
         let sql = "
             SELECT s.id, a.revision, s.better, s.is_primary, a.is_level_watched, a.watched_from
             FROM analyses a INDEXED BY analyses_to_review CROSS JOIN series s ON s.id = a.series
             WHERE a.reviewed <> a.revision AND a.watched_from IS NOT NULL
+                AND NOT EXISTS (
+                    SELECT 1 FROM imports i
+                    CROSS JOIN observations o ON o.series = s.id
+                    CROSS JOIN import_changes c ON c.experiment = o.experiment AND c.import = i.id
+                    WHERE i.state <> 'done'
+                )
             ORDER BY a.series";
         Ok(query_as(sql).fetch_all(&self.database.readers).await?)
     }
