@@ -48,10 +48,3 @@ check("a bisection starts from an experiment, and closes in on its culprit", asy
   await visit.page.getByRole("img", { name: "Commits 11 to 11 of 16" }).first().waitFor();
   await visit.audit();
 });
-
-check("a draft of a program from git can be bisected", async (visit) => {
-  await visit.open(`/compose?from=${report.id}`);
-  await visit.press("Bisect");
-  await visit.answer("Bisect", { "Good end": "main~2" });
-  await visit.see("No difference between the ends was shown");
-});

@@ -9,7 +9,6 @@ import { button } from "../../ui/buttons.js";
 import { codeBlock } from "../../ui/layout.js";
 import { applyChange } from "../../ui/messages.js";
 import { problemText, prose } from "../../ui/prose.js";
-import { askBisection } from "../bisect.js";
 
 /** @typedef {import("./draft.js").Draft} Draft */
 
@@ -85,12 +84,7 @@ function submitButtons(draft) {
   };
   const disabled = Boolean(draft.problem) && !draft.isChecking;
   if (!draft.document?.schedule) {
-    const isBuiltFromGit = draft.checked?.points.some(({ setup }) => setup.commit);
-    return [
-      isBuiltFromGit &&
-        button("Bisect", () => askBisection(() => draft.finalSource()), { disabled }),
-      button("Run", runNow, { icon: "play", look: "primary", disabled }),
-    ];
+    return button("Run", runNow, { icon: "play", look: "primary", disabled });
   }
   return [
     button("Run once", runNow, { icon: "play", disabled }),

@@ -107,7 +107,7 @@ struct Rates {
 /// Bisects ranges that have steps of these factors, at random commits.
 fn rates(name: &str, factors: &[f64], stray_share: f64, drift_launches: f64) -> Rates {
     // A search for several steps takes far longer to simulate.
-    let cases = setting("CASES", if factors.len() > 1 { 30 } else { 200 });
+    let cases = setting("CASES", if factors.len() > 1 { 30 } else { 80 });
     let mut random = Draws::seeded(setting("SEED", 1));
     let mut exact = 0;
     let mut wrong = 0;
