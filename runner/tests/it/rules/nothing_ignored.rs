@@ -37,6 +37,12 @@ submit study.toml --wait             | --output out.xml        | +<testsuite
 submit study.toml                    | --metric size           | !--wait
 check study.toml                     | --set n=[1,2,3]         | +3 points
 check study.toml                     | --label =ada            | !label's key
+bisect built.toml main~1 main        | --set run.launches=3    | !needs at least 4
+bisect built.toml main~1 main        | --label =ada            | !label's key
+bisect built.toml main~1 main        | --max-launches 15       | !the cap is 15
+bisect built.toml main~1 main        | --metric size           | !`size`
+bisect built.toml main~1 main        | --format junit          | +<testsuite
+bisect built.toml main~1 main        | --output out.xml        | +<testsuite
 init fixed
 kernels                              | --launcher far          | !far
 list                                 | --state failed          | -first
@@ -175,6 +181,10 @@ PATCH /experiments/1 {"priority":0}  | .priority=5             | +"priority":5
 PUT /experiments/1/exclusion {"reason":"noisy"} | series=2     | -noisy | GET /series/1
 PUT /experiments/1/exclusion {"reason":"x"} | .reason="noisy"  | +noisy | GET /series/1
 DELETE /experiments/2/exclusion      | series=2                | +"hot" | GET /series/1
+POST /bisections?bad=main @built.toml | good=nowhere           | !nowhere
+POST /bisections?good=main @built.toml | bad=nowhere           | !nowhere
+POST /bisections?good=main~1&bad=main @built.toml | metric=size     | !`size`
+POST /bisections?good=main~1&bad=main @built.toml | max_launches=15 | !the cap is 15
 GET /compare?candidate=2             | baseline=1              | +"comparisons"
 GET /compare?baseline=1              | candidate=2             | +"comparisons"
 GET /compare?baseline=1&candidate=2  | baseline_variant=old    | !old
@@ -387,6 +397,12 @@ impl Fixture {
         if case.line.contains("timeline") || case.line.contains("$STEPS") {
             crate::timeline::import_three_steps(&app);
             return app;
+        }
+        if case.line.contains("bisect") {
+            let repo = Repo::with_solver(&app, "");
+            repo.commit_cost(1);
+            repo.commit_cost(2);
+            app.write("built.toml", study("solver", "", 4));
         }
         // An alert takes a long history, which a release has left.
         let database = if case.line.contains("alerts") {
@@ -601,6 +617,7 @@ fn every_route_refuses_a_name_that_it_does_not_know() {
             "{line}: {problem}"
         );
         if method != "get" && !path.ends_with("/import") {
+            let line = line.replace("/bisections", "/bisections?good=a&bad=b");
             let (status, problem) = server.send(&line, &as_json, r#"{"misspelt": 1}"#);
             let says_why = problem.contains("`misspelt`") || problem.contains("takes no body");
             assert!(
