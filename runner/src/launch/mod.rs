@@ -13,6 +13,7 @@ mod binary;
 mod building;
 mod built;
 mod cutoff;
+mod dependencies;
 mod direct;
 mod executables;
 mod hashes;

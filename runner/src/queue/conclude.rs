@@ -30,10 +30,7 @@ impl Queue {
             return self.freeze_late(id).await;
         }
         let mut results = self.reports.results(id).await?;
-        let inquiry = match &results.outline.bisection {
-            Some(bisection) => Inquiry::Bisection(bisection, &results),
-            None => Inquiry::Experiment(&results.points),
-        };
+        let inquiry = Inquiry::of(&results);
         let next = tokio::task::block_in_place(|| decide(&results.outline, inquiry));
         match next {
             Next::Rounds { points, count } => {

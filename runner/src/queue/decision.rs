@@ -7,8 +7,9 @@
 use std::collections::{HashMap, HashSet};
 
 use super::bisection::{Step, next_step};
+use super::trial::TrialValues;
 use crate::base::state::State;
-use crate::experiment::plan::{Bisection, Outline};
+use crate::experiment::plan::{Bisection, Outline, Trial};
 use crate::report::{MeasuredPoint, Results};
 use crate::stats::{launches_for_gate, summarize};
 
@@ -42,6 +43,35 @@ pub enum Inquiry<'a> {
     },
     /// A bisection's probes have given these results.
     Bisection(&'a Bisection, &'a Results),
+    /// The old and the new build of an alert are run interleaved, to tell code from machine.
+    Blame {
+        trial: &'a Trial,
+        values: TrialValues,
+        /// The keys of the two builds' points, unless a launch of theirs has failed.
+        sides: Vec<&'a str>,
+    },
+}
+
+impl<'a> Inquiry<'a> {
+    /// What an experiment with these results is finding out.
+    pub fn of(results: &'a Results) -> Self {
+        let points = &results.points;
+        match (&results.outline.bisection, &results.outline.trial) {
+            (Some(bisection), _) => Self::Bisection(bisection, results),
+            (None, Some(trial)) => Self::Blame {
+                trial,
+                values: TrialValues::of(trial, points),
+                sides: (points
+                    .iter()
+                    .filter(|measured| measured.state == State::Passed))
+                .map(|measured| &measured.point)
+                .filter(|point| point.params == trial.params)
+                .map(|point| point.key.as_str())
+                .collect(),
+            },
+            (None, None) => Self::Experiment(points),
+        }
+    }
 }
 
 /// Decides how the work on the experiment with this outline goes on.
@@ -55,6 +85,17 @@ pub fn decide<'a>(outline: &Outline, inquiry: Inquiry<'a>) -> Next<'a> {
             unsettled,
             reruns_left,
         } => confirm(outline, unsettled, reruns_left),
+        Inquiry::Blame {
+            trial,
+            values,
+            sides,
+        } => match values.rounds_wanted(trial.before, trial.after) {
+            Some(count) if sides.len() == 2 => Next::Rounds {
+                points: sides,
+                count,
+            },
+            _ => Next::End,
+        },
         Inquiry::Bisection(bisection, results) => {
             Next::Bisect(Box::new(next_step(results, bisection)))
         }

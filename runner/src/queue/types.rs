@@ -28,6 +28,8 @@ pub enum Origin {
     Import,
     /// A search for the commits at which a result stepped.
     Bisection,
+    /// The old and the new build of an alert, interleaved.
+    Trial,
 }
 
 /// An experiment's place in the queue and its progress. Its report has the results.

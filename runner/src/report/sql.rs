@@ -213,7 +213,7 @@ pub async fn labelled(
          FROM (
              SELECT id, state, origin, submitted_at
              FROM experiments
-             WHERE state IN ('passed', 'failed') AND origin NOT IN ('confirmation', 'bisection')
+             WHERE state IN ('passed', 'failed') AND origin NOT IN ('confirmation', 'bisection', 'trial')
                AND NOT EXISTS (SELECT key, value FROM json_each(?1)
                                EXCEPT SELECT key, value FROM json_each(experiments.labels))
                AND (?2 IS NULL OR EXISTS (

@@ -28,6 +28,8 @@ pub struct Tracking {
 pub(super) struct Alerting {
     /// Whether the re-runs in the queue may no longer be those that the alerts want.
     pub reruns_are_due: bool,
+    /// Whether an alert waits for a trial or a bisection.
+    pub is_investigating: bool,
 }
 
 impl Tracking {

@@ -2,6 +2,7 @@
 
 use super::changes;
 use crate::base::text::{clip, plain};
+use crate::build::git::short_hash;
 use crate::cli::arguments::AlertAction;
 use crate::cli::client::{Connection, Request};
 use crate::cli::failure::Result;
@@ -46,20 +47,22 @@ fn describe_page(page: &AlertPage) -> String {
             alert.state.to_string(),
             alert.at.local(),
             alert.machine.clone(),
+            blame_in_brief(alert),
             alert.summary.clone(),
         ]
     });
-    output::table(&["id", "state", "since", "machine", "what"], rows)
+    output::table(&["id", "state", "since", "machine", "blame", "what"], rows)
 }
 
 fn describe_alert(alert: &Alert) -> String {
     format!(
-        "Alert {} is {}: since {} (experiment {}) on {}\n{}\n{}\n{}",
+        "Alert {} is {}: since {} (experiment {}) on {}\n{}{}\n{}\n{}",
         alert.id,
         standing(alert),
         alert.at.local(),
         alert.experiment,
         plain(&alert.machine),
+        blame_lines(alert),
         alert
             .failed_calls
             .iter()
@@ -68,6 +71,27 @@ fn describe_alert(alert: &Alert) -> String {
         series_table(alert),
         causes_table(alert)
     )
+}
+
+/// Gives the blame with the commits that are known, as in `code 1a2b3c4d`.
+fn blame_in_brief(alert: &Alert) -> String {
+    let culprits = alert.culprits.iter();
+    let commits = culprits.filter_map(|culprit| Some(short_hash(culprit.commit.as_ref()?).into()));
+    let blame = alert.blame.map(|blame| blame.to_string());
+    let words: Vec<String> = blame.into_iter().chain(commits).collect();
+    words.join(" ")
+}
+
+fn blame_lines(alert: &Alert) -> String {
+    let Some(reason) = &alert.blame_reason else {
+        return String::new();
+    };
+    let blame = alert.blame.map_or("not known".into(), |it| it.to_string());
+    let mut lines = format!("Blame: {blame}. {}\n", plain(reason));
+    for (what, experiment) in [("trial", alert.trial), ("bisection", alert.bisection)] {
+        lines.extend(experiment.map(|id| format!("Its {what} is experiment {id}.\n")));
+    }
+    lines
 }
 
 /// Gives both the finding and the answer, of which the state tells only one.

@@ -19,6 +19,7 @@ mod rows;
 mod scaling;
 #[cfg(test)]
 pub(crate) mod tests;
+mod trial;
 mod types;
 
 pub use bisection::{
@@ -34,6 +35,7 @@ pub use requirements::{MachineNames, UnfitRequirement, bind_requirements};
 pub use resolve::resolve;
 pub use rounds::round_order;
 pub use rows::{Planned, Source, expand_rows};
+pub use trial::Trial;
 pub use types::{Outline, Plan, RowKey, SweepOutline};
 
 // A plan holds these as the spec gave them.

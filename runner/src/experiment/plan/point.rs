@@ -184,6 +184,20 @@ impl Point {
         }
     }
 
+    /// A copy without its commit, and without links to the other points of its experiment.
+    pub fn unlinked(&self) -> Self {
+        let mut point = self.clone();
+        point.setup.revision = None;
+        point.setup.commit = None;
+        point.baseline = None;
+        point.scaling_base = None;
+        for membership in &mut point.memberships {
+            membership.baseline = None;
+            membership.scaling_base = None;
+        }
+        point
+    }
+
     /// Takes on the part that the same point plays in a later sweep.
     fn absorb(&mut self, twin: Self) {
         self.sweeps.extend(twin.sweeps);

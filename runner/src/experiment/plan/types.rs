@@ -6,6 +6,7 @@ use utoipa::ToSchema;
 
 use super::bisection::Bisection;
 use super::point::Point;
+use super::trial::Trial;
 use crate::experiment::settings::Program;
 use crate::experiment::spec::{Compare, Each, Labels, Launches, Requirement, Scaling, Schedule};
 
@@ -46,6 +47,9 @@ pub struct Outline {
     /// Of a bisection: its range, its probes and its culprits so far.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub bisection: Option<Box<Bisection>>,
+    /// Of a trial: the step that it is to blame on the code or the machine.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trial: Option<Trial>,
 }
 
 impl Outline {
@@ -58,6 +62,20 @@ impl Outline {
     pub fn forget_skip_of(&mut self, host: &str) {
         let start = Self::skip_note(host, "");
         self.notes.retain(|note| !note.starts_with(&start));
+    }
+
+    /// Makes it the outline of points whose variants are commits, and which nothing judges.
+    pub fn make_variants_of_commits(&mut self) {
+        for sweep in &mut self.sweeps {
+            sweep.scaling = None;
+            sweep.each = None;
+            if !sweep.axes.iter().any(|axis| axis == "variant") {
+                sweep.axes.push("variant".into());
+            }
+        }
+        self.compare = None;
+        self.require.clear();
+        self.partial = Some(true);
     }
 
     /// Whether its end brings a verdict: it compares, or it has requirements.

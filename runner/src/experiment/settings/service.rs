@@ -45,18 +45,42 @@ impl Server {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct TrackingSettings {
     /// Seconds between the re-runs that settle an alert. By default it follows the series' pace.
     pub confirm_every: Option<f64>,
+    /// The most launches of a bisection that an alert starts. With 0, none is started.
+    pub bisect_launches: u32,
+}
+
+const DEFAULT_BISECT_LAUNCHES: u32 = 400;
+
+/// Comparing the ends and one suspect takes this many.
+const FEWEST_BISECT_LAUNCHES: u32 = 24;
+
+impl Default for TrackingSettings {
+    fn default() -> Self {
+        Self {
+            confirm_every: None,
+            bisect_launches: DEFAULT_BISECT_LAUNCHES,
+        }
+    }
 }
 
 impl TrackingSettings {
     pub(super) fn read(table: &Field) -> Result<Self> {
-        table.allow(&["confirm_every"])?;
+        table.allow(&["confirm_every", "bisect_launches"])?;
         let read_seconds = |field: &Field| field.seconds(0.0, limits::SETTINGS_SECONDS);
+        let read_cap = |field: &Field| match field.count(0, limits::LAUNCHES_PER_BISECTION)? {
+            1..FEWEST_BISECT_LAUNCHES => Err(field
+                .must(format!("must be at least {FEWEST_BISECT_LAUNCHES}"))
+                .help("to have alerts start no bisection, write 0")),
+            cap => Ok(cap),
+        };
+        let bisect_launches = table.read("bisect_launches", read_cap)?;
         Ok(Self {
             confirm_every: table.read("confirm_every", read_seconds)?,
+            bisect_launches: bisect_launches.unwrap_or(DEFAULT_BISECT_LAUNCHES),
         })
     }
 }

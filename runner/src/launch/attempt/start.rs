@@ -7,6 +7,7 @@ use tokio::process::Command;
 use super::setback::Setback;
 use crate::base::moment::Moment;
 use crate::launch::binary::Binary;
+use crate::launch::dependencies::Dependencies;
 use crate::launch::hashes::Hashes;
 use crate::launch::hosts::{self, Probes};
 use crate::launch::job::Job;
@@ -22,6 +23,7 @@ use crate::launch::signal::{Signal, Signals, signalled};
 pub struct Memo {
     pub hashes: Hashes,
     probes: Probes,
+    dependencies: Dependencies,
 }
 
 /// One try at a job.
@@ -32,6 +34,8 @@ pub struct Attempt<'a> {
     pub binary: Binary,
     /// What the hosts answered when they were probed.
     probed: Provenance,
+    /// The fingerprints of its libraries and inputs.
+    dependencies: Provenance,
     memo: &'a Memo,
 }
 
@@ -51,11 +55,13 @@ impl<'a> Attempt<'a> {
         signals: &'a Signals,
     ) -> Result<Self, Setback> {
         let binary = Binary::choose(job, &memo.hashes);
+        let binary = binary.map_err(|error| Setback::Refused(error.to_string()))?;
         Ok(Self {
             job,
             tag,
             signals,
-            binary: binary.map_err(|error| Setback::Refused(error.to_string()))?,
+            dependencies: memo.dependencies.of(job, &binary, &memo.hashes).await,
+            binary,
             probed: memo.probes.ask(job, tag, signals).await,
             memo,
         })
@@ -138,6 +144,7 @@ impl<'a> Attempt<'a> {
 
         let invocation = job.invocation();
         let mut provenance = self.probed.clone();
+        provenance.extend(self.dependencies.clone());
         provenance.extend(provenance::of_launch(job, &invocation, &measurement));
         provenance.insert(
             BINARY.into(),

@@ -36,7 +36,8 @@ pub use judge::{JudgedLaunch, judge};
 pub use metrics::plain_check;
 pub use provenance::{
     BINARY, BINARY_HASH, BUILD_COMMANDS, BUILD_FAILURE, BUILD_LOG, BUILD_TIME, COMMIT,
-    COMMIT_SUBJECT, ENV, INHERITED_ENV, MCA, MCA_FILES, PLACEMENT, PROBE, Provenance, REPOSITORY,
+    COMMIT_SUBJECT, ENV, INHERITED_ENV, INPUTS_HASH, LIBRARIES_HASH, MCA, MCA_FILES, OF_A_SCRIPT,
+    PLACEMENT, PROBE, PROGRAM_ARGUMENTS, PROGRAM_PATTERNS, Provenance, REPOSITORY,
     STARTER_ARGUMENTS, is_incidental, is_unknown_when_absent, or_nothing, program_provenance,
 };
 pub use reread::{Basis, RereadError, reread};

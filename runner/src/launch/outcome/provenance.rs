@@ -14,6 +14,11 @@ pub type Provenance = BTreeMap<String, String>;
 pub const BINARY: &str = "binary";
 /// The SHA-256 of the launched binary.
 pub const BINARY_HASH: &str = "binary_sha256";
+/// Fingerprints of the binary's shared libraries, and of what is put in a program's folder.
+pub const LIBRARIES_HASH: &str = "libraries_hash";
+pub const INPUTS_HASH: &str = "inputs_hash";
+/// The value of [`LIBRARIES_HASH`] for a script, which may start anything.
+pub const OF_A_SCRIPT: &str = "not known of a script";
 /// A program's arguments, with their placeholders.
 pub const PROGRAM_ARGUMENTS: &str = "program_args";
 /// How a program's metrics and `expect` are read.
@@ -61,6 +66,8 @@ pub fn is_unknown_when_absent(name: &str) -> bool {
         PROGRAM_PATTERNS,
         INHERITED_ENV,
         MCA_FILES,
+        LIBRARIES_HASH,
+        INPUTS_HASH,
     ]
     .contains(&name)
 }

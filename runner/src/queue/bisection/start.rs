@@ -239,7 +239,7 @@ fn begin(experiment: &mut NewExperiment, mut bisection: Bisection) -> Result<()>
     };
     let mut planned = std::mem::take(&mut experiment.points);
     planned.retain(has_wanted_metric);
-    bisection.planned = planned.iter().map(|each| unlinked(&each.point)).collect();
+    bisection.planned = planned.iter().map(|each| each.point.unlinked()).collect();
 
     let ends = bisection.whole_range();
     let needs_survey = bisection.followed.is_none() && has_choice(&bisection, outline);
@@ -265,16 +265,7 @@ fn begin(experiment: &mut NewExperiment, mut bisection: Bisection) -> Result<()>
         });
         experiment.points.extend(sides);
     }
-    for sweep in &mut outline.sweeps {
-        sweep.scaling = None;
-        sweep.each = None;
-        if !sweep.axes.iter().any(|axis| axis == "variant") {
-            sweep.axes.push("variant".into());
-        }
-    }
-    outline.compare = None;
-    outline.require.clear();
-    outline.partial = Some(true);
+    outline.make_variants_of_commits();
     outline.bisection = Some(Box::new(bisection));
     experiment.labels.remove(COMMIT_LABEL);
     experiment.track = None;
@@ -306,18 +297,4 @@ fn check_cap(cap: u32, outline: &Outline, surveyed_points: usize) -> Result<(), 
         return Err(Diagnostic::new(problem).help(help));
     }
     Ok(())
-}
-
-/// A point without its commit, and without links to points that a bisection does not have.
-fn unlinked(point: &Point) -> Point {
-    let mut point = point.clone();
-    point.setup.revision = None;
-    point.setup.commit = None;
-    point.baseline = None;
-    point.scaling_base = None;
-    for membership in &mut point.memberships {
-        membership.baseline = None;
-        membership.scaling_base = None;
-    }
-    point
 }

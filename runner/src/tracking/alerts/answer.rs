@@ -37,7 +37,7 @@ impl Tracking {
     async fn complete(&self, alert: &mut Alert) -> Result<()> {
         alert.set_series(self.store.series_of_alert(alert.id).await?);
         alert.failed_calls = self.store.failed_calls(alert.id).await?;
-        Ok(())
+        self.complete_blame(alert).await
     }
 
     /// Notes that someone is on it.

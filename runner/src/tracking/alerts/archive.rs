@@ -4,6 +4,7 @@
 use serde::{Deserialize, Serialize};
 use sqlx::FromRow;
 
+use super::blame::Investigation;
 use super::suspicion::Suspicion;
 use super::types::AlertAnswer;
 
@@ -41,6 +42,10 @@ pub struct ArchivedAlert {
     pub reruns: Vec<String>,
     #[sqlx(skip)]
     pub suspicions: Vec<ArchivedSuspicion>,
+    /// What its trial and its bisection found, once they have ended.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[sqlx(skip)]
+    pub investigation: Option<Investigation>,
 }
 
 #[derive(Debug, Serialize, Deserialize, FromRow)]

@@ -19,6 +19,10 @@ pub fn confirmed(alert: &Alert, public_url: Option<&str>) -> String {
         inert(&alert.machine),
         inert(&alert.summary)
     )];
+    if let Some(reason) = &alert.blame_reason {
+        let blame = alert.blame.map(|blame| format!("Blame: {blame}. "));
+        lines.push(blame.unwrap_or_default() + &inert(reason));
+    }
     lines.extend(alert.causes.iter().take(MOST_CAUSES).map(cause_line));
     if let Some(url) = public_url {
         lines.push(format!(

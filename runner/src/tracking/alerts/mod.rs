@@ -4,10 +4,11 @@
 //! its whole history. `reconcile` matches those with the stored suspicions, which give a symptom
 //! an identity that lasts while its place and size are corrected. The suspicions that began together
 //! make an alert, which `sum_up` brings in line with them and announces once. Only a person's answer,
-//! and whether the webhooks were told, cannot be worked out again.
+//! whether the webhooks were told, and what `blame` has measured cannot be worked out again.
 
 mod answer;
 mod archive;
+mod blame;
 mod grouping;
 mod kinds;
 mod message;

@@ -1,9 +1,10 @@
 //! Brings the alerts in line with the histories.
 //!
 //! Triggers mark the series and the alerts that are out of date, so a review needs no word of what
-//! happened, costs two queries if nothing did, and may be cut short anywhere.
+//! happened, costs three queries if nothing did, and may be cut short anywhere.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use tokio::sync::broadcast::error::RecvError;
 
@@ -24,15 +25,27 @@ use crate::tracking::changes::PlacedChange;
 /// So many series share one commit.
 const SERIES_AT_ONCE: usize = 64;
 
+/// How often an investigation is looked at, since nothing tells of its cancellation or its deadline.
+const INVESTIGATION_POLL: Duration = Duration::from_secs(2);
+
 /// Reviews whenever a history may have changed, until the service stops. So webhooks and re-runs
 /// follow an exclusion or a deletion even if nobody looks.
 pub async fn run(tracking: Arc<Tracking>) {
     let mut changes = tracking.queue.changes();
     let watch = async {
         loop {
-            if let Ok(Changed::Tracking) | Err(RecvError::Lagged(_)) = changes.recv().await {
-                tracking.refresh_alerts().await;
+            let is_investigating = tracking.alerting.lock().await.is_investigating;
+            let tracking_changed = async {
+                while !matches!(
+                    changes.recv().await,
+                    Ok(Changed::Tracking) | Err(RecvError::Lagged(_))
+                ) {}
+            };
+            tokio::select! {
+                () = tracking_changed => {}
+                () = tokio::time::sleep(INVESTIGATION_POLL), if is_investigating => {}
             }
+            tracking.refresh_alerts().await;
         }
     };
     tracking.queue.stopping.run_until_cancelled(watch).await;
@@ -65,6 +78,7 @@ impl Tracking {
                 self.review_series(some).await?;
             }
         }
+        alerting.is_investigating = self.look_after_investigations().await?;
         while let Some(alert) = self.store.next_outdated_alert().await? {
             alerting.reruns_are_due = true;
             self.sum_up(alert).await?;

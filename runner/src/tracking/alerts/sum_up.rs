@@ -40,7 +40,9 @@ impl Tracking {
         alert.previous = lead.suspicion.previous;
         alert.causes.clone_from(&lead.suspicion.causes);
 
+        let is_held = self.assign_blame(&mut alert, &members, lead).await?;
         let is_news = alert.finding == AlertState::Confirmed
+            && !is_held
             && (members.iter()).any(|member| member.suspicion.awaits_announcement());
         let mut tx = self.store.database.write().await?;
         if is_news {

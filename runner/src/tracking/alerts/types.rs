@@ -5,6 +5,8 @@ use utoipa::{IntoParams, ToSchema};
 
 use crate::base::ids::{AlertId, ExperimentId, SeriesId};
 use crate::base::moment::Moment;
+use crate::experiment::plan::Culprit;
+use crate::queue::Blame;
 use crate::report::Difference;
 use crate::tracking::detect::Change;
 use crate::tracking::webhooks::FailedCall;
@@ -114,6 +116,28 @@ pub struct Alert {
     /// What differs between those two: the likely causes.
     #[sqlx(json)]
     pub causes: Vec<Difference>,
+    /// What made a change. Null for other kinds, and where that is not known, or not yet.
+    #[sqlx(skip)]
+    pub blame: Option<Blame>,
+    /// Why it has that blame, or none, in a few sentences. Null but for a change that stands.
+    #[sqlx(skip)]
+    pub blame_reason: Option<String>,
+    /// The commits that its bisection found.
+    #[serde(default)]
+    #[schema(required)]
+    #[sqlx(skip)]
+    pub culprits: Vec<Culprit>,
+    /// The experiment that runs its old and its new build interleaved.
+    #[sqlx(skip)]
+    pub trial: Option<ExperimentId>,
+    /// The experiment that looks for the commit.
+    #[sqlx(skip)]
+    pub bisection: Option<ExperimentId>,
+    /// Whether one of those two is under way. Webhooks are told when both have ended.
+    #[serde(default)]
+    #[schema(required)]
+    #[sqlx(skip)]
+    pub is_under_investigation: bool,
     /// How many re-runs have been queued for it so far.
     pub reruns: u32,
     /// What happened to its worst series, in one sentence.

@@ -1,6 +1,8 @@
 //! Programs that are built from git.
 
 mod bisection;
+mod blame;
+mod blame_rates;
 mod cache;
 mod making;
 mod ranges;

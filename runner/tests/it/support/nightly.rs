@@ -176,6 +176,12 @@ impl Nightly {
         calls.iter().map(|body| body["alert"].clone()).collect()
     }
 
+    /// Gives the text of each call that the webhook has had.
+    pub fn texts(&self) -> Vec<Value> {
+        let calls = self.calls.lock().unwrap();
+        calls.iter().map(|body| body["text"].clone()).collect()
+    }
+
     /// Replaces the database by a new one that has imported an archive of it, twice.
     pub fn move_through_archive(&mut self) {
         let archive = self.app.cli("export --all").exits(0).out;

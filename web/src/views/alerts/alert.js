@@ -12,6 +12,7 @@ import { answerCard, card, pageHeader, section } from "../../ui/layout.js";
 import { prose } from "../../ui/prose.js";
 import { differenceTable, longTable, table } from "../../ui/table.js";
 import { historyChart } from "../history/chart.js";
+import { blameCard } from "./blame.js";
 import { alertButtons, alertKindBadge, alertStateBadges } from "./parts.js";
 
 /** @type {Record<string, string>} */
@@ -38,6 +39,7 @@ export function alertView(id) {
       h("div.muted", STATE_MEANINGS[state]),
       state !== finding && finding === "provisional" && h("div.muted", STATE_MEANINGS[finding]),
     ),
+    blameCard(alert),
     failedCalls.length > 0 && card("Webhooks that were not told", failedCallTable(failedCalls)),
     chartedSeries && historyCard(chartedSeries),
     card("Likely causes", causeTable(causes)),

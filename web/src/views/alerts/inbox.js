@@ -8,6 +8,7 @@ import { timeAgo } from "../../ui/badges.js";
 import { chosenNumber, morePages, switcher } from "../../ui/controls.js";
 import { emptyState, pageHeader, section } from "../../ui/layout.js";
 import { prose } from "../../ui/prose.js";
+import { blameInBrief } from "./blame.js";
 import { alertButtons, alertKindBadge, alertStateBadges } from "./parts.js";
 
 const STATE_FILTERS = ["open", "acknowledged", "accepted", "dismissed", "all"];
@@ -46,6 +47,7 @@ function inboxRow(alert) {
     timeAgo(alert.at),
     h("span", `${alert.machine}, ${alert.track}`),
     alert.reruns > 0 && h("span", count(alert.reruns, "re-run")),
+    alert.blame && h("span", blameInBrief(alert)),
     causeNames.length > 0 && h("span", `also changed: ${causeNames.join(", ")}`),
   );
   return h(

@@ -10,6 +10,7 @@ use crate::report::Difference;
 use crate::tracking::alerts::archive::{
     ArchivedAlert, ArchivedEvidence, ArchivedSuspicion, SeriesReference,
 };
+use crate::tracking::alerts::blame::import_investigation;
 use crate::tracking::alerts::suspicion::Suspicion;
 use crate::tracking::alerts::types::AlertState;
 use crate::tracking::store::TrackingStore;
@@ -43,6 +44,7 @@ impl TrackingStore {
             query_as(sql).fetch_all(&self.database.readers).await?;
         for alert in &mut alerts {
             alert.suspicions = self.archived_suspicions(&alert.uid).await?;
+            alert.investigation = self.ended_investigation(&alert.uid).await?;
         }
         Ok(alerts)
     }
@@ -125,6 +127,9 @@ pub async fn import_alert(tx: &mut SqliteConnection, archived: &ArchivedAlert) -
     let Some(alert) = alert else {
         return Ok(());
     };
+    if let Some(investigation) = &archived.investigation {
+        import_investigation(tx, alert, investigation).await?;
+    }
     let sql = "
         UPDATE alerts
         SET uid = ?1, is_outdated = 1,

@@ -1,0 +1,71 @@
+//! How far the search for what made a change has come. It is stored and archived, so fields may
+//! only be added, with defaults.
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::ids::ExperimentId;
+use crate::experiment::plan::Culprit;
+use crate::queue::TrialValues;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Investigation {
+    pub old_commit: String,
+    pub new_commit: String,
+    pub stage: Stage,
+    pub trial: Option<ExperimentId>,
+    /// What the trial measured. It outlives the trial's experiment.
+    pub values: TrialValues,
+    pub bisection: Option<ExperimentId>,
+    pub culprits: Vec<Culprit>,
+    /// What the bisection found, or why the investigation stopped short, in sentences.
+    pub closing_words: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stage {
+    /// Its trial is yet to be queued, which only `serve` does.
+    #[default]
+    Due,
+    Trial,
+    Bisection,
+    Ended,
+}
+
+impl Investigation {
+    pub fn between(old_commit: &str, new_commit: &str) -> Self {
+        Self {
+            old_commit: old_commit.into(),
+            new_commit: new_commit.into(),
+            ..Self::default()
+        }
+    }
+
+    /// The experiment that it waits for.
+    pub fn awaited(&self) -> Option<ExperimentId> {
+        match self.stage {
+            Stage::Trial => self.trial,
+            Stage::Bisection => self.bisection,
+            Stage::Due | Stage::Ended => None,
+        }
+    }
+
+    /// Whether it still speaks of the change, which now lies between these commits. A culprit stays
+    /// one when a run beside it is excluded or filled in, which moves one side.
+    pub fn is_about(&self, old_commit: &str, new_commit: &str) -> bool {
+        let has_old = self.old_commit == old_commit;
+        let has_new = self.new_commit == new_commit;
+        let names = |commit: &str| {
+            let mut culprits = self.culprits.iter();
+            culprits.any(|culprit| culprit.commit.as_deref() == Some(commit))
+        };
+        let has_one_culprit = self.culprits.len() == 1 && !names(old_commit);
+        (has_old && has_new) || (has_one_culprit && (has_old || has_new || names(new_commit)))
+    }
+
+    pub fn end(&mut self, closing_words: impl Into<String>) {
+        self.stage = Stage::Ended;
+        self.closing_words = Some(closing_words.into());
+    }
+}
