@@ -2,7 +2,7 @@
 
 use super::layout::layout;
 use super::point::Placement;
-use crate::base::host::host_memory;
+use crate::base::host::usable_memory;
 use crate::experiment::site::Site;
 
 /// The bytes of the launcher's smallest host, if those of all its hosts are known.
@@ -10,7 +10,7 @@ use crate::experiment::site::Site;
 /// A scheduler may pick any of the hosts, so a problem must fit the smallest.
 pub fn memory_per_host(site: &Site) -> Option<u64> {
     let hosts = site.hosts.iter();
-    let sizes = hosts.map(|host| host.memory.or_else(|| site.local.then(host_memory)));
+    let sizes = hosts.map(|host| host.memory.or_else(|| site.local.then(usable_memory)));
     // `None` is the least of all options.
     sizes.min().flatten()
 }

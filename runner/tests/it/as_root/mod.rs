@@ -6,6 +6,7 @@ mod disk_full;
 mod in_job;
 mod launch_trouble;
 mod machines;
+mod memory_limit;
 mod placement;
 mod slurm;
 mod slurm_sites;
