@@ -284,3 +284,23 @@ fn a_changed_default_mixes_no_work_with_another() {
     assert_eq!([runs(1), runs(3)], [json!([1, 3]), json!([2])]);
     assert_eq!(app.json("compare 1 2")["comparisons"], json!([]));
 }
+
+#[test]
+fn series_that_differ_only_in_their_settings_have_different_labels() {
+    let app = App::new();
+    for settings in [
+        "",
+        "mca.btl = 'self'",
+        "env.OMP_DYNAMIC = 'false'\nbind = 'none'",
+    ] {
+        app.run(&(study("clock", "", 1) + settings), 0);
+    }
+    assert_eq!(
+        column(&app.json("series")["series"], "/label"),
+        json!([
+            "clock ranks=1",
+            "clock ranks=1 mca.btl=self",
+            "clock ranks=1 env.OMP_DYNAMIC=false bind=none"
+        ])
+    );
+}

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use itertools::{Itertools, chain};
 use ranksweep_protocol::{Better, KernelInfo, MetricInfo};
 use sqlx::FromRow;
 
@@ -45,7 +46,7 @@ impl Description {
             identity: identity(point, kernel, metric),
             params: params.collect(),
             point: point.key.clone(),
-            label: series_label(Some(kernel), point),
+            label: label(point, kernel),
             metric: metric.name.clone(),
             unit: metric.unit.clone(),
             better: metric.better,
@@ -102,6 +103,19 @@ impl Description {
         let compatible = candidates.filter(|series| self.is_compatible(&series.description));
         same.or_else(|| compatible.max_by_key(|series| series.id))
     }
+}
+
+/// Names a series. Settings that split histories are spelled out, unless a variant's name stands for them.
+fn label(point: &Point, kernel: &KernelInfo) -> String {
+    let label = series_label(Some(kernel), point);
+    if point.variant.is_some() {
+        return label;
+    }
+    let setup = &point.setup;
+    let mca = (setup.mca.iter()).map(|(key, value)| format!("mca.{key}={value}"));
+    let env = (setup.env.iter()).map(|(key, value)| format!("env.{key}={value}"));
+    let bind = setup.bind.map(|bind| format!("bind={bind}"));
+    chain!([label], mca, env, bind).join(" ")
 }
 
 fn identity(point: &Point, kernel: &KernelInfo, metric: &MetricInfo) -> String {
