@@ -105,7 +105,7 @@ impl Queue {
         Ok(notes)
     }
 
-    /// Tells if a program would go on with the histories of one that had another command.
+    /// Tells if a program would go on with the histories of one that was defined otherwise.
     async fn note_on_namesake(
         &self,
         program: &StoredProgram,
@@ -116,14 +116,23 @@ impl Queue {
             return Ok(None);
         };
         let (earlier, current) = (&last.program.content, &program.content);
-        let is_mistakable = earlier.command_digest != current.command_digest
-            && earlier.program.info.version == current.program.info.version;
-        Ok(is_mistakable.then(|| {
-            format!(
-                "`{name}` had another `path` or `args` in experiment {}, and goes on with its \
-                 histories. If it measures something else, rename it or raise its `version`.",
-                last.experiment
-            )
-        }))
+        if earlier.program.info.version != current.program.info.version {
+            return Ok(None);
+        }
+        // Many repositories call their program `./bench`, so the command alone cannot tell them apart.
+        let is_from_elsewhere =
+            earlier.file != current.file && earlier.table_digest != current.table_digest;
+        let difference = if earlier.command_digest != current.command_digest {
+            "had another `path` or `args`"
+        } else if is_from_elsewhere {
+            "had another definition, from another file,"
+        } else {
+            return Ok(None);
+        };
+        Ok(Some(format!(
+            "`{name}` {difference} in experiment {}, and goes on with its histories. \
+             If it measures something else, rename it or raise its `version`.",
+            last.experiment
+        )))
     }
 }

@@ -295,3 +295,20 @@ fn faults_of_includes_name_their_file_and_line() {
     }
     app.cli("kernels").refuses("limit of 100 included files");
 }
+
+#[test]
+fn another_file_s_program_of_the_same_name_and_command_gets_a_note() {
+    let app = with_repository();
+    app.cli("run repo/bench.toml").exits(0);
+    let other = SOLVER.replace("'time=", "'other=");
+    app.script("other/solver", "true");
+    app.write("other/factor", "3");
+    let notes = |file: &str, source: &str| {
+        app.write(file, source);
+        app.json(&format!("check {file}"))["notes"].clone()
+    };
+    has(notes("other/bench.toml", &other), "from another file");
+    // Neither a second checkout nor a corrected pattern is another program.
+    assert_eq!(notes("other/bench.toml", SOLVER), json!([]));
+    assert_eq!(notes("repo/bench.toml", &other), json!([]));
+}

@@ -51,6 +51,9 @@ pub struct BesideProgram {
     pub file: Option<PathBuf>,
     /// A digest of `path` and `args` as they were written, which is the same in every checkout.
     pub command_digest: String,
+    /// A digest of the whole table as it was written.
+    #[serde(default)]
+    pub table_digest: String,
 }
 
 /// A [`BesideProgram`] with the id by which texts refer to it.
@@ -125,6 +128,7 @@ fn define(table: &Field, file: &SourceFile) -> Result<BesideProgram, Diagnostic>
         warnings,
         file: file.path.clone(),
         command_digest: digest(&command, 24),
+        table_digest: digest(&table.value.to_string(), 24),
     })
 }
 
