@@ -46,6 +46,7 @@ check("a history draws its limits, and its alert says what was missed", async (v
   const heights = async (name) => (await drawnTrace(page, name)).map(([, y]) => y);
   assert.deepEqual(await heights("required"), [150, 150]);
   assert.deepEqual(await heights("missed"), [100]);
+  await visit.see("missed its requirement");
   await visit.audit();
 
   await visit.go("/alerts");

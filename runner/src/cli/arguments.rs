@@ -154,7 +154,7 @@ pub enum ServiceCommand {
     },
     /// List the kernels and programs, or describe one of them
     Kernels {
-        /// The kernel or program whose parameters and metrics to print
+        /// The kernel, program or reader whose parameters and metrics to print
         name: Option<String>,
         /// List the kernels of this launcher's worker [default: local]
         #[arg(long)]

@@ -14,7 +14,7 @@ use crate::base::error::Result;
 use crate::base::ids::ExperimentId;
 use crate::report::formats::{self, Format};
 use crate::report::{
-    CompareQuery, CompareReport, Report, StartingSet, StartingSetQuery, check_metrics, metrics_in,
+    CompareQuery, CompareReport, Report, StartingSet, StartingSetQuery, choose_metrics, metrics_in,
 };
 
 pub fn routes() -> Routes {
@@ -64,7 +64,7 @@ async fn get_report(
     let format = query.format.unwrap_or_default();
     let metrics = metrics_in(metric.as_deref());
     format.check_shows(&metrics)?;
-    check_metrics(&report.outline, &metrics)?;
+    let metrics = choose_metrics(&report.outline, &metrics)?;
     let text = block_in_place(|| formats::report_on_metrics(&report, &metrics, format, false));
     Ok(([(header::CONTENT_TYPE, format.content_type())], text))
 }

@@ -63,9 +63,12 @@ impl Queue {
             }
             Err(why) => list.error = Some(why.to_string()),
         }
-        let programs = settings.programs.values();
-        list.kernels
-            .extend(programs.map(|program| program.info.clone()));
+        for (name, program) in &settings.programs {
+            list.kernels.push(program.info.clone());
+            if let Some(rows) = &program.rows {
+                list.row_keys.insert(name.clone(), rows.keys.clone());
+            }
+        }
         Ok(list)
     }
 }

@@ -279,6 +279,9 @@ pub struct LaunchDetail {
 pub struct KernelList {
     /// The worker's kernels, then the operator's programs.
     pub kernels: Vec<KernelInfo>,
+    /// The keys of the rows of each program that prints a table, by the program's name.
+    #[serde(default)]
+    pub row_keys: BTreeMap<String, Vec<String>>,
     /// Why the worker's kernels are missing, if they are.
     pub error: Option<String>,
 }

@@ -38,7 +38,7 @@ pub use outliers::outliers;
 pub use reports::{Reports, keep_ceilings, keep_imported_judgement, read_judgement, read_results};
 pub use requirements::{judge_requirements, summarize_requirements};
 pub use results::{MeasuredPoint, Results};
-pub use selection::{check_metrics, metrics_in};
+pub use selection::{check_metrics, choose_metrics, metrics_in};
 pub use starting_set::{StartingSet, StartingSetQuery};
 pub use tally::Tally;
 pub use types::*;

@@ -132,7 +132,13 @@ impl Reports {
         candidate: ExperimentId,
         query: CompareQuery,
     ) -> Result<CompareReport> {
-        let rules = query.rules()?;
+        let mut rules = query.rules()?;
+        if !rules.metrics.is_empty() {
+            let mut connection = self.database.readers.acquire().await?;
+            let mut kernels = sql::kernels(&mut connection, candidate).await?;
+            kernels.extend(sql::kernels(&mut connection, baseline).await?);
+            rules.expand_wildcards(&kernels);
+        }
         // Three connections read a large pair faster than one.
         let read_noise = async {
             let mut connection = self.database.readers.acquire().await?;

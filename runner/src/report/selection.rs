@@ -7,11 +7,19 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::state::State;
 use crate::base::text::suggest;
 use crate::experiment::plan::Outline;
+use crate::experiment::spec::metrics_that_fit;
 
 /// Splits a list of metrics at its commas.
 pub fn metrics_in(list: Option<&str>) -> Vec<String> {
     let names = list.into_iter().flat_map(|list| list.split(','));
     names.map(|name| name.trim().into()).unique().collect()
+}
+
+/// Gives the metrics that these names and wildcards stand for, and refuses one that fits none.
+pub fn choose_metrics(outline: &Outline, asked: &[String]) -> Result<Vec<String>, Diagnostic> {
+    let metrics = metrics_that_fit(asked, &outline.kernels);
+    check_metrics(outline, &metrics)?;
+    Ok(metrics)
 }
 
 /// Refuses a metric that none of an experiment's kernels has.

@@ -1,6 +1,7 @@
 //! Fetches the rows that reports are made from, and stores judgements and ceilings.
 
 use futures_util::{StreamExt, TryStreamExt, stream};
+use ranksweep_protocol::KernelInfo;
 use serde::Serialize;
 use sqlx::types::Json;
 use sqlx::{FromRow, SqliteConnection, query, query_as, query_scalar};
@@ -14,7 +15,7 @@ use super::types::Gate;
 use crate::base::error::{Error, Result};
 use crate::base::ids::{ExperimentId, PointId};
 use crate::base::moment::Moment;
-use crate::experiment::plan::Labels;
+use crate::experiment::plan::{Labels, Outline};
 use crate::launch::outcome::Row;
 
 /// Taken one by one, each row would wake the connection's thread to fill its place.
@@ -148,6 +149,19 @@ pub async fn exists(connection: &mut SqliteConnection, id: ExperimentId) -> Resu
         .fetch_one(connection)
         .await?;
     Ok(exists)
+}
+
+/// Gives the kernels of an experiment, and none if there is no such experiment.
+pub async fn kernels(
+    connection: &mut SqliteConnection,
+    id: ExperimentId,
+) -> Result<Vec<KernelInfo>> {
+    let outline: Option<Json<Outline>> =
+        query_scalar("SELECT outline FROM plans WHERE experiment = ?")
+            .bind(id)
+            .fetch_optional(connection)
+            .await?;
+    Ok(outline.map_or_else(Vec::new, |Json(outline)| outline.kernels))
 }
 
 /// Tells whether an experiment compares or has requirements, without reading its points.

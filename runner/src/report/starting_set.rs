@@ -11,7 +11,7 @@ use super::judgement::flaw_of;
 use super::matching::Side;
 use super::outliers::outliers;
 use super::results::{MeasuredPoint, Results};
-use super::selection::{check_metrics, metrics_in};
+use super::selection::{choose_metrics, metrics_in};
 use crate::base::conversion::{Quantity, without_float_error};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
@@ -61,8 +61,7 @@ pub fn starting_set(results: &Results, query: &StartingSetQuery) -> Result<Start
         .slack
         .as_deref()
         .map_or(Ok(DEFAULT_SLACK), read_slack)?;
-    let asked = metrics_in(query.metric.as_deref());
-    check_metrics(&results.outline, &asked)?;
+    let asked = choose_metrics(&results.outline, &metrics_in(query.metric.as_deref()))?;
     let id = results.id;
     if let Some(flaw) = flaw_of(&Side::whole(results)) {
         return Err(Error::Conflict(format!(

@@ -31,7 +31,7 @@ impl Service {
         if let Some(kernel) = catalog.kernels.iter().find(|kernel| kernel.name == name) {
             return Ok(spec::starter(kernel));
         }
-        if let Some(reader) = Reader::named(name.strip_prefix("reader:").unwrap_or(name)) {
+        if let Some(reader) = Reader::asked_for(name) {
             return Ok(reader.starter());
         }
         let names = catalog.kernels.iter().map(|kernel| kernel.name.as_str());

@@ -405,3 +405,122 @@ fn a_row_that_slows_down_is_confirmed_and_a_failed_check_is_announced() {
     assert_eq!(alert["kind"], "failure");
     assert_eq!(alert["series"].as_array().unwrap().len(), 2);
 }
+
+#[test]
+fn the_terminal_shows_of_each_row_only_what_is_its_own() {
+    let app = App::new();
+    let body = r#"[ -e "$HERE/broken" ] && exit 1; echo 1 1; echo 2 2; echo 4 4"#;
+    app.table("bench", body, "");
+    let shown = app.on("run", study("bench", "", 1)).exits(0).out;
+    assert!(!shown.contains("wall_time"), "{shown}");
+    has(app.cli("show 1 --metric wall_time").out, "wall_time");
+
+    app.write("broken", "");
+    let shown = app.on("run", study("bench", "", 1)).exits(1).out;
+    has(
+        &shown,
+        "size=1 and 2 more rows of its table failed: it exited",
+    );
+    assert!(!shown.contains("size=2 failed"), "{shown}");
+}
+
+#[test]
+fn the_second_metric_is_never_the_primary_one_again() {
+    let app = App::new();
+    let keys = "metrics.share = { pattern = 'share=(.+)', unit = '%', better = 'lower' }";
+    app.table("bench", "echo 1 - 5; echo share=7", keys);
+    let shown = app.on("run", study("bench", "", 1)).exits(0).out;
+    let header = shown.lines().find(|line| line.contains("launches"));
+    assert_eq!(
+        header.unwrap().split_whitespace().collect::<Vec<_>>(),
+        ["point", "rate", "share", "launches"]
+    );
+}
+
+#[test]
+fn commands_take_wildcards_for_metrics() {
+    let app = App::new();
+    app.table("bench", "echo 1 1 5", "");
+    app.run(&study("bench", "", 1), 0);
+    app.cli("rerun 1").exits(0);
+    let compared = app.json("compare 1 2 --metric '?at*'");
+    let mut metrics = column(&compared["comparisons"], "/metric");
+    metrics
+        .as_array_mut()
+        .unwrap()
+        .sort_by_key(Value::to_string);
+    assert_eq!(metrics, json!(["latency", "rate"]));
+    let shown = &app.json("show 1 --metric 'r*'")["points"][0]["metrics"];
+    assert_eq!(Vec::from_iter(shown.as_object().unwrap().keys()), ["rate"]);
+    has(app.cli("require 1 --metric 'r*'").out, "metric = \"rate\"");
+    app.cli("compare 1 2 --metric 'x*'")
+        .refuses("measures `x*`");
+    app.cli("show 1 --metric 'x*'").refuses("measures `x*`");
+    app.cli("compare 1 9 --metric 'r*'").refuses("experiment 9");
+}
+
+#[test]
+fn kernels_lists_the_keys_of_rows_and_explains_readers() {
+    let app = App::new();
+    app.table("bench", CURVE, "");
+    has(app.cli("kernels bench").exits(0).out, "with the keys: size");
+    assert_eq!(app.json("kernels")["row_keys"], json!({"bench": ["size"]}));
+    let imb = app.cli("kernels imb").exits(0).out;
+    has(&imb, "benchmark, processes, size");
+    has(&imb, "message_rate");
+    for reader in ["osu", "hpl", "hpcg", "hpcc", "stream", "ior", "nccl"] {
+        let described = app.json(&format!("kernels reader:{reader}"));
+        assert_eq!(described["name"], reader);
+    }
+    app.cli("kernels osv").refuses("did you mean `osu`");
+}
+
+#[test]
+fn a_table_in_a_file_outlasts_a_kill_and_a_push_with_its_verdicts() {
+    let app = App::new();
+    // The second launch has written a part of its table when it is killed.
+    let body = r#"echo 1 $N >out.txt; [ $N = 2 ] && "$HERE/waiter"; echo 2 $N >>out.txt; echo 9 9"#;
+    app.table("bench", body, "");
+    let settings = app.read("data/ranksweep.toml");
+    let settings = settings.replace("keys = ['size']", "keys = ['size'], file = 'out.txt'");
+    app.write("data/ranksweep.toml", settings);
+    let require = "[[require]]\nmetric = 'latency'\nwhere = 'size == 2'\nmax = '0.5 us'";
+    let server = app.serve();
+    server.submit(&format!("{}\n{require}", study("bench", "", 2)));
+    app.wait_for_starts(1);
+    server.kill();
+    let report = app.cli("resume 1 --json").exits(3).json();
+    assert_eq!(
+        of_points(&report, "/metrics/latency/values"),
+        json!([[1.0, 3.0], [1.0, 3.0]])
+    );
+
+    let shared = App::new();
+    let server = shared.serve();
+    for _ in 0..2 {
+        let mut push = app.command(&format!("push 1 --to {}", server.url));
+        push.env("RANKSWEEP_PUSH_TOKEN", &server.token);
+        Ran::from(push.output().unwrap()).exits(0);
+    }
+    let pushed = server.get("/experiments/1/report");
+    assert_eq!(
+        of_points(&pushed, "/metrics"),
+        of_points(&report, "/metrics")
+    );
+    assert_eq!(pushed["requirements"], report["requirements"]);
+    assert_eq!(pushed["gate"], "failed");
+    let series = &server.get("/series")["series"];
+    assert_eq!(
+        column(series, "/label"),
+        json!(["bench size=1 ranks=1", "bench size=2 ranks=1"])
+    );
+    let history = shared.json(&format!("history {}", series[1]["id"]));
+    assert_eq!(
+        column(&history["observations"], "/required/verdict"),
+        json!(["missed"])
+    );
+    has(
+        shared.cli(&format!("history {}", series[1]["id"])).out,
+        "missed",
+    );
+}

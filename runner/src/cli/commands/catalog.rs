@@ -10,6 +10,8 @@ use crate::cli::output::{self, Style};
 use crate::cli::terminal;
 use crate::experiment::document;
 use crate::experiment::plan::show_value;
+use crate::experiment::readers::{READERS, Reader};
+use crate::experiment::settings::Program;
 use crate::queue::KernelList;
 
 pub fn init(api: &Connection, style: Style, kernel: &str) -> Result {
@@ -41,11 +43,18 @@ pub fn kernels(
     let Some(name) = name else {
         return style.show(&catalog, describe_catalog);
     };
-    let Some(kernel) = catalog.kernels.iter().find(|kernel| kernel.name == name) else {
+    if let Some(kernel) = catalog.kernels.iter().find(|kernel| kernel.name == name) {
+        let row_keys = catalog.row_keys.get(name).map_or(&[][..], Vec::as_slice);
+        return style.show(kernel, |kernel| describe_kernel(kernel, row_keys));
+    }
+    let Some(reader) = Reader::asked_for(name) else {
         let names = catalog.kernels.iter().map(|kernel| kernel.name.as_str());
+        let names = names.chain(READERS.iter().map(|reader| reader.name));
         return Err(Failure::new(format!("there is no kernel `{name}`")).help(suggest(name, names)));
     };
-    style.show(kernel, describe_kernel)
+    let program = Program::of_reader(reader)?;
+    let row_keys = program.rows.map(|rows| rows.keys).unwrap_or_default();
+    style.show(&program.info, |kernel| describe_kernel(kernel, &row_keys))
 }
 
 fn describe_catalog(catalog: &KernelList) -> String {
@@ -53,16 +62,28 @@ fn describe_catalog(catalog: &KernelList) -> String {
     output::table(&["kernel", "measures"], catalog.kernels.iter().map(row))
 }
 
-fn describe_kernel(kernel: &KernelInfo) -> String {
-    let params = kernel.params.iter().map(param_row);
-    let metrics = kernel.metrics.iter().map(metric_row);
-    format!(
-        "{}: {}\n\n{}\n{}",
+fn describe_kernel(kernel: &KernelInfo, row_keys: &[String]) -> String {
+    let mut parts = vec![format!(
+        "{}: {}\n",
         plain(&kernel.name),
-        plain(&kernel.summary),
-        output::table(&["parameter", "default", "meaning"], params),
-        output::table(&["metric", "unit", "better", "meaning"], metrics)
-    )
+        plain(&kernel.summary)
+    )];
+    if !row_keys.is_empty() {
+        let keys = plain(&row_keys.join(", "));
+        parts.push(format!(
+            "Each row of its table is a point, with the keys: {keys}\n"
+        ));
+    }
+    if !kernel.params.is_empty() {
+        let params = kernel.params.iter().map(param_row);
+        parts.push(output::table(&["parameter", "default", "meaning"], params));
+    }
+    let metrics = kernel.metrics.iter().map(metric_row);
+    parts.push(output::table(
+        &["metric", "unit", "better", "meaning"],
+        metrics,
+    ));
+    parts.join("\n")
 }
 
 fn param_row(param: &ParamInfo) -> Vec<String> {

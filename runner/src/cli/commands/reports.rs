@@ -12,7 +12,7 @@ use crate::cli::output::Style;
 use crate::cli::terminal;
 use crate::queue::Experiment;
 use crate::report::formats::{self, Format};
-use crate::report::{CompareReport, Report, StartingSet, StartingSetQuery, check_metrics};
+use crate::report::{CompareReport, Report, StartingSet, StartingSetQuery, choose_metrics};
 
 pub fn show(api: &Connection, style: Style, id: ExperimentId, options: &ReportOptions) -> Result {
     let destination = Destination::choose(options, style, Format::Table)?;
@@ -48,8 +48,8 @@ pub fn require(
 /// A metric that it lacks only gets a warning, since a refusal would cost the gate's exit status.
 pub fn write(api: &Connection, id: ExperimentId, destination: &Destination) -> Result<Report> {
     let report = fetch(api, id)?;
-    match check_metrics(&report.outline, &destination.metrics) {
-        Ok(()) => deliver(&report, &destination.metrics, destination)?,
+    match choose_metrics(&report.outline, &destination.metrics) {
+        Ok(metrics) => deliver(&report, &metrics, destination)?,
         Err(unknown) => {
             terminal::note(format!("--metric has no effect, since {unknown}"));
             deliver(&report, &[], destination)?;
@@ -61,8 +61,8 @@ pub fn write(api: &Connection, id: ExperimentId, destination: &Destination) -> R
 /// Writes an experiment's report, and refuses a metric that it lacks.
 fn write_as_asked(api: &Connection, id: ExperimentId, destination: &Destination) -> Result<Report> {
     let report = fetch(api, id)?;
-    check_metrics(&report.outline, &destination.metrics).map_err(Error::from)?;
-    deliver(&report, &destination.metrics, destination)?;
+    let metrics = choose_metrics(&report.outline, &destination.metrics).map_err(Error::from)?;
+    deliver(&report, &metrics, destination)?;
     Ok(report)
 }
 

@@ -52,6 +52,11 @@ impl Reader {
         readers.find(|reader| reader.name.eq_ignore_ascii_case(name.trim()))
     }
 
+    /// Finds the reader that a command asks for: by its name, or as `reader:NAME`, which no kernel hides.
+    pub fn asked_for(name: &str) -> Option<&'static Self> {
+        Self::named(name.strip_prefix("reader:").unwrap_or(name))
+    }
+
     /// A commented experiment that defines the program too, with its input file.
     pub fn starter(&self) -> String {
         match self.linpack_input {

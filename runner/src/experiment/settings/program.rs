@@ -156,6 +156,16 @@ impl Program {
         Ok(program)
     }
 
+    /// Makes the program that has nothing but a reader, and bears its name.
+    pub fn of_reader(reader: &Reader) -> Result<Self> {
+        let name = reader.name;
+        let document = Document::parse(&format!(
+            "{name} = {{ path = '{name}', reader = '{name}' }}"
+        ))?;
+        let table = document.root().nearest(&[name]);
+        Self::read(&table, Path::new(""), &mut Vec::new())
+    }
+
     /// Adds the file that its reader's benchmark needs, unless it brings one of that name.
     fn add_input_of(&mut self, reader: &Reader) {
         let is_declared = |param: &str| self.info.param(param).is_some();

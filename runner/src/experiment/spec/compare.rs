@@ -36,22 +36,10 @@ pub struct Compare {
 }
 
 impl Compare {
-    /// Replaces each wildcard by the metrics of `kernels` that fit it. One that none fits stays.
-    pub(super) fn expand_wildcards(&mut self, kernels: &[KernelInfo]) {
-        let infos = kernels.iter().flat_map(|kernel| &kernel.metrics);
-        let known = infos.map(|info| &info.name).collect_vec();
-        let mut expanded = Vec::new();
-        for written in &self.metrics {
-            let fitting = known.iter().filter(|name| fits(written, name));
-            let fitting = fitting.map(|name| name.to_string()).collect_vec();
-            if fitting.is_empty() || fitting.contains(written) {
-                expanded.push(written.clone());
-            } else {
-                expanded.extend(fitting);
-            }
-        }
+    /// Replaces the wildcards under `metrics`, and keeps them as `written_metrics`.
+    pub fn expand_wildcards(&mut self, kernels: &[KernelInfo]) {
+        let expanded = metrics_that_fit(&self.metrics, kernels);
         if expanded != self.metrics {
-            let expanded = expanded.into_iter().unique().collect();
             self.written_metrics = std::mem::replace(&mut self.metrics, expanded);
         }
     }
@@ -66,6 +54,23 @@ impl Compare {
         let unanswered = wanted.iter().filter(|written| !is_answered(written));
         unanswered.unique().collect()
     }
+}
+
+/// Replaces each wildcard by the metrics of `kernels` that fit it. One that none fits stays.
+pub fn metrics_that_fit(all_written: &[String], kernels: &[KernelInfo]) -> Vec<String> {
+    let infos = kernels.iter().flat_map(|kernel| &kernel.metrics);
+    let known = infos.map(|info| &info.name).collect_vec();
+    let mut expanded = Vec::new();
+    for written in all_written {
+        let fitting = known.iter().copied().filter(|name| fits(written, name));
+        let fitting = fitting.collect_vec();
+        if fitting.is_empty() || fitting.contains(&written) {
+            expanded.push(written);
+        } else {
+            expanded.extend(fitting);
+        }
+    }
+    expanded.into_iter().unique().cloned().collect()
 }
 
 fn fits(written: &str, metric: &str) -> bool {

@@ -18,7 +18,7 @@ mod types;
 
 use super::expression;
 
-pub use compare::{Against, Compare, Labels};
+pub use compare::{Against, Compare, Labels, metrics_that_fit};
 pub use draft::{DEFAULT_TRACK, Draft};
 pub use expression::{Expression, ExpressionError, MEMORY, MEMORY_PER_HOST};
 pub use overrides::{inline_files, overridden};

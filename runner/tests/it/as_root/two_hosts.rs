@@ -174,3 +174,25 @@ fn a_host_that_cannot_be_reached_is_skipped_and_listed() {
     );
     assert_eq!(report["state"], "failed");
 }
+
+#[test]
+fn each_pair_has_its_own_rows_and_verdicts() {
+    let (app, _rig) = pair();
+    let body = r#"[ "$(hostname)" = b ] || exit 0; echo 1 1; echo 2 5"#;
+    app.table("bench", body, "");
+    let source = "[sweep]\nkernel = 'bench'\neach = 'pair'\n[run]\nlaunches = 1\nlauncher = 'pair'\n\
+        [[require]]\nmetric = 'latency'\nmax = '2 us'";
+    let report = app.run(source, 3);
+    assert_eq!(
+        column(&report["points"], "/hosts"),
+        json!([["a", "b"], ["a", "b"]])
+    );
+    assert_eq!(
+        column(&report["requirements"], "/verdict"),
+        json!(["missed", "met"])
+    );
+    has(
+        &app.json("series")["series"][1]["label"],
+        "size=2 ranks=2 nodes=2 hosts=a",
+    );
+}

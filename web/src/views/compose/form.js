@@ -24,7 +24,8 @@ export function draftForm(draft) {
   const launchers = resource("/launchers").need();
   const launcherNames = launchers.map(({ name }) => name);
   const chosenLauncher = launcherNames.find((name) => name === draft.valueAt(["run", "launcher"]));
-  const { kernels, error } = resource("/kernels", { launcher: chosenLauncher }).need();
+  const catalog = resource("/kernels", { launcher: chosenLauncher }).need();
+  const { kernels, error } = catalog;
   const sweeps = asList(draft.valueAt(["sweep"]));
   const addSweep = () =>
     draft.edit({ path: ["sweep", sweeps.length, "kernel"], value: toToml(kernels[0].name) });
@@ -42,7 +43,7 @@ export function draftForm(draft) {
       card("Run", runTableFields(draft, launcherNames)),
       card("Variants", variantList(draft, launcherNames), addVariantButton),
       card("Compare", compareFields(draft)),
-      requirementsCard(draft, kernels),
+      requirementsCard(draft, catalog),
     ),
   ];
 }

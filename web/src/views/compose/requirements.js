@@ -13,12 +13,21 @@ const MOST_IN_FORM = 20;
 
 /**
  * @param {Draft} draft
- * @param {Api["KernelInfo"][]} kernels
+ * @param {Api["KernelList"]} catalog
  */
-export function requirementsCard(draft, kernels) {
+export function requirementsCard(draft, { kernels, row_keys: rowKeysByProgram }) {
   const sweptNames = asList(draft.valueAt(["sweep"])).map((sweep) => sweep?.kernel);
-  const sweptKernels = kernels.filter(({ name }) => sweptNames.includes(name));
+  const isOwnProgram = (/** @type {string} */ name) =>
+    draft.valueAt(["programs", name]) !== undefined;
+  const sweptKernels = kernels.filter(
+    ({ name }) => sweptNames.includes(name) && !isOwnProgram(name),
+  );
   const metricNames = sweptKernels.flatMap(({ metrics }) => metrics.map(({ name }) => name));
+  const offer = {
+    // The catalog does not know the metrics of a program from the experiment's own file.
+    metricNames: sweptNames.some(isOwnProgram) ? null : metricNames,
+    rowKeys: [...new Set(sweptKernels.flatMap(({ name }) => rowKeysByProgram?.[name] ?? []))],
+  };
   const requirements = asList(draft.valueAt(["require"]));
   const add = () =>
     draft.edit({
@@ -29,7 +38,7 @@ export function requirementsCard(draft, kernels) {
   const content = [
     requirements.length === 0 &&
       h("p.muted", "A requirement holds a metric to absolute limits. A miss fails the gate."),
-    requirements.slice(0, MOST_IN_FORM).map((_, index) => fieldsOf(draft, index, metricNames)),
+    requirements.slice(0, MOST_IN_FORM).map((_, index) => fieldsOf(draft, index, offer)),
     hiddenCount > 0 && h("p.muted", `The text has ${hiddenCount} more.`),
   ];
   const addButton = hiddenCount < 0 && button("Add a requirement", add, { icon: "plus" });
@@ -39,9 +48,9 @@ export function requirementsCard(draft, kernels) {
 /**
  * @param {Draft} draft
  * @param {number} index
- * @param {string[]} metricNames
+ * @param {{metricNames: string[] | null, rowKeys: string[]}} offer Without names, the metric is typed.
  */
-function fieldsOf(draft, index, metricNames) {
+function fieldsOf(draft, index, { metricNames, rowKeys }) {
   const path = ["require", index];
   const key = keysOf(path);
   const title = `Requirement ${index + 1}`;
@@ -50,8 +59,11 @@ function fieldsOf(draft, index, metricNames) {
     look: "quiet",
     label: `Remove requirement ${index + 1}`,
   });
+  const metricKey = key("metric", "What must keep the limits.");
+  const whereHelp = "Such as `size == 4MiB && machine == 'alps'`.";
+  const rowsHelp = rowKeys.length > 0 ? ` Rows have the keys: ${rowKeys.join(", ")}.` : "";
   const textKeys = [
-    key("where", "Such as `size == 4MiB && machine == 'alps'`.", "every point"),
+    key("where", whereHelp + rowsHelp, "every point"),
     key("min", "Such as `10 GB/s`."),
     key("max", "Such as `2 us`."),
     key("near", "In place of `min` and `max`."),
@@ -63,7 +75,9 @@ function fieldsOf(draft, index, metricNames) {
     h("div.card-header", h("h3", title), removeButton),
     h(
       "div.fields",
-      selectField(draft, key("metric", "What must keep the limits."), metricNames),
+      metricNames
+        ? selectField(draft, metricKey, metricNames)
+        : textField(draft, metricKey, notations.text),
       textKeys.map((textKey) => textField(draft, textKey, notations.text)),
     ),
   );

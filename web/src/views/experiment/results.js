@@ -103,9 +103,14 @@ function resultsChart(report, encoding, metric, { isLog, kind }) {
     points.some(needsCaution) && " Hatched or hollow marks are noisy or oversubscribed.",
     ceilingLink(points, metric),
   ];
+  // Of a family of programs, one that never gives this metric gets no entry in the legend.
+  const drawnPoints = points.filter(
+    (point) => point.state !== "passed" || metric.name in point.metrics,
+  );
   return chart(
     title,
-    (canvas) => resultsFigure(canvas, encoding, { ...options, requirements }),
+    (canvas) =>
+      resultsFigure(canvas, { ...encoding, points: drawnPoints }, { ...options, requirements }),
     caption,
   );
 }

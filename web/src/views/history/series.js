@@ -171,6 +171,7 @@ function remarksCell(observation) {
       "div.row.tight",
       labelChips(observation.labels),
       observation.value == null && badge("failed"),
+      observation.required?.verdict === "missed" && badge("missed", "missed its requirement"),
       observation.excluded != null && badge("cancelled", "excluded"),
       observation.imported && h("span.muted", "imported"),
       changedProvenance.length > 0 && badge("warning", `changed: ${changedProvenance.join(", ")}`),

@@ -1,5 +1,7 @@
 //! Puts a report's title, answer, grids and notes in their order.
 
+use itertools::Itertools;
+
 use super::bisection::{bisection_grids, passed_over_notes};
 use super::comparisons::{comparisons_grid, contrast_notes, differences_grid};
 use super::grid::Grid;
@@ -7,6 +9,7 @@ use super::points::points_grids;
 use super::requirements::requirements_grid;
 use crate::base::ids::ExperimentId;
 use crate::base::state::State;
+use crate::base::units::count;
 use crate::report::types::{CompareReport, Gate, Report};
 
 pub struct Page {
@@ -23,11 +26,7 @@ pub fn of_report(report: &Report, metrics: &[String]) -> Page {
     grids.extend(comparisons_grid(&report.comparisons));
     grids.extend(report.contrast.as_ref().and_then(differences_grid));
 
-    let mut notes: Vec<String> = report
-        .points
-        .iter()
-        .filter_map(|point| Some(failure_note(&point.label, point.error.as_ref()?)))
-        .collect();
+    let mut notes = failure_notes(report);
     if let Some(bisection) = &report.outline.bisection {
         // Its points are shown only to one who asks for their metrics.
         if metrics.is_empty() {
@@ -83,6 +82,23 @@ fn side_name(name: &str, id: ExperimentId, variant: Option<&str>) -> String {
         Some(variant) => format!("{name} (experiment {id}, variant {variant})"),
         None => format!("{name} (experiment {id})"),
     }
+}
+
+/// Says why points failed. The rows of one table that failed alike share a note.
+fn failure_notes(report: &Report) -> Vec<String> {
+    let failures = report.points.iter().filter_map(|point| {
+        let cause = (point.point.planned_key(), point.error.as_deref()?);
+        Some((cause, &point.label))
+    });
+    let count_by_cause = failures.clone().counts_by(|(cause, _)| cause);
+    let note = |(cause @ (_, error), label): ((&str, &str), &String)| match count_by_cause[&cause] {
+        1 => failure_note(label, error),
+        rows => {
+            let others = count(rows - 1, "more row", "more rows");
+            failure_note(&format!("{label} and {others} of its table"), error)
+        }
+    };
+    failures.unique_by(|(cause, _)| *cause).map(note).collect()
 }
 
 fn failure_note(label: &str, error: &str) -> String {

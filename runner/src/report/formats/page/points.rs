@@ -9,6 +9,7 @@ use super::grid::{Grid, GridRow, Tone, interval, with_interval};
 use crate::base::state::State;
 use crate::base::units::{figure, percent, quantity};
 use crate::experiment::plan::series_label;
+use crate::experiment::settings::WALL_TIME;
 use crate::report::answer::change;
 use crate::report::types::{MetricReport, PointReport, Report, SweepFigures};
 use crate::stats::Estimate;
@@ -71,7 +72,7 @@ fn usual_columns<'a>(
 ) -> Vec<MetricColumn<'a>> {
     let primaries = points.iter().map(|point| point.primary_metric.as_str());
     let primaries = primaries.unique().collect_vec();
-    let second = kernel.and_then(|kernel| second_metric(kernel, points));
+    let second = kernel.and_then(|kernel| second_metric(kernel, points, &primaries));
     let declared = kernel.into_iter().flat_map(|kernel| &kernel.metrics);
     let judged = declared.filter(|metric| judged.contains(&metric.name));
     let judged = judged.map(|metric| metric.name.as_str()).collect_vec();
@@ -106,12 +107,20 @@ fn points_grid(title: String, members: &[Member], columns: &[MetricColumn]) -> G
 }
 
 /// Chooses the metric to show beside the primary one: one that measures a ceiling, or else the next.
-fn second_metric<'a>(kernel: &'a KernelInfo, points: &[&PointReport]) -> Option<&'a str> {
+///
+/// All rows of a table have their launch's `wall_time`, which would read as the time of each.
+fn second_metric<'a>(
+    kernel: &'a KernelInfo,
+    points: &[&PointReport],
+    primaries: &[&str],
+) -> Option<&'a str> {
     let is_measured = |name| points.iter().any(|point| point.metrics.contains_key(name));
+    let has_rows = points.iter().any(|point| point.point.row_of.is_some());
     let metric = kernel
         .metrics
         .iter()
-        .skip(1)
+        .filter(|metric| !primaries.contains(&metric.name.as_str()))
+        .filter(|metric| !(has_rows && metric.name == WALL_TIME))
         .filter(|metric| is_measured(&metric.name))
         .find_or_first(|metric| matches!(metric.ceiling, Some(Ceiling::Measures(_))))?;
     Some(&metric.name)
