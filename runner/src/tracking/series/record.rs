@@ -1,5 +1,6 @@
 //! Adds an experiment's results to the series that they belong to.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use sqlx::SqliteConnection;
@@ -10,7 +11,9 @@ use super::sql::write::{self, NewObservation};
 use crate::base::error::Result;
 use crate::base::ids::SeriesId;
 use crate::base::state::State;
-use crate::report::{Results, judge_requirements, keep_ceilings, summarize_requirements};
+use crate::report::{
+    RequirementSummary, Results, judge_requirements, keep_ceilings, summarize_requirements,
+};
 
 /// An observation that an experiment has added to a series.
 pub struct Addition {
@@ -32,22 +35,23 @@ pub async fn record(
     let Some(track) = track else {
         return Ok(Vec::new());
     };
-    let additions = record_points(tx, results, 0..results.points.len(), track).await?;
+    let requirements = judge_requirements(results);
+    let required = summarize_requirements(&requirements);
+    let additions = record_points(tx, results, &required, 0..results.points.len(), track).await?;
     let observed: Vec<SeriesId> = additions.iter().map(|addition| addition.series).collect();
     write::delete_observations_outside(tx, results.id, &observed).await?;
     Ok(additions)
 }
 
-/// Stores the observations of the points at these places.
+/// Stores the observations of the points at these places. `required` is by point and metric.
 pub async fn record_points(
     tx: &mut SqliteConnection,
     results: &Results,
+    required: &HashMap<(&str, &str), RequirementSummary>,
     places: Range<usize>,
     track: &str,
 ) -> Result<Vec<Addition>> {
     let launchers = merged_launchers(tx).await?;
-    let requirements = judge_requirements(results);
-    let required = summarize_requirements(&requirements);
     let mut additions = Vec::new();
     for point_place in places {
         let measured = &results.points[point_place];

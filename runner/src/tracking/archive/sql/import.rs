@@ -14,7 +14,10 @@ use crate::database::Steps;
 use crate::experiment::plan::{Against, Labels};
 use crate::queue::sql::{experiments, results, work};
 use crate::queue::{NewExperiment, NewPoint};
-use crate::report::{keep_ceilings, keep_imported_judgement, read_results};
+use crate::report::{
+    judge_requirements, keep_ceilings, keep_imported_judgement, read_results,
+    summarize_requirements,
+};
 use crate::tracking::archive::records::{ArchivedExperiment, ArchivedLaunch, Record};
 use crate::tracking::store::TrackingStore;
 use crate::tracking::{alerts, machines, series};
@@ -348,10 +351,12 @@ impl Import<'_> {
         let Some(track) = &archived.track else {
             return Ok(());
         };
+        let requirements = judge_requirements(&results);
+        let required = summarize_requirements(&requirements);
         for first in (0..results.points.len()).step_by(POINTS_AT_ONCE) {
             self.steps.make_way().await?;
             let places = first..results.points.len().min(first + POINTS_AT_ONCE);
-            series::record_points(self.steps.tx(), &results, places, track).await?;
+            series::record_points(self.steps.tx(), &results, &required, places, track).await?;
         }
         Ok(())
     }
