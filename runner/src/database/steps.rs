@@ -24,7 +24,7 @@ type Statement = Query<'static, Sqlite, SqliteArguments>;
 /// Dropping it takes back only the last of them. Its user must be able to take back the others.
 pub struct Steps {
     database: Database,
-    /// It is `None` only once a commit or a begin has failed.
+    /// It is `None` during a pause, and once a commit or a begin has failed.
     tx: Option<Transaction<'static, Sqlite>>,
     step_began: Instant,
 }
@@ -39,24 +39,34 @@ impl Steps {
     }
 
     pub fn tx(&mut self) -> &mut SqliteConnection {
-        self.tx.as_mut().expect("nothing is written after an error")
+        self.tx
+            .as_mut()
+            .expect("nothing is written in a pause or after an error")
     }
 
     /// Commits if the step has taken its time, and queues behind those who wait to write.
+    /// It also ends a pause.
     pub async fn make_way(&mut self) -> Result<()> {
-        if self.step_began.elapsed() >= STEP
-            && let Some(tx) = self.tx.take()
-        {
-            tx.commit().await?;
+        if self.step_began.elapsed() >= STEP {
+            self.pause().await?;
+        }
+        if self.tx.is_none() {
             self.tx = Some(self.database.write().await?);
             self.step_began = Instant::now();
         }
         Ok(())
     }
 
+    /// Commits, and leaves the writer to others until [`Self::make_way`] is called.
+    pub async fn pause(&mut self) -> Result<()> {
+        if let Some(tx) = self.tx.take() {
+            tx.commit().await?;
+        }
+        Ok(())
+    }
+
     pub async fn commit(mut self) -> Result<()> {
-        let tx = self.tx.take().expect("nothing is written after an error");
-        Ok(tx.commit().await?)
+        self.pause().await
     }
 
     /// Inserts rows, many with each statement, all in the current step.

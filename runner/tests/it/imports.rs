@@ -91,6 +91,16 @@ fn tables_are_read_as_they_were_meant() {
             json!({"cavity: mlups  higher": [80.0, 90.0], "cavity: wall s lower": [0.5, 0.25]}),
         ),
         (
+            "format=csv&better=lower&column=value=t%20(min)&column=value=t%20(max)&unit=ms",
+            "date,benchmark,t (min),t (max)\n2026-03-02,a,500,2000\n",
+            json!({"a: t (min) s lower": [0.5], "a: t (max) s lower": [2.0]}),
+        ),
+        (
+            "format=csv&better=lower&column=value=t%20(ms)&column=value=rss",
+            "date,benchmark,t (ms),rss,unit\n2026-03-02,a,500,7,GB\n",
+            json!({"a: t s lower": [0.5], "a: rss GB lower": [7.0]}),
+        ),
+        (
             "format=csv&better=higher",
             "result|job_completion_time|environ|jobid|name|num_tasks|copy_value|copy_unit|copy_ref|system\n\
              pass|2026-03-02T01:00:00|gnu|65|stream|4|20.5|GB/s|0|alps\n\
@@ -200,6 +210,11 @@ fn what_is_missing_or_ambiguous_is_refused_with_the_option_that_settles_it() {
             "date,name,t,ok,bad\n2026-03-02,a,1,1,1\n2026-03-03,a,1,1,2\n2026-03-04,a,1,2,1\n2026-03-05,a,1,2,2\n",
             "`ok`, `bad`",
         ),
+        (
+            "",
+            "date,name,value,result\n2026-03-02,a,1,PASS\n2026-03-03,a,0,FAILED\n",
+            "--column state=result",
+        ),
         ("&column=value=valeu", plain, "did you mean `value`?"),
         ("&column=valeu=value", plain, "cannot have the role `valeu`"),
         (
@@ -217,6 +232,33 @@ fn what_is_missing_or_ambiguous_is_refused_with_the_option_that_settles_it() {
 }
 
 #[test]
+fn rows_that_may_be_different_things_are_not_pooled_without_a_word() {
+    let app = App::new();
+    let server = app.serve();
+    let table = "date,name,gcc,key,value\n2026-03-02,a,4.1,x,1\n2026-03-02,a,4.10,y,9\n";
+    let notes = import(&server, CSV, table)["notes"].to_string();
+    has(&notes, "--column variant=gcc");
+    has(&notes, "--column param=key");
+    server.ask("DELETE /imports/1", "");
+    let settled = format!("{CSV}&column=variant=gcc&column=ignore=key");
+    assert_eq!(import(&server, &settled, table)["notes"], Value::Null);
+    assert_eq!(histories(&server).as_object().unwrap().len(), 2);
+}
+
+#[test]
+fn our_own_csv_of_an_imported_table_with_nodes_comes_back() {
+    let app = App::new();
+    let server = app.serve();
+    import(
+        &server,
+        CSV,
+        "date,name,nodes,ranks,value\n2026-03-02,a,2,8,1\n",
+    );
+    let own = app.cli("export 1 --format csv").exits(0).out;
+    assert_eq!(import(&server, "format=csv", &own)["skipped"], 1);
+}
+
+#[test]
 fn our_own_csv_comes_back_whole_and_doubles_nothing() {
     let (from, to) = (App::new(), App::new());
     from.program(
@@ -225,7 +267,10 @@ fn our_own_csv_comes_back_whole_and_doubles_nothing() {
         "args = ['{rev}']\nparams.rev = 1",
     );
     let report = from.run(
-        &study("fixed", "rev = [2, 3]", 1).replace("ranks = 1", "ranks = [1, 2]"),
+        &format!(
+            "labels.Compiler = 'gcc'\n{}",
+            study("fixed", "rev = [2, 3]", 1).replace("ranks = 1", "ranks = [1, 2]")
+        ),
         0,
     );
     let table = from.cli("export 1 --format csv").exits(0).out;
@@ -315,6 +360,49 @@ fn a_run_that_was_misread_before_is_replaced_and_its_series_goes() {
     assert_eq!(histories(&server), json!({"a: value s lower": [1.0, 2.0]}));
     server.ask("DELETE /imports/2", "");
     assert_eq!(histories(&server), misread);
+}
+
+#[test]
+fn an_exclusion_follows_its_run_to_another_series_and_back() {
+    let app = App::new();
+    let server = app.serve();
+    let table = "date,benchmark,value,sha\n2026-03-02,a,1,aaa\n2026-03-02,a,2,bbb\n";
+    import(&server, &format!("{CSV}&column=param=sha"), table);
+    app.cli("exclude 1 --series 2 --reason noisy").exits(0);
+    let excluded_values = || {
+        let sql = "SELECT group_concat(value || ' ' || excluded) FROM observations";
+        app.sql("data/ranksweep.db", sql)
+    };
+    assert_eq!(excluded_values(), "2.0 noisy");
+    import(&server, &format!("{CSV}&unit=s"), table);
+    assert_eq!(histories(&server), json!({"a: value s lower": [1.0, null]}));
+    assert_eq!(excluded_values(), "2.0 noisy");
+    server.ask("DELETE /imports/2", "");
+    assert_eq!(excluded_values(), "2.0 noisy");
+}
+
+/// Release 0.1.0 stored of a file with parameters just what a file without them gives.
+#[test]
+fn hyperfines_runs_that_were_stored_without_their_parameters_are_replaced() {
+    let file = |times: [f64; 2], builds: [Value; 2]| {
+        let timed = |(time, build)| json!({"command": "./a", "times": [time], "parameters": build});
+        json!({"results": times.into_iter().zip(builds).map(timed).collect_vec()}).to_string()
+    };
+    let bare = |times| file(times, [json!({}), json!({})]);
+    let whole = file([1.0, 9.0], [json!({"b": "old"}), json!({"b": "new"})]);
+    let apart = json!({"./a b=old: time s lower": [1.0], "./a b=new: time s lower": [9.0]});
+    for query in ["format=hyperfine", "format=hyperfine&date=2026-03-02"] {
+        let app = App::new();
+        let server = app.serve();
+        import(&server, query, &bare([1.0, 9.0]));
+        assert_eq!(import(&server, query, &whole)["updated"], 1);
+        assert_eq!(import(&server, query, &whole)["skipped"], 1);
+        assert_eq!(histories(&server), apart);
+
+        import(&server, query, &bare([2.0, 4.0]));
+        import(&server, query, &whole);
+        assert_eq!(histories(&server)["./a: time s lower"], json!([3.0]));
+    }
 }
 
 #[test]

@@ -6,6 +6,7 @@ use ranksweep_protocol::Better;
 
 use super::defaults::Defaults;
 use super::measurements::Measurements;
+use super::merge::EarlierReadings;
 use super::row::Row;
 use super::types::{ColumnPreview, ImportOptions};
 use super::units::is_rate;
@@ -21,6 +22,8 @@ pub struct Intake {
     pub measurements: Measurements,
     /// A digest of each row that has no date.
     undated_rows: Vec<String>,
+    /// The same, were the rows without their parameters.
+    undated_bare_rows: Vec<String>,
     /// The direction of the last time, and that of the last rate.
     time_direction: Option<Better>,
     rate_direction: Option<Better>,
@@ -28,8 +31,7 @@ pub struct Intake {
     pub parameters: BTreeSet<String>,
     /// The columns of a table.
     pub columns: Vec<ColumnPreview>,
-    /// The columns that are no parameters now, though an earlier import may have made them so.
-    pub other_columns: BTreeSet<String>,
+    pub earlier_readings: EarlierReadings,
     /// A sentence on each thing that the user may not expect.
     pub notes: Vec<String>,
 }
@@ -41,11 +43,12 @@ impl Intake {
             commit: options.commit.clone(),
             measurements: Measurements::default(),
             undated_rows: Vec::new(),
+            undated_bare_rows: Vec::new(),
             time_direction: None,
             rate_direction: None,
             parameters: BTreeSet::new(),
             columns: Vec::new(),
-            other_columns: BTreeSet::new(),
+            earlier_readings: EarlierReadings::default(),
             notes: Vec::new(),
         })
     }
@@ -82,6 +85,9 @@ impl Intake {
 
     fn note_undated(&mut self, row: &Row) -> Result<(), Diagnostic> {
         self.undated_rows.push(digest(row, 32));
+        let mut bare_row = row.clone();
+        bare_row.subject.params.clear();
+        self.undated_bare_rows.push(digest(&bare_row, 32));
         if self.undated_rows.len() as u64 > limits::LAUNCHES_PER_EXPERIMENT {
             return Err(Diagnostic::new(format!(
                 "this file is past the limit of {} values without a date",
@@ -103,6 +109,7 @@ impl Intake {
             );
         }
         self.undated_rows.sort();
+        self.undated_bare_rows.sort();
         Ok(())
     }
 
@@ -111,5 +118,10 @@ impl Intake {
     pub fn undated_uid(&self, track: &str) -> Option<String> {
         let is_undated = !self.undated_rows.is_empty();
         is_undated.then(|| digest(&(track, &self.undated_rows), 32))
+    }
+
+    /// Gives the uid that release 0.1.0, which dropped hyperfine's parameters, gave the same file.
+    pub fn uid_without_parameters(&self, track: &str) -> String {
+        digest(&(track, &self.undated_bare_rows), 32)
     }
 }

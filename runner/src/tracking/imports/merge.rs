@@ -19,18 +19,22 @@ pub struct Merged {
     pub unchanged: u64,
 }
 
-/// `other_columns` are the file's columns that are no parameters.
-pub fn merge(
-    stored: &[&Content],
-    stated: Vec<Content>,
-    other_columns: &BTreeSet<String>,
-) -> Merged {
+/// The ways in which an earlier import may have read the same file differently.
+#[derive(Default)]
+pub struct EarlierReadings {
+    /// The columns that are no parameters now, though it may have made them so.
+    pub other_columns: BTreeSet<String>,
+    /// Whether it may have dropped all parameters, as release 0.1.0 did with hyperfine's.
+    pub had_no_parameters: bool,
+}
+
+pub fn merge(stored: &[&Content], stated: Vec<Content>, earlier: &EarlierReadings) -> Merged {
     let mut merged = Merged::default();
     if stored.is_empty() {
         merged.added = stated;
         return merged;
     }
-    let mut contents = without_restated_runs(stored, &stated, other_columns);
+    let mut contents = without_restated_runs(stored, &stated, earlier);
     let mut takes_runs = vec![false; stored.len()];
     let mut places_by_labels = HashMap::<_, Vec<usize>>::new();
     for (place, content) in stored.iter().enumerate() {
@@ -79,7 +83,7 @@ pub fn merge(
 fn without_restated_runs(
     stored: &[&Content],
     stated: &[Content],
-    other_columns: &BTreeSet<String>,
+    earlier: &EarlierReadings,
 ) -> Vec<Content> {
     let stated_runs = || stated.iter().flat_map(|content| &content.runs);
     let series: HashSet<_> = stated_runs().map(Run::series_key).collect();
@@ -87,11 +91,14 @@ fn without_restated_runs(
         .iter()
         .map(|&(key, metric, _)| (key, metric))
         .collect();
+    let pooled = without_parameters(stated_runs().filter(|_| earlier.had_no_parameters));
     let is_restated = |run: &Run| {
-        if series.contains(&run.series_key()) {
+        // Only its values tell a pooled run from that of a command which has no parameters.
+        let is_pooled = (pooled.get(&run.key)).is_some_and(|pooled| pooled.says_the_same(run));
+        if is_pooled || series.contains(&run.series_key()) {
             return true;
         }
-        let key = as_read_today(&run.subject, other_columns).key();
+        let key = as_read_today(&run.subject, &earlier.other_columns).key();
         let metric = plain_spelling(&run.metric);
         match to_base_unit(&run.unit).0 {
             // The unit was forgotten the first time.
@@ -109,6 +116,26 @@ fn without_restated_runs(
             .collect(),
     };
     stored.iter().map(remainder).collect()
+}
+
+/// Gives the runs that these would be without their parameters, by their keys. They all have one metric.
+fn without_parameters<'a>(runs: impl Iterator<Item = &'a Run>) -> HashMap<String, Run> {
+    let mut pooled = HashMap::<String, Run>::new();
+    for run in runs {
+        let mut subject = run.subject.clone();
+        subject.params.clear();
+        pooled
+            .entry(subject.key())
+            .and_modify(|pool| {
+                if pool.has_failed() || run.has_failed() {
+                    pool.values.clear();
+                } else {
+                    pool.values.extend(&run.values);
+                }
+            })
+            .or_insert_with(|| run.clone());
+    }
+    pooled
 }
 
 /// Gives the subject that the same row has today. An earlier release, or an import with other

@@ -11,6 +11,7 @@
 mod batches;
 mod content;
 mod defaults;
+mod exclusions;
 mod experiment;
 mod formats;
 mod intake;

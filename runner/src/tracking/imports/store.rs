@@ -61,7 +61,10 @@ impl PlacedFile {
 
         let undated_uid = intake.undated_uid(track);
         if let Some(uid) = &undated_uid {
-            let first_date = stored::date_of_uid(tx, uid).await?;
+            let mut first_date = stored::date_of_uid(tx, uid).await?;
+            if first_date.is_none() {
+                first_date = stored::date_of_uid(tx, &intake.uid_without_parameters(track)).await?;
+            }
             intake
                 .measurements
                 .set_date(first_date.unwrap_or_else(Moment::now));
@@ -91,15 +94,26 @@ impl PlacedFile {
             let mut meetings = self.meetings(reader, batch).await?.into_iter();
             while meetings.len() > 0 {
                 let meetings = next_batch(&mut meetings, Meeting::stored_points);
+                // Comparing with what is stored takes long, and needs only the reader.
+                if let Some(writer) = &mut writer
+                    && meetings.iter().any(|meeting| !meeting.stored.is_empty())
+                {
+                    writer.steps.pause().await?;
+                }
                 let revisions = self.revisions(reader, meetings, &mut counts).await?;
-                if let Some(writer) = &mut writer {
+                if let Some(writer) = &mut writer
+                    && !revisions.is_empty()
+                {
                     writer.steps.make_way().await?;
                     writer.write(revisions).await?;
                 }
             }
         }
-        if let Some(writer) = writer.filter(|_| counts.updated > 0) {
-            removal::delete_series_without_runs(&mut writer.steps).await?;
+        if let Some(writer) = writer {
+            writer.steps.make_way().await?;
+            if counts.updated > 0 {
+                removal::delete_series_without_runs(&mut writer.steps).await?;
+            }
         }
         Ok(counts)
     }
@@ -155,7 +169,7 @@ impl PlacedFile {
             .iter()
             .map(|stored| &contents[&stored.id])
             .collect_vec();
-        let merged = merge(&earlier, stated, &self.intake.other_columns);
+        let merged = merge(&earlier, stated, &self.intake.earlier_readings);
         counts.added += merged.added.len() as u64;
         counts.updated += merged.changed.len() as u64;
         counts.unchanged += merged.unchanged + copies.len() as u64;
@@ -204,7 +218,9 @@ fn imported_ids(meetings: &[Meeting]) -> Vec<ExperimentId> {
 }
 
 /// Tells whether this is the CSV of an experiment that ranksweep has run, and that is here.
+///
+/// The two have the same date, to the microsecond. Their labels may be spelt differently.
 fn is_copy(content: &Content, measured: &StoredExperiment) -> bool {
     let mut benchmarks = content.runs.iter().map(|run| &run.subject.benchmark);
-    content.labels == measured.labels && benchmarks.all(|name| measured.kernels.contains(name))
+    benchmarks.all(|name| measured.kernels.contains(name))
 }

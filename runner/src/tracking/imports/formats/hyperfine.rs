@@ -32,6 +32,7 @@ struct TimedCommand {
 pub fn read(text: &str, intake: &mut Intake) -> Result<(), Diagnostic> {
     let format = "hyperfine's JSON";
     let document = Document { text, format };
+    intake.earlier_readings.had_no_parameters = true;
     for result in document.parse::<Export>(text)?.results {
         document.with_item(result, |timed| add_command(timed, intake))?;
     }

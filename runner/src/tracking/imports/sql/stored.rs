@@ -13,6 +13,7 @@ use crate::base::moment::Moment;
 use crate::experiment::plan::{Labels, Outline, Point};
 use crate::report::Tally;
 use crate::tracking::imports::content::Content;
+use crate::tracking::imports::exclusions::ExcludedRun;
 use crate::tracking::imports::experiment::content_of;
 
 /// All that an imported experiment has but its content. It is stored, so fields may only be added.
@@ -33,8 +34,6 @@ pub struct StoredExperiment {
     pub points: u32,
     /// Whether it came from another tool's file, here or in the data folder of an archive.
     pub is_from_other_tool: bool,
-    #[sqlx(json)]
-    pub labels: Labels,
     #[sqlx(json)]
     pub kernels: Vec<String>,
 }
@@ -59,7 +58,7 @@ pub async fn at_dates(
     with_ids(connection, &ids).await
 }
 
-/// Fetches those of these experiments that exist.
+/// Fetches those of these experiments that exist. One that ran on several machines comes once for each.
 pub async fn with_ids(
     connection: &mut SqliteConnection,
     ids: &[ExperimentId],
@@ -67,10 +66,11 @@ pub async fn with_ids(
     let sql = "
         SELECT e.id, e.uid, e.submitted_at AS at, coalesce(e.track, '') AS track,
             coalesce(l.label, '') AS machine_label, coalesce(l.machine, 0) AS machine,
-            e.points, e.origin = 'import' AS is_from_other_tool, e.labels, e.kernels
+            e.points, e.origin = 'import' AS is_from_other_tool, e.kernels
         FROM experiments e
         CROSS JOIN plans p ON p.experiment = e.id
-        LEFT JOIN machine_labels l ON l.label = p.machines ->> 0
+        LEFT JOIN json_each(p.machines) m
+        LEFT JOIN machine_labels l ON l.label = m.value
         WHERE e.id IN (SELECT value FROM json_each(?))
         ORDER BY e.id";
     Ok(query_as(sql).bind(Json(ids)).fetch_all(connection).await?)
@@ -104,6 +104,22 @@ pub async fn contents(
     let rows: Vec<OutlineRow> = query_as(sql).bind(Json(ids)).fetch_all(connection).await?;
     let content = |row: OutlineRow| (row.id, content_of(row.labels, &row.outline, row.points));
     Ok(rows.into_iter().map(content).collect())
+}
+
+/// Fetches the runs of these experiments that are left out of their histories.
+pub async fn excluded_runs(
+    connection: &mut SqliteConnection,
+    ids: &[ExperimentId],
+) -> Result<Vec<ExcludedRun>> {
+    let sql = "
+        SELECT o.experiment, s.machine, o.at, p.definition AS point, s.metric, s.unit,
+            e.labels, o.excluded AS reason
+        FROM observations o
+        CROSS JOIN experiments e ON e.id = o.experiment
+        CROSS JOIN series s ON s.id = o.series
+        CROSS JOIN points p ON p.key = s.point AND p.experiment = o.experiment
+        WHERE o.excluded IS NOT NULL AND o.experiment IN (SELECT value FROM json_each(?))";
+    Ok(query_as(sql).bind(Json(ids)).fetch_all(connection).await?)
 }
 
 pub async fn date_of_uid(connection: &mut SqliteConnection, uid: &str) -> Result<Option<Moment>> {

@@ -22,6 +22,7 @@ use crate::database::Steps;
 use crate::queue::sql::machines::ensure;
 use crate::stats::summarize;
 use crate::tracking::imports::content::{Content, Run};
+use crate::tracking::imports::exclusions::{Inherited, Successor, inherit};
 use crate::tracking::imports::experiment::{FAILURE, ImportedExperiment, ImportedPoint};
 use crate::tracking::series::sql::launchers::merged_launchers;
 
@@ -97,6 +98,8 @@ impl Writer {
         let (emptied, filled): (Vec<_>, Vec<_>) = (ids.into_iter().zip(&revisions))
             .partition(|(_, revision)| revision.content.runs.is_empty());
         let targets = filled.into_iter().map(Target::new).collect_vec();
+        let excluded = stored::excluded_runs(self.steps.tx(), &old_ids).await?;
+        let inherited = inherit(&excluded, &self.successors(&targets));
         self.put_experiments(&targets).await?;
         let emptied = emptied.into_iter().map(|(id, _)| id).collect_vec();
         removal::delete_experiments(&mut self.steps, &emptied).await?;
@@ -106,10 +109,21 @@ impl Writer {
         for members in portions(&targets) {
             self.insert_points(&members).await?;
             self.find_series(&members).await?;
-            self.put_observations(&members, &mut stale).await?;
+            self.put_observations(&members, &inherited, &mut stale)
+                .await?;
             self.steps.make_way().await?;
         }
         self.delete_observations(stale).await
+    }
+
+    fn successors<'a>(&self, targets: &[Target<'a>]) -> Vec<Successor<'a>> {
+        let successor = |target: &Target<'a>| Successor {
+            experiment: target.id,
+            machine: self.machines[&target.revision.address.machine_label].id,
+            at: target.revision.address.at,
+            content: &target.revision.content,
+        };
+        targets.iter().map(successor).collect()
     }
 
     async fn find_machines(&mut self, revisions: &[Revision]) -> Result<()> {
@@ -363,6 +377,7 @@ impl Writer {
     async fn put_observations(
         &mut self,
         members: &[Member<'_>],
+        inherited: &Inherited<'_>,
         stale: &mut HashSet<(ExperimentId, SeriesId)>,
     ) -> Result<()> {
         let mut observations = Vec::new();
@@ -374,8 +389,8 @@ impl Writer {
             }
         }
         let sql = "
-            INSERT INTO observations (series, at, experiment, value, low, high, failure)
-            VALUES (?, ?, ?, ?, ?, ?, ?)
+            INSERT INTO observations (series, at, experiment, value, low, high, failure, excluded)
+            VALUES (?, ?, ?, ?, ?, ?, ?, ?)
             ON CONFLICT DO UPDATE SET value = excluded.value, low = excluded.low,
                 high = excluded.high, failure = excluded.failure";
         self.steps
@@ -390,6 +405,7 @@ impl Writer {
                     .bind(low)
                     .bind(high)
                     .bind(run.has_failed().then_some(FAILURE))
+                    .bind(inherited.get(&(target.id, run.series_key())).copied())
             })
             .await
     }

@@ -116,17 +116,43 @@ impl Columns {
 
     /// Describes the columns of values. `header` has their names as they are written.
     pub fn values(&self, header: &[String]) -> Vec<ValueColumn> {
-        let describe = |place: usize| {
-            let metric = metric_of(&self.all[place].name).to_owned();
-            let own_unit = self.place(&Role::UnitOf(metric.clone()));
+        let places = self.places(&Role::Value).collect_vec();
+        let namesakes = (places.iter()).counts_by(|&place| metric_of(&self.all[place].name));
+        let describe = |&place: &usize| {
+            let name = self.all[place].name.as_str();
+            // Brackets that alone tell columns apart, as in `time (min)` and `time (max)`, hold no unit.
+            let (metric, unit_in_name) = match namesakes[metric_of(name)] {
+                1 => (metric_of(name), split_unit(&header[place]).1),
+                _ => (name, None),
+            };
+            let own_unit = self.place(&Role::UnitOf(metric_of(name).into()));
+            // Among several columns of values, that of the units is for those that name none.
+            let shared_unit =
+                (self.place(&Role::Unit)).filter(|_| unit_in_name.is_none() || places.len() == 1);
             ValueColumn {
                 place,
-                unit_in_name: split_unit(&header[place]).1.map(String::from),
-                unit: own_unit.or_else(|| self.place(&Role::Unit)),
-                metric,
+                metric: metric.into(),
+                unit_in_name: unit_in_name.map(String::from),
+                unit: own_unit.or(shared_unit),
             }
         };
-        self.places(&Role::Value).map(describe).collect()
+        places.iter().map(describe).collect()
+    }
+
+    /// Names the columns that are ignored only because ranksweep's own CSV has their names, though
+    /// in this table they may well say what was measured.
+    pub fn ignored_subjects(&self, assignments: &[Assignment]) -> Vec<&'static str> {
+        let is_ignored_unasked = |name: &&str| {
+            self.dialect == Dialect::General
+                && self.all.iter().any(|column| column.name == *name)
+                && assignments
+                    .iter()
+                    .all(|assignment| assignment.name != *name)
+        };
+        ["experiment", "key"]
+            .into_iter()
+            .filter(is_ignored_unasked)
+            .collect()
     }
 
     /// Refuses assignments that cannot all take effect, and a table that lacks a `required` role.

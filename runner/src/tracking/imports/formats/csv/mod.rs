@@ -1,6 +1,7 @@
 //! Tables as scripts, spreadsheets and ReFrame write them.
 
 mod columns;
+mod doubts;
 mod read;
 mod recurrence;
 mod roles;

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use itertools::Itertools;
 
 use super::columns::{Assignment, Columns, ValueColumn};
+use super::doubts::Doubts;
 use super::roles::{Dialect, Role};
 use super::states::RunState;
 use super::survey::survey;
@@ -52,8 +53,16 @@ pub fn read(text: &str, options: &ImportOptions, intake: &mut Intake) -> Result<
         columns,
         last_date: None,
         rows_not_run: 0,
+        doubts: Doubts::default(),
     };
     table.for_each_row(|record| reader.read(record, intake).map(|()| true))?;
+    intake.notes.extend(reader.doubts.note);
+    for name in reader.columns.ignored_subjects(&assignments) {
+        intake.notes.push(format!(
+            "the column `{name}` is ignored; if it tells series apart, \
+             undo this import and pass --column param={name}"
+        ));
+    }
     if reader.rows_not_run > 0 {
         let rows = count(reader.rows_not_run, "row", "rows");
         intake
@@ -82,7 +91,10 @@ fn describe_columns(
             cells: Vec::new(),
         });
         if columns.place(&Role::Param(column.name.clone())).is_none() {
-            intake.other_columns.insert(column.name.clone());
+            intake
+                .earlier_readings
+                .other_columns
+                .insert(column.name.clone());
         }
     }
     if columns.place(&Role::Metric).is_none() {
@@ -107,6 +119,7 @@ struct RowReader {
     /// Rows tend to come date by date, so the last one is kept as it was written and as it was read.
     last_date: Option<(String, Moment)>,
     rows_not_run: usize,
+    doubts: Doubts,
 }
 
 impl RowReader {
@@ -224,7 +237,7 @@ impl RowReader {
     }
 
     fn subject_and_labels(
-        &self,
+        &mut self,
         record: &Record,
         intake: &mut Intake,
     ) -> Result<(Subject, Labels), Diagnostic> {
@@ -249,9 +262,11 @@ impl RowReader {
                 Role::Variant => subject.variant = Some(cell.into()),
                 Role::Label(key) => _ = labels.insert(key.clone(), cell.into()),
                 Role::Param(name) => {
-                    subject
-                        .params
-                        .insert(name.clone(), self.numbers.parameter(&cell)?);
+                    let value = self.numbers.parameter(&cell)?;
+                    if column.is_presumed {
+                        self.doubts.check(place, name, &cell, &value)?;
+                    }
+                    subject.params.insert(name.clone(), value);
                 }
                 _ => {}
             }

@@ -216,7 +216,11 @@ impl Dialect {
         } else if let Some(name) = name.strip_prefix("params.") {
             Some(Role::Param(name.into()))
         } else if self == Self::Ranksweep {
-            let is_parameter = !is_conclusion_column(header, place) && !is_among(BOOKKEEPING_NAMES);
+            // An imported parameter such as `nodes` is written under both names.
+            let is_repeated = header.contains(&format!("params.{name}"));
+            let is_parameter = !is_conclusion_column(header, place)
+                && !is_among(BOOKKEEPING_NAMES)
+                && !is_repeated;
             Some(if is_parameter {
                 Role::Param(name.into())
             } else {
