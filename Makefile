@@ -56,7 +56,7 @@ web/node_modules: web/package-lock.json
 # Needs a GPU. `make test` runs the same code on a stand-in.
 test-gpu:
 	scripts/install-packages run
-	cargo test --locked -p ranksweep-worker --test kernels -- --ignored --nocapture on_a_real_gpu
+	cargo test --locked -p ranksweep-worker --test kernels -- --ignored --nocapture --test-threads 1 on_a_real_gpu
 
 test-openapi: release
 	scripts/test-openapi $(RELEASE) $(TARGET)/schemathesis

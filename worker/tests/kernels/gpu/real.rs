@@ -1,5 +1,7 @@
 //! `make test-gpu`: the reference values and the speeds, on a machine that has a GPU.
 
+use std::sync::LazyLock;
+
 use ranksweep_protocol::Measurement;
 
 use super::solving::on_cpu;
@@ -10,35 +12,50 @@ use crate::support::{Launch, assess, launch, metric};
 const LARGE: &str = "nx=8192 ny=8192 iterations=1000";
 const ROUNDS: usize = 3;
 
-#[test]
-#[ignore = "needs a GPU: run `make test-gpu`"]
-fn on_a_real_gpu() {
+/// A launch of `poisson2d` on this machine's GPU.
+fn on_gpu(ranks: usize, point: &str) -> Launch {
     // The machine's own libraries serve if it has both; otherwise NVIDIA's packages join them.
-    let folders = match assess(&[1], "poisson2d device=cuda halo=nvshmem") {
-        Ok(_) => Vec::new(),
-        Err(refusal) if refusal.message.contains("LD_LIBRARY_PATH") => nvidia::libraries().into(),
-        Err(refusal) => panic!("this test needs a GPU: {refusal}"),
-    };
-    let path = nvidia::library_path(folders);
-    let on_gpu = |ranks, point: &str| {
-        launch(ranks, &format!("poisson2d device=cuda {point}")).env("LD_LIBRARY_PATH", &path)
-    };
-    let provenance = on_gpu(2, "nx=64 ny=64 iterations=1").passes().provenance;
-    assert!(
-        !provenance["gpu"].contains(stand_in::NAME),
-        "this is the stand-in, not a GPU"
-    );
-    provenance
-        .iter()
-        .for_each(|(name, value)| println!("{name}: {value}"));
-    // The speeds need only `put`, so a fault of another halo does not hide them.
-    check_references(&on_gpu, "put");
-    print_speeds(&on_gpu);
-    check_references(&on_gpu, "sendrecv");
-    check_references(&on_gpu, "nvshmem");
+    static LIBRARY_PATH: LazyLock<String> = LazyLock::new(|| {
+        nvidia::library_path(match assess(&[1], "poisson2d device=cuda halo=nvshmem") {
+            Ok(_) => Vec::new(),
+            Err(refusal) if refusal.message.contains("LD_LIBRARY_PATH") => {
+                nvidia::libraries().into()
+            }
+            Err(refusal) => panic!("this test needs a GPU: {refusal}"),
+        })
+    });
+    launch(ranks, &format!("poisson2d device=cuda {point}")).env("LD_LIBRARY_PATH", &LIBRARY_PATH)
 }
 
-fn check_references(on_gpu: &dyn Fn(usize, &str) -> Launch, halo: &str) {
+fn measure_on_gpu(ranks: usize, point: &str) -> Measurement {
+    let measurement = on_gpu(ranks, point).passes();
+    assert!(
+        !measurement.provenance["gpu"].contains(stand_in::NAME),
+        "this is the stand-in, not a GPU"
+    );
+    measurement
+}
+
+// Each halo has a test of its own, so that a fault of one hides neither the others nor the speeds.
+#[test]
+#[ignore = "needs a GPU: run `make test-gpu`"]
+fn put_gives_the_reference_values_on_a_real_gpu() {
+    check_references("put");
+}
+
+#[test]
+#[ignore = "needs a GPU: run `make test-gpu`"]
+fn sendrecv_gives_the_reference_values_on_a_real_gpu() {
+    check_references("sendrecv");
+}
+
+#[test]
+#[ignore = "needs a GPU: run `make test-gpu`"]
+fn nvshmem_gives_the_reference_values_on_a_real_gpu() {
+    check_references("nvshmem");
+}
+
+fn check_references(halo: &str) {
     let references = REFERENCES.map(|(point, expected)| (point, Some(expected)));
     let in_single_precision = ("nx=1031 ny=277 iterations=43 precision=f32", None);
     for (point, expected) in references.into_iter().chain([in_single_precision]) {
@@ -48,12 +65,12 @@ fn check_references(on_gpu: &dyn Fn(usize, &str) -> Launch, halo: &str) {
             .flat_map(|method| [(method, 1), (method, 2)])
         {
             let options = format!("{point} method={method} halo={halo}");
-            let measurement = on_gpu(ranks, &options).passes();
+            let measurement = measure_on_gpu(ranks, &options);
             expected.inspect(|&expected| assert_reference(&measurement, expected));
             assert_eq!(exact_facts(&measurement), cpu_facts, "{options} on {ranks}");
         }
+        println!("halo={halo} {point}: as on the CPU, for every method at 1 and 2 ranks");
     }
-    println!("halo = {halo}: the reference values and the CPU's checksums hold at 1 and 2 ranks");
 }
 
 fn median(launches: [&Measurement; ROUNDS], figure: impl Fn(&Measurement) -> f64) -> f64 {
@@ -70,13 +87,18 @@ fn share_of_copy(launch: &Measurement) -> f64 {
     metric(launch, "gpu_bandwidth") / metric(launch, "copy_bandwidth")
 }
 
-fn print_speeds(on_gpu: &dyn Fn(usize, &str) -> Launch) {
+#[test]
+#[ignore = "needs a GPU: run `make test-gpu`"]
+fn large_grids_pass_and_their_speeds_are_printed_on_a_real_gpu() {
+    for (name, value) in measure_on_gpu(1, "nx=64 ny=64 iterations=1").provenance {
+        println!("{name}: {value}");
+    }
     println!("\n{LARGE}, medians of {ROUNDS} interleaved launches");
     println!(
         "ranks method    time/s  transfers/s  Gupdates/s    GB/s  copy GB/s  of copy  over plain  without transfers"
     );
     for ranks in [1, 2] {
-        let measure = |method| on_gpu(ranks, &format!("{LARGE} method={method}")).passes();
+        let measure = |method| measure_on_gpu(ranks, &format!("{LARGE} method={method}"));
         let rounds: [_; ROUNDS] = std::array::from_fn(|_| METHODS.map(measure));
         let launches_of = |method: usize| rounds.each_ref().map(|round| &round[method]);
         // The first method is `plain`.
