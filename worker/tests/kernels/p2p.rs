@@ -20,6 +20,14 @@ fn every_transport_and_group_gives_the_same_corner() {
 }
 
 #[test]
+fn the_original_order_gives_the_same_corner_and_takes_no_groups() {
+    let measurement = launch(3, "p2p m=103 n=37 iterations=2 order=original").passes();
+    assert_eq!(measurement.facts["corner"], 3 * (103 + 37 - 2));
+    let refusal = assess(&[2], "p2p order=original group=2").unwrap_err();
+    assert_eq!(refusal.param, "order");
+}
+
+#[test]
 fn grouped_lines_record_the_stores_that_their_size_calls_for() {
     for (shape, stores) in [("m=103 n=37", "ordinary"), ("m=2003 n=2011", "streaming")] {
         let measurement = launch(2, &format!("p2p {shape} iterations=1 group=50")).passes();

@@ -7,7 +7,7 @@ mod skewed;
 mod strip;
 
 pub use params::P2p;
-use params::Transport;
+use params::{Order, Transport};
 use pipeline::Pipeline;
 use ranksweep_protocol::{Assessment, Layout, MetricInfo, MpiFamily, Refusal};
 use skewed::Skewed;
@@ -41,6 +41,11 @@ impl Kernel for P2p {
                 self.m
             );
             return Err(Refusal::new("m", message));
+        }
+        if self.order == Order::Original && self.group > 1 {
+            let message =
+                "grouped lines are always reordered: set `group` to 1, or leave `order` out";
+            return Err(Refusal::new("order", message));
         }
         if let Some(obstacle) = self.transport.obstacle(layout) {
             return Err(Refusal::new(

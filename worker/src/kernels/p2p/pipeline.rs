@@ -35,7 +35,7 @@ impl Pipeline {
         let share = partition(params.m - 1, world.size(), world.rank());
         let columns = share.start + 1..share.end + 1;
         let strip: Box<dyn Strip> = match params.group {
-            1 => Box::new(Lines::new(columns.clone(), params.n)),
+            1 => Box::new(Lines::new(columns.clone(), params.n, params.order)),
             group => {
                 let skewed = Skewed::new(launch.simd(), columns.clone(), params.n, group);
                 launch.record_stores(skewed.stores());

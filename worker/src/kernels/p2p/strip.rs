@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::params::Order;
 use crate::simd::Aligned;
 
 pub trait Strip {
@@ -21,17 +22,38 @@ pub trait Strip {
 pub struct Lines {
     grid: Aligned<f64>,
     pitch: usize,
+    order: Order,
 }
 
 impl Lines {
-    pub fn new(columns: Range<usize>, lines: usize) -> Self {
+    pub fn new(columns: Range<usize>, lines: usize, order: Order) -> Self {
         let pitch = columns.len() + 1;
         let mut grid = Aligned::zeroed(pitch * lines);
         grid[1..]
             .iter_mut()
             .zip(columns)
             .for_each(|(value, i)| *value = i as f64);
-        Self { grid, pitch }
+        Self { grid, pitch, order }
+    }
+
+    /// Advances with `point_from`, which takes the values to the left, below, and left of that.
+    fn advance_by(
+        &mut self,
+        first: usize,
+        edge: &mut [f64],
+        point_from: impl Fn(f64, f64, f64) -> f64,
+    ) {
+        for (j, left) in (first..).zip(edge) {
+            let (below, line) =
+                self.grid[(j - 1) * self.pitch..][..2 * self.pitch].split_at_mut(self.pitch);
+            line[0] = *left;
+            let mut value = *left;
+            for (point, below) in line[1..].iter_mut().zip(below.windows(2)) {
+                value = point_from(value, below[1], below[0]);
+                *point = value;
+            }
+            *left = value;
+        }
     }
 }
 
@@ -41,18 +63,17 @@ impl Strip for Lines {
     }
 
     fn advance(&mut self, first: usize, edge: &mut [f64]) {
-        for (j, left) in (first..).zip(edge) {
-            let (below, line) =
-                self.grid[(j - 1) * self.pitch..][..2 * self.pitch].split_at_mut(self.pitch);
-            line[0] = *left;
-            let mut value = *left;
-            for (point, below) in line[1..].iter_mut().zip(below.windows(2)) {
-                // Subtracting first leaves one add, not two, waiting for the point before. All
-                // values are whole numbers, so the order changes no bit.
-                value += below[1] - below[0];
-                *point = value;
+        match self.order {
+            Order::Original => {
+                self.advance_by(first, edge, |left, below, diagonal| left + below - diagonal);
             }
-            *left = value;
+            // Subtracting first leaves one add, not two, waiting for the point before. All values
+            // are whole numbers, so the order changes no bit.
+            Order::Reordered => {
+                self.advance_by(first, edge, |left, below, diagonal| {
+                    left + (below - diagonal)
+                });
+            }
         }
     }
 
