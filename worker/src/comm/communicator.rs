@@ -240,10 +240,7 @@ impl Comm {
         bytes.push(b'\n');
         let mut all = self.gather(&bytes);
         all.resize(self.combine(all.len() as u64, Reduction::Max) as usize, 0);
-        let buffer = all.as_mut_ptr().cast();
-        let count = int(all.len());
-        // SAFETY: the buffer has the same length on every rank.
-        unsafe { ffi::MPI_Bcast(buffer, count, u8::datatype(), 0, self.raw) };
+        self.broadcast(0, &mut all);
         let values = serde_json::Deserializer::from_slice(&all).into_iter();
         values
             .map(|value| value.expect("all ranks share the same type"))

@@ -10,6 +10,7 @@
 
 mod background_sum;
 mod burst;
+mod collectives;
 mod communicator;
 mod counters;
 mod epoch;

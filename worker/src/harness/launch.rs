@@ -52,7 +52,19 @@ impl Launch {
     pub fn times(&mut self, metric: &str, seconds: &[f64]) -> f64 {
         let mut slowest = seconds.to_vec();
         self.world.all_reduce(&mut slowest, Reduction::Max);
-        let reading = summarise(metric, &slowest, &self.world.all_gather(median(seconds)));
+        self.report_samples(metric, &slowest, median(seconds))
+    }
+
+    /// Like [`Self::times`], but each iteration takes the mean of the ranks' seconds. Collective.
+    pub fn mean_times(&mut self, metric: &str, seconds: &[f64]) -> f64 {
+        let ranks = self.world.size() as f64;
+        let mut means: Vec<_> = seconds.iter().map(|seconds| seconds / ranks).collect();
+        self.world.all_reduce(&mut means, Reduction::Sum);
+        self.report_samples(metric, &means, median(seconds))
+    }
+
+    fn report_samples(&mut self, metric: &str, samples: &[f64], median_of_this_rank: f64) -> f64 {
+        let reading = summarise(metric, samples, &self.world.all_gather(median_of_this_rank));
         let value = reading.value.unwrap_or(f64::NAN);
         self.measurement.readings.push(reading);
         value

@@ -24,24 +24,24 @@ impl Laps {
 /// The most samples that a reading keeps. More would bloat the database and show nothing new.
 const MAX_SAMPLES: usize = 1000;
 
-/// Makes a reading from the slowest rank's value in each iteration, and from each rank's median.
+/// Makes a reading from the value of each iteration, and from each rank's median.
 ///
 /// The reading has no value if there is no sample, or if any is not finite.
-pub fn summarise(name: &str, slowest: &[f64], by_rank: &[f64]) -> Reading {
+pub fn summarise(name: &str, samples: &[f64], by_rank: &[f64]) -> Reading {
     let name = name.into();
-    if slowest.is_empty() || !slowest.iter().chain(by_rank).all(|value| value.is_finite()) {
+    if samples.is_empty() || !samples.iter().chain(by_rank).all(|value| value.is_finite()) {
         return Reading {
             name,
             ..Reading::default()
         };
     }
-    let kept = slowest.len().min(MAX_SAMPLES);
+    let kept = samples.len().min(MAX_SAMPLES);
     Reading {
         name,
-        value: Some(median(slowest)),
-        mean: Some(mean(slowest)),
+        value: Some(median(samples)),
+        mean: Some(mean(samples)),
         samples: (0..kept)
-            .map(|index| slowest[index * slowest.len() / kept])
+            .map(|index| samples[index * samples.len() / kept])
             .collect(),
         spread: spread(by_rank),
     }
@@ -81,9 +81,9 @@ mod tests {
 
     #[test]
     fn figures_come_from_all_samples_though_few_are_kept() {
-        let mut slowest: Vec<f64> = (0..4000).map(f64::from).collect();
-        slowest[3999] += 4000.0;
-        let reading = summarise("time", &slowest, &[2.0, 1.0, 6.0]);
+        let mut samples: Vec<f64> = (0..4000).map(f64::from).collect();
+        samples[3999] += 4000.0;
+        let reading = summarise("time", &samples, &[2.0, 1.0, 6.0]);
         assert_eq!((reading.value, reading.mean), (Some(1999.5), Some(2000.5)));
         assert!(
             reading

@@ -1,5 +1,6 @@
 //! The registry: a kernel is one module and one line here.
 
+mod collective;
 mod ebmc;
 mod p2p;
 mod pingpong;
@@ -20,5 +21,6 @@ pub fn all() -> Vec<Entry> {
         Entry::of::<rma::Rma>(),
         Entry::of::<stream::Stream>(),
         Entry::of::<pingpong::PingPong>(),
+        Entry::of::<collective::Collective>(),
     ]
 }

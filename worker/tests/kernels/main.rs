@@ -1,6 +1,7 @@
 //! Tests of the built worker under a real `mpirun`, with a module for each kernel.
 
 mod ceilings;
+mod collective;
 mod commands;
 mod docs;
 mod ebmc;
