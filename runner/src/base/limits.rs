@@ -52,6 +52,9 @@ pub const KEPT_BUILDS: usize = 100;
 pub const KEPT_BUILD_BYTES: u64 = 20 << 30;
 /// The commits of one range, along first parents.
 pub const COMMITS_PER_RANGE: u64 = 10_000;
+/// The commits that one backfill queues, and the points of them all.
+pub const COMMITS_PER_BACKFILL: usize = 1_000;
+pub const POINTS_PER_BACKFILL: usize = 100_000;
 /// Seconds for one git command, which may be the first clone of a large repository.
 pub const GIT_SECONDS: f64 = 1800.0;
 /// How often a launch is tried again when the cluster, not the launch, failed.

@@ -119,6 +119,9 @@ pub enum ServiceCommand {
         /// If an earlier `run` had this key, go on with its experiment and start no new one
         #[arg(long, value_name = "KEY")]
         idempotency_key: Option<String>,
+        /// Measure each commit after A up to B that is not measured yet, coarse first
+        #[arg(long, value_name = "A..B", conflicts_with_all = ["detach", "idempotency_key"])]
+        commits: Option<String>,
         #[command(flatten)]
         report: ReportOptions,
     },
@@ -184,6 +187,9 @@ pub enum ServiceCommand {
     Cancel {
         /// The experiment's id
         id: ExperimentId,
+        /// Cancel all that is left of the `run --commits` that it belongs to
+        #[arg(long, conflicts_with = "dry_run")]
+        backfill: bool,
         #[command(flatten)]
         dry: DryRun,
     },

@@ -10,8 +10,8 @@ use tracing::level_filters::LevelFilter;
 use super::arguments::{Cli, Command, Global, ServiceCommand, Tool};
 use super::client::{Connection, Purpose, Target};
 use super::commands::{
-    alerts, bisect, catalog, changes, check, detach, dry_run, experiments, imports, machines, push,
-    reports, schedules, series, serve, submit, timeline, transfer, upkeep,
+    alerts, backfill, bisect, catalog, changes, check, detach, dry_run, experiments, imports,
+    machines, push, reports, schedules, series, serve, submit, timeline, transfer, upkeep,
 };
 use super::failure::{Failure, Result};
 use super::output::{self, Style};
@@ -124,8 +124,15 @@ fn run_on_service(
         Run {
             file,
             report,
+            commits: Some(commits),
+            ..
+        } => return backfill::run(api, style, file, report, commits),
+        Run {
+            file,
+            report,
             detach: false,
             idempotency_key,
+            ..
         } => return submit::run(api, style, file, report, idempotency_key.as_deref()),
         Detached { id, report } => return detach::take_over(api, style, *id, report),
         Submit { file, report, wait } => return submit::submit(api, style, file, *wait, report),
@@ -140,6 +147,7 @@ fn run_on_service(
             report,
             detach: true,
             idempotency_key,
+            ..
         } => detach::run(api, global, style, file, report, idempotency_key.as_deref()),
         Check { file } => check::run(api, style, file),
         Init { kernel } => catalog::init(api, style, kernel),
@@ -149,6 +157,9 @@ fn run_on_service(
         Schema => catalog::schema(api),
         List(filter) => experiments::list(api, style, filter),
         Logs(arguments) => experiments::logs(api, style, arguments),
+        Cancel {
+            id, backfill: true, ..
+        } => experiments::act(api, style, *id, "backfill/cancel"),
         Cancel { id, .. } => experiments::act(api, style, *id, "cancel"),
         Pause { id } => experiments::act(api, style, *id, "pause"),
         Reread { id, .. } => experiments::reread(api, style, *id),

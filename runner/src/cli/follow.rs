@@ -66,6 +66,15 @@ fn farewell(parting: Parting, options: &str) -> String {
             "Stopped. `ranksweep resume {id}{options}` goes on with it, \
              and `ranksweep cancel {id}{options}` ends it."
         ),
+        Parting::Backfill { id, is_halted } => format!(
+            "{} The same command goes on with the range, \
+             and `ranksweep cancel {id} --backfill{options}` ends it.",
+            if is_halted {
+                "Stopped."
+            } else {
+                "Stopped waiting, but the range may not be paused."
+            }
+        ),
         Parting::StillQueued(id) => format!(
             "Stopped waiting, but experiment {id} is not paused. \
              `ranksweep resume {id} --wait{options}` follows it again, \

@@ -4,6 +4,7 @@
 
 mod alerts;
 mod assets;
+mod backfills;
 mod bisections;
 mod compose;
 mod dry_run;

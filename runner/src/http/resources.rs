@@ -2,14 +2,15 @@
 
 use super::shared::Routes;
 use super::{
-    alerts, bisections, compose, dry_run, events, experiments, launches, machines, metrics,
-    reports, schedules, series, timeline, transfer, upkeep,
+    alerts, backfills, bisections, compose, dry_run, events, experiments, launches, machines,
+    metrics, reports, schedules, series, timeline, transfer, upkeep,
 };
 
 pub fn routes() -> Routes {
     Routes::new()
         .merge(experiments::routes())
         .merge(bisections::routes())
+        .merge(backfills::routes())
         .merge(reports::routes())
         .merge(launches::routes())
         .merge(compose::routes())

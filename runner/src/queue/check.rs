@@ -30,6 +30,7 @@ impl Queue {
             expected_seconds: seconds_per_round.map(|seconds| seconds * f64::from(launches.min)),
             node_hours: prepared.node_hours,
             notes,
+            commits: outline.commits.keys().cloned().collect(),
             points: points
                 .into_iter()
                 .filter(|_| with_points)

@@ -6,6 +6,7 @@
 
 mod age;
 mod assess;
+pub mod backfill;
 mod batch;
 mod bisection;
 mod browse;

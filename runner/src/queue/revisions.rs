@@ -10,8 +10,8 @@ use super::Queue;
 use crate::base::error::{Error, Result};
 use crate::base::text::{clip, plain};
 use crate::base::units;
-use crate::build::git::{GitError, Repository, short_hash};
-use crate::experiment::plan::{Labels, Plan, Point};
+use crate::build::git::{Commit, GitError, Repository, short_hash};
+use crate::experiment::plan::{CommitPlace, Labels, Plan, Point};
 use crate::experiment::settings::{Definitions, Program, Source, fill};
 use crate::experiment::spec::{DEFAULT_REVISION, SetupKey, Spec};
 
@@ -58,7 +58,10 @@ impl Queue {
                 .iter_mut()
                 .filter(|point| point.kernel == *name)
                 .collect();
-            let notes = self.pin_program(spec, program, points, submitter).await?;
+            let places = &mut plan.outline.commits;
+            let notes = self
+                .pin_program(spec, program, points, submitter, places)
+                .await?;
             plan.outline.notes.extend(notes);
         }
         let note = label_commit(&mut plan.labels, &plan.points);
@@ -66,13 +69,15 @@ impl Queue {
         Ok(())
     }
 
-    /// Gives one program's points their commits, and returns the notes on its working tree.
+    /// Gives one program's points their commits, adds those to `places`, and returns
+    /// the notes on its working tree.
     async fn pin_program(
         &self,
         spec: &Spec,
         program: &Program,
         mut points: Vec<&mut Point>,
         submitter: Submitter,
+        places: &mut BTreeMap<String, CommitPlace>,
     ) -> Result<Vec<String>> {
         let (Some(source), Some(first)) = (&program.source, points.first()) else {
             return Ok(Vec::new());
@@ -91,7 +96,8 @@ impl Queue {
                 let location = spec.setup_location(point.variant.as_deref(), SetupKey::Revision);
                 let commit = choose_commit(&repository, source, revision, submitter).await;
                 let commit = commit.map_err(|error| location.error(error.to_string()))?;
-                commits.insert(revision.into(), commit);
+                places.insert(commit.hash.clone(), place_of(&commit));
+                commits.insert(revision.into(), commit.hash);
             }
             point.setup.commit = commits.get(revision).cloned();
         }
@@ -106,14 +112,23 @@ async fn choose_commit(
     source: &Source,
     revision: &str,
     submitter: Submitter,
-) -> Result<String, GitError> {
-    let hash = repository.resolve_hash(revision).await?;
+) -> Result<Commit, GitError> {
+    let commit = repository.resolve(revision).await?;
     if submitter == Submitter::Token {
         repository
-            .check_allowed(revision, &hash, &source.branches)
+            .check_allowed(revision, &commit.hash, &source.branches)
             .await?;
     }
-    Ok(hash)
+    Ok(commit)
+}
+
+pub(super) fn place_of(commit: &Commit) -> CommitPlace {
+    CommitPlace {
+        position: commit
+            .position
+            .and_then(|position| position.try_into().ok()),
+        date: commit.date,
+    }
 }
 
 /// Refuses a value that would reach a build command although the definition does not list it.

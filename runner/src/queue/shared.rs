@@ -44,6 +44,8 @@ pub struct Queue {
     adopted: Mutex<HashSet<ExperimentId>>,
     /// The experiments for which a program is being built.
     building: Mutex<HashSet<ExperimentId>>,
+    /// Held while a backfill is queued, so that two requests do not both queue a commit.
+    pub(super) backfilling: tokio::sync::Mutex<()>,
     changes: broadcast::Sender<Changed>,
     pub(super) wake_dispatcher: Notify,
     /// Counts the changes that requests have made to the queue.
@@ -71,6 +73,7 @@ impl Queue {
             stopping: CancellationToken::new(),
             adopted: Mutex::default(),
             building: Mutex::default(),
+            backfilling: tokio::sync::Mutex::default(),
             changes: broadcast::Sender::new(256),
             wake_dispatcher: Notify::new(),
             revision: AtomicU64::new(1),

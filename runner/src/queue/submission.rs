@@ -9,6 +9,7 @@ use crate::base::moment::Moment;
 use crate::experiment::plan::{Labels, Outline, Point};
 use crate::experiment::settings::{Definitions, StoredProgram};
 
+#[derive(Clone)]
 pub struct NewExperiment {
     /// Identifies it across data folders.
     pub uid: String,
@@ -34,7 +35,7 @@ pub struct NewExperiment {
     pub points: Vec<NewPoint>,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct NewPoint {
     pub point: Point,
     /// Its machine's label.

@@ -144,6 +144,10 @@ pub struct Checked {
     /// The most that it may use on Slurm. Points that never ran count with their whole timeout.
     pub node_hours: Option<f64>,
     pub notes: Vec<String>,
+    /// The full hashes that its programs would be built from.
+    #[serde(default)]
+    #[schema(required)]
+    pub commits: Vec<String>,
     pub points: Vec<CheckedPoint>,
 }
 

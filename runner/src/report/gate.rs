@@ -133,7 +133,7 @@ pub fn with_requirements(
     })
 }
 
-fn exit_status(state: State, gate: Option<Gate>) -> u8 {
+pub fn exit_status(state: State, gate: Option<Gate>) -> u8 {
     match (state, gate) {
         (State::Failed | State::Cancelled, _) => 1,
         (_, Some(Gate::Failed)) => 3,

@@ -33,6 +33,7 @@ mod types;
 pub use answer::change;
 pub use bisection::BisectionReport;
 pub use compare::CompareQuery;
+pub use gate::exit_status;
 pub use judgement::Judgement;
 pub use outliers::outliers;
 pub use reports::{Reports, keep_ceilings, keep_imported_judgement, read_judgement, read_results};

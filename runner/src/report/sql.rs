@@ -211,7 +211,8 @@ pub struct LabelledExperiment {
 
 /// Fetches the newest experiments that ran to their end and have these labels, the newest first.
 ///
-/// Given `points`, it takes only those that have at least one of them.
+/// A run of an older commit is as old as its place in the history. Given `points`, it takes only
+/// those that have at least one of them.
 pub async fn labelled(
     connection: &mut SqliteConnection,
     labels: &Labels,
@@ -225,7 +226,7 @@ pub async fn labelled(
                         WHERE experiment = newest.id AND excluded IS NOT NULL) AS excluded,
                 coalesce(outline ->> 'partial', origin = 'rerun') AS partial
          FROM (
-             SELECT id, state, origin, submitted_at
+             SELECT id, state, origin, coalesce(dated_at, submitted_at) AS at
              FROM experiments
              WHERE state IN ('passed', 'failed') AND origin NOT IN ('confirmation', 'bisection', 'trial')
                AND NOT EXISTS (SELECT key, value FROM json_each(?1)
@@ -234,11 +235,11 @@ pub async fn labelled(
                    SELECT 1 FROM points
                    WHERE experiment = experiments.id
                      AND +key IN (SELECT value ->> 'key' FROM json_each(?2))))
-             ORDER BY submitted_at DESC, id DESC
+             ORDER BY coalesce(dated_at, submitted_at) DESC, id DESC
              LIMIT ?3
          ) AS newest
          JOIN plans ON plans.experiment = newest.id
-         ORDER BY submitted_at DESC, id DESC",
+         ORDER BY at DESC, id DESC",
     )
     .bind(Json(labels))
     .bind(points.map(Json))

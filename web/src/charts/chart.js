@@ -85,7 +85,9 @@ class Chart extends HTMLElement {
     if (this.#hasListeners || !this.isConnected) return;
     this.#hasListeners = true;
     const follow = (/** @type {unknown} */ address) => {
-      if (typeof address === "string") navigate(address);
+      if (typeof address !== "string") return;
+      if (/^https?:/.test(address)) window.open(address, "_blank", "noreferrer");
+      else navigate(address);
     };
     plot.on("plotly_click", ({ points }) => follow(points[0].customdata));
     plot.on("plotly_clickannotation", ({ annotation }) => follow(Reflect.get(annotation, "name")));

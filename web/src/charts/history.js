@@ -4,6 +4,7 @@ import { links } from "../core/router.js";
 import { dateTime, quantity } from "../model/format.js";
 import { limitsText } from "../model/requirements.js";
 import { countedValue, quantile, withoutMissing } from "../model/results.js";
+import { commitMarks, commitText } from "./history-commits.js";
 import {
   alertMark,
   changeMarks,
@@ -56,6 +57,7 @@ export function historyFigure(canvas, history, options) {
       ...levelTraces(canvas, history, positionOf),
       ...observationMarks(canvas, history, positionOf, yScale),
       ...requirementTraces(canvas, history, positionOf, yScale),
+      ...commitMarks(canvas, history, positionOf),
       provenanceMarks(canvas, history, positionOf),
       alertMark(canvas, history, { positionOf, ...yScale }, alertExperimentId),
       notes.trace,
@@ -231,12 +233,15 @@ function requirementTraces(canvas, { series, observations }, positionOf, { heigh
  * @param {string} unit
  */
 function observationHoverText(observation, unit) {
-  const { at, experiment, imported, labels, excluded, required } = observation;
+  const { at, experiment, imported, labels, excluded, required, commit } = observation;
+  const otherLabels = Object.entries(labels).filter(([, value]) => value !== commit?.hash);
   return hoverText(
     quantity(observation.value, unit),
     intervalLine(observation, (end) => quantity(end, unit)),
     `${dateTime(at)}, experiment ${experiment}${imported ? ", imported" : ""}`,
-    ...Object.entries(labels).map(([key, value]) => `${key}=${value}`),
+    observation.submitted_at && `submitted on ${dateTime(observation.submitted_at)}`,
+    commit && commitText(commit),
+    ...otherLabels.map(([key, value]) => `${key}=${value}`),
     required && `required: ${limitsText(required, unit)}, ${required.verdict}`,
     excluded && `excluded: ${excluded}`,
   );
@@ -251,7 +256,11 @@ function failuresOf(observations, positionOf) {
     .filter(({ value }) => value == null)
     .map((observation) => ({
       x: positionOf(observation),
-      hover: hoverText(dateTime(observation.at), observation.failure),
+      hover: hoverText(
+        dateTime(observation.at),
+        observation.commit && commitText(observation.commit),
+        observation.failure,
+      ),
       href: links.experiment(observation.experiment),
     }));
 }

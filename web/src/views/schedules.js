@@ -61,7 +61,7 @@ function scheduleTable(schedules) {
         title: "Name",
         cell: ({ name }) => h("a.name", { href: href("/", { search: name }) }, name),
       },
-      { title: "When", cell: ({ cron, zone }) => [h("code", cron), " ", h("span.muted", zone)] },
+      { title: "When", cell: whenCell },
       { title: "State", cell: stateCell },
       {
         title: "Next",
@@ -75,10 +75,15 @@ function scheduleTable(schedules) {
 }
 
 /** @param {Api["Scheduled"]} schedule */
-function stateCell({ paused, error }) {
+function whenCell({ cron, zone, every_commit: everyCommit }) {
+  return [h("code", cron), " ", h("span.muted", everyCommit ? `${zone}, every commit` : zone)];
+}
+
+/** @param {Api["Scheduled"]} schedule */
+function stateCell({ paused, error, every_commit: everyCommit }) {
   const reason = error && h("small.reason", prose(error));
   if (paused) return [badge("paused"), reason];
-  if (error) return [badge("error", "did not start"), reason];
+  if (error) return [badge("error", everyCommit ? "left commits out" : "did not start"), reason];
   return badge("ok", "active");
 }
 

@@ -57,6 +57,8 @@ struct ConnectionState {
     former_server: Option<Advert>,
     /// The experiment that the command waits for, and that every new owner must be asked to run.
     followed: Option<ExperimentId>,
+    /// Whether an interrupt concerns the whole backfill of the followed experiment.
+    follows_backfill: bool,
 }
 
 /// What an interrupted command leaves behind.
@@ -67,6 +69,8 @@ pub enum Parting {
     Halted(ExperimentId),
     /// Another process may still be running the experiment.
     StillQueued(ExperimentId),
+    /// It followed the backfill that this experiment belongs to.
+    Backfill { id: ExperimentId, is_halted: bool },
 }
 
 impl Connection {
@@ -165,6 +169,11 @@ impl Connection {
         self.began_following.notify_all();
     }
 
+    /// Has an interrupt pause the whole backfill that the followed experiment belongs to.
+    pub fn follow_backfill(&self) {
+        self.state().follows_backfill = true;
+    }
+
     /// Frees the folder if this process only stands in for a server, and a server wants it back.
     pub fn make_way_for_server(&self) {
         let mut state = self.state();
@@ -196,13 +205,23 @@ impl Connection {
             .unwrap_or_else(PoisonError::into_inner);
         let was_owner = state.is_owner();
         let other_process = state.link.take().filter(|_| !was_owner);
+        let follows_backfill = state.follows_backfill;
+        let action = if follows_backfill {
+            "backfill/pause"
+        } else {
+            "pause"
+        };
         let is_paused = |id| {
-            let pause = Request::post(format!("experiments/{id}/pause"));
+            let pause = Request::post(format!("experiments/{id}/{action}"));
             other_process
                 .is_some_and(|link| link.endpoint.send_within(&pause, Some(LAST_ANSWER)).is_ok())
         };
         exit(match state.followed {
             None => Parting::NothingKnown,
+            Some(id) if follows_backfill => Parting::Backfill {
+                id,
+                is_halted: was_owner || is_paused(id),
+            },
             Some(id) if was_owner || pauses && is_paused(id) => Parting::Halted(id),
             Some(id) => Parting::StillQueued(id),
         });

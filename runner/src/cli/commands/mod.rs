@@ -1,6 +1,7 @@
 //! The commands, a file for each subject.
 
 pub mod alerts;
+pub mod backfill;
 pub mod bisect;
 pub mod catalog;
 pub mod changes;

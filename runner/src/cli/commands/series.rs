@@ -178,6 +178,12 @@ fn remarks(history: &History, index: usize, with_minor: bool) -> Vec<String> {
             );
         }
     }
+    remarks.extend(
+        observation
+            .commit
+            .as_ref()
+            .map(|commit| commit.subject.clone()),
+    );
     remarks.extend(observation.failure.clone());
     let required = observation.required.as_ref();
     let missed = required.filter(|required| required.verdict == RequirementVerdict::Missed);

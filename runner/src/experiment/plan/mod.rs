@@ -36,7 +36,7 @@ pub use resolve::resolve;
 pub use rounds::round_order;
 pub use rows::{Planned, Source, expand_rows};
 pub use trial::Trial;
-pub use types::{Outline, Plan, RowKey, SweepOutline};
+pub use types::{CommitPlace, Outline, Plan, RowKey, SweepOutline};
 
 // A plan holds these as the spec gave them.
 pub use super::site::{Site, SiteHost};

@@ -1,5 +1,7 @@
 //! An experiment as resolved. These types are stored, so fields may only be added, with defaults.
 
+use std::collections::BTreeMap;
+
 use ranksweep_protocol::KernelInfo;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -7,6 +9,7 @@ use utoipa::ToSchema;
 use super::bisection::Bisection;
 use super::point::Point;
 use super::trial::Trial;
+use crate::base::moment::Moment;
 use crate::experiment::settings::Program;
 use crate::experiment::spec::{Compare, Each, Labels, Launches, Requirement, Scaling, Schedule};
 
@@ -50,6 +53,21 @@ pub struct Outline {
     /// Of a trial: the step that it is to blame on the code or the machine.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub trial: Option<Trial>,
+    /// Where the commits of its points stand in git, by their full hashes.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub commits: BTreeMap<String, CommitPlace>,
+    /// Whether it was queued to fill in a range of commits.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_backfill: bool,
+}
+
+/// What puts a commit in git's order where the repository is not at hand, as in an archive.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct CommitPlace {
+    /// Its place along first parents, counted from 1. Null if it came from a shallow clone.
+    pub position: Option<u32>,
+    /// When it was committed.
+    pub date: Moment,
 }
 
 impl Outline {

@@ -18,6 +18,9 @@ pub struct Schedule {
     pub cron: String,
     /// A time zone, such as `Europe/Rome`.
     pub zone: String,
+    /// Whether the commits that came between two turns are measured too.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub every_commit: bool,
 }
 
 /// Why a schedule has no next time.
@@ -36,7 +39,7 @@ pub enum ScheduleError {
 
 impl Schedule {
     pub(super) fn read(field: &Field) -> Result<Self, Diagnostic> {
-        field.allow(&["cron", "zone"])?;
+        field.allow(&["cron", "zone", "every_commit"])?;
         let cron = field.read("cron", Field::name)?;
         let zone = field.read("zone", Field::name)?;
         let (Some(cron), Some(zone)) = (cron, zone) else {
@@ -44,7 +47,12 @@ impl Schedule {
                 "needs `cron` and `zone`, as in { cron = \"0 2 * * *\", zone = \"Europe/Rome\" }",
             ));
         };
-        let schedule = Self { cron, zone };
+        let every_commit = field.read("every_commit", Field::flag)?.unwrap_or(false);
+        let schedule = Self {
+            cron,
+            zone,
+            every_commit,
+        };
         let Err(error) = schedule.next_after(Moment::default()) else {
             return Ok(schedule);
         };
@@ -77,6 +85,7 @@ mod tests {
         let schedule = Schedule {
             cron: cron.into(),
             zone: "Europe/Rome".into(),
+            every_commit: false,
         };
         Timestamp::from(
             schedule

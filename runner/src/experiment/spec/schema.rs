@@ -24,6 +24,11 @@ pub fn schema(kernels: &[KernelInfo]) -> Json {
         "schedule": table(json!({
             "cron": text("Five fields."),
             "zone": text("Such as Europe/Rome."),
+            "every_commit": {
+                "type": "boolean",
+                "default": false,
+                "description": "Also measure the commits that came since the last turn.",
+            },
         })),
         "sweep": one_or_more(json!({"$ref": "#/definitions/any_sweep"})),
         "programs": {

@@ -93,7 +93,11 @@ fn sighting(case: &Case, kind: AlertKind, symptom: Symptom, watched_from: Moment
         },
         certainty: symptom.certainty,
         previous_at: previous.map(|observation| observation.at),
-        raises_alert: symptom.is_news && !first.is_imported && last.at >= watched_from,
+        // Until a backfill has closed its gaps, the alert would name the wrong commit.
+        raises_alert: symptom.is_news
+            && !first.is_filling_in
+            && !first.is_imported
+            && last.at >= watched_from,
         is_all_imported: showing.iter().all(|observation| observation.is_imported),
     }
 }

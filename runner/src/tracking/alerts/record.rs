@@ -41,7 +41,7 @@ pub async fn watch(
         }
         let is_level_watched = is_level_watched(measured, metric);
         if is_level_watched || remarks.is_some() {
-            evidence::watch(tx, addition.series, results.submitted_at, is_level_watched).await?;
+            evidence::watch(tx, addition, results.submitted_at, is_level_watched).await?;
         }
     }
     if evidence::is_rerun(tx, results.id).await? {

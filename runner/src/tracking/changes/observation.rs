@@ -17,6 +17,8 @@ pub struct BareObservation {
     pub experiment: ExperimentId,
     pub at: Moment,
     pub is_imported: bool,
+    /// Whether it is of a backfill that is under way.
+    pub is_filling_in: bool,
     pub value: Option<f64>,
     pub failure: Option<String>,
     #[sqlx(json(nullable))]

@@ -49,6 +49,10 @@ impl TrackingStore {
     ) -> Result<Vec<BareObservation>> {
         let sql = "
             SELECT o.experiment, o.at, e.imported AS is_imported,
+                e.backfill IS NOT NULL AND EXISTS (
+                    SELECT 1 FROM experiments
+                    WHERE backfill = e.backfill AND finished_at IS NULL AND state <> 'paused'
+                ) AS is_filling_in,
                 iif(o.excluded IS NULL, o.value, NULL) AS value,
                 iif(o.excluded IS NULL, o.failure, NULL) AS failure,
                 iif(o.excluded IS NULL, o.required, NULL) AS required,

@@ -72,11 +72,15 @@ impl Tracking {
                 .on_line(1)
                 .into());
         };
+        if schedule.every_commit {
+            self.queue.check_fit_for_backfill(&prepared.new).await?;
+        }
         let scheduled = Scheduled {
             name: prepared.new.name,
             next_at: next_time(&schedule.cron, &schedule.zone)?,
             cron: schedule.cron,
             zone: schedule.zone,
+            every_commit: schedule.every_commit,
             paused: false,
             last_experiment: None,
             error: None,
@@ -172,6 +176,7 @@ pub fn next_time(cron: &str, zone: &str) -> Result<Moment> {
     let schedule = Schedule {
         cron: cron.into(),
         zone: zone.into(),
+        every_commit: false,
     };
     schedule
         .next_after(Moment::now())

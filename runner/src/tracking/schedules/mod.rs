@@ -1,5 +1,6 @@
 //! Experiments that recur.
 
+mod every_commit;
 mod manage;
 mod run;
 mod sql;

@@ -56,8 +56,10 @@ impl Tracking {
                     "schedule {:?} submitted experiment {experiment}",
                     scheduled.name
                 );
+                let filled_in = self.fill_in_since_last_turn(scheduled, experiment).await;
                 scheduled.last_experiment = Some(experiment);
-                scheduled.error = None;
+                scheduled.error = (filled_in.err())
+                    .map(|error| format!("only the newest commit was submitted: {error}"));
             }
             Err(reason) => {
                 tracing::warn!("schedule {:?} submitted nothing: {reason}", scheduled.name);

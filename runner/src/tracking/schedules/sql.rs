@@ -11,14 +11,16 @@ use crate::tracking::store::TrackingStore;
 impl TrackingStore {
     pub(super) async fn schedules(&self) -> Result<Vec<Scheduled>> {
         let sql = "
-            SELECT name, cron, zone, paused, next_at, last_experiment, error, source, is_from_owner
+            SELECT name, cron, zone, paused, next_at, last_experiment, error, source, is_from_owner,
+                every_commit
             FROM schedules ORDER BY name";
         Ok(query_as(sql).fetch_all(&self.database.readers).await?)
     }
 
     pub(super) async fn find_schedule(&self, name: &str) -> Result<Option<Scheduled>> {
         let sql = "
-            SELECT name, cron, zone, paused, next_at, last_experiment, error, source, is_from_owner
+            SELECT name, cron, zone, paused, next_at, last_experiment, error, source, is_from_owner,
+                every_commit
             FROM schedules WHERE name = ?";
         Ok(query_as(sql)
             .bind(name)
@@ -39,8 +41,9 @@ impl TrackingStore {
             .await?;
         let sql = "
             INSERT INTO schedules
-                (name, cron, zone, paused, next_at, last_experiment, error, source, is_from_owner)
-            VALUES (?, ?, ?, ?, ?, (SELECT id FROM experiments WHERE id = ?), ?, ?, ?)";
+                (name, cron, zone, paused, next_at, last_experiment, error, source, is_from_owner,
+                    every_commit)
+            VALUES (?, ?, ?, ?, ?, (SELECT id FROM experiments WHERE id = ?), ?, ?, ?, ?)";
         query(sql)
             .bind(&scheduled.name)
             .bind(&scheduled.cron)
@@ -51,6 +54,7 @@ impl TrackingStore {
             .bind(&scheduled.error)
             .bind(&scheduled.source)
             .bind(scheduled.is_from_owner)
+            .bind(scheduled.every_commit)
             .execute(&mut *tx)
             .await?;
         hold(&mut tx, Holder::Schedule(&scheduled.name), programs).await?;

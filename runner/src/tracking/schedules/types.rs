@@ -15,12 +15,15 @@ pub struct Scheduled {
     pub cron: String,
     /// The time zone of `cron`.
     pub zone: String,
+    /// Whether it also measures the commits that came between two of its turns.
+    #[serde(default)]
+    pub every_commit: bool,
     pub paused: bool,
     /// When it is next due.
     pub next_at: Moment,
     /// The experiment that it last submitted.
     pub last_experiment: Option<ExperimentId>,
-    /// Why it was not submitted when it was last due.
+    /// Why it was not submitted when it was last due, or why commits were left out then.
     pub error: Option<String>,
     /// The experiment's TOML.
     pub source: String,

@@ -6,17 +6,19 @@ use itertools::Itertools;
 
 use super::list::hint_if_unknown;
 use super::standing::standings;
-use super::types::{History, HistoryQuery, Observation};
+use super::types::{History, HistoryQuery, Observation, ObservedCommit};
 use crate::base::background::compute;
 use crate::base::error::{Error, Result};
 use crate::base::ids::SeriesId;
-use crate::launch::outcome::{COMMIT, Provenance};
+use crate::launch::outcome::{BINARY, BINARY_HASH, COMMIT, COMMIT_SUBJECT, Provenance, REPOSITORY};
 use crate::queue::COMMIT_LABEL;
 use crate::report::Difference;
 use crate::stats::median;
 use crate::tracking::Tracking;
 use crate::tracking::changes::PlacedChange;
 use crate::tracking::detect::{Change, changes};
+
+const FOLLOWS_FROM_COMMIT: [&str; 4] = [COMMIT, COMMIT_SUBJECT, BINARY, BINARY_HASH];
 
 const DEFAULT_OBSERVATIONS: u32 = 500;
 const MOST_OBSERVATIONS: u32 = 100_000;
@@ -92,16 +94,30 @@ impl Tracking {
     }
 }
 
-/// Labels each observation with the commit that it was built from, where its experiment measured
-/// several and so has no such label.
+/// Gives each observation the commit that it was built from. That becomes its label too, where its
+/// experiment measured several and so has none.
 fn label_commits(observations: &mut [Observation], provenances: &HashMap<i64, Provenance>) {
     for observation in observations {
         let provenance = observation.provenance.and_then(|id| provenances.get(&id));
-        if let Some(commit) = provenance.and_then(|entries| entries.get(COMMIT)) {
+        if let Some(commit) = provenance.and_then(commit_in) {
             let label = observation.labels.entry(COMMIT_LABEL.into());
-            label.or_insert_with(|| commit.clone());
+            label.or_insert_with(|| commit.hash.clone());
+            observation.commit = Some(commit);
         }
     }
+}
+
+fn commit_in(provenance: &Provenance) -> Option<ObservedCommit> {
+    let hash = provenance.get(COMMIT)?;
+    // An archive can hold any text, and only a web page may become a link.
+    let is_page =
+        |address: &&String| address.starts_with("https://") || address.starts_with("http://");
+    let repository = provenance.get(REPOSITORY).filter(is_page);
+    Some(ObservedCommit {
+        hash: hash.clone(),
+        subject: provenance.get(COMMIT_SUBJECT).cloned().unwrap_or_default(),
+        url: repository.map(|address| format!("{address}/commit/{hash}")),
+    })
 }
 
 /// Gives the changes that start with one of these observations, each with its place among them.
@@ -131,6 +147,11 @@ fn mark_differences(observations: &mut [Observation], provenances: &HashMap<i64,
         };
         if let Some(previous) = previous {
             observation.marks = Difference::between(previous, current);
+            // Each run shows its commit anyway, and marks on all would hide those that matter.
+            if previous.contains_key(COMMIT) && previous.get(COMMIT) != current.get(COMMIT) {
+                let marks = &mut observation.marks;
+                marks.retain(|mark| !FOLLOWS_FROM_COMMIT.contains(&mark.name.as_str()));
+            }
         }
         previous = Some(current);
     }

@@ -1,6 +1,7 @@
 //! Series: one point's metric over time.
 
 pub(super) mod coordinates;
+mod dating;
 mod exclude;
 mod history;
 pub(super) mod identity;

@@ -5,12 +5,16 @@ use std::ops::Range;
 
 use sqlx::SqliteConnection;
 
+use super::dating::CommitRun;
 use super::identity::Description;
+use super::sql::dating;
 use super::sql::launchers::merged_launchers;
 use super::sql::write::{self, NewObservation};
 use crate::base::error::Result;
 use crate::base::ids::SeriesId;
+use crate::base::moment::Moment;
 use crate::base::state::State;
+use crate::experiment::plan::CommitPlace;
 use crate::report::{
     RequirementSummary, Results, judge_requirements, keep_ceilings, summarize_requirements,
 };
@@ -18,6 +22,7 @@ use crate::report::{
 /// An observation that an experiment has added to a series.
 pub struct Addition {
     pub series: SeriesId,
+    pub at: Moment,
     /// The place of its point in the experiment.
     pub point: usize,
     /// The place of its metric among those of the kernel.
@@ -60,6 +65,10 @@ pub async fn record_points(
         let Some(kernel) = kernel.filter(|_| has_ended) else {
             continue;
         };
+        let hash = measured.point.setup.commit.as_ref();
+        let commit = hash
+            .and_then(|hash| results.outline.commits.get(hash))
+            .copied();
         for (metric_place, metric) in kernel.metrics.iter().enumerate() {
             let Some(summary) = measured.metrics.get(&metric.name) else {
                 continue;
@@ -70,10 +79,12 @@ pub async fn record_points(
                     .describe(&measured.point, kernel, metric);
             description.is_primary = metric.name == measured.primary_metric;
             let series = series_for(tx, &description, &measured.machine, track).await?;
+            let at = time_in_series(tx, series, results, commit).await?;
             let observation = NewObservation {
                 series,
                 experiment: results.id,
-                at: results.submitted_at,
+                at,
+                commit,
                 point: measured.point.planned_key(),
                 value: summary.median,
                 low: summary.low,
@@ -85,12 +96,37 @@ pub async fn record_points(
             write::put_observation(tx, &observation).await?;
             additions.push(Addition {
                 series,
+                at,
                 point: point_place,
                 metric: metric_place,
             });
         }
     }
     Ok(additions)
+}
+
+/// Gives the time of an experiment's observation: that of its submission, unless git's order
+/// needs another.
+async fn time_in_series(
+    tx: &mut SqliteConnection,
+    series: SeriesId,
+    results: &Results,
+    commit: Option<CommitPlace>,
+) -> Result<Moment> {
+    let Some(place) = commit else {
+        return Ok(results.submitted_at);
+    };
+    if let Some(at) = dating::stored_time(tx, series, results.id).await? {
+        return Ok(at);
+    }
+    let run = CommitRun {
+        place,
+        submitted_at: results.submitted_at,
+    };
+    let neighbours = dating::neighbours(tx, series, &run).await?;
+    let at = run.time_among(&neighbours, results.outline.is_backfill);
+    dating::date_experiment(tx, results.id, at).await?;
+    Ok(at)
 }
 
 /// Gives the series that a measurement goes on with, which takes over its description, or else

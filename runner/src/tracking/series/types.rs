@@ -133,8 +133,16 @@ pub struct SeriesPage {
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema, sqlx::FromRow)]
 pub struct Observation {
     pub experiment: ExperimentId,
-    /// When its experiment was submitted.
+    /// When its experiment was submitted. The run of a commit has another time where git's order
+    /// needs that.
     pub at: Moment,
+    /// When its experiment was submitted, if that is not `at`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub submitted_at: Option<Moment>,
+    /// What it was built from, if its program has a source.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[sqlx(skip)]
+    pub commit: Option<ObservedCommit>,
     /// The labels of its experiment.
     #[sqlx(json)]
     pub labels: BTreeMap<String, String>,
@@ -162,6 +170,17 @@ pub struct Observation {
     /// The id of its stored provenance.
     #[serde(skip)]
     pub provenance: Option<i64>,
+}
+
+/// The commit that an observation was built from.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct ObservedCommit {
+    /// The full hash.
+    pub hash: String,
+    /// The first line of its message.
+    pub subject: String,
+    /// Its page, where the remote is known.
+    pub url: Option<String>,
 }
 
 impl Observation {

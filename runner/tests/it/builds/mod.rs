@@ -1,5 +1,6 @@
 //! Programs that are built from git.
 
+mod backfill;
 mod bisection;
 mod blame;
 mod blame_rates;

@@ -27,6 +27,7 @@ run study.toml                       | --label by=ada          | +by=ada | list
 run study.toml                       | --format junit          | +<testsuite
 run study.toml                       | --output out.xml        | +<testsuite
 run study.toml                       | --idempotency-key é     | !--idempotency-key
+run study.toml                       | --commits a..b          | !not built from git
 run study.toml                       | --metric wall_time      | +wall_time
 run study.toml --format csv          | --detach                | !--detach
 submit study.toml                    | --set name=fifth        | +fifth | list
@@ -65,6 +66,7 @@ compare 1 2                          | --baseline-variant old  | !old
 compare 1 2                          | --candidate-variant new | !new
 compare 1 2                          | --format junit          | +<testsuite
 compare 1 2                          | --output out.xml        | +<testsuite
+cancel 1                             | --backfill              | !no part of a backfill
 cancel 1                             | --dry-run               | +would remove
 pause 1
 resume 1                             | --format junit          | +<testsuite
@@ -193,6 +195,7 @@ GET /compare?baseline=1&candidate=2  | metric=size             | +"metric":"size
 GET /compare?baseline=1&candidate=2  | fail_if_slower=5%25     | -"gate":null
 GET /compare?baseline=1&candidate=2  | on_inconclusive=fail    | !fail_if_slower
 GET /compare?baseline=1&candidate=2  | format=junit            | +<testsuite
+POST /backfills @study.toml          | commits=a..b            | !not built from git
 POST /check @study.toml              | points=false            | +"points":[]
 POST /edit {"source":"","edits":[]}  | .source="a=1"           | +a=1
 POST /edit {"source":"","edits":[]}  | .edits=[{"path":["b"],"value":"2"}] | +"b":2
@@ -618,6 +621,7 @@ fn every_route_refuses_a_name_that_it_does_not_know() {
         );
         if method != "get" && !path.ends_with("/import") {
             let line = line.replace("/bisections", "/bisections?good=a&bad=b");
+            let line = line.replace("/backfills", "/backfills?commits=a..b");
             let (status, problem) = server.send(&line, &as_json, r#"{"misspelt": 1}"#);
             let says_why = problem.contains("`misspelt`") || problem.contains("takes no body");
             assert!(

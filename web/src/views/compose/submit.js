@@ -9,6 +9,7 @@ import { button } from "../../ui/buttons.js";
 import { codeBlock } from "../../ui/layout.js";
 import { applyChange } from "../../ui/messages.js";
 import { problemText, prose } from "../../ui/prose.js";
+import { backfillButton } from "./backfill.js";
 
 /** @typedef {import("./draft.js").Draft} Draft */
 
@@ -21,7 +22,7 @@ export function submitPanel(draft) {
   return h(
     "div.verdict",
     h("div", statusAttributes, checkResult(draft)),
-    session.mayWrite && h("div.actions", submitButtons(draft)),
+    session.mayWrite && h("div.actions", submitButtons(draft), backfillButton(draft)),
   );
 }
 

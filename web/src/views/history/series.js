@@ -99,7 +99,7 @@ function changeTable(history) {
   const { unit } = history.series;
   const firstSeenCell = (/** @type {Api["Change"]} */ change) => {
     const { after } = observationsAround(history, change);
-    return h("div.row.tight", dateTime(after.at), labelChips(after.labels));
+    return h("div.row.tight", dateTime(after.at), labelChips(after.labels), commitSubject(after));
   };
   const compareCell = (/** @type {Api["Change"]} */ change) => {
     const { after } = observationsAround(history, change);
@@ -163,6 +163,16 @@ function observationTable({ series, observations }) {
 }
 
 /** @param {Api["Observation"]} observation */
+function commitSubject({ commit }) {
+  if (!commit?.url) return commit && h("span", commit.subject);
+  return h(
+    "a",
+    { href: commit.url, target: "_blank", rel: "noreferrer" },
+    commit.subject || "commit",
+  );
+}
+
+/** @param {Api["Observation"]} observation */
 function remarksCell(observation) {
   const changedProvenance = observation.marks.map(({ name }) => name);
   const reasons = withoutMissing([observation.failure, observation.excluded]);
@@ -170,6 +180,7 @@ function remarksCell(observation) {
     h(
       "div.row.tight",
       labelChips(observation.labels),
+      commitSubject(observation),
       observation.value == null && badge("failed"),
       observation.required?.verdict === "missed" && badge("missed", "missed its requirement"),
       observation.excluded != null && badge("cancelled", "excluded"),

@@ -9,6 +9,7 @@ use crate::base::error::Result;
 use crate::base::ids::{ExperimentId, SeriesId};
 use crate::base::moment::Moment;
 use crate::launch::outcome::BINARY_HASH;
+use crate::tracking::series::Addition;
 
 /// What a re-run measured for one series.
 pub struct RerunValue<'a> {
@@ -19,21 +20,23 @@ pub struct RerunValue<'a> {
     pub value: f64,
 }
 
-/// Has a series raise alerts from this time on, unless it does so already.
+/// Has a series raise alerts from this addition on, unless it does so already. A run that git's
+/// order puts far back does not make news of the past, since only its submission counts then.
 pub async fn watch(
     tx: &mut SqliteConnection,
-    series: SeriesId,
-    from: Moment,
+    addition: &Addition,
+    submitted_at: Moment,
     is_level_watched: bool,
 ) -> Result<()> {
     let sql = "
         UPDATE analyses
-        SET watched_from = min(coalesce(watched_from, ?1), ?1), is_level_watched = ?2
+        SET watched_from = min(coalesce(watched_from, ?4), ?1), is_level_watched = ?2
         WHERE series = ?3";
     query(sql)
-        .bind(from)
+        .bind(submitted_at)
         .bind(is_level_watched)
-        .bind(series)
+        .bind(addition.series)
+        .bind(addition.at)
         .execute(tx)
         .await?;
     Ok(())

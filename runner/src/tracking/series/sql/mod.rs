@@ -1,5 +1,6 @@
 //! Series and observations in the database.
 
+pub mod dating;
 mod exclusions;
 pub mod launchers;
 mod list;

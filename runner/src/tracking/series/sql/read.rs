@@ -59,7 +59,8 @@ impl TrackingStore {
     ) -> Result<Vec<Observation>> {
         let sql = "
             SELECT o.experiment, o.at, o.value, o.low, o.high, o.failure, o.failed_check,
-                o.required, o.excluded, o.provenance, e.labels, e.imported
+                o.required, o.excluded, o.provenance, e.labels, e.imported,
+                nullif(e.submitted_at, o.at) AS submitted_at
             FROM observations o CROSS JOIN experiments e ON e.id = o.experiment
             WHERE o.series = ? AND o.at >= coalesce(?, -9e18)
             ORDER BY o.at DESC, o.experiment DESC

@@ -6,6 +6,7 @@ use sqlx::{SqliteConnection, query, query_as, query_scalar};
 use crate::base::error::Result;
 use crate::base::ids::{ExperimentId, SeriesId};
 use crate::base::moment::Moment;
+use crate::experiment::plan::CommitPlace;
 use crate::report::RequirementSummary;
 use crate::tracking::series::identity::{Description, StoredSeries};
 use crate::tracking::store::TrackingStore;
@@ -14,6 +15,7 @@ pub struct NewObservation<'a> {
     pub series: SeriesId,
     pub experiment: ExperimentId,
     pub at: Moment,
+    pub commit: Option<CommitPlace>,
     /// The key of the point that was launched for it.
     pub point: &'a str,
     pub value: Option<f64>,
@@ -107,8 +109,9 @@ pub async fn put_observation(
 ) -> Result<()> {
     let sql = "
         INSERT INTO observations
-            (series, at, experiment, value, low, high, failure, failed_check, required, provenance)
-        VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?10,
+            (series, at, experiment, value, low, high, failure, failed_check, required,
+                commit_position, committed_at, provenance)
+        VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?10, ?11, ?12,
             (SELECT provenance FROM points WHERE key = ?9 AND experiment = ?3))
         ON CONFLICT DO UPDATE
         SET value = ?4, low = ?5, high = ?6, failure = ?7, failed_check = ?8, required = ?10";
@@ -123,6 +126,8 @@ pub async fn put_observation(
         .bind(observation.failed_check)
         .bind(observation.point)
         .bind(observation.required.map(Json))
+        .bind(observation.commit.and_then(|place| place.position))
+        .bind(observation.commit.map(|place| place.date))
         .execute(tx)
         .await?;
     Ok(())
