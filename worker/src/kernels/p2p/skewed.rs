@@ -262,6 +262,7 @@ impl<S: Simd, const V: usize> Front<S, V> {
 
 #[cfg(test)]
 mod tests {
+    use super::super::params::Order;
     use super::super::strip::Lines;
     use super::*;
 
@@ -275,8 +276,10 @@ mod tests {
                 let columns = 5..5 + width;
                 let skewed = Skewed::new(level, columns.clone(), n, group);
                 assert!(skewed.grid.len() <= Skewed::most_values(width, n, group));
-                let strips: [Box<dyn Strip>; 2] =
-                    [Box::new(Lines::new(columns, n)), Box::new(skewed)];
+                let strips: [Box<dyn Strip>; 2] = [
+                    Box::new(Lines::new(columns, n, Order::Original)),
+                    Box::new(skewed),
+                ];
                 let [classic, grouped] = strips.map(|mut strip| {
                     let mut edges: Vec<f64> = (1..n).map(|j| (j * j % 23) as f64).collect();
                     strip.restart(-11.0);
