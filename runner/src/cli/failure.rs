@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
+use regex::{Captures, Regex};
 
 use crate::base::diagnostic::{Diagnostic, Place};
 use crate::base::error::Error;
@@ -85,7 +86,7 @@ impl Failure {
             return None;
         }
         let mut lines = self.file_text.trim_start_matches('\u{feff}').lines();
-        let whole_line = lines.nth(place.line.saturating_sub(1))?;
+        let whole_line = without_credentials(lines.nth(place.line.saturating_sub(1))?);
         let line = plain(&String::from_iter(
             whole_line.chars().take(2 * CONTEXT_CHARS),
         ));
@@ -111,6 +112,13 @@ impl Failure {
             self.diagnostic.message
         )
     }
+}
+
+/// Puts a star for each character of a URL's credentials, so that the carets keep their place.
+fn without_credentials(line: &str) -> String {
+    let credentials = Regex::new(r#"://([^\s"']+)@"#).expect("the pattern is valid");
+    let stars = |url: &Captures| format!("://{}@", "*".repeat(url[1].chars().count()));
+    credentials.replace_all(line, stars).into_owned()
 }
 
 impl From<Diagnostic> for Failure {

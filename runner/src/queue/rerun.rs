@@ -254,12 +254,13 @@ impl Queue {
         let has_no_other =
             (experiment.points.iter()).all(|planned| keys.contains(&planned.point.key));
         let lacks_none = experiment.points.len() == keys.len();
+        let on_working_trees = self.notes_on_working_trees(experiment).await;
         let outline = &mut experiment.outline;
         if has_no_other && (lacks_none || outline.partial == Some(true)) {
             outline.notes.clear();
         }
         let notes = outline.notes.drain(..).chain(plan.outline.notes);
-        outline.notes = notes.unique().collect();
+        outline.notes = notes.chain(on_working_trees).unique().collect();
         Ok(())
     }
 

@@ -6,13 +6,13 @@ use std::path::PathBuf;
 use itertools::Itertools;
 use ranksweep_protocol::ParamKind;
 
-use super::Queue;
+use super::{NewExperiment, Queue};
 use crate::base::error::{Error, Result};
 use crate::base::text::{clip, plain};
 use crate::base::units;
 use crate::build::git::{Commit, GitError, Repository, short_hash};
 use crate::experiment::plan::{CommitPlace, Labels, Plan, Point};
-use crate::experiment::settings::{Definitions, Program, Source, fill};
+use crate::experiment::settings::{Definitions, GitPlace, Program, Source, fill};
 use crate::experiment::spec::{DEFAULT_REVISION, SetupKey, Spec};
 
 /// The label that says which commit an experiment measured.
@@ -69,6 +69,26 @@ impl Queue {
         Ok(())
     }
 
+    /// Tells of today's uncommitted changes, for points that have their commits already. A cached
+    /// build needs no repository, so one that cannot be read is no fault.
+    pub(super) async fn notes_on_working_trees(&self, experiment: &NewExperiment) -> Vec<String> {
+        let mut notes = Vec::new();
+        for (name, program) in &experiment.definitions.programs {
+            let place = program.source.as_ref().map(|source| &source.git);
+            let Some(place @ GitPlace::Folder(_)) = place else {
+                continue;
+            };
+            let Ok(repository) = Repository::open(place, &self.folder.path).await else {
+                continue;
+            };
+            let points = experiment.points.iter().map(|planned| &planned.point);
+            let points = points.filter(|point| point.kernel == *name).collect_vec();
+            let told = notes_on_uncommitted(&repository, program, &points).await;
+            notes.extend(told.unwrap_or_default());
+        }
+        notes
+    }
+
     /// Gives one program's points their commits, adds those to `places`, and returns
     /// the notes on its working tree.
     async fn pin_program(
@@ -101,6 +121,7 @@ impl Queue {
             }
             point.setup.commit = commits.get(revision).cloned();
         }
+        let points = points.into_iter().map(|point| &*point).collect_vec();
         let mut notes = notes_on_uncommitted(&repository, program, &points).await?;
         notes.extend(note_on_twins(&program.info.name, &commits));
         Ok(notes)
@@ -158,7 +179,7 @@ fn check_listed(spec: &Spec, program: &Program, source: &Source, point: &Point) 
 async fn notes_on_uncommitted(
     repository: &Repository,
     program: &Program,
-    points: &[&mut Point],
+    points: &[&Point],
 ) -> Result<Vec<String>> {
     let changed = repository.uncommitted_files().await?;
     if changed.is_empty() {
@@ -205,11 +226,11 @@ async fn notes_on_uncommitted(
 }
 
 /// The real paths of what a program's launches take from outside its checkout.
-fn files_beside_build(program: &Program, points: &[&mut Point]) -> BTreeSet<PathBuf> {
+fn files_beside_build(program: &Program, points: &[&Point]) -> BTreeSet<PathBuf> {
     let mut paths: BTreeSet<PathBuf> = program.templates.iter().cloned().collect();
     paths.extend(program.verify.first().map(PathBuf::from));
     for (input, point) in program.inputs.iter().cartesian_product(points) {
-        paths.insert(fill(&input.to_string_lossy(), &**point).into());
+        paths.insert(fill(&input.to_string_lossy(), *point).into());
     }
     paths.iter().flat_map(|path| path.canonicalize()).collect()
 }

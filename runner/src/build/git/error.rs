@@ -71,9 +71,10 @@ pub enum GitError {
     )]
     CommitGone { hash: String, place: String },
     #[error(
-        "`{revision}` is on none of the branches that a token may choose from ({}): set `revision` \
-         to one of them, have the operator list its branch under `branches` of the program's \
-         `source`, or run it from the command line of the data folder's owner",
+        "`{revision}` is on none of the branches that a token may choose from ({}): give one of \
+         them as the `revision` or as the end of the range, have the operator list its branch under \
+         `branches` of the program's `source`, or run it from the command line of the data folder's \
+         owner",
         .branches.join(", ")
     )]
     NotAllowed {

@@ -14,12 +14,15 @@ use crate::cli::failure::{Failure, Result};
 use crate::cli::{input, terminal};
 use crate::experiment::document::parse;
 use crate::experiment::settings::SourceFile;
-use crate::experiment::spec::{inline_files, overridden};
+use crate::experiment::spec::{has_revision_parameter, inline_files, is_bare_revision, overridden};
 use crate::queue::KernelList;
 
 /// An experiment's text, with the command line's overrides in it.
 pub struct ExperimentText<'a> {
     path: &'a Path,
+    arguments: &'a ExperimentFile,
+    /// As the file has it.
+    original: String,
     text: String,
 }
 
@@ -33,12 +36,18 @@ impl<'a> ExperimentText<'a> {
         let text = parse(original)
             .and_then(|_| overridden(original, &arguments.set, &arguments.label))
             .map_err(|error| Failure::from(error).in_file(path, original))?;
-        Ok(Self { path, text })
+        Ok(Self {
+            path,
+            arguments,
+            original: original.into(),
+            text,
+        })
     }
 
     /// Sends the experiment as the body of a request, and points a refusal at its file.
     pub fn send<T: DeserializeOwned>(&self, api: &Connection, request: Request) -> Result<T> {
-        let text = self.with_files_inlined(api)?;
+        let text = self.with_own_revision_set(api)?;
+        let text = self.with_files_inlined(api, text)?;
         api.json(request.experiment(&text, &self.source_file()))
             .map_err(|failure| failure.in_file(self.path, &text))
     }
@@ -61,15 +70,33 @@ impl<'a> ExperimentText<'a> {
         }
     }
 
-    /// Replaces each value like `"@input.txt"` by that file's text, as the service reads no files.
-    fn with_files_inlined(&self, api: &Connection) -> Result<String> {
-        if !self.text.contains("\"@") && !self.text.contains("'@") {
+    /// Has `--set revision` go to a program's own parameter of that name, where there is one. Only
+    /// the service knows the programs of the settings.
+    fn with_own_revision_set(&self, api: &Connection) -> Result<String> {
+        let mut sets = self.arguments.set.clone();
+        if !sets.iter().any(|(name, _)| is_bare_revision(name)) {
             return Ok(self.text.clone());
         }
         let catalog: KernelList = api.json(Request::get("kernels"))?;
+        if !has_revision_parameter(&self.text, &catalog.kernels)? {
+            return Ok(self.text.clone());
+        }
+        for (name, _) in sets.iter_mut().filter(|(name, _)| is_bare_revision(name)) {
+            name.insert_str(0, "sweep.");
+        }
+        overridden(&self.original, &sets, &self.arguments.label)
+            .map_err(|error| Failure::from(error).in_file(self.path, &self.original))
+    }
+
+    /// Replaces each value like `"@input.txt"` by that file's text, as the service reads no files.
+    fn with_files_inlined(&self, api: &Connection, text: String) -> Result<String> {
+        if !text.contains("\"@") && !text.contains("'@") {
+            return Ok(text);
+        }
+        let catalog: KernelList = api.json(Request::get("kernels"))?;
         let read = |name: &str| self.read_beside(name).map_err(|error| error.to_string());
-        let text = inline_files(&self.text, &catalog.kernels, read)
-            .map_err(|error| Failure::from(error).in_file(self.path, &self.text))?;
+        let text = inline_files(&text, &catalog.kernels, read)
+            .map_err(|error| Failure::from(error).in_file(self.path, &text))?;
         // The files may have taken it past the limit on its size.
         parse(&text)?;
         Ok(text)

@@ -29,7 +29,7 @@ pub fn overridden(
         .map_or(1, Vec::len);
     let mut edits = Vec::new();
     for (name, value) in sets {
-        let is_run_key = name == REVISION && !sweeps_over_revision(&file);
+        let is_run_key = is_bare_revision(name) && !sweeps_over_revision(&file);
         let name = if is_run_key { "run.revision" } else { name };
         // TOML would read the hash `12e3456` and the tag `1.10` as numbers.
         let is_revision =
@@ -63,6 +63,28 @@ fn sweeps_over_revision(file: &toml::Table) -> bool {
         Some(toml::Value::Array(sweeps)) => sweeps.iter().any(gives_it),
         sweep => sweep.is_some_and(gives_it),
     }
+}
+
+/// Whether a `--set` is the bare `revision`, which a program may have as a parameter too.
+pub fn is_bare_revision(name: &str) -> bool {
+    name == REVISION
+}
+
+/// Whether a sweep runs a program that has its own parameter `revision`, in the file or among `kernels`.
+pub fn has_revision_parameter(source: &str, kernels: &[KernelInfo]) -> Result<bool, Diagnostic> {
+    let document = Document::parse(source)?;
+    let root = document.root();
+    let has_it = |sweep: &Field| {
+        let name = sweep.value.get("kernel").and_then(toml::Value::as_str);
+        let name = name.unwrap_or_default().trim();
+        let in_file = root.value.get("programs").and_then(|all| all.get(name));
+        match in_file.filter(|program| program.get("stored").is_none()) {
+            Some(program) => (program.get("params")).is_some_and(|it| it.get(REVISION).is_some()),
+            None => (kernels.iter())
+                .any(|it| it.name.eq_ignore_ascii_case(name) && it.param(REVISION).is_some()),
+        }
+    };
+    Ok(root.items_of("sweep").iter().any(has_it))
 }
 
 /// The places in a file that the dotted name of a `--set` stands for.

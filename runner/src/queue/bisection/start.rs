@@ -37,7 +37,7 @@ pub struct BisectionQuery {
     pub max_launches: Option<u32>,
 }
 
-/// One metric of one point of a stored experiment, and the revisions between which it changed.
+/// One metric of one point of a stored experiment, and the full hashes between which it changed.
 pub struct StoredTarget<'a> {
     pub experiment: ExperimentId,
     /// The key of a point, or of a row.
@@ -75,7 +75,8 @@ impl Queue {
         let planning = self.plan(&resolved.text, &settings).await?;
         let outline = &planning.plan.outline;
         let source = shared_source(&planning.definitions, &planning.plan.points)?;
-        let commits = self.range_of(source, &query.good, &query.bad).await?;
+        let repository = Repository::open(&source.git, &self.folder.path).await?;
+        let commits = Self::range_of(&repository, &query.good, &query.bad).await?;
         check_rounds(&planning.spec)?;
         let metrics = match &query.metric {
             Some(list) => list.split(',').map(|name| name.trim().into()).collect(),
@@ -123,8 +124,10 @@ impl Queue {
         let is_wanted = |key: &String| key == point.planned_key();
         let mut experiment = self.repeat(target.experiment, is_wanted).await?;
         let source = shared_source(&experiment.definitions, [point])?;
+        // A fetch would fail while the remote is down, and nobody is there to try again.
+        let repository = Repository::open_with(target.bad, &source.git, &self.folder.path).await?;
         let bisection = Bisection {
-            commits: self.range_of(source, target.good, target.bad).await?,
+            commits: Self::range_of(&repository, target.good, target.bad).await?,
             metrics: vec![followed.metric.clone()],
             followed: Some(followed),
             max_launches: target.max_launches,
@@ -140,8 +143,7 @@ impl Queue {
     }
 
     /// Lists the commits from `good` to `bad`, both included.
-    async fn range_of(&self, source: &Source, good: &str, bad: &str) -> Result<Vec<RangeCommit>> {
-        let repository = Repository::open(&source.git, &self.folder.path).await?;
+    async fn range_of(repository: &Repository, good: &str, bad: &str) -> Result<Vec<RangeCommit>> {
         let start = repository.resolve(good).await?;
         let later = repository.range(good, bad).await?;
         // Otherwise the first step would hold all that sets two branches apart.

@@ -73,6 +73,43 @@ fn uncommitted_changes_are_left_out_and_named() {
         app.on("check --json", at("HEAD") + &with_input).out,
         "runs with uncommitted changes",
     );
+
+    app.write("repo/cost", "1");
+    let clean = app.run(&(at("HEAD") + &with_input), 0);
+    app.write("repo/cost", "9");
+    let rerun = app.json(&format!("rerun {} --wait", clean["id"]));
+    has(&rerun["notes"], "runs with uncommitted changes");
+}
+
+#[test]
+fn a_parameter_named_revision_wins_over_the_key() {
+    let app = App::new();
+    app.program(
+        "old",
+        "echo time=$1",
+        "args = ['{revision}']\nparams.revision = 1",
+    );
+    let in_settings = study("old", "", 1);
+    let in_file = study("own", "", 1)
+        + "[programs.own]\npath = '/bin/echo'\nargs = ['time={revision}']\nparams.revision = 1\n\
+           metrics.time = { pattern = 'time=(.+)', unit = 's', better = 'lower' }";
+    for source in [in_settings, in_file] {
+        let report = app
+            .on("run --json --set revision=7", source)
+            .exits(0)
+            .json();
+        assert_eq!(times(&report), json!([7.0]));
+    }
+}
+
+#[test]
+fn a_line_that_an_error_quotes_has_no_credentials() {
+    let app = App::new();
+    let definition = Repo::solver_from("https://ann:SECRET@example.org/solver.git", "");
+    let source = at("main") + &definition.replace("git =", "gti =");
+    let refusal = app.on("check", source).exits(2).err;
+    has(&refusal, "https://**********@example.org");
+    assert!(!refusal.contains("SECRET"), "{refusal}");
 }
 
 #[test]
