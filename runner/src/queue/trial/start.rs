@@ -3,6 +3,7 @@
 use super::weigh::{NEW, OLD, ROUNDS_AT_ONCE};
 use crate::base::error::{Error, Result};
 use crate::base::ids::ExperimentId;
+use crate::build::git::Repository;
 use crate::experiment::plan::{Launches, Point, Trial};
 use crate::queue::{NewExperiment, NewPoint, Origin, Queue};
 
@@ -15,6 +16,8 @@ pub struct TrialTarget<'a> {
     pub metric: &'a str,
     pub old_commit: &'a str,
     pub new_commit: &'a str,
+    /// Whether an archive names the old commit. Anybody with the token can send one.
+    pub is_old_imported: bool,
     pub before: f64,
     pub after: f64,
 }
@@ -30,6 +33,16 @@ impl Queue {
         let is_wanted = |key: &String| key == stepped.planned_key();
         let mut experiment = self.repeat(target.experiment, is_wanted).await?;
         let planned = experiment.points.pop().ok_or_else(missing)?;
+        let program = experiment.definitions.programs.get(&stepped.kernel);
+        let source = program.and_then(|program| program.source.as_ref());
+        if let Some(source) = source.filter(|_| target.is_old_imported) {
+            let old = target.old_commit;
+            let repository = Repository::open_with(old, &source.git, &self.folder.path).await?;
+            let hash = repository.resolve_hash(old).await?;
+            repository
+                .check_allowed(old, &hash, &source.branches)
+                .await?;
+        }
 
         let outline = &mut experiment.outline;
         let kernel = outline.kernel(&stepped.kernel);

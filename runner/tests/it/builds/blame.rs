@@ -162,6 +162,37 @@ fn a_machine_that_slows_down_on_the_day_of_a_commit_is_blamed_and_nothing_is_bis
 }
 
 #[test]
+fn a_commit_whose_own_run_was_lucky_is_found_and_the_machine_is_not_blamed() {
+    let nightly = steady();
+    let repo = Repo::new(&nightly.app, "repo");
+    let culprit = repo.commit_cost(125);
+    nightly.app.write("load", "8");
+    measure(&nightly, "main");
+    nightly.app.write("load", "10");
+    repo.commit("notes", "later");
+    measure(&nightly, "main");
+    let alert = the_call(&nightly);
+    assert_eq!(alert["blame"], "code", "{alert}");
+    assert_eq!(column(&alert["culprits"], "/commit"), json!([culprit]));
+}
+
+#[test]
+fn an_archive_cannot_have_a_commit_built_that_a_token_may_not_choose() {
+    let mut nightly = steady();
+    let repo = Repo::new(&nightly.app, "repo");
+    repo.git("checkout --quiet -b foreign");
+    repo.commit("notes", "foreign");
+    nightly.app.run(&study("solver", "", 1), 0);
+    repo.git("checkout --quiet main");
+    repo.commit_cost(130);
+    nightly.move_through_archive();
+    measure(&nightly, "main");
+    let alert = the_call(&nightly);
+    has(&alert["blame_reason"], "a token may choose from");
+    assert_eq!(alert["trial"], json!(null));
+}
+
+#[test]
 fn an_edited_input_is_not_blamed_on_the_machine() {
     let mut nightly = Nightly::new();
     let app = &nightly.app;

@@ -94,6 +94,12 @@ fn by_trial(
     };
     let blame = investigation.values.blame(change.before, change.after);
     let (blame, conclusion) = match (blame, likeness) {
+        (Some(Blame::Code | Blame::Both), Likeness::Same) if investigation.wider.is_some() => (
+            None,
+            format!(
+                "{SAME}, so the change began a little earlier or later than the history shows."
+            ),
+        ),
         (Some(Blame::Code | Blame::Both), Likeness::Same) => (
             None,
             format!("{SAME}, so it must use another file of its checkout."),
@@ -114,6 +120,7 @@ fn by_trial(
 /// `None` unless the trial has given values of both builds.
 fn describe_trial(change: &Change, investigation: &Investigation) -> Option<String> {
     let values = &investigation.values;
+    let [old_commit, new_commit] = investigation.tried_commits();
     let is_higher_worse = (change.after > change.before) == (change.direction == Direction::Slower);
     let against = |ratio: f64| match if is_higher_worse {
         ratio
@@ -126,9 +133,9 @@ fn describe_trial(change: &Change, investigation: &Investigation) -> Option<Stri
     Some(format!(
         "Run interleaved, the new build ({}) was {} than the old one ({}), which was {} than \
          before the change.",
-        short_hash(&investigation.new_commit),
+        short_hash(new_commit),
         against(values.test()?.ratio.value),
-        short_hash(&investigation.old_commit),
+        short_hash(old_commit),
         against(median(&values.old)? / change.before),
     ))
 }

@@ -5,7 +5,7 @@ use super::investigation::{Investigation, Stage};
 use super::sides::Sides;
 use super::sql::{Measurand, StoredBlame};
 use crate::base::error::{Error, Result};
-use crate::base::ids::{AlertId, ExperimentId};
+use crate::base::ids::{AlertId, ExperimentId, SeriesId};
 use crate::base::moment::Moment;
 use crate::base::state::State;
 use crate::base::text::clip;
@@ -26,6 +26,9 @@ const FAILURE_CHARS: usize = 300;
 struct Subject<'a> {
     alert: AlertId,
     is_accepted: bool,
+    series: SeriesId,
+    /// The last experiment before the change.
+    previous: ExperimentId,
     /// The first experiment that shows the change.
     experiment: ExperimentId,
     measurand: Measurand,
@@ -141,6 +144,8 @@ impl Tracking {
         Ok(Some(Subject {
             alert: alert.id,
             is_accepted: alert.answer == Some(AlertAnswer::Accepted),
+            series: member.series,
+            previous,
             experiment,
             measurand,
             change,
@@ -192,12 +197,14 @@ impl Tracking {
             investigation.end("The builds are not compared, since a level is not above zero.");
             return Ok(());
         }
+        let [old_commit, new_commit] = investigation.tried_commits();
         let target = TrialTarget {
             experiment: subject.experiment,
             point: &subject.measurand.point,
             metric: &subject.measurand.metric,
-            old_commit: &investigation.old_commit,
-            new_commit: &investigation.new_commit,
+            old_commit,
+            new_commit,
+            is_old_imported: self.queue.store.is_imported(subject.previous).await?,
             before: subject.change.before,
             after: subject.change.after,
         };
@@ -232,11 +239,35 @@ impl Tracking {
         let change = subject.change;
         match investigation.values.blame(change.before, change.after) {
             Some(Blame::Code | Blame::Both) => self.queue_bisection(subject, investigation).await,
+            Some(Blame::Machine) if investigation.wider.is_none() => {
+                self.queue_wider_trial(subject, investigation).await
+            }
             Some(Blame::Machine) | None => {
                 investigation.stage = Stage::Ended;
                 Ok(())
             }
         }
+    }
+
+    /// Tries commits further from the step before the machine is blamed, if the history has any.
+    async fn queue_wider_trial(
+        &self,
+        subject: &Subject<'_>,
+        investigation: &mut Investigation,
+    ) -> Result<()> {
+        let experiments = [subject.previous, subject.experiment];
+        let [older, newer] = self
+            .wider_commits(subject.series, experiments, subject.change, &subject.sides)
+            .await?;
+        let [old, new] = investigation.tried_commits();
+        let wider = [older.unwrap_or(old.into()), newer.unwrap_or(new.into())];
+        if wider == [old, new] || wider[0] == wider[1] {
+            investigation.stage = Stage::Ended;
+            return Ok(());
+        }
+        investigation.wider = Some(wider);
+        investigation.values = TrialValues::default();
+        self.queue_trial(subject, investigation).await
     }
 
     async fn queue_bisection(
@@ -249,12 +280,13 @@ impl Tracking {
             investigation.end("It is not bisected, since `bisect_launches` is 0.");
             return Ok(());
         }
+        let [good, bad] = investigation.tried_commits();
         let target = StoredTarget {
             experiment: subject.experiment,
             point: &subject.measurand.point,
             metric: &subject.measurand.metric,
-            good: &investigation.old_commit,
-            bad: &investigation.new_commit,
+            good,
+            bad,
             max_launches,
         };
         let mut bisection = self.queue.bisection_of(target).await?;

@@ -12,6 +12,8 @@ use crate::queue::TrialValues;
 pub struct Investigation {
     pub old_commit: String,
     pub new_commit: String,
+    /// The commits of a second trial, further apart, once the first has found no difference.
+    pub wider: Option<[String; 2]>,
     pub stage: Stage,
     pub trial: Option<ExperimentId>,
     /// What the trial measured. It outlives the trial's experiment.
@@ -39,6 +41,14 @@ impl Investigation {
             old_commit: old_commit.into(),
             new_commit: new_commit.into(),
             ..Self::default()
+        }
+    }
+
+    /// The old and the new commit that are run.
+    pub fn tried_commits(&self) -> [&str; 2] {
+        match &self.wider {
+            Some([old, new]) => [old, new],
+            None => [&self.old_commit, &self.new_commit],
         }
     }
 

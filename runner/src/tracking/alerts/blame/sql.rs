@@ -40,7 +40,52 @@ pub struct Measurand {
     pub label: String,
 }
 
+/// A run near a step that was measured here, has a value, and is not excluded.
+#[derive(FromRow)]
+pub struct NearbyRun {
+    pub experiment: ExperimentId,
+    pub value: f64,
+}
+
 impl TrackingStore {
+    /// Fetches the runs that come before that of an experiment, the nearest first.
+    pub(super) async fn runs_before(
+        &self,
+        series: SeriesId,
+        experiment: ExperimentId,
+        count: u32,
+    ) -> Result<Vec<NearbyRun>> {
+        let sql = "
+            SELECT o.experiment, o.value
+            FROM observations o CROSS JOIN experiments e ON e.id = o.experiment
+            WHERE o.series = ?1 AND o.value IS NOT NULL AND o.excluded IS NULL AND NOT e.imported
+                AND (o.at, o.experiment) < (
+                    SELECT at, experiment FROM observations WHERE series = ?1 AND experiment = ?2
+                )
+            ORDER BY o.at DESC, o.experiment DESC LIMIT ?3";
+        let runs = query_as(sql).bind(series).bind(experiment).bind(count);
+        Ok(runs.fetch_all(&self.database.readers).await?)
+    }
+
+    /// Fetches the runs that come after that of an experiment, the nearest first.
+    pub(super) async fn runs_after(
+        &self,
+        series: SeriesId,
+        experiment: ExperimentId,
+        count: u32,
+    ) -> Result<Vec<NearbyRun>> {
+        let sql = "
+            SELECT o.experiment, o.value
+            FROM observations o CROSS JOIN experiments e ON e.id = o.experiment
+            WHERE o.series = ?1 AND o.value IS NOT NULL AND o.excluded IS NULL AND NOT e.imported
+                AND (o.at, o.experiment) > (
+                    SELECT at, experiment FROM observations WHERE series = ?1 AND experiment = ?2
+                )
+            ORDER BY o.at, o.experiment LIMIT ?3";
+        let runs = query_as(sql).bind(series).bind(experiment).bind(count);
+        Ok(runs.fetch_all(&self.database.readers).await?)
+    }
+
     pub(super) async fn blame(&self, alert: AlertId) -> Result<StoredBlame> {
         let sql = "
             SELECT blame, reason, series, investigation, held_since FROM blames WHERE alert = ?";
