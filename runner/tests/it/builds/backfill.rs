@@ -226,9 +226,13 @@ fn a_backfill_announces_the_change_that_stands_once_and_at_its_commit() {
     commits.extend(commit_costs(&repo, (5..23).map(noisy)));
 
     backfill(&service.app, &format!("{}..main", commits[0])).exits(1);
+    // The call waits for the trial and the bisection, between which the queue is empty.
+    eventually("the webhook is called", || service.calls().pop());
     service.wait_for_reruns();
     let calls = service.calls();
     assert_eq!(calls.len(), 1, "{calls:?}");
+    assert_eq!(calls[0]["blame"], "code", "{calls:?}");
+    assert_eq!(calls[0]["culprits"][0]["commit"], commits[15]);
     assert_eq!(first_commit_of(&calls[0]), commits[15]);
     assert_eq!(service.alerts().len(), 1);
     let timeline = service.app.json("timeline --metric time");
