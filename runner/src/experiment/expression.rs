@@ -26,6 +26,8 @@ const POWER: usize = 5;
 pub const MEMORY: &str = "memory";
 /// The name for the bytes of one host.
 pub const MEMORY_PER_HOST: &str = "memory_per_host";
+/// The name for the number of the launcher's hosts that can be used now.
+pub const USABLE_HOSTS: &str = "usable_hosts";
 
 const FUNCTIONS: [&str; 12] = [
     "round",

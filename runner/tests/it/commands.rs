@@ -8,7 +8,7 @@ use crate::support::*;
 fn every_starter_file_is_valid() {
     let app = App::new();
     let kernels = column(&app.json("kernels")["kernels"], "/name");
-    assert_eq!(kernels.as_array().unwrap().len(), 9);
+    assert_eq!(kernels.as_array().unwrap().len(), 10);
     for name in kernels.as_array().unwrap() {
         app.on("check", app.cli(&format!("init {name}")).exits(0).out)
             .exits(0);

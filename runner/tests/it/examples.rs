@@ -123,3 +123,22 @@ fn links_between_pages_lead_somewhere() {
         }
     }
 }
+
+#[test]
+fn the_acceptance_study_spans_all_the_hosts_of_its_launcher() {
+    let app = App::new();
+    let settings = "[launchers.local]\nhosts = ['a:8', 'b:8', 'c:8']";
+    app.write("data/ranksweep.toml", settings);
+    let source = std::fs::read_to_string(repository().join("configs/acceptance.toml")).unwrap();
+    let checked = app.on("check --json", source).exits(0).json();
+    let points = checked["points"].as_array().unwrap();
+    let layouts_of = |kernel: &str| -> Vec<String> {
+        let of_kernel = points.iter().filter(|point| point["kernel"] == kernel);
+        of_kernel
+            .map(|point| point["ranks_by_host"].to_string())
+            .collect()
+    };
+    assert_eq!(layouts_of("stream"), ["[2]"; 3]);
+    assert_eq!(layouts_of("pingpong"), ["[1,1]"; 2]);
+    assert_eq!(layouts_of("collective"), ["[1,1,1]"; 13]);
+}

@@ -6,7 +6,7 @@ use super::memory::{memory_of_point, memory_per_host};
 use super::point::Placement;
 use crate::base::limits;
 use crate::experiment::site::Site;
-use crate::experiment::spec::{Each, MEMORY, MEMORY_PER_HOST, Target};
+use crate::experiment::spec::{Each, MEMORY, MEMORY_PER_HOST, Target, USABLE_HOSTS};
 
 /// The ranks of a sweep that says nothing about them.
 const DEFAULT_RANKS: u32 = 2;
@@ -85,15 +85,16 @@ impl Combination {
         }
     }
 
-    /// As [`Self::get`], and also the memory of `site`, unless a parameter has that name.
+    /// As [`Self::get`], and also the hosts and memory of `site`, unless a parameter has that name.
     pub fn get_at(&self, name: &str, site: Option<&Site>) -> Option<Value> {
-        let bytes = match name {
+        let figure = match name {
             _ if self.params.contains_key(name) => return self.get(name),
             MEMORY => memory_of_point(&self.placement().unwrap_or_default(), site?)?,
             MEMORY_PER_HOST => memory_per_host(site?)?,
+            USABLE_HOSTS => site?.hosts.len() as u64,
             _ => return self.get(name),
         };
-        Some(Value::Number(bytes as f64))
+        Some(Value::Number(figure as f64))
     }
 
     fn given_count(&self, key: &str) -> Option<u32> {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use strum::{EnumString, VariantNames};
 use utoipa::ToSchema;
 
-use super::expression::{Expression, MEMORY, MEMORY_PER_HOST};
+use super::expression::{Expression, MEMORY, MEMORY_PER_HOST, USABLE_HOSTS};
 use super::range::read_values;
 use super::target::{PLACEMENT_KEYS, Target};
 use crate::base::diagnostic::Diagnostic;
@@ -286,7 +286,7 @@ impl SweepReader<'_> {
         let expression = Expression::parse(&field.text()?)
             .map_err(|why| field.must(format!("cannot be read: {why}")))?;
         for name in expression.names() {
-            let is_built_in = ["variant", MEMORY, MEMORY_PER_HOST].contains(&name);
+            let is_built_in = ["variant", MEMORY, MEMORY_PER_HOST, USABLE_HOSTS].contains(&name);
             if !is_built_in && Target::named(name, self.kernel).is_none() {
                 let error = field.must(format!("uses the unknown name `{name}`"));
                 let suggestion = suggest(name, self.target_names().into_iter().chain([MEMORY]));
