@@ -30,7 +30,8 @@ export function experimentActions(experiment) {
       linkButton("Clone and edit", href("/compose", { from: id }), { icon: "edit" }),
     hasOwnResults &&
       linkButton("Compare", href("/compare", { candidate: id }), { icon: "compare" }),
-    hasOwnResults &&
+    mayWrite &&
+      hasOwnResults &&
       experiment.state === "passed" &&
       linkButton("Write requirements", href(`/experiments/${id}/require`), { icon: "check" }),
     experimentDownloads(experiment),
