@@ -42,8 +42,9 @@ test-worker:
 	@echo "MPICH: skipping the tests named two_hosts, which rest on Open MPI, and gpu::, which ran above"
 	MPICC=mpicc.mpich cargo test --locked -p ranksweep-worker --target-dir $(TARGET)/mpich --test kernels -- --skip two_hosts --skip gpu::
 
+# Many of these tests wait for other processes, so twice as many run as there are cores.
 test-runner:
-	$(CARGO_TEST) --lib --test it -- $(SKIP)
+	$(CARGO_TEST) --lib --test it -- --test-threads $$((2 * $$(nproc))) $(SKIP)
 
 test-web: web/node_modules
 	$(CARGO_TEST) --test it --no-run
