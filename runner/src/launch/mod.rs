@@ -27,6 +27,7 @@ mod pinned;
 mod placement;
 mod prepare;
 pub mod process;
+pub mod profile;
 mod provenance;
 mod reach;
 mod registry;

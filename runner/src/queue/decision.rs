@@ -263,6 +263,7 @@ mod tests {
             metrics: [("time".into(), metric(times))].into(),
             checks: Vec::new(),
             facts: Default::default(),
+            profiles: Default::default(),
         }
     }
 

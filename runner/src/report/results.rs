@@ -1,6 +1,7 @@
 //! What an experiment has measured, with nothing yet concluded from it.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use ranksweep_protocol::{Check, MetricInfo};
@@ -15,6 +16,7 @@ use crate::base::state::State;
 use crate::experiment::plan::{Labels, Outline, Point, label, recover_memberships};
 use crate::experiment::settings::WALL_TIME;
 use crate::launch::outcome::{Provenance, secrets};
+use crate::launch::profile::Profiles;
 use crate::stats::{self, Estimate, LAUNCHES_FOR_INTERVAL};
 
 /// A point is noisy once its launches scatter by more than this share of their median.
@@ -58,6 +60,8 @@ pub struct MeasuredPoint {
     pub metrics: BTreeMap<String, MetricReport>,
     pub checks: Vec<Check>,
     pub facts: BTreeMap<String, serde_json::Value>,
+    /// Empty unless its experiment is profiled. The rows of a table share their launches' profiles.
+    pub profiles: Arc<Profiles>,
 }
 
 /// The rows that hold an experiment's measurements.
@@ -106,6 +110,8 @@ pub struct PointRow {
     provenance: Option<i64>,
     #[sqlx(skip)]
     pub(super) table: TableTally,
+    #[sqlx(skip)]
+    pub(super) profiles: Arc<Profiles>,
 }
 
 impl ExperimentRow {
@@ -206,6 +212,7 @@ fn with_table_rows(outline: &mut Outline, planned: Vec<PointRow>) -> Vec<PointRo
             tally: tallied.tally,
             machine_name: planned.machine_name.clone(),
             table: TableTally::default(),
+            profiles: planned.profiles.clone(),
             ..*planned
         }
     });
@@ -258,6 +265,7 @@ impl MeasuredPoint {
             metrics,
             checks: tally.checks,
             facts: tally.facts,
+            profiles: row.profiles,
         }
     }
 
