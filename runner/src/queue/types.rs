@@ -104,7 +104,7 @@ pub struct ExperimentFilter {
     #[arg(long)]
     #[param(pattern = "^(active|queued|running|paused|passed|failed|cancelled)$")]
     pub state: Option<String>,
-    /// Only with this text in the name, a kernel or a label
+    /// Only with each of these words in the name, a kernel or a label; #2 finds that id
     #[arg(long)]
     pub search: Option<String>,
     /// Only with this label, as KEY=VALUE

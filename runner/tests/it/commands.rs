@@ -25,7 +25,8 @@ fn every_starter_file_is_valid() {
 fn a_search_finds_any_part_of_a_text_page_by_page() {
     let app = App::new();
     for name in ["Été \"100%\" a_b", "winter OR spring", "late winter"] {
-        app.run(&format!("name = '{name}'\n{}", study("clock", "", 1)), 0);
+        let head = format!("name = '{name}'\nlabels.commit = '4f2a9c1'");
+        app.run(&format!("{head}\n{}", study("clock", "", 1)), 0);
     }
     let server = app.serve();
     let ids =
@@ -42,6 +43,18 @@ fn a_search_finds_any_part_of_a_text_page_by_page() {
         ("win*", json!([])),
         ("win%00ter", json!([])),
         ("", json!([3, 2, 1])),
+        ("%20", json!([3, 2, 1])),
+        ("spring%20", json!([2])),
+        ("winter%20%20late", json!([3])),
+        ("clock%20spring", json!([2])),
+        ("late%20spring", json!([])),
+        ("commit%3D4f2a9c1", json!([3, 2, 1])),
+        ("late%20commit%3D4f", json!([3])),
+        ("commit%3D9c1", json!([])),
+        ("%232", json!([2])),
+        ("winter%20%232", json!([2])),
+        ("late%20%232", json!([])),
+        (&"e%20".repeat(2000), json!([])),
     ] {
         assert_eq!(
             ids("experiments", &format!("search={query}")),

@@ -94,7 +94,7 @@ pub struct Sibling {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams, clap::Args)]
 #[into_params(parameter_in = Query)]
 pub struct SeriesFilter {
-    /// Only with this text in the label
+    /// Only with each of these words in the label
     #[arg(long)]
     pub search: Option<String>,
     /// Only of the point with this key

@@ -22,7 +22,7 @@ pub struct TimelineFilter {
     #[arg(long)]
     #[param(inline)]
     pub order: Option<EntryOrder>,
-    /// Only the series with this text in the label
+    /// Only the series with each of these words in the label
     #[arg(long)]
     pub search: Option<String>,
     /// Only the series of the point with this key
@@ -165,7 +165,7 @@ pub struct Choices {
 #[derive(Debug, Default, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct LevelsFilter {
-    /// Only the series with this text in the label
+    /// Only the series with each of these words in the label
     pub search: Option<String>,
     /// Only the series of the point with this key
     pub point: Option<String>,
