@@ -11,6 +11,7 @@ mod builds;
 mod ceilings;
 mod commands;
 mod comparisons;
+mod editing;
 mod evidence;
 mod examples;
 mod failed_checks;

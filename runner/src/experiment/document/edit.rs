@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use toml_edit::{DocumentMut, InlineTable, Item, Table, TableLike, TomlError, Value};
 
+use super::comments;
 use super::location::Step;
 use super::syntax::{check_size, parse};
 use crate::base::diagnostic::Diagnostic;
@@ -20,23 +21,77 @@ pub struct Edit {
     pub value: Option<String>,
 }
 
-/// Applies the edits in order. Tables on an edit's path are made where they are missing.
+/// Applies the edits in order. Tables on an edit's path are made where they are missing, and one
+/// that loses its last key goes too, unless it means something when empty. No comment is lost.
 pub fn edit(source: &str, edits: &[Edit]) -> Result<String, Diagnostic> {
     // This gives better errors than the parser that keeps comments.
     parse(source)?;
     let new_values = edits.iter().filter_map(|edit| edit.value.as_deref());
     check_size(&new_values.collect::<String>())?;
-    let mut document: DocumentMut = source
-        .parse()
-        .map_err(|error: TomlError| Diagnostic::new(error.to_string()))?;
+    let mut document = EditedDocument::parse(source)?;
     for Edit { path, value } in edits {
-        let value = value.as_deref().map(toml_or_text);
-        if path.len() > PATH_STEPS || apply(document.as_item_mut(), path, value, true).is_none() {
+        document.set(path, value.as_deref().map(toml_or_text))?;
+    }
+    // This comes last, so that a table keeps its place if a later edit fills it again.
+    for removal in edits.iter().filter(|edit| edit.value.is_none()) {
+        for length in (1..removal.path.len()).rev() {
+            let table_path = &removal.path[..length];
+            if document.has_empty_table(table_path) && !stands_when_empty(table_path) {
+                document.set(table_path, None)?;
+            }
+        }
+    }
+    Ok(document.text)
+}
+
+/// A document, and the text that it is written as.
+struct EditedDocument {
+    tree: DocumentMut,
+    text: String,
+}
+
+impl EditedDocument {
+    fn parse(source: &str) -> Result<Self, Diagnostic> {
+        let tree: DocumentMut = source
+            .parse()
+            .map_err(|error: TomlError| Diagnostic::new(error.to_string()))?;
+        let text = tree.to_string();
+        Ok(Self { tree, text })
+    }
+
+    fn set(&mut self, path: &[Step], value: Option<Value>) -> Result<(), Diagnostic> {
+        if path.len() > PATH_STEPS || apply(self.tree.as_item_mut(), path, value, true).is_none() {
             let path = serde_json::json!(path);
             return Err(Diagnostic::new(format!("nothing can be set at {path}")));
         }
+        let new_text = self.tree.to_string();
+        match comments::restore_lost(&self.text, &new_text) {
+            Some(with_comments) => *self = Self::parse(&with_comments)?,
+            None => self.text = new_text,
+        }
+        Ok(())
     }
-    Ok(document.to_string())
+
+    fn has_empty_table(&self, path: &[Step]) -> bool {
+        let item = (path.iter()).try_fold(self.tree.as_item(), |item, step| match step {
+            Step::Index(0) if item.is_table_like() => Some(item),
+            Step::Index(index) => item.get(index),
+            Step::Key(key) => item.get(key),
+        });
+        let table = item.and_then(Item::as_table_like);
+        table.is_some_and(TableLike::is_empty)
+    }
+}
+
+/// Whether the table at `path` is a thing of its own, such as a sweep or a variant, and not just
+/// a group of keys.
+fn stands_when_empty(path: &[Step]) -> bool {
+    match path {
+        [.., Step::Index(_)] => true,
+        [Step::Key(key)] => key == "sweep" || key == "require",
+        [Step::Key(key), _name] => key == "variants" || key == "programs",
+        _ => false,
+    }
 }
 
 fn toml_or_text(text: &str) -> Value {
@@ -68,15 +123,31 @@ fn apply(item: &mut Item, path: &[Step], value: Option<Value>, is_root: bool) ->
 
 /// Sets or removes an entry. A value that is replaced hands on the comment behind it.
 fn set_entry(table: &mut dyn TableLike, key: &str, value: Option<Value>) {
-    let Some(mut value) = value else {
+    let Some(value) = value else {
         table.remove(key);
         return;
     };
-    if let Some(Item::Value(replaced)) = table.get_mut(key) {
-        *value.decor_mut() = replaced.decor().clone();
-        *replaced = value;
-    } else {
-        table.insert(key, Item::Value(value.decorated(" ", "")));
+    match (table.get_mut(key), value) {
+        (Some(Item::Table(section)), Value::InlineTable(entries)) if !entries.is_empty() => {
+            replace_entries(section, entries);
+        }
+        (Some(Item::Value(replaced)), mut value) => {
+            *value.decor_mut() = replaced.decor().clone();
+            *replaced = value;
+        }
+        (_, value) => {
+            // A section's key has the spacing of a header, so it is not used again.
+            table.remove(key);
+            table.insert(key, Item::Value(value.decorated(" ", "")));
+        }
+    }
+}
+
+/// Gives a section these entries and no others. Those that it had keep their lines.
+fn replace_entries(section: &mut Table, entries: InlineTable) {
+    section.retain(|key, _| entries.contains_key(key));
+    for (key, value) in entries {
+        set_entry(section, &key, Some(value));
     }
 }
 
@@ -114,9 +185,18 @@ fn apply_in_list(item: &mut Item, index: usize, rest: &[Step], value: Option<Val
             return Some(());
         }
     }
-    if rest.is_empty() {
-        *item.as_array_mut()?.get_mut(index)? = value?;
-        return Some(());
+    if let Some(array) = item.as_array_mut() {
+        if rest.is_empty() {
+            array.get(index)?;
+            match value {
+                Some(value) => array.replace(index, value),
+                None => array.remove(index),
+            };
+            return Some(());
+        }
+        if index == array.len() && value.is_some() {
+            array.push(InlineTable::new());
+        }
     }
     apply(item.get_mut(index)?, rest, value, false)
 }
@@ -175,7 +255,7 @@ mod tests {
         );
         assert_eq!(
             edited(source, json!(["sweep", "nx"]), None),
-            "# Why\n[sweep]\n"
+            "# Why\n[sweep]\n# small\n"
         );
         assert!(
             edited(source, json!(["run", "timeout"]), Some("5m"))

@@ -1,5 +1,6 @@
 //! TOML as people write it: reading it with errors that point at their place, and editing it.
 
+mod comments;
 mod edit;
 mod field;
 mod json;
