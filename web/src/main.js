@@ -10,7 +10,7 @@ import { theme } from "./core/theme.js";
 import { closeOtherMenus } from "./ui/buttons.js";
 import { pageKey } from "./views/routes.js";
 import { shell } from "./views/shell.js";
-import { useToken } from "./views/sign-in.js";
+import { followOtherTabs, useToken } from "./views/sign-in.js";
 
 /** Milliseconds between redraws that keep times such as "3 min ago" up to date. */
 const CLOCK_TICK = 30_000;
@@ -43,13 +43,16 @@ function followAddress() {
   const previousPageKey = shownPageKey;
   shownPageKey = pageKey(route().path);
   if (shownPageKey !== previousPageKey) enterNewPage();
-  // Drawing never overwrites a focused field, so one must lose the focus to show its new value.
+  // What was being typed belongs to the last address.
   document.querySelector(/** @type {"input"} */ ("input:focus, textarea:focus"))?.blur();
   history.replaceState({ isVisited: true }, "");
   redraw();
 }
 
 addEventListener("hashchange", followAddress);
+addEventListener("storage", followOtherTabs);
+// A page that Back brings out of the browser's cache has missed the events meanwhile.
+addEventListener("pageshow", ({ persisted }) => persisted && followOtherTabs());
 addEventListener("click", closeOtherMenus);
 document.addEventListener("visibilitychange", listenForEvents);
 setInterval(redraw, CLOCK_TICK);

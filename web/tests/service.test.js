@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { createServer, request } from "node:http";
 import { dashboard } from "./support/browser.js";
 import { solver } from "./support/service.js";
+import { Visit } from "./support/visit.js";
 
 const { service, check } = dashboard(async (service) => {
   await service.run(solver("first", {}, { labels: { branch: "main" } }));
@@ -189,3 +190,24 @@ check(
     }
   },
 );
+
+check("no link replaces the owner's token, and signing out ends every tab", async (visit, page) => {
+  visit.expectErrors(/status of 401/);
+  await visit.open();
+  await visit.open("/", { token: service.token.slice(0, -3) });
+  await visit.see("may be cut off", ".messages");
+  await visit.see("New experiment", "header");
+  await visit.open("/", { token: service.readToken });
+  await page.reload();
+  await visit.see("read-only", "header");
+
+  const otherTab = new Visit(await page.context().newPage(), service);
+  await otherTab.page.goto(service.url);
+  await otherTab.see("New experiment", "header");
+  await visit.press("Use your own token");
+  await visit.see("New experiment", "header");
+  await visit.press("Sign out");
+  await otherTab.see("Sign in");
+  await otherTab.page.reload();
+  await otherTab.see("Sign in");
+});

@@ -6,6 +6,10 @@ import { queryString } from "./router.js";
 import { session } from "./session.js";
 
 const UNAUTHORIZED = 401;
+const UNAVAILABLE = 503;
+
+/** When a request last succeeded, on the clock of `performance.now`. */
+export const lastSuccess = { at: 0 };
 
 /** A failed request, as the service described it. */
 export class Problem extends Error {
@@ -13,6 +17,12 @@ export class Problem extends Error {
   constructor(details) {
     super(details.detail);
     this.details = details;
+  }
+
+  /** Whether the service never judged the request, so that the same one may succeed later. */
+  get isPassing() {
+    const { status } = this.details;
+    return !status || status === UNAVAILABLE || status === UNAUTHORIZED;
   }
 
   /**
@@ -23,6 +33,9 @@ export class Problem extends Error {
     return error instanceof Problem ? error : new Problem({ detail: String(error) });
   }
 }
+
+/** A request to which no answer came from the service. It may have been carried out all the same. */
+export class Outage extends Problem {}
 
 /**
  * Builds the full URL of an API route. Parameters that the path names, such as `{id}`, are filled
@@ -51,19 +64,22 @@ export async function request(url, init = {}) {
   const { token } = session;
   const headers = { ...init.headers, authorization: `Bearer ${encodeURI(token)}` };
   const response = await fetch(url, { ...init, headers }).catch(() => {
-    throw new Problem({
+    throw new Outage({
       detail: "The service does not answer.",
       help: "Check that `ranksweep serve` is running, and that your tunnel is open.",
     });
   });
-  if (response.ok) return response;
+  if (response.ok) {
+    lastSuccess.at = performance.now();
+    return response;
+  }
   if (response.status === UNAUTHORIZED && token === session.token) {
     session.isRefused = true;
     redraw();
   }
   const isFromService = response.headers.get("content-type") === "application/problem+json";
   if (isFromService) throw new Problem(await response.json());
-  throw new Problem({ detail: `A proxy answered with status ${response.status}.` });
+  throw new Outage({ detail: `A proxy answered with status ${response.status}.` });
 }
 
 /**
@@ -75,13 +91,15 @@ export async function request(url, init = {}) {
  * @param {P} path
  * @param {Params<Paths[P][M]>} [params]
  * @param {Payload<Paths[P][M]>} [payload]
+ * @param {{headers?: Record<string, string>, signal?: AbortSignal}} [options]
  * @returns {Promise<Answer<Paths[P][M]>>}
  */
-export async function call(method, path, params, payload) {
+export async function call(method, path, params, payload, { headers, signal } = {}) {
   const isJson = typeof payload === "object" && !(payload instanceof Blob);
   const response = await request(apiUrl(path, params), {
     method: method.toUpperCase(),
-    headers: { "content-type": isJson ? "application/json" : "text/plain" },
+    signal,
+    headers: { ...headers, "content-type": isJson ? "application/json" : "text/plain" },
     body: isJson ? JSON.stringify(payload) : /** @type {BodyInit} */ (payload),
   });
   const answersJson = response.headers.get("content-type") === "application/json";

@@ -28,6 +28,9 @@ export class VNode {
 /**
  * Describes an element. Two attributes are special. Siblings with different values of `key` never
  * reuse each other's element, and `keep` leaves an element's existing children as they are.
+ *
+ * A control with `oninput` or `onchange` shows its `value` after every draw. For one with neither,
+ * as in a dialog, `value` is only what it starts with.
  * @param {string} selector A tag with its classes, such as `p.muted`.
  * @param {Attributes | Child} [attributesOrChild]
  * @param {...Child} children
@@ -138,35 +141,39 @@ function update(element, description) {
   const keepsChildren = keep && element.hasChildNodes();
   if (!keepsChildren) render(element, description.children);
 
-  /** @type {Attributes} */
-  const appliedAttributes = { ...newAttributes, key };
   for (const name of Object.keys({ ...oldAttributes, ...newAttributes })) {
     if (name === "key") continue;
     const value = newAttributes[name];
-    if (value === oldAttributes[name] && !isChoice(element, name)) continue;
-    if (name === "value" && isBeingTypedIn(element)) {
-      // The old value stays on record, so that the new one is set once the focus has left.
-      appliedAttributes.value = oldAttributes.value;
-    } else {
+    if (name === "value" && (newAttributes.oninput || newAttributes.onchange)) {
+      showValue(/** @type {HTMLInputElement} */ (element), String(value ?? ""), newAttributes);
+    } else if (value !== oldAttributes[name] || name === "checked") {
       setAttributeOrProperty(element, name, value);
     }
   }
-  lastDescriptions.set(element, new VNode(description.selector, appliedAttributes, []));
+  lastDescriptions.set(element, new VNode(description.selector, description.attributes, []));
 }
 
 /**
- * Says whether an attribute holds the state of a checkbox or a `select`. Such an attribute is set
- * at every draw, because the user or new options may have changed it.
- * @param {Element} element
- * @param {string} name
+ * Makes a control show the value that its view describes, whatever the user or an earlier view left
+ * in it. The view's handler must therefore record each change before the next draw.
+ * @param {HTMLInputElement} control
+ * @param {string} value
+ * @param {Attributes} attributes
  */
-function isChoice(element, name) {
-  return name === "checked" || (name === "value" && element.tagName === "SELECT");
-}
-
-/** @param {Element} element */
-function isBeingTypedIn(element) {
-  return element === document.activeElement && element.matches("input, textarea");
+function showValue(control, value, { oninput }) {
+  const { value: oldValue, selectionStart, selectionEnd } = control;
+  if (value === oldValue) return;
+  const isBeingTypedIn = control === document.activeElement && typeof selectionStart === "number";
+  // A view that listens only for `change` has not heard yet of what is being typed.
+  if (isBeingTypedIn && !oninput) return;
+  control.value = value;
+  if (!isBeingTypedIn) return;
+  const inNewValue = (/** @type {number} */ position) => {
+    const isBeforeChange =
+      position < oldValue.length && value.startsWith(oldValue.slice(0, position));
+    return isBeforeChange ? position : Math.max(0, position + value.length - oldValue.length);
+  };
+  control.setSelectionRange(inNewValue(selectionStart), inNewValue(selectionEnd ?? selectionStart));
 }
 
 /**

@@ -16,8 +16,12 @@ export function drawWith(drawPage) {
 export function redraw() {
   if (isFrameRequested) return;
   isFrameRequested = true;
-  requestAnimationFrame(() => {
-    isFrameRequested = false;
-    draw();
-  });
+  requestAnimationFrame(drawIfRequested);
+}
+
+/** Draws at once what would be drawn at the next frame. */
+export function drawIfRequested() {
+  if (!isFrameRequested) return;
+  isFrameRequested = false;
+  draw();
 }

@@ -83,9 +83,9 @@ class Resource {
       this.problem = undefined;
     } catch (error) {
       this.problem = Problem.from(error);
-      // While the service cannot be reached, the page goes on showing the last data.
-      const hasServiceAnswered = Boolean(this.problem.details.status);
-      if (hasServiceAnswered) this.data = undefined;
+      // While the service cannot be reached, the page shows the last data, and keeps asking.
+      if (this.problem.isPassing) this.isStale = true;
+      else this.data = undefined;
     }
     const endedAt = performance.now();
     const wasHurriedMeanwhile = this.notBefore === 0;

@@ -6,6 +6,7 @@
 const NUMBER = /^[+-]?(0|[1-9](_?\d)*)(\.\d+)?(e[+-]?\d+)?$/i;
 const TABLE_HEADER = /^\s*\[\[?\s*([\w.-]+)\s*\]/;
 const KEY_AT_LINE_START = /^\s*([\w.-]+)\s*=/;
+const NEXT_PAIR = /,(?=[^,=()]+=(?!=))/;
 const RANGE = /^(.+?)\s+to\s+(.+?)(?:\s+(step|times)\s+(.+))?$/;
 
 /**
@@ -15,6 +16,8 @@ const RANGE = /^(.+?)\s+to\s+(.+?)(?:\s+(step|times)\s+(.+))?$/;
  */
 export function toToml(value) {
   if (Array.isArray(value)) return `[${value.map(toToml).join(", ")}]`;
+  // JSON has null where the text has `nan` or `inf`.
+  if (value === null) return "nan";
   if (typeof value !== "object") return JSON.stringify(value);
   const entries = Object.entries(value).map(
     ([key, member]) => `${keyToToml(key)} = ${toToml(member)}`,
@@ -80,13 +83,44 @@ export function asList(value) {
 
 /**
  * Writes one value or range as it would be typed.
- * @param {Value} value
+ * @param {any} value
  */
 function showSweptItem(value) {
-  if (typeof value !== "object" || Array.isArray(value)) return String(value);
+  if (typeof value !== "object" || value?.from === undefined) return String(value);
   const ends = `${value.from} to ${value.to}`;
   const strideKey = ["step", "times"].find((key) => key in value);
   return strideKey ? `${ends} ${strideKey} ${value[strideKey]}` : ends;
+}
+
+/**
+ * Says whether the notation of a sweep's values can say all that is in one of them.
+ * @param {any} value
+ */
+function isPlainSweptItem(value) {
+  if (typeof value !== "object") return !String(value).includes(",");
+  return /^from,(step,|times,)?to$/.test(
+    Object.keys(value ?? {})
+      .sort()
+      .join(),
+  );
+}
+
+/**
+ * Says whether a table reads the same once it is written as pairs.
+ * @param {Value} table
+ */
+function isPlainTable(table) {
+  const isPlainPair = (/** @type {[string, unknown]} */ [key, member]) =>
+    typeof member !== "object" && !/[,=]/.test(key) && !NEXT_PAIR.test(String(member));
+  return table?.constructor === Object && Object.entries(table).every(isPlainPair);
+}
+
+/**
+ * Writes a word or a number as it is, and anything else in TOML's notation.
+ * @param {Value} value
+ */
+function showAnyValue(value) {
+  return typeof value === "object" ? toToml(value) : String(value);
 }
 
 /**
@@ -95,17 +129,21 @@ function showSweptItem(value) {
  * @satisfies {Record<string, Notation>}
  */
 export const notations = {
-  text: { show: String, read: (text) => JSON.stringify(text) },
+  text: { show: showAnyValue, read: (text) => JSON.stringify(text) },
 
   /** A number, a word, or any value in TOML's own notation. */
   value: {
-    show: (value) => (typeof value === "object" ? toToml(value) : String(value)),
+    show: showAnyValue,
     read: (text) => (isArrayOrTable(text) ? text : readScalar(text.trim())),
   },
 
   /** The values of a sweep, such as `1, 2, 4` or `8KiB to 1MiB times 2`. */
   swept: {
-    show: (value) => asList(value).map(showSweptItem).join(", "),
+    show(value) {
+      const items = asList(value);
+      const isPlain = items.length > 0 && items.every(isPlainSweptItem);
+      return isPlain ? items.map(showSweptItem).join(", ") : showAnyValue(value);
+    },
     read(text) {
       // `1,024` does not mean 1 and 24. It is passed on unchanged, for the service to refuse.
       const hasThousandsComma = /\d,0\d/.test(text);
@@ -117,12 +155,15 @@ export const notations = {
 
   /** A table, such as `btl=self,tcp, pml=ob1`. A comma starts a new pair only if a key follows. */
   pairs: {
-    show: (value) =>
-      Object.entries(value)
+    show(value) {
+      if (!isPlainTable(value)) return showAnyValue(value);
+      return Object.entries(value)
         .map(([key, member]) => `${key}=${member}`)
-        .join(", "),
+        .join(", ");
+    },
     read(text) {
-      const pairs = text.split(/,(?=[^,=()]+=(?!=))/).map((pair) => {
+      if (isArrayOrTable(text)) return text;
+      const pairs = text.split(NEXT_PAIR).map((pair) => {
         const [key, ...valueParts] = pair.split("=");
         const valueText = valueParts.join("=").replace(/,\s*$/, "");
         return [key.trim(), valueText.trim()];

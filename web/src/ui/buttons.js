@@ -2,7 +2,7 @@
 
 import { h, withClass } from "../core/dom.js";
 import { icon } from "./icons.js";
-import { reportingErrors } from "./messages.js";
+import { dismissError, reportingErrors } from "./messages.js";
 
 /** @typedef {import("./icons.js").Icon} Icon */
 
@@ -22,10 +22,13 @@ import { reportingErrors } from "./messages.js";
  * @param {ButtonOptions} [options]
  */
 export function button(text, work, { icon: iconName, look, label, disabled } = {}) {
-  const onclick = async (/** @type {Event} */ event) => {
+  const onclick = async (/** @type {MouseEvent} */ event) => {
     const element = /** @type {Element} */ (event.currentTarget);
-    if (element.ariaBusy) return;
+    // The second half of a double click may hit another button, such as Resume in Pause's place.
+    const isRepeatedClick = event.detail > 1;
+    if (element.ariaBusy || isRepeatedClick) return;
     element.ariaBusy = "true";
+    dismissError();
     await reportingErrors(work);
     element.ariaBusy = null;
   };

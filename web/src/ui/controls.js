@@ -77,24 +77,33 @@ export function switcher(label, queryKey, options, chosenValue, otherChanges = {
 let typingTimer = 0;
 
 /**
+ * The search that is not in the address yet, with the address at which it was typed.
+ * @type {{search: string, address: string} | undefined}
+ */
+let typed;
+
+/**
  * Draws a search field, which writes its text to the query's `search` once the typing pauses.
  * @param {string} placeholder
  * @param {Query} [otherChanges] What else a new search changes in the query.
  */
 export function searchBox(placeholder, otherChanges = {}) {
-  const { path, query } = route();
   const oninput = (/** @type {Event} */ event) => {
     const search = controlValue(event);
+    const { path } = route();
+    typed = { search, address: location.hash };
     clearTimeout(typingTimer);
     typingTimer = setTimeout(() => {
+      typed = undefined;
       const isStillOnPage = route().path === path;
       if (isStillOnPage) replaceQuery({ ...otherChanges, search });
     }, TYPING_PAUSE);
   };
+  const value = typed?.address === location.hash ? typed.search : (route().query.search ?? "");
   return h(
     "label.control.grow",
     h("span", "Search"),
-    h("input", { type: "search", placeholder, value: query.search ?? "", oninput }),
+    h("input", { type: "search", placeholder, value, oninput }),
   );
 }
 

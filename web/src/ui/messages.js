@@ -1,6 +1,6 @@
 // The message that tells users how their last action went.
 
-import { Problem } from "../core/api.js";
+import { lastSuccess, Outage, Problem } from "../core/api.js";
 import { h, withClass } from "../core/dom.js";
 import { redraw } from "../core/frame.js";
 import { refreshAll } from "../core/resources.js";
@@ -10,7 +10,15 @@ import { problemText } from "./prose.js";
 /** Milliseconds for which a success is shown. An error stays until it is dismissed. */
 const SUCCESS_LIFETIME = 5000;
 
-/** @typedef {{content: Child, isError: boolean}} Message */
+const RECOVERY_TEXT =
+  "The service answers again. Your last action got no answer: repeat it if it has not taken effect.";
+
+/**
+ * @typedef {object} Message
+ * @property {Child} content
+ * @property {boolean} isError
+ * @property {number} [outageAt] When the service failed to answer, if the message says that.
+ */
 
 /** @type {Message | undefined} */
 let shownMessage;
@@ -33,17 +41,32 @@ export function showMessage(content) {
   }, SUCCESS_LIFETIME);
 }
 
+/**
+ * Shows why something failed, until that is dismissed or something else is tried.
+ * @param {Problem} problem
+ */
+export function showProblem(problem) {
+  const outageAt = problem instanceof Outage ? performance.now() : undefined;
+  setMessage({ content: problemText(problem), isError: true, outageAt });
+}
+
+/** Takes away the error of an earlier action, which would read as that of the next. */
+export function dismissError() {
+  if (shownMessage?.isError) setMessage(undefined);
+}
+
 /** Draws the area for messages. It is there even when empty, so that screen readers watch it. */
 export function messageArea() {
   return h("div.messages", { role: "status" }, shownMessage && messageBox(shownMessage));
 }
 
 /** @param {Message} message */
-function messageBox({ content, isError }) {
+function messageBox({ content, isError, outageAt = Infinity }) {
+  const hasRecovered = lastSuccess.at > outageAt;
   const onclick = () => setMessage(undefined);
   return h(
-    withClass("div.message", isError && "bad"),
-    h("div", content),
+    withClass("div.message", isError && !hasRecovered && "bad"),
+    h("div", hasRecovered ? RECOVERY_TEXT : content),
     h("button.button.quiet", { type: "button", "aria-label": "Dismiss", onclick }, icon("cross")),
   );
 }
@@ -56,7 +79,7 @@ export async function reportingErrors(work) {
   try {
     await work();
   } catch (error) {
-    setMessage({ content: problemText(Problem.from(error)), isError: true });
+    showProblem(Problem.from(error));
   }
 }
 

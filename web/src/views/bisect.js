@@ -1,8 +1,8 @@
 // The dialog that starts a bisection.
 
-import { call } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { links, navigate } from "../core/router.js";
+import { submitOnce } from "../core/submissions.js";
 import { askInDialog, field } from "../ui/forms.js";
 
 /**
@@ -32,7 +32,7 @@ export function askBisection(getSource, badEnd = "HEAD") {
       metric: metric.trim() || undefined,
       max_launches: cap ? Number(cap) : undefined,
     };
-    const { id } = await call("post", "/bisections", query, await getSource());
+    const { id } = await submitOnce("/bisections", query, await getSource());
     navigate(links.experiment(id));
   });
 }

@@ -12,7 +12,13 @@ import { section } from "../ui/layout.js";
 import { messageArea } from "../ui/messages.js";
 import { prose } from "../ui/prose.js";
 import { currentView, pageKey } from "./routes.js";
-import { signInView, useToken } from "./sign-in.js";
+import {
+  dropUselessToken,
+  keepAcceptedToken,
+  ownerButton,
+  signInView,
+  signOut,
+} from "./sign-in.js";
 
 const MAIN_LINKS = [
   { text: "Experiments", path: "/" },
@@ -29,8 +35,10 @@ const MOST_COUNTED_ALERTS = 20;
 
 /** Draws the whole page. It first records in the session whether the token may change anything. */
 export function shell() {
+  dropUselessToken();
   const isSignedIn = Boolean(session.token) && !session.isRefused;
   const server = isSignedIn ? resource("/server") : undefined;
+  keepAcceptedToken(server?.data);
   session.mayWrite = server?.data?.read_only === false;
   return [
     topBar({ isSignedIn, isReadOnly: Boolean(server?.data?.read_only) }),
@@ -95,10 +103,10 @@ function openAlertCount() {
 
 /** @param {string} version */
 function footer(version) {
-  const signOut = () => useToken("");
   return h(
     "footer.row.muted",
     `ranksweep ${version}`,
+    !session.mayWrite && ownerButton(),
     button("Sign out", signOut, { look: "quiet" }),
   );
 }

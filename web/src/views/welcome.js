@@ -1,10 +1,10 @@
 // The home page of a service that has no experiments yet.
 
-import { call } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { resource } from "../core/resources.js";
 import { href, links, navigate } from "../core/router.js";
 import { session } from "../core/session.js";
+import { submitOnce } from "../core/submissions.js";
 import { button, linkButton } from "../ui/buttons.js";
 import { pageHeader } from "../ui/layout.js";
 import { applyChange } from "../ui/messages.js";
@@ -31,7 +31,7 @@ export function welcomeView() {
  */
 function templateCard({ name, title, source }, index) {
   const submit = async () => {
-    const { id } = await applyChange(call("post", "/experiments", {}, source));
+    const { id } = await applyChange(submitOnce("/experiments", {}, source));
     navigate(links.experiment(id));
   };
   const look = index === 0 ? "primary" : undefined;

@@ -1,6 +1,7 @@
 // Controls that each stand for one key of the draft.
 
 import { controlValue, h } from "../../core/dom.js";
+import { redraw } from "../../core/frame.js";
 import { asList, keyPathAtLine, notations, toToml } from "../../model/toml.js";
 import { fileButton } from "../../ui/buttons.js";
 import { selectOptions } from "../../ui/controls.js";
@@ -57,18 +58,31 @@ function helpOrError(draft, key) {
  * @param {"input" | "textarea"} [tag]
  */
 export function textField(draft, key, notation, tag = "input") {
-  const value = draft.valueAt(key.path);
+  const controlName = key.path.join(".");
   const oninput = (/** @type {Event} */ event) => {
-    const text = controlValue(event);
-    draft.edit({ path: key.path, value: text.trim() ? notation.read(text) : null });
+    const entered = controlValue(event);
+    draft.controlInUse = controlName;
+    draft.edit({ path: key.path, value: entered.trim() ? notation.read(entered) : null, entered });
   };
+  const onblur = (/** @type {Event} */ event) => {
+    const hasOnlyWindowLostFocus = event.target === document.activeElement;
+    if (hasOnlyWindowLostFocus) return;
+    draft.controlInUse = undefined;
+    redraw();
+  };
+  const value = draft.valueAt(key.path);
+  const storedText = value === undefined ? "" : notation.show(value);
+  // Once the user has moved on, the field shows how the service read what was typed.
+  const edit = draft.lastEditOf(key.path);
+  const showsAsTyped = edit?.isWaiting || draft.controlInUse === controlName;
   const control = h(tag, {
-    value: value === undefined ? "" : notation.show(value),
+    value: showsAsTyped ? (edit?.entered ?? storedText) : storedText,
     placeholder: key.defaultText,
     spellcheck: "false",
     autocapitalize: "off",
     "aria-invalid": isFaulty(draft, key),
     oninput,
+    onblur,
   });
   return field(key.label, control, helpOrError(draft, key));
 }
@@ -119,22 +133,31 @@ export function selectField(draft, key, choices) {
  */
 export function choicesField(draft, key, choices) {
   const { path, label, defaultText } = key;
-  const sweptValues = asList(draft.valueAt(path) ?? defaultText).map(String);
+  const givenValues = asList(draft.valueAt(path));
+  // To tick the default again would add it to the choice that the user is about to tick.
+  const wasLastUnticked = draft.lastEditOf(path)?.entered === "" && givenValues.length === 0;
+  const tickedNames = asList(draft.valueAt(path) ?? (wasLastUnticked ? [] : defaultText)).map(
+    String,
+  );
+  const choiceNames = choices.map(String);
+  const unknownValues = givenValues.filter((value) => !choiceNames.includes(String(value)));
+  const listedChoices = [...choices, ...unknownValues];
   const onchange = (/** @type {Event} */ event) => {
     const inputs = /** @type {Element} */ (event.currentTarget).querySelectorAll("input");
-    const tickedChoices = choices.filter((_, index) => inputs[index].checked);
-    draft.edit({ path, value: choicesToToml(tickedChoices) });
+    const ticked = listedChoices.filter((_, index) => inputs[index].checked);
+    draft.edit({ path, value: choicesToToml(ticked), entered: ticked.join() });
   };
-  const checkboxes = choices.map(String).map((choice) => {
-    const input = h("input", { type: "checkbox", checked: sweptValues.includes(choice) });
+  const checkboxes = listedChoices.map(String).map((choice) => {
+    const input = h("input", { type: "checkbox", checked: tickedNames.includes(choice) });
     return h("label.choice", input, choice);
   });
+  const defaultNote = wasLastUnticked && h("strong", `With none ticked: ${defaultText}. `);
   return h(
     "div.field",
     { key: label, role: "group", "aria-label": label },
     h("span", label),
     h("div.choices", { onchange }, checkboxes),
-    h("small", helpOrError(draft, key)),
+    h("small", defaultNote, helpOrError(draft, key)),
   );
 }
 

@@ -24,7 +24,7 @@ export function draftForm(draft) {
   const launchers = resource("/launchers").need();
   const launcherNames = launchers.map(({ name }) => name);
   const chosenLauncher = launcherNames.find((name) => name === draft.valueAt(["run", "launcher"]));
-  const catalog = resource("/kernels", { launcher: chosenLauncher }).need();
+  const catalog = catalogOf(chosenLauncher);
   const { kernels, error } = catalog;
   const sweeps = asList(draft.valueAt(["sweep"]));
   const addSweep = () =>
@@ -35,17 +35,28 @@ export function draftForm(draft) {
     !draft.isValidToml && h("p.callout", "The form can be used again once the text is valid TOML."),
     h(
       "fieldset.stack",
-      // While edits are under way, the fields are newer than the text, and must not be redrawn.
-      { keep: draft.editsUnderWay > 0, disabled: !draft.isValidToml, "aria-label": "Form" },
+      { disabled: !draft.isValidToml || !draft.document, "aria-label": "Form" },
       card("Experiment", experimentFields(draft)),
       sweeps.map((_, index) => sweepCard(draft, index, kernels)),
       h("div.row", kernels.length > 0 && button("Add a sweep", addSweep, { icon: "plus" })),
       card("Run", runTableFields(draft, launcherNames)),
       card("Variants", variantList(draft, launcherNames), addVariantButton),
-      card("Compare", compareFields(draft)),
+      card("Compare", compareFields(draft), noComparisonButton(draft)),
       requirementsCard(draft, catalog),
     ),
   ];
+}
+
+/**
+ * Returns a launcher's kernels. Until they arrive, those of the default launcher stand in, since a
+ * form that waited would go on showing old values.
+ * @param {string | undefined} launcher
+ */
+function catalogOf(launcher) {
+  const usualCatalog = resource("/kernels", {});
+  const catalog = resource("/kernels", { launcher });
+  const isOnItsWay = !catalog.data && (catalog.problem?.isPassing ?? true);
+  return (isOnItsWay && usualCatalog.data) || catalog.need();
 }
 
 /**
@@ -155,6 +166,16 @@ function askVariant(draft) {
 }
 
 /**
+ * Draws the button that removes `[compare]` with all its keys, if the draft has it.
+ * @param {Draft} draft
+ */
+function noComparisonButton(draft) {
+  if (draft.valueAt(["compare"]) === undefined) return null;
+  const remove = () => draft.edit({ path: ["compare"], value: null });
+  return button("Remove", remove, { icon: "bin", look: "quiet", label: "Remove the comparison" });
+}
+
+/**
  * Draws the fields of the `[compare]` table.
  * @param {Draft} draft
  */
@@ -174,6 +195,7 @@ function compareFields(draft) {
       notations.value,
     ),
     textField(draft, key("fail_if_slower", "The gate's threshold, such as `5%`."), notations.text),
+    textField(draft, key("metrics", "Such as `time, rate`.", "the primary one"), notations.swept),
     selectField(draft, onInconclusive, ["pass", "fail"]),
   );
 }

@@ -2,6 +2,7 @@
 
 import { call } from "../../core/api.js";
 import { controlValue, h } from "../../core/dom.js";
+import { drawIfRequested } from "../../core/frame.js";
 import { resource } from "../../core/resources.js";
 import { href, navigate, route } from "../../core/router.js";
 import { fileButton, menu } from "../../ui/buttons.js";
@@ -24,6 +25,7 @@ export function composeView() {
     currentDraft = new Draft(startingText(), location.hash);
   }
   const draft = currentDraft;
+  draft.retryIfDue();
   const editedSchedule = route().query.schedule;
   const actions = [
     menu("Templates", templates.need().map(templateLink)),
@@ -89,6 +91,15 @@ async function openFile(file) {
  */
 function editor(draft) {
   const problem = draft.isChecking ? undefined : draft.problem?.details;
+  const onbeforeinput = (/** @type {Event} */ event) => {
+    const { selectionStart, selectionEnd, value } = /** @type {HTMLTextAreaElement} */ (
+      event.target
+    );
+    const replacesAll = selectionEnd - selectionStart === value.length;
+    // A keystroke must go into the latest text, or it would undo an edit that has just arrived.
+    if (replacesAll) draft.discardEdits();
+    else drawIfRequested();
+  };
   return h(
     "div.editor",
     h(
@@ -101,6 +112,7 @@ function editor(draft) {
         spellcheck: "false",
         autocapitalize: "off",
         value: draft.source,
+        onbeforeinput,
         oninput: (/** @type {Event} */ event) => draft.write(controlValue(event)),
       }),
     ),

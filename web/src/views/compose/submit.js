@@ -4,12 +4,13 @@ import { apiUrl, call } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { links, navigate, route } from "../../core/router.js";
 import { session } from "../../core/session.js";
+import { submitOnce } from "../../core/submissions.js";
 import { count, duration, quantity, threeFigures } from "../../model/format.js";
 import { button } from "../../ui/buttons.js";
 import { codeBlock } from "../../ui/layout.js";
 import { applyChange } from "../../ui/messages.js";
 import { problemText, prose } from "../../ui/prose.js";
-import { backfillButton } from "./backfill.js";
+import { commitButtons } from "./commits.js";
 
 /** @typedef {import("./draft.js").Draft} Draft */
 
@@ -22,12 +23,16 @@ export function submitPanel(draft) {
   return h(
     "div.verdict",
     h("div", statusAttributes, checkResult(draft)),
-    session.mayWrite && h("div.actions", submitButtons(draft), backfillButton(draft)),
+    session.mayWrite && h("div.actions", submitButtons(draft), commitButtons(draft)),
   );
 }
 
 /** @param {Draft} draft */
-function checkResult({ problem, checked }) {
+function checkResult({ outage, problem, checked }) {
+  if (outage) {
+    const promise = "Your changes are kept. The form and the text agree again once it answers.";
+    return h("p.callout", problemText(outage), h("span.help", promise));
+  }
   if (problem) return h("p.callout.bad", problemText(problem));
   return checked ? planSummary(checked) : "Checking…";
 }
@@ -72,7 +77,7 @@ function submitButtons(draft) {
   const editedName = route().query.schedule;
   const runNow = async () => {
     const source = await draft.finalSource();
-    const { id } = await applyChange(call("post", "/experiments", {}, source));
+    const { id } = await applyChange(submitOnce("/experiments", {}, source));
     navigate(links.experiment(id));
   };
   const schedule = async () => {

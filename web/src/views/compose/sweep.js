@@ -110,8 +110,8 @@ function kernelField(draft, sweepPath, kernels, chosenKernel) {
   const kernelNames = kernels.map(({ name }) => name);
   const fileProgramNames = Object.keys(draft.valueAt(["programs"]) ?? {});
   const names = [...new Set([...fileProgramNames, ...kernelNames])];
-  const value = names.find((name) => name === draft.valueAt([...sweepPath, "kernel"])) ?? "";
-  const options = selectOptions(value ? names : ["", ...names]);
+  const value = String(draft.valueAt([...sweepPath, "kernel"]) ?? "");
+  const options = selectOptions(names.includes(value) ? names : [value, ...names]);
   const control = h("select", { "aria-label": "kernel", value, onchange }, options);
   const help = fileProgramNames.includes(value)
     ? "A program from the experiment's own file. Its parameters are set in the text."
@@ -170,7 +170,9 @@ function keyThatSets(draft, sweepPath, paramName) {
  */
 function paramKey(draft, sweepPath, { name, help, kind, default: defaultValue }) {
   const nestedPath = [...sweepPath, "params", name];
-  const isNested = RESERVED_KEYS.includes(name) || draft.valueAt(nestedPath) !== undefined;
+  const wasNested = draft.lastEditOf(nestedPath)?.entered !== undefined;
+  const isNested =
+    RESERVED_KEYS.includes(name) || draft.valueAt(nestedPath) !== undefined || wasNested;
   return {
     path: isNested ? nestedPath : [...sweepPath, name],
     label: name,

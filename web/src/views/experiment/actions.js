@@ -4,6 +4,7 @@ import { call, download } from "../../core/api.js";
 import { resource } from "../../core/resources.js";
 import { href, links, navigate } from "../../core/router.js";
 import { session } from "../../core/session.js";
+import { submitOnce } from "../../core/submissions.js";
 import { hasEnded } from "../../model/results.js";
 import { button, linkButton, menu } from "../../ui/buttons.js";
 import { downloadMenu } from "../../ui/downloads.js";
@@ -75,7 +76,7 @@ function experimentDownloads(experiment) {
  * @param {{id: number, failed?: boolean}} params With `failed`, only the failed points run.
  */
 async function rerun(params) {
-  const newExperiment = await applyChange(call("post", "/experiments/{id}/rerun", params));
+  const newExperiment = await applyChange(submitOnce("/experiments/{id}/rerun", params));
   navigate(links.experiment(newExperiment.id));
 }
 

@@ -1,4 +1,4 @@
-// Runs the draft over a range of commits.
+// Runs the draft over a range of commits, or searches one.
 
 import { call } from "../../core/api.js";
 import { h } from "../../core/dom.js";
@@ -7,14 +7,19 @@ import { count } from "../../model/format.js";
 import { button } from "../../ui/buttons.js";
 import { askInDialog, field } from "../../ui/forms.js";
 import { showMessage } from "../../ui/messages.js";
+import { askBisection } from "../bisect.js";
 
 /**
- * Draws the button, if the draft measures a program that is built from git.
+ * Draws the buttons, if the draft measures a program that is built from git.
  * @param {import("./draft.js").Draft} draft
  */
-export function backfillButton(draft) {
+export function commitButtons(draft) {
   const isFromGit = Boolean(draft.checked?.commits.length);
-  return isFromGit && button("Run over commits", () => askForRange(draft));
+  if (!isFromGit) return null;
+  return [
+    button("Run over commits", () => askForRange(draft)),
+    button("Bisect", () => askBisection(() => draft.finalSource())),
+  ];
 }
 
 /** @param {import("./draft.js").Draft} draft */
