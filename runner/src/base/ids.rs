@@ -28,6 +28,7 @@ id!(
     ExperimentId,
     PointId,
     LaunchId,
+    FileId,
     MachineId,
     SeriesId,
     AlertId,

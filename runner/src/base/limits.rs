@@ -47,6 +47,11 @@ pub const VERIFIED_BYTES: u64 = 4 << 30;
 /// The folders of failed launches that one spool keeps, and what they take together.
 pub const KEPT_FOLDERS: usize = 20;
 pub const KEPT_BYTES: u64 = 1 << 30;
+/// The files that `keep` stores, and what they take together.
+pub const FILES_PER_LAUNCH: usize = 1_024;
+pub const FILE_BYTES_PER_LAUNCH: u64 = 64 << 20;
+pub const FILES_PER_EXPERIMENT: usize = 20_000;
+pub const FILE_BYTES_PER_EXPERIMENT: u64 = 1 << 30;
 /// The builds that one spool keeps when no experiment needs them, and what they take together.
 pub const KEPT_BUILDS: usize = 100;
 pub const KEPT_BUILD_BYTES: u64 = 20 << 30;

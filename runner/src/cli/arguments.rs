@@ -181,6 +181,17 @@ pub enum ServiceCommand {
     },
     /// Print what an experiment's launches printed
     Logs(LogsArguments),
+    /// List the files that an experiment's launches kept, or save them
+    Files {
+        /// The experiment's id
+        id: ExperimentId,
+        /// Take only this launch
+        #[arg(long, value_name = "ID")]
+        launch: Option<LaunchId>,
+        /// Save them in this folder, with a folder for each launch
+        #[arg(long, short, value_name = "FOLDER")]
+        output: Option<PathBuf>,
+    },
     /// Compare two experiments, or two variants
     Compare(CompareArguments),
     /// End an experiment early, and keep the launches that have finished

@@ -10,8 +10,8 @@ use tracing::level_filters::LevelFilter;
 use super::arguments::{Cli, Command, Global, ServiceCommand, Tool};
 use super::client::{Connection, Purpose, Target};
 use super::commands::{
-    alerts, backfill, bisect, catalog, changes, check, detach, dry_run, experiments, imports,
-    machines, push, reports, schedules, series, serve, submit, timeline, transfer, upkeep,
+    alerts, backfill, bisect, catalog, changes, check, detach, dry_run, experiments, files,
+    imports, machines, push, reports, schedules, series, serve, submit, timeline, transfer, upkeep,
 };
 use super::failure::{Failure, Result};
 use super::output::{self, Style};
@@ -157,6 +157,7 @@ fn run_on_service(
         Schema => catalog::schema(api),
         List(filter) => experiments::list(api, style, filter),
         Logs(arguments) => experiments::logs(api, style, arguments),
+        Files { id, launch, output } => files::run(api, style, *id, *launch, output.as_deref()),
         Cancel {
             id, backfill: true, ..
         } => experiments::act(api, style, *id, "backfill/cancel"),

@@ -125,6 +125,9 @@ impl<'a> Review<'a> {
         if common.revision.is_some() && is_overridden(&|setup| setup.revision == common.revision) {
             keys.push("revision".to_owned());
         }
+        if common.wrapper.is_some() && is_overridden(&|setup| setup.wrapper == common.wrapper) {
+            keys.push("wrapper".to_owned());
+        }
         for (key, value) in &common.mca {
             if is_overridden(&|setup| setup.mca.get(key) == Some(value)) {
                 keys.push(format!("mca.{key}"));

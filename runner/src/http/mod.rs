@@ -11,6 +11,7 @@ mod dry_run;
 mod embedded;
 mod events;
 mod experiments;
+mod files;
 mod guard;
 mod launches;
 mod listener;

@@ -2,8 +2,8 @@
 
 use super::shared::Routes;
 use super::{
-    alerts, backfills, bisections, compose, dry_run, events, experiments, launches, machines,
-    metrics, reports, schedules, series, timeline, transfer, upkeep,
+    alerts, backfills, bisections, compose, dry_run, events, experiments, files, launches,
+    machines, metrics, reports, schedules, series, timeline, transfer, upkeep,
 };
 
 pub fn routes() -> Routes {
@@ -13,6 +13,7 @@ pub fn routes() -> Routes {
         .merge(backfills::routes())
         .merge(reports::routes())
         .merge(launches::routes())
+        .merge(files::routes())
         .merge(compose::routes())
         .merge(events::routes())
         .merge(series::routes())

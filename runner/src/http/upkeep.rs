@@ -93,7 +93,7 @@ async fn backup(State(service): App) -> Result<impl IntoResponse> {
     ))
 }
 
-/// Drops the logs and raw samples of old launches. Reports and histories stay whole.
+/// Drops the logs, kept files and raw samples of old launches. Reports and histories stay whole.
 #[utoipa::path(
     post,
     path = "/prune",

@@ -18,7 +18,7 @@ use super::schedulers::forget_outer_job;
 use super::starters::{self, Invocation, StartRequest, Starter, Tripwire};
 use super::toolchain::changed_environment;
 use crate::experiment::plan::Point;
-use crate::experiment::settings::{LauncherSettings, Program};
+use crate::experiment::settings::{LauncherSettings, Program, Wrapper};
 
 const CLEARING_SECONDS: f64 = 15.0;
 
@@ -41,6 +41,9 @@ pub struct Job {
     pub pin: Option<Pin>,
     /// `None` for a kernel of the worker.
     pub program: Option<Program>,
+    /// What each rank is started through.
+    #[serde(default)]
+    pub wrapper: Option<Wrapper>,
     /// Empty for this host, and until a scheduler has chosen.
     pub hosts: Vec<String>,
     /// A folder that all its hosts share.

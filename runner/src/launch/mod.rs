@@ -36,6 +36,7 @@ mod signal;
 pub mod starters;
 pub mod toolchain;
 mod workplace;
+mod wrapping;
 
 pub use allocation::drive;
 pub use batch::{Batch, Event, Order, Sink};

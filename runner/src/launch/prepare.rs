@@ -14,7 +14,7 @@ use super::toolchain::{Toolchain, ToolchainError, Toolchains, WorkerError};
 use crate::base::host::host_name;
 use crate::base::units;
 use crate::experiment::plan::Point;
-use crate::experiment::settings::{Definitions, LauncherSettings};
+use crate::experiment::settings::{Definitions, LauncherSettings, Wrapper};
 
 /// Why an order cannot be run.
 #[derive(Debug, thiserror::Error)]
@@ -23,6 +23,8 @@ pub enum PrepareError {
     NoLauncher(String),
     #[error("the settings no longer have the program `{0}`")]
     NoProgram(String),
+    #[error("there is no wrapper `{0}`")]
+    NoWrapper(String),
     #[error(transparent)]
     Toolchain(#[from] ToolchainError),
     #[error(transparent)]
@@ -113,6 +115,7 @@ impl Preparer {
             executable,
             pin: pinned_worker.map(|worker| Pin::new(worker, experiment, &spools)),
             program: program.cloned(),
+            wrapper: wrapper_for(point, definitions)?,
             hosts: hosts_for(point, settings)?,
             spool,
             build_provenance,
@@ -160,6 +163,20 @@ impl Preparer {
     fn usual_spool(&self) -> PathBuf {
         self.data_folder.join("spool")
     }
+}
+
+/// Gives a point's wrapper, with the file that its name stood for at submission.
+fn wrapper_for(point: &Point, definitions: &Definitions) -> Result<Option<Wrapper>, PrepareError> {
+    let Some(name) = &point.setup.wrapper else {
+        return Ok(None);
+    };
+    let Some(mut wrapper) = definitions.wrappers.get(name).cloned() else {
+        return Err(PrepareError::NoWrapper(name.clone()));
+    };
+    if let Some(file) = definitions.file_of(&point.setup.launcher, &wrapper.path) {
+        wrapper.path = file.into();
+    }
+    Ok(Some(wrapper))
 }
 
 /// Chooses the hosts to name to the starter: none for this host, or where a scheduler chooses.

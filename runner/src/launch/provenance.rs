@@ -16,6 +16,7 @@ use super::outcome::{
 };
 use super::process::Environment;
 use super::starters::{Invocation, settings_in_files};
+use super::wrapping;
 use crate::experiment::open_mpi::VARIABLE_PREFIX;
 
 /// Gives the entries that the launch reported, with those of its set-up and its hosts.
@@ -39,6 +40,7 @@ pub fn of_launch(job: &Job, invocation: &Invocation, measurement: &Measurement) 
 fn of_setup(job: &Job, invocation: &Invocation) -> Vec<(&'static str, String)> {
     let setup = &job.order.point.setup;
     let bind = setup.bind.map(|bind| bind.to_string());
+    let wrapper = job.wrapper.as_ref().map(wrapping::describe);
     vec![
         ("launcher", setup.launcher.clone()),
         ("starter", job.starter.version.clone()),
@@ -53,6 +55,7 @@ fn of_setup(job: &Job, invocation: &Invocation) -> Vec<(&'static str, String)> {
         ),
         ("bind", bind.unwrap_or_default()),
         ("build", setup.build.clone().unwrap_or_default()),
+        ("wrapper", wrapper.unwrap_or_default()),
     ]
 }
 

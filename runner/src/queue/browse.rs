@@ -1,8 +1,8 @@
-//! Reading what is stored of an experiment: its text, its launches and their logs.
+//! Reading what is stored of an experiment: its text, its launches, their logs and their files.
 
-use super::{LaunchFilter, LaunchPage, Queue};
+use super::{LaunchFileList, LaunchFilter, LaunchPage, Queue};
 use crate::base::error::Result;
-use crate::base::ids::{ExperimentId, LaunchId};
+use crate::base::ids::{ExperimentId, FileId, LaunchId};
 
 impl Queue {
     /// Gives an experiment's text, as it was submitted.
@@ -14,6 +14,17 @@ impl Queue {
     pub async fn launches(&self, id: ExperimentId, filter: &LaunchFilter) -> Result<LaunchPage> {
         self.store.experiment(id).await?;
         self.store.launches(id, filter).await
+    }
+
+    /// Lists what an experiment's launches kept of their folders.
+    pub async fn files(&self, id: ExperimentId) -> Result<LaunchFileList> {
+        self.store.experiment(id).await?;
+        let files = self.store.files_of_experiment(id).await?;
+        Ok(LaunchFileList { files })
+    }
+
+    pub async fn file_content(&self, id: FileId) -> Result<Vec<u8>> {
+        self.store.file_content(id).await
     }
 
     /// Gives what a launch printed, which is empty until the launch has ended.

@@ -13,6 +13,8 @@ pub enum Misfit {
     LauncherGone(String),
     #[error("the settings no longer have the program `{0}`")]
     ProgramGone(String),
+    #[error("the settings no longer have the wrapper `{0}`")]
+    WrapperGone(String),
     #[error("the worker of launcher `{launcher}` does not offer `{kernel}`: {why}")]
     KernelGone {
         launcher: String,
@@ -47,8 +49,8 @@ pub enum Misfit {
     MetricGone(String),
 }
 
-/// Checks that the operator has withdrawn nothing that a point uses: its launcher, its program or
-/// the `mca` and `env` keys that it sets.
+/// Checks that the operator has withdrawn nothing that a point uses: its launcher, its program, its
+/// wrapper or the `mca` and `env` keys that it sets.
 pub fn check_offered(settings: &Settings, planned: &NewPoint) -> Result<(), Misfit> {
     let point = &planned.point;
     if !settings.launchers.contains_key(&point.setup.launcher) {
@@ -56,6 +58,11 @@ pub fn check_offered(settings: &Settings, planned: &NewPoint) -> Result<(), Misf
     }
     if planned.is_program() && !settings.programs.contains_key(&point.kernel) {
         return Err(Misfit::ProgramGone(point.kernel.clone()));
+    }
+    if let Some(name) = &point.setup.wrapper
+        && !settings.wrappers.contains_key(name)
+    {
+        return Err(Misfit::WrapperGone(name.clone()));
     }
     for (table, values, allowed) in [
         ("mca", &point.setup.mca, settings.allow.mca()),

@@ -1,7 +1,7 @@
 //! Takes the definitions that an experiment runs out of the settings, so that later edits cannot
 //! reach it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -14,7 +14,8 @@ use crate::base::error::{Error, Result};
 use crate::base::fingerprint::fingerprint;
 use crate::base::ids::ExperimentId;
 use crate::base::{limits, units};
-use crate::experiment::settings::{Definitions, Program, Settings, fill};
+use crate::experiment::plan::Point;
+use crate::experiment::settings::{Definitions, Program, Settings, Wrapper, fill};
 
 /// Copies these launchers and programs from the settings, with the text of the programs' templates.
 ///
@@ -47,7 +48,21 @@ pub fn select_for(settings: &Settings, points: &[NewPoint]) -> Result<Definition
         .iter()
         .filter(|planned| planned.is_program())
         .map(|planned| &planned.point.kernel);
-    select(settings, launchers, programs)
+    let mut definitions = select(settings, launchers, programs)?;
+    definitions.wrappers = select_wrappers(settings, points.iter().map(|planned| &planned.point));
+    Ok(definitions)
+}
+
+/// Copies from the settings the wrappers that these points name.
+pub fn select_wrappers<'a>(
+    settings: &Settings,
+    points: impl IntoIterator<Item = &'a Point>,
+) -> BTreeMap<String, Wrapper> {
+    let names = points.into_iter().flat_map(|point| &point.setup.wrapper);
+    names
+        .unique()
+        .filter_map(|name| Some((name.clone(), settings.wrappers.get(name)?.clone())))
+        .collect()
 }
 
 /// Gives a program the text of its templates. A stored program keeps those that it has.
@@ -133,18 +148,20 @@ impl Queue {
     }
 }
 
-/// The executables of the programs that a launcher starts, as the settings name them.
+/// The executables of the programs and wrappers that a launcher starts, as the settings name them.
 fn executables_of(
     launcher: &str,
     definitions: &Definitions,
     points: &[NewPoint],
 ) -> BTreeSet<PathBuf> {
+    let wrappers = definitions.wrappers.values();
     points
         .iter()
         .map(|planned| &planned.point)
         .filter(|point| point.setup.launcher == launcher)
         .filter(|point| point.setup.commit.is_none())
         .filter_map(|point| Some(definitions.programs.get(&point.kernel)?.executable(point)))
+        .chain(wrappers.map(|wrapper| wrapper.path.clone()))
         .collect()
 }
 

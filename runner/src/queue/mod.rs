@@ -18,6 +18,7 @@ pub mod decision;
 pub mod dispatch;
 mod fit;
 mod freeze;
+mod kept_files;
 mod prepare;
 mod programs;
 mod removal;
@@ -37,6 +38,7 @@ mod work;
 
 pub use bisection::{BisectionQuery, StoredTarget};
 pub use conclude::Historian;
+pub use kept_files::{LaunchFile, LaunchFileList};
 pub use revisions::{COMMIT_LABEL, Submitter};
 pub use shared::{Queue, Role};
 pub use submission::{NewExperiment, NewPoint};

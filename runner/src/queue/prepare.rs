@@ -123,7 +123,8 @@ impl Queue {
 
         let launchers = plan.points.iter().map(|point| &point.setup.launcher);
         let kernels = plan.outline.kernels.iter().map(|kernel| &kernel.name);
-        let definitions = freeze::select(settings, launchers, kernels)?;
+        let mut definitions = freeze::select(settings, launchers, kernels)?;
+        definitions.wrappers = freeze::select_wrappers(settings, &plan.points);
         Ok(Planning {
             spec,
             plan,

@@ -6,6 +6,7 @@ use ranksweep_protocol::{Check, Host, KernelInfo, Params, Reading};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
+use super::kept_files::LaunchFile;
 use crate::base::ids::{ExperimentId, LaunchId};
 use crate::base::moment::Moment;
 use crate::base::state::State;
@@ -276,6 +277,9 @@ pub struct LaunchDetail {
     pub rows: Vec<LaunchRow>,
     pub checks: Vec<Check>,
     pub facts: BTreeMap<String, serde_json::Value>,
+    /// What the `keep` of its program and its wrapper names.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<LaunchFile>,
 }
 
 /// What an experiment can name as its `kernel`.

@@ -131,6 +131,7 @@ impl Queue {
             rows: rows.collect(),
             checks: measurement.checks,
             facts: measurement.facts,
+            files: self.store.files_of_launch(id).await?,
         })
     }
 }

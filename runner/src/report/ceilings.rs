@@ -48,8 +48,8 @@ fn ceiling_metrics<'a>(
 /// Lists the limits that an experiment's points measured.
 ///
 /// A limit is the best of a kernel's points, so it takes all of them to find it: a part of a sweep
-/// measures none, nor does a kernel with a point that has not passed. Oversubscribed points are
-/// left out.
+/// measures none, nor does a kernel with a point that has not passed. Points that are oversubscribed
+/// or wrapped are left out.
 pub fn measured_ceilings(results: &Results) -> Vec<MeasuredCeiling> {
     if results.partial || results.state == State::Cancelled {
         return Vec::new();
@@ -62,7 +62,8 @@ pub fn measured_ceilings(results: &Results) -> Vec<MeasuredCeiling> {
         .collect();
     let mut ceilings = Vec::new();
     for measured in &results.points {
-        if measured.point.oversubscribed || incomplete_kernels.contains(&measured.point.kernel) {
+        let is_hindered = measured.point.oversubscribed || measured.point.setup.wrapper.is_some();
+        if is_hindered || incomplete_kernels.contains(&measured.point.kernel) {
             continue;
         }
         for metric in ceiling_metrics(results, measured) {

@@ -69,6 +69,8 @@ pub enum Doubt {
         baseline: u32,
         candidate: u32,
     },
+    #[error("the baseline ran through the wrapper `{wrapper}`, and the candidate did not")]
+    BaselineWrapped { wrapper: String },
     #[error("the candidate lacks {count} of the rows that the baseline printed, such as {label}")]
     RowsLost { count: usize, label: String },
     #[error("no shared point has the metric `{metric}`")]

@@ -132,6 +132,7 @@ pub fn judge_sides(
         &pairs,
     ));
     doubts.extend(doubt_on_lost_rows(baseline, candidate, &pairs));
+    doubts.extend(doubt_on_wrappers(&pairs));
     doubts.extend(compared.doubts);
 
     Judgement {
@@ -148,6 +149,17 @@ pub fn flaw_of(baseline: &Side) -> Option<Flaw> {
         partial: baseline.results.partial,
     };
     standing.flaw()
+}
+
+/// A tool that slowed the baseline would hide a slowdown. Variants differ in it on purpose.
+fn doubt_on_wrappers(pairs: &[Pair]) -> Option<Doubt> {
+    pairs.iter().find_map(|pair| {
+        let (baseline, candidate) = (&pair.baseline.point, &pair.candidate.point);
+        let wrapper = baseline.setup.wrapper.clone()?;
+        let is_lost =
+            baseline.key == candidate.key && baseline.setup.wrapper != candidate.setup.wrapper;
+        is_lost.then_some(Doubt::BaselineWrapped { wrapper })
+    })
 }
 
 /// Nobody chose to leave such a row out, so it may be the one that broke.

@@ -52,3 +52,4 @@ mod transfer;
 mod upgrade;
 mod upkeep;
 mod what_ran;
+mod wrappers;

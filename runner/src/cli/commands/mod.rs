@@ -9,6 +9,7 @@ pub mod check;
 pub mod detach;
 pub mod dry_run;
 pub mod experiments;
+pub mod files;
 pub mod imports;
 pub mod machines;
 pub mod push;

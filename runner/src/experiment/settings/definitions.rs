@@ -8,12 +8,15 @@ use serde::{Deserialize, Serialize};
 
 use super::launcher::LauncherSettings;
 use super::program::Program;
+use super::wrapper::Wrapper;
 
-/// Launchers and programs by name. They can hold secrets, so no report or archive shows them.
+/// Launchers, programs and wrappers by name. They can hold secrets, so no report or archive shows them.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Definitions {
     pub launchers: BTreeMap<String, LauncherSettings>,
     pub programs: BTreeMap<String, Program>,
+    #[serde(default)]
+    pub wrappers: BTreeMap<String, Wrapper>,
     /// By launcher, the worker that runs its kernels. It is filled in when an experiment is queued.
     #[serde(default)]
     pub workers: BTreeMap<String, PinnedWorker>,

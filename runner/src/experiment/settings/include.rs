@@ -13,7 +13,7 @@ use crate::base::{limits, text};
 use crate::experiment::document::{Document, Field};
 
 /// The sections that hold tables by name. Each name may stand in one file only.
-const NAMED_SECTIONS: [&str; 3] = ["launchers", "programs", "webhooks"];
+const NAMED_SECTIONS: [&str; 4] = ["launchers", "programs", "wrappers", "webhooks"];
 /// The sections of which there is one.
 const SINGLE_SECTIONS: [&str; 2] = ["server", "tracking"];
 

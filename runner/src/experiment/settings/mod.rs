@@ -12,6 +12,7 @@ mod file_text;
 mod frozen_files;
 mod include;
 mod inline_files;
+mod keep;
 mod launcher;
 mod layers;
 mod metric;
@@ -28,6 +29,7 @@ mod source;
 mod statement;
 #[cfg(test)]
 mod tests;
+mod wrapper;
 
 pub use allow::Allow;
 pub use beside::{
@@ -48,3 +50,4 @@ pub use self_report::NamedPattern;
 pub use service::{Server, TrackingSettings, Webhook};
 pub use source::{GitPlace, Source};
 pub use statement::Statement;
+pub use wrapper::Wrapper;

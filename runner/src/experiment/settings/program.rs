@@ -11,6 +11,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use super::command_path::command_path;
 use super::frozen_files::FrozenFiles;
 use super::inline_files::read_files;
+use super::keep::read_keep;
 use super::layers::{Layers, read_reader};
 use super::metric::{MetricSource, read_metric, wall_time_info};
 use super::parameter::read_param;
@@ -42,6 +43,7 @@ const KEYS: &[&str] = &[
     "inputs",
     "templates",
     "files",
+    "keep",
     "version",
     "help",
 ];
@@ -83,6 +85,9 @@ pub struct Program {
     /// The text of each template that stands in the definition, by its file's name.
     #[serde(default)]
     pub files: BTreeMap<String, String>,
+    /// The files of a launch's folder that are stored for download.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub keep: Vec<String>,
     /// It is empty in the settings, and filled in when an experiment is submitted.
     #[serde(default)]
     pub frozen: FrozenFiles,
@@ -140,6 +145,7 @@ impl Program {
             inputs: read_paths(table, "inputs", folder)?,
             templates: read_paths(table, "templates", folder)?,
             files: read_files(table)?,
+            keep: read_keep(table)?,
             frozen: FrozenFiles::default(),
             info: KernelInfo {
                 name: table.key().into(),

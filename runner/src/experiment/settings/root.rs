@@ -10,13 +10,15 @@ use super::definitions::Definitions;
 use super::launcher::{ALLOCATION, LOCAL, LauncherSettings};
 use super::program::Program;
 use super::service::{Server, TrackingSettings, Webhook};
+use super::wrapper::Wrapper;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::{surrounding_job, text};
 use crate::experiment::document::{Document, Field};
 
-pub(super) const SECTIONS: [&str; 6] = [
+pub(super) const SECTIONS: [&str; 7] = [
     "launchers",
     "programs",
+    "wrappers",
     "allow",
     "server",
     "tracking",
@@ -28,6 +30,7 @@ pub struct Settings {
     /// It always has [`LOCAL`], and inside a scheduler's job [`ALLOCATION`].
     pub launchers: BTreeMap<String, LauncherSettings>,
     pub programs: BTreeMap<String, Program>,
+    pub wrappers: BTreeMap<String, Wrapper>,
     pub allow: Allow,
     pub server: Server,
     pub tracking: TrackingSettings,
@@ -81,6 +84,7 @@ impl Settings {
         Self {
             launchers,
             programs: BTreeMap::new(),
+            wrappers: BTreeMap::new(),
             allow: Allow::default(),
             server: Server::default(),
             tracking: TrackingSettings::default(),
@@ -112,6 +116,10 @@ impl Settings {
             let program = Program::read(&table, folder, &mut warnings)?;
             self.programs.insert(table.key().into(), program);
             self.warn(Subject::Program(table.key().into()), warnings);
+        }
+        for table in root.entries_of("wrappers")? {
+            let wrapper = Wrapper::read(&table, folder)?;
+            self.wrappers.insert(table.key().into(), wrapper);
         }
         for table in root.entries_of("webhooks")? {
             let webhook = Webhook::read(&table)?;
@@ -146,6 +154,7 @@ impl Settings {
         Definitions {
             launchers: self.launchers.clone(),
             programs: self.programs.clone(),
+            wrappers: self.wrappers.clone(),
             ..Definitions::default()
         }
     }

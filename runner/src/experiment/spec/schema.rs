@@ -79,6 +79,10 @@ fn setup_keys() -> Json {
         "bind": {"enum": Bind::VARIANTS, "description": "What each rank is bound to."},
         "build": text("Fills {build} in a program's path."),
         "revision": text("The branch, tag or hash of a program's source. HEAD by default."),
+        "wrapper": {
+            "anyOf": [{"type": "string"}, {"const": false}],
+            "description": "A wrapper from the operator's settings, which starts each rank.",
+        },
     })
 }
 

@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 
 use super::revision::read_revision;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::text::clip;
+use crate::base::text::{clip, suggest};
 use crate::experiment::document::{Field, Location};
 use crate::experiment::settings::{Allow, LOCAL, Settings};
 
@@ -32,6 +32,9 @@ pub struct Setup {
     /// Of a program that has a source: the full hash that `revision` stood for at submission.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub commit: Option<String>,
+    /// The name of a wrapper in the operator's settings, through which each rank is started.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wrapper: Option<String>,
 }
 
 /// What each rank is bound to.
@@ -58,6 +61,7 @@ pub enum SetupKey {
     Bind,
     Build,
     Revision,
+    Wrapper,
 }
 
 #[derive(Clone, Debug)]
@@ -100,6 +104,7 @@ impl Variant {
                 SetupKey::Bind => setup.bind = Some(field.choice()?),
                 SetupKey::Build => setup.build = Some(read_build(&field)?),
                 SetupKey::Revision => setup.revision = Some(read_revision(&field)?),
+                SetupKey::Wrapper => setup.wrapper = read_wrapper(&field, settings)?,
             }
             variant.locations.insert(key, field.location);
         }
@@ -134,6 +139,24 @@ fn read_launcher(field: &Field, settings: &Settings) -> Result<String> {
         Ok(_) => Ok(name),
         Err(error) => Err(field.location.place(error)),
     }
+}
+
+/// Reads the name of a wrapper, or `false`, with which a variant does without that of `[run]`.
+fn read_wrapper(field: &Field, settings: &Settings) -> Result<Option<String>> {
+    if field.value.as_bool() == Some(false) {
+        return Ok(None);
+    }
+    let name = field.name()?;
+    if settings.wrappers.contains_key(&name) {
+        return Ok(Some(name));
+    }
+    let help = if settings.wrappers.is_empty() {
+        "the operator can define it under [wrappers.NAME] in ranksweep.toml".into()
+    } else {
+        suggest(&name, settings.wrappers.keys().map(String::as_str))
+    };
+    let message = format!("the settings have no wrapper `{name}`");
+    Err(field.error(message).help(help))
 }
 
 /// Reads the table `mca` or `env`, which may have only `allowed_keys`.

@@ -348,7 +348,7 @@ impl SweepReader<'_> {
     fn unknown_key(&self, field: &Field, other_keys: &[&str]) -> Diagnostic {
         let error = field.unknown_key(&[&self.target_names(), other_keys].concat());
         match field.key() {
-            "launches" | "timeout" | "launcher" | "mca" | "env" | "bind" => {
+            "launches" | "timeout" | "launcher" | "mca" | "env" | "bind" | "wrapper" => {
                 error.help("it belongs under [run]")
             }
             "labels" | "track" | "schedule" | "priority" => {

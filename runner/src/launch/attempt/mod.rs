@@ -2,6 +2,7 @@
 //!
 //! `run` tries a kernel or a `program` through the steps in `start`, and deals with each `setback`.
 
+mod keep;
 mod program;
 mod run;
 mod setback;

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
+use super::keep::kept_files;
 use super::setback::Setback;
-use super::start::{Attempt, Ran};
+use super::start::{Attempt, Ran, unless_stopped};
 use crate::experiment::settings::{Program, fill};
 use crate::launch::outcome::{
     Exit, FileFault, Findings, Outcome, Scanner, Tap, judge, result_file_names, shows_full_disk,
 };
 use crate::launch::process::{on_thread, sleep_awake};
-use crate::launch::signal::{Signal, signalled};
 use crate::launch::starters::Tripwire;
 use crate::launch::workplace::{OutputCopy, VerifyError, Workplace, verify};
 
@@ -77,21 +77,11 @@ pub async fn launch_program(attempt: &Attempt<'_>, program: &Program) -> Result<
         return Err(Setback::DiskFull(workplace.give_up(0)));
     }
     let mut outcome = attempt.outcome(ran, judgement, &words);
+    outcome.kept_files = kept_files(attempt, &workplace).await?;
     if has_failed {
         outcome.note_folder(workplace.keep(&job.experiment).as_deref());
     }
     Ok(outcome)
-}
-
-/// Waits for `work`, unless the dispatcher asks for the launch's end first.
-async fn unless_stopped<T>(
-    attempt: &Attempt<'_>,
-    work: impl Future<Output = T>,
-) -> Result<T, Setback> {
-    tokio::select! {
-        result = work => Ok(result),
-        () = signalled(attempt.signals, Signal::Detach) => Err(Setback::Stopped),
-    }
 }
 
 async fn prepare_workplace(attempt: &Attempt<'_>, program: &Program) -> Result<Workplace, Setback> {
@@ -126,6 +116,7 @@ async fn start(
 ) -> Result<(Ran, Option<OutputCopy>), Setback> {
     let tripwire = attempt.job.tripwire();
     let mut command = attempt.job.command(attempt.tag, tripwire);
+    command.args(&attempt.wrapper_words);
     command.arg(&attempt.binary.file).args(words);
     command.current_dir(workplace.path());
 

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use ranksweep_protocol::arguments;
 
+use super::keep::kept_files;
 use super::program::launch_program;
 use super::setback::Setback;
 use super::start::{Attempt, Memo};
@@ -12,7 +13,7 @@ use crate::launch::job::Job;
 use crate::launch::outcome::{Outcome, PLACEMENT, judge, shows_full_disk};
 use crate::launch::placement::Planned;
 use crate::launch::signal::{Signal, Signals, signalled};
-use crate::launch::workplace::Shortage;
+use crate::launch::workplace::{Shortage, Workplace};
 
 /// After this many suspensions in a row, a launch spends one of its retries.
 const MOST_SUSPENSIONS: u32 = 10;
@@ -76,6 +77,11 @@ async fn launch_kernel(attempt: &Attempt<'_>) -> Result<Outcome, Setback> {
 
     // A person who repeats the command wants no records, so the flag is not among the words.
     let mut command = attempt.job.command(attempt.tag, None);
+    let workplace = workplace_of_wrapper(attempt)?;
+    if let Some(workplace) = &workplace {
+        command.current_dir(workplace.path());
+    }
+    command.args(&attempt.wrapper_words);
     command.arg(&attempt.binary.file);
     command.arg(arguments::RECORDS_FLAG).args(&words);
     let (ran, ()) = attempt.start(command, ()).await?;
@@ -88,7 +94,23 @@ async fn launch_kernel(attempt: &Attempt<'_>) -> Result<Outcome, Setback> {
     if outcome.failure.is_none() {
         check_placement(attempt.job, &mut outcome);
     }
+    if let Some(workplace) = &workplace {
+        outcome.kept_files = kept_files(attempt, workplace).await?;
+    }
     Ok(outcome)
+}
+
+/// Makes a folder for what a kernel's wrapper writes. A kernel itself needs none.
+fn workplace_of_wrapper(attempt: &Attempt) -> Result<Option<Workplace>, Setback> {
+    if attempt.job.wrapper.is_none() {
+        return Ok(None);
+    }
+    let workplace = Workplace::of(&attempt.job.spool, attempt.tag);
+    match workplace.make_empty() {
+        Ok(()) => Ok(Some(workplace)),
+        Err(error) if error.is_disk_full() => Err(Setback::DiskFull(workplace.give_up(0))),
+        Err(error) => Err(Setback::Refused(error.to_string())),
+    }
 }
 
 /// Fails or marks a launch of the worker whose ranks did not run where they were planned.

@@ -17,6 +17,7 @@ use crate::launch::outcome::{
 use crate::launch::process::{Supervised, SuspensionWatch, supervise};
 use crate::launch::provenance;
 use crate::launch::signal::{Signal, Signals, signalled};
+use crate::launch::wrapping::wrapper_words;
 
 /// What is dear to find out, and is remembered from launch to launch.
 #[derive(Default)]
@@ -32,6 +33,8 @@ pub struct Attempt<'a> {
     pub tag: &'a str,
     pub signals: &'a Signals,
     pub binary: Binary,
+    /// What stands before the binary in the launch's command.
+    pub wrapper_words: Vec<String>,
     /// What the hosts answered when they were probed.
     probed: Provenance,
     /// The fingerprints of its libraries and inputs.
@@ -56,12 +59,15 @@ impl<'a> Attempt<'a> {
     ) -> Result<Self, Setback> {
         let binary = Binary::choose(job, &memo.hashes);
         let binary = binary.map_err(|error| Setback::Refused(error.to_string()))?;
+        let wrapper_words = wrapper_words(job);
+        let wrapper_words = wrapper_words.map_err(|error| Setback::Refused(error.to_string()))?;
         Ok(Self {
             job,
             tag,
             signals,
             dependencies: memo.dependencies.of(job, &binary, &memo.hashes).await,
             binary,
+            wrapper_words,
             probed: memo.probes.ask(job, tag, signals).await,
             memo,
         })
@@ -142,7 +148,8 @@ impl<'a> Attempt<'a> {
         let mut hosts = measurement.hosts.iter();
         let has_crowded_host = hosts.any(|host| host.cores > 0 && host.ranks > host.cores);
 
-        let invocation = job.invocation();
+        let mut invocation = job.invocation();
+        invocation.arguments.extend(self.wrapper_words.clone());
         let mut provenance = self.probed.clone();
         provenance.extend(self.dependencies.clone());
         provenance.extend(provenance::of_launch(job, &invocation, &measurement));
@@ -165,9 +172,21 @@ impl<'a> Attempt<'a> {
             oversubscribed: point.oversubscribed || has_crowded_host,
             log: ran.log,
             evidence: job.program.is_some().then_some(ran.evidence),
+            kept_files: Vec::new(),
         };
         secrets::hide_in_outcome(&mut outcome, &point.setup);
         secrets::hide_printed(&mut outcome, &job.environment());
         outcome
+    }
+}
+
+/// Waits for `work`, unless the dispatcher asks for the launch's end first.
+pub async fn unless_stopped<T>(
+    attempt: &Attempt<'_>,
+    work: impl Future<Output = T>,
+) -> Result<T, Setback> {
+    tokio::select! {
+        result = work => Ok(result),
+        () = signalled(attempt.signals, Signal::Detach) => Err(Setback::Stopped),
     }
 }

@@ -6,6 +6,7 @@ use ranksweep_protocol::Measurement;
 use serde::{Deserialize, Serialize};
 
 use super::evidence::Evidence;
+use super::kept_file::KeptFile;
 use super::provenance::Provenance;
 use super::table::Row;
 use crate::base::moment::Moment;
@@ -40,6 +41,10 @@ pub struct Outcome {
     pub log: String,
     /// For a program, what judging it again needs beside the log.
     pub evidence: Option<Evidence>,
+    /// What `keep` names. Only a launch that has just run has them here: they are stored apart,
+    /// and no archive holds them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub kept_files: Vec<KeptFile>,
 }
 
 impl Outcome {

@@ -10,6 +10,7 @@ mod excerpt;
 mod findings;
 mod finished;
 mod judge;
+mod kept_file;
 mod layouts;
 mod metrics;
 mod number;
@@ -33,6 +34,7 @@ pub use excerpt::Excerpt;
 pub use findings::{FileFault, Findings, TextFindings};
 pub use finished::Outcome;
 pub use judge::{JudgedLaunch, judge};
+pub use kept_file::{FileContent, KeptFile, Omission};
 pub use metrics::plain_check;
 pub use provenance::{
     BINARY, BINARY_HASH, BUILD_COMMANDS, BUILD_FAILURE, BUILD_LOG, BUILD_TIME, COMMIT,

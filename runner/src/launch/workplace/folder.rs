@@ -69,12 +69,18 @@ impl Workplace {
         self.spool.join(format!("work-{}.log", self.tag))
     }
 
-    /// Makes the folder, with the program's inputs and templates in it.
-    pub fn fill(&mut self, program: &Program, point: &Point) -> Result<(), WorkplaceError> {
+    /// Makes the folder, with nothing in it.
+    pub fn make_empty(&self) -> Result<(), WorkplaceError> {
         let folder = self.path();
         // An earlier try may have left files that this one would take for its own results.
         self.remove();
-        fs::create_dir_all(&folder).map_err(failing("folder", &folder, "made"))?;
+        fs::create_dir_all(&folder).map_err(failing("folder", &folder, "made"))
+    }
+
+    /// Makes the folder, with the program's inputs and templates in it.
+    pub fn fill(&mut self, program: &Program, point: &Point) -> Result<(), WorkplaceError> {
+        self.make_empty()?;
+        let folder = self.path();
         let target_of = |source: &Path| folder.join(source.file_name().unwrap_or_default());
 
         for (name, text) in &program.files {

@@ -2,11 +2,13 @@
 
 mod folder;
 mod kept;
+mod kept_files;
 mod result_files;
 mod room;
 mod verify;
 
 pub use folder::Workplace;
 pub use kept::discard_kept;
+pub use kept_files::read_kept_files;
 pub use room::{Shortage, WaitEnd, is_full};
 pub use verify::{OutputCopy, VerifyError, verify};

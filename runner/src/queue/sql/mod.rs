@@ -5,6 +5,7 @@ mod bisections;
 mod control;
 mod definitions;
 pub mod experiments;
+mod kept_files;
 mod launches;
 mod lists;
 pub mod machines;

@@ -40,13 +40,14 @@ impl QueueStore {
         Ok(ids)
     }
 
-    /// Counts the launches that still have a log or samples, in experiments that ended before a time.
+    /// Counts the launches that still have a log, files or samples, in experiments that ended before a time.
     pub async fn prunable(&self, before: Moment) -> Result<Pruned> {
         let sql = "
             SELECT count(*), count(DISTINCT l.experiment)
             FROM experiments e JOIN launches l ON l.experiment = e.id
             WHERE e.finished_at < ? AND (
                 EXISTS (SELECT 1 FROM logs WHERE launch = l.id)
+                OR EXISTS (SELECT 1 FROM kept_files WHERE launch = l.id)
                 OR EXISTS (SELECT 1 FROM readings WHERE launch = l.id AND samples <> '[]')
             )";
         let (launches, experiments) = query_as(sql)
@@ -77,10 +78,14 @@ impl QueueStore {
         Ok(())
     }
 
-    /// Drops the logs and samples of launches, and counts those that had any.
+    /// Drops the logs, kept files and samples of launches, and counts those that had any.
     pub async fn prune(&self, launches: &[LaunchId]) -> Result<u64> {
         let drop_logs = "
             DELETE FROM logs
+            WHERE launch IN (SELECT value FROM json_each(?))
+            RETURNING launch";
+        let drop_files = "
+            DELETE FROM kept_files
             WHERE launch IN (SELECT value FROM json_each(?))
             RETURNING launch";
         let drop_samples = "
@@ -89,7 +94,7 @@ impl QueueStore {
             RETURNING launch";
         let mut tx = self.database.write().await?;
         let mut pruned = HashSet::<LaunchId>::new();
-        for sql in [drop_logs, drop_samples] {
+        for sql in [drop_logs, drop_files, drop_samples] {
             let changed: Vec<LaunchId> = query_scalar(sql)
                 .bind(Json(launches))
                 .fetch_all(&mut *tx)

@@ -7,6 +7,7 @@ use ranksweep_protocol::{Check, Host, Measurement, Reading, Spread};
 use sqlx::types::Json;
 use sqlx::{FromRow, SqliteConnection, query, query_as, query_scalar};
 
+use super::kept_files;
 use super::rows::{self, TablePoint};
 use crate::base::error::Result;
 use crate::base::ids::{ExperimentId, LaunchId, PointId};
@@ -39,6 +40,13 @@ pub async fn record_live(
     if outcome.failure.is_some() && outcome.rows.is_empty() {
         let point = TablePoint::of(tx, launch).await?;
         outcome.to_mut().rows = point.earlier_rows(tx).await?;
+    }
+    if !outcome.kept_files.is_empty() {
+        kept_files::insert(tx, launch, &outcome.kept_files).await?;
+        let notes = kept_files::notes(tx, launch).await?;
+        if !notes.is_empty() {
+            outcome.to_mut().notes.extend(notes);
+        }
     }
     record(tx, launch, &outcome).await
 }
@@ -331,6 +339,7 @@ pub async fn outcome(
         oversubscribed: row.oversubscribed,
         log: row.log,
         evidence: row.evidence,
+        kept_files: Vec::new(),
     }))
 }
 

@@ -3,7 +3,7 @@
 use sqlx::types::Json;
 use sqlx::{FromRow, SqliteConnection, query, query_as, query_scalar};
 
-use super::{definitions, results};
+use super::{definitions, kept_files, results};
 use crate::base::error::Result;
 use crate::base::ids::{ExperimentId, LaunchId};
 use crate::experiment::plan::Outline;
@@ -63,6 +63,11 @@ impl QueueStore {
                 continue;
             };
             revise(&launch.kernel, &mut outcome, &mut outline)?;
+            for note in kept_files::notes(&mut tx, launch.id).await? {
+                if !outcome.notes.contains(&note) {
+                    outcome.notes.push(note);
+                }
+            }
             delete_outcome(&mut tx, launch.id).await?;
             results::record(&mut tx, launch.id, &outcome).await?;
         }

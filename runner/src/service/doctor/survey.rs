@@ -29,6 +29,13 @@ impl Service {
                 findings.extend(Vec::from(about_source));
             }
         }
+        for (name, wrapper) in &settings.wrappers {
+            if which::which(&wrapper.path).is_err() {
+                let mut about_wrapper = FindingCollector::about(format!("wrapper {name}"));
+                about_wrapper.error(format!("{} was not found", wrapper.path.display()));
+                findings.extend(Vec::from(about_wrapper));
+            }
+        }
         for warning in &settings.warnings {
             let mut about_subject = FindingCollector::about(warning.subject.to_string());
             about_subject.warning(&warning.message);

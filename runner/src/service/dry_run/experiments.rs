@@ -115,7 +115,7 @@ impl Service {
         let mut all = Consequences::default();
         let launches = pruned.launches as usize;
         let text = format!(
-            "The logs, raw samples and kept folders of {}.",
+            "The kept files, logs, raw samples and kept folders of {}.",
             pruned.describe()
         );
         all.removal(Launches, launches, text);

@@ -115,7 +115,8 @@ fn label(point: &Point, kernel: &KernelInfo) -> String {
     let mca = (setup.mca.iter()).map(|(key, value)| format!("mca.{key}={value}"));
     let env = (setup.env.iter()).map(|(key, value)| format!("env.{key}={value}"));
     let bind = setup.bind.map(|bind| format!("bind={bind}"));
-    chain!([label], mca, env, bind).join(" ")
+    let wrapper = setup.wrapper.as_ref().map(|name| format!("wrapper={name}"));
+    chain!([label], mca, env, bind, wrapper).join(" ")
 }
 
 fn identity(point: &Point, kernel: &KernelInfo, metric: &MetricInfo) -> String {
@@ -128,7 +129,7 @@ fn identity(point: &Point, kernel: &KernelInfo, metric: &MetricInfo) -> String {
     // The build is left out, so that a new one is a likely cause within the same history.
     let setup = &point.setup;
     let setup = (&setup.launcher, &setup.mca, &setup.env, setup.bind);
-    digest(
+    let unwrapped = digest(
         &(
             key_without_params,
             setup,
@@ -137,7 +138,12 @@ fn identity(point: &Point, kernel: &KernelInfo, metric: &MetricInfo) -> String {
             &metric.unit,
         ),
         24,
-    )
+    );
+    // A wrapper takes its share of the time, which must raise no alert in the plain history.
+    match &point.setup.wrapper {
+        Some(wrapper) => digest(&(unwrapped, wrapper), 24),
+        None => unwrapped,
+    }
 }
 
 #[cfg(test)]

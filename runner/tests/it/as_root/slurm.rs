@@ -212,3 +212,18 @@ fn a_program_from_git_is_built_before_its_job() {
     assert_eq!(report["provenances"][0]["commit"], commit);
     assert_eq!((repo.builds(), cluster.jobs("all")), (1, 1));
 }
+
+#[test]
+fn a_wrapper_under_srun_knows_its_rank_and_its_files_come_home() {
+    let cluster = Cluster::start();
+    let app = &cluster.app;
+    app.script("noter", r#"echo "noted $1" >"$1"; shift; exec "$@""#);
+    app.settings("[wrappers.noter]\npath = '$HERE/noter'\nargs = ['r{rank}']\nkeep = 'r*'");
+    let run = "[run]\nlaunches = 1\nlauncher = 'batch'\nwrapper = 'noter'";
+    let server = app.serve();
+    let id = server.submit(&format!("{POISSON}ranks = 2\n{run}"));
+    server.ends(id, "passed");
+    let files = &server.get("/experiments/1/files")["files"];
+    assert_eq!(column(files, "/name"), json!(["r0", "r1"]));
+    assert_eq!(server.get("/files/2"), "noted r1\n");
+}

@@ -59,6 +59,8 @@ require 1                            | --metric size           | +7.70 B
 logs 1                               | --point $POINT          | -time=2
 logs 2                               | --launch 999            | -time=1
 logs 2                               | --failed                | -time=1
+files 1                              | --launch 999            | +launch 999
+files 1                              | --output saved          | !no kept files
 compare 1 2                          | --metric size           | +7.00 B
 compare 1 2                          | --fail-if-slower 5%     | +gate
 compare 1 2                          | --on-inconclusive fail  | !fail_if_slower

@@ -10,6 +10,7 @@ import { card, codeBlock, factList } from "../../ui/layout.js";
 import { prose } from "../../ui/prose.js";
 import { provenanceValue } from "../../ui/provenance.js";
 import { table } from "../../ui/table.js";
+import { filesCard } from "./files.js";
 
 /** @typedef {Api["LaunchDetail"]} Launch */
 
@@ -37,6 +38,7 @@ export function launchCards({ id, state, error }, launchNumber, kernel, metric) 
     launch.checks.length > 0 && card("Checks", checkTable(launch.checks)),
     launch.command && card("Reproduce it", codeBlock("the command", launch.command)),
     !hasFailed && logCard(log),
+    filesCard(launch.files ?? []),
     h("div.columns", listCard("Provenance", launch.provenance), listCard("Facts", launch.facts)),
     launch.hosts.length > 0 && card("Hosts", hostTable(launch.hosts)),
   ];
