@@ -10,6 +10,7 @@ use sqlx::sqlite::{
 };
 use sqlx::{ConnectOptions, Connection, Sqlite, SqliteConnection, SqlitePool, Transaction};
 
+use super::reserve::most_logged_pages;
 use crate::base::error::{Error, Result};
 
 /// The database's name in the data folder.
@@ -79,6 +80,7 @@ impl Database {
         // Rounds are shuffled, so queueing a large experiment wants all its points in the cache.
         let mut for_writing = options
             .clone()
+            .pragma("wal_autocheckpoint", most_logged_pages(folder)?.to_string())
             .pragma("journal_size_limit", "16777216")
             .pragma("cache_size", "-16384");
         if is_new {

@@ -9,9 +9,11 @@ use crate::base::error::{Error, Result};
 
 const FILE: &str = "reserve";
 
-/// Twice what the write-ahead log usually holds, all of which may still have to be added to the
-/// database. A small disk gives a quarter of itself instead.
+/// A small disk gives a quarter of itself instead.
 const USUAL_SIZE: u64 = 8 << 20;
+
+/// SQLite's default, which the database keeps.
+const PAGE_BYTES: u64 = 4096;
 
 /// A disk with less than this free is full.
 pub const LEAST_FREE: u64 = 1 << 20;
@@ -76,8 +78,7 @@ impl Reserve {
     }
 
     fn missing_bytes(&self) -> io::Result<u64> {
-        let disk = rustix::fs::statvfs(&self.folder)?;
-        let wanted = USUAL_SIZE.min(disk.f_blocks.saturating_mul(disk.f_frsize) / 4);
+        let wanted = whole_size(&self.folder)?;
         let held = self.folder.join(FILE).metadata();
         Ok(wanted.saturating_sub(held.map_or(0, |file| file.len())))
     }
@@ -105,6 +106,20 @@ impl Drop for Loan {
         // This refills the reserve as far as the disk allows, before something else takes the space.
         _ = self.reserve.check_room();
     }
+}
+
+/// The size of a whole reserve on the disk of `folder`.
+fn whole_size(folder: &Path) -> io::Result<u64> {
+    let disk = rustix::fs::statvfs(folder)?;
+    Ok(USUAL_SIZE.min(disk.f_blocks.saturating_mul(disk.f_frsize) / 4))
+}
+
+/// The pages that the write-ahead log may gather before they are added to the database.
+///
+/// They take half of the reserve, which leaves the other half for the write that frees space. If
+/// the database had no room for them, the log could never be emptied, and no space given back.
+pub fn most_logged_pages(folder: &Path) -> io::Result<u64> {
+    Ok(whole_size(folder)? / 2 / PAGE_BYTES)
 }
 
 /// The space that this user may still fill on the disk of `path`.

@@ -57,6 +57,8 @@ impl Database {
     ///
     /// A database that was created in format 1 or 2 cannot do that, and keeps them for new results.
     pub async fn shrink(&self) -> Result<()> {
+        // The first step needs room too, and the log may hold all that there is.
+        self.checkpoint().await?;
         let mut pages = FIRST_STEP_PAGES;
         loop {
             let size_before = self.bytes().await?;

@@ -119,6 +119,11 @@ fn a_full_disk_is_cleared_while_the_service_runs() {
     }
     server.submit(&study("waiter", "", 2));
     disk.app.wait_for_starts(1);
+    let size = |name| disk.path(name).metadata().unwrap().len();
+    assert!(
+        size("data/ranksweep.db-wal") < size("data/reserve"),
+        "the reserve must have room for all that the log ever held"
+    );
     disk.clear_it();
 }
 
