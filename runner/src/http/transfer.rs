@@ -5,7 +5,9 @@ use std::io::{Seek, Write};
 
 use axum::Json;
 use axum::body::Body;
-use axum::extract::{Path, Query, State};
+use axum::extract::rejection::QueryRejection;
+use axum::extract::{FromRequestParts, Path, Query, State};
+use axum::http::request::Parts;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use futures_util::{StreamExt, stream};
@@ -103,6 +105,7 @@ where
 }
 
 #[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
 struct ImportQuery {
     /// What kind of file the body is.
     format: ImportFormat,
@@ -132,6 +135,24 @@ impl ColumnsQuery {
     }
 }
 
+/// What a query says about how to read a file.
+struct Reading {
+    format: ImportFormat,
+    options: ImportOptions,
+}
+
+impl<S: Sync> FromRequestParts<S> for Reading {
+    type Rejection = QueryRejection;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, QueryRejection> {
+        let Query(ImportQuery { format }) = Query::try_from_uri(&parts.uri)?;
+        let Query(mut options) = Query::<ImportOptions>::try_from_uri(&parts.uri)?;
+        let Query(pairs) = Query::try_from_uri(&parts.uri)?;
+        options.columns = ColumnsQuery::from_pairs(pairs).column;
+        Ok(Self { format, options })
+    }
+}
+
 /// Imports an archive, or history from another tool. An error leaves nothing of it behind.
 #[utoipa::path(
     post,
@@ -146,13 +167,10 @@ impl ColumnsQuery {
 )]
 async fn import(
     State(service): App,
-    Query(ImportQuery { format }): Query<ImportQuery>,
+    Reading { format, options }: Reading,
     Query(FileName { file_name }): Query<FileName>,
-    Query(mut options): Query<ImportOptions>,
-    Query(pairs): Query<Vec<(String, String)>>,
     body: Body,
 ) -> Result<Response> {
-    options.columns = ColumnsQuery::from_pairs(pairs).column;
     let Some(file) = receive(body, format, &service.queue.folder).await? else {
         return Ok(too_large());
     };
@@ -178,12 +196,9 @@ async fn import(
 )]
 async fn dry_run_import(
     State(service): App,
-    Query(ImportQuery { format }): Query<ImportQuery>,
-    Query(mut options): Query<ImportOptions>,
-    Query(pairs): Query<Vec<(String, String)>>,
+    Reading { format, options }: Reading,
     body: Body,
 ) -> Result<Response> {
-    options.columns = ColumnsQuery::from_pairs(pairs).column;
     let Some(file) = receive(body, format, &service.queue.folder).await? else {
         return Ok(too_large());
     };
