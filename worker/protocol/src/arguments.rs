@@ -7,6 +7,10 @@ use crate::Params;
 /// Makes the worker print [`records`](crate::records) in place of text for people.
 pub const RECORDS_FLAG: &str = "--records";
 
+/// Starts another point of the same launch. It keeps the values of the point before it, apart from
+/// those that follow.
+pub const THEN_FLAG: &str = "--then";
+
 /// The longest text that a launch can be given. Open MPI copies the whole command line into one
 /// environment variable, and Linux refuses one of 128 KiB.
 pub const TEXT_BYTES: usize = 120 * 1024;
@@ -16,6 +20,15 @@ pub fn encode(params: &Params) -> Vec<String> {
         .iter()
         .map(|(name, value)| format!("{name}={value}"))
         .collect()
+}
+
+/// The arguments that have the point with `params` follow the one with `previous`.
+pub fn encode_next(previous: &Params, params: &Params) -> Vec<String> {
+    let changed = params
+        .iter()
+        .filter(|&(name, value)| previous.get(name) != Some(value))
+        .map(|(name, value)| format!("{name}={value}"));
+    std::iter::once(THEN_FLAG.into()).chain(changed).collect()
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

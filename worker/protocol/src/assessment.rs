@@ -44,6 +44,24 @@ pub struct Needs {
     pub mca: BTreeMap<String, String>,
     /// The GPUs that it can use on each host.
     pub gpus_per_host: u32,
+    /// Whether it can share a launch. A worker that measures only one point in a launch gives none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sharing: Option<Sharing>,
+    /// The seconds that its work takes without starting MPI, to within an order of magnitude.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rough_seconds: Option<f64>,
+}
+
+/// The points with which a point can share its processes, given the same `mca`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Sharing {
+    /// Those that start MPI for one thread.
+    OneThread,
+    /// Those that let a second thread call MPI.
+    Threads,
+    /// None. It holds the reason, as a clause that can follow "since".
+    Never(String),
 }
 
 /// Why a point cannot work.

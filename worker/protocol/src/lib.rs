@@ -5,6 +5,7 @@
 //! | `ranksweep-worker catalog` | A [`Catalog`], as JSON |
 //! | `ranksweep-worker assess`, with a JSON list of [`Candidate`]s on stdin | A JSON list of [`Assessment`]s |
 //! | `ranksweep-worker --records KERNEL NAME=VALUE...`, under `mpirun` | A [`Measurement`], as [`records`] |
+//! | The same, followed by `--then NAME=VALUE...` for each further point | For each point, a [marker](records::point_marker) and its records |
 
 mod accept;
 pub mod arguments;
@@ -17,7 +18,7 @@ mod suggest;
 mod value;
 
 pub use accept::ValueError;
-pub use assessment::{Assessment, Candidate, Layout, Needs, Refusal};
+pub use assessment::{Assessment, Candidate, Layout, Needs, Refusal, Sharing};
 pub use catalog::{
     Better, Catalog, Ceiling, KernelInfo, MetricInfo, MetricRole, MpiFamily, ParamInfo, ParamKind,
 };

@@ -60,6 +60,13 @@ enum Record {
     Done,
 }
 
+/// The line with which a launch of several points begins the one at `index`.
+///
+/// It also tells that the point before has passed its checks, and has ended on every rank.
+pub fn point_marker(index: usize) -> String {
+    format!(r#"{PREFIX}{{"v":{VERSION},"type":"point","index":{index}}}"#)
+}
+
 pub fn encode(measurement: &Measurement) -> Vec<String> {
     let mut records = vec![Record::Start {
         ranks: measurement.ranks,

@@ -1,6 +1,7 @@
 //! A group of ranks, with its messages and collective operations.
 #![allow(unsafe_code)]
 
+use std::cell::RefCell;
 use std::marker::PhantomData;
 
 use mpi::ffi;
@@ -32,7 +33,24 @@ impl Reduction {
     }
 }
 
-/// An MPI communicator. It lives as long as the library, and stays on its thread.
+thread_local! {
+    /// The communicators that were made for the point under way, the oldest first.
+    static DERIVED: RefCell<Vec<ffi::MPI_Comm>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Frees every communicator but the world. Collective.
+///
+/// # Safety
+/// None of them is used again.
+pub(super) unsafe fn free_derived() {
+    for mut raw in DERIVED.take().into_iter().rev() {
+        // SAFETY: it is live, and all its ranks made theirs in the same order.
+        unsafe { ffi::MPI_Comm_free(&mut raw) };
+    }
+}
+
+/// An MPI communicator, which stays on its thread. The world lives as long as the library, and any
+/// other as long as the point that made it.
 #[derive(Clone, Copy)]
 pub struct Comm {
     pub(super) raw: ffi::MPI_Comm,
@@ -43,7 +61,7 @@ pub struct Comm {
 
 impl Comm {
     /// # Safety
-    /// `raw` is a communicator that is never freed.
+    /// `raw` is a communicator that is not freed while it is in use.
     pub(super) unsafe fn from_raw(raw: ffi::MPI_Comm) -> Self {
         // SAFETY: the call writes its result.
         let rank = unsafe { output(|out| ffi::MPI_Comm_rank(raw, out)) };
@@ -55,6 +73,14 @@ impl Comm {
             size: size as usize,
             one_thread: PhantomData,
         }
+    }
+
+    /// # Safety
+    /// `raw` is a communicator that has just been made.
+    unsafe fn derived(raw: ffi::MPI_Comm) -> Self {
+        DERIVED.with_borrow_mut(|derived| derived.push(raw));
+        // SAFETY: it is freed only once its point has ended.
+        unsafe { Self::from_raw(raw) }
     }
 
     pub fn rank(self) -> usize {
@@ -79,7 +105,7 @@ impl Comm {
     pub fn split(self, colour: usize) -> Self {
         // SAFETY: the call writes a new communicator.
         unsafe {
-            Self::from_raw(output(|out| {
+            Self::derived(output(|out| {
                 ffi::MPI_Comm_split(self.raw, int(colour), 0, out)
             }))
         }
@@ -91,7 +117,7 @@ impl Comm {
         unsafe {
             let shared = ffi::RSMPI_COMM_TYPE_SHARED;
             let info = ffi::RSMPI_INFO_NULL;
-            Self::from_raw(output(|out| {
+            Self::derived(output(|out| {
                 ffi::MPI_Comm_split_type(self.raw, shared, 0, info, out)
             }))
         }

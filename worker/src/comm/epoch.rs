@@ -137,7 +137,7 @@ impl<T: Element> Ring<T> {
     }
 }
 
-/// The group of one rank. Like communicators, groups live as long as the library.
+/// The group of one rank. Groups are a few bytes each, and live as long as the library.
 fn group_of(comm: Comm, rank: usize) -> ffi::MPI_Group {
     // SAFETY: both calls write a group.
     unsafe {

@@ -10,6 +10,7 @@ use mpi::ffi;
 use ranksweep_protocol::MpiFamily;
 use ranksweep_protocol::records::ERROR_PREFIX;
 
+use super::communicator::free_derived;
 use super::raw::output;
 use super::{Comm, openshmem};
 
@@ -74,6 +75,20 @@ impl Session {
 
     pub fn world(&self) -> Comm {
         self.world
+    }
+
+    /// Frees the communicators that a point has made, and gives its freed memory back to the
+    /// system, so that the next point gets fresh pages. Collective, between points.
+    pub fn release_leftovers(&mut self) {
+        // SAFETY: a kernel holds only its parameters, so no communicator outlives its `run`.
+        unsafe { free_derived() };
+        #[cfg(target_env = "gnu")]
+        {
+            unsafe extern "C" {
+                safe fn malloc_trim(bytes_to_keep: usize) -> std::ffi::c_int;
+            }
+            malloc_trim(0);
+        }
     }
 
     /// Ends MPI and then the process, so that no handle outlives the library. Collective.

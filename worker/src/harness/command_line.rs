@@ -1,10 +1,10 @@
-//! Reads the point that a rank's command line describes.
+//! Reads the points that a rank's command line describes.
 
 use std::fs::File;
 use std::io::Read;
 
 use ranksweep_protocol::arguments::{self, ArgumentError};
-use ranksweep_protocol::{ParamKind, Params, Refusal, Value};
+use ranksweep_protocol::{ParamKind, Params, Refusal, Sharing, Value};
 
 use super::hosts;
 use super::kernel::Entry;
@@ -29,6 +29,8 @@ pub enum CommandLineError {
     },
     #[error(transparent)]
     Refused(#[from] Refusal),
+    #[error("these points cannot share a launch, since {0}: launch them one by one")]
+    CannotShare(String),
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -41,21 +43,38 @@ pub enum FileError {
     Empty,
 }
 
-/// Reads `KERNEL NAME=VALUE...`.
+/// Reads `KERNEL NAME=VALUE... [--then NAME=VALUE...]...`, which gives at least one point.
 ///
 /// Only in a launch `by_hand` does `NAME=@FILE` read a file: a submitted experiment must never make
 /// the worker read one.
-pub(super) fn read_point<'a>(
+pub(super) fn read_points<'a>(
     kernels: &'a [Entry],
     words: &[String],
     by_hand: bool,
-) -> Result<Point<'a>, CommandLineError> {
-    let (kernel, assignments) = words.split_first().ok_or(CommandLineError::NoKernel)?;
+) -> Result<Vec<Point<'a>>, CommandLineError> {
+    let (kernel, rest) = words.split_first().ok_or(CommandLineError::NoKernel)?;
     if kernel.starts_with('-') {
         return Err(CommandLineError::UnknownOption(kernel.clone()));
     }
     let entry = find_kernel(kernels, kernel)?;
     let mut given = Params::new();
+    let mut points = Vec::new();
+    for assignments in rest.split(|word| word == arguments::THEN_FLAG) {
+        given.extend(read_values(entry, assignments, by_hand)?);
+        points.push(Point::new(entry, &given)?);
+    }
+    for pair in points.windows(2) {
+        check_sharing(&pair[0], &pair[1])?;
+    }
+    Ok(points)
+}
+
+fn read_values(
+    entry: &Entry,
+    assignments: &[String],
+    by_hand: bool,
+) -> Result<Params, CommandLineError> {
+    let mut values = Params::new();
     for (name, typed) in arguments::parse(assignments)? {
         let kind = entry.info.param(&name).map(|param| &param.kind);
         let is_text = matches!(kind, Some(ParamKind::Text { .. }));
@@ -69,9 +88,18 @@ pub(super) fn read_point<'a>(
             }
             _ => typed,
         };
-        given.insert(name, Value::Text(text));
+        values.insert(name, Value::Text(text));
     }
-    Ok(Point::new(entry, &given)?)
+    Ok(values)
+}
+
+fn check_sharing(point: &Point, next: &Point) -> Result<(), CommandLineError> {
+    let reason = match (point.sharing(), next.sharing()) {
+        (Sharing::Never(reason), _) | (_, Sharing::Never(reason)) => reason,
+        (one, other) if one == other && point.kernel.mca() == next.kernel.mca() => return Ok(()),
+        _ => "they start MPI with different settings".into(),
+    };
+    Err(CommandLineError::CannotShare(reason))
 }
 
 fn read_file(path: &str) -> Result<String, FileError> {

@@ -9,11 +9,12 @@ const USAGE: &str = "\
 Runs one MPI benchmark kernel, checks its result and prints its timings.
 
 Usage:
-  mpirun -n RANKS ranksweep-worker KERNEL [NAME=VALUE]...
+  mpirun -n RANKS ranksweep-worker KERNEL [NAME=VALUE]... [--then NAME=VALUE...]...
   ranksweep-worker KERNEL --help    List a kernel's parameters and metrics
   ranksweep-worker --version
 
 NAME=@FILE reads a text parameter from a file.
+--then measures another point in the same launch, with the values that follow it changed.
 Exit status: 0 fine; 1 a check failed; 2 bad input.
 
 For ranksweep:

@@ -2,12 +2,17 @@
 //!
 //! `RANKSWEEP_FAULT=NAME@RANK` strikes one rank, and `NAME` alone every rank. Kernels name their
 //! own faults and ask for them outside their timed loops. A launch with one says so in its provenance.
+//!
+//! `RANKSWEEP_FAULT_AT=PARAMETER=VALUE` spares the points that have another value.
 
 use std::time::Duration;
+
+use ranksweep_protocol::{Params, arguments};
 
 use crate::random::Random;
 
 const VARIABLE: &str = "RANKSWEEP_FAULT";
+const POINT_VARIABLE: &str = "RANKSWEEP_FAULT_AT";
 
 pub(super) fn setting() -> Option<String> {
     std::env::var(VARIABLE)
@@ -23,8 +28,11 @@ pub struct Fault {
 }
 
 impl Fault {
-    pub(super) fn for_rank(rank: usize) -> Self {
-        let name = setting().and_then(|setting| match setting.split_once('@') {
+    pub(super) fn for_point(values: &Params, rank: usize) -> Self {
+        let is_spared = std::env::var(POINT_VARIABLE)
+            .is_ok_and(|assignment| !arguments::encode(values).contains(&assignment));
+        let setting = setting().filter(|_| !is_spared);
+        let name = setting.and_then(|setting| match setting.split_once('@') {
             Some((name, target)) => (target.parse() == Ok(rank)).then(|| name.into()),
             None => Some(setting),
         });
@@ -33,6 +41,16 @@ impl Fault {
 
     pub fn is(&self, name: &str) -> bool {
         self.name.as_deref() == Some(name)
+    }
+
+    /// Does not return if the fault is `panic`, `abort` or `hang`.
+    pub(super) fn stop_this_rank(&self) {
+        match self.name.as_deref() {
+            Some("panic") => panic!("rank {} was made to panic", self.rank),
+            Some("abort") => std::process::abort(),
+            Some("hang") => std::thread::sleep(Duration::MAX),
+            _ => {}
+        }
     }
 
     /// Spoils a correct result if the fault is `value` or `nan`, and otherwise returns it as it is.

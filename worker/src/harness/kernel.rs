@@ -41,6 +41,14 @@ pub trait Kernel: 'static {
         &[]
     }
 
+    /// Why this point needs a launch of its own, if it does, as a clause that can follow "since".
+    fn reason_to_run_alone(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// The seconds that [`Self::run`] takes on `ranks` ranks, to within an order of magnitude.
+    fn rough_seconds(&self, ranks: f64) -> f64;
+
     /// Measures and checks the point. It runs on every rank, once `assess` has passed.
     fn run(&self, launch: &mut Launch);
 }
@@ -82,6 +90,13 @@ pub fn catalog(kernels: &[Entry]) -> Catalog {
 pub fn most_ranks_per_host(layout: &Layout) -> usize {
     let most = layout.ranks_by_host.iter().max();
     most.map_or(0, |&ranks| ranks as usize)
+}
+
+/// Roughly the seconds in which a rank passes a message of `bytes`, or works through as many.
+pub fn rough_transfer_seconds(bytes: f64) -> f64 {
+    const LATENCY: f64 = 1e-6;
+    const BYTES_PER_SECOND: f64 = 1e10;
+    LATENCY + bytes / BYTES_PER_SECOND
 }
 
 /// The needs of a point that takes `bytes` on its fullest host, and less if `param` is lowered.

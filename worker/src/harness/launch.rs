@@ -19,7 +19,7 @@ pub struct Launch {
 }
 
 impl Launch {
-    pub(super) fn new(world: Comm, hosts: Vec<Host>) -> Self {
+    pub(super) fn new(world: Comm, hosts: Vec<Host>, fault: Fault) -> Self {
         let measurement = Measurement {
             ranks: world.size() as u32,
             hosts,
@@ -27,7 +27,7 @@ impl Launch {
         };
         let mut launch = Self {
             world,
-            fault: Fault::for_rank(world.rank()),
+            fault,
             measurement,
         };
         launch.provenance("mpi_library", &comm::mpi_library());

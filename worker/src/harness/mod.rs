@@ -17,7 +17,9 @@ mod units;
 
 pub use display::help;
 pub use hosts::name as host_name;
-pub use kernel::{Entry, Identity, Kernel, catalog, most_ranks_per_host, needs_memory};
+pub use kernel::{
+    Entry, Identity, Kernel, catalog, most_ranks_per_host, needs_memory, rough_transfer_seconds,
+};
 pub use launch::Launch;
 pub(crate) use param::{choice, params};
 pub use point::assess;

@@ -1,7 +1,9 @@
 //! Validates a point: its kernel's name, its parameters, and whether it fits its hosts.
 
 use ranksweep_protocol::arguments::TEXT_BYTES;
-use ranksweep_protocol::{Assessment, Candidate, KernelInfo, Layout, Params, Refusal, closest};
+use ranksweep_protocol::{
+    Assessment, Candidate, KernelInfo, Layout, Params, Refusal, Sharing, closest,
+};
 
 use super::hosts;
 use super::kernel::{Entry, Kernel};
@@ -40,6 +42,14 @@ impl<'a> Point<'a> {
         })
     }
 
+    pub fn sharing(&self) -> Sharing {
+        match self.kernel.reason_to_run_alone() {
+            Some(reason) => Sharing::Never(reason.into()),
+            None if self.kernel.uses_threads() => Sharing::Threads,
+            None => Sharing::OneThread,
+        }
+    }
+
     pub fn assess(&self, layout: &Layout) -> Assessment {
         if layout.ranks_by_host.is_empty() || layout.ranks_by_host.contains(&0) {
             return Err(Refusal::new(
@@ -51,6 +61,8 @@ impl<'a> Point<'a> {
         for &(name, value) in self.kernel.mca() {
             needs.mca.insert(name.into(), value.into());
         }
+        needs.sharing = Some(self.sharing());
+        needs.rough_seconds = Some(self.kernel.rough_seconds(layout.ranks().into()));
         if layout.local && needs.memory_per_host > hosts::memory() {
             let param = needs.memory_param.as_deref().unwrap_or("ranks");
             let needed = format_bytes(needs.memory_per_host);

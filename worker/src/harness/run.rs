@@ -2,11 +2,13 @@
 
 use std::fmt::Display;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::time::Duration;
 
 use ranksweep_protocol::{Measurement, arguments, records};
 use rustix::process::{Signal, set_parent_process_death_signal};
 
-use super::command_line::read_point;
+use super::command_line::read_points;
+use super::fault::Fault;
 use super::kernel::Entry;
 use super::launch::Launch;
 use super::point::Point;
@@ -16,6 +18,10 @@ use crate::comm::{Comm, Session, print_error};
 
 const CHECK_FAILED: i32 = 1;
 pub const BAD_INPUT: i32 = 2;
+
+/// Long enough for the starter to pass on what was printed. It would otherwise take a core from the
+/// next point.
+const OUTPUT_PAUSE: Duration = Duration::from_micros(500);
 
 /// Why the ranks do not start a point.
 #[derive(Debug, thiserror::Error)]
@@ -27,7 +33,7 @@ enum Objection {
     DifferentPoints,
 }
 
-/// Runs `[--records] KERNEL NAME=VALUE...` on this rank.
+/// Runs `[--records] KERNEL NAME=VALUE... [--then NAME=VALUE...]...` on this rank.
 pub fn run(kernels: &[Entry], words: &[String]) -> ! {
     let as_records = words
         .first()
@@ -37,10 +43,10 @@ pub fn run(kernels: &[Entry], words: &[String]) -> ! {
         // Ranks have process groups of their own, so nothing else ends them if mpirun is killed.
         set_parent_process_death_signal(Some(Signal::KILL)).expect("SIGKILL is a valid signal");
     }
-    let point = read_point(kernels, &words[usize::from(as_records)..], !as_records);
-    let session = match &point {
-        Ok(Point { kernel, .. }) => Session::start(kernel.uses_threads(), kernel.mca()),
-        Err(_) => Session::start(false, &[]),
+    let points = read_points(kernels, &words[usize::from(as_records)..], !as_records);
+    let mut session = match points.as_deref() {
+        Ok([Point { kernel, .. }, ..]) => Session::start(kernel.uses_threads(), kernel.mca()),
+        _ => Session::start(false, &[]),
     };
     let world = session.world();
 
@@ -55,29 +61,52 @@ pub fn run(kernels: &[Entry], words: &[String]) -> ! {
         refuse(session, explanation);
     }
 
-    let hosts = hosts::survey(world);
-    let accepted = agree(world, point).and_then(|point| {
-        let assessment = point.assess(&hosts::layout(&hosts));
-        agree(world, assessment.map(|_| point))
-    });
-    let point = match accepted {
-        Ok(point) => point,
+    let points = match agree(world, points) {
+        Ok(points) => points,
         Err(objection) => refuse(session, objection),
     };
-
-    let mut launch = Launch::new(world, hosts);
-    assert!(
-        !launch.fault.is("panic"),
-        "rank {} was made to panic",
-        world.rank()
-    );
-    point.kernel.run(&mut launch);
-    let measurement = launch.finish(point.info);
-    if world.rank() == 0 {
-        print_result(&point, &measurement, as_records);
+    for (index, point) in points.iter().enumerate() {
+        if index > 0 {
+            session.release_leftovers();
+        }
+        if points.len() > 1 && as_records {
+            announce_point(world, index);
+        }
+        let measurement = match measure(world, point) {
+            Ok(measurement) => measurement,
+            Err(objection) => refuse(session, objection),
+        };
+        if world.rank() == 0 {
+            print_result(point, &measurement, as_records);
+        }
+        // What gave a wrong answer may have left messages or damage, so no other point follows it.
+        if measurement.checks.iter().any(|check| !check.passed) {
+            session.exit(CHECK_FAILED);
+        }
     }
-    let all_passed = measurement.checks.iter().all(|check| check.passed);
-    session.exit(if all_passed { 0 } else { CHECK_FAILED })
+    session.exit(0)
+}
+
+/// Tells the runner that the point at `index` begins. Collective.
+fn announce_point(world: Comm, index: usize) {
+    // No rank is in either point while the marker is printed, so a crash lies on its right side.
+    world.barrier();
+    if world.rank() == 0 {
+        println!("{}", records::point_marker(index));
+    }
+    world.barrier();
+    std::thread::sleep(OUTPUT_PAUSE);
+}
+
+/// Runs a point, unless it does not fit its hosts. Collective.
+fn measure(world: Comm, point: &Point<'_>) -> Result<Measurement, Objection> {
+    let hosts = hosts::survey(world);
+    unless_any_rank_failed(world, point.assess(&hosts::layout(&hosts)))?;
+    let fault = Fault::for_point(&point.values, world.rank());
+    let mut launch = Launch::new(world, hosts, fault);
+    launch.fault.stop_this_rank();
+    point.kernel.run(&mut launch);
+    Ok(launch.finish(point.info))
 }
 
 fn print_result(point: &Point<'_>, measurement: &Measurement, as_records: bool) {
@@ -105,23 +134,31 @@ fn refuse(session: Session, reason: impl Display) -> ! {
     session.exit(BAD_INPUT)
 }
 
-/// Returns the point if every rank has the same one, and else the same objection on every rank.
-/// Collective.
+/// Returns this rank's value, or else the same objection on every rank. Collective.
 ///
 /// A rank that left alone would hang the rest.
-fn agree(world: Comm, point: Result<Point<'_>, impl Display>) -> Result<Point<'_>, Objection> {
-    let error_of_this_rank = point.as_ref().err().map(ToString::to_string);
-    if let Some(message) = world.first(error_of_this_rank) {
-        return Err(Objection::OfOneRank(message));
+fn unless_any_rank_failed<T>(world: Comm, result: Result<T, impl Display>) -> Result<T, Objection> {
+    let error_of_this_rank = result.as_ref().err().map(ToString::to_string);
+    match (world.first(error_of_this_rank), result) {
+        (Some(message), _) => Err(Objection::OfOneRank(message)),
+        (None, Ok(value)) => Ok(value),
+        (None, Err(_)) => unreachable!("this rank's error is among those of all ranks"),
     }
-    let Ok(point) = point else {
-        unreachable!("an error of this rank has been returned above")
-    };
+}
+
+/// Returns the points if every rank has the same ones. Collective.
+fn agree(
+    world: Comm,
+    points: Result<Vec<Point<'_>>, impl Display>,
+) -> Result<Vec<Point<'_>>, Objection> {
+    let points = unless_any_rank_failed(world, points)?;
     let mut hasher = DefaultHasher::new();
-    (&point.info.name, arguments::encode(&point.values)).hash(&mut hasher);
+    for point in &points {
+        (&point.info.name, arguments::encode(&point.values)).hash(&mut hasher);
+    }
     let hash = hasher.finish();
     if world.all_gather(hash).iter().any(|&other| other != hash) {
         return Err(Objection::DifferentPoints);
     }
-    Ok(point)
+    Ok(points)
 }

@@ -4,7 +4,9 @@ use ranksweep_protocol::{Assessment, Layout, MetricInfo, Refusal};
 
 use crate::comm::{Comm, Reduction};
 use crate::harness::metric::{self, MESSAGE_BANDWIDTH};
-use crate::harness::{Identity, Kernel, Laps, Launch, median, needs_memory, params};
+use crate::harness::{
+    Identity, Kernel, Laps, Launch, median, needs_memory, params, rough_transfer_seconds,
+};
 use crate::simd::Aligned;
 
 /// Messages in flight while bandwidth is measured.
@@ -50,6 +52,11 @@ impl Kernel for PingPong {
             ));
         }
         Ok(needs_memory(4.0 * self.size as f64, "size"))
+    }
+
+    fn rough_seconds(&self, _ranks: f64) -> f64 {
+        // An iteration is a round trip and one message of a burst.
+        3.0 * self.iterations as f64 * rough_transfer_seconds(self.size as f64)
     }
 
     fn run(&self, launch: &mut Launch) {

@@ -6,7 +6,10 @@ use ranksweep_protocol::{Assessment, Better, Layout, MetricInfo, Refusal};
 
 use crate::comm::{Access, Reduction, Ring, Synchronisation, Window};
 use crate::harness::metric::{self, MESSAGE_BANDWIDTH};
-use crate::harness::{Identity, Kernel, Launch, choice, most_ranks_per_host, needs_memory, params};
+use crate::harness::{
+    Identity, Kernel, Launch, choice, most_ranks_per_host, needs_memory, params,
+    rough_transfer_seconds,
+};
 use crate::random::mix;
 
 /// Cells at each end of a buffer that no operation may touch.
@@ -80,6 +83,12 @@ impl Kernel for Rma {
             per_rank * most_ranks_per_host(layout) as f64,
             "count",
         ))
+    }
+
+    fn rough_seconds(&self, _ranks: f64) -> f64 {
+        // Operations overlap, so that each takes a fraction of a message's time.
+        let operation = rough_transfer_seconds(40.0 * self.elements as f64) / 10.0;
+        self.iterations as f64 * self.count as f64 * operation
     }
 
     fn run(&self, launch: &mut Launch) {

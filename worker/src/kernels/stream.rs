@@ -4,7 +4,10 @@ use ranksweep_protocol::{Assessment, Better, Layout, MetricInfo, Refusal};
 
 use crate::comm::{Reduction, partition};
 use crate::harness::metric::{self, MEMORY_BANDWIDTH};
-use crate::harness::{Identity, Kernel, Launch, median, most_ranks_per_host, needs_memory, params};
+use crate::harness::{
+    Identity, Kernel, Launch, median, most_ranks_per_host, needs_memory, params,
+    rough_transfer_seconds,
+};
 use crate::simd::{Aligned, Level};
 
 /// One round multiplies every value by (2 + SCALAR)·SCALAR, which this keeps near 1 for ever.
@@ -88,6 +91,12 @@ impl Kernel for Stream {
             3.0 * self.size as f64 * most_ranks_per_host(layout) as f64 / ranks as f64,
             "size",
         ))
+    }
+
+    fn rough_seconds(&self, ranks: f64) -> f64 {
+        // The four operations of a round move ten arrays between them.
+        let bytes_per_round = 10.0 * self.size as f64 / ranks;
+        (self.iterations + 2) as f64 * rough_transfer_seconds(bytes_per_round)
     }
 
     fn run(&self, launch: &mut Launch) {

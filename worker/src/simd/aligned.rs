@@ -11,6 +11,12 @@ const CACHE_LINE: usize = 64;
 const PAGE: usize = 4 << 10;
 const HUGE_PAGE: usize = 2 << 20;
 
+/// In a fresh process, glibc gives a block of this size a mapping of its own.
+const MAPPED_AT_FIRST: usize = 128 << 10;
+
+/// Each such block that is freed raises that limit, but never to this size.
+const ALWAYS_MAPPED: usize = 33 << 20;
+
 /// A zeroed array whose pages have all been touched, by the rank that made it.
 pub struct Aligned<T> {
     storage: Vec<T>,
@@ -38,7 +44,7 @@ impl<T: Pod> Aligned<T> {
 
     fn new(len: usize, alignment: usize) -> Self {
         let bytes = len * size_of::<T>();
-        let mut storage = Vec::<T>::with_capacity(len + alignment / size_of::<T>());
+        let mut storage = reserve_as_at_first::<T>(len + alignment / size_of::<T>());
         let start = storage.as_ptr().align_offset(alignment);
         if alignment == HUGE_PAGE {
             let first = storage.as_mut_ptr().wrapping_add(start);
@@ -50,6 +56,21 @@ impl<T: Pod> Aligned<T> {
         storage.resize(start + len, std::hint::black_box(T::zeroed()));
         Self { storage, start }
     }
+}
+
+/// Reserves room that lies as it would in a fresh process, whatever earlier points have freed.
+///
+/// On the heap, a large array would start elsewhere in its page, and would leave its request for
+/// huge pages to whatever came there next. A block that has a mapping keeps it when it shrinks.
+fn reserve_as_at_first<T>(capacity: usize) -> Vec<T> {
+    if capacity * size_of::<T>() < MAPPED_AT_FIRST {
+        return Vec::with_capacity(capacity);
+    }
+    let oversized = Vec::with_capacity(capacity.max(ALWAYS_MAPPED / size_of::<T>()));
+    // Hidden from the optimiser, which could ask for the final size at once.
+    let mut storage = std::hint::black_box(oversized);
+    storage.shrink_to(capacity);
+    storage
 }
 
 impl<T> Deref for Aligned<T> {

@@ -13,7 +13,9 @@ use ranksweep_protocol::{Assessment, Better, Layout, MetricInfo, Refusal};
 
 use crate::comm::{Comm, partition};
 use crate::harness::metric;
-use crate::harness::{Identity, Kernel, Launch, most_ranks_per_host, needs_memory};
+use crate::harness::{
+    Identity, Kernel, Launch, most_ranks_per_host, needs_memory, rough_transfer_seconds,
+};
 
 /// Calls are averaged in this many batches, whose median is not moved by a rare interruption.
 const BATCHES: usize = 20;
@@ -63,6 +65,14 @@ impl Kernel for Collective {
         };
         let bytes = messages * self.size as f64 * most_ranks_per_host(layout) as f64;
         Ok(needs_memory(bytes, "size"))
+    }
+
+    fn rough_seconds(&self, ranks: f64) -> f64 {
+        let steps = match self.operation {
+            Operation::Allgather | Operation::Alltoall => ranks,
+            _ => 1.0 + ranks.log2(),
+        };
+        self.iterations as f64 * steps * rough_transfer_seconds(self.size as f64)
     }
 
     fn run(&self, launch: &mut Launch) {

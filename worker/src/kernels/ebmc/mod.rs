@@ -80,6 +80,10 @@ impl Kernel for Ebmc {
         Ok(needs_memory(data_bytes + particle_bytes, largest_part))
     }
 
+    fn rough_seconds(&self, ranks: f64) -> f64 {
+        self.particles as f64 / self.tracking_rate / ranks
+    }
+
     fn run(&self, launch: &mut Launch) {
         let world = launch.world;
         let matrix = self.scattering().expect("`assess` has read the matrix");

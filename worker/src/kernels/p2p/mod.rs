@@ -14,7 +14,9 @@ use skewed::Skewed;
 
 use crate::comm::{self, openshmem};
 use crate::harness::metric::{self, MEMORY_BANDWIDTH};
-use crate::harness::{Identity, Kernel, Laps, Launch, most_ranks_per_host, needs_memory};
+use crate::harness::{
+    Identity, Kernel, Laps, Launch, most_ranks_per_host, needs_memory, rough_transfer_seconds,
+};
 
 impl Kernel for P2p {
     fn identity() -> Identity {
@@ -72,6 +74,16 @@ impl Kernel for P2p {
         } else {
             &[]
         }
+    }
+
+    fn reason_to_run_alone(&self) -> Option<&'static str> {
+        (self.transport == Transport::Openshmem)
+            .then_some("OpenSHMEM cannot be ended before its process")
+    }
+
+    fn rough_seconds(&self, ranks: f64) -> f64 {
+        let line = rough_transfer_seconds(8.0 * self.m as f64 / ranks);
+        (self.iterations + 1) as f64 * self.n as f64 * line
     }
 
     fn run(&self, launch: &mut Launch) {

@@ -21,7 +21,9 @@ use solver::Solver;
 use crate::comm::{Comm, Reduction};
 use crate::cuda::Gpu;
 use crate::harness::metric::{self, MEMORY_BANDWIDTH};
-use crate::harness::{Identity, Kernel, Launch, most_ranks_per_host, needs_memory};
+use crate::harness::{
+    Identity, Kernel, Launch, most_ranks_per_host, needs_memory, rough_transfer_seconds,
+};
 use crate::simd::{Level, Real};
 
 /// The limit that a copy within each GPU measures, in B/s over all ranks.
@@ -111,6 +113,16 @@ impl Kernel for Poisson2d {
         let pitch = (self.nx + 32).max(16 * (depth + 2));
         let row_bytes = pitch * self.value_bytes();
         Ok(needs_memory(rows as f64 * row_bytes as f64, "ny"))
+    }
+
+    fn reason_to_run_alone(&self) -> Option<&'static str> {
+        (self.device == Device::Cuda).then_some("a process keeps its GPU's state until it ends")
+    }
+
+    fn rough_seconds(&self, ranks: f64) -> f64 {
+        let grid_bytes = self.nx as f64 * self.ny as f64 * self.value_bytes() as f64;
+        let share = 1.0 / ranks + if self.serial { 1.0 } else { 0.0 };
+        self.iterations as f64 * rough_transfer_seconds(grid_bytes * share)
     }
 
     fn run(&self, launch: &mut Launch) {

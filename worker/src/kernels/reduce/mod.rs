@@ -14,7 +14,9 @@ use reductions::{Reductions, Sample};
 
 use crate::comm::Nodes;
 use crate::harness::metric::{self, MEMORY_BANDWIDTH};
-use crate::harness::{Identity, Kernel, Launch, most_ranks_per_host, needs_memory};
+use crate::harness::{
+    Identity, Kernel, Launch, most_ranks_per_host, needs_memory, rough_transfer_seconds,
+};
 
 impl Kernel for Reduce {
     fn identity() -> Identity {
@@ -63,6 +65,11 @@ impl Kernel for Reduce {
 
     fn uses_threads(&self) -> bool {
         self.algorithm != Algorithm::Mpi
+    }
+
+    fn rough_seconds(&self, ranks: f64) -> f64 {
+        // Each reduction's input is written, and its result is checked.
+        (self.iterations as f64 + ranks) * rough_transfer_seconds(4.0 * self.size as f64)
     }
 
     fn run(&self, launch: &mut Launch) {
