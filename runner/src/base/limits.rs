@@ -62,6 +62,9 @@ pub const COMMITS_PER_BACKFILL: usize = 1_000;
 pub const POINTS_PER_BACKFILL: usize = 100_000;
 /// Seconds for one git command, which may be the first clone of a large repository.
 pub const GIT_SECONDS: f64 = 1800.0;
+/// Points that are measured `together` in one launch. More get further launches.
+pub const POINTS_PER_LAUNCH: usize = 256;
+
 /// How often a launch is tried again when the cluster, not the launch, failed.
 pub const RETRIES: u32 = 3;
 /// The hosts of a scheduler's job that works through pairs of them.

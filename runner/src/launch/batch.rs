@@ -15,6 +15,9 @@ use crate::experiment::plan::Point;
 pub struct Order {
     pub launch: LaunchId,
     pub attempt: u32,
+    /// Only launches of one round are measured together.
+    #[serde(default)]
+    pub round: u32,
     pub point: Point,
     /// What a kernel of the worker needs from MPI. It is `None` for a program.
     pub needs: Option<Needs>,
@@ -96,6 +99,19 @@ impl Batch {
 pub trait Sink: Send + Sync {
     /// Stores an event for good. Gives `false` if the service stopped before it could.
     fn accept(&self, event: Event) -> BoxFuture<'_, bool>;
+
+    /// Stores the results of points that a shared launch has gone beyond, as [`Self::accept`] would.
+    fn accept_all(&self, events: Vec<Event>) -> BoxFuture<'_, bool> {
+        async move {
+            for event in events {
+                if !self.accept(event).await {
+                    return false;
+                }
+            }
+            true
+        }
+        .boxed()
+    }
 
     /// Tells that a build for the batch has begun or ended, before the event that says so.
     fn set_building(&self, _is_building: bool) {}

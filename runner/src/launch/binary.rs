@@ -19,6 +19,7 @@ pub enum BinaryError {
     Lost(#[from] WorkerLost),
 }
 
+#[derive(Clone)]
 pub struct Binary {
     /// The path that the launch's command and provenance name.
     pub installed: PathBuf,

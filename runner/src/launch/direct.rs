@@ -2,13 +2,14 @@
 
 use std::io;
 use std::sync::Arc;
+use std::time::Instant;
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 
-use super::attempt::{self, Attempted, Memo};
+use super::attempt::{self, Attempted, Conditions, Memo};
 use super::batch::{Batch, Event, Order, Sink};
-use super::cutoff::Cutoff;
+use super::cutoff::Allowance;
 use super::launcher::{Ending, Launcher};
 use super::prepare::Preparer;
 use super::process::{MachineLock, clear};
@@ -26,7 +27,8 @@ pub struct DirectLauncher {
 }
 
 impl DirectLauncher {
-    /// Runs a batch's one launch. Gives `None` if it goes back in the queue.
+    /// Runs a batch's one launch, and gives the event of the point with which it ended. With `None`,
+    /// that point goes back in the queue.
     async fn launch(&self, batch: &Batch, sink: &dyn Sink, signals: &Signals) -> Option<Event> {
         let order = batch.orders.first()?;
         let shortage = match self.attempt(batch, order, sink, signals).await {
@@ -46,7 +48,7 @@ impl DirectLauncher {
         }
     }
 
-    /// Runs an order while it holds the machine's lock.
+    /// Runs the batch, whose first order is `order`, while it holds the machine's lock.
     async fn attempt(
         &self,
         batch: &Batch,
@@ -71,25 +73,38 @@ impl DirectLauncher {
                 }
             }
         }
-        let prepared = self
-            .preparer
-            .job(&self.definitions, &batch.experiment, order);
-        let mut job = match prepared.await {
-            Ok(job) => job,
-            Err(error) => return Attempted::Ended(order.refused(error.to_string())),
-        };
-        let nodes = order.point.ranks_by_host.len() as f64;
-        let seconds_affordable = batch.node_seconds_left.map(|left| left / nodes);
-        let cutoff = Cutoff::impose(&mut job.order, None, seconds_affordable);
-        let mut event = match attempt::run(&job, &batch.tag, &self.memo, signals).await {
-            Attempted::Ended(event) => event,
-            unfinished => return unfinished,
-        };
-        if cutoff.is_some_and(|cutoff| cutoff.explain(&mut event)) {
-            return Attempted::Ended(event);
+        let mut jobs = Vec::new();
+        for order in &batch.orders {
+            let prepared = self
+                .preparer
+                .job(&self.definitions, &batch.experiment, order);
+            match prepared.await {
+                Ok(job) => jobs.push(job),
+                Err(error) => return Attempted::Ended(order.refused(error.to_string())),
+            }
         }
-        let skip = lost_host(job, &event, &batch.tag, signals).await;
-        Attempted::Ended(skip.unwrap_or(event))
+        let nodes = order.point.ranks_by_host.len() as f64;
+        let conditions = Conditions {
+            tag: &batch.tag,
+            memo: &self.memo,
+            signals,
+            allowance: Allowance {
+                since: Instant::now(),
+                in_job: None,
+                affordable: batch.node_seconds_left.map(|left| left / nodes),
+            },
+            may_go_on: &|_| *signals.borrow() == Signal::Go,
+            sink,
+        };
+        let last = attempt::run_group(&mut jobs, &conditions).await;
+        match last.attempted {
+            Attempted::Ended(event) if last.cutoff.is_none() => {
+                let job = jobs.swap_remove(last.index);
+                let skip = lost_host(job, &event, &batch.tag, signals).await;
+                Attempted::Ended(skip.unwrap_or(event))
+            }
+            other => other,
+        }
     }
 
     /// Names the launcher's machine, and also this host if it goes by another name there.

@@ -114,6 +114,11 @@ impl Sink for WarySink<'_> {
         .boxed()
     }
 
+    /// The launch went on after these points, so the end of the job did not cut them short.
+    fn accept_all(&self, events: Vec<Event>) -> BoxFuture<'_, bool> {
+        self.sink.accept_all(events)
+    }
+
     fn stopping(&self) -> BoxFuture<'_, ()> {
         self.sink.stopping()
     }

@@ -16,10 +16,12 @@ pub enum Ending {
 
 pub trait Launcher: Send + Sync {
     /// How many queued launches it wants to choose from. With 1, nothing of a batch may be left
-    /// once it has given the result.
+    /// once it has given the last result.
     fn capacity(&self) -> u32;
 
     /// Keeps the launches that can share a batch with the first one that can start.
+    ///
+    /// If it keeps only one, the queue adds those that are measured together with that.
     fn select(&self, queued: Vec<Order>) -> Vec<Order>;
 
     /// Runs a batch that has just been claimed, and gives its events to `sink`.

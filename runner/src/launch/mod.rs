@@ -12,6 +12,7 @@ mod batch;
 mod binary;
 mod building;
 mod built;
+mod companions;
 mod cutoff;
 mod dependencies;
 mod direct;
@@ -40,6 +41,7 @@ mod wrapping;
 
 pub use allocation::drive;
 pub use batch::{Batch, Event, Order, Sink};
+pub use companions::Companions;
 pub use launcher::{Ending, Launcher};
 pub use registry::{Launchers, PinError, SiteError};
 pub use signal::{Signal, Signals};

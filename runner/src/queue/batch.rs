@@ -16,7 +16,7 @@ use crate::base::error::Result;
 use crate::base::ids::ExperimentId;
 use crate::base::random::random_hex;
 use crate::experiment::settings::Definitions;
-use crate::launch::{Batch, Ending, Event, Order, Signal, Signals, Sink};
+use crate::launch::{Batch, Companions, Ending, Event, Order, Signal, Signals, Sink};
 
 /// Each launch of a scheduler's job carries its program's templates. This bounds them together.
 const BATCH_BYTES: usize = 64 << 20;
@@ -79,12 +79,16 @@ impl Assignment {
             .queue
             .launchers
             .get(&self.definitions, launcher_settings);
-        let takes_one = launcher.capacity() == 1;
-        if !takes_one {
+        if launcher.capacity() > 1 {
             let most = launcher.capacity().min(self.launches_that_fit());
             queued = store.queued(self.experiment, &self.machine, most).await?;
         }
-        let orders = launcher.select(queued);
+        let mut orders = launcher.select(queued);
+        if let [only] = &orders[..] {
+            let companions = self.companions_of(only).await?;
+            orders.extend(companions);
+        }
+        let takes_one = launcher.capacity() == 1 && orders.len() == 1;
         let spending = self.spending(&orders).await?;
         let refusal = spending.and_then(|spending| spending.refusal(orders.first()?));
         let batch = Batch {
@@ -119,6 +123,19 @@ impl Assignment {
         } else {
             Ok(Headway::None)
         }
+    }
+
+    /// Finds the queued launches that are measured together with `first`.
+    async fn companions_of(&self, first: &Order) -> Result<Vec<Order>> {
+        let Some(mut companions) = Companions::of(first) else {
+            return Ok(Vec::new());
+        };
+        let store = &self.queue.store;
+        let mut alike = store
+            .queued_alike(self.experiment, &self.machine, first)
+            .await?;
+        alike.retain(|order| companions.admit(order));
+        Ok(alike)
     }
 
     fn launches_that_fit(&self) -> u32 {
@@ -196,21 +213,53 @@ impl<'a> Recorder<'a> {
             } => {
                 let closing = self.closes_with_result.then_some(self.tag);
                 store.finish(*launch, *attempt, outcome, closing).await?;
-                self.has_result.store(true, Ordering::Relaxed);
-                let seconds = outcome.wall;
-                let failure = outcome.failure.as_deref();
-                tracing::info!(%experiment, %launch, attempt, seconds, failure, "a launch ended");
+                self.note_result(event);
             }
         }
         Ok(())
+    }
+
+    /// Stores events, and all the results among them in one commit.
+    async fn store_all(&self, events: &[Event]) -> Result<()> {
+        if let [event] = events {
+            return self.store(event).await;
+        }
+        self.queue.store.finish_all(events).await?;
+        for event in events {
+            match event {
+                Event::Finished { .. } => self.note_result(event),
+                _ => self.store(event).await?,
+            }
+        }
+        Ok(())
+    }
+
+    fn note_result(&self, event: &Event) {
+        let Event::Finished {
+            launch,
+            attempt,
+            outcome,
+        } = event
+        else {
+            return;
+        };
+        self.has_result.store(true, Ordering::Relaxed);
+        let experiment = self.experiment;
+        let seconds = outcome.wall;
+        let failure = outcome.failure.as_deref();
+        tracing::info!(%experiment, %launch, attempt, seconds, failure, "a launch ended");
     }
 }
 
 impl Sink for Recorder<'_> {
     fn accept(&self, event: Event) -> BoxFuture<'_, bool> {
+        self.accept_all(vec![event])
+    }
+
+    fn accept_all(&self, events: Vec<Event>) -> BoxFuture<'_, bool> {
         async move {
             // A result is kept in memory for as long as the disk is full.
-            while let Err(error) = self.store(&event).await {
+            while let Err(error) = self.store_all(&events).await {
                 let id = self.experiment;
                 tracing::warn!("a result of experiment {id} cannot be stored yet: {error}");
                 let pause = tokio::time::sleep(Duration::from_secs_f64(RETRY_SECONDS));

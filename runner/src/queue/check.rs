@@ -1,6 +1,6 @@
 //! Tells the author of an experiment what can be run, and what their text would run.
 
-use super::{Checked, CheckedPoint, KernelList, NewPoint, Queue};
+use super::{Checked, CheckedPoint, KernelList, NewPoint, Queue, together};
 use crate::base::error::{Error, Result};
 use crate::experiment::plan::{self, Outline};
 use crate::experiment::settings::{LOCAL, Submitted};
@@ -14,6 +14,7 @@ impl Queue {
 
         let mut notes = outline.notes.clone();
         notes.extend(outline.note_on_idle_requirements());
+        notes.extend(together::suggestions(&outline, &points));
         if points.iter().any(|planned| planned.point.oversubscribed) {
             notes.push(
                 "Some points have more ranks than cores, so their timings will say little.".into(),

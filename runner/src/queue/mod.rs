@@ -29,6 +29,7 @@ pub mod sql;
 mod store;
 mod submission;
 mod submit;
+mod together;
 mod trial;
 mod turns;
 mod types;

@@ -7,7 +7,7 @@ use ranksweep_protocol::Needs;
 
 use super::assess::{AssessError, Culprit, Objection};
 use super::programs::Resolved;
-use super::{NewExperiment, NewPoint, Origin, Queue, budget, freeze};
+use super::{NewExperiment, NewPoint, Origin, Queue, budget, freeze, together};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 use crate::base::moment::Moment;
@@ -85,7 +85,7 @@ impl Queue {
         plan.outline.seed.get_or_insert_with(rand::random);
 
         let now = Moment::now();
-        let experiment = NewExperiment {
+        let mut experiment = NewExperiment {
             uid: random_hex::<16>(),
             name: plan.name,
             labels: plan.labels,
@@ -103,6 +103,7 @@ impl Queue {
             stored_programs: resolved.programs,
             points: self.new_points(plan.points, needs, &sites).await?,
         };
+        together::note_points_left_alone(&mut experiment);
         let node_hours = budget::node_hours(&experiment, 0.0)
             .map_err(|excess| spec.locations.run.error(excess.to_string()))?;
         Ok(Prepared {
@@ -156,11 +157,11 @@ impl Queue {
         sites: &BTreeMap<String, Site>,
     ) -> Result<Vec<NewPoint>> {
         let machine_of = |point: &Point| sites[&point.setup.launcher].machine.as_str();
-        let keys_and_machines = points
+        let wanted = points
             .iter()
-            .map(|point| (point.key.as_str(), machine_of(point)))
+            .map(|point| (point.key.as_str(), machine_of(point), point.together))
             .collect_vec();
-        let walls = self.store.last_walls(&keys_and_machines).await?;
+        let walls = self.store.last_walls(&wanted).await?;
         let new_points =
             izip!(points, needs, walls).map(|(point, needs, expected_wall)| NewPoint {
                 machine: machine_of(&point).into(),

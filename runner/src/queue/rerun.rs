@@ -11,7 +11,7 @@ use itertools::Itertools;
 use super::assess::AssessError;
 use super::fit::{self, Misfit};
 use super::prepare::Planning;
-use super::{NewExperiment, Origin, Queue, budget, freeze};
+use super::{NewExperiment, Origin, Queue, budget, freeze, together};
 use crate::base::error::{Error, Result};
 use crate::base::ids::ExperimentId;
 use crate::base::moment::Moment;
@@ -59,6 +59,7 @@ impl Queue {
             )));
         }
         self.plan_again(id, &mut experiment).await?;
+        together::note_points_left_alone(&mut experiment);
         self.check_budget(id, &experiment).await?;
         let rerun = self.enqueue(&experiment).await?;
         self.run_if_asked(rerun);

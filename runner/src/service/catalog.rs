@@ -29,7 +29,10 @@ impl Service {
     pub async fn starter(&self, name: &str, launcher: Option<&str>) -> Result<String> {
         let catalog = self.queue.kernels(launcher).await?;
         if let Some(kernel) = catalog.kernels.iter().find(|kernel| kernel.name == name) {
-            return Ok(spec::starter(kernel));
+            if self.queue.settings.current()?.programs.contains_key(name) {
+                return Ok(spec::starter(kernel));
+            }
+            return Ok(spec::starter_for_worker(kernel));
         }
         if let Some(reader) = Reader::asked_for(name) {
             return Ok(reader.starter());

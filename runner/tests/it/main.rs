@@ -46,6 +46,7 @@ mod systems;
 mod tables;
 mod terminals;
 mod timeline;
+mod together;
 mod tracking;
 mod tracking_options;
 mod transfer;

@@ -147,6 +147,7 @@ impl Expander<'_> {
                 variant: variant.name.clone(),
                 params: combination.params.clone(),
                 setup: setup.clone(),
+                together: self.sweep.together,
                 ..Point::default()
             };
             self.budget.add(&point, self.sweep)?;

@@ -19,6 +19,7 @@ mod rows;
 mod scaling;
 #[cfg(test)]
 pub(crate) mod tests;
+mod together;
 mod trial;
 mod types;
 
@@ -35,6 +36,7 @@ pub use requirements::{MachineNames, UnfitRequirement, bind_requirements};
 pub use resolve::resolve;
 pub use rounds::round_order;
 pub use rows::{Planned, Source, expand_rows};
+pub use together::Company;
 pub use trial::Trial;
 pub use types::{CommitPlace, Outline, Plan, RowKey, SweepOutline};
 

@@ -49,6 +49,9 @@ pub struct Point {
     /// Of a row of a table: the key of the point that was planned, whose launches print it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub row_of: Option<String>,
+    /// Whether all its sweeps ask for launches that their points share.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub together: bool,
 }
 
 /// The part that a point plays in one sweep.
@@ -200,6 +203,7 @@ impl Point {
 
     /// Takes on the part that the same point plays in a later sweep.
     fn absorb(&mut self, twin: Self) {
+        self.together &= twin.together;
         self.sweeps.extend(twin.sweeps);
         self.memberships.extend(twin.memberships);
         self.baseline = self.baseline.take().or(twin.baseline);

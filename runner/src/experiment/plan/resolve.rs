@@ -6,6 +6,7 @@ use super::baselines::link_baselines;
 use super::expand::{Budget, expand};
 use super::point::join_shared_points;
 use super::scaling::link_scaling;
+use super::together::review_together;
 use super::types::{Outline, Plan};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::limits;
@@ -41,6 +42,9 @@ pub fn resolve(spec: &Spec, settings: &Settings, sites: &Sites) -> Result<Plan, 
     outline.notes = outline.notes.into_iter().unique().collect();
     let points = join_shared_points(points);
     check_launch_count(spec, points.len())?;
+    outline
+        .notes
+        .extend(review_together(spec, settings, &points)?);
 
     let kernel_names = spec.kernels.iter().map(|kernel| &kernel.name).join("+");
     Ok(Plan {

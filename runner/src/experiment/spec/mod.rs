@@ -28,7 +28,7 @@ pub use run::Launches;
 pub use schedule::{Schedule, ScheduleError};
 pub use schema::schema;
 pub use setup::{Bind, Setup, SetupKey, Variant};
-pub use starter::starter;
+pub use starter::{starter, starter_for_worker};
 pub use stored::StoredSweeps;
 pub use sweep::{Axis, Derivation, Each, Exclusion, Scaling, Sweep};
 pub use target::{PLACEMENT_KEYS, Target, show_value};

@@ -5,7 +5,7 @@ use serde_json::{Value as Json, json};
 use strum::VariantNames;
 
 use super::setup::Bind;
-use super::sweep::{Each, Scaling};
+use super::sweep::{Each, Scaling, TOGETHER};
 use crate::experiment::settings::Program;
 
 /// Describes an experiment whose sweeps may name any of these kernels.
@@ -171,7 +171,14 @@ fn sweep_of(kernel: &KernelInfo) -> Json {
             "description": "Takes this many pairs for each host, in place of all pairs.",
         },
     });
-    let sweep = table(merged(params, sweep_keys));
+    let unless_a_parameter = json!({
+        TOGETHER: {
+            "type": "boolean",
+            "default": false,
+            "description": "One launch a round for all points that can share one. Not for programs.",
+        },
+    });
+    let sweep = table(merged(merged(unless_a_parameter, params), sweep_keys));
     merged(sweep, json!({"required": ["kernel"]}))
 }
 

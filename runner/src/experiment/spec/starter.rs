@@ -11,6 +11,11 @@ const RANKS: &str = "\
 ranks = [2]
 ";
 
+const TOGETHER: &str = "\
+# One launch a round for all points that can share one.
+together = true
+";
+
 const ENDING: &str = r#"
 [run]
 # Or { min = 6, max = 30, precision = "5%" }.
@@ -23,10 +28,19 @@ launches = 10
 
 /// Writes an experiment that runs `kernel`, with a comment on each of its parameters.
 pub fn starter(kernel: &KernelInfo) -> String {
+    write(kernel, RANKS)
+}
+
+/// As [`starter`], for a kernel of the worker, whose points can share launches.
+pub fn starter_for_worker(kernel: &KernelInfo) -> String {
+    write(kernel, &format!("{RANKS}{TOGETHER}"))
+}
+
+fn write(kernel: &KernelInfo, sweep_keys: &str) -> String {
     let summary = plain(&kernel.summary);
     let name = toml::Value::from(kernel.name.as_str());
     let params: String = kernel.params.iter().map(paragraph).collect();
-    format!("# {summary}\nname = {name}\n\n[sweep]\nkernel = {name}\n{RANKS}{params}{ENDING}")
+    format!("# {summary}\nname = {name}\n\n[sweep]\nkernel = {name}\n{sweep_keys}{params}{ENDING}")
 }
 
 /// A parameter's help and its line, which is commented out if the parameter has a default.

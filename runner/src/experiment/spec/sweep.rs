@@ -28,6 +28,9 @@ const SWEEP_KEYS: [&str; 10] = [
     "variants",
 ];
 
+/// The key that has a sweep's points share launches, unless its program has a parameter of this name.
+pub(super) const TOGETHER: &str = "together";
+
 type Result<T> = std::result::Result<T, Diagnostic>;
 
 /// The kind of a scaling study: the work stays the same (strong), or grows with the cores (weak).
@@ -115,6 +118,8 @@ pub struct Sweep {
     pub each: Option<Each>,
     /// Under `each = "pair"`, the size of the sample of pairs. `None` takes all of them.
     pub pairs_per_host: Option<u32>,
+    /// Whether its points are to share launches.
+    pub together: bool,
     pub location: Location,
     assignments: Vec<SweptTarget>,
 }
@@ -144,6 +149,7 @@ impl Sweep {
             scaling: table.read("scaling", Field::choice)?,
             each,
             pairs_per_host: table.read("pairs_per_host", |field| read_sample_size(field, each))?,
+            together: read_together(table, kernel)?,
             location: table.location.clone(),
             assignments: reader.assignments,
         })
@@ -188,6 +194,13 @@ impl Sweep {
     }
 }
 
+fn read_together(table: &Field, kernel: &KernelInfo) -> Result<bool> {
+    if kernel.param(TOGETHER).is_some() {
+        return Ok(false);
+    }
+    Ok(table.read(TOGETHER, Field::flag)?.unwrap_or(false))
+}
+
 fn read_sample_size(field: &Field, each: Option<Each>) -> Result<u32> {
     if each != Some(Each::Pair) {
         return Err(field
@@ -205,14 +218,18 @@ struct SweepReader<'k> {
 
 impl SweepReader<'_> {
     fn read_axes(&mut self, sweep: &Field) -> Result<Vec<Axis>> {
+        let mut sweep_keys = SWEEP_KEYS.to_vec();
+        if self.kernel.param(TOGETHER).is_none() {
+            sweep_keys.push(TOGETHER);
+        }
         let mut axes = Vec::new();
         for entry in sweep.entries()? {
             if entry.key() == "zip" {
                 for zip in entry.items()? {
                     axes.push(self.read_zip(&zip)?);
                 }
-            } else if entry.key() == "params" || !SWEEP_KEYS.contains(&entry.key()) {
-                for (target, field) in self.claim_targets(&entry, &SWEEP_KEYS)? {
+            } else if entry.key() == "params" || !sweep_keys.contains(&entry.key()) {
+                for (target, field) in self.claim_targets(&entry, &sweep_keys)? {
                     let values = read_values(&field, &target.kind)?;
                     axes.push(Axis {
                         targets: vec![target],

@@ -1,20 +1,21 @@
 //! Runs inside a scheduler's job, and works through its manifest.
 
+use std::collections::VecDeque;
 use std::io;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use itertools::Itertools;
-use serde::Serialize;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
 
+use super::results::{Results, write_when_room};
 use super::spool::{self, Manifest, Spool};
-use crate::base::files::is_disk_full;
-use crate::launch::attempt::{self, Attempted, Memo};
-use crate::launch::batch::Event;
-use crate::launch::cutoff::{Cutoff, Scarcity};
+use crate::launch::attempt::{self, Attempted, Conditions, LastPoint, Memo};
+use crate::launch::batch::{Event, Order};
+use crate::launch::companions::Companions;
+use crate::launch::cutoff::{Allowance, Scarcity};
 use crate::launch::job::Job;
 use crate::launch::outcome::Outcome;
 use crate::launch::schedulers::{self, whole_minutes};
@@ -26,8 +27,6 @@ const SIGNAL_DELAY: Duration = Duration::from_secs(1);
 
 /// A launch is stopped this long before its job's end, so that its result is still written.
 const CLOSING_SECONDS: f64 = 10.0;
-
-const FULL_DISK_PAUSE: Duration = Duration::from_secs(1);
 
 /// Runs the launches of the manifest in `folder`, and writes each result there.
 ///
@@ -42,47 +41,87 @@ pub async fn drive(folder: &Path) -> anyhow::Result<()> {
         format!("{folder} holds no manifest; every node must see the spool folder")
     })?;
     let signals = cancel_on_sigterm()?;
-    let start = Instant::now();
+    let allowance = Allowance {
+        since: Instant::now(),
+        in_job: Some(whole_minutes(manifest.time_limit) - CLOSING_SECONDS),
+        affordable: manifest.seconds_affordable,
+    };
     let memo = Memo::default();
     let hosts = allocated_hosts(&manifest).await;
-    let mut longest_wall = 0.0_f64;
+    let results = Results::new(&spool, &signals);
 
-    for (index, mut job) in manifest.jobs.into_iter().enumerate() {
-        // What may not fit is left for the next allocation, where it costs no retry.
-        let expected_wall = job.order.expected_wall.unwrap_or(0.0).max(longest_wall);
-        let elapsed = start.elapsed().as_secs_f64();
-        let seconds_affordable = manifest.seconds_affordable.map(|seconds| seconds - elapsed);
+    // What may not fit is left for the next allocation, where it costs no retry.
+    let may_start = |order: &Order| {
+        let progress = results.progress();
+        let expected_wall = order.expected_wall.unwrap_or(0.0);
+        let expected_wall = expected_wall.max(progress.longest_wall);
+        let elapsed = allowance.since.elapsed().as_secs_f64();
         let may_not_fit = 1.5 * expected_wall + 5.0 > manifest.time_limit - elapsed
-            || seconds_affordable.is_some_and(|seconds| expected_wall >= seconds);
+            || (allowance.affordable).is_some_and(|seconds| expected_wall >= seconds - elapsed);
         spool.refresh();
-        if index > 0 && may_not_fit || spool.has(spool::YIELD) {
+        !(progress.written > 0 && may_not_fit || spool.has(spool::YIELD))
+    };
+
+    let mut waiting = VecDeque::from(manifest.jobs);
+    for number in 0.. {
+        let mut jobs = next_launch(&mut waiting);
+        if !jobs.first().is_some_and(|job| may_start(&job.order)) {
             break;
         }
-        let seconds_left = whole_minutes(manifest.time_limit) - CLOSING_SECONDS - elapsed;
-        let cutoff = Cutoff::impose(&mut job.order, Some(seconds_left), seconds_affordable);
-
-        write_when_room(&spool, spool::STARTED, &job.order.launch, &signals).await?;
-        let tag = format!("{}-{index}", manifest.tag);
-        let ran = match place(&mut job, &hosts) {
-            Ok(()) => run_in_allocation(&job, &tag, &memo, &signals).await,
-            Err(event) => Some(event),
+        results.begin(&jobs).await?;
+        let conditions = Conditions {
+            tag: &format!("{}-{number}", manifest.tag),
+            memo: &memo,
+            signals: &signals,
+            allowance,
+            may_go_on: &may_start,
+            sink: &results,
         };
-        let Some(mut event) = ran else {
+        let last = match jobs.iter_mut().try_for_each(|job| place(job, &hosts)) {
+            Ok(()) => run_in_allocation(&mut jobs, &conditions).await,
+            Err(event) => Some(LastPoint {
+                index: 0,
+                attempted: Attempted::Ended(event),
+                cutoff: None,
+            }),
+        };
+        results.check()?;
+        let Some(last) = last else {
             return Ok(());
         };
-        let reached_cutoff = cutoff.filter(|cutoff| cutoff.explain(&mut event));
         // As the first of the next job, it will have all the time that a job can give.
-        if index > 0 && reached_cutoff.is_some_and(|cutoff| cutoff.cause == Scarcity::JobTime) {
+        let is_job_over = (last.cutoff).is_some_and(|cutoff| cutoff.cause == Scarcity::JobTime);
+        if is_job_over && results.progress().written > 0 {
             break;
         }
-        write_when_room(&spool, &spool::result(index), &event, &signals).await?;
-        match event {
-            Event::Finished { outcome, .. } => longest_wall = longest_wall.max(outcome.wall),
-            _ => break,
+        let mut first_without_result = last.index;
+        if let Attempted::Ended(event) = last.attempted {
+            results.write(&event).await?;
+            first_without_result += 1;
+        }
+        if results.progress().has_cluster_failed {
+            break;
+        }
+        for job in jobs.drain(first_without_result..).rev() {
+            waiting.push_front(job);
         }
     }
-    let seconds = start.elapsed().as_secs_f64();
+    let seconds = allowance.since.elapsed().as_secs_f64();
     Ok(write_when_room(&spool, spool::EXIT, &seconds, &signals).await?)
+}
+
+/// Takes out the first job that waits, and those that are measured together with it.
+fn next_launch(waiting: &mut VecDeque<Job>) -> Vec<Job> {
+    let Some(first) = waiting.pop_front() else {
+        return Vec::new();
+    };
+    let mut jobs = VecDeque::new();
+    if let Some(mut companions) = Companions::of(&first.order) {
+        let all = std::mem::take(waiting).into_iter();
+        (jobs, *waiting) = all.partition(|job| companions.admit(&job.order));
+    }
+    jobs.push_front(first);
+    jobs.into()
 }
 
 /// Gives a launch its hosts among those of the job, or else the event that says why it has none.
@@ -108,25 +147,6 @@ fn place(job: &mut Job, allocated: &[String]) -> Result<(), Event> {
     Ok(())
 }
 
-/// Writes a file of the spool. On a full disk, it waits for as long as the allocation lasts.
-async fn write_when_room(
-    spool: &Spool,
-    name: &str,
-    value: &impl Serialize,
-    signals: &Signals,
-) -> io::Result<()> {
-    loop {
-        let error = match spool.write(name, value) {
-            Err(error) if is_disk_full(&error) => error,
-            written => return written,
-        };
-        let cancel = signalled(signals, Signal::Cancel);
-        if tokio::time::timeout(FULL_DISK_PAUSE, cancel).await.is_ok() {
-            return Err(error);
-        }
-    }
-}
-
 fn cancel_on_sigterm() -> io::Result<Signals> {
     let (sender, signals) = watch::channel(Signal::Go);
     let mut sigterm = signal(SignalKind::terminate())?;
@@ -147,27 +167,33 @@ async fn allocated_hosts(manifest: &Manifest) -> Vec<String> {
 }
 
 /// Runs one launch. Gives `None` if the scheduler ended the allocation meanwhile.
-async fn run_in_allocation(job: &Job, tag: &str, memo: &Memo, signals: &Signals) -> Option<Event> {
-    let event = loop {
-        match attempt::run(job, tag, memo, signals).await {
-            Attempted::Ended(event) => break event,
-            Attempted::Stopped => return None,
+async fn run_in_allocation(jobs: &mut [Job], conditions: &Conditions<'_>) -> Option<LastPoint> {
+    let signals = conditions.signals;
+    let last = loop {
+        let mut last = attempt::run_group(jobs, conditions).await;
+        match &last.attempted {
+            Attempted::Stopped if *signals.borrow() == Signal::Cancel => return None,
+            Attempted::Ended(_) | Attempted::Stopped => break last,
             Attempted::NeedsRoom(shortage) => match shortage.wait_for_room(signals).await {
                 WaitEnd::Room => {}
                 WaitEnd::Stopped => return None,
-                WaitEnd::GivenUp => break job.order.interrupted(shortage.reason()),
+                WaitEnd::GivenUp => {
+                    let event = jobs[last.index].order.interrupted(shortage.reason());
+                    last.attempted = Attempted::Ended(event);
+                    break last;
+                }
             },
         }
     };
-    if let Event::Finished { outcome, .. } = &event
-        && may_have_been_killed(job, outcome)
+    if let Attempted::Ended(Event::Finished { outcome, .. }) = &last.attempted
+        && may_have_been_killed(&jobs[last.index], outcome)
     {
         let cancel = signalled(signals, Signal::Cancel);
         if tokio::time::timeout(SIGNAL_DELAY, cancel).await.is_ok() {
             return None;
         }
     }
-    Some(event)
+    Some(last)
 }
 
 /// Whether a launch failed in a way that a signal could explain. A kernel's wrong answer cannot be.

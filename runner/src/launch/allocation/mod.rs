@@ -8,6 +8,7 @@ mod driver;
 mod follow;
 mod launcher;
 mod outlook;
+mod results;
 mod spool;
 
 pub use driver::drive;

@@ -204,6 +204,7 @@ mod tests {
         let order_of = |(id, index): (i64, usize)| Order {
             launch: LaunchId(id),
             attempt: 1,
+            round: 0,
             point: points[index].clone(),
             needs: None,
             timeout: 1.0,

@@ -7,7 +7,7 @@
 //! | `job` | service | The scheduler's id, once it is known |
 //! | `yield` | service | Nothing: start no further launch |
 //! | `started` | driver | The launch under way |
-//! | `result-N` | driver | The event of job N |
+//! | `result-N` | driver | The Nth event, counted from 0 |
 //! | `exit` | driver | The seconds that it ran, before it stopped of its own accord |
 //! | `output` | scheduler | What the driver printed |
 

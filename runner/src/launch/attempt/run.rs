@@ -9,6 +9,7 @@ use super::program::launch_program;
 use super::setback::Setback;
 use super::start::{Attempt, Memo};
 use crate::launch::batch::Event;
+use crate::launch::companions::worker_arguments;
 use crate::launch::job::Job;
 use crate::launch::outcome::{Outcome, PLACEMENT, judge, shows_full_disk};
 use crate::launch::placement::Planned;
@@ -19,9 +20,9 @@ use crate::launch::workplace::{Shortage, Workplace};
 const MOST_SUSPENSIONS: u32 = 10;
 
 /// Schedulers and systemd send SIGCONT along with SIGTERM, so the end may be what follows.
-const PAUSE_AFTER_SUSPENSION: Duration = Duration::from_secs(1);
+pub const PAUSE_AFTER_SUSPENSION: Duration = Duration::from_secs(1);
 
-const FULL_DISK: &str = "a disk was full while it ran, or its output says so";
+pub const FULL_DISK: &str = "a disk was full while it ran, or its output says so";
 
 pub enum Attempted {
     Ended(Event),
@@ -71,9 +72,7 @@ async fn launch(job: &Job, tag: &str, memo: &Memo, signals: &Signals) -> Result<
 }
 
 async fn launch_kernel(attempt: &Attempt<'_>) -> Result<Outcome, Setback> {
-    let point = &attempt.job.order.point;
-    let mut words = vec![point.kernel.clone()];
-    words.extend(arguments::encode(&point.params));
+    let words = worker_arguments([&attempt.job.order.point]);
 
     // A person who repeats the command wants no records, so the flag is not among the words.
     let mut command = attempt.job.command(attempt.tag, None);
@@ -114,7 +113,7 @@ fn workplace_of_wrapper(attempt: &Attempt) -> Result<Option<Workplace>, Setback>
 }
 
 /// Fails or marks a launch of the worker whose ranks did not run where they were planned.
-fn check_placement(job: &Job, outcome: &mut Outcome) {
+pub fn check_placement(job: &Job, outcome: &mut Outcome) {
     let planned = Planned {
         point: &job.order.point,
         settings: &job.settings,

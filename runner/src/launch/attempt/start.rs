@@ -28,6 +28,7 @@ pub struct Memo {
 }
 
 /// One try at a job.
+#[derive(Clone)]
 pub struct Attempt<'a> {
     pub job: &'a Job,
     pub tag: &'a str,
@@ -73,6 +74,18 @@ impl<'a> Attempt<'a> {
         })
     }
 
+    /// The same try, for another job that shares its launch.
+    pub fn for_companion(&self, job: &'a Job) -> Self {
+        Self {
+            job,
+            ..self.clone()
+        }
+    }
+
+    pub fn has_binary_changed(&self) -> bool {
+        self.binary.has_changed(&self.memo.hashes)
+    }
+
     /// Runs the launch's command to its end, and gives `tap` back once it has seen the whole log.
     pub async fn start<T: Tap>(&self, command: Command, tap: T) -> Result<(Ran, T), Setback> {
         let started_at = Moment::now();
@@ -86,7 +99,7 @@ impl<'a> Attempt<'a> {
         let ended = supervised?;
 
         let mut changed_binary = None;
-        if self.binary.has_changed(&self.memo.hashes) {
+        if self.has_binary_changed() {
             let change = format!("{} changed while it ran", self.binary.file.display());
             // The next attempt takes the copy of a pinned worker. A program has none.
             if self.job.pin.is_some() {

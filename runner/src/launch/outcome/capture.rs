@@ -73,6 +73,18 @@ impl<T: Tap> Capture<T> {
         self.unfinished[stream as usize] = pending;
     }
 
+    /// If the last record is `marker`, takes out the records before it and the log so far.
+    pub fn cut_at(&mut self, marker: &str) -> Option<Captured<()>> {
+        self.records.pop_if(|last| last == marker)?;
+        self.record_bytes = 0;
+        self.open_line = None;
+        Some(Captured {
+            records: std::mem::take(&mut self.records),
+            log: std::mem::take(&mut self.excerpt).finish(),
+            tap: (),
+        })
+    }
+
     pub fn finish(mut self) -> Captured<T> {
         for stream in [Stream::Stdout, Stream::Stderr] {
             let last_line = std::mem::take(&mut self.unfinished[stream as usize]);

@@ -35,6 +35,8 @@ pub const MCA_FILES: &str = "mca_files";
 pub const PROBE: &str = "probe";
 /// How the ranks' hosts and cores differed from the plan. It is absent if they did not.
 pub const PLACEMENT: &str = "placement";
+/// It is `together` for a point that shared its launch, and absent for one that had its own.
+pub const LAUNCHED: &str = "launched";
 /// The launcher's `args`.
 pub const STARTER_ARGUMENTS: &str = "starter_args";
 

@@ -12,5 +12,5 @@ pub use ask::{AskError, Environment, ask};
 pub use clock::{SuspensionWatch, sleep_awake};
 pub use lock::MachineLock;
 pub use marked::{MARK, clear, is_tag, scratch_folder};
-pub use supervise::{Supervised, supervise};
+pub use supervise::{Ended, Supervised, output_channel, supervise, watch_over};
 pub use thread::{IsAwaited, on_thread};

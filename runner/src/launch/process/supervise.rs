@@ -38,16 +38,70 @@ pub struct Supervised<T> {
     pub tap: T,
 }
 
+/// How and when a command ended.
+pub struct Ended {
+    pub exit: Exit,
+    /// The seconds from its start to `at`.
+    pub wall: f64,
+    pub at: Instant,
+}
+
+/// What one read of a command's output gave.
+pub type Read = (Stream, Vec<u8>);
+
+/// The channel through which [`watch_over`] passes on a command's output.
+pub fn output_channel() -> (mpsc::Sender<Read>, mpsc::Receiver<Read>) {
+    mpsc::channel(WAITING_READS)
+}
+
 /// Runs a command, marked with `tag`, for at most `seconds`. Gives `None` if `stop` comes first.
 ///
 /// Either way, no process with the tag is left that can be killed.
 pub async fn supervise<T: Tap>(
-    mut command: Command,
+    command: Command,
     tag: &str,
     seconds: f64,
     stop: impl Future<Output = ()>,
     tap: T,
 ) -> io::Result<Option<Supervised<T>>> {
+    let (reads, mut waiting_reads) = output_channel();
+    let captured = on_thread(move |is_awaited| {
+        let mut capture = Capture::new(tap);
+        while let Some((stream, bytes)) = waiting_reads.blocking_recv()
+            && is_awaited()
+        {
+            capture.push(stream, &bytes);
+        }
+        capture.finish()
+    });
+    let timeout = async {
+        sleep_awake(Duration::from_secs_f64(seconds)).await;
+        seconds
+    };
+    let Some(ended) = watch_over(command, tag, timeout, stop, reads).await? else {
+        return Ok(None);
+    };
+    let captured = captured.await;
+    Ok(Some(Supervised {
+        exit: ended.exit,
+        wall: ended.wall,
+        ended_at: ended.at,
+        records: captured.records,
+        log: captured.log,
+        tap: captured.tap,
+    }))
+}
+
+/// As [`supervise`], for a caller that reads the output itself, and decides when time is up.
+///
+/// `timeout` gives the seconds that were allowed.
+pub async fn watch_over(
+    mut command: Command,
+    tag: &str,
+    timeout: impl Future<Output = f64>,
+    stop: impl Future<Output = ()>,
+    reads: mpsc::Sender<Read>,
+) -> io::Result<Option<Ended>> {
     // In a group of its own, so that Ctrl-C reaches it once, through this process.
     command
         .env(MARK, tag)
@@ -60,24 +114,13 @@ pub async fn supervise<T: Tap>(
     let stdout = child.stdout.take().expect("it is piped");
     let stderr = child.stderr.take().expect("it is piped");
 
-    let (reads, mut waiting_reads) = mpsc::channel::<(Stream, Vec<u8>)>(WAITING_READS);
-    let captured = on_thread(move |is_awaited| {
-        let mut capture = Capture::new(tap);
-        while let Some((stream, bytes)) = waiting_reads.blocking_recv()
-            && is_awaited()
-        {
-            capture.push(stream, &bytes);
-        }
-        capture.finish()
-    });
-
     let all_gone = CancellationToken::new();
     let wait = async {
         let exit = tokio::select! {
             biased;
             () = stop => None,
             status = child.wait() => Some(status.map(exit_of)),
-            () = sleep_awake(Duration::from_secs_f64(seconds)) => Some(Ok(Exit::TimedOut(seconds))),
+            seconds = timeout => Some(Ok(Exit::TimedOut(seconds))),
         };
         let ended_at = Instant::now();
         terminate(&mut child).await;
@@ -88,18 +131,10 @@ pub async fn supervise<T: Tap>(
     let read_stdout = forward(stdout, Stream::Stdout, reads.clone(), &all_gone);
     let read_stderr = forward(stderr, Stream::Stderr, reads, &all_gone);
     let ((exit, ended_at), (), ()) = tokio::join!(wait, read_stdout, read_stderr);
-
-    let Some(exit) = exit.transpose()? else {
-        return Ok(None);
-    };
-    let captured = captured.await;
-    Ok(Some(Supervised {
+    Ok(exit.transpose()?.map(|exit| Ended {
         exit,
         wall: (ended_at - started_at).as_secs_f64(),
-        ended_at,
-        records: captured.records,
-        log: captured.log,
-        tap: captured.tap,
+        at: ended_at,
     }))
 }
 
@@ -114,7 +149,7 @@ fn exit_of(status: ExitStatus) -> Exit {
 async fn forward(
     mut pipe: impl AsyncRead + Unpin,
     stream: Stream,
-    reads: mpsc::Sender<(Stream, Vec<u8>)>,
+    reads: mpsc::Sender<Read>,
     all_gone: &CancellationToken,
 ) {
     let mut buffer = vec![0; READ_BYTES];

@@ -12,13 +12,14 @@ use crate::base::moment::Moment;
 use crate::experiment::plan::{Outline, Point};
 use crate::experiment::settings::LauncherSettings;
 use crate::launch::outcome::Outcome;
-use crate::launch::{Batch, Order};
+use crate::launch::{Batch, Event, Order};
 use crate::queue::store::QueueStore;
 
 #[derive(FromRow)]
 struct OrderRow {
     id: LaunchId,
     attempt: u32,
+    round: u32,
     #[sqlx(json)]
     definition: Point,
     #[sqlx(json)]
@@ -32,6 +33,7 @@ impl From<OrderRow> for Order {
         Self {
             launch: row.id,
             attempt: row.attempt,
+            round: row.round,
             point: row.definition,
             needs: row.needs,
             timeout: row.timeout,
@@ -49,7 +51,7 @@ impl QueueStore {
         most: u32,
     ) -> Result<Vec<Order>> {
         let sql = "
-            SELECT l.id, attempt + 1 AS attempt, definition, needs, timeout, p.wall
+            SELECT l.id, attempt + 1 AS attempt, round, definition, needs, timeout, p.wall
             FROM launches l INDEXED BY launches_queued
                 JOIN points p ON p.id = l.point
                 JOIN plans ON plans.experiment = l.experiment
@@ -65,10 +67,55 @@ impl QueueStore {
         Ok(rows.into_iter().map(Order::from).collect())
     }
 
+    /// Lists the queued launches that follow `first` in its round, and that start as it does.
+    ///
+    /// It only narrows down those from which its companions are chosen.
+    pub async fn queued_alike(
+        &self,
+        experiment: ExperimentId,
+        machine: &str,
+        first: &Order,
+    ) -> Result<Vec<Order>> {
+        // The launches of a round have consecutive ids, so later rounds need not be searched.
+        let sql = "
+            SELECT l.id, attempt + 1 AS attempt, round, definition, needs, timeout, p.wall
+            FROM launches l INDEXED BY launches_queued
+                JOIN points p ON p.id = l.point
+                JOIN plans ON plans.experiment = l.experiment
+            WHERE l.experiment = ?1 AND l.machine = ?2 AND state = 'queued'
+                AND l.id > ?3 AND l.id < ?3 + ?4 AND round = ?5
+                AND needs -> 'sharing' = ?6
+                AND json_extract(
+                    definition, '$.together', '$.sweep', '$.ranks', '$.nodes', '$.threads',
+                    '$.pinned', '$.variant', '$.setup'
+                ) = (
+                    SELECT json_extract(
+                        definition, '$.together', '$.sweep', '$.ranks', '$.nodes', '$.threads',
+                        '$.pinned', '$.variant', '$.setup'
+                    )
+                    FROM launches JOIN points ON points.id = launches.point
+                    WHERE launches.id = ?3
+                )
+            ORDER BY l.id
+            LIMIT ?7";
+        let sharing = first.needs.as_ref().map(|needs| &needs.sharing);
+        let rows: Vec<OrderRow> = query_as(sql)
+            .bind(experiment)
+            .bind(machine)
+            .bind(first.launch)
+            .bind(limits::POINTS as u32)
+            .bind(first.round)
+            .bind(Json(sharing))
+            .bind(limits::POINTS_PER_LAUNCH as u32)
+            .fetch_all(&self.database.readers)
+            .await?;
+        Ok(rows.into_iter().map(Order::from).collect())
+    }
+
     /// Lists the launches of a batch that have no result yet.
     pub async fn claimed(&self, tag: &str) -> Result<Vec<Order>> {
         let sql = "
-            SELECT l.id, attempt, definition, needs, timeout, p.wall
+            SELECT l.id, attempt, round, definition, needs, timeout, p.wall
             FROM launches l
                 JOIN points p ON p.id = l.point
                 JOIN plans ON plans.experiment = l.experiment
@@ -140,6 +187,23 @@ impl QueueStore {
         }
         if let Some(tag) = closing {
             close(&mut tx, tag).await?;
+        }
+        Ok(tx.commit().await?)
+    }
+
+    /// Stores the results among these events in one commit, as [`Self::finish`] does each.
+    pub async fn finish_all(&self, events: &[Event]) -> Result<()> {
+        let mut tx = self.database.write().await?;
+        for event in events {
+            if let Event::Finished {
+                launch,
+                attempt,
+                outcome,
+            } = event
+                && under_way(&mut tx, *launch, *attempt).await?.is_some()
+            {
+                results::record_live(&mut tx, *launch, outcome).await?;
+            }
         }
         Ok(tx.commit().await?)
     }

@@ -58,21 +58,25 @@ impl QueueStore {
         Ok(points.collect())
     }
 
-    /// For each pair of a point's key and a machine, how long its launches took when it last ran.
-    pub async fn last_walls(&self, keys_and_machines: &[(&str, &str)]) -> Result<Vec<Option<f64>>> {
+    /// For each point's key, machine and `together`, how long its launches took when it last ran.
+    ///
+    /// A share of a launch is no measure of a whole one, so it counts only for a point that will
+    /// again be measured together.
+    pub async fn last_walls(&self, wanted: &[(&str, &str, bool)]) -> Result<Vec<Option<f64>>> {
         let sql = "
             SELECT (
                 SELECT wall
                 FROM points
-                WHERE points.key = pair.value ->> 0
-                    AND machine = pair.value ->> 1
+                WHERE points.key = sought.value ->> 0
+                    AND machine = sought.value ->> 1
                     AND wall IS NOT NULL
+                    AND (sought.value ->> 2 OR definition ->> 'together' IS NULL)
                 ORDER BY experiment DESC
                 LIMIT 1
             )
-            FROM json_each(?) pair";
+            FROM json_each(?) sought";
         let walls = query_scalar(sql)
-            .bind(Json(keys_and_machines))
+            .bind(Json(wanted))
             .fetch_all(&self.database.readers)
             .await?;
         Ok(walls)

@@ -64,6 +64,7 @@ impl Trial {
         Order {
             launch: LaunchId(0),
             attempt: 0,
+            round: 0,
             point: Point {
                 kernel: kernel.into(),
                 params: [(size_parameter.into(), size)].into(),

@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::cluster::{Cluster, on_slurm};
 use crate::support::*;
+use crate::together;
 
 #[test]
 fn launches_share_an_allocation_across_launchers() {
@@ -226,4 +227,31 @@ fn a_wrapper_under_srun_knows_its_rank_and_its_files_come_home() {
     let files = &server.get("/experiments/1/files")["files"];
     assert_eq!(column(files, "/name"), json!(["r0", "r1"]));
     assert_eq!(server.get("/files/2"), "noted r1\n");
+}
+
+#[test]
+fn points_are_measured_together_in_a_job_and_a_crash_fails_one() {
+    let cluster = Cluster::start();
+    let app = &cluster.app;
+    together::write_recording_worker(app);
+    cluster.launcher("recording", "worker = '$HERE/worker'");
+    let source = |launches: u32| {
+        let run = format!("[run]\nlauncher = 'recording'\nlaunches = {launches}");
+        format!("{}together = true\n{run}", together::CURVE)
+    };
+    let report = app.run(&source(2), 0);
+    assert_eq!(
+        column(&report["points"], "/launches"),
+        json!([2, 2, 2, 2, 2])
+    );
+    assert_eq!(together::take_starts(app), [5, 5]);
+
+    app.write("fault", "panic@1");
+    let report = app.run(&source(1), 1);
+    has(
+        &together::only_failure(app, &report)["error"],
+        "made to panic",
+    );
+    assert_eq!(together::take_starts(app), [5, 2]);
+    assert_eq!(cluster.jobs("all"), 2);
 }
