@@ -65,4 +65,5 @@ test-openapi: release
 # SCALE=10 makes the service's database ten times as large.
 bench: release
 	for study in configs/bench/*.toml configs/ceilings.toml; do $(RELEASE) run $$study --data $(TARGET)/bench/kernels || exit; done
+	scripts/bench-together $(RELEASE)
 	scripts/bench-service $(RELEASE) $(TARGET)/bench $(SCALE)

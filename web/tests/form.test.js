@@ -263,3 +263,12 @@ check("a double click on Pause pauses", async (visit, page) => {
   assert.equal((await service.api(`/experiments/${id}`)).state, "paused");
   await service.api(`/experiments/${id}/cancel`, "");
 });
+
+check("the checkbox for shared launches sets and removes its key", async (visit) => {
+  await open(visit, COMMENTED);
+  const checkbox = visit.page.getByRole("checkbox", { name: "together" });
+  await checkbox.check();
+  assert.equal((await documentOf(await settledText(visit))).sweep[0].together, true);
+  await checkbox.uncheck();
+  assert.equal(await settledText(visit), COMMENTED);
+});

@@ -145,8 +145,8 @@ fn a_point_that_crashes_or_is_wrong_fails_alone_and_those_after_it_are_launched_
 fn a_point_that_hangs_times_out_alone() {
     let app = recording_app();
     app.write("fault", "hang");
-    let report = app.run(&curve("launches = 1\ntimeout = '8s'"), 1);
-    has(&only_failure(&app, &report)["error"], "timed out after 8 s");
+    let report = app.run(&curve("launches = 1\ntimeout = '6s'"), 1);
+    has(&only_failure(&app, &report)["error"], "timed out after 6 s");
     assert_eq!(take_starts(&app), [5, 2]);
     assert_eq!(app.strays(), [""; 0]);
 }
@@ -176,6 +176,30 @@ fn what_has_passed_outlasts_a_kill_and_a_cancel() {
     server.until(id, "two points pass", two_have_passed);
     let progress = &server.act(id, "cancel")["progress"];
     assert_eq!([&progress["passed"], &progress["failed"]], [2, 0]);
+    assert_eq!(app.strays(), [""; 0]);
+}
+
+#[test]
+fn a_pause_ends_the_launch_between_two_points() {
+    let app = recording_app();
+    let waits = r#"[ "$1" = --records ] && until [ -e "$HERE/go" ]; do sleep 0.02; done"#;
+    write_worker(&app, &[RECORDING_WORKER, waits].join("\n"));
+    // Each point sleeps for a second.
+    let source = "[sweep]\nkernel = 'ebmc'\nranks = 1\ntracking = 'sleep'\nparticles = 5000\n\
+                  data = 1024\nseed = { from = 1, to = 50 }\ntogether = true\n[run]\nlaunches = 1";
+    let server = app.serve();
+    let id = server.submit(source);
+    eventually("the launch starts", || {
+        (!app.read("starts").is_empty()).then_some(())
+    });
+    server.act(id, "pause");
+    app.write("go", "");
+    let count = |state: &str| {
+        let page = server.get(&format!("/experiments/{id}/launches?state={state}"));
+        page["launches"].as_array().unwrap().len()
+    };
+    eventually("the launch ends", || (count("running") == 0).then_some(()));
+    assert!(count("passed") > 0 && count("queued") > 0 && count("failed") == 0);
     assert_eq!(app.strays(), [""; 0]);
 }
 

@@ -126,6 +126,26 @@ export function selectField(draft, key, choices) {
 }
 
 /**
+ * Draws one checkbox, for a key that is false by default. Unticking it removes the key.
+ * @param {Draft} draft
+ * @param {Key} key
+ */
+export function flagField(draft, key) {
+  const { path, label } = key;
+  const onchange = (/** @type {Event} */ event) => {
+    const { checked } = /** @type {HTMLInputElement} */ (event.currentTarget);
+    draft.edit({ path, value: checked ? toToml(true) : null });
+  };
+  const input = h("input", { type: "checkbox", checked: draft.valueAt(path) === true, onchange });
+  return h(
+    "div.field",
+    { key: label },
+    h("div.choices", h("label.choice", input, label)),
+    h("small", helpOrError(draft, key)),
+  );
+}
+
+/**
  * Draws a checkbox for each choice. The sweep tries every choice that is ticked.
  * @param {Draft} draft
  * @param {Key} key

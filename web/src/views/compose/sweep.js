@@ -8,7 +8,7 @@ import { selectOptions } from "../../ui/controls.js";
 import { field } from "../../ui/forms.js";
 import { card } from "../../ui/layout.js";
 import { prose } from "../../ui/prose.js";
-import { choicesField, fileField, keysOf, selectField, textField } from "./fields.js";
+import { choicesField, fileField, flagField, keysOf, selectField, textField } from "./fields.js";
 
 /** @typedef {import("./draft.js").Draft} Draft */
 
@@ -59,6 +59,7 @@ export function sweepCard(draft, sweepIndex, kernels) {
       textField(draft, key("ranks", "MPI ranks."), notations.swept),
       kernel?.params.map((param) => paramField(draft, sweepPath, param)),
     ),
+    togetherField(draft, sweepPath, kernel),
     h("details", h("summary", "Placement, scaling and expressions"), rarerFields(draft, sweepPath)),
   ];
 
@@ -68,6 +69,18 @@ export function sweepCard(draft, sweepIndex, kernels) {
   const label = `Remove sweep ${sweepIndex + 1}`;
   const removeButton = button("Remove", remove, { icon: "bin", look: "quiet", label });
   return card(`Sweep ${sweepIndex + 1}`, content, removeButton);
+}
+
+/**
+ * Draws the checkbox for shared launches, unless the key means a parameter of the kernel.
+ * @param {Draft} draft
+ * @param {Path} sweepPath
+ * @param {Api["KernelInfo"]} [kernel]
+ */
+function togetherField(draft, sweepPath, kernel) {
+  if (!kernel || kernel.params.some(({ name }) => name === "together")) return null;
+  const help = "One launch a round for all points that can share one. Not for programs.";
+  return flagField(draft, keysOf(sweepPath)("together", help));
 }
 
 /**
