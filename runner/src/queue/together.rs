@@ -14,6 +14,7 @@ const START_ON_SEVERAL_HOSTS: f64 = 1.0;
 /// The launch of a point with less work than this is little more than the start of MPI.
 const TRIFLING_SECONDS: f64 = 0.01;
 
+const WRAPPED: &str = "a wrapper could not tell them apart";
 const OLDER_WORKER: &str = "its launcher's worker is of an earlier release";
 
 /// Adds a note on the points that are to be measured together, but get launches of their own.
@@ -50,6 +51,9 @@ pub fn note_points_left_alone(experiment: &mut NewExperiment) {
 }
 
 fn reason_to_be_alone(planned: &NewPoint) -> Option<&str> {
+    if planned.point.setup.wrapper.is_some() {
+        return Some(WRAPPED);
+    }
     match &planned.needs.as_ref()?.sharing {
         None => Some(OLDER_WORKER),
         Some(Sharing::Never(reason)) => Some(reason),

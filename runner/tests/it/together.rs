@@ -293,6 +293,11 @@ fn what_cannot_share_a_launch_is_explained() {
         notes(&format!("{POISSON}ranks = [1, 2]\ntogether = true")),
         "each of its points starts MPI in another way",
     );
+    app.settings("[wrappers.plain]\npath = 'env'");
+    has(
+        notes(&curve("wrapper = 'plain'")),
+        "5 points of `pingpong`, since a wrapper",
+    );
     assert_eq!(notes(&app.cli("init pingpong").exits(0).out), json!([]));
 
     app.on("check --set together=true", study("clock", "", 1))

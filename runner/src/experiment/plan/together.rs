@@ -31,7 +31,7 @@ impl<'a> Company<'a> {
     pub fn of(point: &'a Point, needs: Option<&'a Needs>) -> Option<Self> {
         let needs = needs?;
         let sharing = needs.sharing.as_ref()?;
-        if matches!(sharing, Sharing::Never(_)) {
+        if matches!(sharing, Sharing::Never(_)) || point.setup.wrapper.is_some() {
             return None;
         }
         Some(Self {
