@@ -47,6 +47,32 @@ fn by_hand_it_prints_text() {
 }
 
 #[test]
+fn further_points_keep_the_values_that_they_do_not_change() {
+    let outcome = launch(
+        2,
+        "pingpong size=1 iterations=3 --then size=2 --then iterations=4",
+    )
+    .by_hand()
+    .output();
+    let lines = outcome.expect_status(0).stdout.lines();
+    let points: Vec<_> = lines.filter(|line| line.starts_with("pingpong")).collect();
+    assert_eq!(
+        points,
+        [
+            "pingpong size=1 iterations=3",
+            "pingpong size=2 iterations=3",
+            "pingpong size=2 iterations=4"
+        ]
+    );
+    let with_and_without_threads = launch(2, "reduce algorithm=mpi --then algorithm=ring");
+    assert!(
+        with_and_without_threads
+            .refused()
+            .contains("cannot share a launch")
+    );
+}
+
+#[test]
 fn bad_input_gets_one_message_that_names_the_fix() {
     assert!(
         launch(2, "pingpnog")
