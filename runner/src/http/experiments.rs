@@ -156,7 +156,8 @@ async fn change_experiment(
     Json(change): Json<ExperimentChange>,
 ) -> Result<Json<Experiment>> {
     let priority = change.whole_priority()?;
-    service.queue.set_priority(id, priority).await.map(Json)
+    let work = async move { service.queue.set_priority(id, priority).await };
+    to_completion(work).await.map(Json)
 }
 
 /// Deletes an experiment that has ended, with its launches and its observations in histories.
@@ -194,7 +195,8 @@ async fn get_source(State(service): App, Path(id): Path<ExperimentId>) -> Result
     ))
 )]
 async fn cancel(State(service): App, Path(id): Path<ExperimentId>) -> Result<Response> {
-    let experiment = service.queue.cancel(id).await?;
+    let queue = service.queue.clone();
+    let experiment = to_completion(async move { queue.cancel(id).await }).await?;
     if !experiment.state.is_final() && service.queue.stopping.is_cancelled() {
         return Ok(problem::stopping());
     }
@@ -212,7 +214,8 @@ async fn cancel(State(service): App, Path(id): Path<ExperimentId>) -> Result<Res
     ))
 )]
 async fn pause(State(service): App, Path(id): Path<ExperimentId>) -> Result<Json<Experiment>> {
-    service.queue.set_paused(id, true).await.map(Json)
+    let work = async move { service.queue.set_paused(id, true).await };
+    to_completion(work).await.map(Json)
 }
 
 /// Lets a paused or interrupted experiment go on.
@@ -226,7 +229,8 @@ async fn pause(State(service): App, Path(id): Path<ExperimentId>) -> Result<Json
     ))
 )]
 async fn resume(State(service): App, Path(id): Path<ExperimentId>) -> Result<Json<Experiment>> {
-    service.queue.set_paused(id, false).await.map(Json)
+    let work = async move { service.queue.set_paused(id, false).await };
+    to_completion(work).await.map(Json)
 }
 
 #[derive(Deserialize, IntoParams)]

@@ -1,9 +1,12 @@
 //! The dispatcher: one task that is woken whenever the queue changes, and keeps each machine busy.
 //!
-//! It keeps no state that matters: each pass reads what is wanted from the store, so a restart
-//! takes the same path as any other pass. All that takes time runs in a task of its own.
+//! It keeps no state that matters: each pass acts on what the store holds, so a restart takes the
+//! same path as any other pass. All that takes time runs in a task of its own.
+//!
+//! A pass weighs every experiment. Between two batches of an experiment that keeps its turn there
+//! is none, so a launch costs the same however long the queue is.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use futures_util::FutureExt;
@@ -12,6 +15,7 @@ use itertools::Itertools;
 use tokio::sync::watch;
 use tokio::task::{self, JoinError, JoinSet};
 
+use super::agenda::Agenda;
 use super::batch::{Assignment, Headway};
 use super::turns::{Activity, Rest, Situation, Task, Wait};
 use super::work::Work;
@@ -23,14 +27,18 @@ use crate::base::ids::ExperimentId;
 use crate::base::moment::Moment;
 use crate::base::state::State;
 use crate::database::reserve::Loan;
-use crate::experiment::settings::Definitions;
 use crate::launch::{Signal, Signals};
 
 struct Running {
     task: Task,
     /// Only batches listen to it.
     signal: watch::Sender<Signal>,
+    /// Whether the latest pass found that another batch may follow this one.
+    keeps_turn: bool,
 }
+
+type Job = BoxFuture<'static, Result<Headway>>;
+type Ended = Result<(task::Id, Result<Headway>), JoinError>;
 
 impl Running {
     /// Passes on a signal, unless one that is at least as strong has been given.
@@ -47,8 +55,7 @@ struct Dispatcher {
     tasks: JoinSet<Result<Headway>>,
     running: HashMap<task::Id, Running>,
     rests: HashMap<Task, Rest>,
-    /// Those of the experiments that have not ended, so that no launch waits for them to be read.
-    definitions: HashMap<ExperimentId, Arc<Definitions>>,
+    agenda: Agenda,
     /// Held while any experiment is being cancelled, which must succeed on a full disk too.
     loan: Option<Loan>,
 }
@@ -61,7 +68,7 @@ pub async fn run(queue: Arc<Queue>, historian: Arc<dyn Historian>) {
         tasks: JoinSet::new(),
         running: HashMap::new(),
         rests: HashMap::new(),
-        definitions: HashMap::new(),
+        agenda: Agenda::default(),
         loan: None,
     };
     loop {
@@ -69,10 +76,9 @@ pub async fn run(queue: Arc<Queue>, historian: Arc<dyn Historian>) {
             Ok(due) => due,
             Err(error) => after_failure("dispatching is paused", &error),
         };
-        tokio::select! {
-            biased;
-            goes_on = rest(&queue.stopping, &queue.wake_dispatcher, due) => if !goes_on { break },
-            Some(ended) = dispatcher.tasks.join_next_with_id() => dispatcher.take_back(ended),
+        dispatcher.carry_on_until_change(due).await;
+        if queue.stopping.is_cancelled() {
+            break;
         }
     }
     for running in dispatcher.running.values() {
@@ -88,10 +94,13 @@ impl Dispatcher {
             self.take_back(ended);
         }
         let revision = self.queue.revision();
-        let mut all_work = self.queue.store.work().await?;
-        all_work.retain(|work| self.queue.dispatches(work.id));
-        self.forget_all_but(&all_work);
-        self.load_definitions(&all_work).await;
+        for running in self.running.values() {
+            self.agenda.mark_outdated(running.task.experiment);
+        }
+        self.agenda.refresh(&self.queue).await?;
+        self.rests
+            .retain(|task, _| self.agenda.find(task.experiment).is_some());
+        let all_work = &self.agenda.work;
         let is_cancelling = all_work.iter().any(|work| work.cancelling);
         self.loan = is_cancelling.then(|| self.queue.folder.reserve.lend());
 
@@ -99,15 +108,16 @@ impl Dispatcher {
             .map(|running| running.task.clone())
             .collect_vec();
         let situation = Situation {
-            work: &all_work,
-            definitions: &self.definitions,
+            work: all_work,
+            definitions: &self.agenda.definitions,
             running: &running_tasks,
             rests: &self.rests,
             has_room: self.queue.folder.check_room().is_ok(),
             now: Moment::now(),
         };
-        for running in self.running.values() {
+        for running in self.running.values_mut() {
             running.raise(situation.signal_for(&running.task));
+            running.keeps_turn = situation.keeps_turn(&running.task);
         }
         let turns = situation.turns();
         let due = if situation.has_room || all_work.is_empty() {
@@ -117,49 +127,74 @@ impl Dispatcher {
         };
 
         for task in turns.starts {
-            let work = all_work.iter().find(|work| work.id == task.experiment);
-            self.start(task, work.expect("a task is for one of the experiments"));
+            let work = self.agenda.find(task.experiment);
+            let work = work.expect("a task is for one of the experiments");
+            let keeps_turn = situation.keeps_turn(&task);
+            let (job, running) = self.prepare(task, work, keeps_turn);
+            self.running.insert(self.tasks.spawn(job).id(), running);
         }
-        self.mark_overtaken(&all_work, &turns.waits).await;
+        self.mark_overtaken(&turns.waits).await;
         self.queue.publish_waits(revision, turns.waits);
         Ok(due)
     }
 
-    fn forget_all_but(&mut self, all_work: &[Work]) {
-        let active: HashSet<ExperimentId> = all_work.iter().map(|work| work.id).collect();
-        self.definitions.retain(|id, _| active.contains(id));
-        self.rests
-            .retain(|task, _| active.contains(&task.experiment));
-    }
-
-    /// Reads the definitions that are not known yet. Where that fails, freezing will report why.
-    async fn load_definitions(&mut self, all_work: &[Work]) {
-        for work in all_work {
-            if !self.definitions.contains_key(&work.id)
-                && let Ok(Some(definitions)) = self.queue.store.definitions(work.id).await
-            {
-                self.definitions.insert(work.id, Arc::new(definitions));
+    /// Lets batch follow batch, and returns when a pass is needed or the service stops.
+    async fn carry_on_until_change(&mut self, due: Option<Moment>) {
+        loop {
+            let ended = tokio::select! {
+                biased;
+                _ = rest(&self.queue.stopping, &self.queue.wake_dispatcher, due) => return,
+                Some(ended) = self.tasks.join_next_with_id() => ended,
+            };
+            let Some(previous) = self.take_back(ended) else {
+                return;
+            };
+            let is_pass_due = due.is_some_and(|due| due <= Moment::now());
+            if is_pass_due || !self.follow(previous).await {
+                return;
             }
         }
+    }
+
+    /// Starts the batch after one that has made headway, and tells whether that was possible.
+    ///
+    /// Whatever stands in the way is left to the next pass, which also reports it.
+    async fn follow(&mut self, previous: Running) -> bool {
+        let task = previous.task;
+        let Activity::Batch(machine) = &task.activity else {
+            return false;
+        };
+        if !previous.keeps_turn || self.queue.folder.check_room().is_err() {
+            return false;
+        }
+        let work = self.queue.store.work(&[task.experiment]).await;
+        let Some(work) = work.iter().flatten().find(|work| work.goes_on_at(machine)) else {
+            return false;
+        };
+        let (job, running) = self.prepare(task, work, true);
+        self.running.insert(self.tasks.spawn(job).id(), running);
+        true
     }
 
     /// Has experiments that lost their machine to another show as queued again.
-    async fn mark_overtaken(&self, all_work: &[Work], waits: &HashMap<ExperimentId, Wait>) {
-        for work in all_work {
-            let is_overtaken = work.state == State::Running
+    async fn mark_overtaken(&mut self, waits: &HashMap<ExperimentId, Wait>) {
+        let is_overtaken = |work: &&Work| {
+            work.state == State::Running
                 && work.batches.is_empty()
-                && waits.get(&work.id).is_some_and(Wait::is_behind_launches);
-            if !is_overtaken {
-                continue;
-            }
-            match self.queue.store.mark_queued(work.id).await {
-                Ok(()) => self.queue.announce(Changed::Experiment(work.id)),
-                Err(error) => tracing::warn!("experiment {} shows as running: {error}", work.id),
+                && waits.get(&work.id).is_some_and(Wait::is_behind_launches)
+        };
+        let overtaken = self.agenda.work.iter().filter(is_overtaken);
+        for id in overtaken.map(|work| work.id).collect_vec() {
+            self.agenda.mark_outdated(id);
+            match self.queue.store.mark_queued(id).await {
+                Ok(()) => self.queue.announce(Changed::Experiment(id)),
+                Err(error) => tracing::warn!("experiment {id} shows as running: {error}"),
             }
         }
     }
 
-    fn start(&mut self, task: Task, work: &Work) {
+    /// Makes the job that does a task, and the dispatcher's hold on it.
+    fn prepare(&self, task: Task, work: &Work, keeps_turn: bool) -> (Job, Running) {
         let first_signal = if work.cancelling {
             Signal::Cancel
         } else {
@@ -170,7 +205,7 @@ impl Dispatcher {
         let historian = self.historian.clone();
         let id = work.id;
         let made_headway = |result: Result<()>| result.map(|()| Headway::Made);
-        let job: BoxFuture<Result<Headway>> = match &task.activity {
+        let job: Job = match &task.activity {
             Activity::Batch(machine) => self.assignment(work, machine, signals).run().boxed(),
             Activity::Analysis => {
                 async move { made_headway(queue.conclude(id, &*historian).await) }.boxed()
@@ -180,13 +215,17 @@ impl Dispatcher {
             }
             Activity::Freezing => async move { made_headway(queue.freeze_late(id).await) }.boxed(),
         };
-        let handle = self.tasks.spawn(job);
-        self.running.insert(handle.id(), Running { task, signal });
+        let running = Running {
+            task,
+            signal,
+            keeps_turn,
+        };
+        (job, running)
     }
 
     fn assignment(&self, work: &Work, machine: &str, signals: Signals) -> Assignment {
         // An experiment without definitions only has a batch to pick up, which launches nothing new.
-        let definitions = match self.definitions.get(&work.id) {
+        let definitions = match self.agenda.definitions.get(&work.id) {
             Some(frozen) => frozen.clone(),
             None => Arc::new(self.queue.settings.last_valid().definitions()),
         };
@@ -202,21 +241,21 @@ impl Dispatcher {
         }
     }
 
-    /// Frees what a task held, and has it rest if it came to nothing.
-    fn take_back(&mut self, ended: Result<(task::Id, Result<Headway>), JoinError>) {
+    /// Frees what a task held. Gives it back if it made headway, and otherwise has it rest.
+    fn take_back(&mut self, ended: Ended) -> Option<Running> {
         let (handle, result) = match ended {
             Ok(ended) => ended,
             Err(panic) => (panic.id(), Err(anyhow::Error::new(panic).into())),
         };
-        let Some(Running { task, .. }) = self.running.remove(&handle) else {
-            return;
-        };
-        let previous = self.rests.remove(&task);
+        let running = self.running.remove(&handle)?;
+        self.agenda.mark_outdated(running.task.experiment);
+        let previous = self.rests.remove(&running.task);
         let reason = match result {
-            Ok(Headway::Made) => return,
+            Ok(Headway::Made) => return Some(running),
             Ok(Headway::None) => None,
             Err(error) => Some(error.to_string()),
         };
+        let task = running.task;
         if let Some(reason) = &reason
             && previous.as_ref().and_then(|rest| rest.reason.as_ref()) != Some(reason)
         {
@@ -225,6 +264,7 @@ impl Dispatcher {
         }
         let rest = Rest::after(&task, previous.as_ref(), reason, Moment::now());
         self.rests.insert(task, rest);
+        None
     }
 }
 

@@ -5,6 +5,7 @@
 //! acts on the `decision` of what comes next. `control` holds what users do to an experiment.
 
 mod age;
+mod agenda;
 mod assess;
 pub mod backfill;
 mod batch;

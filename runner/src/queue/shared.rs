@@ -48,6 +48,8 @@ pub struct Queue {
     pub(super) backfilling: tokio::sync::Mutex<()>,
     changes: broadcast::Sender<Changed>,
     pub(super) wake_dispatcher: Notify,
+    /// The experiments that requests have changed since the dispatcher last looked.
+    requeued: Mutex<HashSet<ExperimentId>>,
     /// Counts the changes that requests have made to the queue.
     revision: AtomicU64,
     latest_pass: watch::Sender<Pass>,
@@ -76,6 +78,7 @@ impl Queue {
             backfilling: tokio::sync::Mutex::default(),
             changes: broadcast::Sender::new(256),
             wake_dispatcher: Notify::new(),
+            requeued: Mutex::default(),
             revision: AtomicU64::new(1),
             latest_pass: watch::Sender::default(),
         }
@@ -91,10 +94,23 @@ impl Queue {
     }
 
     /// Has the dispatcher look at an experiment whose place in the queue has changed.
+    ///
+    /// Every such change must be followed by this, since the dispatcher reads no others again.
     pub fn requeued(&self, id: ExperimentId) {
+        self.requeued_ids().insert(id);
         self.revision.fetch_add(1, Ordering::SeqCst);
         self.wake_dispatcher.notify_one();
         self.announce(Changed::Experiment(id));
+    }
+
+    pub(super) fn take_requeued(&self) -> HashSet<ExperimentId> {
+        std::mem::take(&mut self.requeued_ids())
+    }
+
+    fn requeued_ids(&self) -> MutexGuard<'_, HashSet<ExperimentId>> {
+        self.requeued
+            .lock()
+            .expect("nothing panics under this lock")
     }
 
     /// Has this process dispatch an experiment, whatever its role.
@@ -134,11 +150,14 @@ impl Queue {
     pub(super) fn publish_waits(&self, revision: u64, waits: HashMap<ExperimentId, Wait>) {
         let previous = self.latest_pass.send_replace(Pass { revision, waits });
         let latest = self.latest_pass.borrow();
-        let ids: HashSet<_> = previous.waits.keys().chain(latest.waits.keys()).collect();
-        for id in ids {
-            if previous.waits.get(id) != latest.waits.get(id) {
-                self.announce(Changed::Experiment(*id));
+        let mut earlier_waits = previous.waits;
+        for (&id, wait) in &latest.waits {
+            if earlier_waits.remove(&id).as_ref() != Some(wait) {
+                self.announce(Changed::Experiment(id));
             }
+        }
+        for id in earlier_waits.into_keys() {
+            self.announce(Changed::Experiment(id));
         }
     }
 

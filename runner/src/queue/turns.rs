@@ -239,6 +239,29 @@ impl Situation<'_> {
         }
     }
 
+    /// Whether a batch may be followed by its experiment's next, for as long as nothing else changes.
+    ///
+    /// That is so if no task that comes before it in [`Self::turns`] wants what it has.
+    pub fn keeps_turn(&self, task: &Task) -> bool {
+        let is_rival = |other: Task| {
+            !other.is_same(task) && (other.excludes(task) || self.share_a_cap(&other, task))
+        };
+        let endings = self.work.iter().filter_map(|work| self.ending(work));
+        let left_open = self.work.iter().flat_map(resumptions);
+        if endings.chain(left_open).any(is_rival) {
+            return false;
+        }
+        for other in self.work.iter().flat_map(|work| self.launching(work)) {
+            if other == *task {
+                return true;
+            }
+            if is_rival(other) {
+                return false;
+            }
+        }
+        false
+    }
+
     /// The next time at which a rest ends or an experiment falls due.
     pub fn next_change(&self) -> Option<Moment> {
         let due_times = self.work.iter().map(|work| work.not_before);

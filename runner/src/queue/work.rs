@@ -1,5 +1,7 @@
 //! What is left to do of an experiment that has not ended.
 
+use std::cmp::Reverse;
+
 use crate::base::ids::ExperimentId;
 use crate::base::moment::Moment;
 use crate::base::state::State;
@@ -19,6 +21,20 @@ pub struct Work {
     pub machines: Vec<String>,
     #[sqlx(json)]
     pub batches: Vec<OpenBatch>,
+}
+
+impl Work {
+    /// Sorting by this gives the order of turns: the highest priority first, and then the oldest.
+    pub fn place_in_queue(&self) -> (Reverse<i32>, ExperimentId) {
+        (Reverse(self.priority), self.id)
+    }
+
+    /// Whether it is running, and has nothing but another batch to do next on this machine.
+    pub fn goes_on_at(&self, machine: &str) -> bool {
+        let has_launches = self.machines.iter().any(|label| label == machine);
+        let has_open_batch = self.batches.iter().any(|batch| batch.machine == machine);
+        self.state == State::Running && !self.cancelling && has_launches && !has_open_batch
+    }
 }
 
 /// Launches that were handed to a launcher, and that it has not given back.

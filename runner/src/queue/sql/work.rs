@@ -13,16 +13,22 @@ use crate::queue::work::Work;
 use crate::report::Gate;
 
 impl QueueStore {
-    /// Lists the experiments that have not ended, in the order of their turn.
-    pub async fn work(&self) -> Result<Vec<Work>> {
+    /// Lists the experiments that have not ended.
+    pub async fn unfinished(&self) -> Result<Vec<ExperimentId>> {
+        let sql = "SELECT id FROM experiments WHERE finished_at IS NULL";
+        Ok(query_scalar(sql).fetch_all(&self.database.readers).await?)
+    }
+
+    /// Reads what is left to do of these experiments. Those that have ended are left out.
+    pub async fn work(&self, ids: &[ExperimentId]) -> Result<Vec<Work>> {
         let sql = "
             SELECT e.id, uid, state, priority, cancelling, not_before,
                 (
-                    SELECT json_group_array(value)
-                    FROM json_each(machines)
+                    SELECT json_group_array(planned.value)
+                    FROM json_each(machines) planned
                     WHERE EXISTS (
                         SELECT 1 FROM launches INDEXED BY launches_queued
-                        WHERE experiment = e.id AND machine = value AND state = 'queued'
+                        WHERE experiment = e.id AND machine = planned.value AND state = 'queued'
                     )
                 ) AS machines,
                 (
@@ -32,10 +38,15 @@ impl QueueStore {
                     FROM batches
                     WHERE experiment = e.id
                 ) AS batches
-            FROM experiments e JOIN plans ON experiment = e.id
-            WHERE finished_at IS NULL
-            ORDER BY priority DESC, e.id";
-        Ok(query_as(sql).fetch_all(&self.database.readers).await?)
+            FROM json_each(?) wanted
+                CROSS JOIN experiments e ON e.id = wanted.value
+                JOIN plans ON experiment = e.id
+            WHERE finished_at IS NULL";
+        let work = query_as(sql)
+            .bind(Json(ids))
+            .fetch_all(&self.database.readers)
+            .await?;
+        Ok(work)
     }
 
     /// Queues more rounds of the points with these keys. Rows of one table share their launches.
