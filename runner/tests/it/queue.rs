@@ -148,3 +148,34 @@ fn a_cancel_keeps_the_launches_that_have_finished() {
         json!(["passed", "cancelled", "cancelled"])
     );
 }
+
+#[test]
+fn a_resumed_experiment_takes_its_turn_back_after_the_launch_under_way() {
+    let app = App::new();
+    let body = r#"echo "$1" >>"$HERE/order"
+        until rm "$HERE/ticket" 2>/dev/null; do sleep 0.02; done; echo time=1"#;
+    app.program("ticketed", body, "args = ['{n}']\nparams.n = 0");
+    let has_started = |count: usize| {
+        eventually("a launch starts", || {
+            (app.read("order").lines().count() == count).then_some(())
+        })
+    };
+    let let_next_start = |count: usize| {
+        app.write("ticket", "");
+        has_started(count);
+    };
+    let server = app.serve();
+    let older = server.submit(&study("ticketed", "n = 1", 2));
+    let newer = server.submit(&study("ticketed", "n = 2", 3));
+    has_started(1);
+    server.act(older, "pause");
+    let_next_start(2);
+    let_next_start(3);
+    server.act(older, "resume");
+    let_next_start(4);
+    server.waits_because(newer, &format!("it is behind experiment {older}"));
+    let_next_start(5);
+    app.write("ticket", "");
+    server.ends(newer, "passed");
+    assert_eq!(app.read("order"), "1\n2\n2\n1\n2\n");
+}
