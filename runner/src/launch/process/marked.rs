@@ -2,7 +2,9 @@
 //!
 //! Ranks have process groups and even sessions of their own, so nothing else finds them all.
 
+use std::collections::HashSet;
 use std::fs;
+use std::os::unix::fs::DirEntryExt;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -33,13 +35,33 @@ pub fn scratch_folder(tag: &str) -> PathBuf {
     PathBuf::from(format!("/dev/shm/ranksweep-{tag}"))
 }
 
+/// The processes that were there before a launch began, and so are none of its own.
+///
+/// Reading every process's environment would be most of the time between two launches on a busy host.
+#[derive(Default)]
+pub struct Bystanders(HashSet<Listed>);
+
+/// An entry of `/proc`. A process that takes over an id gets another inode.
+#[derive(PartialEq, Eq, Hash)]
+struct Listed {
+    pid: Pid,
+    inode: u64,
+}
+
+impl Bystanders {
+    pub fn now() -> Self {
+        Self(list_processes().collect())
+    }
+}
+
 /// Kills every process that has the tag, and removes the launch's scratch folder.
 ///
 /// With `gently`, a starter whose owner has died first gets its chance to end remote ranks. A
 /// process that cannot be killed is left, with a warning.
 pub async fn clear(tag: &str, gently: bool) {
+    let bystanders = Bystanders::default();
     if gently {
-        let processes = find(tag);
+        let processes = find(tag, &bystanders);
         let pids = processes.iter().map(|process| process.pid).collect_vec();
         for process in &processes {
             let is_starter = parent(process.pid).is_none_or(|parent| !pids.contains(&parent));
@@ -47,9 +69,14 @@ pub async fn clear(tag: &str, gently: bool) {
                 process.signal(Signal::TERM);
             }
         }
-        wait_until_gone(tag, None, GRACE).await;
+        wait_until_gone(tag, &bystanders, None, GRACE).await;
     }
-    let survivors = wait_until_gone(tag, Some(Signal::KILL), KILL_PATIENCE).await;
+    clear_sparing(tag, &bystanders).await;
+}
+
+/// As [`clear`] without any gentleness, and without a look at the `bystanders`.
+pub async fn clear_sparing(tag: &str, bystanders: &Bystanders) {
+    let survivors = wait_until_gone(tag, bystanders, Some(Signal::KILL), KILL_PATIENCE).await;
     if !survivors.is_empty() {
         let pids = survivors.iter().map(|process| process.pid.as_raw_nonzero());
         let pids = pids.sorted().join(", ");
@@ -63,13 +90,14 @@ pub async fn clear(tag: &str, gently: bool) {
 /// `signal` is sent anew at each look, since a process may have forked meanwhile.
 async fn wait_until_gone(
     tag: &str,
+    bystanders: &Bystanders,
     signal: Option<Signal>,
     patience: Duration,
 ) -> Vec<ProcessHandle> {
     let mut pause = Duration::from_millis(1);
     let mut waited = Duration::ZERO;
     loop {
-        let processes = find(tag);
+        let processes = find(tag, bystanders);
         if processes.is_empty() || waited > patience {
             return processes;
         }
@@ -84,17 +112,23 @@ async fn wait_until_gone(
     }
 }
 
-fn find(tag: &str) -> Vec<ProcessHandle> {
+fn find(tag: &str, bystanders: &Bystanders) -> Vec<ProcessHandle> {
     let mark = format!("{MARK}={tag}");
-    all_pids()
-        .filter_map(|pid| ProcessHandle::open(pid).ok())
+    list_processes()
+        .filter(|listed| !bystanders.0.contains(listed))
+        .filter_map(|listed| ProcessHandle::open(listed.pid).ok())
         .filter(|process| has_in_environment(process, &mark))
         .collect()
 }
 
-fn all_pids() -> impl Iterator<Item = Pid> {
+fn list_processes() -> impl Iterator<Item = Listed> {
     let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
-    entries.filter_map(|entry| Pid::from_raw(entry.file_name().to_str()?.parse().ok()?))
+    entries.filter_map(|entry| {
+        Some(Listed {
+            pid: Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?,
+            inode: entry.ino(),
+        })
+    })
 }
 
 fn has_in_environment(process: &ProcessHandle, assignment: &str) -> bool {

@@ -12,7 +12,7 @@ use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
 use super::clock::sleep_awake;
-use super::marked::{GRACE, MARK, clear};
+use super::marked::{Bystanders, GRACE, MARK, clear_sparing};
 use super::thread::on_thread;
 use crate::launch::outcome::{Capture, Exit, Stream, Tap};
 
@@ -109,6 +109,7 @@ pub async fn watch_over(
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .process_group(0);
+    let bystanders = Bystanders::now();
     let started_at = Instant::now();
     let mut child = command.spawn()?;
     let stdout = child.stdout.take().expect("it is piped");
@@ -124,7 +125,7 @@ pub async fn watch_over(
         };
         let ended_at = Instant::now();
         terminate(&mut child).await;
-        clear(tag, false).await;
+        clear_sparing(tag, &bystanders).await;
         all_gone.cancel();
         (exit, ended_at)
     };
