@@ -1,5 +1,6 @@
 //! Where a report goes and in which format, as `--output`, `--format` and `--json` decide together.
 
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
@@ -54,10 +55,10 @@ impl Promise {
 
 pub struct Destination {
     /// `None` is standard output.
-    file: Option<PathBuf>,
-    format: Format,
+    pub file: Option<PathBuf>,
+    pub format: Format,
     /// Whether `--json` is to be answered on standard output, since the file has another format.
-    also_prints_json: bool,
+    pub also_prints_json: bool,
     /// What `--metric` has named.
     pub metrics: Vec<String>,
 }
@@ -103,9 +104,21 @@ impl Destination {
         report: &T,
         render: impl FnOnce(&T, Format, bool) -> String,
     ) -> Result {
+        self.stream(report, |format, is_styled, out| {
+            out.write_all(render(report, format, is_styled).as_bytes())
+        })
+    }
+
+    /// As [`Self::write`], for a report whose text may be too large to hold.
+    pub fn stream(
+        &self,
+        report: &impl Serialize,
+        render: impl FnOnce(Format, bool, &mut dyn Write) -> io::Result<()>,
+    ) -> Result {
         let is_styled = self.file.is_none() && output::is_terminal();
-        let text = render(report, self.format, is_styled);
-        output::copy(text.as_bytes(), self.file.as_deref())?;
+        output::write_with(self.file.as_deref(), |out| {
+            render(self.format, is_styled, out)
+        })?;
         if self.also_prints_json {
             Style::Json.confirm(report)?;
         }
@@ -147,7 +160,7 @@ fn output_file(options: &ReportOptions) -> Result<Option<&Path>> {
     if path.is_dir() {
         Err(output::unwritable(
             path,
-            &std::io::ErrorKind::IsADirectory.into(),
+            &io::ErrorKind::IsADirectory.into(),
         ))
     } else if let Some(Err(error)) = folder.map(Path::metadata) {
         Err(output::unwritable(path, &error).help("make its folder first"))

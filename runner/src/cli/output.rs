@@ -42,7 +42,7 @@ pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> St
 }
 
 pub fn print(content: impl AsRef<[u8]>) -> Result {
-    copy_to_stdout(content.as_ref())
+    write_to_stdout(|out| out.write_all(content.as_ref()))
 }
 
 pub fn print_indented(value: &serde_json::Value) -> Result {
@@ -51,13 +51,18 @@ pub fn print_indented(value: &serde_json::Value) -> Result {
 
 /// Copies to a file, or without one to standard output.
 pub fn copy(mut content: impl Read, path: Option<&Path>) -> Result {
+    write_with(path, |out| io::copy(&mut content, out).map(drop))
+}
+
+/// Has `write` fill a file, or without one standard output.
+pub fn write_with(
+    path: Option<&Path>,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result {
     let Some(path) = path else {
-        return copy_to_stdout(content);
+        return write_to_stdout(write);
     };
-    let mut fill = |file: &mut File| match io::copy(&mut content, file) {
-        Ok(_) => Ok(()),
-        Err(error) => Err(unwritable(path, &error)),
-    };
+    let fill = |file: &mut File| write(file).map_err(|error| unwritable(path, &error));
     if is_replaceable(path) {
         write_whole(path, fill)
     } else {
@@ -65,14 +70,14 @@ pub fn copy(mut content: impl Read, path: Option<&Path>) -> Result {
     }
 }
 
-fn copy_to_stdout(mut content: impl Read) -> Result {
-    let copied = if is_terminal() {
+fn write_to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result {
+    let written = if is_terminal() {
         // This stream drops colours under NO_COLOR.
-        io::copy(&mut content, &mut anstream::stdout())
+        write(&mut anstream::stdout())
     } else {
-        io::copy(&mut content, &mut io::stdout())
+        write(&mut io::stdout())
     };
-    match copied.and_then(|_| io::stdout().flush()) {
+    match written.and_then(|()| io::stdout().flush()) {
         // A reader that has seen enough, such as `head`, is no error.
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(()),

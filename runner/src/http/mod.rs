@@ -26,6 +26,7 @@ mod schedules;
 mod series;
 mod shared;
 mod source;
+mod streaming;
 mod timeline;
 mod transfer;
 mod unexpected;

@@ -1,5 +1,7 @@
 //! Reports and comparisons, in each format.
 
+use std::borrow::Cow;
+
 use axum::Json;
 use axum::extract::{Path, Query, State};
 use axum::http::header;
@@ -10,6 +12,7 @@ use utoipa::IntoParams;
 use utoipa_axum::routes;
 
 use super::shared::{App, Routes};
+use super::streaming::stream_written;
 use crate::base::error::Result;
 use crate::base::ids::ExperimentId;
 use crate::report::formats::{self, Format};
@@ -65,8 +68,9 @@ async fn get_report(
     let metrics = metrics_in(metric.as_deref());
     format.check_shows(&metrics)?;
     let metrics = choose_metrics(&report.outline, &metrics)?;
-    let text = block_in_place(|| formats::report_on_metrics(&report, &metrics, format, false));
-    Ok(([(header::CONTENT_TYPE, format.content_type())], text))
+    Ok(stream_written(format.content_type(), move |out| {
+        formats::write_report(Cow::Owned(report), &metrics, format, false, out)
+    }))
 }
 
 /// Writes a starting set of requirements from a good run, as `ranksweep require` prints it.

@@ -7,17 +7,17 @@ use axum::Json;
 use axum::body::Body;
 use axum::extract::rejection::QueryRejection;
 use axum::extract::{FromRequestParts, Path, Query, State};
+use axum::http::StatusCode;
 use axum::http::request::Parts;
-use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use futures_util::{StreamExt, stream};
+use futures_util::StreamExt;
 use serde::Deserialize;
-use tokio::sync::mpsc::{self, Sender};
 use utoipa::IntoParams;
 use utoipa_axum::routes;
 
 use super::problem;
 use super::shared::{App, Routes};
+use super::streaming::stream_pieces;
 use crate::base::background::to_completion;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
@@ -28,8 +28,7 @@ use crate::queue::Experiment;
 use crate::tracking::archive::{ARCHIVE_START_BYTES, check_archive_start};
 use crate::tracking::imports::{ImportFormat, ImportOptions, Imported, PastImport, Undone, Upload};
 
-/// How many pieces of an archive may wait for a slow client.
-const WAITING_PIECES: usize = 4;
+const ARCHIVE_TYPE: &str = "application/x-ndjson";
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -53,7 +52,9 @@ pub fn routes() -> Routes {
     ))
 )]
 async fn export(State(service): App) -> Response {
-    stream_archive(|sender| async move { service.tracking.export(&sender).await })
+    stream_pieces(ARCHIVE_TYPE, |sender| async move {
+        service.tracking.export(&sender).await
+    })
 }
 
 /// Gives an experiment that has ended, as an archive that another data folder can import.
@@ -68,7 +69,7 @@ async fn export(State(service): App) -> Response {
 )]
 async fn export_experiment(State(service): App, Path(id): Path<ExperimentId>) -> Result<Response> {
     service.queue.ensure_ended(id).await?;
-    Ok(stream_archive(move |sender| async move {
+    Ok(stream_pieces(ARCHIVE_TYPE, move |sender| async move {
         service.tracking.export_one(id, &sender).await
     }))
 }
@@ -85,23 +86,6 @@ async fn get_experiment_by_uid(
 ) -> Result<Json<Experiment>> {
     let id = service.tracking.id_of_uid(&uid).await?;
     service.queue.experiment(id).await.map(Json)
-}
-
-/// Answers with the pieces that `write` sends, as they come.
-fn stream_archive<F>(write: impl FnOnce(Sender<Result<String>>) -> F) -> Response
-where
-    F: Future<Output = Result<()>> + Send + 'static,
-{
-    let (sender, mut pieces) = mpsc::channel(WAITING_PIECES);
-    let writing = write(sender.clone());
-    tokio::spawn(async move {
-        if let Err(error) = writing.await {
-            // This breaks the response off, so that no client takes a part for the whole.
-            _ = sender.send(Err(error)).await;
-        }
-    });
-    let body = Body::from_stream(stream::poll_fn(move |context| pieces.poll_recv(context)));
-    ([(header::CONTENT_TYPE, "application/x-ndjson")], body).into_response()
 }
 
 #[derive(Deserialize, IntoParams)]

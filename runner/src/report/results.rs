@@ -7,9 +7,9 @@ use itertools::Itertools;
 use ranksweep_protocol::{Check, MetricInfo};
 
 use super::deviations::Deviations;
-use super::rows::{Launched, TableTally, tally_rows};
+use super::rows::{Launched, TableTally, points_with_rows, tally_point};
 use super::tally::Tally;
-use super::types::MetricReport;
+use super::types::{MetricReport, Metrics};
 use crate::base::ids::{ExperimentId, PointId};
 use crate::base::moment::Moment;
 use crate::base::state::State;
@@ -57,7 +57,7 @@ pub struct MeasuredPoint {
     pub provenance: Option<usize>,
     pub primary_metric: String,
     pub noisy: bool,
-    pub metrics: BTreeMap<String, MetricReport>,
+    pub metrics: Metrics,
     pub checks: Vec<Check>,
     pub facts: BTreeMap<String, serde_json::Value>,
     /// Empty unless its experiment is profiled. The rows of a table share their launches' profiles.
@@ -150,10 +150,12 @@ impl Results {
         experiment.outline.notes.extend(deviations.into_notes());
         let notes = points.iter_mut().flat_map(|row| row.tally.notes.drain(..));
         experiment.outline.notes.extend(notes.unique());
-        let points = with_table_rows(&mut experiment.outline, points)
-            .into_iter()
-            .map(|row| MeasuredPoint::from_row(row, &experiment, &provenances))
-            .collect();
+        let points = if points.iter().all(|row| row.table.is_empty()) {
+            let measure = |row| MeasuredPoint::from_row(row, &experiment, &provenances);
+            points.into_iter().map(measure).collect()
+        } else {
+            with_table_rows(&mut experiment, points, &provenances)
+        };
         Self {
             id: experiment.id,
             name: experiment.name,
@@ -195,28 +197,38 @@ impl Results {
 }
 
 /// Puts the rows of tables in the place of the planned points whose launches printed them.
-fn with_table_rows(outline: &mut Outline, planned: Vec<PointRow>) -> Vec<PointRow> {
-    if planned.iter().all(|row| row.table.is_empty()) {
-        return planned;
-    }
-    let launched = planned.iter().map(|row| Launched {
+fn with_table_rows(
+    experiment: &mut ExperimentRow,
+    mut planned: Vec<PointRow>,
+    provenances: &[ProvenanceRow],
+) -> Vec<MeasuredPoint> {
+    let take_table = |row: &mut PointRow| {
+        row.table.close();
+        std::mem::take(&mut row.table)
+    };
+    let tables = planned.iter_mut().map(take_table).collect_vec();
+    let launched = planned.iter().zip(tables).map(|(row, table)| Launched {
         point: &row.definition,
         tally: &row.tally,
-        table: &row.table,
+        table,
     });
-    let points = tally_rows(outline, &launched.collect_vec()).into_iter();
-    let points = points.map(|tallied| {
+    let mut launched = launched.collect_vec();
+    let points = points_with_rows(&mut experiment.outline, &launched);
+    // Each tally is summarised at once, so that a large table's are never all in memory.
+    let measure = |(point, sources)| {
+        let tallied = tally_point(&experiment.outline, &mut launched, point, sources);
         let planned = &planned[tallied.planned];
-        PointRow {
+        let row = PointRow {
             definition: tallied.point,
             tally: tallied.tally,
             machine_name: planned.machine_name.clone(),
             table: TableTally::default(),
             profiles: planned.profiles.clone(),
             ..*planned
-        }
-    });
-    points.collect()
+        };
+        MeasuredPoint::from_row(row, experiment, provenances)
+    };
+    points.map(measure).collect()
 }
 
 /// Hides the secrets that an earlier release stored in provenances.
@@ -309,8 +321,8 @@ fn summarize_metrics(
     declared: &[MetricInfo],
     mut values_by_metric: BTreeMap<String, Vec<f64>>,
     failure: Option<&str>,
-) -> BTreeMap<String, MetricReport> {
-    let mut metrics = BTreeMap::new();
+) -> Metrics {
+    let mut metrics = Metrics::with_capacity(values_by_metric.len().max(1));
     for (index, info) in declared.iter().enumerate() {
         let values = values_by_metric.remove(&info.name);
         if values.is_some() || index == 0 {
@@ -318,6 +330,7 @@ fn summarize_metrics(
             metrics.insert(info.name.clone(), metric);
         }
     }
+    metrics.sort_unstable_keys();
     metrics
 }
 

@@ -1,9 +1,9 @@
 //! Adds up the rows of a planned point's launches, and makes a point of each.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use itertools::Itertools;
-use ranksweep_protocol::Params;
+use ranksweep_protocol::Value;
 
 use super::tally::Tally;
 use super::types::Report;
@@ -21,15 +21,17 @@ pub struct TableTally {
     passed_launches: u32,
 }
 
+/// It has lists in place of maps, which would take five times the memory.
 #[derive(Default)]
 struct RowTally {
-    keys: Params,
+    keys: Vec<(String, Value)>,
     /// The launches that passed and printed it.
     printed: u32,
     /// Those of them in which it failed.
     failed: u32,
     first_failure: Option<String>,
-    values: BTreeMap<String, Vec<f64>>,
+    /// By metric, in the order of their names.
+    values: Vec<(String, Vec<f64>)>,
 }
 
 impl TableTally {
@@ -53,13 +55,21 @@ impl TableTally {
         }
     }
 
+    /// Frees what only the counting of further launches would need.
+    pub fn close(&mut self) {
+        self.place_by_identity = HashMap::new();
+        self.rows.shrink_to_fit();
+    }
+
     pub fn is_empty(&self) -> bool {
         self.rows.is_empty()
     }
 
     /// Gives the tally of one row, which shares all else with the launches that `shared` counts.
-    fn tally_of(&self, place: usize, shared: &Tally) -> Tally {
-        let row = &self.rows[place];
+    ///
+    /// The row is taken out, so that its memory can serve the points that are made after it.
+    fn take_tally(&mut self, place: usize, shared: &Tally) -> Tally {
+        let row = std::mem::take(&mut self.rows[place]);
         let launches = count(self.passed_launches as usize, "launch", "launches");
         let lacking = self.passed_launches.saturating_sub(row.printed);
         let passed = row.printed - row.failed;
@@ -88,9 +98,19 @@ impl TableTally {
 impl RowTally {
     fn add(&mut self, row: Row, has_launch_passed: bool) {
         let counts = has_launch_passed && row.failure.is_none();
-        self.keys = row.keys;
+        self.keys = row.keys.into_iter().collect();
+        self.keys.shrink_to_fit();
         for (name, value) in row.values {
-            let values = self.values.entry(name).or_default();
+            let place = self.values.partition_point(|(other, _)| *other < name);
+            if self
+                .values
+                .get(place)
+                .is_none_or(|(other, _)| *other != name)
+            {
+                self.values.reserve_exact(1);
+                self.values.insert(place, (name, Vec::new()));
+            }
+            let (_, values) = &mut self.values[place];
             values.extend(value.filter(|_| counts));
         }
         if has_launch_passed {
@@ -105,7 +125,7 @@ impl RowTally {
 pub struct Launched<'a> {
     pub point: &'a Point,
     pub tally: &'a Tally,
-    pub table: &'a TableTally,
+    pub table: TableTally,
 }
 
 /// A point as reports show it.
@@ -117,39 +137,49 @@ pub struct Tallied {
 }
 
 /// Gives an experiment's points, with the rows in the place of those that printed them.
-pub fn tally_rows(outline: &mut Outline, launched: &[Launched]) -> Vec<Tallied> {
+pub fn points_with_rows(
+    outline: &mut Outline,
+    launched: &[Launched],
+) -> impl Iterator<Item = (Point, Vec<Source>)> + use<> {
     let planned = launched.iter().map(|each| Planned {
         point: each.point,
-        rows: each.table.rows.iter().map(|row| &row.keys).collect(),
+        rows: each.table.rows.iter().map(|row| &row.keys[..]).collect(),
     });
-    let points = expand_rows(outline, &planned.collect_vec());
-    let tallied = |(mut point, mut sources): (Point, Vec<Source>)| {
-        sources.sort_by_key(|source| source.row.is_none());
-        let source = sources[0];
-        let first = &launched[source.planned];
-        let mut tally = match source.row {
-            Some(row) => first.table.tally_of(row, first.tally),
-            None => first.tally.clone(),
-        };
-        point.row_of = source.row.map(|_| first.point.key.clone());
-        for other in &sources[1..] {
-            let rival = &launched[other.planned];
-            let failure = match other.row {
-                Some(_) => Some(describe_collision(outline, first.point, rival.point)),
-                None => rival.tally.error.clone(),
-            };
-            if let Some(failure) = failure {
-                tally.failed += std::mem::take(&mut tally.passed);
-                tally.error = tally.error.or(Some(failure));
-            }
-        }
-        Tallied {
-            point,
-            tally,
-            planned: source.planned,
-        }
+    expand_rows(outline, &planned.collect_vec())
+}
+
+/// Adds up what its sources give to one of [`points_with_rows`].
+pub fn tally_point(
+    outline: &Outline,
+    launched: &mut [Launched],
+    mut point: Point,
+    mut sources: Vec<Source>,
+) -> Tallied {
+    sources.sort_by_key(|source| source.row.is_none());
+    let source = sources[0];
+    let first = &mut launched[source.planned];
+    let mut tally = match source.row {
+        Some(row) => first.table.take_tally(row, first.tally),
+        None => first.tally.clone(),
     };
-    points.into_iter().map(tallied).collect()
+    point.row_of = source.row.map(|_| first.point.key.clone());
+    let first = &launched[source.planned];
+    for other in &sources[1..] {
+        let rival = &launched[other.planned];
+        let failure = match other.row {
+            Some(_) => Some(describe_collision(outline, first.point, rival.point)),
+            None => rival.tally.error.clone(),
+        };
+        if let Some(failure) = failure {
+            tally.failed += std::mem::take(&mut tally.passed);
+            tally.error = tally.error.or(Some(failure));
+        }
+    }
+    Tallied {
+        point,
+        tally,
+        planned: source.planned,
+    }
 }
 
 /// Nothing tells whether the parameter that a row's key replaces made a difference, so the values

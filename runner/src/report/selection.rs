@@ -39,16 +39,14 @@ pub fn check_metrics(outline: &Outline, metrics: &[String]) -> Result<(), Diagno
 }
 
 impl Report {
-    /// A copy whose points have only these metrics. Verdicts stay whole.
-    pub(super) fn narrowed_to(&self, metrics: &[String]) -> Self {
-        let mut narrowed = self.clone();
-        for point in &mut narrowed.points {
+    /// Leaves its points with only these metrics. Verdicts stay whole.
+    pub(super) fn narrow_to(&mut self, metrics: &[String]) {
+        for point in &mut self.points {
             // A point that failed tells so through its primary metric.
             let telling = (point.state == State::Failed).then_some(&point.primary_metric);
             point
                 .metrics
                 .retain(|name, _| metrics.contains(name) || telling == Some(name));
         }
-        narrowed
     }
 }

@@ -4,6 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use indexmap::IndexMap;
 use itertools::Itertools;
 use ranksweep_protocol::{Better, Check};
 use serde::{Deserialize, Serialize};
@@ -141,7 +142,8 @@ pub struct PointReport {
     pub primary_metric: String,
     /// Whether its launches differ too much for the primary metric's median to be trusted.
     pub noisy: bool,
-    pub metrics: BTreeMap<String, MetricReport>,
+    #[schema(value_type = BTreeMap<String, MetricReport>)]
+    pub metrics: Metrics,
     /// The checks of its first failed launch, or else of its latest.
     pub checks: Vec<Check>,
     pub facts: BTreeMap<String, serde_json::Value>,
@@ -161,6 +163,11 @@ impl PointReport {
         self.metrics.get(&self.primary_metric)
     }
 }
+
+/// A point's metrics, in the order of their names.
+///
+/// A `BTreeMap` sets aside room for eleven, which would be half of a large report's memory.
+pub type Metrics = IndexMap<String, MetricReport>;
 
 /// One metric of one point, over its launches.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]

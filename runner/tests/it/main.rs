@@ -23,6 +23,7 @@ mod hostile_text;
 mod idle_keys;
 mod imports;
 mod in_job;
+mod large_reports;
 mod lasting_verdicts;
 mod load;
 mod modules;

@@ -94,6 +94,11 @@ impl Connection {
         self.exchange(&request, Answer::json, Some(None))
     }
 
+    /// As [`Self::json`], for a few fields of an answer that is too large to hold.
+    pub fn part_of_json<T: DeserializeOwned>(&self, request: Request) -> Result<T> {
+        self.exchange(&request, Answer::part_of_json, None)
+    }
+
     pub fn text(&self, request: Request) -> Result<String> {
         self.exchange(&request, Answer::text, None)
     }

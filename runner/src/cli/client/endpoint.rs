@@ -1,6 +1,6 @@
 //! One address of the API, and one attempt at a request to it.
 
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, BufReader, ErrorKind, Read};
 use std::net::IpAddr;
 use std::time::Duration;
 
@@ -63,12 +63,22 @@ impl Answer {
     }
 
     pub fn json<T: DeserializeOwned>(self) -> Result<T, AttemptError> {
-        serde_json::from_str(&self.text()?).map_err(|error| {
-            let failure = Failure::new(format!("the server's answer cannot be read: {error}"))
-                .help("check that the server is the same version of ranksweep");
-            AttemptError::Final(failure.not_the_input())
-        })
+        serde_json::from_str(&self.text()?).map_err(unreadable)
     }
+
+    /// Parses the answer as it arrives, which is slower, and keeps only what `T` takes of it.
+    pub fn part_of_json<T: DeserializeOwned>(self) -> Result<T, AttemptError> {
+        serde_json::from_reader(BufReader::new(self.0)).map_err(unreadable)
+    }
+}
+
+fn unreadable(error: serde_json::Error) -> AttemptError {
+    if error.is_io() {
+        return AttemptError::broken_off(error.into());
+    }
+    let failure = Failure::new(format!("the server's answer cannot be read: {error}"))
+        .help("check that the server is the same version of ranksweep");
+    AttemptError::Final(failure.not_the_input())
 }
 
 #[derive(Clone)]

@@ -1,7 +1,11 @@
 //! `show`, `compare`, `require`, and the `export` of one experiment.
 
+use std::borrow::Cow;
 use std::process::ExitCode;
 
+use serde::Deserialize;
+
+use super::transfer::relay;
 use crate::base::error::Error;
 use crate::base::ids::ExperimentId;
 use crate::cli::arguments::{CompareArguments, ReportOptions};
@@ -14,13 +18,15 @@ use crate::queue::Experiment;
 use crate::report::formats::{self, Format};
 use crate::report::{CompareReport, Report, StartingSet, StartingSetQuery, choose_metrics};
 
+/// The report of an experiment with more points is written by the service, and only passed on.
+/// Where the service runs in this process, it would otherwise be in memory twice, and as JSON too.
+const MOST_POINTS_FETCHED: u32 = 5000;
+
 pub fn show(api: &Connection, style: Style, id: ExperimentId, options: &ReportOptions) -> Result {
     let destination = Destination::choose(options, style, Format::Table)?;
-    if !write_as_asked(api, id, &destination)?.state.is_final() {
-        let experiment: Experiment = api.json(Request::get(format!("experiments/{id}")))?;
-        if let Some(reason) = experiment.waiting {
-            terminal::tell(format!("Waiting: {reason}"));
-        }
+    let experiment = write_as_asked(api, id, &destination)?;
+    if let Some(reason) = experiment.waiting.filter(|_| !experiment.state.is_final()) {
+        terminal::tell(format!("Waiting: {reason}"));
     }
     super::series::note_exclusions(api, id);
     Ok(())
@@ -59,21 +65,55 @@ pub fn write(api: &Connection, id: ExperimentId, destination: &Destination) -> R
 }
 
 /// Writes an experiment's report, and refuses a metric that it lacks.
-fn write_as_asked(api: &Connection, id: ExperimentId, destination: &Destination) -> Result<Report> {
-    let report = fetch(api, id)?;
-    let metrics = choose_metrics(&report.outline, &destination.metrics).map_err(Error::from)?;
-    deliver(&report, &metrics, destination)?;
-    Ok(report)
+fn write_as_asked(
+    api: &Connection,
+    id: ExperimentId,
+    destination: &Destination,
+) -> Result<Experiment> {
+    let experiment: Experiment = api.json(Request::get(format!("experiments/{id}")))?;
+    if experiment.points > MOST_POINTS_FETCHED {
+        pass_on(api, id, destination)?;
+    } else {
+        let report = fetch(api, id)?;
+        let metrics = choose_metrics(&report.outline, &destination.metrics).map_err(Error::from)?;
+        deliver(&report, &metrics, destination)?;
+    }
+    Ok(experiment)
+}
+
+/// As [`deliver`], but has the service write the report.
+fn pass_on(api: &Connection, id: ExperimentId, destination: &Destination) -> Result {
+    #[derive(Deserialize)]
+    struct Conclusion {
+        answer: String,
+    }
+    let metrics = &destination.metrics;
+    let request = report_of(id)
+        .parameter("format", destination.format)
+        .parameter("metric", (!metrics.is_empty()).then(|| metrics.join(",")));
+    relay(api, request, destination.file.as_deref())?;
+    if destination.also_prints_json {
+        relay(api, report_of(id), None)?;
+    }
+    if destination.is_file() {
+        let Conclusion { answer } = api.part_of_json(report_of(id))?;
+        terminal::tell(answer);
+    }
+    Ok(())
+}
+
+fn report_of(id: ExperimentId) -> Request {
+    Request::get(format!("experiments/{id}/report"))
 }
 
 fn fetch(api: &Connection, id: ExperimentId) -> Result<Report> {
-    api.json(Request::get(format!("experiments/{id}/report")))
+    api.json(report_of(id))
 }
 
 /// Writes a report. When it goes to a file, the terminal gets its answer.
 fn deliver(report: &Report, metrics: &[String], destination: &Destination) -> Result {
-    destination.write(report, |report, format, is_styled| {
-        formats::report_on_metrics(report, metrics, format, is_styled)
+    destination.stream(report, |format, is_styled, out| {
+        formats::write_report(Cow::Borrowed(report), metrics, format, is_styled, out)
     })?;
     if destination.is_file() {
         terminal::tell(&report.answer);

@@ -30,12 +30,17 @@ pub(super) fn archive_of(id: ExperimentId) -> Request {
 }
 
 fn export(api: &Connection, request: Request, options: &ReportOptions) -> Result {
-    match destination::archive_file(options)? {
+    relay(api, request, destination::archive_file(options)?)
+}
+
+/// Passes an answer of any size on to a file, or without one to standard output.
+pub(super) fn relay(api: &Connection, request: Request, path: Option<&Path>) -> Result {
+    match path {
         Some(path) if output::is_replaceable(path) => output::write_whole(path, |file| {
             api.download(request, file, |error| output::unwritable(path, &error))
         }),
         path if api.is_owner()? => output::copy(api.stream(request)?, path),
-        // A pipe cannot start again if the other process goes, so the archive is collected first.
+        // A pipe cannot start again if the other process goes, so the answer is collected first.
         path => output::copy(download_archive(api, request)?, path),
     }
 }
@@ -97,7 +102,7 @@ pub(super) fn read_from_start(archive: &File) -> io::Result<Box<dyn Read>> {
 
 fn no_temporary_file(error: io::Error) -> Failure {
     Failure::new(format!(
-        "the archive cannot be kept in a temporary file: {error}"
+        "the data cannot be kept in a temporary file: {error}"
     ))
     .help("name a file in place of the pipe, or set TMPDIR to a folder with room")
     .not_the_input()

@@ -178,12 +178,12 @@ impl Point {
     pub fn ensure_membership(&mut self, order: usize) {
         if self.memberships.is_empty() {
             self.sweeps = vec![self.sweep];
-            self.memberships.push(Membership {
+            self.memberships = vec![Membership {
                 sweep: self.sweep,
                 order,
                 baseline: self.baseline.clone(),
                 scaling_base: self.scaling_base.clone(),
-            });
+            }];
         }
     }
 
@@ -224,7 +224,7 @@ pub(super) fn changed_params<'p>(
 
 /// Makes one point of all that have the same key, which is a member of each of their sweeps.
 pub(super) fn join_shared_points(points_of_sweeps: Vec<Point>) -> Vec<Point> {
-    let mut points = Vec::<Point>::new();
+    let mut points = Vec::<Point>::with_capacity(points_of_sweeps.len());
     let mut index_by_key = HashMap::new();
     for (order, mut point) in points_of_sweeps.into_iter().enumerate() {
         point.ensure_membership(order);

@@ -15,7 +15,7 @@ use super::types::{Outline, RowKey, SweepOutline};
 /// A planned point, with the keys of each row that its launches have printed.
 pub struct Planned<'a> {
     pub point: &'a Point,
-    pub rows: Vec<&'a Params>,
+    pub rows: Vec<&'a [(String, Value)]>,
 }
 
 /// Where the samples of a point come from.
@@ -39,12 +39,16 @@ struct Member {
 ///
 /// Each point comes with its sources. It has several if planned points differ only in a parameter
 /// that a row's key replaces.
-pub fn expand_rows(outline: &mut Outline, planned: &[Planned]) -> Vec<(Point, Vec<Source>)> {
+pub fn expand_rows(
+    outline: &mut Outline,
+    planned: &[Planned],
+) -> impl Iterator<Item = (Point, Vec<Source>)> + use<> {
     let mut members = members_of(outline, planned);
-    members.sort_by_key(|member| (member.point.sweep, member.order));
+    members.sort_by_cached_key(|member| (member.point.sweep, member.order));
     let mut sources_by_key = HashMap::<String, Vec<Source>>::new();
     for member in &members {
-        let sources = sources_by_key.entry(member.point.key.clone()).or_default();
+        let sources = sources_by_key.entry(member.point.key.clone());
+        let sources = sources.or_insert_with(|| Vec::with_capacity(1));
         if sources.last() != Some(&member.source) {
             sources.push(member.source);
         }
@@ -59,25 +63,26 @@ pub fn expand_rows(outline: &mut Outline, planned: &[Planned]) -> Vec<(Point, Ve
             link_curves(of_sweep, &row_axes, &without_rows);
         }
     }
-    let points = members.into_iter().map(|member| member.point);
-    let mut points = points
-        .unique_by(|point| (point.sweep, point.key.clone()))
-        .collect_vec();
+    let mut seen = HashSet::new();
+    members.retain(|member| seen.insert((member.point.sweep, member.point.key.clone())));
+    drop(seen);
+    let mut points = members.into_iter().map(|member| member.point).collect_vec();
     declare_keys(outline, &points);
     link_rows(outline, &mut points, &without_rows);
 
-    let with_sources = |point: Point| {
+    let with_sources = move |point: Point| {
         let sources = sources_by_key.remove(&point.key).unwrap_or_default();
         (point, sources.into_iter().unique().collect())
     };
     let points = join_shared_points(points).into_iter();
-    points.map(with_sources).collect()
+    points.map(with_sources)
 }
 
 /// Lists each row, and each planned point that has none, once for each of its sweeps. Their links
 /// still lead to planned points.
 fn members_of(outline: &Outline, all_planned: &[Planned]) -> Vec<Member> {
-    let mut members = Vec::new();
+    let count = |planned: &Planned| planned.point.memberships.len() * planned.rows.len().max(1);
+    let mut members = Vec::with_capacity(all_planned.iter().map(count).sum());
     for (place, planned) in all_planned.iter().enumerate() {
         let kernel = outline.kernel(&planned.point.kernel);
         for membership in &planned.point.memberships {
@@ -109,13 +114,14 @@ fn members_of(outline: &Outline, all_planned: &[Planned]) -> Vec<Member> {
 
 impl Point {
     /// Makes the point of the row with these keys, which this point's launches print.
-    fn row(&self, kernel: Option<&KernelInfo>, keys: &Params) -> Self {
+    fn row(&self, kernel: Option<&KernelInfo>, keys: &[(String, Value)]) -> Self {
+        let keys: Params = keys.iter().cloned().collect();
         let mut row = Self {
-            key: self.key_of_row(kernel, keys),
+            key: self.key_of_row(kernel, &keys),
             row_of: Some(self.key.clone()),
             ..self.clone()
         };
-        row.params.extend(keys.clone());
+        row.params.extend(keys);
         row
     }
 

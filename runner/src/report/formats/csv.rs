@@ -1,6 +1,7 @@
 //! Tidy CSV, with one value in each row. Columns may only be added.
 
 use std::collections::BTreeSet;
+use std::io::{self, Write};
 
 use itertools::{Itertools, chain};
 use ranksweep_protocol::Value;
@@ -68,7 +69,7 @@ const COMPARISON_COLUMNS: [&str; 14] = [
 /// Writes a row for each launch and metric. A failed point has one row, with no value.
 ///
 /// The rows of missed requirements come first.
-pub(super) fn launches(report: &Report) -> String {
+pub(super) fn launches(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let params: BTreeSet<&str> = report
         .points
         .iter()
@@ -83,33 +84,34 @@ pub(super) fn launches(report: &Report) -> String {
         CONCLUSION_COLUMNS.map(|name| conclusion_column(name, &params)),
     );
     let summaries = summarize_requirements(&report.requirements);
-    let mut leading_rows = vec![header.map(|name| text(&name)).collect()];
-    let mut other_rows = Vec::new();
-    for point in &report.points {
-        let point_cells = point_cells(report, point, &params);
-        let sweep_cells = sweep_cells(report, point);
-        for (name, metric) in &point.metrics {
-            if point.state == State::Failed && *name != point.primary_metric {
+    let mut writer = csv::Writer::from_writer(out);
+    write_row(&mut writer, header.map(|name| text(&name)))?;
+    for wants_missed in [true, false] {
+        for point in &report.points {
+            let required = |name: &str| summaries.get(&(point.point.key.as_str(), name)).copied();
+            let is_missed = |name: &str| {
+                required(name).is_some_and(|summary| summary.verdict == RequirementVerdict::Missed)
+            };
+            let mut metrics = (point.metrics.iter())
+                .filter(|(name, _)| point.state != State::Failed || **name == point.primary_metric)
+                .filter(|(name, _)| is_missed(name) == wants_missed)
+                .peekable();
+            if metrics.peek().is_none() {
                 continue;
             }
-            let required = summaries.get(&(point.point.key.as_str(), name.as_str()));
-            let requirement_cells = required.map(requirement_cells).unwrap_or_default();
-            let rows = match required.map(|summary| summary.verdict) {
-                Some(RequirementVerdict::Missed) => &mut leading_rows,
-                _ => &mut other_rows,
-            };
-            for value_cells in value_cells(point, name, metric) {
-                let cells = [
-                    &point_cells[..],
-                    &value_cells,
-                    &sweep_cells,
-                    &requirement_cells,
-                ];
-                rows.push(cells.concat());
+            let point_cells = point_cells(report, point, &params);
+            let sweep_cells = sweep_cells(report, point);
+            for (name, metric) in metrics {
+                let requirement_cells = required(name).map(requirement_cells).unwrap_or_default();
+                for value_cells in value_cells(point, name, metric) {
+                    let cells =
+                        chain!(&point_cells, &value_cells, &sweep_cells, &requirement_cells);
+                    write_row(&mut writer, cells)?;
+                }
             }
         }
     }
-    write(chain(leading_rows, other_rows))
+    writer.flush()
 }
 
 /// Whether a column of a table is one in which this format gives a conclusion, and no measurement.
@@ -146,7 +148,7 @@ fn sweep_cells(report: &Report, point: &PointReport) -> [String; 4] {
     ]
 }
 
-fn requirement_cells(summary: &RequirementSummary) -> [String; 4] {
+fn requirement_cells(summary: RequirementSummary) -> [String; 4] {
     [
         number(summary.min),
         number(summary.max),
@@ -207,7 +209,7 @@ fn value_cells(point: &PointReport, name: &str, metric: &MetricReport) -> Vec<[S
 }
 
 /// Writes a row for each comparison.
-pub(super) fn comparisons(comparisons: &[Comparison]) -> String {
+pub(super) fn comparisons(comparisons: &[Comparison], out: &mut dyn Write) -> io::Result<()> {
     let row = |comparison: &Comparison| {
         vec![
             comparison.point.clone(),
@@ -226,8 +228,12 @@ pub(super) fn comparisons(comparisons: &[Comparison]) -> String {
             text(comparison.reason.as_deref().unwrap_or_default()),
         ]
     };
-    let header = COMPARISON_COLUMNS.map(String::from).to_vec();
-    write(chain!([header], comparisons.iter().map(row)))
+    let mut writer = csv::Writer::from_writer(out);
+    write_row(&mut writer, COMPARISON_COLUMNS)?;
+    for comparison in comparisons {
+        write_row(&mut writer, row(comparison))?;
+    }
+    writer.flush()
 }
 
 /// The text of a value that is a string in JSON.
@@ -253,13 +259,15 @@ fn text(value: &str) -> String {
     }
 }
 
-fn write(rows: impl IntoIterator<Item = Vec<String>>) -> String {
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    for row in rows {
-        writer
-            .write_record(row)
-            .expect("rows are equally long, and go to memory");
-    }
-    let bytes = writer.into_inner().expect("it is written to memory");
-    String::from_utf8(bytes).expect("all cells are text")
+/// Passes on the writer's own error, so that a closed pipe is still known as one.
+fn write_row(
+    writer: &mut csv::Writer<&mut dyn Write>,
+    cells: impl IntoIterator<Item = impl AsRef<[u8]>>,
+) -> io::Result<()> {
+    writer
+        .write_record(cells)
+        .map_err(|error| match error.into_kind() {
+            csv::ErrorKind::Io(error) => error,
+            other => unreachable!("rows are equally long: {other:?}"),
+        })
 }

@@ -2,6 +2,7 @@
 //!
 //! Whatever makes `run` or `compare` exit with a failure is a failed test case here.
 
+use itertools::chain;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use crate::base::state::State;
@@ -18,20 +19,25 @@ pub(super) fn of_report(report: &Report) -> String {
             0 => TestCaseStatus::success(),
             _ => failure(&report.answer),
         };
-        return write(&report.name, vec![case("bisection", &report.name, status)]);
+        return write(&report.name, [case("bisection", &report.name, status)]);
     }
-    let mut cases: Vec<TestCase> = report.requirements.iter().map(requirement_case).collect();
-    cases.extend(report.points.iter().map(point_case));
-    if report.outline.is_gated() && !report.state.is_final() {
-        cases.push(gate_failure("the experiment has not ended"));
+    let unfinished = if report.outline.is_gated() && !report.state.is_final() {
+        Some(gate_failure("the experiment has not ended"))
     } else if report.state == State::Cancelled {
-        cases.push(case("experiment", &report.name, failure(&report.answer)));
-    }
+        Some(case("experiment", &report.name, failure(&report.answer)))
+    } else {
+        None
+    };
     // Where a requirement holds the gate up, its own case says so.
     let mut requirements = report.requirements.iter();
     let are_all_met = requirements.all(|report| report.verdict == RequirementVerdict::Met);
     let gate = report.gate.filter(|_| are_all_met);
-    cases.extend(gate_cases(&report.comparisons, gate, &report.answer));
+    let cases = chain!(
+        report.requirements.iter().map(requirement_case),
+        report.points.iter().map(point_case),
+        unfinished,
+        gate_cases(&report.comparisons, gate, &report.answer),
+    );
     write(&report.name, cases)
 }
 
@@ -68,16 +74,17 @@ fn point_case(point: &PointReport) -> TestCase {
 }
 
 /// A case for each comparison, and one for a gate whose outcome they do not explain.
-fn gate_cases(comparisons: &[Comparison], gate: Option<Gate>, answer: &str) -> Vec<TestCase> {
-    let mut cases: Vec<TestCase> = comparisons
-        .iter()
-        .map(|comparison| comparison_case(comparison, gate))
-        .collect();
+fn gate_cases(
+    comparisons: &[Comparison],
+    gate: Option<Gate>,
+    answer: &str,
+) -> impl Iterator<Item = TestCase> {
     let has_trip = comparisons.iter().any(|comparison| comparison.trips_gate);
-    if matches!(gate, Some(Gate::Failed | Gate::Undecided)) && !has_trip {
-        cases.push(gate_failure(answer));
-    }
-    cases
+    let is_unexplained = matches!(gate, Some(Gate::Failed | Gate::Undecided)) && !has_trip;
+    comparisons
+        .iter()
+        .map(move |comparison| comparison_case(comparison, gate))
+        .chain(is_unexplained.then(|| gate_failure(answer)))
 }
 
 fn comparison_case(comparison: &Comparison, gate: Option<Gate>) -> TestCase {
@@ -119,8 +126,11 @@ fn xml_text(text: &str) -> String {
     plain(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }
 
-fn write(name: &str, cases: Vec<TestCase>) -> String {
+fn write(name: &str, cases: impl IntoIterator<Item = TestCase>) -> String {
+    let cases = cases.into_iter();
     let mut suite = TestSuite::new(xml_text(name));
+    // Cases are large, so their list is not left to double as it grows.
+    suite.test_cases.reserve_exact(cases.size_hint().0);
     suite.add_test_cases(cases);
     let mut document = quick_junit::Report::new("ranksweep");
     document.add_test_suite(suite);

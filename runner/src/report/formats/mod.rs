@@ -13,5 +13,5 @@ mod table;
 
 pub use csv::is_conclusion_column;
 pub use json::json;
-pub use render::{Format, comparison, report, report_on_metrics};
+pub use render::{Format, comparison, report, write_report};
 pub use table::table;

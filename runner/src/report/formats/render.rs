@@ -1,13 +1,16 @@
 //! The formats that there are, and which file writes each.
 
 use std::borrow::Cow;
+use std::io::{self, BufWriter, Write};
 
 use serde::{Deserialize, Serialize};
 
-use super::json::json;
+use super::json::{json, write_json};
 use super::{csv, html, junit, markdown, page, table};
 use crate::base::diagnostic::Diagnostic;
 use crate::report::types::{CompareReport, Report};
+
+const BUFFER_BYTES: usize = 64 << 10;
 
 /// The form in which a report is written.
 #[derive(
@@ -58,38 +61,51 @@ impl Format {
 
 /// Writes an experiment's report. With `styled`, a table has colours and fits the terminal.
 pub fn report(report: &Report, format: Format, styled: bool) -> String {
-    report_on_metrics(report, &[], format, styled)
+    in_memory(|out| write_report(Cow::Borrowed(report), &[], format, styled, out))
 }
 
-/// As [`report`], but gives the points with these metrics alone, if any are named.
-pub fn report_on_metrics(
-    report: &Report,
+/// As [`report`], but streams it, and gives the points with these metrics alone, if any are named.
+///
+/// A report that is only borrowed may have to be copied for that.
+pub fn write_report(
+    mut report: Cow<Report>,
     metrics: &[String],
     format: Format,
     styled: bool,
-) -> String {
-    let narrowed = || match metrics {
-        [] => Cow::Borrowed(report),
-        metrics => Cow::Owned(report.narrowed_to(metrics)),
-    };
-    match format {
-        Format::Json => json(&narrowed()),
-        Format::Csv => csv::launches(&narrowed()),
-        Format::Junit => junit::of_report(report),
-        Format::Table => table::write(&page::of_report(report, metrics), styled),
-        Format::Markdown => markdown::write(&page::of_report(report, metrics)),
-        Format::Html => html::write(&page::of_report(report, metrics)),
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    if matches!(format, Format::Json | Format::Csv) && !metrics.is_empty() {
+        report.to_mut().narrow_to(metrics);
     }
+    let report = &*report;
+    let mut out = BufWriter::with_capacity(BUFFER_BYTES, out);
+    let mut put = |text: String| out.write_all(text.as_bytes());
+    match format {
+        Format::Junit => put(junit::of_report(report)),
+        Format::Table => put(table::write(&page::of_report(report, metrics), styled)),
+        Format::Markdown => put(markdown::write(&page::of_report(report, metrics))),
+        Format::Html => put(html::write(&page::of_report(report, metrics))),
+        // These two give every launch's values, and so are many times larger than the others.
+        Format::Json => write_json(report, &mut out),
+        Format::Csv => csv::launches(report, &mut out),
+    }?;
+    out.flush()
 }
 
 /// Writes a comparison. With `styled`, a table has colours and fits the terminal.
 pub fn comparison(report: &CompareReport, format: Format, styled: bool) -> String {
     match format {
         Format::Json => json(report),
-        Format::Csv => csv::comparisons(&report.comparisons),
+        Format::Csv => in_memory(|out| csv::comparisons(&report.comparisons, out)),
         Format::Junit => junit::of_comparison(report),
         Format::Table => table::write(&page::of_comparison(report), styled),
         Format::Markdown => markdown::write(&page::of_comparison(report)),
         Format::Html => html::write(&page::of_comparison(report)),
     }
+}
+
+fn in_memory(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> String {
+    let mut bytes = Vec::new();
+    write(&mut bytes).expect("it is written to memory");
+    String::from_utf8(bytes).expect("every format is text")
 }

@@ -1,10 +1,15 @@
 //! For the terminal.
 
-use comfy_table::{Attribute, Cell, Color, ContentArrangement, Table, presets};
+use comfy_table::{
+    Attribute, Cell, Color, ColumnConstraint, ContentArrangement, Table, Width, presets,
+};
 use itertools::Itertools;
 
 use super::page::{GridRow, Page, Tone};
 use crate::base::text::plain;
+
+/// Drawing takes many times the memory of the text, so a long table is drawn in parts.
+const ROWS_AT_ONCE: usize = 1000;
 
 /// Writes a page with its answer last, where the eye falls once the command has ended.
 pub(super) fn write(page: &Page, styled: bool) -> String {
@@ -30,8 +35,36 @@ fn draw(header: &[impl AsRef<str>], rows: &[GridRow], styled: bool) -> String {
     let headings = header
         .iter()
         .map(|name| Cell::new(plain(name.as_ref())).add_attribute(Attribute::Bold));
+    if styled || rows.len() <= ROWS_AT_ONCE {
+        return table_of(rows, styled).set_header(headings).trim_fmt() + "\n";
+    }
+    let parts = || {
+        let parts = rows.chunks(ROWS_AT_ONCE).map(|part| table_of(part, false));
+        let mut heading = table_of(&[], false);
+        heading.add_row(headings.clone());
+        std::iter::once(heading).chain(parts)
+    };
+    let mut widths = vec![0; header.len()];
+    for part in parts() {
+        for (width, needed) in widths.iter_mut().zip(part.column_max_content_widths()) {
+            *width = needed.max(*width);
+        }
+    }
+    let mut text = String::new();
+    for mut part in parts() {
+        for (column, width) in part.column_iter_mut().zip(&widths) {
+            let padded = Width::Fixed(width.saturating_add(column.padding_width()));
+            column.set_constraint(ColumnConstraint::Absolute(padded));
+        }
+        text += &part.trim_fmt();
+        text += "\n";
+    }
+    text
+}
+
+fn table_of(rows: &[GridRow], styled: bool) -> Table {
     let mut table = Table::new();
-    table.load_style(presets::NOTHING).set_header(headings);
+    table.load_style(presets::NOTHING);
     if styled {
         table.set_content_arrangement(ContentArrangement::Dynamic);
     } else {
@@ -40,7 +73,7 @@ fn draw(header: &[impl AsRef<str>], rows: &[GridRow], styled: bool) -> String {
     for row in rows {
         table.add_row(row.cells.iter().map(|text| cell(text, row.tone)));
     }
-    table.trim_fmt() + "\n"
+    table
 }
 
 fn cell(text: &str, tone: Tone) -> Cell {
