@@ -1,4 +1,5 @@
-.PHONY: run release dist test lint test-worker test-runner test-web test-gpu test-openapi bench
+.PHONY: run release dist test lint test-worker test-runner test-web test-gpu test-openapi
+.PHONY: bench bench-kernels bench-together bench-service bench-commands bench-build
 
 # These tests make network namespaces, mount a disk or start a scheduler.
 NEED_ROOT := two_hosts as_root::
@@ -16,12 +17,13 @@ release:
 	cargo build --release --locked
 
 # RHEL 8 has this glibc. The worker is built as usual, since it belongs to this system's MPI.
+# The runner is built once for many, so it gets full optimisation.
 OLDEST_GLIBC := 2.28
 
 dist:
 	scripts/install-packages dist
 	cargo build --release --locked -p ranksweep-worker
-	scripts/build-portable $(TARGET)/portable $(OLDEST_GLIBC) --locked -p ranksweep
+	CARGO_PROFILE_RELEASE_OPT_LEVEL=3 scripts/build-portable $(TARGET)/portable $(OLDEST_GLIBC) --locked -p ranksweep
 	scripts/dist $(OLDEST_GLIBC)
 
 test:
@@ -62,8 +64,24 @@ test-gpu:
 test-openapi: release
 	scripts/test-openapi $(RELEASE) $(TARGET)/schemathesis
 
-# SCALE=10 makes the service's database ten times as large.
-bench: release
+# Every figure of docs/performance.md that needs nothing from outside. No two may run at once.
+.NOTPARALLEL:
+bench: bench-kernels bench-together bench-service bench-commands bench-build
+
+bench-kernels: release
 	for study in configs/bench/*.toml configs/ceilings.toml; do $(RELEASE) run $$study --data $(TARGET)/bench/kernels || exit; done
+
+bench-together: release
 	scripts/bench-together $(RELEASE)
+
+# SCALE=10 makes the service's database ten times as large.
+bench-service: release
 	scripts/bench-service $(RELEASE) $(TARGET)/bench $(SCALE)
+
+bench-commands: release
+	scripts/bench-commands $(RELEASE) $(TARGET)/bench
+
+# A clean build is to take no longer than at this release.
+bench-build:
+	scripts/install-packages run
+	scripts/bench-build a293d2d
