@@ -103,7 +103,7 @@ export function labelScale(observations, labelKey, canvas) {
  * @typedef {object} ValueOptions
  * @property {boolean} [isLog]
  * @property {boolean} [isFromZero]
- * @property {boolean} [showsStrays] Widens the scale to stray values, which else lie at its edge.
+ * @property {boolean} [showsStrays] Widens the scale to stray values, which otherwise lie at its edge.
  */
 
 /**
