@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
 
-use ranksweep_protocol::{Measurement, arguments, records};
+use ranksweep_protocol::{Host, Measurement, arguments, records};
 use rustix::process::{Signal, set_parent_process_death_signal};
 
 use super::command_line::read_points;
@@ -65,6 +65,7 @@ pub fn run(kernels: &[Entry], words: &[String]) -> ! {
         Ok(points) => points,
         Err(objection) => refuse(session, objection),
     };
+    let hosts = hosts::survey(world);
     for (index, point) in points.iter().enumerate() {
         if index > 0 {
             session.release_leftovers();
@@ -72,7 +73,7 @@ pub fn run(kernels: &[Entry], words: &[String]) -> ! {
         if points.len() > 1 && as_records {
             announce_point(world, index);
         }
-        let measurement = match measure(world, point) {
+        let measurement = match measure(world, &hosts, point) {
             Ok(measurement) => measurement,
             Err(objection) => refuse(session, objection),
         };
@@ -99,11 +100,10 @@ fn announce_point(world: Comm, index: usize) {
 }
 
 /// Runs a point, unless it does not fit its hosts. Collective.
-fn measure(world: Comm, point: &Point<'_>) -> Result<Measurement, Objection> {
-    let hosts = hosts::survey(world);
-    unless_any_rank_failed(world, point.assess(&hosts::layout(&hosts)))?;
+fn measure(world: Comm, hosts: &[Host], point: &Point<'_>) -> Result<Measurement, Objection> {
+    unless_any_rank_failed(world, point.assess(&hosts::layout(hosts)))?;
     let fault = Fault::for_point(&point.values, world.rank());
-    let mut launch = Launch::new(world, hosts, fault);
+    let mut launch = Launch::new(world, hosts.to_vec(), fault);
     launch.fault.stop_this_rank();
     point.kernel.run(&mut launch);
     Ok(launch.finish(point.info))

@@ -15,6 +15,9 @@ const BURST: usize = 64;
 /// Round trips are timed in this many batches: a single one takes hardly longer than reading the clock.
 const BATCHES: usize = 20;
 
+/// A message repeats itself after this many bytes. It is a prime, so a misplaced block shows.
+const PERIOD: usize = 251;
+
 params! {
     pub struct PingPong {
         /// Bytes in each message.
@@ -121,9 +124,10 @@ impl Player {
         let last = world.size() - 1;
         [0, last].contains(&world.rank()).then(|| {
             let mut sent = Aligned::on_ordinary_pages(size);
-            sent.iter_mut()
-                .enumerate()
-                .for_each(|(index, byte)| *byte = payload(world.rank(), index));
+            let pattern = pattern_of(world.rank());
+            for piece in sent.chunks_mut(PERIOD) {
+                piece.copy_from_slice(&pattern[..piece.len()]);
+            }
             Self {
                 world,
                 peer: last - world.rank(),
@@ -159,14 +163,19 @@ impl Player {
     /// Returns the index of the first wrong byte that was received, if any, and clears the buffer.
     fn take_wrong_byte(&mut self, launch: &Launch) -> Option<usize> {
         self.received[0] = launch.fault.corrupt(self.received[0].into()) as u8;
-        let wrong_byte = (0..self.received.len())
-            .find(|&index| self.received[index] != payload(self.peer, index));
+        let pattern = pattern_of(self.peer);
+        // Whole pieces are compared first, since going byte by byte takes longer than the messages.
+        let mut pieces = self.received.chunks(PERIOD);
+        let wrong_piece = pieces.position(|piece| !pattern.starts_with(piece));
+        let wrong_byte = wrong_piece.and_then(|piece| {
+            (piece * PERIOD..).find(|&index| self.received[index] != pattern[index % PERIOD])
+        });
         self.received.fill(0);
         wrong_byte
     }
 }
 
-/// The byte that a rank sends at `index`. It is never zero, which is what a cleared buffer holds.
-fn payload(rank: usize, index: usize) -> u8 {
-    1 + ((index + rank.min(1) * 100) % 251) as u8
+/// The bytes that a rank sends, over and over. None is zero, which is what a cleared buffer holds.
+fn pattern_of(rank: usize) -> [u8; PERIOD] {
+    std::array::from_fn(|index| 1 + ((index + rank.min(1) * 100) % PERIOD) as u8)
 }
