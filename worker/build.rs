@@ -1,4 +1,7 @@
-//! Compiles the few MPI constants that exist only as C macros, and links as MPI's libraries need.
+//! Compiles the profiler and the few MPI constants that exist only as C macros, and links as MPI's
+//! libraries need.
+
+use std::path::PathBuf;
 
 fn main() {
     println!("cargo:rerun-if-changed=src/comm/constants.c");
@@ -11,6 +14,7 @@ fn main() {
         None => build.includes(&library.include_paths),
     };
     build.file("src/comm/constants.c").compile("constants");
+    compile_profiler(&library.include_paths);
 
     let exported = concat!(env!("CARGO_MANIFEST_DIR"), "/src/comm/exported.list");
     println!("cargo:rerun-if-changed={exported}");
@@ -25,5 +29,29 @@ fn main() {
             "cargo:rustc-link-arg=-Wl,--enable-new-dtags,-rpath,{}",
             folder.display()
         );
+    }
+}
+
+/// Makes the shared library that `src/profile.rs` embeds. It takes MPI's headers, but not `mpicc`,
+/// which would link it to MPI. With an MPI that it does not fit, the kernels still work.
+fn compile_profiler(include_paths: &[PathBuf]) {
+    println!("cargo:rerun-if-changed=profiler");
+    let folder = std::env::var_os("OUT_DIR").expect("cargo sets it");
+    let profiler = PathBuf::from(folder).join("profiler.so");
+    let mut build = cc::Build::new();
+    // A higher level takes longer to compile, and saves no time in a call.
+    build.includes(include_paths).opt_level(1).debug(false);
+    let output = (build.std("gnu11").pic(true).get_compiler().to_command())
+        .args(["-shared", "-s", "-fvisibility=hidden", "-pthread"])
+        .args(["profiler/profiler.c", "-ldl", "-o"])
+        .arg(&profiler)
+        .output()
+        .expect("a C compiler");
+    if !output.status.success() {
+        println!("cargo:warning=This worker gets no profiler, which does not compile:");
+        for line in String::from_utf8_lossy(&output.stderr).lines().take(20) {
+            println!("cargo:warning={line}");
+        }
+        std::fs::write(profiler, "").expect("OUT_DIR can be written");
     }
 }

@@ -62,6 +62,18 @@ check("the form and the TOML follow each other, and the result fills in", async 
   assert.equal(await visit.field(EDITOR).inputValue(), text);
 });
 
+check("a checkbox adds the profiled launches, and takes them away", async (visit, page) => {
+  await visit.open(`/compose?toml=${encodeURIComponent(SMALL_EXPERIMENT)}`);
+  await visit.see("1 point, 1 launch");
+  const checkbox = page.getByRole("checkbox", { name: "profile" });
+  await checkbox.check();
+  await visit.see("1 point, 2 launches");
+  assert.match(await visit.field(EDITOR).inputValue(), /profile = true/);
+  await checkbox.uncheck();
+  await visit.see("1 point, 1 launch");
+  assert.doesNotMatch(await visit.field(EDITOR).inputValue(), /profile/);
+});
+
 check("a comment beside a value survives the form", async (visit) => {
   await visit.open(`/compose?toml=${encodeURIComponent(SMALL_EXPERIMENT)}`);
   await visit.field("nx").fill("16, 64");

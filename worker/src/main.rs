@@ -6,12 +6,14 @@ mod comm;
 mod cuda;
 mod harness;
 mod kernels;
+mod profile;
 mod random;
 mod simd;
 
 use std::io::Write;
 
 use ranksweep_protocol::Candidate;
+use ranksweep_protocol::profile::FLAG as PROFILE_FLAG;
 
 fn main() {
     // Unwinding would leave the other ranks waiting for this one for ever.
@@ -23,6 +25,13 @@ fn main() {
         let message = panic.payload_as_str().unwrap_or("panic");
         comm::give_up(format_args!("{message}{place}"))
     }));
+
+    let mut arguments = std::env::args_os().skip(1);
+    if arguments.next().is_some_and(|first| first == PROFILE_FLAG) {
+        let Err(error) = profile::start(arguments);
+        comm::print_error(error);
+        std::process::exit(harness::BAD_INPUT)
+    }
 
     let kernels = kernels::all();
     let words: Vec<String> = std::env::args_os()

@@ -552,6 +552,9 @@ pub struct LogsArguments {
     /// Print only the launches that failed
     #[arg(long)]
     pub failed: bool,
+    /// Print the profiled launches in the place of the timed ones
+    #[arg(long)]
+    pub profiled: bool,
 }
 
 #[derive(Args)]

@@ -25,6 +25,9 @@ pub struct Order {
     pub timeout: f64,
     /// The seconds that its point's launches have taken, where that is known.
     pub expected_wall: Option<f64>,
+    /// Whether it is an extra launch, which gives its point a profile and no sample.
+    #[serde(default)]
+    pub is_profiled: bool,
 }
 
 /// Launches of one experiment on one machine, claimed together, to be run in this order.

@@ -55,8 +55,10 @@ impl<'a> Companions<'a> {
     }
 }
 
+/// A profile is of a whole launch, so a profiled point has no company.
 fn company_of(order: &Order) -> Option<Company<'_>> {
-    Company::of(&order.point, order.needs.as_ref()).filter(|_| order.point.together)
+    let wants_company = order.point.together && !order.is_profiled;
+    Company::of(&order.point, order.needs.as_ref()).filter(|_| wants_company)
 }
 
 fn bytes_of(words: &[String]) -> usize {

@@ -51,6 +51,9 @@ pub struct Job {
     /// What is recorded of the build, if its program came from git.
     #[serde(default)]
     pub build_provenance: Provenance,
+    /// For a profiled launch of a program, the worker whose profiler it runs under.
+    #[serde(default)]
+    pub profiling_worker: Option<PathBuf>,
 }
 
 impl Job {

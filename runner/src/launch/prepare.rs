@@ -72,7 +72,8 @@ impl Preparer {
         };
         let needs_worker = order.needs.is_some();
         let pinned_worker = definitions.workers.get(launcher).filter(|_| needs_worker);
-        let needs_installed_worker = needs_worker && pinned_worker.is_none();
+        let is_profiled_program = order.is_profiled && !needs_worker;
+        let needs_installed_worker = is_profiled_program || needs_worker && pinned_worker.is_none();
         let frozen_starter = definitions.file_of(launcher, starters::wanted_program(settings));
         let toolchain = self
             .toolchain_with(frozen_starter, launcher, settings, needs_installed_worker)
@@ -104,6 +105,7 @@ impl Preparer {
         {
             starter.family = worker.mpi_family;
         }
+        let profiling_worker = is_profiled_program.then(|| toolchain.worker.clone());
         let spools = self.spools_for_copies(settings);
         Ok(Job {
             order: order.clone(),
@@ -119,6 +121,7 @@ impl Preparer {
             hosts: hosts_for(point, settings)?,
             spool,
             build_provenance,
+            profiling_worker: profiling_worker.transpose()?,
         })
     }
 

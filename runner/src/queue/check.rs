@@ -20,15 +20,24 @@ impl Queue {
                 "Some points have more ranks than cores, so their timings will say little.".into(),
             );
         }
-        let seconds_per_round: Option<f64> = points.iter().map(|point| point.expected_wall).sum();
-        let launches = outline.launches;
+        let seconds_of = |planned: &NewPoint| {
+            let wall = planned.expected_wall?;
+            Some(together::seconds_of_rounds(
+                &outline,
+                &planned.point,
+                wall,
+                outline.launches.min,
+            ))
+        };
+        let launches = outline.with_profiled(outline.launches.min);
+        let most_launches = outline.with_profiled(outline.launches.max);
         Ok(Checked {
             name: prepared.new.name,
             point_count: points.len(),
-            launches: points.len() as u64 * u64::from(launches.min),
-            most_launches: points.len() as u64 * u64::from(launches.max),
+            launches: points.len() as u64 * u64::from(launches),
+            most_launches: points.len() as u64 * u64::from(most_launches),
             memory_per_host: points.iter().filter_map(memory_per_host).max(),
-            expected_seconds: seconds_per_round.map(|seconds| seconds * f64::from(launches.min)),
+            expected_seconds: points.iter().map(seconds_of).sum(),
             node_hours: prepared.node_hours,
             notes,
             commits: outline.commits.keys().cloned().collect(),

@@ -5,7 +5,7 @@ use ranksweep_protocol::Sharing;
 
 use super::{NewExperiment, NewPoint};
 use crate::base::{limits, units};
-use crate::experiment::plan::{Company, Outline};
+use crate::experiment::plan::{Company, Outline, Point};
 
 /// The seconds that starting MPI takes, on one host and on several, until a launch has shown it.
 const START_ON_ONE_HOST: f64 = 0.2;
@@ -105,6 +105,29 @@ fn launches_together(points: &[&NewPoint]) -> usize {
     companies.counts().into_iter().map(launches).sum()
 }
 
+/// The seconds of a profiled launch of a point whose timed ones take `wall`. It is launched alone,
+/// so it does not share the start of MPI as those may.
+pub fn profiled_wall(point: &Point, wall: f64) -> f64 {
+    if point.together {
+        wall + assumed_start(point)
+    } else {
+        wall
+    }
+}
+
+fn assumed_start(point: &Point) -> f64 {
+    match point.ranks_by_host.len() {
+        0 | 1 => START_ON_ONE_HOST,
+        _ => START_ON_SEVERAL_HOSTS,
+    }
+}
+
+/// The seconds that so many rounds of a point take, with the profiled launches, if a timed one takes `wall`.
+pub fn seconds_of_rounds(outline: &Outline, point: &Point, wall: f64, rounds: u32) -> f64 {
+    let profiled = outline.with_profiled(rounds) - rounds;
+    wall * f64::from(rounds) + profiled_wall(point, wall) * f64::from(profiled)
+}
+
 /// Whether starting MPI takes these points longer than their work does.
 ///
 /// Earlier launches tell that, if one of them did next to no work. Otherwise the worker's rough
@@ -119,10 +142,7 @@ fn is_mostly_starting(points: &[&NewPoint]) -> bool {
         .filter_map(|planned| planned.expected_wall)
         .reduce(f64::min);
     let start_less_work = |planned: &&NewPoint| {
-        let start = measured_start.unwrap_or(match planned.point.ranks_by_host.len() {
-            0 | 1 => START_ON_ONE_HOST,
-            _ => START_ON_SEVERAL_HOSTS,
-        });
+        let start = measured_start.unwrap_or(assumed_start(&planned.point));
         let work = match planned.expected_wall.filter(|_| measured_start.is_some()) {
             Some(wall) => wall - start,
             None => rough_seconds(planned),

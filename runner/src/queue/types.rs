@@ -83,7 +83,7 @@ impl Experiment {
     }
 }
 
-/// How far an experiment has come, counted in launches.
+/// How far an experiment has come, counted in launches. Profiled ones are not among them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema, sqlx::FromRow)]
 pub struct Progress {
     /// All that have been queued so far. An adaptive experiment may add more.
@@ -134,7 +134,7 @@ pub struct ExperimentPage {
 pub struct Checked {
     pub name: String,
     pub point_count: usize,
-    /// The launches that it starts with.
+    /// The launches that it starts with, profiled ones included.
     pub launches: u64,
     /// The launches that it may reach if it is adaptive.
     pub most_launches: u64,
@@ -195,6 +195,9 @@ pub struct Launch {
     /// The rows that failed in it, or that other launches printed and it did not.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failed_rows: Option<u32>,
+    /// Whether it is an extra launch, which gives its point a profile and no sample.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub profiled: bool,
 }
 
 impl Launch {
@@ -202,7 +205,7 @@ impl Launch {
     /// launch printed for it.
     pub(super) fn narrowed_to(mut self, key: &str, row: Option<Row>) -> Self {
         self.point = key.into();
-        if self.state != State::Passed {
+        if self.state != State::Passed || self.profiled {
             return self;
         }
         let row = row.unwrap_or_else(|| Row {
@@ -242,6 +245,8 @@ pub struct LaunchFilter {
     pub point: Option<String>,
     /// Only in this state. `failed` also gives those in which only some rows failed.
     pub state: Option<State>,
+    /// With `true`, the profiled launches in the place of the timed ones.
+    pub profiled: Option<bool>,
     /// Only those that come after this launch.
     pub after: Option<LaunchId>,
     /// The most to list, 50 by default.

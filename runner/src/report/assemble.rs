@@ -10,7 +10,7 @@ use super::outliers::outliers;
 use super::results::{MeasuredPoint, Results};
 use super::scaling::figures_by_sweep;
 use super::types::{CeilingReport, Comparison, PointReport, Report, SCHEMA, SweepFigures};
-use super::{answer, bisection};
+use super::{answer, bisection, profile};
 use crate::experiment::open_mpi::note_on_ignored_choice;
 use crate::experiment::plan::{label_in_sweep, series_label};
 use crate::stats::Estimate;
@@ -127,5 +127,7 @@ fn point_report(
         by_sweep,
         ceiling,
         outlier,
+        profile: profile::sum_up(&measured.profiles),
+        profile_reason: measured.profiles.reason.clone(),
     }
 }

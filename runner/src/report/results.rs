@@ -115,6 +115,10 @@ pub struct PointRow {
 }
 
 impl ExperimentRow {
+    pub(super) fn is_profiled(&self) -> bool {
+        self.outline.profile
+    }
+
     /// Whether one of its programs prints a table.
     pub(super) fn has_tables(&self) -> bool {
         let mut sweeps = self.outline.sweeps.iter();

@@ -1,5 +1,7 @@
 //! Fetches the rows that reports are made from, and stores judgements and ceilings.
 
+use std::sync::Arc;
+
 use futures_util::{StreamExt, TryStreamExt, stream};
 use ranksweep_protocol::KernelInfo;
 use serde::Serialize;
@@ -17,6 +19,7 @@ use crate::base::ids::{ExperimentId, PointId};
 use crate::base::moment::Moment;
 use crate::experiment::plan::{Labels, Outline};
 use crate::launch::outcome::Row;
+use crate::launch::profile::Profiling;
 
 /// Taken one by one, each row would wake the connection's thread to fill its place.
 const ROWS_AT_ONCE: usize = 64;
@@ -69,6 +72,9 @@ pub async fn stored_results(
     if experiment.has_tables() {
         tally_tables(connection, id, &mut points).await?;
     }
+    if experiment.is_profiled() {
+        add_profiles(connection, id, &mut points).await?;
+    }
     Ok(StoredResults {
         experiment,
         provenances,
@@ -101,6 +107,35 @@ async fn tally_tables(
     while let Some(launch) = launches.try_next().await? {
         if let Ok(place) = points.binary_search_by_key(&launch.point, |point| point.id) {
             points[place].table.add(launch.content, launch.has_passed);
+        }
+    }
+    Ok(())
+}
+
+/// Gives each point what its profiled launches came to. `points` are in the order of their ids.
+async fn add_profiles(
+    connection: &mut SqliteConnection,
+    experiment: ExperimentId,
+    points: &mut [PointRow],
+) -> Result<()> {
+    #[derive(FromRow)]
+    struct ProfiledLaunch {
+        point: PointId,
+        failure: Option<String>,
+        profile: Option<Json<Profiling>>,
+    }
+    let sql = "
+        SELECT point, iif(state = 'failed', error, NULL) AS failure, profile
+        FROM launches l JOIN results ON results.launch = l.id
+        WHERE experiment = ? AND is_profiled
+        ORDER BY l.id";
+    let mut launches = query_as::<_, ProfiledLaunch>(sql)
+        .bind(experiment)
+        .fetch(connection);
+    while let Some(launch) = launches.try_next().await? {
+        if let Ok(place) = points.binary_search_by_key(&launch.point, |point| point.id) {
+            let profiling = launch.profile.map(|Json(profiling)| profiling);
+            Arc::make_mut(&mut points[place].profiles).add(profiling, launch.failure.as_deref());
         }
     }
     Ok(())

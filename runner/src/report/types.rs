@@ -10,6 +10,7 @@ use ranksweep_protocol::{Better, Check};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::profile::ProfileReport;
 use crate::base::ids::ExperimentId;
 use crate::base::moment::Moment;
 use crate::base::state::State;
@@ -156,6 +157,11 @@ pub struct PointReport {
     pub ceiling: Option<CeilingReport>,
     /// Under `each`, how many times worse its hosts are than their peers, if they stand out.
     pub outlier: Option<Estimate>,
+    /// Where its time goes. Null without `profile = true`, and until a launch has given one.
+    pub profile: Option<ProfileReport>,
+    /// Why a profiled launch gave no profile.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub profile_reason: Option<String>,
 }
 
 impl PointReport {

@@ -30,6 +30,7 @@ mod modules;
 mod options;
 mod owners;
 mod placement;
+mod profiles;
 mod programs;
 mod promises;
 mod push;

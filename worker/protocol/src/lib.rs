@@ -6,6 +6,7 @@
 //! | `ranksweep-worker assess`, with a JSON list of [`Candidate`]s on stdin | A JSON list of [`Assessment`]s |
 //! | `ranksweep-worker --records KERNEL NAME=VALUE...`, under `mpirun` | A [`Measurement`], as [`records`] |
 //! | The same, followed by `--then NAME=VALUE...` for each further point | For each point, a [marker](records::point_marker) and its records |
+//! | `ranksweep-worker --profile PROGRAM ARGUMENT...`, under `mpirun` | What the program prints, and its [`profile`] |
 
 mod accept;
 pub mod arguments;
@@ -13,6 +14,7 @@ mod assessment;
 mod catalog;
 mod measurement;
 mod processor;
+pub mod profile;
 pub mod records;
 mod suggest;
 mod value;

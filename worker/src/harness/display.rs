@@ -21,6 +21,7 @@ For ranksweep:
   ranksweep-worker catalog          Describe the kernels, as JSON
   ranksweep-worker assess           Validate the points on stdin
   ranksweep-worker --records ...    Print results as records
+  ranksweep-worker --profile ...    Run a program under the profiler
 ";
 
 /// The help on the kernel that `words` name or, if they name none, on the worker.

@@ -9,6 +9,7 @@ mod gpu;
 mod hosts;
 mod p2p;
 mod poisson2d;
+mod profile;
 mod reduce;
 mod rma;
 mod support;

@@ -27,11 +27,15 @@ pub fn cores() -> usize {
     std::thread::available_parallelism().unwrap().get()
 }
 
-/// The launcher beside the compiler that built the worker: `mpicc.mpich` gives `mpirun.mpich`.
 pub fn mpirun() -> String {
+    mpi_tool("mpirun")
+}
+
+/// A tool beside the compiler that built the worker: `mpicc.mpich` has `mpirun.mpich`.
+pub fn mpi_tool(name: &str) -> String {
     let compiler = option_env!("MPICC").unwrap_or("mpicc");
     let (before, after) = compiler.rsplit_once("mpicc").expect("MPICC names an mpicc");
-    format!("{before}mpirun{after}")
+    format!("{before}{name}{after}")
 }
 
 /// Under MPICH, waits until no other test is launching, because its ranks never yield.

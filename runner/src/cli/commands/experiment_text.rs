@@ -14,7 +14,7 @@ use crate::cli::failure::{Failure, Result};
 use crate::cli::{input, terminal};
 use crate::experiment::document::parse;
 use crate::experiment::settings::SourceFile;
-use crate::experiment::spec::{has_revision_parameter, inline_files, is_bare_revision, overridden};
+use crate::experiment::spec::{has_parameter, inline_files, is_shared_key, overridden};
 use crate::queue::KernelList;
 
 /// An experiment's text, with the command line's overrides in it.
@@ -46,7 +46,7 @@ impl<'a> ExperimentText<'a> {
 
     /// Sends the experiment as the body of a request, and points a refusal at its file.
     pub fn send<T: DeserializeOwned>(&self, api: &Connection, request: Request) -> Result<T> {
-        let text = self.with_own_revision_set(api)?;
+        let text = self.with_own_parameters_set(api)?;
         let text = self.with_files_inlined(api, text)?;
         api.json(request.experiment(&text, &self.source_file()))
             .map_err(|failure| failure.in_file(self.path, &text))
@@ -70,19 +70,18 @@ impl<'a> ExperimentText<'a> {
         }
     }
 
-    /// Has `--set revision` go to a program's own parameter of that name, where there is one. Only
-    /// the service knows the programs of the settings.
-    fn with_own_revision_set(&self, api: &Connection) -> Result<String> {
+    /// Has `--set revision` or `profile` go to a program's own parameter of that name, where there is
+    /// one. Only the service knows the programs of the settings.
+    fn with_own_parameters_set(&self, api: &Connection) -> Result<String> {
         let mut sets = self.arguments.set.clone();
-        if !sets.iter().any(|(name, _)| is_bare_revision(name)) {
+        if !sets.iter().any(|(name, _)| is_shared_key(name)) {
             return Ok(self.text.clone());
         }
         let catalog: KernelList = api.json(Request::get("kernels"))?;
-        if !has_revision_parameter(&self.text, &catalog.kernels)? {
-            return Ok(self.text.clone());
-        }
-        for (name, _) in sets.iter_mut().filter(|(name, _)| is_bare_revision(name)) {
-            name.insert_str(0, "sweep.");
+        for (name, _) in sets.iter_mut().filter(|(name, _)| is_shared_key(name)) {
+            if has_parameter(&self.text, name, &catalog.kernels)? {
+                name.insert_str(0, "sweep.");
+            }
         }
         overridden(&self.original, &sets, &self.arguments.label)
             .map_err(|error| Failure::from(error).in_file(self.path, &self.original))

@@ -62,6 +62,7 @@ pub fn logs(api: &Connection, style: Style, arguments: &LogsArguments) -> Result
     let mut filter = LaunchFilter {
         point: arguments.point.clone(),
         state: arguments.failed.then_some(State::Failed),
+        profiled: arguments.profiled.then_some(true),
         after: None,
         limit: Some(LAUNCHES_PER_PAGE),
     };

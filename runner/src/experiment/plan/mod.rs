@@ -34,7 +34,7 @@ pub use point::{Membership, Placement, Point};
 pub use recover::recover_memberships;
 pub use requirements::{MachineNames, UnfitRequirement, bind_requirements};
 pub use resolve::resolve;
-pub use rounds::round_order;
+pub use rounds::{is_profiled_round, round_order};
 pub use rows::{Planned, Source, expand_rows};
 pub use together::Company;
 pub use trial::Trial;

@@ -24,6 +24,7 @@ pub fn resolve(spec: &Spec, settings: &Settings, sites: &Sites) -> Result<Plan, 
         launches: spec.launches,
         timeout: spec.timeout,
         seed: spec.seed,
+        profile: spec.profile,
         compare: spec.compare.clone(),
         require: spec.requirements.clone(),
         notes: spec.warnings.clone(),
@@ -41,7 +42,7 @@ pub fn resolve(spec: &Spec, settings: &Settings, sites: &Sites) -> Result<Plan, 
     link_baselines(spec, &mut outline, &mut points)?;
     outline.notes = outline.notes.into_iter().unique().collect();
     let points = join_shared_points(points);
-    check_launch_count(spec, points.len())?;
+    check_launch_count(spec, &outline, points.len())?;
     outline
         .notes
         .extend(review_together(spec, settings, &points)?);
@@ -58,8 +59,12 @@ pub fn resolve(spec: &Spec, settings: &Settings, sites: &Sites) -> Result<Plan, 
     })
 }
 
-fn check_launch_count(spec: &Spec, point_count: usize) -> Result<(), Diagnostic> {
-    let launches = point_count as u64 * u64::from(spec.launches.max);
+fn check_launch_count(
+    spec: &Spec,
+    outline: &Outline,
+    point_count: usize,
+) -> Result<(), Diagnostic> {
+    let launches = point_count as u64 * u64::from(outline.with_profiled(spec.launches.max));
     let limit = limits::LAUNCHES_PER_EXPERIMENT;
     if launches > limit {
         let message = format!("{launches} launches are more than the limit of {limit}");

@@ -8,6 +8,7 @@ use utoipa::ToSchema;
 
 use super::bisection::Bisection;
 use super::point::Point;
+use super::rounds::profiled_launches;
 use super::trial::Trial;
 use crate::base::moment::Moment;
 use crate::experiment::settings::Program;
@@ -38,6 +39,9 @@ pub struct Outline {
     pub timeout: f64,
     /// Orders each round. Drawn at submission unless the experiment gives it.
     pub seed: Option<u32>,
+    /// Whether each point also has profiled launches.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub profile: bool,
     pub compare: Option<Compare>,
     /// Its `[[require]]` tables, in the order written.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -71,6 +75,11 @@ pub struct CommitPlace {
 }
 
 impl Outline {
+    /// All launches that so many rounds of one point take, the profiled ones included.
+    pub fn with_profiled(&self, rounds: u32) -> u32 {
+        rounds + u32::from(self.profile) * profiled_launches(rounds)
+    }
+
     /// Words the note on a host that `each` passes over.
     pub fn skip_note(host: &str, reason: &str) -> String {
         format!("{host} was skipped: {reason}")

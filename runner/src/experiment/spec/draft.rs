@@ -101,6 +101,7 @@ fn read_all_but_sweeps(root: &Field, settings: &Settings) -> Result<Spec> {
         timeout: run.timeout.unwrap_or(DEFAULT_TIMEOUT),
         is_timeout_given: run.timeout.is_some(),
         seed: run.seed,
+        profile: run.profile,
         compare: root.read("compare", |field| read_compare(field, &mut warnings))?,
         requirements: read_requirements(root)?,
         warnings,

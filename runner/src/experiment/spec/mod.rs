@@ -21,7 +21,7 @@ use super::expression;
 pub use compare::{Against, Compare, Labels, metrics_that_fit};
 pub use draft::{DEFAULT_TRACK, Draft};
 pub use expression::{Expression, ExpressionError, MEMORY, MEMORY_PER_HOST, USABLE_HOSTS};
-pub use overrides::{has_revision_parameter, inline_files, is_bare_revision, overridden};
+pub use overrides::{has_parameter, inline_files, is_shared_key, overridden};
 pub use require::Requirement;
 pub use revision::{DEFAULT_REVISION, is_revision};
 pub use run::Launches;

@@ -11,7 +11,8 @@ use crate::experiment::document::{Document, Edit, Field, Step, edit, parse};
 /// The keys of `[run]` that `--set` takes without their section.
 const RUN_KEYS: [&str; 6] = ["launches", "timeout", "launcher", "bind", "build", "mca"];
 
-const REVISION: &str = "revision";
+/// Those that it takes so only where no program has a parameter of the same name.
+const SHARED_KEYS: [&str; 2] = ["revision", "profile"];
 
 /// Applies `--set` and `--label`. A key that names no section goes to `[run]` or to every sweep.
 pub fn overridden(
@@ -29,8 +30,9 @@ pub fn overridden(
         .map_or(1, Vec::len);
     let mut edits = Vec::new();
     for (name, value) in sets {
-        let is_run_key = is_bare_revision(name) && !sweeps_over_revision(&file);
-        let name = if is_run_key { "run.revision" } else { name };
+        let is_run_key = is_shared_key(name) && !sweeps_over(&file, name);
+        let in_run = format!("run.{name}");
+        let name = if is_run_key { &in_run } else { name };
         // TOML would read the hash `12e3456` and the tag `1.10` as numbers.
         let is_revision =
             name == "run.revision" || name.starts_with("variants.") && name.ends_with(".revision");
@@ -53,11 +55,11 @@ pub fn overridden(
     edit(source, &edits)
 }
 
-/// Whether a sweep gives `revision`, which is then a parameter of its program.
-fn sweeps_over_revision(file: &toml::Table) -> bool {
+/// Whether a sweep gives a key, which is then a parameter of its program.
+fn sweeps_over(file: &toml::Table, key: &str) -> bool {
     let gives_it = |sweep: &toml::Value| {
-        let in_params = sweep.get("params").and_then(|params| params.get(REVISION));
-        sweep.get(REVISION).or(in_params).is_some()
+        let in_params = sweep.get("params").and_then(|params| params.get(key));
+        sweep.get(key).or(in_params).is_some()
     };
     match file.get("sweep") {
         Some(toml::Value::Array(sweeps)) => sweeps.iter().any(gives_it),
@@ -65,13 +67,13 @@ fn sweeps_over_revision(file: &toml::Table) -> bool {
     }
 }
 
-/// Whether a `--set` is the bare `revision`, which a program may have as a parameter too.
-pub fn is_bare_revision(name: &str) -> bool {
-    name == REVISION
+/// Whether a `--set` is a bare key of `[run]` that a program may have as a parameter too.
+pub fn is_shared_key(name: &str) -> bool {
+    SHARED_KEYS.contains(&name)
 }
 
-/// Whether a sweep runs a program that has its own parameter `revision`, in the file or among `kernels`.
-pub fn has_revision_parameter(source: &str, kernels: &[KernelInfo]) -> Result<bool, Diagnostic> {
+/// Whether a sweep runs a program that has its own parameter `key`, in the file or among `kernels`.
+pub fn has_parameter(source: &str, key: &str, kernels: &[KernelInfo]) -> Result<bool, Diagnostic> {
     let document = Document::parse(source)?;
     let root = document.root();
     let has_it = |sweep: &Field| {
@@ -79,9 +81,9 @@ pub fn has_revision_parameter(source: &str, kernels: &[KernelInfo]) -> Result<bo
         let name = name.unwrap_or_default().trim();
         let in_file = root.value.get("programs").and_then(|all| all.get(name));
         match in_file.filter(|program| program.get("stored").is_none()) {
-            Some(program) => (program.get("params")).is_some_and(|it| it.get(REVISION).is_some()),
+            Some(program) => (program.get("params")).is_some_and(|it| it.get(key).is_some()),
             None => (kernels.iter())
-                .any(|it| it.name.eq_ignore_ascii_case(name) && it.param(REVISION).is_some()),
+                .any(|it| it.name.eq_ignore_ascii_case(name) && it.param(key).is_some()),
         }
     };
     Ok(root.items_of("sweep").iter().any(has_it))

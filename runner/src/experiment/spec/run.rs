@@ -76,6 +76,7 @@ pub(super) struct Run {
     pub launches: Launches,
     pub timeout: Option<f64>,
     pub seed: Option<u32>,
+    pub profile: bool,
 }
 
 impl Run {
@@ -90,11 +91,18 @@ impl Run {
             launches: Launches::default(),
             timeout: None,
             seed: None,
+            profile: false,
         };
         let Some(table) = table else {
             return Ok(defaults);
         };
-        table.allow(&[&["launches", "timeout", "seed"], SetupKey::VARIANTS].concat())?;
+        table.allow(
+            &[
+                &["launches", "timeout", "seed", "profile"],
+                SetupKey::VARIANTS,
+            ]
+            .concat(),
+        )?;
         let common = defaults.common.overridden_by(&table, settings)?;
         let launches = table.read("launches", |field| Launches::read(field, warnings))?;
         let timeout = table.read("timeout", |field| field.seconds(0.001, limits::TIMEOUT))?;
@@ -103,6 +111,7 @@ impl Run {
             launches: launches.unwrap_or(defaults.launches),
             timeout,
             seed: table.read("seed", |field| field.count(0, u32::MAX))?,
+            profile: table.read("profile", Field::flag)?.unwrap_or(false),
         })
     }
 }

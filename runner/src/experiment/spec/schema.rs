@@ -104,6 +104,11 @@ fn run_keys() -> Json {
             "description": "For each launch.",
         },
         "seed": {"type": "integer", "description": "Fixes the order of the rounds."},
+        "profile": {
+            "type": "boolean",
+            "default": false,
+            "description": "Adds up to six launches of each point that record where its time goes. They are no samples.",
+        },
     })
 }
 

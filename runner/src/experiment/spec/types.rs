@@ -31,6 +31,8 @@ pub struct Spec {
     /// Whether the experiment gives its `timeout`, and does not leave it at the default.
     pub is_timeout_given: bool,
     pub seed: Option<u32>,
+    /// Whether each point also has profiled launches.
+    pub profile: bool,
     pub compare: Option<Compare>,
     pub requirements: Vec<Requirement>,
     /// A sentence on each key that was given, but that the other keys leave without effect.

@@ -209,6 +209,7 @@ mod tests {
             needs: None,
             timeout: 1.0,
             expected_wall: None,
+            is_profiled: false,
         };
         let mut queue = (0..).zip(launches).map(order_of).collect_vec();
         let mut jobs = 0;

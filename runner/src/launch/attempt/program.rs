@@ -117,7 +117,8 @@ async fn start(
     let tripwire = attempt.job.tripwire();
     let mut command = attempt.job.command(attempt.tag, tripwire);
     command.args(&attempt.wrapper_words);
-    command.arg(&attempt.binary.file).args(words);
+    attempt.add_executable(&mut command);
+    command.args(words);
     command.current_dir(workplace.path());
 
     let mut scanner = Scanner::new(program, None);

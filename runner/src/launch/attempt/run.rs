@@ -81,7 +81,7 @@ async fn launch_kernel(attempt: &Attempt<'_>) -> Result<Outcome, Setback> {
         command.current_dir(workplace.path());
     }
     command.args(&attempt.wrapper_words);
-    command.arg(&attempt.binary.file);
+    attempt.add_executable(&mut command);
     command.arg(arguments::RECORDS_FLAG).args(&words);
     let (ran, ()) = attempt.start(command, ()).await?;
     // MPI's own temporary files can fill a disk before the worker has reported anything.

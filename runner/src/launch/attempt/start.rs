@@ -1,7 +1,9 @@
 //! The steps that a kernel's launch and a program's have in common.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
+use ranksweep_protocol::profile::FLAG as PROFILE_FLAG;
 use tokio::process::Command;
 
 use super::setback::Setback;
@@ -15,8 +17,10 @@ use crate::launch::outcome::{
     BINARY, BINARY_HASH, Evidence, JudgedLaunch, Outcome, Provenance, Tap, cluster_fault, secrets,
 };
 use crate::launch::process::{Supervised, SuspensionWatch, supervise};
+use crate::launch::profile::{Profiling, read_profile};
 use crate::launch::provenance;
 use crate::launch::signal::{Signal, Signals, signalled};
+use crate::launch::starters::Invocation;
 use crate::launch::wrapping::wrapper_words;
 
 /// What is dear to find out, and is remembered from launch to launch.
@@ -48,6 +52,7 @@ pub struct Ran {
     pub started_at: Moment,
     pub evidence: Evidence,
     pub log: String,
+    pub profile: Option<Profiling>,
 }
 
 impl<'a> Attempt<'a> {
@@ -86,6 +91,31 @@ impl<'a> Attempt<'a> {
         self.binary.has_changed(&self.memo.hashes)
     }
 
+    /// Adds the executable to the starter's command. A profiled launch has the worker start it.
+    pub fn add_executable(&self, command: &mut Command) {
+        if let Some(worker) = self.profiling_worker(&self.binary.file) {
+            command.arg(worker).arg(PROFILE_FLAG);
+        }
+        command.arg(&self.binary.file);
+    }
+
+    /// The worker that profiles the launch, if it is profiled. A kernel's is its own `executable`.
+    fn profiling_worker<'p>(&'p self, executable: &'p Path) -> Option<&'p Path> {
+        let worker = self.job.profiling_worker.as_deref().unwrap_or(executable);
+        self.job.order.is_profiled.then_some(worker)
+    }
+
+    /// The command as a person would repeat it. `words` are the executable's arguments.
+    fn typed(&self, invocation: &Invocation, words: &[String]) -> String {
+        let starter = &self.job.starter;
+        let executable = &self.binary.installed;
+        let Some(worker) = self.profiling_worker(executable) else {
+            return invocation.typed(starter, executable, words);
+        };
+        let profiled = [PROFILE_FLAG.into(), executable.to_string_lossy().into()];
+        invocation.typed(starter, worker, &[&profiled, words].concat())
+    }
+
     /// Runs the launch's command to its end, and gives `tap` back once it has seen the whole log.
     pub async fn start<T: Tap>(&self, command: Command, tap: T) -> Result<(Ran, T), Setback> {
         let started_at = Moment::now();
@@ -120,10 +150,13 @@ impl<'a> Attempt<'a> {
         if let Some(fault) = cluster_fault(&evidence, &ended.log) {
             return Err(Setback::Interrupted(fault));
         }
+        let profile = (self.job.order.is_profiled)
+            .then(|| read_profile(&ended.profile_lines, evidence.ranks, &self.binary.file));
         let ran = Ran {
             started_at,
             evidence,
             log: ended.log,
+            profile,
         };
         Ok((ran, ended.tap))
     }
@@ -180,12 +213,13 @@ impl<'a> Attempt<'a> {
             notes: judgement.notes,
             started_at: ran.started_at,
             wall: ran.evidence.wall,
-            command: invocation.typed(&job.starter, &self.binary.installed, words),
+            command: self.typed(&invocation, words),
             provenance,
             oversubscribed: point.oversubscribed || has_crowded_host,
             log: ran.log,
             evidence: job.program.is_some().then_some(ran.evidence),
             kept_files: Vec::new(),
+            profile: ran.profile,
         };
         secrets::hide_in_outcome(&mut outcome, &point.setup);
         secrets::hide_printed(&mut outcome, &job.environment());

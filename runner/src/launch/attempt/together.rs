@@ -317,6 +317,7 @@ impl SharedLaunch<'_> {
             started_at: self.started_at.plus(part.began),
             evidence,
             log: part.log,
+            profile: None,
         };
         let words = worker_arguments([&job.order.point]);
         let attempt = self.attempt.for_companion(job);

@@ -1,11 +1,15 @@
 //! Merges a launch's two streams into one log as they come, in bounded memory.
 
+use ranksweep_protocol::profile;
 use ranksweep_protocol::records::PREFIX;
 
 use super::excerpt::Excerpt;
 
 /// Far more than the records of any measurement take.
 const RECORD_BYTES: usize = 16 << 20;
+
+/// Enough for the profile of a million ranks.
+const PROFILE_BYTES: usize = 128 << 20;
 
 /// A line that grows beyond this is passed on in pieces.
 const LONGEST_LINE: usize = 1 << 20;
@@ -35,11 +39,15 @@ pub struct Capture<T> {
     open_line: Option<Stream>,
     records: Vec<String>,
     record_bytes: usize,
+    profile_lines: Vec<String>,
+    profile_bytes: usize,
     excerpt: Excerpt,
 }
 
 pub struct Captured<T> {
     pub records: Vec<String>,
+    /// What the profiler printed, without its prefix.
+    pub profile_lines: Vec<String>,
     /// An excerpt of the output without the records.
     pub log: String,
     pub tap: T,
@@ -53,6 +61,8 @@ impl<T: Tap> Capture<T> {
             open_line: None,
             records: Vec::new(),
             record_bytes: 0,
+            profile_lines: Vec::new(),
+            profile_bytes: 0,
             excerpt: Excerpt::default(),
         }
     }
@@ -80,6 +90,7 @@ impl<T: Tap> Capture<T> {
         self.open_line = None;
         Some(Captured {
             records: std::mem::take(&mut self.records),
+            profile_lines: Vec::new(),
             log: std::mem::take(&mut self.excerpt).finish(),
             tap: (),
         })
@@ -92,19 +103,28 @@ impl<T: Tap> Capture<T> {
         }
         Captured {
             records: self.records,
+            profile_lines: self.profile_lines,
             log: self.excerpt.finish(),
             tap: self.tap,
         }
     }
 
-    /// Sends records one way, and all other lines to the log.
+    /// Sets records and the profiler's lines aside, and sends all else to the log.
     fn sort_lines(&mut self, stream: Stream, lines: &[u8]) {
         let prefix = PREFIX.as_bytes();
         if stream == Stream::Stderr || !lines.contains(&prefix[0]) {
             return self.log(stream, lines);
         }
         for line in lines.split_inclusive(|&byte| byte == b'\n') {
-            if line.starts_with(prefix) && self.record_bytes < RECORD_BYTES {
+            if let Some((before, text)) = split_profile_line(line)
+                && self.profile_bytes < PROFILE_BYTES
+            {
+                self.log(stream, before);
+                self.profile_bytes += line.len();
+                let text = String::from_utf8_lossy(text);
+                self.profile_lines
+                    .push(text.trim_end_matches(['\r', '\n']).into());
+            } else if line.starts_with(prefix) && self.record_bytes < RECORD_BYTES {
                 self.record_bytes += line.len();
                 let record = String::from_utf8_lossy(line);
                 self.records.push(record.trim_end().into());
@@ -127,6 +147,15 @@ impl<T: Tap> Capture<T> {
         self.tap.take(bytes);
         self.open_line = (!bytes.ends_with(b"\n")).then_some(stream);
     }
+}
+
+/// Splits a line around the profiler's prefix. The program may have left a line unfinished before it.
+fn split_profile_line(line: &[u8]) -> Option<(&[u8], &[u8])> {
+    let prefix = profile::PREFIX.as_bytes();
+    let start = line
+        .windows(prefix.len())
+        .position(|bytes| bytes == prefix)?;
+    Some((&line[..start], &line[start + prefix.len()..]))
 }
 
 /// How many bytes of a text can be taken without tearing a line, or failing that a word.

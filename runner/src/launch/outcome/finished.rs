@@ -10,6 +10,7 @@ use super::kept_file::KeptFile;
 use super::provenance::Provenance;
 use super::table::Row;
 use crate::base::moment::Moment;
+use crate::launch::profile::Profiling;
 
 /// How the note starts that ends the log of a failed program. Stored logs have it, so it lasts.
 const FOLDER_NOTE: &str = "\n[its folder is ";
@@ -45,6 +46,9 @@ pub struct Outcome {
     /// and no archive holds them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub kept_files: Vec<KeptFile>,
+    /// Of a launch that ran under the profiler.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub profile: Option<Profiling>,
 }
 
 impl Outcome {

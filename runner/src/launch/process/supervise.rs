@@ -32,6 +32,7 @@ pub struct Supervised<T> {
     pub wall: f64,
     pub ended_at: Instant,
     pub records: Vec<String>,
+    pub profile_lines: Vec<String>,
     /// An excerpt of its output, without the records.
     pub log: String,
     /// It has seen the whole of that output.
@@ -87,6 +88,7 @@ pub async fn supervise<T: Tap>(
         wall: ended.wall,
         ended_at: ended.at,
         records: captured.records,
+        profile_lines: captured.profile_lines,
         log: captured.log,
         tap: captured.tap,
     }))

@@ -14,6 +14,33 @@ pub struct Profiles {
     pub reason: Option<String>,
 }
 
+impl Profiles {
+    /// Counts a profiled launch that has ended, with its `failure` if it has one.
+    pub fn add(&mut self, profiling: Option<Profiling>, failure: Option<&str>) {
+        let reason = match (profiling, failure) {
+            (Some(Profiling::Impossible(reason)), _) | (Some(Profiling::Missing(reason)), None) => {
+                reason
+            }
+            (_, Some(failure)) => format!("a profiled launch failed: {failure}"),
+            (Some(Profiling::Taken(profile)), None) => return self.launches.push(*profile),
+            (None, None) => "a profiled launch ran without the profiler".into(),
+        };
+        self.reason.get_or_insert(reason);
+    }
+}
+
+/// What came of running one launch under the profiler.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Profiling {
+    /// It counts only if the launch has passed.
+    Taken(Box<LaunchProfile>),
+    /// Why there is no profile, unless the launch's own failure says it better.
+    Missing(String),
+    /// Why its program can have no profile, whether the launch passes or not.
+    Impossible(String),
+}
+
 /// Where the time of one launch went. Its size depends on neither its length nor its ranks.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct LaunchProfile {
@@ -43,12 +70,12 @@ impl LaunchProfile {
 
     /// The share of all ranks' time that is in MPI calls.
     pub fn mpi_share(&self) -> f64 {
-        self.mpi.mean / self.wall()
+        self.mpi.mean / self.wall().max(f64::MIN_POSITIVE)
     }
 
     /// The largest time of a rank outside MPI, over the mean.
     pub fn imbalance(&self) -> f64 {
-        self.other.most / self.other.mean
+        (self.other.most / self.other.mean.max(f64::MIN_POSITIVE)).max(1.0)
     }
 }
 

@@ -14,6 +14,7 @@ use crate::experiment::settings::LauncherSettings;
 use crate::launch::outcome::Outcome;
 use crate::launch::{Batch, Event, Order};
 use crate::queue::store::QueueStore;
+use crate::queue::together::profiled_wall;
 
 #[derive(FromRow)]
 struct OrderRow {
@@ -26,10 +27,15 @@ struct OrderRow {
     needs: Option<Needs>,
     timeout: f64,
     wall: Option<f64>,
+    is_profiled: bool,
 }
 
 impl From<OrderRow> for Order {
     fn from(row: OrderRow) -> Self {
+        let expected_wall = match row.wall {
+            Some(wall) if row.is_profiled => Some(profiled_wall(&row.definition, wall)),
+            wall => wall,
+        };
         Self {
             launch: row.id,
             attempt: row.attempt,
@@ -37,7 +43,8 @@ impl From<OrderRow> for Order {
             point: row.definition,
             needs: row.needs,
             timeout: row.timeout,
-            expected_wall: row.wall,
+            expected_wall,
+            is_profiled: row.is_profiled,
         }
     }
 }
@@ -51,7 +58,8 @@ impl QueueStore {
         most: u32,
     ) -> Result<Vec<Order>> {
         let sql = "
-            SELECT l.id, attempt + 1 AS attempt, round, definition, needs, timeout, p.wall
+            SELECT l.id, attempt + 1 AS attempt, round, definition, needs, timeout, p.wall,
+                is_profiled
             FROM launches l INDEXED BY launches_queued
                 JOIN points p ON p.id = l.point
                 JOIN plans ON plans.experiment = l.experiment
@@ -78,12 +86,13 @@ impl QueueStore {
     ) -> Result<Vec<Order>> {
         // The launches of a round have consecutive ids, so later rounds need not be searched.
         let sql = "
-            SELECT l.id, attempt + 1 AS attempt, round, definition, needs, timeout, p.wall
+            SELECT l.id, attempt + 1 AS attempt, round, definition, needs, timeout, p.wall,
+                is_profiled
             FROM launches l INDEXED BY launches_queued
                 JOIN points p ON p.id = l.point
                 JOIN plans ON plans.experiment = l.experiment
             WHERE l.experiment = ?1 AND l.machine = ?2 AND state = 'queued'
-                AND l.id > ?3 AND l.id < ?3 + ?4 AND round = ?5
+                AND l.id > ?3 AND l.id < ?3 + ?4 AND round = ?5 AND NOT is_profiled
                 AND needs -> 'sharing' = ?6
                 AND json_extract(
                     definition, '$.together', '$.sweep', '$.ranks', '$.nodes', '$.threads',
@@ -115,7 +124,8 @@ impl QueueStore {
     /// Lists the launches of a batch that have no result yet.
     pub async fn claimed(&self, tag: &str) -> Result<Vec<Order>> {
         let sql = "
-            SELECT l.id, attempt, round, definition, needs, timeout, p.wall
+            SELECT l.id, attempt, round, definition, needs, timeout, p.wall,
+                is_profiled
             FROM launches l
                 JOIN points p ON p.id = l.point
                 JOIN plans ON plans.experiment = l.experiment

@@ -50,13 +50,14 @@ async fn matching_ids(
         SELECT l.id
         FROM points p CROSS JOIN launches l ON l.point = p.id
         WHERE p.experiment = ?1 AND p.key = ?2 AND l.id > ?3 AND state = coalesce(?4, state)
+            AND is_profiled = ?6
         ORDER BY l.id
         LIMIT ?5";
     // Whoever looks for failures also wants the launches that failed only some of their rows.
     let of_all_points = "
         SELECT id
         FROM launches l
-        WHERE experiment = ?1 AND id > ?3 AND (
+        WHERE experiment = ?1 AND id > ?3 AND is_profiled = ?6 AND (
             state = coalesce(?4, state) OR ?4 = 'failed' AND EXISTS (
                 SELECT 1 FROM launch_rows r
                 WHERE r.point = l.point AND r.launch = l.id
@@ -75,6 +76,7 @@ async fn matching_ids(
         .bind(filter.after.unwrap_or(LaunchId(0)))
         .bind(filter.state)
         .bind(most)
+        .bind(filter.profiled.unwrap_or(false))
         .fetch_all(connection)
         .await?;
     Ok(ids)
@@ -91,6 +93,7 @@ async fn of_row(
     let of_planned = LaunchFilter {
         point: Some(row.planned),
         after: filter.after,
+        profiled: filter.profiled,
         ..LaunchFilter::default()
     };
     let ids = matching_ids(
@@ -118,6 +121,7 @@ async fn with_ids(connection: &mut SqliteConnection, ids: &[LaunchId]) -> Result
     // Left to itself, SQLite would round a value to 15 digits on its way into JSON.
     let sql = r#"
         SELECT l.id, l.experiment, p.key AS point, round, state, retries, error, started_at, l.wall,
+            is_profiled AS profiled,
             (
                 SELECT json_group_object(metric, json(format('%!.17g', value)))
                 FROM readings

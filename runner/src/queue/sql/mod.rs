@@ -10,6 +10,7 @@ mod launches;
 mod lists;
 pub mod machines;
 mod plans;
+mod profiles;
 pub mod programs;
 mod removal;
 pub mod results;

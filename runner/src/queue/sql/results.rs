@@ -16,6 +16,7 @@ use crate::base::moment::Moment;
 use crate::base::state::State;
 use crate::experiment::plan::Setup;
 use crate::launch::outcome::{BINARY, BINARY_HASH, Evidence, Outcome, Provenance, secrets};
+use crate::launch::profile::Profiling;
 use crate::queue::store::QueueStore;
 use crate::report::Tally;
 
@@ -104,14 +105,16 @@ async fn first_hash_of(
 }
 
 /// Stores a launch's result, readings, rows and log, and counts it for its point and its experiment.
+///
+/// A profiled launch gives no sample, and counts only for what it has cost.
 pub async fn record(tx: &mut SqliteConnection, launch: LaunchId, outcome: &Outcome) -> Result<()> {
     let provenance = provenance_id(tx, &outcome.provenance).await?;
     let point = end_launch(tx, launch, outcome, provenance).await?;
     insert_result(tx, launch, outcome).await?;
-    if outcome.failure.is_none() {
+    if !point.is_profiled && outcome.failure.is_none() {
         insert_readings(tx, launch, &outcome.measurement.readings).await?;
     }
-    if !outcome.rows.is_empty() {
+    if !point.is_profiled && !outcome.rows.is_empty() {
         rows::insert(tx, launch, outcome).await?;
     }
     if !outcome.log.is_empty() || outcome.evidence.is_some() {
@@ -122,7 +125,11 @@ pub async fn record(tx: &mut SqliteConnection, launch: LaunchId, outcome: &Outco
             .execute(&mut *tx)
             .await?;
     }
-    count(tx, point, outcome, provenance).await
+    add_to_totals(tx, &point, outcome).await?;
+    if point.is_profiled {
+        return Ok(());
+    }
+    add_to_tally(tx, point, outcome, provenance).await
 }
 
 /// Finds or adds a provenance. An empty one is not stored.
@@ -147,6 +154,7 @@ async fn provenance_id(tx: &mut SqliteConnection, provenance: &Provenance) -> Re
 struct LaunchedPoint {
     experiment: ExperimentId,
     point: PointId,
+    is_profiled: bool,
     nodes: u32,
     #[sqlx(json)]
     tally: Tally,
@@ -164,7 +172,7 @@ async fn end_launch(
         SET state = ?, batch = NULL, error = coalesce(?, iif(retries > 0, error, NULL)),
             started_at = ?, wall = ?, provenance = ?
         WHERE id = ?
-        RETURNING experiment, point,
+        RETURNING experiment, point, is_profiled,
             (SELECT json_array_length(definition, '$.ranks_by_host') FROM points WHERE id = point)
                 AS nodes,
             (SELECT tally FROM points WHERE id = point) AS tally";
@@ -190,8 +198,8 @@ async fn insert_result(
     outcome: &Outcome,
 ) -> Result<()> {
     let sql = "
-        INSERT INTO results (launch, command, oversubscribed, hosts, checks, facts, notes)
-        VALUES (?, ?, ?, ?, ?, ?, ?)";
+        INSERT INTO results (launch, command, oversubscribed, hosts, checks, facts, notes, profile)
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?)";
     let measurement = &outcome.measurement;
     query(sql)
         .bind(launch)
@@ -201,6 +209,7 @@ async fn insert_result(
         .bind(Json(&measurement.checks))
         .bind(Json(&measurement.facts))
         .bind(Json(&outcome.notes))
+        .bind(outcome.profile.as_ref().map(Json))
         .execute(tx)
         .await?;
     Ok(())
@@ -229,8 +238,8 @@ async fn insert_readings(
     Ok(())
 }
 
-/// Adds an outcome to its point's tally and to its experiment's totals.
-async fn count(
+/// Adds an outcome to its point's tally.
+async fn add_to_tally(
     tx: &mut SqliteConnection,
     mut launched: LaunchedPoint,
     outcome: &Outcome,
@@ -246,17 +255,26 @@ async fn count(
         .bind(launched.tally.mean_wall())
         .bind(provenance)
         .bind(launched.point)
-        .execute(&mut *tx)
+        .execute(tx)
         .await?;
+    Ok(())
+}
 
+/// Adds an outcome to its experiment's totals.
+async fn add_to_totals(
+    tx: &mut SqliteConnection,
+    launched: &LaunchedPoint,
+    outcome: &Outcome,
+) -> Result<()> {
+    let is_timed = !launched.is_profiled;
     let sql = "
         UPDATE experiments
         SET passed = passed + ?, failed = failed + ?,
             wall = wall + ?, node_seconds = node_seconds + ?
         WHERE id = ?";
     query(sql)
-        .bind(u32::from(outcome.failure.is_none()))
-        .bind(u32::from(outcome.failure.is_some()))
+        .bind(u32::from(is_timed && outcome.failure.is_none()))
+        .bind(u32::from(is_timed && outcome.failure.is_some()))
         .bind(outcome.wall)
         .bind(outcome.wall * f64::from(launched.nodes))
         .bind(launched.experiment)
@@ -286,6 +304,7 @@ struct OutcomeRow {
     #[sqlx(json)]
     evidence: Option<Evidence>,
     log: String,
+    profile: Option<Json<Profiling>>,
 }
 
 #[derive(FromRow)]
@@ -306,7 +325,7 @@ pub async fn outcome(
 ) -> Result<Option<Outcome>> {
     let sql = "
         SELECT state, error, started_at, wall, command, oversubscribed, hosts, checks, facts, notes,
-            coalesce(p.entries, '{}') AS provenance,
+            profile, coalesce(p.entries, '{}') AS provenance,
             coalesce(logs.evidence, 'null') AS evidence,
             coalesce(logs.text, '') AS log
         FROM launches l
@@ -340,6 +359,7 @@ pub async fn outcome(
         log: row.log,
         evidence: row.evidence,
         kept_files: Vec::new(),
+        profile: row.profile.map(|Json(profiling)| profiling),
     }))
 }
 

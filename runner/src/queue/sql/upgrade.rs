@@ -74,8 +74,12 @@ impl QueueStore {
 
         let sql = "
             UPDATE experiments
-            SET passed = (SELECT count(*) FROM launches WHERE experiment = ?1 AND state = 'passed'),
-                failed = (SELECT count(*) FROM launches WHERE experiment = ?1 AND state = 'failed')
+            SET (passed, failed) = (
+                SELECT count(*) FILTER (WHERE state = 'passed'),
+                    count(*) FILTER (WHERE state = 'failed')
+                FROM launches
+                WHERE experiment = ?1 AND NOT is_profiled
+            )
             WHERE id = ?1";
         query(sql).bind(id).execute(&mut *tx).await?;
         query("DELETE FROM binaries WHERE experiment = ? AND sha256 = ?")

@@ -3,6 +3,7 @@
 use sqlx::types::Json;
 use sqlx::{SqliteConnection, query, query_as, query_scalar};
 
+use super::profiles::ProfiledRounds;
 use crate::base::error::Result;
 use crate::base::ids::{ExperimentId, PointId};
 use crate::base::moment::Moment;
@@ -116,7 +117,8 @@ pub async fn end(
     Ok(())
 }
 
-/// Queues rounds after an experiment's last, each with one launch of every one of `points`.
+/// Queues rounds after an experiment's last, each with one launch of every one of `points`. The
+/// profiled launches that go with them are not counted as planned.
 pub async fn add_rounds(
     tx: &mut SqliteConnection,
     experiment: ExperimentId,
@@ -130,6 +132,7 @@ pub async fn add_rounds(
             .fetch_optional(&mut *tx)
             .await?;
     let first_round = last_round.map_or(0, |round| round + 1);
+    let profiled = ProfiledRounds::of(tx, experiment, points, rounds).await?;
     // CROSS JOIN keeps the shuffled order, which the launches' ids then have.
     let sql = "
         INSERT INTO launches (experiment, point, machine, round)
@@ -141,6 +144,7 @@ pub async fn add_rounds(
             .bind(Json(round_order(seed, round, points)))
             .execute(&mut *tx)
             .await?;
+        profiled.add(tx, seed, round, round - first_round).await?;
     }
     query("UPDATE points SET planned = planned + ? WHERE id IN (SELECT value FROM json_each(?))")
         .bind(rounds)

@@ -73,6 +73,7 @@ impl Trial {
             needs: Some(Needs::default()),
             timeout: PATIENCE.as_secs_f64() / 2.0,
             expected_wall: None,
+            is_profiled: false,
         }
     }
 }

@@ -53,6 +53,7 @@ impl Destination {
             }
             Record::RanksweepArchive(_)
             | Record::Launch(_)
+            | Record::ProfiledLaunch(_)
             | Record::Evidence(_)
             | Record::Alert(_)
             | Record::End => {}

@@ -84,7 +84,12 @@ impl Tracking {
                 round: launch.round,
                 outcome: self.queue.store.outcome(launch.id).await?,
             };
-            writer.write(Record::Launch(Box::new(archived))).await?;
+            let record = if launch.is_profiled {
+                Record::ProfiledLaunch(Box::new(archived))
+            } else {
+                Record::Launch(Box::new(archived))
+            };
+            writer.write(record).await?;
         }
         Ok(())
     }

@@ -23,6 +23,8 @@ pub enum Record {
     Experiment(Box<ArchivedExperiment>),
     /// A launch of the last experiment before it.
     Launch(Box<ArchivedLaunch>),
+    /// The same for a profiled one. A release that knows none refuses it, and takes it for no sample.
+    ProfiledLaunch(Box<ArchivedLaunch>),
     Note(Note),
     /// These two follow the experiments that they are about.
     Evidence(Box<ArchivedEvidence>),

@@ -40,6 +40,7 @@ impl Synopsis {
                 }
                 Record::Launch(launch) => digest_values(&launch, &mut results),
                 Record::RanksweepArchive(_)
+                | Record::ProfiledLaunch(_)
                 | Record::Note(_)
                 | Record::Evidence(_)
                 | Record::Alert(_)

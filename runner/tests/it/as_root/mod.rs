@@ -8,6 +8,7 @@ mod launch_trouble;
 mod machines;
 mod memory_limit;
 mod placement;
+mod profiles;
 mod slurm;
 mod slurm_sites;
 mod slurm_trouble;

@@ -59,6 +59,7 @@ require 1                            | --metric size           | +7.70 B
 logs 1                               | --point $POINT          | -time=2
 logs 2                               | --launch 999            | -time=1
 logs 2                               | --failed                | -time=1
+logs 2                               | --profiled              | -time=1
 files 1                              | --launch 999            | +launch 999
 files 1                              | --output saved          | !no kept files
 compare 1 2                          | --metric size           | +7.00 B
@@ -178,6 +179,7 @@ GET /experiments/1/requirements      | slack=50%25             | +1.50 s
 GET /experiments/1/requirements      | metric=size             | +7.70 B
 GET /experiments/2/launches          | point=$POINT            | -"failed"
 GET /experiments/2/launches          | state=failed            | -"passed"
+GET /experiments/2/launches          | profiled=true           | -"passed"
 GET /experiments/2/launches          | after=999               | -"passed"
 GET /experiments/2/launches          | limit=1                 | -"next":null
 POST /experiments/2/rerun            | failed=true             | +"points":1

@@ -8,6 +8,7 @@ mod ordinary_user;
 mod repo;
 mod server;
 mod table;
+mod uneven;
 mod world;
 
 use std::fs;

@@ -7,7 +7,7 @@ import { button } from "../../ui/buttons.js";
 import { askInDialog, field } from "../../ui/forms.js";
 import { card } from "../../ui/layout.js";
 import { prose } from "../../ui/prose.js";
-import { keysOf, selectField, textField } from "./fields.js";
+import { flagField, keysOf, selectField, textField } from "./fields.js";
 import { requirementsCard } from "./requirements.js";
 import { sweepCard } from "./sweep.js";
 
@@ -91,11 +91,13 @@ function experimentFields(draft) {
 function runTableFields(draft, launcherNames) {
   const key = keysOf(["run"]);
   const launchesHelp = 'A number for each point, or `{ min = 6, max = 30, precision = "5%" }`.';
+  const profileHelp = "Records where the time goes, in up to six more launches of each point.";
   return h(
     "div.fields",
     textField(draft, key("launches", launchesHelp, "10"), notations.value),
     textField(draft, key("timeout", "For each launch.", "10m"), notations.value),
     setupFields(draft, ["run"], launcherNames),
+    flagField(draft, key("profile", profileHelp)),
   );
 }
 

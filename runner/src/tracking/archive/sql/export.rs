@@ -21,6 +21,7 @@ pub struct LaunchToArchive {
     /// The place of its point in the experiment.
     pub point_place: u32,
     pub round: u32,
+    pub is_profiled: bool,
 }
 
 #[derive(FromRow)]
@@ -96,7 +97,7 @@ impl TrackingStore {
                 SELECT id, row_number() OVER (ORDER BY id) - 1 AS place
                 FROM points WHERE experiment = ?
             )
-            SELECT l.id, places.place AS point_place, l.round
+            SELECT l.id, places.place AS point_place, l.round, l.is_profiled
             FROM places CROSS JOIN launches l ON l.point = places.id
             ORDER BY l.id";
         Ok(query_as(sql)

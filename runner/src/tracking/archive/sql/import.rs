@@ -120,7 +120,8 @@ struct Whereabouts {
 impl Import<'_> {
     async fn add(&mut self, record: Record) -> Result<()> {
         match record {
-            Record::Launch(launch) => self.add_launch(&launch).await,
+            Record::Launch(launch) => self.add_launch(&launch, false).await,
+            Record::ProfiledLaunch(launch) => self.add_launch(&launch, true).await,
             Record::Experiment(archived) => {
                 self.finish_experiment().await?;
                 self.add_experiment(*archived).await
@@ -297,17 +298,18 @@ impl Import<'_> {
         Ok(())
     }
 
-    async fn add_launch(&mut self, launch: &ArchivedLaunch) -> Result<()> {
+    async fn add_launch(&mut self, launch: &ArchivedLaunch, is_profiled: bool) -> Result<()> {
         let Some(incoming) = &self.current else {
             return Ok(());
         };
         let point = incoming.points.get(launch.point).ok_or_else(damaged)?;
         let sql = "
-            INSERT INTO launches (experiment, point, machine, round, state)
-            SELECT experiment, id, machine, ?, 'cancelled' FROM points WHERE id = ?
+            INSERT INTO launches (experiment, point, machine, round, is_profiled, state)
+            SELECT experiment, id, machine, ?, ?, 'cancelled' FROM points WHERE id = ?
             RETURNING id";
         let id = query_scalar(sql)
             .bind(launch.round)
+            .bind(is_profiled)
             .bind(point)
             .fetch_one(self.steps.tx())
             .await?;
@@ -323,12 +325,14 @@ impl Import<'_> {
             return Ok(());
         };
         let sql = "
-            UPDATE points SET planned = (SELECT count(*) FROM launches WHERE point = points.id)
+            UPDATE points
+            SET planned = (SELECT count(*) FROM launches WHERE point = points.id AND NOT is_profiled)
             WHERE experiment = ?";
         query(sql).bind(id).execute(self.steps.tx()).await?;
         let sql = "
             UPDATE experiments
-            SET imported = 1, planned = (SELECT count(*) FROM launches WHERE experiment = ?1)
+            SET imported = 1,
+                planned = (SELECT count(*) FROM launches WHERE experiment = ?1 AND NOT is_profiled)
             WHERE id = ?1";
         query(sql).bind(id).execute(self.steps.tx()).await?;
         self.steps.make_way().await?;
