@@ -14,6 +14,8 @@ pub struct Belief {
     gaps: Vec<CommitPair>,
     /// For each gap, the chance that it holds the first step, if there is one.
     chances: Vec<f64>,
+    /// For each gap, the chance that it holds a step, first or not, if there is one.
+    chances_of_any: Vec<f64>,
     /// The chance that there is one.
     pub chance_of_a_step: f64,
 }
@@ -43,14 +45,16 @@ impl Belief {
         let commits = gaps[gaps.len() - 1].later as f64;
         let prior = |gap: usize| (ODDS_OF_A_STEP * width(gaps[gap]) / commits).ln();
         let mut odds_as_first = vec![f64::NEG_INFINITY; gaps.len()];
+        let mut odds_as_any = odds_as_first.clone();
         for (place, &first) in open.iter().enumerate() {
-            let odds_of_second =
-                |&second: &usize| prior(second) + evidence.support_beside(second, first);
-            let alone_or_with_second = open[place + 1..]
-                .iter()
-                .map(odds_of_second)
-                .fold(0.0, add_logarithms);
-            odds_as_first[first] = prior(first) + evidence.support(first) + alone_or_with_second;
+            let alone = prior(first) + evidence.support(first);
+            odds_as_first[first] = alone;
+            for &second in &open[place + 1..] {
+                let both = alone + prior(second) + evidence.support_beside(second, first);
+                odds_as_first[first] = add_logarithms(odds_as_first[first], both);
+                odds_as_any[second] = add_logarithms(odds_as_any[second], both);
+            }
+            odds_as_any[first] = add_logarithms(odds_as_any[first], odds_as_first[first]);
         }
         let odds_of_a_step = open
             .iter()
@@ -59,6 +63,7 @@ impl Belief {
         let Some(odds_of_a_step) = odds_of_a_step else {
             return Self {
                 chances: vec![0.0; gaps.len()],
+                chances_of_any: vec![0.0; gaps.len()],
                 gaps,
                 chance_of_a_step: 0.0,
             };
@@ -66,16 +71,18 @@ impl Belief {
         let chance = |odds: &f64| (odds - odds_of_a_step).exp();
         Self {
             chances: odds_as_first.iter().map(chance).collect(),
+            chances_of_any: odds_as_any.iter().map(chance).collect(),
             gaps,
             chance_of_a_step: (1.0 + (-odds_of_a_step).exp()).recip(),
         }
     }
 
-    /// The gap that most likely holds the first step, with its chance.
-    pub fn likeliest_gap(&self) -> (CommitPair, f64) {
-        let gaps = self.gaps.iter().copied().zip(self.chances.iter().copied());
-        gaps.max_by(|a, b| a.1.total_cmp(&b.1))
-            .expect("the ends have a gap between them")
+    /// The gaps that hold a step with at least this chance, in order.
+    ///
+    /// Whether it is the first does not matter: a small step before it could never be ruled out.
+    pub fn gaps_as_likely_as(&self, least_chance: f64) -> impl Iterator<Item = CommitPair> {
+        let gaps = self.gaps.iter().zip(&self.chances_of_any);
+        gaps.filter_map(move |(&gap, &chance)| (chance >= least_chance).then_some(gap))
     }
 
     /// For each commit of the range, the chance that the first step is at it or before it.

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 
 use super::belief::Belief;
 use super::probe::Probe;
@@ -20,7 +20,12 @@ const LIKELY: f64 = 0.95;
 
 /// A further step that is less likely than this is not looked for. A small one can never be ruled
 /// out, so a much lower figure would keep every search going until its cap.
-const WORTH_A_SEARCH: f64 = 0.2;
+const WORTH_A_SEARCH: f64 = 0.25;
+
+/// Unless a further step is less likely than this, each stretch beside the culprits is probed once
+/// from end to end, for this many rounds, before the search ends.
+const RULED_OUT: f64 = 0.07;
+const CHECKING_ROUNDS: u32 = 8;
 
 /// A bisection, as far as it has come.
 pub struct Search<'a> {
@@ -84,9 +89,8 @@ struct Comparison {
 
 impl Search<'_> {
     pub fn decide(&self) -> Decision {
-        let spent: u32 = self.probes.iter().map(|probe| probe.launches).sum();
         match self.decide_without_cap() {
-            Decision::Probe { rounds, .. } if spent + 2 * rounds > self.most_launches => {
+            Decision::Probe { rounds, .. } if !self.can_afford(rounds) => {
                 Decision::End(Ending::OutOfLaunches)
             }
             decision => decision,
@@ -113,6 +117,11 @@ impl Search<'_> {
         }
     }
 
+    fn can_afford(&self, rounds: u32) -> bool {
+        let spent: u32 = self.probes.iter().map(|probe| probe.launches).sum();
+        spent + 2 * rounds <= self.most_launches
+    }
+
     fn decide_without_cap(&self) -> Decision {
         let unusable = self.unusable();
         let mut ends = [0, self.last_commit].into_iter();
@@ -132,12 +141,20 @@ impl Search<'_> {
 
     fn narrow(&self, belief: &Belief, unusable: &HashSet<usize>) -> Decision {
         if belief.chance_of_a_step < WORTH_A_SEARCH {
-            return Decision::End(Ending::Complete);
+            let is_worth_a_check =
+                belief.chance_of_a_step >= RULED_OUT && self.can_afford(CHECKING_ROUNDS);
+            return match self.unchecked_stretch().filter(|_| is_worth_a_check) {
+                Some(pair) => Decision::Probe {
+                    purpose: ProbePurpose::Narrow,
+                    pair,
+                    rounds: CHECKING_ROUNDS,
+                },
+                None => Decision::End(Ending::Complete),
+            };
         }
         let is_usable = |commit: &usize| !unusable.contains(commit);
-        let (gap, chance) = belief.likeliest_gap();
-        let can_be_split = (gap.earlier + 1..gap.later).any(|commit| is_usable(&commit));
-        if chance >= LIKELY && !can_be_split {
+        let is_whole = |gap: &CommitPair| !(gap.earlier + 1..gap.later).any(|it| is_usable(&it));
+        if let Some(gap) = belief.gaps_as_likely_as(LIKELY).find(is_whole) {
             return Decision::Probe {
                 purpose: ProbePurpose::Confirm,
                 pair: gap,
@@ -160,6 +177,22 @@ impl Search<'_> {
             pair: CommitPair { earlier, later },
             rounds: NARROWING_ROUNDS,
         }
+    }
+
+    /// Finds a stretch beside the suspects that has not yet been probed from end to end.
+    ///
+    /// The ends and the culprits' sizes leave room for a smaller step that no narrowing probe spanned.
+    fn unchecked_stretch(&self) -> Option<CommitPair> {
+        let suspects = self.confirmations();
+        let borders = suspects.flat_map(|(pair, _)| [pair.earlier, pair.later]);
+        let is_checked = |stretch: &CommitPair| {
+            let probes = self.probes.iter().filter(|probe| probe.pair == *stretch);
+            probes.map(|probe| probe.launches).sum::<u32>() >= 2 * CHECKING_ROUNDS
+        };
+        chain!([0], borders, [self.last_commit])
+            .tuples()
+            .map(|(earlier, later)| CommitPair { earlier, later })
+            .find(|stretch| stretch.earlier < stretch.later && !is_checked(stretch))
     }
 
     fn ends(&self) -> CommitPair {

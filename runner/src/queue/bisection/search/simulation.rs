@@ -167,7 +167,7 @@ fn without_a_step_no_commit_is_named() {
 fn several_steps_are_all_found() {
     assert!(rates("10% and 10%", &[1.1, 1.1], 0.0, 200.0).exact >= 0.9);
     assert!(rates("30% and a gain of 10%", &[1.3, 0.9], 0.0, 200.0).exact >= 0.9);
-    assert!(rates("10% and 5%", &[1.1, 1.05], 0.0, 200.0).exact >= 0.6);
+    assert!(rates("10% and 5%", &[1.1, 1.05], 0.0, 200.0).exact >= 0.9);
     assert!(rates("three of 15%", &[1.15; 3], 0.0, 200.0).exact >= 0.9);
 }
 
