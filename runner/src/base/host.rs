@@ -42,9 +42,12 @@ pub fn is_this_host(name: &str) -> bool {
     if let Ok(address) = name.parse::<std::net::IpAddr>() {
         return address.is_loopback();
     }
-    let own_name = host_name();
-    let is_same = |other: &str| without_domain(name).eq_ignore_ascii_case(without_domain(other));
-    is_same("localhost") || is_same(&own_name)
+    is_same_host(name, "localhost") || is_same_host(name, &host_name())
+}
+
+/// Whether two names stand for one host, with or without its domain.
+pub fn is_same_host(one: &str, other: &str) -> bool {
+    without_domain(one).eq_ignore_ascii_case(without_domain(other))
 }
 
 fn without_domain(name: &str) -> &str {

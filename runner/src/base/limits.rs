@@ -55,6 +55,9 @@ pub const FILE_BYTES_PER_EXPERIMENT: u64 = 1 << 30;
 /// The builds that one spool keeps when no experiment needs them, and what they take together.
 pub const KEPT_BUILDS: usize = 100;
 pub const KEPT_BUILD_BYTES: u64 = 20 << 30;
+/// The copies of repositories that a data folder keeps beyond those in use, and their size together.
+pub const KEPT_REPOSITORIES: usize = 20;
+pub const KEPT_REPOSITORY_BYTES: u64 = 20 << 30;
 /// The commits of one range, along first parents.
 pub const COMMITS_PER_RANGE: u64 = 10_000;
 /// The commits that one backfill queues, and the points of them all.

@@ -13,6 +13,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use itertools::Itertools;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
@@ -22,7 +23,9 @@ use super::record::{Build, BuildFailure};
 use crate::base::files::write_atomically;
 use crate::base::limits;
 
+const BUILDS: &str = "builds";
 const HOLDS: &str = "held";
+const CHECKOUT: &str = "checkout";
 
 /// An experiment whose data folder was deleted never lets go. One that does go on after this long
 /// only has to build again.
@@ -45,7 +48,7 @@ pub struct BuildCache {
 
 impl BuildCache {
     pub fn in_spool(spool: &Path) -> Self {
-        let root = spool.join("builds");
+        let root = spool.join(BUILDS);
         Self {
             root: std::path::absolute(&root).unwrap_or(root),
         }
@@ -54,6 +57,29 @@ impl BuildCache {
     pub fn folder(&self, id: &str) -> BuildFolder {
         BuildFolder {
             path: self.root.join(id),
+        }
+    }
+
+    /// Reads a build's id from the path of a file in its checkout.
+    pub fn id_in(path: &str) -> Option<&str> {
+        let is_id = |id: &str| !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let mut names = path.split('/').tuple_windows();
+        names.find_map(|(above, id, below)| {
+            (above == BUILDS && is_id(id) && below == CHECKOUT).then_some(id)
+        })
+    }
+
+    /// Follows the build with this id to its successor, for as long as a library that it loads has
+    /// been upgraded. Which those are is known only once it is built, so they are no part of its id.
+    pub fn current_id(&self, mut id: String) -> String {
+        loop {
+            let folder = self.folder(&id);
+            let Some(upgraded) = folder.build().and_then(|build| build.libraries.upgraded()) else {
+                return id;
+            };
+            // It leads to its successor, and a trial may want to run it.
+            folder.mark_used();
+            id = Recipe::successor_id(&id, &upgraded);
         }
     }
 
@@ -147,7 +173,7 @@ pub struct BuildFolder {
 
 impl BuildFolder {
     pub fn checkout(&self) -> PathBuf {
-        self.path.join("checkout")
+        self.path.join(CHECKOUT)
     }
 
     pub fn log_path(&self) -> PathBuf {

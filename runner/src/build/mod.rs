@@ -6,10 +6,12 @@
 mod cache;
 mod compilers;
 pub mod git;
+mod libraries;
 mod recipe;
 mod record;
 
 pub use cache::{BuildCache, BuildFolder, Held};
 pub use compilers::Compilers;
+pub use libraries::LoadedLibraries;
 pub use recipe::Recipe;
 pub use record::{Build, BuildFailure};

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::compilers::Compilers;
+use super::libraries::LoadedLibraries;
 use crate::base::text::digest;
 use crate::experiment::plan::Point;
 use crate::experiment::settings::{LauncherSettings, Source};
@@ -20,6 +21,9 @@ pub struct Recipe {
     modules: Vec<String>,
     env: BTreeMap<String, String>,
     mpirun: Option<std::path::PathBuf>,
+    /// The id of an earlier build that is to be used as it is. Nothing is built in its place.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kept_build: Option<String>,
 }
 
 impl Recipe {
@@ -31,6 +35,7 @@ impl Recipe {
             modules: launcher.modules.clone(),
             env: launcher.env.clone(),
             mpirun: launcher.mpirun.clone(),
+            kept_build: point.setup.kept_build.clone(),
         })
     }
 
@@ -42,5 +47,10 @@ impl Recipe {
     /// Identifies the build that these compilers make of it.
     pub fn build_id(&self, compilers: &Compilers) -> String {
         digest(&(self, compilers), ID_DIGITS)
+    }
+
+    /// Identifies the build that follows the one with this id, whose libraries were `upgraded`.
+    pub fn successor_id(id: &str, upgraded: &LoadedLibraries) -> String {
+        digest(&(id, upgraded), ID_DIGITS)
     }
 }

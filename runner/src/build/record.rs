@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::libraries::LoadedLibraries;
+
 /// How a build went, whether it succeeded or not.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -17,6 +19,8 @@ pub struct Build {
     /// The variables of its environment that choose compilers and flags.
     pub variables: String,
     pub compiler: String,
+    /// The shared libraries of its executable, as they were when it was built.
+    pub libraries: LoadedLibraries,
     pub seconds: f64,
     /// The end of its log.
     pub log_end: String,

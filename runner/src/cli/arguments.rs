@@ -120,15 +120,21 @@ pub enum ServiceCommand {
         #[arg(long, value_name = "KEY")]
         idempotency_key: Option<String>,
         /// Measure each commit after A up to B that is not measured yet, coarse first
-        #[arg(long, value_name = "A..B", conflicts_with_all = ["detach", "idempotency_key"])]
+        #[arg(long, value_name = "A..B", conflicts_with = "idempotency_key")]
         commits: Option<String>,
         #[command(flatten)]
         report: ReportOptions,
     },
-    /// Run an experiment that `run --detach` has queued
+    /// Run an experiment that `--detach` has queued
     #[command(hide = true)]
     Detached {
         id: ExperimentId,
+        /// Write the report as `bisect` does
+        #[arg(long)]
+        bisection: bool,
+        /// The experiments of a backfill to see to their end, in this order
+        #[arg(long, value_delimiter = ',')]
+        backfill: Vec<ExperimentId>,
         #[command(flatten)]
         report: ReportOptions,
     },
@@ -199,7 +205,7 @@ pub enum ServiceCommand {
         /// The experiment's id
         id: ExperimentId,
         /// Cancel all that is left of the `run --commits` that it belongs to
-        #[arg(long, conflicts_with = "dry_run")]
+        #[arg(long)]
         backfill: bool,
         #[command(flatten)]
         dry: DryRun,
@@ -535,6 +541,9 @@ pub struct BisectArguments {
     /// Stop before going past this many launches [default: 1000]
     #[arg(long, value_name = "N")]
     pub max_launches: Option<u32>,
+    /// Print its id, and let it go on without this terminal
+    #[arg(long)]
+    pub detach: bool,
     #[command(flatten)]
     pub report: ReportOptions,
 }

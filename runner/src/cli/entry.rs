@@ -125,6 +125,7 @@ fn run_on_service(
             file,
             report,
             commits: Some(commits),
+            detach: false,
             ..
         } => return backfill::run(api, style, file, report, commits),
         Run {
@@ -134,14 +135,26 @@ fn run_on_service(
             idempotency_key,
             ..
         } => return submit::run(api, style, file, report, idempotency_key.as_deref()),
-        Detached { id, report } => return detach::take_over(api, style, *id, report),
+        Detached {
+            id,
+            bisection,
+            backfill,
+            report,
+        } => return detach::take_over(api, style, *id, *bisection, backfill, report),
         Submit { file, report, wait } => return submit::submit(api, style, file, *wait, report),
         Resume { id, wait, report } => return submit::resume(api, style, *id, *wait, report),
         Rerun(arguments) => return submit::rerun(api, style, arguments),
-        Bisect(arguments) => return bisect::run(api, style, arguments),
+        Bisect(arguments) if !arguments.detach => return bisect::run(api, style, arguments),
         Compare(arguments) => return reports::compare(api, style, arguments),
         Doctor => return upkeep::doctor(api, style),
 
+        Bisect(arguments) => detach::bisect(api, global, style, arguments),
+        Run {
+            file,
+            report,
+            commits: Some(commits),
+            ..
+        } => detach::backfill(api, global, style, file, report, commits),
         Run {
             file,
             report,

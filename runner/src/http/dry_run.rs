@@ -23,6 +23,7 @@ pub fn routes() -> Routes {
     Routes::new()
         .routes(routes!(dry_run_delete))
         .routes(routes!(dry_run_cancel))
+        .routes(routes!(dry_run_cancel_backfill))
         .routes(routes!(dry_run_reread))
         .routes(routes!(dry_run_exclude))
         .routes(routes!(dry_run_prune))
@@ -61,6 +62,16 @@ async fn dry_run_delete(State(service): App, Query(query): Query<DeletionQuery>)
 )]
 async fn dry_run_cancel(State(service): App, Path(id): Path<ExperimentId>) -> Answer {
     service.dry_run_cancel(id).await.map(Json)
+}
+
+/// Says what cancelling the rest of an experiment's backfill would give up.
+#[utoipa::path(
+    get,
+    path = "/dry-run/cancel-backfill/{id}",
+    responses((status = 200, description = "What would happen", body = Consequences))
+)]
+async fn dry_run_cancel_backfill(State(service): App, Path(id): Path<ExperimentId>) -> Answer {
+    service.dry_run_cancel_backfill(id).await.map(Json)
 }
 
 /// Says what reading an experiment's logs again would replace.

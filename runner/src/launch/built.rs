@@ -1,9 +1,12 @@
 //! A program from git, once `building` has made it.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
+use super::hashes::sha256;
 use super::outcome::{
-    BUILD_COMMANDS, BUILD_LOG, BUILD_TIME, COMMIT, COMMIT_SUBJECT, Provenance, REPOSITORY,
+    BUILD_COMMANDS, BUILD_ENV, BUILD_LOG, BUILD_TIME, COMMIT, COMMIT_SUBJECT, COMPILER, Provenance,
+    REPOSITORY,
 };
 use crate::base::units;
 use crate::build::{Build, BuildCache, Held, Recipe};
@@ -40,14 +43,26 @@ pub fn built_program(
     })
 }
 
+/// Tells whether a spool still has the build with this id, and in it the very executable that had
+/// the SHA-256 `hash`. If so, the build is put last in line to be removed.
+pub fn keep_build(spool: &Path, id: &str, executable: &Path, hash: &str) -> bool {
+    let folder = BuildCache::in_spool(spool).folder(id);
+    let current = File::open(folder.checkout().join(executable)).and_then(sha256);
+    let is_whole = current.is_ok_and(|current| current == hash) && !folder.has_lost_files();
+    if is_whole {
+        folder.mark_used();
+    }
+    is_whole
+}
+
 pub fn provenance_of(build: &Build) -> Provenance {
     let entries = [
         (COMMIT, build.commit.clone()),
         (COMMIT_SUBJECT, build.subject.clone()),
         (REPOSITORY, build.web_address.clone().unwrap_or_default()),
         (BUILD_COMMANDS, build.commands.clone()),
-        ("build_env", build.variables.clone()),
-        ("compiler", build.compiler.clone()),
+        (BUILD_ENV, build.variables.clone()),
+        (COMPILER, build.compiler.clone()),
         (BUILD_TIME, units::duration(build.seconds)),
         (BUILD_LOG, build.log_end.clone()),
     ];

@@ -61,18 +61,23 @@ impl Dependencies {
 
         let mut ldd = Command::new("ldd");
         job.set_environment(&mut ldd);
-        let paths = match ask(ldd.envs(&environment).arg(&binary.file), b"").await {
-            Ok(listing) => Some(listing.lines().filter_map(path_in_listing).collect()),
-            // That is its answer for an executable that is linked statically.
-            Err(AskError::Failed { .. }) => Some(Vec::new()),
-            Err(_) => None,
-        };
+        let paths = shared_libraries(ldd.envs(&environment).arg(&binary.file)).await;
         let mut remembered = remembered();
         if remembered.len() >= MOST_REMEMBERED {
             remembered.clear();
         }
         remembered.insert(key, paths.clone());
         paths
+    }
+}
+
+/// Gives the libraries that a command of `ldd` finds, or `None` if it gives no answer.
+pub async fn shared_libraries(ldd: &mut Command) -> Option<Vec<PathBuf>> {
+    match ask(ldd, b"").await {
+        Ok(listing) => Some(listing.lines().filter_map(path_in_listing).collect()),
+        // That is its answer for an executable that is linked statically.
+        Err(AskError::Failed { .. }) => Some(Vec::new()),
+        Err(_) => None,
     }
 }
 

@@ -10,6 +10,7 @@ use ranksweep_protocol::MpiFamily;
 use super::allocation::{AllocatingLauncher, Outlooks};
 use super::attempt::Memo;
 use super::building::BuildingLauncher;
+use super::built::keep_build;
 use super::direct::DirectLauncher;
 use super::executables;
 use super::hosts::LOCAL_CORES;
@@ -189,6 +190,18 @@ impl Launchers {
             let cache = BuildCache::in_spool(&self.preparer.spool(settings));
             tokio::task::block_in_place(|| cache.release(experiment));
         }
+    }
+
+    /// Tells whether a launcher's spool still has a build whose `executable` has this SHA-256.
+    pub fn keep_build(
+        &self,
+        settings: &LauncherSettings,
+        id: &str,
+        executable: &Path,
+        hash: &str,
+    ) -> bool {
+        let spool = self.preparer.spool(settings);
+        tokio::task::block_in_place(|| keep_build(&spool, id, executable, hash))
     }
 
     /// Removes the kept folders of an experiment's failed launches, given its uid.

@@ -1,18 +1,16 @@
 //! Turns revisions into commits at submission, so that a branch may move while experiments wait.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use ranksweep_protocol::ParamKind;
 
-use super::{NewExperiment, Queue};
+use super::Queue;
+use super::uncommitted::notes_on_uncommitted;
 use crate::base::error::{Error, Result};
-use crate::base::text::{clip, plain};
-use crate::base::units;
 use crate::build::git::{Commit, GitError, Repository, short_hash};
 use crate::experiment::plan::{CommitPlace, Labels, Plan, Point};
-use crate::experiment::settings::{Definitions, GitPlace, Program, Source, fill};
+use crate::experiment::settings::{Definitions, Program, Source};
 use crate::experiment::spec::{DEFAULT_REVISION, SetupKey, Spec};
 
 /// The label that says which commit an experiment measured.
@@ -69,26 +67,6 @@ impl Queue {
         Ok(())
     }
 
-    /// Tells of today's uncommitted changes, for points that have their commits already. A cached
-    /// build needs no repository, so one that cannot be read is no fault.
-    pub(super) async fn notes_on_working_trees(&self, experiment: &NewExperiment) -> Vec<String> {
-        let mut notes = Vec::new();
-        for (name, program) in &experiment.definitions.programs {
-            let place = program.source.as_ref().map(|source| &source.git);
-            let Some(place @ GitPlace::Folder(_)) = place else {
-                continue;
-            };
-            let Ok(repository) = Repository::open(place, &self.folder.path).await else {
-                continue;
-            };
-            let points = experiment.points.iter().map(|planned| &planned.point);
-            let points = points.filter(|point| point.kernel == *name).collect_vec();
-            let told = notes_on_uncommitted(&repository, program, &points).await;
-            notes.extend(told.unwrap_or_default());
-        }
-        notes
-    }
-
     /// Gives one program's points their commits, adds those to `places`, and returns
     /// the notes on its working tree.
     async fn pin_program(
@@ -122,7 +100,7 @@ impl Queue {
             point.setup.commit = commits.get(revision).cloned();
         }
         let points = points.into_iter().map(|point| &*point).collect_vec();
-        let mut notes = notes_on_uncommitted(&repository, program, &points).await?;
+        let mut notes = notes_on_uncommitted(Some(&repository), program, &points).await?;
         notes.extend(note_on_twins(&program.info.name, &commits));
         Ok(notes)
     }
@@ -173,66 +151,6 @@ fn check_listed(spec: &Spec, program: &Program, source: &Source, point: &Point) 
         return Err(location.must(FAULT).help(help).into());
     }
     Ok(())
-}
-
-/// Tells of uncommitted changes: those that are left out, and those that are not.
-async fn notes_on_uncommitted(
-    repository: &Repository,
-    program: &Program,
-    points: &[&Point],
-) -> Result<Vec<String>> {
-    let changed = repository.uncommitted_files().await?;
-    if changed.is_empty() {
-        return Ok(Vec::new());
-    }
-    let name = &program.info.name;
-    let used = files_beside_build(program, points);
-    let (taken, left_out): (Vec<_>, Vec<_>) = changed
-        .iter()
-        .partition(|file| used.iter().any(|path| file.starts_with(path)));
-    let list = |files: &[&PathBuf]| {
-        let names = files.iter().filter_map(|file| file.file_name());
-        let names = plain(&names.map(|name| name.display()).join(", "));
-        format!(
-            "{} ({})",
-            units::count(files.len(), "file", "files"),
-            clip(&names, 120)
-        )
-    };
-
-    let mut notes = Vec::new();
-    let head = repository.resolve_hash(DEFAULT_REVISION).await.ok();
-    let is_measured = |hash: &String| {
-        points
-            .iter()
-            .any(|point| point.setup.commit.as_ref() == Some(hash))
-    };
-    if let Some(head) = head.filter(|head| is_measured(head) && !left_out.is_empty()) {
-        notes.push(format!(
-            "The repository of `{name}` has uncommitted changes in {}. They are not measured, \
-             since it is built from the commit {}: commit them to have them measured.",
-            list(&left_out),
-            short_hash(&head)
-        ));
-    }
-    if !taken.is_empty() {
-        notes.push(format!(
-            "`{name}` runs with uncommitted changes in {}, since its `inputs`, `templates` and \
-             `verify` come from the working tree.",
-            list(&taken)
-        ));
-    }
-    Ok(notes)
-}
-
-/// The real paths of what a program's launches take from outside its checkout.
-fn files_beside_build(program: &Program, points: &[&Point]) -> BTreeSet<PathBuf> {
-    let mut paths: BTreeSet<PathBuf> = program.templates.iter().cloned().collect();
-    paths.extend(program.verify.first().map(PathBuf::from));
-    for (input, point) in program.inputs.iter().cartesian_product(points) {
-        paths.insert(fill(&input.to_string_lossy(), *point).into());
-    }
-    paths.iter().flat_map(|path| path.canonicalize()).collect()
 }
 
 /// Tells if revisions that were meant to differ are one commit, as a merged branch and `main` are.

@@ -64,6 +64,9 @@ pub struct Experiment {
     pub progress: Progress,
     /// What it waits for, such as another experiment or a scheduler. Null if it does not wait.
     pub waiting: Option<String>,
+    /// Whether it is one of the experiments of a range of commits.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_in_backfill: bool,
     /// Of a bisection: the steps that it has confirmed so far.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[sqlx(json)]

@@ -30,6 +30,10 @@ pub struct BisectionReport {
     pub state: State,
     /// Its culprits, or why it has none, in a few sentences.
     pub answer: String,
+    /// What else there is to know, such as uncommitted changes that were measured.
+    #[serde(default)]
+    #[schema(required)]
+    pub notes: Vec<String>,
     /// The launches that were started. A commit that does not build has none.
     pub launches: u32,
     /// The builds that it has needed, whether they were made, found in the cache, or failed.
@@ -55,6 +59,7 @@ impl Results {
             name: self.name.clone(),
             state: self.state,
             answer: answer(bisection, self.state),
+            notes: self.outline.notes.clone(),
             launches: launched.map(|point| self.launches_started(point)).sum(),
             builds: builds.unique().count(),
             bisection: bisection.clone(),

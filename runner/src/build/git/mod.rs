@@ -8,8 +8,10 @@ mod mirror;
 mod range;
 mod remote;
 mod repository;
+mod uncommitted;
 
 pub use command::REPOSITORY_VARIABLES;
 pub use commit::{Commit, short_hash};
 pub use error::GitError;
 pub use repository::Repository;
+pub use uncommitted::uncommitted_among;

@@ -11,6 +11,7 @@ use super::commit::{Commit, LOG_FORMAT, short_hash};
 use super::error::GitError;
 use super::mirror;
 use super::remote::Remote;
+use super::uncommitted::{status, working_tree_of};
 use crate::base::text::{clip, plain};
 use crate::experiment::settings::GitPlace;
 use crate::experiment::spec::is_revision;
@@ -66,6 +67,7 @@ impl Repository {
                     Some(hash) => hash_of(&git, hash).await?.is_some(),
                     None => false,
                 };
+                mirror::mark_used(&git.folder);
                 if !has_wanted {
                     mirror::update(&git, &remote).await?;
                 }
@@ -234,22 +236,11 @@ impl Repository {
         let Some(top) = self.working_tree().await? else {
             return Ok(Vec::new());
         };
-        let words = [
-            "status",
-            "--porcelain",
-            "-z",
-            "--untracked-files=no",
-            "--no-renames",
-        ];
-        let listing = self.git.run(&words).await?;
-        // Each entry is two letters for its state, a space, and its path.
-        let paths = listing.split('\0').filter_map(|entry| entry.get(3..));
-        Ok(paths.map(|path| top.join(path)).collect())
+        status(&self.git, &top, &["--untracked-files=no".as_ref()]).await
     }
 
     pub(super) async fn working_tree(&self) -> Result<Option<PathBuf>> {
-        let top = self.git.ask(&["rev-parse", "--show-toplevel"]).await?;
-        Ok(top.filter(|top| !top.is_empty()).map(PathBuf::from))
+        working_tree_of(&self.git).await
     }
 
     /// The page of the remote, such as `https://example.org/lab/solver`, if it can be told.

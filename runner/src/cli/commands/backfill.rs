@@ -6,6 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::experiment_text::ExperimentText;
+use crate::base::ids::ExperimentId;
 use crate::base::state::State;
 use crate::base::text::plain;
 use crate::base::units::count;
@@ -17,7 +18,7 @@ use crate::cli::follow::{self, OnHangUp};
 use crate::cli::output::{self, Style};
 use crate::cli::terminal;
 use crate::queue::Experiment;
-use crate::queue::backfill::{Backfill, BackfilledCommit};
+use crate::queue::backfill::Backfill;
 use crate::report::exit_status;
 
 pub fn run(
@@ -27,16 +28,11 @@ pub fn run(
     report: &ReportOptions,
     commits: &str,
 ) -> Result<ExitCode> {
-    if report.is_given() {
-        let message =
-            "--metric, --format and --output are for one report, and --commits makes many";
-        return Err(Failure::new(message).help("use `ranksweep history` or `ranksweep show` later"));
-    }
+    refuse_report(report)?;
     let text = ExperimentText::read(file)?;
     api.follow_backfill();
     follow::prepare(api, OnHangUp::Pause)?;
-    let request = Request::post("backfills").parameter("commits", commits);
-    let mut backfill: Backfill = text.send(api, request)?;
+    let mut backfill: Backfill = text.send(api, submission(commits))?;
     backfill.notes.iter().for_each(terminal::note);
 
     let in_range = count(backfill.commits.len(), "commit", "commits");
@@ -54,7 +50,9 @@ pub fn run(
             "Commit {number} of {total}: {hash} {}",
             plain(&entry.subject)
         ));
-        follow_commit(api, entry)?;
+        let ended = follow_commit(api, entry.experiment)?;
+        entry.state = ended.state;
+        entry.gate = ended.gate;
     }
     style.show(&backfill, describe)?;
     let statuses = backfill
@@ -69,23 +67,34 @@ pub fn run(
         .into())
 }
 
-/// Waits for a commit's experiment, and notes how it ended.
-fn follow_commit(api: &Connection, entry: &mut BackfilledCommit) -> Result {
-    let path = format!("experiments/{}", entry.experiment);
-    api.follow(entry.experiment);
+pub fn refuse_report(report: &ReportOptions) -> Result {
+    if report.is_given() {
+        let message =
+            "--metric, --format and --output are for one report, and --commits makes many";
+        return Err(Failure::new(message).help("use `ranksweep history` or `ranksweep show` later"));
+    }
+    Ok(())
+}
+
+/// The request that queues a range of commits.
+pub fn submission(commits: &str) -> Request {
+    Request::post("backfills").parameter("commits", commits)
+}
+
+/// Waits for a commit's experiment, and gives it as it ended.
+pub fn follow_commit(api: &Connection, id: ExperimentId) -> Result<Experiment> {
+    let path = format!("experiments/{id}");
+    api.follow(id);
     let mut experiment: Experiment = api.json(Request::get(&path))?;
     // A process that has taken the data folder over runs only what it is asked to.
     if experiment.state == State::Queued && !api.has_server()? {
         experiment = api.json(Request::post(format!("{path}/resume")))?;
     }
     follow::to_the_end(api, experiment)?;
-    let ended: Experiment = api.json(Request::get(&path))?;
-    entry.state = ended.state;
-    entry.gate = ended.gate;
-    Ok(())
+    api.json(Request::get(&path))
 }
 
-fn describe(backfill: &Backfill) -> String {
+pub fn describe(backfill: &Backfill) -> String {
     let rows = backfill.commits.iter().map(|entry| {
         let gate = entry.gate.map(|gate| format!("gate {gate}"));
         let earlier = entry.skipped.then(|| "measured before".to_owned());

@@ -4,6 +4,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use super::experiment_text::ExperimentText;
+use crate::base::ids::ExperimentId;
 use crate::base::text::plain;
 use crate::build::git::short_hash;
 use crate::cli::arguments::{BisectArguments, ReportOptions};
@@ -19,26 +20,37 @@ use crate::report::formats::{self, Format};
 use crate::report::{BisectionReport, Report};
 
 pub fn run(api: &Arc<Connection>, style: Style, arguments: &BisectArguments) -> Result<ExitCode> {
-    // Here `--metric` chooses what is followed, and so holds for every format.
-    let options = ReportOptions {
+    let destination = Destination::choose(&report_options(arguments), style, Format::Table)?;
+    let text = ExperimentText::read(&arguments.file)?;
+    follow::prepare(api, OnHangUp::Pause)?;
+    let experiment: Experiment = text.send(api, submission(arguments))?;
+    let id = experiment.id;
+    follow::to_the_end(api, experiment)?;
+    Ok(write(api, id, &destination)?.exit_status().into())
+}
+
+/// Here `--metric` chooses what is followed, and so holds for every format.
+pub fn report_options(arguments: &BisectArguments) -> ReportOptions {
+    ReportOptions {
         format: arguments.report.format,
         output: arguments.report.output.clone(),
         metric: Vec::new(),
-    };
-    let destination = Destination::choose(&options, style, Format::Table)?;
-    let text = ExperimentText::read(&arguments.file)?;
+    }
+}
+
+/// The request that queues a bisection.
+pub fn submission(arguments: &BisectArguments) -> Request {
     let query = BisectionQuery {
         good: arguments.good.clone(),
         bad: arguments.bad.clone(),
         metric: arguments.report.metric_list(),
         max_launches: arguments.max_launches,
     };
-    let request = Request::post("bisections").parameters(&query).only_once();
-    follow::prepare(api, OnHangUp::Pause)?;
-    let experiment: Experiment = text.send(api, request)?;
-    let id = experiment.id;
-    follow::to_the_end(api, experiment)?;
+    Request::post("bisections").parameters(&query).only_once()
+}
 
+/// Writes what a bisection has found, and gives the report of its experiment.
+pub fn write(api: &Connection, id: ExperimentId, destination: &Destination) -> Result<Report> {
     let bisection: BisectionReport = api.json(Request::get(format!("bisections/{id}")))?;
     let report: Report = api.json(Request::get(format!("experiments/{id}/report")))?;
     destination.write(&bisection, |bisection, format, is_styled| match format {
@@ -48,7 +60,7 @@ pub fn run(api: &Arc<Connection>, style: Style, arguments: &BisectArguments) -> 
     if destination.is_file() {
         terminal::tell(plain(&report.answer));
     }
-    Ok(report.exit_status().into())
+    Ok(report)
 }
 
 /// Sums up a bisection's culprits for a list of experiments.

@@ -27,7 +27,14 @@ pub fn run_if_asked(command: &ServiceCommand, api: &Connection, style: Style) ->
         Delete { ids, dry } if dry.dry_run => {
             api.json(get("delete".into()).parameter("ids", ids.iter().join(",")))?
         }
-        Cancel { id, dry, .. } if dry.dry_run => api.json(get(format!("cancel/{id}")))?,
+        Cancel { id, backfill, dry } if dry.dry_run => {
+            let action = if *backfill {
+                "cancel-backfill"
+            } else {
+                "cancel"
+            };
+            api.json(get(format!("{action}/{id}")))?
+        }
         Reread { id, dry } if dry.dry_run => api.json(get(format!("reread/{id}")))?,
         Exclude {
             id, series, dry, ..

@@ -192,6 +192,7 @@ impl Point {
         let mut point = self.clone();
         point.setup.revision = None;
         point.setup.commit = None;
+        point.setup.kept_build = None;
         point.baseline = None;
         point.scaling_base = None;
         for membership in &mut point.memberships {

@@ -35,6 +35,9 @@ pub struct Setup {
     /// The name of a wrapper in the operator's settings, through which each rank is started.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub wrapper: Option<String>,
+    /// Of a side of a trial: the id of the earlier build of `commit` that it runs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kept_build: Option<String>,
 }
 
 /// What each rank is bound to.

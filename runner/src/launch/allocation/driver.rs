@@ -10,6 +10,7 @@ use itertools::Itertools;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
 
+use super::host_turn;
 use super::results::{Results, write_when_room};
 use super::spool::{self, Manifest, Spool};
 use crate::launch::attempt::{self, Attempted, Conditions, LastPoint, Memo};
@@ -31,7 +32,7 @@ const CLOSING_SECONDS: f64 = 10.0;
 /// Runs the launches of the manifest in `folder`, and writes each result there.
 ///
 /// It stops early when it is asked to yield, when the allocation has too little time left or has
-/// used up the operator's cap, and when the cluster fails.
+/// used up the operator's cap, when a build keeps one of its hosts busy, and when the cluster fails.
 pub async fn drive(folder: &Path) -> anyhow::Result<()> {
     let spool = Spool {
         folder: folder.into(),
@@ -48,6 +49,13 @@ pub async fn drive(folder: &Path) -> anyhow::Result<()> {
     };
     let memo = Memo::default();
     let hosts = allocated_hosts(&manifest).await;
+    let turn = tokio::select! {
+        () = signalled(&signals, Signal::Cancel) => return Ok(()),
+        turn = host_turn::take(&spool, &manifest, &hosts) => turn,
+    };
+    let Some(turn) = turn.context("the lock of the service's host cannot be taken")? else {
+        return Ok(write_exit(&spool, allowance, &signals).await?);
+    };
     let results = Results::new(&spool, &signals);
 
     // What may not fit is left for the next allocation, where it costs no retry.
@@ -91,7 +99,7 @@ pub async fn drive(folder: &Path) -> anyhow::Result<()> {
         };
         // As the first of the next job, it will have all the time that a job can give.
         let is_job_over = (last.cutoff).is_some_and(|cutoff| cutoff.cause == Scarcity::JobTime);
-        if is_job_over && results.progress().written > 0 {
+        if is_job_over && (results.progress().written > 0 || turn.has_waited) {
             break;
         }
         let mut first_without_result = last.index;
@@ -106,8 +114,13 @@ pub async fn drive(folder: &Path) -> anyhow::Result<()> {
             waiting.push_front(job);
         }
     }
+    Ok(write_exit(&spool, allowance, &signals).await?)
+}
+
+/// Tells the service that the driver stops of its own accord.
+async fn write_exit(spool: &Spool, allowance: Allowance, signals: &Signals) -> io::Result<()> {
     let seconds = allowance.since.elapsed().as_secs_f64();
-    Ok(write_when_room(&spool, spool::EXIT, &seconds, &signals).await?)
+    write_when_room(spool, spool::EXIT, &seconds, signals).await
 }
 
 /// Takes out the first job that waits, and those that are measured together with it.

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use super::host_turn::{HostLock, hold_when_asked};
 use super::outlook::SharedOutlook;
 use super::spool::{self, Manifest, Spool};
 use crate::base::ids::LaunchId;
@@ -86,7 +87,16 @@ impl<'a> Follower<'a> {
     }
 
     /// Stores results as they arrive, until the job has gone or the service stops.
-    pub async fn follow(mut self, mut signals: Signals) -> Ending {
+    pub async fn follow(self, signals: Signals) -> Ending {
+        let spool = self.spool.clone();
+        let tag = &self.batch.tag;
+        tokio::select! {
+            never = hold_when_asked(&spool, tag) => match never {},
+            ending = self.follow_job(signals) => ending,
+        }
+    }
+
+    async fn follow_job(mut self, mut signals: Signals) -> Ending {
         loop {
             let signal = *signals.borrow_and_update();
             if !self.store_results().await || signal == Signal::Detach {
@@ -158,12 +168,22 @@ impl<'a> Follower<'a> {
     async fn watch_driver(&mut self) {
         if self.spool.has(spool::STARTED) {
             self.wait_because(None).await;
+        } else if let Some(reason) = self.wait_for_host() {
+            self.wait_because(Some(reason)).await;
         }
         if !self.has_driver_exited && self.spool.has(spool::EXIT) {
             self.has_driver_exited = true;
             self.status_pause = SPOOL_PAUSE;
             self.next_status_at = Instant::now() + SPOOL_PAUSE;
         }
+    }
+
+    /// Says why the job launches nothing yet, if that is the lock of this host.
+    fn wait_for_host(&self) -> Option<String> {
+        let is_awaited = self.spool.read(spool::HOST_LOCK) == Some(HostLock::Awaited);
+        let scheduler = self.scheduler.name();
+        is_awaited
+            .then(|| format!("its {scheduler} job waits for a build or a launch on this host"))
     }
 
     async fn ask_status(&mut self, signal: Signal) -> JobProgress {
@@ -188,7 +208,7 @@ impl<'a> Follower<'a> {
         let scheduler = self.scheduler.name();
         match &status.state {
             JobState::Ended { .. } => return JobProgress::Over(Some(status)),
-            JobState::Running => self.wait_because(None).await,
+            JobState::Running => self.wait_because(self.wait_for_host()).await,
             JobState::Pending { .. } if self.is_cancelled => {}
             JobState::Pending {
                 reason,

@@ -12,6 +12,7 @@ use super::follow::{Cluster, Follower, job_name};
 use super::outlook::SharedOutlook;
 use super::spool::{self, Manifest, Spool};
 use crate::base::files::is_disk_full;
+use crate::base::host::host_name;
 use crate::base::units;
 use crate::experiment::settings::{Definitions, LauncherSettings};
 use crate::launch::batch::{Batch, Event, Order, Sink};
@@ -247,6 +248,7 @@ impl AllocatingLauncher {
             time_limit: chosen_limit.unwrap_or(fitting_limit),
             is_time_fitted: chosen_limit.is_none(),
             seconds_affordable: None,
+            service_host: Some(host_name()),
             jobs,
         };
         if let Some(node_seconds) = batch.node_seconds_left {

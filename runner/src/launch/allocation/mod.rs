@@ -6,6 +6,7 @@
 
 mod driver;
 mod follow;
+mod host_turn;
 mod launcher;
 mod outlook;
 mod results;

@@ -6,6 +6,8 @@
 //! | `ranksweep` | service | A copy of itself, which is the driver |
 //! | `job` | service | The scheduler's id, once it is known |
 //! | `yield` | service | Nothing: start no further launch |
+//! | `wants-host` | driver | Nothing: take the lock of the service's host for this job |
+//! | `host-lock` | either | Whether that lock is awaited or held |
 //! | `started` | driver | The launch under way |
 //! | `result-N` | driver | The Nth event, counted from 0 |
 //! | `exit` | driver | The seconds that it ran, before it stopped of its own accord |
@@ -24,6 +26,8 @@ use crate::launch::job::Job;
 pub const MANIFEST: &str = "manifest";
 pub const JOB: &str = "job";
 pub const YIELD: &str = "yield";
+pub const WANTS_HOST: &str = "wants-host";
+pub const HOST_LOCK: &str = "host-lock";
 pub const STARTED: &str = "started";
 pub const EXIT: &str = "exit";
 pub const OUTPUT: &str = "output";
@@ -43,6 +47,9 @@ pub struct Manifest {
     /// The seconds after which the job has used up the operator's cap.
     #[serde(default)]
     pub seconds_affordable: Option<f64>,
+    /// The host that submitted it, on which programs are built.
+    #[serde(default)]
+    pub service_host: Option<String>,
     pub jobs: Vec<Job>,
 }
 
@@ -68,6 +75,7 @@ impl Manifest {
     }
 }
 
+#[derive(Clone)]
 pub struct Spool {
     pub folder: PathBuf,
 }

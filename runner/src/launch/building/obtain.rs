@@ -8,9 +8,10 @@ use std::time::Duration;
 use tokio::task::block_in_place;
 
 use super::make::{Maker, Setback};
+use super::survey::{compilers_for, libraries_of};
 use crate::base::files::is_disk_full;
 use crate::build::git::{GitError, short_hash};
-use crate::build::{Build, BuildCache, BuildFailure, BuildFolder, Compilers, Held, Recipe};
+use crate::build::{Build, BuildCache, BuildFailure, BuildFolder, Held, Recipe};
 use crate::experiment::plan::Point;
 use crate::experiment::settings::{LOCAL, LauncherSettings, Source};
 use crate::launch::batch::{Event, Sink};
@@ -62,7 +63,10 @@ impl Need<'_> {
         let id = match cache.held(self.experiment, &self.recipe) {
             Some(Held::Failure(failure)) => return Err(Unbuilt::Failed(failure)),
             Some(Held::Build(id)) if self.is_intact(&cache.folder(&id)) => id,
-            _ => self.find_or_make().await?,
+            _ => match &self.recipe.kept_build {
+                Some(id) => self.hold_kept(id).await?,
+                None => self.find_or_make().await?,
+            },
         };
         let folder = cache.folder(&id);
         if self.has_executable(&folder) {
@@ -100,6 +104,20 @@ impl Need<'_> {
             && (self.has_executable(folder) || !block_in_place(|| folder.has_lost_files()))
     }
 
+    /// Has the experiment hold an earlier build, which today's compilers could not make again.
+    async fn hold_kept(&self, id: &str) -> Result<String, Unbuilt> {
+        let cache = self.cache();
+        let folder = cache.folder(id);
+        let _folder_lock = self.lock_folder(&folder).await?;
+        if block_in_place(|| folder.has_lost_files()) {
+            let reason = format!("the earlier build of {} is no longer kept", self.subject());
+            return Err(Unbuilt::Refused(reason));
+        }
+        let stored = cache.hold(self.experiment, &self.recipe, &Held::Build(id.into()));
+        stored.map_err(|error| self.unwritable(&error))?;
+        Ok(id.into())
+    }
+
     /// Has the experiment hold the build that today's compilers give, and returns its id.
     async fn find_or_make(&self) -> Result<String, Unbuilt> {
         let launcher = &self.point.setup.launcher;
@@ -110,9 +128,9 @@ impl Need<'_> {
             .await;
         let toolchain = toolchain.map_err(|error| Unbuilt::Refused(error.to_string()))?;
         let environment = changed_environment(&toolchain.env.set, &toolchain.env.unset);
-        let compilers = Compilers::find(&self.recipe.commands, &environment);
-        let id = self.recipe.build_id(&compilers);
+        let compilers = compilers_for(&self.recipe.commands, &toolchain.env, &environment).await;
         let cache = self.cache();
+        let id = block_in_place(|| cache.current_id(self.recipe.build_id(&compilers)));
         let folder = cache.folder(&id);
 
         let folder_lock = self.lock_folder(&folder).await?;
@@ -138,10 +156,12 @@ impl Need<'_> {
             .await;
         clear(&self.tag, false).await;
         self.sink.set_building(false);
-        let (build, log) = maker.finish(&environment);
+        let (mut build, log) = maker.finish(&environment);
         let ended = match made {
             Ok(()) => {
                 tracing::info!(seconds = build.seconds, "{} was built", self.subject());
+                let checkout = folder.checkout();
+                build.libraries = libraries_of(&checkout, &self.executable, &toolchain.env).await;
                 let stored = block_in_place(|| folder.finish(build, &log));
                 let stored = stored.map_err(|error| self.unwritable(&error));
                 stored.and_then(|()| hold(Held::Build(id.clone())))

@@ -39,10 +39,11 @@ pub use kept_file::{FileContent, KeptFile, Omission};
 pub use metrics::plain_check;
 pub use parts::{Part, Parts};
 pub use provenance::{
-    BINARY, BINARY_HASH, BUILD_COMMANDS, BUILD_FAILURE, BUILD_LOG, BUILD_TIME, COMMIT,
-    COMMIT_SUBJECT, ENV, INHERITED_ENV, INPUTS_HASH, LAUNCHED, LIBRARIES_HASH, MCA, MCA_FILES,
-    OF_A_SCRIPT, PLACEMENT, PROBE, PROGRAM_ARGUMENTS, PROGRAM_PATTERNS, Provenance, REPOSITORY,
-    STARTER_ARGUMENTS, is_incidental, is_unknown_when_absent, or_nothing, program_provenance,
+    BINARY, BINARY_HASH, BUILD_COMMANDS, BUILD_ENV, BUILD_FAILURE, BUILD_LOG, BUILD_TIME, COMMIT,
+    COMMIT_SUBJECT, COMPILER, ENV, INHERITED_ENV, INPUTS_HASH, LAUNCHED, LIBRARIES_HASH, MCA,
+    MCA_FILES, OF_A_SCRIPT, PLACEMENT, PROBE, PROGRAM_ARGUMENTS, PROGRAM_PATTERNS, Provenance,
+    REPOSITORY, STARTER_ARGUMENTS, is_incidental, is_unknown_when_absent, or_nothing,
+    program_provenance,
 };
 pub use reread::{Basis, RereadError, reread};
 pub use scanner::{Scanner, result_file_names};

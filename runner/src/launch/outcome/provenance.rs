@@ -52,6 +52,9 @@ pub const BUILD_LOG: &str = "build_log";
 pub const BUILD_FAILURE: &str = "build_failure";
 /// The commands of a build, with their flags.
 pub const BUILD_COMMANDS: &str = "build_commands";
+/// The variables that chose a build's compilers and flags, and the versions of those compilers.
+pub const BUILD_ENV: &str = "build_env";
+pub const COMPILER: &str = "compiler";
 
 /// Whether an entry differs between any two builds, and so explains nothing.
 pub fn is_incidental(name: &str) -> bool {

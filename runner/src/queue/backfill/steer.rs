@@ -26,8 +26,8 @@ impl Queue {
         self.experiment(id).await
     }
 
-    /// The one that is running comes last, so that none takes its place.
-    async fn rest_of_backfill(&self, id: ExperimentId) -> Result<Vec<ExperimentId>> {
+    /// Lists what has not ended. The one that is running comes last, so that none takes its place.
+    pub async fn rest_of_backfill(&self, id: ExperimentId) -> Result<Vec<ExperimentId>> {
         self.store.experiment(id).await?;
         self.store.rest_of_backfill(id).await?.ok_or_else(|| {
             Error::Conflict(format!(

@@ -137,8 +137,8 @@ impl Queue {
         let outline = &mut experiment.outline;
         let rounds = outline.launches.min.min(target.max_launches / 8);
         outline.launches = Launches::fixed(rounds.max(LAUNCHES_FOR_INTERVAL as u32));
-        outline.notes.clear();
         begin(&mut experiment, bisection)?;
+        experiment.outline.notes = self.notes_on_working_trees(&experiment).await;
         Ok(experiment)
     }
 

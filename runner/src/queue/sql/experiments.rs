@@ -99,7 +99,7 @@ pub(super) async fn with_ids(
     let sql = "
         SELECT id, name, labels, track, state, gate, priority, origin, parent,
             submitted_at, started_at, finished_at, kernels,
-            planned, passed, failed, retries, waiting, wall,
+            planned, passed, failed, retries, waiting, wall, backfill IS NOT NULL AS is_in_backfill,
             coalesce((
                 SELECT outline -> '$.bisection.culprits'
                 FROM plans WHERE origin = 'bisection' AND experiment = experiments.id

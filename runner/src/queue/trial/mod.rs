@@ -4,5 +4,5 @@
 mod start;
 mod weigh;
 
-pub use start::TrialTarget;
+pub use start::{EarlierBuild, TrialTarget};
 pub use weigh::{Blame, TrialValues};

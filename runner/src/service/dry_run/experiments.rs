@@ -93,6 +93,29 @@ impl Service {
         Ok(all)
     }
 
+    pub async fn dry_run_cancel_backfill(&self, id: ExperimentId) -> Result<Consequences> {
+        let rest = self.queue.rest_of_backfill(id).await?;
+        let mut all = Consequences::default();
+        if rest.is_empty() {
+            return Ok(all);
+        }
+        let mut remaining = 0;
+        for &member in &rest {
+            let experiment = self.queue.experiment(member).await?;
+            let planned = experiment.progress.planned as usize;
+            remaining += planned.saturating_sub(ended_launches(&experiment));
+        }
+        let launches = count(remaining, "launch", "launches");
+        let text = format!("The {launches} that the range has yet to finish.");
+        all.removal(Launches, remaining, text);
+        let text = format!(
+            "{} will stay unmeasured, until the range is run again. What has been measured stays.",
+            count(rest.len(), "commit", "commits")
+        );
+        all.dependent(Experiments, rest.len(), text);
+        Ok(all)
+    }
+
     pub async fn dry_run_reread(&self, id: ExperimentId) -> Result<Consequences> {
         self.queue.ensure_ended(id).await?;
         let programs = self.programs_to_reread(id).await?;

@@ -122,7 +122,7 @@ pub struct Alert {
     /// Why it has that blame, or none, in a few sentences. Null but for a change that stands.
     #[sqlx(skip)]
     pub blame_reason: Option<String>,
-    /// The commits that its bisection found.
+    /// The commits that its bisection found. It is empty unless `blame` is `code` or `both`.
     #[serde(default)]
     #[schema(required)]
     #[sqlx(skip)]

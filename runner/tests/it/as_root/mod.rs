@@ -10,6 +10,7 @@ mod memory_limit;
 mod placement;
 mod profiles;
 mod slurm;
+mod slurm_builds;
 mod slurm_sites;
 mod slurm_trouble;
 mod two_hosts;

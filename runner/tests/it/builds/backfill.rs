@@ -209,6 +209,9 @@ fn a_backfill_is_cancelled_as_a_whole() {
             &study("solver", "", 1),
         );
     }
+    let dry_run = app.cli("cancel 2 --backfill --dry-run").exits(0).out;
+    has(dry_run, "3 commits will stay unmeasured");
+    assert_eq!(server.get("/experiments/3")["state"], "queued");
     app.cli("cancel 2 --backfill").exits(0);
     let states = column(&app.json("list")["experiments"], "/state");
     assert_eq!(states, json!(["cancelled", "cancelled", "cancelled"]));
@@ -311,4 +314,28 @@ fn a_range_that_cannot_be_measured_is_refused_with_the_fix() {
     let (_, refusal) = app.serve().send(request, &[], &study("solver", "", 1));
     has(refusal, "none of the branches that a token may choose");
     assert_eq!(app.json("list")["experiments"], json!([]));
+}
+
+#[test]
+fn a_range_and_a_bisection_go_on_when_detached() {
+    let app = quick_app();
+    let repo = Repo::with_solver(&app, "");
+    let commits = commit_costs(&repo, [10, 10, 10, 20]);
+    let has_ended = |id: u32| {
+        let line = format!("Experiment {id} has ended: passed");
+        eventually(&line, || {
+            app.read("data/detached.log").contains(&line).then_some(())
+        });
+    };
+    let queued = backfill(&app, "main~3..main --detach").exits(0).json();
+    assert_eq!(column(&queued["commits"], "/experiment"), json!([2, 3, 1]));
+    has_ended(3);
+    assert_eq!(costs_in_history(&app), [10, 10, 20]);
+
+    app.write("study.toml", study("solver", "", 4));
+    let detached = app.cli("bisect study.toml main~1 main --detach -o found.json");
+    assert_eq!(detached.exits(0).out, "4\n");
+    has_ended(4);
+    let found: Value = serde_json::from_str(&app.read("found.json")).unwrap();
+    assert_eq!(column(&found["culprits"], "/commit"), json!([commits[3]]));
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::nightly::Nightly;
+use crate::support::nightly::{Nightly, blamed_commits};
 use crate::support::*;
 
 /// Its time is the cost in its library, times the number in its argument's file, with 1% of noise.
@@ -40,10 +40,16 @@ fn measure(nightly: &Nightly, revision: &str) {
 
 /// A service that has seen twelve steady runs of the script `solver`.
 fn steady() -> Nightly {
+    steady_after(|_| {})
+}
+
+/// As [`steady`], but `arrange` comes before the first commit.
+fn steady_after(arrange: impl FnOnce(&Nightly)) -> Nightly {
     let mut nightly = Nightly::new();
     let repo = Repo::with_solver(&nightly.app, "");
     nightly.app.script("repo/build", BUILD_SCRIPT);
     nightly.app.write("load", "10");
+    arrange(&nightly);
     repo.commit_cost(100);
     nightly.start();
     (0..12).for_each(|_| measure(&nightly, "main"));
@@ -283,4 +289,172 @@ fn without_a_service_the_call_goes_at_once_and_a_later_service_finds_the_commit(
         alert["culprits"][0]["commit"] == culprit
     });
     assert_eq!(the_call(&nightly)["blame"], json!(null));
+}
+
+/// Installs a compiler under which `solver` takes `factor` times its cost.
+fn install_compiler(app: &App, version: u32, factor: &str) {
+    let script = format!(
+        "[ \"$1\" = --version ] && exec echo cc {version}\necho \"$(cat cost) * {factor}\" >cost"
+    );
+    app.script("compiler", &script);
+}
+
+/// A steady history whose builds begin with that compiler.
+fn steady_with_compiler() -> Nightly {
+    steady_after(|nightly| {
+        install_compiler(&nightly.app, 1, "1");
+        let compiler = nightly.app.path("compiler").display().to_string();
+        let commands = format!("commands = [['{compiler}', 'CC={compiler}'], ");
+        nightly.edit_settings("commands = [", &commands);
+    })
+}
+
+#[test]
+fn the_same_commit_under_another_compiler_is_run_against_its_old_build() {
+    let nightly = steady_with_compiler();
+    install_compiler(&nightly.app, 2, "13 / 10");
+    measure(&nightly, "main");
+    let alert = the_call(&nightly);
+    assert_eq!(alert["blame"], "code", "{alert}");
+    has(&alert["blame_reason"], "with a change in `compiler`");
+    has(&alert["blame_reason"], "nothing to bisect");
+    assert!(alert["bisection"].is_null());
+    let trial = nightly
+        .server()
+        .ends(alert["trial"].as_i64().unwrap(), "passed");
+    let compilers = column(&trial["provenances"], "/compiler");
+    has(&compilers, "cc 1");
+    has(&compilers, "cc 2");
+}
+
+#[test]
+fn other_flags_that_make_no_difference_leave_the_machine_to_blame() {
+    let nightly = steady();
+    nightly.edit_settings("'{extra}']", "'{extra}', '-Wall']");
+    nightly.app.write("load", "13");
+    measure(&nightly, "main");
+    let alert = the_call(&nightly);
+    assert_eq!(alert["blame"], "machine", "{alert}");
+    has(&alert["blame_reason"], "with a change in `build_commands`");
+    assert!(alert["trial"].is_number());
+}
+
+#[test]
+fn without_the_old_build_nothing_is_guessed() {
+    for has_new_commit in [false, true] {
+        let nightly = steady_with_compiler();
+        std::fs::remove_dir_all(nightly.app.path("data/spool/builds")).unwrap();
+        install_compiler(&nightly.app, 2, "13 / 10");
+        if has_new_commit {
+            Repo::new(&nightly.app, "repo").commit("notes", "harmless");
+        }
+        measure(&nightly, "main");
+        let alert = the_call(&nightly);
+        assert_eq!(alert["blame"], json!(null), "{alert}");
+        has(&alert["blame_reason"], "no longer both in the cache");
+        assert_eq!(alert["trial"].is_number(), has_new_commit);
+    }
+}
+
+#[test]
+fn a_trial_and_a_bisection_are_queued_once_through_crashes_and_tell_of_uncommitted_inputs() {
+    let mut nightly = steady_after(|nightly| {
+        nightly.app.write("repo/.gitignore", "deck");
+        nightly.app.write("repo/deck", "");
+        let inputs = "path = 'solver'\ninputs = ['../repo/deck']";
+        nightly.edit_settings("path = 'solver'", inputs);
+    });
+    let sql = |nightly: &Nightly, query| nightly.app.sql("data/ranksweep.db", query);
+    // The experiment is stored and the alert never hears of it, as when the service dies in between.
+    let stages = [
+        (
+            "CREATE TRIGGER crash BEFORE INSERT ON blames WHEN new.investigation ->> 'stage' = 'trial'
+             BEGIN SELECT raise(ABORT, 'crash'); END; SELECT 'made'",
+            "SELECT count(*) || '' FROM experiments WHERE origin = 'trial'",
+        ),
+        (
+            "DROP TRIGGER crash;
+             CREATE TRIGGER crash BEFORE INSERT ON blames WHEN new.investigation ->> 'stage' = 'bisection'
+             BEGIN SELECT raise(ABORT, 'crash'); END; SELECT 'made'",
+            "SELECT count(*) || '' FROM experiments WHERE origin = 'bisection'",
+        ),
+    ];
+    let culprit = Repo::new(&nightly.app, "repo").commit_cost(130);
+    nightly.stop();
+    nightly.app.run(&study("solver", "", 1), 0);
+    for (crash, count) in stages {
+        sql(&nightly, crash);
+        nightly.start();
+        eventually(count, || (sql(&nightly, count) != "0").then_some(()));
+        nightly.stop();
+    }
+    sql(&nightly, "DROP TRIGGER crash; SELECT 'dropped'");
+    nightly.start();
+
+    let alert = the_call(&nightly);
+    assert_eq!(column(&alert["culprits"], "/commit"), json!([culprit]));
+    assert_eq!(stages.map(|(_, count)| sql(&nightly, count)), ["1", "1"]);
+    for path in [
+        format!("/experiments/{}/report", alert["trial"]),
+        format!("/bisections/{}", alert["bisection"]),
+    ] {
+        let notes = &nightly.server().get(&path)["notes"];
+        has(notes, "runs with uncommitted changes in 1 file (deck)");
+    }
+}
+
+#[test]
+fn an_alert_on_one_of_several_revisions_names_its_commit() {
+    let mut nightly = Nightly::new();
+    let repo = Repo::with_solver(&nightly.app, "");
+    nightly.app.script("repo/build", BUILD_SCRIPT);
+    nightly.app.write("load", "10");
+    repo.commit_cost(100);
+    repo.git("branch stable");
+    let good = repo.commit("notes", "");
+    nightly.edit_settings("commands =", "branches = ['*']\ncommands =");
+    nightly.start();
+    let variants = "[variants]\nstable.revision = 'stable'\ntip.revision = 'main'";
+    let night = || {
+        let server = nightly.server();
+        server.ends(
+            server.submit(&(study("solver", "", 1) + variants)),
+            "passed",
+        );
+    };
+    (0..12).for_each(|_| night());
+    let culprit = Repo::new(&nightly.app, "repo").commit_cost(130);
+    night();
+    let alert = the_call(&nightly);
+    assert_eq!(blamed_commits(&alert), format!("{good} {culprit}"));
+    assert_eq!(column(&alert["culprits"], "/commit"), json!([culprit]));
+}
+
+#[test]
+fn sides_that_are_the_same_program_have_no_culprit_although_a_second_trial_finds_a_step() {
+    let nightly = steady_after(|nightly| {
+        let build = r#"cc -DCOST="$(cat cost)" -DLOAD="\"$HERE/load\"" -o solver main.c"#;
+        nightly.app.script("repo/build", build);
+        let main = r#"#include <stdio.h>
+#include <unistd.h>
+int main(void) {
+    int load;
+    if (fscanf(fopen(LOAD, "r"), "%d", &load) != 1) return 1;
+    printf("time=%d\n", COST * load + getpid() % 7);
+}"#;
+        nightly.app.write("repo/main.c", main);
+    });
+    let repo = Repo::new(&nightly.app, "repo");
+    let step = repo.commit_cost(125);
+    nightly.app.write("load", "8");
+    measure(&nightly, "main");
+    nightly.app.write("load", "10");
+    repo.commit("notes", "later");
+    measure(&nightly, "main");
+    let alert = the_call(&nightly);
+    assert_eq!(
+        [&alert["blame"], &alert["culprits"]],
+        [&json!(null), &json!([])]
+    );
+    has(&alert["blame_reason"], &step[..10]);
 }

@@ -3,7 +3,9 @@
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
 
+use ranksweep::base::limits::KEPT_REPOSITORIES;
 use serde_json::json;
 
 use super::{at, times};
@@ -79,6 +81,48 @@ fn a_build_is_made_once_for_its_commit_its_flags_and_its_compilers() {
     std::fs::remove_file(report["provenances"][0]["binary"].as_str().unwrap()).unwrap();
     app.run(&at("main"), 0);
     assert_eq!(repo.builds(), 4);
+}
+
+#[test]
+fn an_upgrade_behind_a_wrapper_or_of_a_library_gives_a_new_build() {
+    let app = App::new();
+    let repo = Repo::with_solver(&app, "");
+    app.script(
+        "repo/build",
+        r#"echo >>"$HERE/builds"; cc -o solver main.c "$HERE/lib/libcost.so""#,
+    );
+    let main = "#include <stdio.h>\nint cost(void);\n\
+                int main(void) { printf(\"time=%d\\n\", cost()); }";
+    repo.commit("main.c", main);
+    let install_cost = |cost: u32| {
+        app.write("lib/cost.c", format!("int cost(void) {{ return {cost}; }}"));
+        let mut cc = app.process("cc");
+        cc.args(["-shared", "-o", "lib/libcost.so", "lib/cost.c"]);
+        Ran::from(cc.output().unwrap()).exits(0);
+    };
+    install_cost(1);
+    app.script(
+        "tools/mpicc",
+        "echo $HERE/mpi/cc -I$HERE/mpi -L$HERE/mpi -lmpi",
+    );
+    app.script("mpi/cc", "");
+    let path = std::env::var("PATH").unwrap();
+    app.settings(&format!(
+        "[launchers.local]\nmpirun = 'mpirun.mpich'\nenv.PATH = '$HERE/tools:{path}'"
+    ));
+    let builds_after_a_run = || {
+        app.run(&at("main"), 0);
+        repo.builds()
+    };
+    assert_eq!([builds_after_a_run(), builds_after_a_run()], [1, 1]);
+    for (builds, file) in (2..).zip(["mpi/libmpi.a", "mpi/mpi.h", "mpi/cc"]) {
+        app.script(file, "an upgrade");
+        assert_eq!(builds_after_a_run(), builds, "{file}");
+    }
+    for builds in [5, 6] {
+        install_cost(builds as u32);
+        assert_eq!([builds_after_a_run(), builds_after_a_run()], [builds; 2]);
+    }
 }
 
 #[test]
@@ -185,4 +229,36 @@ fn a_url_is_fetched_at_each_submission_and_its_credentials_show_nowhere() {
     let mut search = app.process("grep");
     search.args(["-r", "hunter2", "data/spool", "data/repositories"]);
     Ran::from(search.output().unwrap()).exits(1);
+}
+
+#[test]
+fn copies_of_repositories_keep_their_bound_but_none_that_is_in_use_goes() {
+    let app = App::new();
+    let repo = Repo::with_solver(&app, "");
+    repo.commit_cost(1);
+    let copy = |name: &str, hours_unused: u64| {
+        let path = app.path(&format!("data/repositories/{name}"));
+        std::fs::create_dir_all(&path).unwrap();
+        let used_at = SystemTime::now() - Duration::from_secs(3600 * hours_unused);
+        let folder = std::fs::File::open(&path).unwrap();
+        folder.set_modified(used_at).unwrap();
+        path
+    };
+    let url = format!("file://{}", app.path("repo").display());
+    let fetch = || {
+        app.on("check", at("main") + &Repo::solver_from(&url, ""))
+            .exits(0)
+    };
+    let numbers = 0..KEPT_REPOSITORIES as u64;
+    let idle = Vec::from_iter(numbers.clone().map(|n| copy(&format!("{n}.git"), 48 + n)));
+    let cut_short = copy("short.part", 30);
+    fetch();
+    let is_gone = |path: &&PathBuf| !path.exists();
+    let gone = Vec::from_iter(idle.iter().chain([&cut_short]).filter(is_gone));
+    assert_eq!(gone, [idle.last().unwrap(), &cut_short]);
+
+    let in_use = Vec::from_iter(numbers.map(|n| copy(&format!("new{n}.git"), 1)));
+    fetch();
+    assert_eq!(in_use.iter().filter(is_gone).count(), 0);
+    assert_eq!(idle.iter().filter(is_gone).count(), idle.len());
 }

@@ -82,6 +82,43 @@ fn uncommitted_changes_are_left_out_and_named() {
 }
 
 #[test]
+fn inputs_that_no_commit_holds_are_named_wherever_they_lie() {
+    let app = App::new();
+    let repo = Repo::with_solver(&app, "");
+    app.write("repo/decks/kept", "");
+    app.write("repo/.gitignore", "*.mesh");
+    std::os::unix::fs::symlink("cost", app.path("repo/link")).unwrap();
+    repo.commit_cost(1);
+    Repo::new(&app, "cases").commit("case", "1");
+    let url = format!("file://{}", app.path("repo").display());
+    let notes = |git: &str, input: &str| {
+        let inputs = format!("inputs = ['{input}']\nargs =");
+        let source = at("main") + &Repo::solver_from(git, "").replace("args =", &inputs);
+        app.on("check --json", source).exits(0).json()["notes"].to_string()
+    };
+    for input in ["repo/decks", "repo/link", "cases/case", "level"] {
+        assert!(!notes("repo", input).contains("uncommitted"), "{input}");
+    }
+
+    for file in ["repo/new", "repo/decks/more", "repo/big.mesh", "cases/case"] {
+        app.write(file, "2");
+    }
+    std::fs::remove_file(app.path("repo/link")).unwrap();
+    std::os::unix::fs::symlink("build", app.path("repo/link")).unwrap();
+    for (git, input, name) in [
+        ("repo", "repo/new", "new"),
+        ("repo", "repo/decks", "more"),
+        ("repo", "repo/big.mesh", "big.mesh"),
+        ("repo", "repo/link", "link"),
+        ("repo", "cases/case", "case"),
+        (&url, "repo/new", "new"),
+    ] {
+        let told = format!("runs with uncommitted changes in 1 file ({name})");
+        has(notes(git, input), &told);
+    }
+}
+
+#[test]
 fn a_parameter_named_revision_wins_over_the_key() {
     let app = App::new();
     app.program(

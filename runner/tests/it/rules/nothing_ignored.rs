@@ -44,6 +44,7 @@ bisect built.toml main~1 main        | --max-launches 15       | !the cap is 15
 bisect built.toml main~1 main        | --metric size           | !`size`
 bisect built.toml main~1 main        | --format junit          | +<testsuite
 bisect built.toml main~1 main        | --output out.xml        | +<testsuite
+bisect built.toml main~1 main --format csv | --detach           | !--detach
 init fixed
 kernels                              | --launcher far          | !far
 list                                 | --state failed          | -first

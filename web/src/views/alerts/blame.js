@@ -30,7 +30,17 @@ export function blameCard(alert) {
     id ? h("a", { href: href(`/experiments/${id}`) }, `${text} #${id}`) : null;
   return card(
     "Blame",
-    [h("strong", blame ? HEADLINES[blame] : withoutBlame), h("p", prose(reason))],
+    [
+      h("strong", blame ? HEADLINES[blame] : withoutBlame),
+      alert.culprits.map(culpritLine),
+      h("p", prose(reason)),
+    ],
     h("span.dotted", link(alert.trial, "Trial"), link(alert.bisection, "Bisection")),
   );
+}
+
+/** @param {Api["Culprit"]} culprit */
+function culpritLine({ commit, subject, candidates }) {
+  if (!commit) return h("p", `One of ${candidates.length} commits`);
+  return h("p", h("code", shortHash(commit)), " ", h("strong", subject ?? ""));
 }

@@ -55,7 +55,20 @@ export function queueButtons(experiment, look) {
       ? button("Resume", resume, { icon: "play", look })
       : button("Pause", pause, { icon: "pause", look }),
     button("Cancel", () => askCancellation(experiment), { icon: "stop", look }),
+    experiment.is_in_backfill &&
+      button("Cancel range", () => askCancellationOfRange(id), { icon: "stop", look }),
   ];
+}
+
+/** @param {number} id One of the experiments of a backfill. */
+function askCancellationOfRange(id) {
+  const question = {
+    title: "Cancel the rest of this range of commits?",
+    dryRun: () => call("get", "/dry-run/cancel-backfill/{id}", { id }),
+    verb: "Cancel the range",
+    isDestructive: true,
+  };
+  askInDialog(question, () => call("post", "/experiments/{id}/backfill/cancel", { id }));
 }
 
 /** @param {Api["Experiment"]} experiment */

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::investigation::{Investigation, Stage};
-use super::sides::{Likeness, Sides};
+use super::sides::{Likeness, OF_THE_BUILD, Sides};
 use crate::build::git::short_hash;
 use crate::queue::Blame;
 use crate::report;
@@ -18,7 +18,7 @@ pub struct Explanation {
     pub reason: String,
 }
 
-/// `investigation` is that of the two commits, if the sides have two.
+/// `investigation` is that of the two builds, if the sides have two.
 pub fn explain(
     sides: &Sides,
     change: &Change,
@@ -30,8 +30,18 @@ pub fn explain(
         None => by_provenance(&likeness),
     };
 
+    if let Some(sentence) = investigation.and_then(|it| describe_builds(sides, it)) {
+        sentences.insert(0, sentence);
+    }
+
+    // How the sides were built is no suspect once those very builds have been compared.
+    let has_kept_builds = investigation.is_some_and(|it| it.has_kept_builds);
+    let suspects = |mut names: Vec<String>| {
+        names.retain(|name| !has_kept_builds || !OF_THE_BUILD.contains(&name.as_str()));
+        names
+    };
     // An edited definition makes the old build look slow too, through no fault of the machine.
-    let edits = sides.changes_of_definition();
+    let edits = suspects(sides.changes_of_definition());
     if matches!(blame, Some(Blame::Machine | Blame::Both)) && !edits.is_empty() {
         blame = (blame == Some(Blame::Both)).then_some(Blame::Code);
         let edits = quoted(&edits);
@@ -39,8 +49,14 @@ pub fn explain(
             "The machine is not blamed, since the sides also differ in {edits}."
         ));
     }
+    // So does a compiler that the old build never saw.
+    let is_old_built_anew = investigation.is_some_and(is_old_built_anew);
+    if matches!(blame, Some(Blame::Machine | Blame::Both)) && is_old_built_anew {
+        blame = (blame == Some(Blame::Both)).then_some(Blame::Code);
+        sentences.push("The machine is not blamed, since it may be how they were built.".into());
+    }
     if matches!(blame, Some(Blame::Machine | Blame::Both)) {
-        sentences.push(match sides.changes_of_machine().as_slice() {
+        sentences.push(match suspects(sides.changes_of_machine()).as_slice() {
             [] => "Nothing that is recorded of the machine changed.".into(),
             names => format!("What changed in the provenance: {}.", quoted(names)),
         });
@@ -50,6 +66,34 @@ pub fn explain(
         blame,
         reason: sentences.join(" "),
     }
+}
+
+/// Whether a trial had to build the old commit otherwise than its run had it.
+fn is_old_built_anew(investigation: &Investigation) -> bool {
+    investigation.builds.is_some()
+        && !investigation.has_kept_builds
+        && investigation.values.test().is_some()
+}
+
+/// Says what sets the two builds apart, where that is more than their commits.
+fn describe_builds(sides: &Sides, investigation: &Investigation) -> Option<String> {
+    investigation.builds.as_ref()?;
+    let changes = sides.changes_of_build();
+    let cause = match changes.as_slice() {
+        [] => "under other libraries or another environment".into(),
+        names => format!("with a change in {}", quoted(names)),
+    };
+    let commit = short_hash(&investigation.old_commit);
+    Some(if investigation.old_commit == investigation.new_commit {
+        format!("The sides are the same commit, {commit}, built again {cause}.")
+    } else if is_old_built_anew(investigation) {
+        format!(
+            "The new side was also built {cause}. The two builds are no longer both in the cache \
+             here, so both commits were built in today's way."
+        )
+    } else {
+        format!("The new side was also built {cause}.")
+    })
 }
 
 fn by_provenance(likeness: &Likeness) -> (Option<Blame>, Vec<String>) {
@@ -68,7 +112,7 @@ fn by_provenance(likeness: &Likeness) -> (Option<Blame>, Vec<String>) {
             None,
             format!(
                 "The sides differ in {}. To tell code from machine, the old build must be run \
-                 again, which takes two commits of a program with a `source`.",
+                 again, which takes two builds of a program with a `source`.",
                 quoted(names)
             ),
         ),
@@ -110,6 +154,9 @@ fn by_trial(
             format!("{SAME}, so it is not the code."),
         ),
         (Some(Blame::Machine), _) => (blame, "So the code does not explain the change.".into()),
+        (Some(Blame::Code), _) if investigation.builds.is_some() => {
+            (blame, "So the new build made the change.".into())
+        }
         (Some(Blame::Code), _) => (blame, "So the code made the change.".into()),
         (Some(Blame::Both), _) => (blame, "So the code made only a part of the change.".into()),
         (None, _) => (None, "That is too noisy to tell code from machine.".into()),
@@ -120,7 +167,13 @@ fn by_trial(
 /// `None` unless the trial has given values of both builds.
 fn describe_trial(change: &Change, investigation: &Investigation) -> Option<String> {
     let values = &investigation.values;
-    let [old_commit, new_commit] = investigation.tried_commits();
+    let [old, new] = investigation.tried_commits().map(|commit| {
+        if investigation.tries_one_commit() {
+            String::new()
+        } else {
+            format!(" ({})", short_hash(commit))
+        }
+    });
     let is_higher_worse = (change.after > change.before) == (change.direction == Direction::Slower);
     let against = |ratio: f64| match if is_higher_worse {
         ratio
@@ -131,11 +184,9 @@ fn describe_trial(change: &Change, investigation: &Investigation) -> Option<Stri
         slowdown => report::change(slowdown),
     };
     Some(format!(
-        "Run interleaved, the new build ({}) was {} than the old one ({}), which was {} than \
+        "Run interleaved, the new build{new} was {} than the old one{old}, which was {} than \
          before the change.",
-        short_hash(new_commit),
         against(values.test()?.ratio.value),
-        short_hash(old_commit),
         against(median(&values.old)? / change.before),
     ))
 }

@@ -7,9 +7,10 @@ use super::sql::{Measurand, StoredBlame};
 use crate::base::error::{Error, Result};
 use crate::base::ids::{AlertId, ExperimentId, SeriesId};
 use crate::base::moment::Moment;
+use crate::base::random::random_hex;
 use crate::base::state::State;
 use crate::base::text::clip;
-use crate::queue::{Blame, Role, StoredTarget, TrialTarget, TrialValues};
+use crate::queue::{Blame, NewExperiment, Role, StoredTarget, TrialTarget, TrialValues};
 use crate::tracking::Tracking;
 use crate::tracking::alerts::suspicion::StoredSuspicion;
 use crate::tracking::alerts::types::{Alert, AlertAnswer, AlertState};
@@ -64,10 +65,10 @@ impl Tracking {
         let old = self.store.blame(alert.id).await?;
         let member = followed_member(&old, members, lead);
         let subject = self.subject(alert, member).await?;
-        let commits = subject.as_ref().and_then(|subject| subject.sides.commits());
+        let fresh = (subject.as_ref()).and_then(|subject| Investigation::between(&subject.sides));
         let is_same_series = old.series.is_none_or(|series| series == member.series);
-        let kept = old.investigation.clone().filter(|it| match commits {
-            Some((old, new)) => is_same_series && it.is_about(old, new),
+        let kept = old.investigation.clone().filter(|it| match &fresh {
+            Some(fresh) => is_same_series && it.is_about(fresh),
             // A dismissed alert may stand again.
             None => subject.is_none() && it.stage == Stage::Ended,
         });
@@ -76,10 +77,18 @@ impl Tracking {
         }
 
         let mut stored = StoredBlame {
-            series: commits.map(|_| member.series),
-            investigation: kept.or(commits.map(|(old, new)| Investigation::between(old, new))),
+            series: fresh.as_ref().map(|_| member.series),
+            investigation: kept.or(fresh),
+            held_since: old.held_since,
             ..StoredBlame::default()
         };
+        if let Some(investigation) = &mut stored.investigation
+            && investigation.uid.is_none()
+            && investigation.stage != Stage::Ended
+        {
+            investigation.uid = Some(random_hex::<16>());
+            self.store.put_blame(alert.id, &stored).await?;
+        }
         if let Some(subject) = &subject {
             if let Some(investigation) = &mut stored.investigation {
                 self.go_on(subject, investigation).await?;
@@ -204,13 +213,24 @@ impl Tracking {
             metric: &subject.measurand.metric,
             old_commit,
             new_commit,
+            builds: (subject.sides.builds()).filter(|_| investigation.wider.is_none()),
             is_old_imported: self.queue.store.is_imported(subject.previous).await?,
             before: subject.change.before,
             after: subject.change.after,
         };
         let mut trial = self.queue.trial_of(target).await?;
+        let mut setups = trial.points.iter().map(|side| &side.point.setup);
+        if setups.all(|setup| setup.kept_build.is_some()) {
+            investigation.has_kept_builds = true;
+        } else if investigation.tries_one_commit() {
+            investigation.end(
+                "The two builds are not compared, since they are no longer both in the cache \
+                 here, and today's compilers and flags would give the same one twice.",
+            );
+            return Ok(());
+        }
         trial.name = format!("old and new build of alert {}", subject.alert);
-        investigation.trial = Some(self.queue.enqueue(&trial).await?);
+        investigation.trial = Some(self.enqueue_once(trial, subject, investigation).await?);
         investigation.stage = Stage::Trial;
         Ok(())
     }
@@ -238,6 +258,10 @@ impl Tracking {
         }
         let change = subject.change;
         match investigation.values.blame(change.before, change.after) {
+            Some(Blame::Code | Blame::Both) if investigation.tries_one_commit() => {
+                investigation.end("Both are builds of one commit, so there is nothing to bisect.");
+                Ok(())
+            }
             Some(Blame::Code | Blame::Both) => self.queue_bisection(subject, investigation).await,
             Some(Blame::Machine) if investigation.wider.is_none() => {
                 self.queue_wider_trial(subject, investigation).await
@@ -291,9 +315,26 @@ impl Tracking {
         };
         let mut bisection = self.queue.bisection_of(target).await?;
         bisection.name = format!("bisecting alert {}", subject.alert);
-        investigation.bisection = Some(self.queue.enqueue(&bisection).await?);
+        investigation.bisection = Some(self.enqueue_once(bisection, subject, investigation).await?);
         investigation.stage = Stage::Bisection;
         Ok(())
+    }
+
+    /// Queues an investigation's next experiment, or finds it if that was done just before a crash.
+    async fn enqueue_once(
+        &self,
+        mut experiment: NewExperiment,
+        subject: &Subject<'_>,
+        investigation: &Investigation,
+    ) -> Result<ExperimentId> {
+        let request = serde_json::json!([
+            investigation.uid,
+            experiment.origin,
+            subject.experiment,
+            investigation.tried_commits(),
+        ]);
+        experiment.idempotency_key = Some(format!("investigation {request}"));
+        self.queue.enqueue(&experiment).await
     }
 
     async fn read_bisection(
@@ -350,5 +391,11 @@ fn show(stored: StoredBlame, alert: &mut Alert) {
     alert.is_under_investigation = investigation.awaited().is_some();
     alert.trial = investigation.trial;
     alert.bisection = investigation.bisection;
-    alert.culprits = investigation.culprits;
+    // Where the code is not blamed, no commit is. The reason still says what was found.
+    let is_code = matches!(stored.blame, Some(Blame::Code | Blame::Both));
+    alert.culprits = if is_code {
+        investigation.culprits
+    } else {
+        Vec::new()
+    };
 }

@@ -1,9 +1,11 @@
 //! What the provenance says of the runs before and after a change.
 
+use crate::build::BuildCache;
 use crate::launch::outcome::{
-    BINARY, BINARY_HASH, BUILD_COMMANDS, COMMIT, COMMIT_SUBJECT, INPUTS_HASH, LIBRARIES_HASH,
-    OF_A_SCRIPT, PROGRAM_ARGUMENTS, PROGRAM_PATTERNS, Provenance, REPOSITORY,
+    BINARY, BINARY_HASH, BUILD_COMMANDS, BUILD_ENV, COMMIT, COMMIT_SUBJECT, COMPILER, INPUTS_HASH,
+    LIBRARIES_HASH, OF_A_SCRIPT, PROGRAM_ARGUMENTS, PROGRAM_PATTERNS, Provenance, REPOSITORY,
 };
+use crate::queue::EarlierBuild;
 use crate::report::Difference;
 
 /// The entries that identify what ran.
@@ -17,6 +19,9 @@ const OF_THE_DEFINITION: [&str; 5] = [
     BUILD_COMMANDS,
     "build",
 ];
+
+/// The entries that say how a commit was built.
+pub const OF_THE_BUILD: [&str; 3] = [COMPILER, BUILD_COMMANDS, BUILD_ENV];
 
 /// The entries that differ between any two commits.
 const OF_THE_COMMIT: [&str; 5] = [COMMIT, COMMIT_SUBJECT, REPOSITORY, BINARY, BINARY_HASH];
@@ -39,11 +44,28 @@ pub enum Likeness {
 }
 
 impl Sides {
-    /// The old commit and the new one, if the sides were built from two.
+    /// The old commit and the new one, if the sides are two builds. They may be the same commit.
     pub fn commits(&self) -> Option<(&str, &str)> {
         let old = self.before.get(COMMIT)?;
         let new = self.after.get(COMMIT)?;
-        (old != new).then_some((old, new))
+        (old != new || self.builds().is_some()).then_some((old, new))
+    }
+
+    /// The old build and the new one, if they differ in more than their commits.
+    pub fn builds(&self) -> Option<[EarlierBuild<'_>; 2]> {
+        let old = build_in(&self.before)?;
+        let new = build_in(&self.after)?;
+        let is_built_otherwise = if self.before.get(COMMIT) == self.after.get(COMMIT) {
+            old.id != new.id && self.likeness() != Likeness::Same
+        } else {
+            !self.changes_of_build().is_empty()
+        };
+        is_built_otherwise.then_some([old, new])
+    }
+
+    /// Names what differs in how the two were built.
+    pub fn changes_of_build(&self) -> Vec<String> {
+        self.differing(|name| OF_THE_BUILD.contains(&name))
     }
 
     pub fn likeness(&self) -> Likeness {
@@ -83,4 +105,11 @@ impl Sides {
         let names = differences.map(|difference| difference.name);
         names.filter(|name| is_wanted(name)).collect()
     }
+}
+
+fn build_in(provenance: &Provenance) -> Option<EarlierBuild<'_>> {
+    Some(EarlierBuild {
+        id: BuildCache::id_in(provenance.get(BINARY)?)?,
+        hash: provenance.get(BINARY_HASH)?,
+    })
 }

@@ -8,7 +8,8 @@ use sqlx::{FromRow, SqliteConnection, query, query_as, query_scalar};
 use crate::base::error::Result;
 use crate::base::ids::{ExperimentId, SeriesId};
 use crate::base::moment::Moment;
-use crate::launch::outcome::{Provenance, secrets};
+use crate::launch::outcome::{COMMIT, Provenance, secrets};
+use crate::queue::COMMIT_LABEL;
 use crate::tracking::store::TrackingStore;
 
 /// A series that has changed since its suspicions were worked out.
@@ -87,6 +88,11 @@ impl TrackingStore {
             .await?;
         let mut row = row.unwrap_or_default();
         secrets::hide_in_provenance(&mut row.provenance, &[]);
+        // An experiment of several revisions has no such label, but each of its runs has a commit.
+        if let Some(commit) = row.provenance.get(COMMIT) {
+            let label = row.labels.entry(COMMIT_LABEL.into());
+            label.or_insert_with(|| commit.clone());
+        }
         let labels = (row.labels.into_iter()).map(|(key, value)| (format!("label {key}"), value));
         Ok(labels.chain(row.provenance).collect())
     }
