@@ -1,7 +1,7 @@
 // Estimates with their intervals, one to a row: ratios against a baseline, or hosts side by side.
 
-import { clip } from "../model/format.js";
 import { extent, withoutMissing } from "../model/results.js";
+import { clipApart } from "../model/shortening.js";
 import { errorBars, referenceLine } from "./marks.js";
 import { labelledAxis } from "./scales.js";
 import { escapeMarkup } from "./text.js";
@@ -58,7 +58,10 @@ export function forestFigure(canvas, rows, xAxis, referenceValue) {
   const longestFinding = Math.max(...rows.map(({ finding }) => finding.length));
   const findingWidth = CHARACTER_WIDTH * longestFinding + 20;
   const labelWidth = isNarrow ? canvas.width - findingWidth - 20 : canvas.width / 2.5;
-  const labels = rows.map(({ label }) => clip(label, Math.floor(labelWidth / CHARACTER_WIDTH)));
+  const labels = clipApart(
+    rows.map(({ label }) => label),
+    Math.floor(labelWidth / CHARACTER_WIDTH),
+  );
   const rowHeight = isNarrow ? NARROW_ROW_HEIGHT : ROW_HEIGHT;
   return {
     data: MARKERS.map(({ tone, symbol }) => marksOfTone(canvas, rows, tone, symbol)),

@@ -4,14 +4,20 @@ import { links } from "../core/router.js";
 import { groupByAxis, needsCaution } from "../model/axes.js";
 import { quantity } from "../model/format.js";
 import { extent, medians } from "../model/results.js";
+import { textWidth } from "./labels.js";
 import { failureMarks } from "./marks.js";
 import { facetedFigure, mostPanelsAcross } from "./panels.js";
 import { failedPoints } from "./results.js";
 import { scaleOf } from "./scales.js";
 import { escapeMarkup, metricTitle, pointHoverText } from "./text.js";
 
-/** In pixels. A smaller cell has no room for its value. */
-const SMALLEST_LABELLED_CELL = { width: 64, height: 20 };
+/** In pixels. A lower cell has no room for its value. */
+const LOWEST_LABELLED_CELL = 20;
+/** The pixels that a value leaves free in its cell. */
+const CELL_PADDING = 8;
+/** The pixels beside the cells that go to margins and the rows' title, and to the colour bar. */
+const FRAME_WIDTH = 60;
+const COLOUR_BAR_WIDTH = 130;
 const PLOT_HEIGHT = 280;
 const COLOUR_TICKS = 5;
 
@@ -40,24 +46,25 @@ const LEAST_RANGE = 1.2;
  * @param {ChartOptions} options
  * @returns {Figure}
  */
-export function heatMapFigure(canvas, { x: columnAxis, colour: rowAxis, facet, points }, options) {
+export function heatMapFigure(canvas, encoding, options) {
+  const { x: columnAxis, colour: rowAxis, facet, points } = encoding;
   const columnScale = scaleOf(columnAxis, true);
   const rowScale = scaleOf(rowAxis, true);
-  const cellWidth = canvas.width / mostPanelsAcross(canvas, facet) / (columnAxis.values.length + 1);
-  const cellHeight = PLOT_HEIGHT / rowAxis.values.length;
   /** @type {Grid} */
   const grid = {
     columnAxis,
     rowAxis,
     columnOf: columnScale.positionOf,
     rowOf: rowScale.positionOf,
-    hasRoomForValues:
-      cellWidth >= SMALLEST_LABELLED_CELL.width && cellHeight >= SMALLEST_LABELLED_CELL.height,
+    hasRoomForValues: hasRoomForValues(canvas, encoding, options.metric),
   };
   const colours = colourScale(canvas, points, options);
+  // A phone has room for the values or for the colour bar, and the values say more.
+  const hasColourBar = !(canvas.isNarrow && grid.hasRoomForValues);
 
   const panels = groupByAxis(points, facet).map((group, index) => {
-    const heatMap = { ...cells(grid, group.points, options), ...colours, showscale: index === 0 };
+    const showscale = hasColourBar && index === 0;
+    const heatMap = { ...cells(grid, group.points, options), ...colours, showscale };
     const traces = [
       // Plotly's types lack some of a heat map's attributes.
       /** @type {never} */ (heatMap),
@@ -67,6 +74,24 @@ export function heatMapFigure(canvas, { x: columnAxis, colour: rowAxis, facet, p
     return { name: group.name, traces };
   });
   return facetedFigure(canvas, panels, columnScale.layOut, rowScale.layOut(2 * PLOT_HEIGHT));
+}
+
+/**
+ * Says whether the widest value fits into a cell.
+ * @param {Canvas} canvas
+ * @param {import("../model/axes.js").Encoding & {colour: Axis}} encoding
+ * @param {Api["MetricInfo"]} metric
+ */
+function hasRoomForValues(canvas, { x: columnAxis, colour: rowAxis, facet, points }, metric) {
+  if (PLOT_HEIGHT / rowAxis.values.length < LOWEST_LABELLED_CELL) return false;
+  const widest = (/** @type {string[]} */ texts) =>
+    extent(texts.map((text) => textWidth(canvas, text))).most;
+  const rowLabelWidth = widest(rowAxis.values.map(rowAxis.show));
+  const colourBarWidth = canvas.isNarrow ? 0 : COLOUR_BAR_WIDTH;
+  const gridWidth = canvas.width - FRAME_WIDTH - rowLabelWidth - colourBarWidth;
+  const cellWidth = gridWidth / mostPanelsAcross(canvas, facet) / columnAxis.values.length;
+  const values = medians(points, metric.name).map((median) => quantity(median, metric.unit));
+  return widest(values) + CELL_PADDING <= cellWidth;
 }
 
 /**

@@ -1,8 +1,9 @@
 // Sibling series over time, in one chart.
 
 import { links } from "../core/router.js";
-import { clip, dateTime, quantity } from "../model/format.js";
+import { dateTime, quantity } from "../model/format.js";
 import { countedValue } from "../model/results.js";
+import { clipApart } from "../model/shortening.js";
 import { HISTORY_HEIGHT, straySymbol } from "./history.js";
 import { changeMarks } from "./history-events.js";
 import { timeScale, valueScale } from "./history-scales.js";
@@ -31,6 +32,11 @@ export function overlayFigure(canvas, own, layers, options) {
   const isCrowded = own.observations.length > canvas.width / 12;
   const markSize = isCrowded ? 2.5 : 6;
 
+  const shortNames = clipApart(
+    layers.map(({ name }) => name),
+    NAME_CHARACTERS,
+  );
+
   const data = layers.map(({ name, history }, index) => {
     const { id, unit } = history.series;
     const counted = history.observations.filter((run) => countedValue(run) != null);
@@ -38,7 +44,7 @@ export function overlayFigure(canvas, own, layers, options) {
     const strays = values.map((value) => straySymbol(value, yScale));
     const color = colourOf(canvas, index, layers.length);
     const isOwn = id === own.series.id;
-    const shownName = escapeMarkup(clip(name, NAME_CHARACTERS));
+    const shownName = escapeMarkup(shortNames[index]);
     return /** @type {Trace} */ ({
       name: isOwn ? `<b>${shownName}</b>` : shownName,
       mode: "lines+markers",

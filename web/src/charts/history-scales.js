@@ -1,8 +1,9 @@
 // The scales of a history chart: time or a label along x, and values along y.
 
-import { clip, wallClock } from "../model/format.js";
+import { wallClock } from "../model/format.js";
 import { fence, valuesWithin } from "../model/history.js";
 import { extent } from "../model/results.js";
+import { clipApart } from "../model/shortening.js";
 import { textWidth } from "./labels.js";
 import { limitValues } from "./limits.js";
 import { labelledAxis, quantityAxis } from "./scales.js";
@@ -82,7 +83,8 @@ export function timeScaleBetween(start, end, length) {
  */
 export function labelScale(observations, labelKey, canvas) {
   const length = canvas.width - MARGINS;
-  const texts = observations.map(({ labels }) => clip(labels[labelKey] ?? "", LABEL_CHARACTERS));
+  const fullTexts = observations.map(({ labels }) => labels[labelKey] ?? "");
+  const texts = clipApart(fullTexts, LABEL_CHARACTERS);
   const tickWidth = extent(texts.map((text) => textWidth(canvas, text))).most + TICK_GAP;
   /** @type {Map<object, number>} */
   const indices = new Map(observations.map((observation, index) => [observation, index]));

@@ -1,8 +1,9 @@
 // Many series against time, as a heat map of their levels.
 
 import { links } from "../core/router.js";
-import { changeInWords, clip, dateTime, wallClock } from "../model/format.js";
+import { changeInWords, dateTime, wallClock } from "../model/format.js";
 import { extent } from "../model/results.js";
+import { clipApart } from "../model/shortening.js";
 import { timeScaleBetween } from "./history-scales.js";
 import { inLanes, laneCount, textWidth } from "./labels.js";
 import { escapeMarkup, hoverText } from "./text.js";
@@ -131,15 +132,19 @@ function blocksOf(rows, rowHeight) {
  */
 function blockNames(canvas, blocks, rowHeight) {
   let previousMiddle = -Infinity;
-  return blocks.flatMap(({ name, first, last }) => {
+  const names = blocks.flatMap(({ name, first, last }) => {
     const middle = (first + last) / 2;
     if ((middle - previousMiddle) * rowHeight < NAME_HEIGHT) return [];
     previousMiddle = middle;
     const hasRoomForTwo = (last - first + 1) * rowHeight >= 3.5 * NAME_HEIGHT;
-    const lines = hasRoomForTwo ? inTwoLines(name) : [name];
-    const width = canvas.width * NAMES_SHARE;
-    return { middle, lines: lines.map((line) => shortened(canvas, line, width)) };
+    return { middle, lines: hasRoomForTwo ? inTwoLines(name) : [name] };
   });
+  const allLines = names.flatMap(({ lines }) => lines);
+  const shortLines = shortened(canvas, allLines, canvas.width * NAMES_SHARE);
+  return names.map(({ middle, lines }) => ({
+    middle,
+    lines: lines.map((line) => shortLines[allLines.indexOf(line)]),
+  }));
 }
 
 /**
@@ -157,19 +162,20 @@ function inTwoLines(name) {
 }
 
 /**
- * Cuts the middle out of a name that is too wide. Neighbours differ at its start or at its end.
+ * Shortens names until the widest fits a width in pixels.
  * @param {Canvas} canvas
- * @param {string} name
+ * @param {string[]} names
  * @param {number} width
  */
-function shortened(canvas, name, width) {
-  const characters = [...name];
-  let text = name;
-  for (let half = Math.floor(characters.length / 2); half > 1; half--) {
-    if (textWidth(canvas, text) <= width) break;
-    text = `${clip(name, half)}${characters.slice(-half).join("")}`;
+function shortened(canvas, names, width) {
+  const fits = (/** @type {string} */ text) => textWidth(canvas, text) <= width;
+  let texts = names;
+  let mostCharacters = Math.floor(width / textWidth(canvas, "t"));
+  while (mostCharacters > 2 && !texts.every(fits)) {
+    texts = clipApart(names, mostCharacters);
+    mostCharacters = Math.floor(0.95 * mostCharacters);
   }
-  return text;
+  return texts;
 }
 
 /**

@@ -13,8 +13,9 @@ import { colourOf } from "./theme.js";
 /** @typedef {"speedup" | "efficiency"} Measure */
 
 /**
- * Points that differ only in their cores. The one with the fewest comes first.
- * @typedef {{name: string, points: Point[]}} Curve
+ * Points that differ only in their cores. The one with the fewest comes first. Their speed-ups are
+ * relative to a point with `baseCores`, which may lie on another curve.
+ * @typedef {{name: string, points: Point[], baseCores: number}} Curve
  */
 
 /** @typedef {{experimentId: number, cores: Axis, curves: Curve[]}} Study */
@@ -33,7 +34,7 @@ const EFFICIENCY_AXIS = { title: { text: "efficiency" }, tickformat: ".0%", rang
  */
 export function scalingFigure(canvas, study, measure) {
   const scale = scaleOf(study.cores, false);
-  const ideals = idealCurves(study, measure, scale);
+  const ideals = idealCurves(study, measure);
   const traces = [
     ...ideals.map((ideal) => idealLine(canvas, ideal)),
     ...measuredLines(canvas, study, measure, scale),
@@ -48,10 +49,9 @@ export function scalingFigure(canvas, study, measure) {
  * Works out perfect scaling, once for each number of cores that a curve starts from.
  * @param {Study} study
  * @param {Measure} measure
- * @param {Scale} scale
  */
-function idealCurves({ cores, curves }, measure, scale) {
-  const baseCoreCounts = new Set(curves.map(({ points }) => scale.positionOf(points[0])));
+function idealCurves({ cores, curves }, measure) {
+  const baseCoreCounts = new Set(curves.map(({ baseCores }) => baseCores));
   return [...baseCoreCounts].map((baseCores) => {
     const x = cores.values.map(Number).filter((coreCount) => coreCount >= baseCores);
     const y = x.map((coreCount) => (measure === "speedup" ? coreCount / baseCores : 1));

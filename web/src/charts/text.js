@@ -6,6 +6,12 @@ import { clip, count, interval, percent, quantity } from "../model/format.js";
 const HOVER_CHARACTERS = 70;
 const HOVER_LINES = 12;
 
+/** As much as fits on a line, up to a space if there is one. */
+const HEADING_LINE = new RegExp(
+  `.{1,${HOVER_CHARACTERS - 1}}(?: |$)|.{1,${HOVER_CHARACTERS}}`,
+  "gsu",
+);
+
 /**
  * Escapes text for a chart. Plotly reads some HTML in every label, so all of users' text must go
  * through here.
@@ -25,7 +31,9 @@ export function hoverText(heading, ...lines) {
   const prepare = (/** @type {string} */ line) => escapeMarkup(clip(line, HOVER_CHARACTERS));
   const givenLines = lines.filter((line) => typeof line === "string").filter(Boolean);
   const bodyLines = givenLines.slice(0, HOVER_LINES).map(prepare);
-  return [`<b>${prepare(heading)}</b>`, ...bodyLines].join("<br>");
+  // A heading often differs from its neighbours' only at its end, so it is wrapped and not cut.
+  const headingLines = (heading.match(HEADING_LINE) ?? []).slice(0, HOVER_LINES).map(prepare);
+  return [`<b>${headingLines.join("<br>")}</b>`, ...bodyLines].join("<br>");
 }
 
 /**

@@ -1,6 +1,7 @@
 // A sweep's points as coordinates, and the choice of what to show along each direction of a chart.
 
-import { byteSize, clip, quantity } from "./format.js";
+import { byteSize, quantity } from "./format.js";
+import { clipApart } from "./shortening.js";
 
 /** @typedef {Api["PointReport"]} Point */
 /** @typedef {string | number | boolean | null | undefined} Value */
@@ -43,7 +44,7 @@ function coordinate(point, axisName) {
 }
 
 /**
- * Writes a parameter's value for a label. Sizes and durations get their units.
+ * Writes a parameter's value in full. Sizes and durations get their units.
  * @param {Api["ParamKind"] | undefined} kind
  * @param {unknown} value
  */
@@ -51,7 +52,7 @@ export function showValue(kind, value) {
   if (typeof value === "number" && kind?.type === "size") return byteSize(value);
   if (typeof value === "number" && kind?.type === "duration") return quantity(value, "s");
   if (value === undefined) return "none";
-  return clip(String(value ?? "default"), LABEL_CHARACTERS);
+  return String(value ?? "default");
 }
 
 /**
@@ -70,7 +71,11 @@ export function makeAxis(name, valueFor, points, kind) {
     // Sorting always puts `undefined` last.
     if (values.includes(undefined)) values.unshift(values.pop());
   }
-  return { name, values, isNumeric, valueFor, show: (value) => showValue(kind, value) };
+  const fullTexts = values.map((value) => showValue(kind, value));
+  const shortTexts = clipApart(fullTexts, LABEL_CHARACTERS);
+  const textsByValue = new Map(values.map((value, index) => [value, shortTexts[index]]));
+  const show = (/** @type {Value} */ value) => textsByValue.get(value) ?? showValue(kind, value);
+  return { name, values, isNumeric, valueFor, show };
 }
 
 /**
@@ -205,6 +210,22 @@ function fixedValue(axis, query) {
     (value) => String(value) === query[`at.${axis.name}`],
   );
   return axis.values[Math.max(0, requestedIndex)];
+}
+
+/**
+ * Returns the query that gives an axis a role in the chart. If the axis had another role, the two
+ * roles trade their axes. The third role keeps its own.
+ * @param {Encoding} encoding
+ * @param {"x" | "colour" | "facet"} role
+ * @param {string} axisName
+ */
+export function queryWithRole({ x, colour, facet }, role, axisName) {
+  const names = { x: x.name, colour: colour?.name ?? NO_AXIS, facet: facet?.name ?? NO_AXIS };
+  const afterTrade = Object.entries(names).map(([otherRole, name]) => {
+    const losesItsAxis = name === axisName && name !== NO_AXIS;
+    return [otherRole, losesItsAxis ? names[role] : name];
+  });
+  return { ...Object.fromEntries(afterTrade), [role]: axisName };
 }
 
 /**

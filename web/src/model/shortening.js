@@ -34,7 +34,10 @@ function partingsOf(texts) {
   let alikeGroups = [[...texts.keys()]];
   for (let position = 0; alikeGroups.length > 0; position++) {
     alikeGroups = alikeGroups.flatMap((group) => {
-      const branches = [...Map.groupBy(group, (index) => texts[index][position]).values()];
+      const characters = new Set(group.map((index) => texts[index][position]));
+      const branches = [...characters].map((character) =>
+        group.filter((index) => texts[index][position] === character),
+      );
       if (branches.length > 1) for (const index of group) partings[index].push(position);
       return branches.filter((branch) => branch.length > 1);
     });

@@ -33,7 +33,8 @@ export function selectOptions(options) {
  * @param {string} queryKey
  * @param {Option[]} options
  * @param {string | number} [chosenValue] By default, the value in the address.
- * @param {Query} [otherChanges] What else a new choice changes in the query.
+ * @param {Query | ((choice: string) => Query)} [otherChanges] What else a new choice changes in the
+ *   query.
  */
 export function picker(
   label,
@@ -42,8 +43,11 @@ export function picker(
   chosenValue = route().query[queryKey] ?? "",
   otherChanges = {},
 ) {
-  const onchange = (/** @type {Event} */ event) =>
-    pushQuery({ ...otherChanges, [queryKey]: controlValue(event) });
+  const onchange = (/** @type {Event} */ event) => {
+    const choice = controlValue(event);
+    const changes = typeof otherChanges === "function" ? otherChanges(choice) : otherChanges;
+    pushQuery({ ...changes, [queryKey]: choice });
+  };
   const attributes = { "aria-label": label, value: String(chosenValue), onchange };
   return h(
     "label.control",

@@ -18,21 +18,28 @@ import { comparisonCards } from "./comparisons.js";
 /** Each side offers this many of the newest experiments. A search reaches the others. */
 const MOST_OFFERED = 200;
 
+/** Other sides, or another metric, start again with all of their comparisons. */
+const NO_FILTER = { verdict: null, page: null };
+
 /** @typedef {Params<Paths["/compare"]["get"]>} CompareParams */
 
 export function compareView() {
   const baseline = chosenNumber("baseline");
   const candidate = chosenNumber("candidate");
+  const metricNames = sharedMetrics([baseline, candidate]);
+  const { metric: askedMetric } = route().query;
+  // A metric that is left over from other sides gives way to the primary one.
+  const metric = metricNames && !metricNames.includes(askedMetric ?? "") ? undefined : askedMetric;
   const choices = h(
     "div.controls",
     sidePickers("Baseline", baseline),
     sidePickers("Candidate", candidate),
-    otherControls(candidate),
+    otherControls(metricNames ?? [], metric),
   );
   const choicesCard = h("section.card", { "aria-label": "Sides" }, choices);
   if (!baseline || !candidate) return [pageHeader("Compare"), choicesCard, invitation(candidate)];
 
-  const { baseline_variant, candidate_variant, metric, fail_if_slower } = route().query;
+  const { baseline_variant, candidate_variant, fail_if_slower } = route().query;
   const params = {
     baseline,
     candidate,
@@ -47,7 +54,12 @@ export function compareView() {
     pageHeader("Compare", { actions: comparisonActions(params) }),
     seriesId && section(() => levelsBetween(seriesId, baseline, candidate)),
     choicesCard,
-    section(() => comparisonResult(resource("/compare", params).need())),
+    section(() => {
+      // Only the reports tell whether the metric still applies.
+      if (metric)
+        for (const id of [baseline, candidate]) resource("/experiments/{id}/report", { id }).need();
+      return comparisonResult(resource("/compare", params).need());
+    }),
   ];
 }
 
@@ -67,6 +79,7 @@ function comparisonActions(params) {
     candidate: params.baseline,
     baseline_variant: params.candidate_variant,
     candidate_variant: params.baseline_variant,
+    ...NO_FILTER,
   });
   return [
     linkButton("Swap sides", swappedHref, { icon: "compare" }),
@@ -131,8 +144,13 @@ function sidePickers(title, chosenId) {
   return h(
     "div.side",
     { key: experimentKey },
-    picker(title, experimentKey, options, chosenId ?? "", { [variantKey]: null, page: null }),
-    variants.size > 0 && picker(`${title} variant`, variantKey, [["", openChoice], ...variants]),
+    picker(title, experimentKey, options, chosenId ?? "", {
+      ...NO_FILTER,
+      [variantKey]: null,
+      series: null,
+    }),
+    variants.size > 0 &&
+      picker(`${title} variant`, variantKey, [["", openChoice], ...variants], undefined, NO_FILTER),
   );
 }
 
@@ -146,14 +164,27 @@ function experimentOption({ id, name, labels, submitted_at: submittedAt }) {
 }
 
 /**
- * Draws the controls for the metric, the gate and the search.
- * @param {number | undefined} candidateId
+ * Lists the metrics that all chosen sides have measured. It is undefined until their reports are here.
+ * @param {(number | undefined)[]} sideIds
  */
-function otherControls(candidateId) {
-  const kernels = loadedReport(candidateId)?.kernels ?? [];
-  const metricNames = new Set(kernels.flatMap(({ metrics }) => metrics.map(({ name }) => name)));
+function sharedMetrics(sideIds) {
+  const chosenIds = sideIds.filter(Boolean);
+  const reports = withoutMissing(chosenIds.map(loadedReport));
+  if (reports.length < chosenIds.length) return undefined;
+  const metrics = reports.flatMap(({ kernels }) => kernels.flatMap((kernel) => kernel.metrics));
+  const isShared = (/** @type {string} */ name) =>
+    reports.every(({ points }) => points.some((point) => name in point.metrics));
+  return [...new Set(metrics.map(({ name }) => name))].filter(isShared);
+}
+
+/**
+ * Draws the controls for the metric, the gate and the search.
+ * @param {string[]} metricNames
+ * @param {string | undefined} metric
+ */
+function otherControls(metricNames, metric) {
   return [
-    picker("Metric", "metric", [["", "primary"], ...metricNames]),
+    picker("Metric", "metric", [["", "primary"], ...metricNames], metric ?? "", NO_FILTER),
     textControl("Fail if slower by", "fail_if_slower", "such as 5%"),
     route().query.fail_if_slower &&
       picker("If inconclusive", "on_inconclusive", [["", "pass"], "fail"]),

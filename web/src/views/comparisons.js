@@ -65,7 +65,10 @@ export function verdictBadge(comparison) {
  * @param {Api["Contrast"] | null | undefined} contrast
  */
 export function comparisonCards(candidateId, comparisons, contrast) {
-  const chosenVerdict = route().query.verdict;
+  // A filter that is left over from other sides, and matches nothing here, gives way.
+  const chosenVerdict = comparisons.find(
+    ({ verdict }) => verdict === route().query.verdict,
+  )?.verdict;
   const matching = comparisons.filter(({ verdict }) => !chosenVerdict || verdict === chosenVerdict);
   const worstFirst = matching.toSorted((a, b) => severity(b) - severity(a));
   const page = currentPage(worstFirst, PAGE_ROWS);

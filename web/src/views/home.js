@@ -30,7 +30,7 @@ export function homeView() {
 
   const filterControls = h(
     "div.controls",
-    searchBox("Name, kernel or label", FIRST_PAGE),
+    searchBox("Name, kernel, label or #id", FIRST_PAGE),
     picker("State", "state", [["", "any"], ...STATES], undefined, FIRST_PAGE),
     label && linkButton(label, hrefWith({ ...FIRST_PAGE, label: null }), { icon: "cross" }),
   );

@@ -6,7 +6,13 @@ import { resultsFigure } from "../../charts/results.js";
 import { wantsLog } from "../../charts/scales.js";
 import { h } from "../../core/dom.js";
 import { hrefWith, route } from "../../core/router.js";
-import { chooseEncoding, MOST_FACETS, NO_AXIS, needsCaution } from "../../model/axes.js";
+import {
+  chooseEncoding,
+  MOST_FACETS,
+  NO_AXIS,
+  needsCaution,
+  queryWithRole,
+} from "../../model/axes.js";
 import { requirementsByPoint } from "../../model/requirements.js";
 import { hasEnded, medians } from "../../model/results.js";
 import { picker, switcher } from "../../ui/controls.js";
@@ -133,23 +139,18 @@ function ceilingLink(points, shownMetric) {
  * @param {Sweep} sweep
  * @param {Encoding} encoding
  */
-function axisPickers({ axes }, { x, colour, facet, fixed }) {
+function axisPickers({ axes }, encoding) {
+  const { x, colour, facet, fixed } = encoding;
   if (axes.length < 2) return null;
   const axisNames = axes.map(({ name }) => name);
   const colourAxes = axes.filter((axis) => axis !== x);
   const facetAxes = colourAxes.filter((axis) => axis.values.length <= MOST_FACETS);
-  // A new facet may take the colour's axis, so the colour is chosen anew unless it was turned off.
-  const colourAfterNewFacet = route().query.colour === NO_AXIS ? NO_AXIS : null;
+  const withRole = (/** @type {"x" | "colour" | "facet"} */ role) => (/** @type {string} */ name) =>
+    queryWithRole(encoding, role, name);
   return [
-    picker("Axis", "x", axisNames, x.name, { colour: null, facet: null }),
-    picker("Colour", "colour", noneOr(colourAxes), colour?.name ?? NO_AXIS, {
-      x: x.name,
-      facet: null,
-    }),
-    picker("Facet", "facet", noneOr(facetAxes), facet?.name ?? NO_AXIS, {
-      x: x.name,
-      colour: colourAfterNewFacet,
-    }),
+    picker("Axis", "x", axisNames, x.name, withRole("x")),
+    picker("Colour", "colour", noneOr(colourAxes), colour?.name ?? NO_AXIS, withRole("colour")),
+    picker("Facet", "facet", noneOr(facetAxes), facet?.name ?? NO_AXIS, withRole("facet")),
     fixed.map(fixedValuePicker),
   ];
 }

@@ -3,7 +3,7 @@
 import { chart } from "../../charts/chart.js";
 import { scalingFigure } from "../../charts/scaling.js";
 import { h } from "../../core/dom.js";
-import { coordinatesText, makeAxis } from "../../model/axes.js";
+import { coordinatesText, groupByAxis, makeAxis } from "../../model/axes.js";
 import { interval, MISSING, percent, times } from "../../model/format.js";
 import { card, emptyState } from "../../ui/layout.js";
 import { longTable } from "../../ui/table.js";
@@ -12,6 +12,9 @@ import { pointLink, pointState } from "./points.js";
 
 /** @typedef {Api["PointReport"]} Point */
 /** @typedef {import("../../charts/scaling.js").Measure} Measure */
+
+/** These get a curve for each of their values, if something else still grows along it. */
+const CURVE_PLACEMENTS = ["threads", "ranks_per_node", "nodes"];
 
 /** @param {Point} point */
 function coresOf(point) {
@@ -60,13 +63,24 @@ export function scalingTab(report) {
 function curvesOf(sweep) {
   const fewestCoresFirst = sweep.points.toSorted((a, b) => coresOf(a) - coresOf(b));
   const pointsByBase = Map.groupBy(fewestCoresFirst, (point) => point.scaling_base);
-  const pointLists = [...pointsByBase.values()];
-  const namingAxes = sweep.axes.filter((axis) =>
-    pointLists.every((points) => isConstant(axis, points)),
-  );
-  return pointLists.map((points) => ({
+  let curves = [...pointsByBase.values()].map((points) => ({
     points,
-    name: coordinatesText(points[0], namingAxes) || "measured",
+    baseCores: coresOf(points[0]),
+  }));
+  // Where the cores grow in two ways, one line would zigzag through both.
+  for (const name of CURVE_PLACEMENTS) {
+    const axis = sweep.axes.find((candidate) => candidate.name === name);
+    const splitCurves = curves.flatMap((curve) =>
+      groupByAxis(curve.points, axis).map(({ points }) => ({ ...curve, points })),
+    );
+    if (splitCurves.some(({ points }) => points.length > 1)) curves = splitCurves;
+  }
+  const namingAxes = sweep.axes.filter((axis) =>
+    curves.every(({ points }) => isConstant(axis, points)),
+  );
+  return curves.map((curve) => ({
+    ...curve,
+    name: coordinatesText(curve.points[0], namingAxes) || "measured",
   }));
 }
 

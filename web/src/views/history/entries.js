@@ -5,6 +5,7 @@ import { links } from "../../core/router.js";
 import { clip, dateTime, MISSING, quantity } from "../../model/format.js";
 import { whatIsLeft } from "../../model/history.js";
 import { changeText } from "../../model/results.js";
+import { clipApart } from "../../model/shortening.js";
 import { badge } from "../../ui/badges.js";
 import { prose } from "../../ui/prose.js";
 import { differenceTable, table } from "../../ui/table.js";
@@ -93,10 +94,11 @@ function familyList({ families }) {
 /** @param {Entry} entry */
 function whatElseChanged({ causes, notes }) {
   if (causes.length + notes.length === 0) return null;
-  const shown = (/** @type {string | null | undefined} */ value) =>
-    clip(value ?? MISSING, CAUSE_CHARACTERS);
-  const causeChip = (/** @type {Api["Difference"]} */ { name, baseline, candidate }) =>
-    h("span.chip", `${name}: ${shown(baseline)} → ${shown(candidate)}`);
+  const causeChip = (/** @type {Api["Difference"]} */ { name, baseline, candidate }) => {
+    const values = [baseline ?? MISSING, candidate ?? MISSING];
+    const [before, after] = clipApart(values, CAUSE_CHARACTERS);
+    return h("span.chip", { title: values.join(" → ") }, `${name}: ${before} → ${after}`);
+  };
   return h(
     "div.row",
     h("small.muted", "Also changed"),
