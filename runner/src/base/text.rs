@@ -81,6 +81,11 @@ pub fn open_line(before: usize, piece: &[u8]) -> usize {
         .unwrap_or(before + piece.len())
 }
 
+/// Writes a text as one word for a shell. One that holds a NUL, which no word can, stays as it is.
+pub fn shell_quoted(text: &str) -> String {
+    shlex::try_quote(text).map_or_else(|_| text.into(), String::from)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -198,6 +198,14 @@ pub enum ServiceCommand {
         #[arg(long, short, value_name = "FOLDER")]
         output: Option<PathBuf>,
     },
+    /// Run one launch again by hand, with its folder, inputs, modules and job; nothing is stored
+    Reproduce {
+        /// The launch's id, as `logs` gives it
+        launch: LaunchId,
+        /// Print the shell script, and do not run it
+        #[arg(long)]
+        script: bool,
+    },
     /// Compare two experiments, or two variants
     Compare(CompareArguments),
     /// End an experiment early, and keep the launches that have finished

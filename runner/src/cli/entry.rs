@@ -11,7 +11,8 @@ use super::arguments::{Cli, Command, Global, ServiceCommand, Tool};
 use super::client::{Connection, Purpose, Target};
 use super::commands::{
     alerts, backfill, bisect, catalog, changes, check, detach, dry_run, experiments, files,
-    imports, machines, push, reports, schedules, series, serve, submit, timeline, transfer, upkeep,
+    imports, machines, push, reports, reproduce, schedules, series, serve, submit, timeline,
+    transfer, upkeep,
 };
 use super::failure::{Failure, Result};
 use super::output::{self, Style};
@@ -146,6 +147,7 @@ fn run_on_service(
         Rerun(arguments) => return submit::rerun(api, style, arguments),
         Bisect(arguments) if !arguments.detach => return bisect::run(api, style, arguments),
         Compare(arguments) => return reports::compare(api, style, arguments),
+        Reproduce { launch, script } => return reproduce::run(api, style, *launch, *script),
         Doctor => return upkeep::doctor(api, style),
 
         Bisect(arguments) => detach::bisect(api, global, style, arguments),

@@ -42,10 +42,15 @@ impl FromRequest<Arc<Service>> for Source {
     }
 }
 
+/// Tells whether a request proves that it comes from the data folder's owner.
+pub(super) fn is_from_owner(headers: &HeaderMap, owner_key: &str) -> bool {
+    let given_key = headers.get(OWNER_KEY_HEADER);
+    given_key.is_some_and(|key| key.as_bytes().ct_eq(owner_key.as_bytes()).into())
+}
+
 /// Gives the file that a request names, if it proves that it comes from the data folder's owner.
 fn owners_file(headers: &HeaderMap, owner_key: &str) -> Option<SourceFile> {
-    let given_key = headers.get(OWNER_KEY_HEADER)?.as_bytes();
-    if !bool::from(given_key.ct_eq(owner_key.as_bytes())) {
+    if !is_from_owner(headers, owner_key) {
         return None;
     }
     let json: Vec<u8> = percent_decode(headers.get(SOURCE_FILE_HEADER)?.as_bytes()).collect();

@@ -57,9 +57,12 @@ pub struct Job {
 }
 
 impl Job {
-    /// How the launch is started, as a person would repeat it.
+    /// How the launch is started, as a person would repeat it with the launcher's modules loaded.
     pub fn invocation(&self) -> Invocation {
-        self.invocation_of(&self.order.point, &[])
+        let names = self.env.keys().map(String::as_str);
+        // Module systems keep their own state in many variables that start with an underscore.
+        let forwarded: Vec<&str> = names.filter(|name| !name.starts_with('_')).collect();
+        self.invocation_of(&self.order.point, &forwarded)
     }
 
     /// The variables of this process, with those of the launcher's `modules` and `env` over them.

@@ -176,6 +176,11 @@ impl Launchers {
         })
     }
 
+    /// The folder that a launcher's hosts share.
+    pub fn spool(&self, settings: &LauncherSettings) -> PathBuf {
+        self.preparer.spool(settings)
+    }
+
     /// Removes the copies that [`Self::pin_worker`] made for the experiment with this uid.
     pub fn release_workers(&self, experiment: &str, definitions: &Definitions) {
         for settings in definitions.launchers.values() {

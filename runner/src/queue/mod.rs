@@ -23,6 +23,7 @@ mod kept_files;
 mod prepare;
 mod programs;
 mod removal;
+mod reproduce;
 mod rerun;
 mod revisions;
 mod shared;

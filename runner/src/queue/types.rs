@@ -271,8 +271,12 @@ pub struct LaunchPage {
 pub struct LaunchDetail {
     #[serde(flatten)]
     pub launch: Launch,
-    /// A shell command that reproduces it.
+    /// Its starter's command line, without the folder, the modules and the job around it.
     pub command: String,
+    /// A shell command with which the data folder's owner repeats all of it. Null if it has not
+    /// run, or not from this data folder.
+    #[serde(default)]
+    pub reproduce: Option<String>,
     /// The settings and surroundings that it ran in.
     pub provenance: BTreeMap<String, String>,
     /// Whether its ranks outnumbered its cores.

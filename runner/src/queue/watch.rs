@@ -121,8 +121,12 @@ impl Queue {
             error: row.failure.clone(),
             values: row.into_values(),
         });
+        let can_be_repeated =
+            !outcome.command.is_empty() && self.store.has_definitions(launch.experiment).await?;
+        let reproduce = can_be_repeated.then(|| self.reproducing_command(id));
         Ok(LaunchDetail {
             launch,
+            reproduce: reproduce.transpose()?,
             command: outcome.command,
             provenance: outcome.provenance,
             oversubscribed: outcome.oversubscribed,

@@ -37,6 +37,7 @@ mod push;
 mod queue;
 mod readers;
 mod reading;
+mod reproducing;
 mod requirements;
 mod rest;
 mod rules;

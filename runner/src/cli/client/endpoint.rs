@@ -162,10 +162,11 @@ impl Endpoint {
         for (name, value) in &request.headers {
             builder = builder.header(*name, value);
         }
-        if let (Some(key), Some(file)) = (&self.owner_key, &request.source_file) {
-            builder = builder
-                .header(OWNER_KEY_HEADER, key)
-                .header(SOURCE_FILE_HEADER, file);
+        if let Some(key) = self.owner_key.as_ref().filter(|_| request.shows_owner_key) {
+            builder = builder.header(OWNER_KEY_HEADER, key);
+            if let Some(file) = &request.source_file {
+                builder = builder.header(SOURCE_FILE_HEADER, file);
+            }
         }
         let built = builder.body(body).map_err(|_| {
             let failure = Failure::new("the server's address or the token cannot be used");

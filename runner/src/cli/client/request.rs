@@ -28,6 +28,8 @@ pub struct Request {
     pub(super) payload: Payload,
     /// Where the experiment in its body came from, as the value of a header.
     pub(super) source_file: Option<String>,
+    /// Whether it proves its access to the data folder, where it has that.
+    pub(super) shows_owner_key: bool,
     /// Whether the server holds the answer back until something happens.
     pub(super) is_long_poll: bool,
     /// Whether it is no error if what it names does not exist.
@@ -43,6 +45,7 @@ impl Request {
             headers: Vec::new(),
             payload: Payload::Nothing,
             source_file: None,
+            shows_owner_key: false,
             is_long_poll: false,
             may_find_nothing: false,
         }
@@ -112,8 +115,15 @@ impl Request {
     /// Sets an experiment as the body. Only the process that owns a data folder is told its `file`.
     pub fn experiment(mut self, text: &str, file: &SourceFile) -> Self {
         self.source_file = Some(segment(&json!(file).to_string()));
-        self.header("content-type", "application/toml")
+        self.with_owner_key()
+            .header("content-type", "application/toml")
             .bytes(text.into())
+    }
+
+    /// Proves to the process that owns a data folder that this command has access to that folder.
+    pub fn with_owner_key(mut self) -> Self {
+        self.shows_owner_key = true;
+        self
     }
 
     pub fn bytes(mut self, body: Vec<u8>) -> Self {

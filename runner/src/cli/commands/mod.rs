@@ -14,6 +14,7 @@ pub mod imports;
 pub mod machines;
 pub mod push;
 pub mod reports;
+pub mod reproduce;
 pub mod schedules;
 pub mod series;
 pub mod serve;

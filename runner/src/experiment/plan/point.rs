@@ -87,6 +87,12 @@ impl Placement {
 }
 
 impl Point {
+    /// The cores that it takes on its fullest host.
+    pub fn most_cores_per_node(&self) -> u32 {
+        let most_ranks = self.ranks_by_host.iter().max().unwrap_or(&1);
+        most_ranks * self.placement.threads.unwrap_or(1)
+    }
+
     /// Works out a point's key. Stored histories rest on it, so it must never change.
     ///
     /// `changed_params` holds the parameters that are not at their defaults.

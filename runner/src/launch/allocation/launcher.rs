@@ -280,7 +280,10 @@ impl AllocatingLauncher {
             partition,
             nodes: manifest.nodes(),
             memory_per_node: needs.map(|needs| needs.memory_per_host).max().unwrap_or(0),
-            cores_per_node: manifest.jobs.iter().map(cores_per_node).max().unwrap_or(1),
+            cores_per_node: (manifest.jobs.iter())
+                .map(|job| job.order.point.most_cores_per_node())
+                .max()
+                .unwrap_or(1),
             hosts: &manifest.pinned_hosts(),
             time_limit: manifest.time_limit,
             folder: &spool.folder,
@@ -333,12 +336,6 @@ fn seconds_wanted(jobs: &[Job]) -> f64 {
     };
     let total: f64 = jobs.iter().map(generous_estimate).sum();
     total.min(USUAL_SECONDS) + jobs[0].order.timeout + SPARE_SECONDS
-}
-
-fn cores_per_node(job: &Job) -> u32 {
-    let point = &job.order.point;
-    let most_ranks = point.ranks_by_host.iter().max().unwrap_or(&1);
-    most_ranks * point.placement.threads.unwrap_or(1)
 }
 
 /// The script of a job that drives the manifest in `folder`. No submitted value is in it.

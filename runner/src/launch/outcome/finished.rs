@@ -33,7 +33,7 @@ pub struct Outcome {
     pub started_at: Moment,
     /// Seconds from starting the launcher to its exit.
     pub wall: f64,
-    /// A shell command that reproduces it.
+    /// Its starter's command line.
     pub command: String,
     /// All that stays the same from launch to launch, the measurement's own included.
     pub provenance: Provenance,

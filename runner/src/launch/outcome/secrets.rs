@@ -195,6 +195,12 @@ fn hide_in_command(command: &str, setup: &Setup) -> String {
     shown.join(" ")
 }
 
+/// Puts the starter's own `arguments`, each quoted, back into a command in which they were hidden.
+pub fn with_arguments_shown(command: &str, arguments: &[String]) -> String {
+    let hidden = hide_in_options(arguments.iter().map(String::as_str)).join(" ");
+    command.replacen(&hidden, &arguments.join(" "), 1)
+}
+
 /// Hides the values in a starter's `-x NAME=value`, `-genv NAME value` and lists of variables.
 fn hide_in_options<'a>(words: impl Iterator<Item = &'a str>) -> Vec<String> {
     let mut words = words.peekable();

@@ -9,7 +9,7 @@ mod slurm;
 
 pub use choose::of;
 pub use scheduler::{
-    Access, Excess, JobState, JobStatus, Partition, Scheduler, SchedulerError, Submission,
-    whole_minutes,
+    Access, Excess, JobState, JobStatus, ManualJob, Partition, Scheduler, SchedulerError,
+    Submission, whole_minutes,
 };
 pub use slurm::forget_outer_job;

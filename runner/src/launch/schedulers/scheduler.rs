@@ -71,6 +71,10 @@ pub trait Scheduler: Send + Sync {
     /// with the same options can share a job.
     fn job_options(&self, settings: &LauncherSettings) -> Vec<String>;
 
+    /// Gives the shell commands that submit a job, wait for it, print its output, and end with
+    /// its status.
+    fn manual_submission(&self, job: &ManualJob, settings: &LauncherSettings) -> String;
+
     /// The seconds that the operator has each job ask for, if they have chosen any.
     fn chosen_time_limit(&self, settings: &LauncherSettings) -> Option<f64>;
 }
@@ -98,6 +102,17 @@ pub struct Submission<'a> {
     pub output: &'a str,
     /// The shell script that it runs.
     pub script: String,
+}
+
+/// A job that a person submits, in the folder that it runs in.
+pub struct ManualJob<'a> {
+    pub script: &'a str,
+    pub nodes: usize,
+    pub cores_per_node: u32,
+    /// The hosts that it must run on. Empty leaves them to the scheduler.
+    pub hosts: &'a [String],
+    /// In seconds.
+    pub time_limit: f64,
 }
 
 #[derive(Debug, PartialEq)]

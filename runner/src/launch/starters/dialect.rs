@@ -8,6 +8,7 @@ use ranksweep_protocol::MpiFamily;
 use serde::{Deserialize, Serialize};
 
 use super::tripwire::Tripwire;
+use crate::base::text::shell_quoted as quoted;
 use crate::experiment::plan::Point;
 use crate::experiment::settings::LauncherSettings;
 use crate::launch::process::Environment;
@@ -87,7 +88,6 @@ impl Invocation {
 
     /// Writes the whole launch as one would type it into a shell.
     pub fn typed(&self, starter: &Starter, executable: &Path, arguments: &[String]) -> String {
-        let quoted = |word: &str| shlex::try_quote(word).map_or_else(|_| word.into(), String::from);
         let mut words = Vec::new();
         for (name, value) in &self.env {
             words.push(format!("{name}={}", quoted(value)));

@@ -19,12 +19,17 @@ struct KeptFolder {
     bytes: u64,
 }
 
+/// Names a kept folder of the experiment with this uid.
+pub fn kept_name(experiment: &str, tag: &str) -> String {
+    format!("{PREFIX}{experiment}-{tag}")
+}
+
 /// Moves a launch's folder among the kept ones of `spool`, and removes the oldest to make room.
 ///
 /// Gives its new path, or `None` if it alone is more than they may take.
 pub fn keep(folder: &Path, spool: &Path, experiment: &str, tag: &str) -> Option<PathBuf> {
     let newcomer = KeptFolder {
-        path: spool.join(format!("{PREFIX}{experiment}-{tag}")),
+        path: spool.join(kept_name(experiment, tag)),
         bytes: bytes_in(folder),
     };
     let older = newest_first(spool);
@@ -50,7 +55,7 @@ pub fn keep(folder: &Path, spool: &Path, experiment: &str, tag: &str) -> Option<
 
 /// Removes the kept folders of the experiment with this uid.
 pub fn discard_kept(spool: &Path, experiment: &str) {
-    for path in starting_with(spool, &format!("{PREFIX}{experiment}-")) {
+    for path in starting_with(spool, &kept_name(experiment, "")) {
         _ = fs::remove_dir_all(path);
     }
 }

@@ -8,7 +8,7 @@ mod room;
 mod verify;
 
 pub use folder::Workplace;
-pub use kept::discard_kept;
+pub use kept::{discard_kept, kept_name};
 pub use kept_files::read_kept_files;
 pub use room::{Shortage, WaitEnd, is_full};
-pub use verify::{OutputCopy, VerifyError, verify};
+pub use verify::{OUTPUT_NAME, OutputCopy, VerifyError, verify};

@@ -17,7 +17,7 @@ use crate::launch::process::supervise;
 use crate::launch::signal::{Signal, Signals, signalled};
 
 /// The name under which `verify` finds the output.
-const OUTPUT_NAME: &str = "ranksweep.log";
+pub const OUTPUT_NAME: &str = "ranksweep.log";
 
 /// Writes a launch's whole output to a file.
 pub struct OutputCopy {

@@ -19,6 +19,12 @@ impl QueueStore {
         Ok(content.map(|Json(definitions)| definitions))
     }
 
+    pub async fn has_definitions(&self, experiment: ExperimentId) -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM definitions WHERE experiment = ?)";
+        let query = query_scalar(sql).bind(experiment);
+        Ok(query.fetch_one(&self.database.readers).await?)
+    }
+
     pub async fn put_definitions(
         &self,
         experiment: ExperimentId,

@@ -5,7 +5,7 @@ use sqlx::types::Json;
 use sqlx::{FromRow, query_as, query_scalar};
 
 use crate::base::error::{Error, Result};
-use crate::base::ids::ExperimentId;
+use crate::base::ids::{ExperimentId, LaunchId};
 use crate::experiment::plan::{Outline, Point};
 use crate::queue::NewPoint;
 use crate::queue::store::QueueStore;
@@ -36,6 +36,19 @@ impl QueueStore {
             .await?;
         let Json(outline) = outline.ok_or_else(|| Error::missing("experiment", id))?;
         Ok(outline)
+    }
+
+    pub async fn point_of_launch(&self, id: LaunchId) -> Result<Point> {
+        let sql = "
+            SELECT p.definition
+            FROM launches l JOIN points p ON p.id = l.point
+            WHERE l.id = ?";
+        let point = query_scalar(sql)
+            .bind(id)
+            .fetch_optional(&self.database.readers)
+            .await?;
+        let Json(point) = point.ok_or_else(|| Error::missing("launch", id))?;
+        Ok(point)
     }
 
     /// An experiment's points as they were queued, each with the time that it took.

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::cluster::{Cluster, on_slurm};
+use crate::reproducing::{register_reader, reproduce_all};
 use crate::support::*;
 use crate::together;
 
@@ -254,4 +255,22 @@ fn points_are_measured_together_in_a_job_and_a_crash_fails_one() {
     );
     assert_eq!(together::take_starts(app), [5, 2]);
     assert_eq!(cluster.jobs("all"), 2);
+}
+
+#[test]
+fn a_launch_is_repeated_in_a_job_of_its_own() {
+    let cluster = Cluster::start();
+    let app = &cluster.app;
+    register_reader(app);
+    cluster.launcher("inside", "start_with = 'mpirun'");
+    app.run(&on_slurm("reader", "n = [1, 2]", 1), 1);
+    let kernel = format!("{POISSON}ranks = 2\n[run]\nlaunches = 1\nlauncher = 'inside'");
+    app.run(&kernel, 0);
+
+    let jobs_before = cluster.jobs("all");
+    let [passed, failed] = reproduce_all(app, 1).try_into().ok().unwrap();
+    has(passed.exits(0).out, "size=1 `n` is 1 |\ntime=1");
+    has(failed.exits(7).out, "diverged");
+    has(reproduce_all(app, 2).remove(0).exits(0).out, "time");
+    assert_eq!(cluster.jobs("all"), jobs_before + 3);
 }

@@ -63,6 +63,7 @@ logs 2                               | --failed                | -time=1
 logs 2                               | --profiled              | -time=1
 files 1                              | --launch 999            | +launch 999
 files 1                              | --output saved          | !no kept files
+reproduce 1                          | --script                | +#!/bin/bash
 compare 1 2                          | --metric size           | +7.00 B
 compare 1 2                          | --fail-if-slower 5%     | +gate
 compare 1 2                          | --on-inconclusive fail  | !fail_if_slower

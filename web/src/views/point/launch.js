@@ -36,7 +36,8 @@ export function launchCards({ id, state, error }, launchNumber, kernel, metric) 
     samplesCard(launch, metric),
     h("div.columns", breakdownCard(launch, kernel), spreadCard(launch, kernel)),
     launch.checks.length > 0 && card("Checks", checkTable(launch.checks)),
-    launch.command && card("Reproduce it", codeBlock("the command", launch.command)),
+    launch.reproduce && reproductionCard(launch.reproduce),
+    launch.command && card("Command line", codeBlock("the command line", launch.command)),
     !hasFailed && logCard(log),
     filesCard(launch.files ?? []),
     h("div.columns", listCard("Provenance", launch.provenance), listCard("Facts", launch.facts)),
@@ -62,6 +63,14 @@ function heading(launch, launchNumber) {
       wallSeconds ? h("span", `took ${duration(wallSeconds)}`) : null,
     ),
   );
+}
+
+/** @param {string} command */
+function reproductionCard(command) {
+  const advice =
+    "Run this as the data folder's owner, on the service's host. It starts the launch in a fresh " +
+    "folder, with its inputs, modules and job, and stores nothing. `--script` prints the steps.";
+  return card("Reproduce it", [codeBlock("the command", command), h("p.muted", prose(advice))]);
 }
 
 /** @param {string} log */

@@ -6,7 +6,7 @@ use super::command::call;
 use super::{jobs, limits, nodes, sbatch};
 use crate::experiment::settings::LauncherSettings;
 use crate::launch::schedulers::scheduler::{
-    Access, JobStatus, Partition, Reply, Scheduler, Submission,
+    Access, JobStatus, ManualJob, Partition, Reply, Scheduler, Submission,
 };
 
 pub struct Slurm;
@@ -66,6 +66,10 @@ impl Scheduler for Slurm {
 
     fn job_options(&self, settings: &LauncherSettings) -> Vec<String> {
         sbatch::job_options(settings)
+    }
+
+    fn manual_submission(&self, job: &ManualJob, settings: &LauncherSettings) -> String {
+        sbatch::manual_submission(job, settings)
     }
 
     fn chosen_time_limit(&self, settings: &LauncherSettings) -> Option<f64> {

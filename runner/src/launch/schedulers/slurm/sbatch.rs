@@ -1,8 +1,11 @@
 //! Puts a job into the options of `sbatch`.
 
+use itertools::Itertools;
+
 use super::command::sbatch_choice;
+use crate::base::text::shell_quoted;
 use crate::experiment::settings::LauncherSettings;
-use crate::launch::schedulers::scheduler::{Access, MemoryLimit, Submission};
+use crate::launch::schedulers::scheduler::{Access, ManualJob, MemoryLimit, Submission};
 
 const MEMORY_OPTIONS: [&str; 3] = ["mem", "mem-per-cpu", "mem-per-gpu"];
 
@@ -55,6 +58,31 @@ pub fn arguments(submission: &Submission, access: Access) -> Vec<String> {
         arguments.push(format!("--nodelist={}", submission.hosts.join(",")));
     }
     arguments
+}
+
+/// The shell commands for a job that a person waits for. It gets the site's usual memory, unless
+/// the operator has chosen any.
+pub fn manual_submission(job: &ManualJob, settings: &LauncherSettings) -> String {
+    // A launch's timeout may be more than the launcher's jobs are allowed.
+    let seconds = job.time_limit.min(settings.time_limit.unwrap_or(f64::MAX));
+    let mut arguments = vec![
+        "--export=ALL".into(),
+        format!("--ntasks-per-node={}", job.cores_per_node),
+        format!("--time={}", (seconds / 60.0).ceil()),
+    ];
+    arguments.extend(job_options(settings));
+    arguments.push(format!("--nodes={}", job.nodes));
+    if !job.hosts.is_empty() {
+        arguments.push(format!("--nodelist={}", job.hosts.join(",")));
+    }
+    let options = arguments.iter().map(|word| shell_quoted(word)).join(" ");
+    let script = shell_quoted(job.script);
+    format!(
+        "status=0\n\
+         printf %s {script} | sbatch {options} --wait --output=job.log >&2 || status=$?\n\
+         [ ! -e job.log ] || cat job.log\n\
+         exit $status"
+    )
 }
 
 fn takes_whole_nodes(settings: &LauncherSettings) -> bool {
