@@ -137,7 +137,11 @@ check(
       .setInputFiles({ name: "a.toml", mimeType: "text/plain", buffer });
     await visit.see("1 point, 1 launch");
     const command = await page.locator('pre[aria-label="the curl command"]').textContent();
-    const env = { PATH: process.env.PATH, RANKSWEEP_TOKEN: service.token };
+    const env = {
+      PATH: process.env.PATH,
+      RANKSWEEP_TOKEN: service.token,
+      CURL_CA_BUNDLE: service.proxy?.certificate,
+    };
     const curlOutput = execFileSync("sh", ["-c", command], { env, stdio: "pipe" });
     const { id } = JSON.parse(curlOutput);
     assert.equal(await service.api(`/experiments/${id}/source`), text);

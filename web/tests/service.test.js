@@ -79,7 +79,7 @@ check(
 );
 
 check("live updates pick up again after a restart", async (visit, page) => {
-  visit.expectErrors(/net::ERR_/);
+  visit.expectErrors(/net::ERR_|status of 502/);
   await visit.open();
   await service.stop();
   await visit.see("no longer live");
@@ -202,7 +202,7 @@ check("no link replaces the owner's token, and signing out ends every tab", asyn
   await visit.see("read-only", "header");
 
   const otherTab = new Visit(await page.context().newPage(), service);
-  await otherTab.page.goto(service.url);
+  await otherTab.page.goto(`${service.pageUrl}/`);
   await otherTab.see("New experiment", "header");
   await visit.press("Use your own token");
   await visit.see("New experiment", "header");

@@ -1,9 +1,10 @@
 // Runs the system's Chromium against a service. An error in the console fails the test that
-// caused it.
+// caused it. TLS_PROXY names an nginx to put in between.
 
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
 import { chromium } from "playwright-core";
+import { startNginx } from "./nginx.js";
 import { Service } from "./service.js";
 import { DESKTOP, Visit } from "./visit.js";
 
@@ -20,13 +21,19 @@ export function dashboard(prepare = () => {}) {
   before(async () => {
     const executablePath = process.env.CHROMIUM ?? "/usr/bin/chromium";
     [browser] = await Promise.all([chromium.launch({ executablePath }), service.start()]);
+    const { TLS_PROXY } = process.env;
+    if (TLS_PROXY) service.proxy = await startNginx(TLS_PROXY, service);
     await prepare(service);
   });
   after(() => Promise.all([browser?.close(), service.remove()]));
 
   const check = (name, body) =>
     test(name, async () => {
-      const context = await browser.newContext({ viewport: DESKTOP, timezoneId: "UTC" });
+      const context = await browser.newContext({
+        viewport: DESKTOP,
+        timezoneId: "UTC",
+        ignoreHTTPSErrors: Boolean(service.proxy),
+      });
       context.setDefaultTimeout(TIMEOUT);
       const visit = new Visit(await context.newPage(), service);
       try {

@@ -32,13 +32,18 @@ export class Service {
     this.readToken = readOnlyLink.token;
   }
 
+  /** The address at which a browser finds the dashboard. */
+  get pageUrl() {
+    return this.proxy?.url ?? this.url;
+  }
+
   async stop() {
     this.serverProcess.kill();
     await this.exited;
   }
 
   async remove() {
-    await this.stop();
+    await Promise.all([this.stop(), this.proxy?.stop()]);
     await rm(this.folder, { recursive: true });
   }
 

@@ -34,7 +34,7 @@ export class Visit {
   }
 
   /** Signs in through a link with a token, and goes to a path. */
-  async open(path = "/", { token = this.service.token, url = this.service.url } = {}) {
+  async open(path = "/", { token = this.service.token, url = this.service.pageUrl } = {}) {
     await this.page.goto(`${url}/#token=${token}`);
     await this.page.waitForURL(/#\/$/);
     await this.go(path);
