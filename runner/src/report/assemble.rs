@@ -45,7 +45,7 @@ pub fn assemble(
     let shares = results
         .points
         .iter()
-        .map(|measured| share_of_ceiling(&results, measured, ceilings))
+        .map(|measured| share_of_ceiling(&results, measured, ceilings).map(Box::new))
         .collect_vec();
     let points = izip!(results.points, figures, shares, outliers)
         .map(|(measured, by_sweep, share, outlier)| {
@@ -105,7 +105,7 @@ fn label_by_sweep(results: &Results, comparisons: &mut [Comparison]) {
 fn point_report(
     measured: MeasuredPoint,
     by_sweep: Vec<SweepFigures>,
-    ceiling: Option<CeilingReport>,
+    ceiling: Option<Box<CeilingReport>>,
     outlier: Option<Estimate>,
 ) -> PointReport {
     PointReport {

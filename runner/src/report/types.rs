@@ -154,7 +154,8 @@ pub struct PointReport {
     #[serde(default)]
     #[schema(required)]
     pub by_sweep: Vec<SweepFigures>,
-    pub ceiling: Option<CeilingReport>,
+    // Few points have one, and each of a large table's would otherwise keep room for it.
+    pub ceiling: Option<Box<CeilingReport>>,
     /// Under `each`, how many times worse its hosts are than their peers, if they stand out.
     pub outlier: Option<Estimate>,
     /// Where its time goes. Null without `profile = true`, and until a launch has given one.
