@@ -188,6 +188,7 @@ pub struct Launch {
     pub error: Option<String>,
     pub started_at: Option<Moment>,
     /// Seconds from starting the launcher to its exit.
+    /// Under `together`, its own seconds and a share of starting MPI.
     pub wall: Option<f64>,
     /// By metric. Empty unless it passed.
     #[sqlx(json)]

@@ -32,6 +32,7 @@ pub struct Outcome {
     pub notes: Vec<String>,
     pub started_at: Moment,
     /// Seconds from starting the launcher to its exit.
+    /// Under `together`, its own seconds and a share of starting MPI.
     pub wall: f64,
     /// Its starter's command line.
     pub command: String,
