@@ -1,5 +1,5 @@
 .PHONY: run release dist test lint test-worker test-runner test-web test-gpu test-openapi
-.PHONY: bench bench-kernels bench-profiler bench-together bench-service bench-commands bench-build
+.PHONY: bench bench-kernels bench-profiler bench-together bench-best bench-service bench-commands bench-build
 
 # These tests make network namespaces, mount a disk or start a scheduler.
 NEED_ROOT := two_hosts as_root::
@@ -66,7 +66,7 @@ test-openapi: release
 
 # Every figure of docs/performance.md that needs nothing from outside. No two may run at once.
 .NOTPARALLEL:
-bench: bench-kernels bench-together bench-profiler bench-service bench-commands bench-build
+bench: bench-kernels bench-together bench-best bench-profiler bench-service bench-commands bench-build
 
 bench-kernels: release
 	for study in configs/bench/*.toml configs/ceilings.toml; do $(RELEASE) run $$study --data $(TARGET)/bench/kernels || exit; done
@@ -77,6 +77,9 @@ bench-together: release
 bench-profiler: release
 	$${MPICC:-mpicc} -O2 worker/benches/profiler.c -ldl -o $(TARGET)/bench-profiler
 	for threads in '' concurrent; do $(RELEASE)-worker --profile $(TARGET)/bench-profiler $$threads | grep -v '^@' || exit; done
+
+bench-best:
+	CASES=2000 cargo test -p ranksweep --test it best::simulation -- --nocapture
 
 # SCALE=10 makes the service's database ten times as large.
 bench-service: release

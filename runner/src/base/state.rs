@@ -27,11 +27,16 @@ pub enum State {
     Passed,
     Failed,
     Cancelled,
+    /// Of points only: a search for the best has left it behind. Nothing is judged on its figures.
+    Dropped,
 }
 
 impl State {
     /// Whether it has ended, so that nothing more of it will run.
     pub fn is_final(self) -> bool {
-        matches!(self, Self::Passed | Self::Failed | Self::Cancelled)
+        matches!(
+            self,
+            Self::Passed | Self::Failed | Self::Cancelled | Self::Dropped
+        )
     }
 }

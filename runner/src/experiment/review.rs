@@ -3,7 +3,7 @@
 //! That is refused where points that differ in it would be passed off as different, though they
 //! are the same. Otherwise the plan gets a note.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use itertools::Itertools;
 
@@ -11,7 +11,7 @@ use super::open_mpi::{self, Mca};
 use super::plan::Plan;
 use super::settings::{Definitions, LOCAL, LauncherSettings, Program, Settings, Subject};
 use super::site::{Site, Sites};
-use super::spec::{Setup, SetupKey, Spec, Sweep, Variant};
+use super::spec::{Setting, Setup, SetupKey, Spec, Sweep, Variant};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::units;
 
@@ -37,17 +37,17 @@ pub fn review(
     plan: &mut Plan,
 ) -> Result<()> {
     let variant_names: HashSet<_> = plan.points.iter().map(|point| &point.variant).collect();
-    let (variants, unused_variants): (Vec<_>, Vec<_>) = spec
-        .variants
-        .iter()
-        .partition(|variant| variant_names.contains(&variant.name));
+    let unused_variants = spec.variants.iter();
+    let unused_variants = unused_variants.filter(|it| !variant_names.contains(&it.name));
+    let variants_by_sweep = variants_as_swept(spec, plan);
     let mut review = Review {
         spec,
         definitions,
-        variants,
+        variants: variants_by_sweep.iter().flatten().collect(),
+        variants_by_sweep: &variants_by_sweep,
         notes: Vec::new(),
     };
-    for name in unused_variants.iter().flat_map(|variant| &variant.name) {
+    for name in unused_variants.flat_map(|variant| &variant.name) {
         review.note_idle(&format!("[variants.{name}]"), "no point uses it");
     }
     review.note_overridden_run_keys();
@@ -62,6 +62,26 @@ pub fn review(
     let notes = review.notes;
     plan.outline.notes.extend(notes.into_iter().unique());
     Ok(())
+}
+
+/// Lists for each sweep its variants that have points, once for each choice of its swept settings.
+fn variants_as_swept(spec: &Spec, plan: &Plan) -> Vec<Vec<Variant>> {
+    let mut by_sweep = vec![Vec::new(); spec.sweeps.len()];
+    let by_name: HashMap<_, _> = spec.variants.iter().map(|it| (&it.name, it)).collect();
+    let members = plan.points.iter().flat_map(|point| {
+        let indices = point.sweeps.iter();
+        indices.map(move |&index| (index, point))
+    });
+    let distinct = members.unique_by(|(index, point)| {
+        let swept = format!("{:?}", point.swept);
+        (*index, point.variant.clone(), swept)
+    });
+    for (index, point) in distinct {
+        let mut variant = by_name[&point.variant].clone();
+        variant.setup = variant.setup.with(&point.swept);
+        by_sweep[index].push(variant);
+    }
+    by_sweep
 }
 
 /// Tells what has no effect in a launcher's own settings, given the MPI that it turned out to use.
@@ -96,8 +116,9 @@ pub fn program_warnings(program: &Program) -> Vec<String> {
 struct Review<'a> {
     spec: &'a Spec,
     definitions: &'a Definitions,
-    /// The variants that have points.
+    /// The variants that have points, with the settings that sweeps give them.
     variants: Vec<&'a Variant>,
+    variants_by_sweep: &'a [Vec<Variant>],
     notes: Vec<String>,
 }
 
@@ -138,9 +159,16 @@ impl<'a> Review<'a> {
                 keys.push(format!("env.{key}"));
             }
         }
+        let swept = self.spec.sweeps.iter().flat_map(Sweep::settings);
+        let swept: HashSet<&str> = swept.map(|(name, ..)| name).collect();
         for key in keys {
+            let reason = if swept.contains(key.as_str()) {
+                "the sweep gives it other values"
+            } else {
+                "every variant overrides it"
+            };
             let subject = format!("`{key}` under [run]");
-            self.note_idle(&subject, "every variant overrides it");
+            self.note_idle(&subject, reason);
         }
     }
 
@@ -269,10 +297,17 @@ impl<'a> Review<'a> {
             self.note_idle(&format!("`{key}`"), reason);
             return Ok(());
         }
-        let location = self.spec.setup_location(culprit.name.as_deref(), setup_key);
+        let mut swept = self.spec.sweeps.iter().flat_map(Sweep::settings);
+        let (location, holders, source) = match swept.find(|(name, ..)| *name == key) {
+            Some((.., location)) => (location.clone(), "points", "sweep"),
+            None => {
+                let location = self.spec.setup_location(culprit.name.as_deref(), setup_key);
+                (location, "variants", "variants")
+            }
+        };
         let message =
-            format!("the variants differ in `{key}`, which has no effect, since {reason}");
-        let help = "change that in the settings, or take the key out of the variants";
+            format!("the {holders} differ in `{key}`, which has no effect, since {reason}");
+        let help = format!("change that in the settings, or take the key out of the {source}");
         Err(location.error(message).help(help))
     }
 
@@ -342,16 +377,17 @@ impl<'a> Review<'a> {
         };
         let programs: &'a BTreeMap<String, Program> = &self.definitions.programs;
         let any_uses_build = programs.values().any(uses_build);
-        for sweep in &self.spec.sweeps {
+        for (sweep, variants) in self.spec.sweeps.iter().zip(self.variants_by_sweep) {
             let kernel = &self.spec.kernel_of(sweep).name;
-            let variants = self.spec.variants_of(sweep).collect_vec();
+            let variants = variants.iter().collect_vec();
             if programs
                 .get(kernel)
                 .is_some_and(|program| !uses_build(program))
             {
                 let reason = format!("program `{kernel}` has {{build}} nowhere");
                 let has_build = variants.iter().any(|variant| variant.setup.build.is_some());
-                if !any_uses_build {
+                let is_swept = sweep.settings().any(|(_, it, _)| it == Setting::Build);
+                if !any_uses_build || is_swept {
                     self.refuse_or_note(&variants, SetupKey::Build, "build", &reason, |setup| {
                         setup.build.clone()
                     })?;

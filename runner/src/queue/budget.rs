@@ -65,8 +65,12 @@ pub fn node_hours(experiment: &NewExperiment, spent: f64) -> Result<Option<f64>,
         cap = cap.min(launcher.max_node_hours.unwrap_or(f64::INFINITY));
         if launcher.kind.is_scheduler() || launcher.max_node_hours.is_some() {
             let seconds_each = planned.expected_wall.unwrap_or(outline.timeout);
-            let seconds =
-                seconds_of_rounds(outline, &planned.point, seconds_each, outline.launches.max);
+            let seconds = seconds_of_rounds(
+                outline,
+                &planned.point,
+                seconds_each,
+                outline.most_launches(),
+            );
             // A job of pairs holds all their hosts while each pair runs.
             let is_pooled =
                 launcher.kind.is_scheduler() && planned.point.placement.pinned.len() > 1;

@@ -29,15 +29,19 @@ impl Queue {
                 outline.launches.min,
             ))
         };
-        let launches = outline.with_profiled(outline.launches.min);
-        let most_launches = outline.with_profiled(outline.launches.max);
+        let launches = outline.with_profiled(outline.first_rounds());
+        let starting = points.iter().filter(|it| outline.starts_with(&it.point));
+        // How long a search takes depends on what it finds.
+        let expected_seconds: Option<f64> = points.iter().map(seconds_of).sum();
+        let expected_seconds = expected_seconds.filter(|_| outline.search.is_none());
+        let most_launches = outline.with_profiled(outline.most_launches());
         Ok(Checked {
             name: prepared.new.name,
             point_count: points.len(),
-            launches: points.len() as u64 * u64::from(launches),
+            launches: starting.count() as u64 * u64::from(launches),
             most_launches: points.len() as u64 * u64::from(most_launches),
             memory_per_host: points.iter().filter_map(memory_per_host).max(),
-            expected_seconds: points.iter().map(seconds_of).sum(),
+            expected_seconds,
             node_hours: prepared.node_hours,
             notes,
             commits: outline.commits.keys().cloned().collect(),

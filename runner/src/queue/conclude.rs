@@ -47,6 +47,12 @@ impl Queue {
                     self.end(results, historian).await?;
                 }
             },
+            Next::Search(step) => {
+                let seed = results.outline.seed.unwrap_or(0);
+                self.store.take_search_step(id, seed, &step).await?;
+                let points = step.points.len();
+                tracing::info!(experiment = %id, rounds = step.rounds, points, "a search went on");
+            }
             Next::End => self.end(results, historian).await?,
         }
         self.announce(Changed::Experiment(id));

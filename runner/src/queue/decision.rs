@@ -7,10 +7,11 @@
 use std::collections::{HashMap, HashSet};
 
 use super::bisection::{Step, next_step};
+use super::search::{SearchStep, next_search_step};
 use super::trial::TrialValues;
 use crate::base::state::State;
 use crate::experiment::plan::{Bisection, Outline, Trial};
-use crate::report::{MeasuredPoint, Results};
+use crate::report::{MeasuredPoint, Results, contests};
 use crate::stats::{launches_for_gate, summarize};
 
 /// An adaptive point's launches grow by at most one part in this many at a time.
@@ -28,6 +29,8 @@ pub enum Next<'a> {
     },
     /// Store what a bisection has found, and launch its next probe or end it.
     Bisect(Box<Step>),
+    /// Store what a search for the best has decided, and launch its next rounds.
+    Search(Box<SearchStep>),
     End,
 }
 
@@ -77,10 +80,15 @@ impl<'a> Inquiry<'a> {
 /// Decides how the work on the experiment with this outline goes on.
 pub fn decide<'a>(outline: &Outline, inquiry: Inquiry<'a>) -> Next<'a> {
     match inquiry {
-        Inquiry::Experiment(points) => match outline.launches.precision {
-            Some(precision) => narrow_intervals(outline, points, precision),
-            None => Next::End,
-        },
+        Inquiry::Experiment(points) => {
+            let search = outline.search.as_deref();
+            let step = search.and_then(|search| next_search_step(outline, search, points));
+            match (step, outline.launches.precision) {
+                (Some(step), _) => Next::Search(Box::new(step)),
+                (None, Some(precision)) => narrow_intervals(outline, points, precision),
+                (None, None) => Next::End,
+            }
+        }
         Inquiry::Confirmation {
             unsettled,
             reruns_left,
@@ -125,21 +133,21 @@ fn narrow_intervals<'a>(
 ) -> Next<'a> {
     let most_launches = outline.launches.max;
     let can_go_on =
-        |point: &&MeasuredPoint| point.state == State::Passed && point.launches < most_launches;
+        |point: &&MeasuredPoint| point.state == State::Passed && point.samples() < most_launches;
     let open: Vec<&MeasuredPoint> = points.iter().filter(can_go_on).collect();
     let least_launches = launches_for_rows(outline, points);
     let imprecise = open
         .iter()
-        .filter(|point| point.launches < least_launches || !is_precise(outline, point, precision))
+        .filter(|point| point.samples() < least_launches || !is_precise(outline, point, precision))
         .map(|point| point.point.key.as_str());
-    let wanted = with_all_linked(imprecise.collect(), &open);
+    let wanted = with_all_linked(imprecise.collect(), &open, &rivals(outline, points));
 
     let chosen = open
         .into_iter()
         .filter(|point| wanted.contains(point.point.key.as_str()));
     let rounds_for = |point: &MeasuredPoint| {
-        let growth = point.launches.div_ceil(GROWTH_DIVISOR).max(1);
-        growth.min(most_launches - point.launches)
+        let growth = point.samples().div_ceil(GROWTH_DIVISOR).max(1);
+        growth.min(most_launches - point.samples())
     };
     match chosen.clone().map(rounds_for).min() {
         Some(count) => Next::Rounds {
@@ -148,6 +156,18 @@ fn narrow_intervals<'a>(
         },
         None => Next::End,
     }
+}
+
+/// Pairs the key of each finalist of a search with that of the next one in its contest.
+fn rivals<'a>(outline: &Outline, points: &'a [MeasuredPoint]) -> Vec<(&'a str, &'a str)> {
+    let mut pairs = Vec::new();
+    for contest in contests(outline, points) {
+        let finalists = contest.members.into_iter();
+        let finalists = finalists.filter(|member| member.state == State::Passed);
+        let keys: Vec<&str> = finalists.map(|it| it.point.key.as_str()).collect();
+        pairs.extend(keys.windows(2).map(|pair| (pair[0], pair[1])));
+    }
+    pairs
 }
 
 /// The launches that a gate needs now that the rows are known. Without rows, planning has seen to it.
@@ -176,9 +196,13 @@ fn is_precise(outline: &Outline, point: &MeasuredPoint, precision: f64) -> bool 
         .all(|summary| summary.is_within(precision))
 }
 
-/// Adds to `keys` every point that baselines, scaling bases and shared launches link them with, in
-/// any number of steps and either direction. Only links between two of `points` count.
-fn with_all_linked<'a>(keys: Vec<&'a str>, points: &[&'a MeasuredPoint]) -> HashSet<&'a str> {
+/// Adds to `keys` every point that baselines, scaling bases, shared launches and `rivals` link them
+/// with, in any number of steps and either direction. Only links between two of `points` count.
+fn with_all_linked<'a>(
+    keys: Vec<&'a str>,
+    points: &[&'a MeasuredPoint],
+    rivals: &[(&'a str, &'a str)],
+) -> HashSet<&'a str> {
     let mut neighbours: HashMap<&str, Vec<&str>> = points
         .iter()
         .map(|measured| (measured.point.key.as_str(), Vec::new()))
@@ -197,6 +221,12 @@ fn with_all_linked<'a>(keys: Vec<&'a str>, points: &[&'a MeasuredPoint]) -> Hash
                 of_reference.push(&point.key);
                 neighbours.entry(&point.key).or_default().push(reference);
             }
+        }
+    }
+    for &(one, other) in rivals {
+        if neighbours.contains_key(one) && neighbours.contains_key(other) {
+            neighbours.entry(one).or_default().push(other);
+            neighbours.entry(other).or_default().push(one);
         }
     }
     let mut reached = HashSet::new();
@@ -255,6 +285,7 @@ mod tests {
             hosts: Vec::new(),
             state: State::Passed,
             launches: times.len() as u32,
+            search_launches: 0,
             failed_launches: 0,
             error: None,
             provenance: None,

@@ -26,6 +26,7 @@ mod removal;
 mod reproduce;
 mod rerun;
 mod revisions;
+mod search;
 mod shared;
 pub mod sql;
 mod store;

@@ -178,7 +178,7 @@ fn point_at_source(objection: &Objection, spec: &Spec, plan: &Plan) -> Diagnosti
     let point = &plan.points[objection.point];
     match &objection.culprit {
         Culprit::Build => spec
-            .setup_location(point.variant.as_deref(), SetupKey::Build)
+            .swept_location(point.sweep, point.variant.as_deref(), SetupKey::Build)
             .error(&objection.message),
         Culprit::Parameter(name) => {
             let label = plan::series_label(plan.outline.kernel(&point.kernel), point);

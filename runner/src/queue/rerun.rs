@@ -18,7 +18,7 @@ use crate::base::moment::Moment;
 use crate::base::random::random_hex;
 use crate::base::state::State;
 use crate::experiment::open_mpi::enable_chosen_algorithms;
-use crate::experiment::plan::{Outline, Point, Site, bind_requirements};
+use crate::experiment::plan::{Outline, Point, SearchProgress, Site, bind_requirements};
 use crate::experiment::review::review;
 use crate::experiment::settings::{Definitions, Settings};
 
@@ -123,6 +123,9 @@ impl Queue {
         for host in pinned.collect::<HashSet<_>>() {
             outline.forget_skip_of(host);
         }
+        if let Some(search) = &mut outline.search {
+            search.progress = SearchProgress::default();
+        }
         let is_repeat = matches!(original.origin, Origin::Rerun | Origin::Confirmation);
         let now = Moment::now();
         Ok(NewExperiment {
@@ -151,6 +154,8 @@ impl Queue {
 
     /// Drops from the copy of experiment `id` the points whose keys `keep` does not accept, and marks
     /// what is left as a part of its sweep. A row is kept with all the rest of its table.
+    ///
+    /// These points are wanted for their own sake, so no search drops any of them.
     async fn keep_points(
         &self,
         id: ExperimentId,
@@ -160,6 +165,7 @@ impl Queue {
         let rows = self.store.row_points(id).await?;
         let kept_rows = rows.iter().filter(|row| keep(&row.key));
         let kept_tables: HashSet<&String> = kept_rows.map(|row| &row.planned).collect();
+        experiment.outline.forget_search();
         let count_before = experiment.points.len();
         let is_kept = |key: &String| keep(key) || kept_tables.contains(key);
         experiment

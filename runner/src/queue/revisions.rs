@@ -146,7 +146,7 @@ fn check_listed(spec: &Spec, program: &Program, source: &Source, point: &Point) 
     let is_parameter = program.info.param("build").is_some();
     if placeholders.contains("build") && !is_parameter && point.setup.build != program.default_build
     {
-        let location = spec.setup_location(point.variant.as_deref(), SetupKey::Build);
+        let location = spec.swept_location(point.sweep, point.variant.as_deref(), SetupKey::Build);
         let help = "the operator can use a parameter with `values` in place of {build}";
         return Err(location.must(FAULT).help(help).into());
     }

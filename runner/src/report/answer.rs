@@ -1,11 +1,14 @@
 //! What a report comes to, in a few sentences.
 
-use itertools::{Itertools, MinMaxResult};
-use ranksweep_protocol::Better;
+use itertools::Itertools;
 
+use super::best;
 use super::judgement::Judgement;
 use super::matching::Side;
-use super::types::{Comparison, Gate, PointReport, RequirementReport, RequirementVerdict};
+use super::medians::of_medians;
+use super::types::{
+    BestReport, Comparison, Gate, PointReport, RequirementReport, RequirementVerdict,
+};
 use crate::base::state::State;
 use crate::base::text::clip;
 use crate::base::units::{count, figure, percent, quantity};
@@ -20,6 +23,7 @@ pub fn of_experiment(
     state: State,
     outline: &Outline,
     points: &[PointReport],
+    winners: &[BestReport],
     judgement: &Judgement,
 ) -> String {
     let failures = points
@@ -35,8 +39,10 @@ pub fn of_experiment(
     if state.is_final() {
         sentences.extend(of_met_requirements(&judgement.requirements));
     }
-    // Where requirements have been answered, a range of medians would only bury that.
-    let has_answer = state.is_final() && !judgement.requirements.is_empty();
+    sentences.extend(best::answer::sentences(state, outline, points, winners));
+    // Where requirements or a search give the answer, a range of medians would only bury that.
+    let has_answer =
+        state.is_final() && !judgement.requirements.is_empty() || outline.search.is_some();
     let finding = of_comparisons(&judgement.comparisons)
         .or_else(|| of_hosts(points))
         .or_else(|| of_scaling(points))
@@ -288,57 +294,4 @@ fn of_scaling(points: &[PointReport]) -> Option<String> {
         scaling.ideal,
         percent(scaling.efficiency.value)
     ))
-}
-
-/// A point's median of its primary metric.
-struct PrimaryMedian<'a> {
-    point: &'a PointReport,
-    value: f64,
-    unit: &'a str,
-    better: Better,
-}
-
-/// Gives the range of the medians, from the best to the worst.
-fn of_medians(outline: &Outline, points: &[PointReport]) -> Option<String> {
-    let medians = points
-        .iter()
-        .filter_map(|point| {
-            let metric = point.primary()?;
-            Some(PrimaryMedian {
-                point,
-                value: metric.median?,
-                unit: &metric.unit,
-                better: metric.better,
-            })
-        })
-        .collect_vec();
-    let shown = |median: &PrimaryMedian| quantity(median.value, median.unit);
-    match medians.iter().minmax_by(|a, b| a.value.total_cmp(&b.value)) {
-        MinMaxResult::NoElements => None,
-        MinMaxResult::OneElement(only) => Some(format!(
-            "{}: the median {} is {}.",
-            only.point.label,
-            only.point.primary_metric,
-            shown(only)
-        )),
-        MinMaxResult::MinMax(..) if outline.kernels.len() > 1 => Some(format!(
-            "{} of {} passed their checks.",
-            count(medians.len(), "point", "points"),
-            count(outline.kernels.len(), "kernel", "kernels")
-        )),
-        MinMaxResult::MinMax(lowest, highest) => {
-            let (best, worst) = match lowest.better {
-                Better::Lower => (lowest, highest),
-                Better::Higher => (highest, lowest),
-            };
-            Some(format!(
-                "The median {} runs from {} at {} to {} at {}.",
-                best.point.primary_metric,
-                shown(best),
-                best.point.label,
-                shown(worst),
-                worst.point.label
-            ))
-        }
-    }
 }

@@ -10,7 +10,7 @@ use super::outliers::outliers;
 use super::results::{MeasuredPoint, Results};
 use super::scaling::figures_by_sweep;
 use super::types::{CeilingReport, Comparison, PointReport, Report, SCHEMA, SweepFigures};
-use super::{answer, bisection, profile};
+use super::{answer, best, bisection, profile};
 use crate::experiment::open_mpi::note_on_ignored_choice;
 use crate::experiment::plan::{label_in_sweep, series_label};
 use crate::stats::Estimate;
@@ -40,6 +40,7 @@ pub fn assemble(
     if !results.is_against_earlier() {
         label_by_sweep(&results, &mut judgement.comparisons);
     }
+    let best = best::winners(&results);
     let figures = figures_by_sweep(&results);
     let outliers = outliers(&results);
     let shares = results
@@ -54,7 +55,7 @@ pub fn assemble(
         .collect_vec();
     let answer = match &results.outline.bisection {
         Some(bisection) => bisection::answer(bisection, results.state),
-        None => answer::of_experiment(results.state, &results.outline, &points, &judgement),
+        None => answer::of_experiment(results.state, &results.outline, &points, &best, &judgement),
     };
     Report {
         schema: SCHEMA,
@@ -65,6 +66,7 @@ pub fn assemble(
         gate: judgement.gate,
         answer,
         requirements: judgement.requirements,
+        best,
         submitted_at: results.submitted_at,
         outline: results.outline,
         provenances: results.provenances,
@@ -115,6 +117,7 @@ fn point_report(
         hosts: measured.hosts,
         state: measured.state,
         launches: measured.launches,
+        search_launches: Some(measured.search_launches).filter(|&count| count > 0),
         failed_launches: measured.failed_launches,
         error: measured.error,
         provenance: measured.provenance,

@@ -96,8 +96,11 @@ pub fn pin(plan: &mut Plan, baseline: &Results, locations: &Locations) -> Result
         return Err(against.must(problem).help(help));
     }
 
-    let baseline_launches = shared.iter().map(|point| point.launches).min();
+    let baseline_launches = shared.iter().map(|it| it.measured.samples()).min();
     let baseline_launches = baseline_launches.unwrap_or_default();
+    if let Some(search) = &mut plan.outline.search {
+        search.gated = shared.iter().map(|it| it.planned.key.clone()).collect();
+    }
     let launches = &mut plan.outline.launches;
     let enough = (launches.min..=launches.max)
         .find(|&count| can_trip(baseline_launches, count, shared.len()));

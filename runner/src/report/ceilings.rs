@@ -48,8 +48,8 @@ fn ceiling_metrics<'a>(
 /// Lists the limits that an experiment's points measured.
 ///
 /// A limit is the best of a kernel's points, so it takes all of them to find it: a part of a sweep
-/// measures none, nor does a kernel with a point that has not passed. Points that are oversubscribed
-/// or wrapped are left out.
+/// measures none, nor does a kernel with a point that has not passed. Points that are oversubscribed,
+/// wrapped or dropped are left out.
 pub fn measured_ceilings(results: &Results) -> Vec<MeasuredCeiling> {
     if results.partial || results.state == State::Cancelled {
         return Vec::new();
@@ -57,13 +57,14 @@ pub fn measured_ceilings(results: &Results) -> Vec<MeasuredCeiling> {
     let incomplete_kernels: HashSet<&String> = results
         .points
         .iter()
-        .filter(|measured| measured.state != State::Passed)
+        .filter(|measured| !matches!(measured.state, State::Passed | State::Dropped))
         .map(|measured| &measured.point.kernel)
         .collect();
     let mut ceilings = Vec::new();
     for measured in &results.points {
         let is_hindered = measured.point.oversubscribed || measured.point.setup.wrapper.is_some();
-        if is_hindered || incomplete_kernels.contains(&measured.point.kernel) {
+        let is_dropped = measured.state == State::Dropped;
+        if is_hindered || is_dropped || incomplete_kernels.contains(&measured.point.kernel) {
             continue;
         }
         for metric in ceiling_metrics(results, measured) {

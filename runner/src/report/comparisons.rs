@@ -103,9 +103,14 @@ pub fn compare_pairs(
 }
 
 /// Tests each of `metrics` that either point of a pair has, or with none the candidate's primary one.
+///
+/// A point is dropped for its few bad values, so no test of them would be fair.
 fn entries<'a>(pairs: &[Pair<'a>], metrics: &'a [String], noise: &Noise) -> Vec<Entry<'a>> {
     let mut entries = Vec::new();
     for &pair in pairs {
+        if [pair.baseline.state, pair.candidate.state].contains(&State::Dropped) {
+            continue;
+        }
         let names = match metrics {
             [] => slice::from_ref(&pair.candidate.primary_metric),
             listed => listed,

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use super::matching::{Pair, Side};
 use super::results::MeasuredPoint;
 use super::types::{Contrast, Difference};
+use crate::base::state::State;
 use crate::experiment::plan::series_label;
 
 /// The provenance entries that a point lacks when nothing was set.
@@ -27,11 +28,12 @@ pub fn contrast(baseline: &Side, candidate: &Side, pairs: &[Pair], used_history:
     }
 }
 
-/// The labels of a side's points that are not among those `matched`.
+/// The labels of a side's points that are not among those `matched`, nor dropped.
 fn unmatched<'a>(side: &Side, matched: impl Iterator<Item = &'a MeasuredPoint>) -> Vec<String> {
     let matched_keys: HashSet<&String> = matched.map(|measured| &measured.point.key).collect();
     side.points
         .iter()
+        .filter(|measured| measured.state != State::Dropped)
         .map(|measured| &measured.point)
         .filter(|point| !matched_keys.contains(&point.key))
         .map(|point| series_label(side.results.outline.kernel(&point.kernel), point))

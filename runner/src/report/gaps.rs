@@ -29,7 +29,11 @@ impl<'a> Peers<'a> {
         };
         let mut group_by_setting = HashMap::new();
         let mut place_by_planned = HashMap::new();
-        for measured in &results.points {
+        for measured in results
+            .points
+            .iter()
+            .filter(|it| it.state != State::Dropped)
+        {
             let point = &measured.point;
             let group = group_by_setting.entry(setting_of(results, point));
             let group = *group.or_insert_with(|| {

@@ -43,7 +43,7 @@ impl Standing {
         match self.state {
             _ if self.excluded => Some(Flaw::Excluded),
             State::Failed => Some(Flaw::Failed),
-            State::Cancelled => Some(Flaw::Cancelled),
+            State::Cancelled | State::Dropped => Some(Flaw::Cancelled),
             State::Queued | State::Running | State::Paused => Some(Flaw::Unfinished),
             State::Passed => self.partial.then_some(Flaw::Partial),
         }
@@ -73,6 +73,10 @@ pub enum Doubt {
     BaselineWrapped { wrapper: String },
     #[error("the candidate lacks {count} of the rows that the baseline printed, such as {label}")]
     RowsLost { count: usize, label: String },
+    #[error(
+        "the candidate's search dropped {count} of the points that the baseline measured, such as {label}"
+    )]
+    PointsDropped { count: usize, label: String },
     #[error("no shared point has the metric `{metric}`")]
     MetricUnmeasured { metric: String },
     #[error("`{metric}` cannot be compared at {label}, since {reason}")]

@@ -133,6 +133,7 @@ pub fn judge_sides(
     ));
     doubts.extend(doubt_on_lost_rows(baseline, candidate, &pairs));
     doubts.extend(doubt_on_wrappers(&pairs));
+    doubts.extend(doubt_on_dropped(&pairs));
     doubts.extend(compared.doubts);
 
     Judgement {
@@ -168,6 +169,17 @@ fn doubt_on_lost_rows(baseline: &Side, candidate: &Side, pairs: &[Pair]) -> Opti
     Some(Doubt::RowsLost {
         count: lost.len(),
         label: lost.first()?.label.clone(),
+    })
+}
+
+/// A point may have been dropped because it has become slower.
+fn doubt_on_dropped(pairs: &[Pair]) -> Option<Doubt> {
+    let candidates = pairs.iter().map(|pair| pair.candidate);
+    let dropped = candidates.filter(|it| it.state == State::Dropped);
+    let dropped = dropped.collect_vec();
+    Some(Doubt::PointsDropped {
+        count: dropped.len(),
+        label: dropped.first()?.label.clone(),
     })
 }
 
@@ -222,7 +234,7 @@ impl Judgement {
             return;
         }
         let mut points = results.points.iter();
-        let is_complete = points.all(|point| point.state == State::Passed);
+        let is_complete = points.all(|point| matches!(point.state, State::Passed | State::Dropped));
         // A gate on the comparisons has raised this doubt already.
         if !is_complete && self.gate.is_none() {
             self.doubts.push(Doubt::CandidateIncomplete.to_string());

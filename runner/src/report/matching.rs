@@ -80,6 +80,7 @@ impl<'a> Counterparts<'a> {
         let by_identity = baseline
             .points
             .iter()
+            .filter(|measured| measured.state != State::Dropped)
             .map(|&measured| (identity(outline, &measured.point, matching), measured))
             .collect();
         Self {
@@ -116,14 +117,20 @@ fn identity(outline: &Outline, point: &Point, matching: Matching) -> String {
     }
 }
 
+/// A point of a plan, and what the baseline has measured of it.
+pub struct Counterpart<'a, 'p> {
+    pub planned: &'p Point,
+    pub measured: &'a MeasuredPoint,
+}
+
 /// Finds for each point of a plan the counterpart that it will have, if any.
 ///
 /// The rows of a point are not known until it has run, so any row of the same point stands for them.
-pub fn planned_counterparts<'a>(
+pub fn planned_counterparts<'a, 'p>(
     baseline: &Side<'a>,
     outline: &Outline,
-    points: &[Point],
-) -> Vec<&'a MeasuredPoint> {
+    points: &'p [Point],
+) -> Vec<Counterpart<'a, 'p>> {
     let counterparts = Counterparts::among(baseline, Matching::SameVariant);
     let table_of = |described: &Outline, point: &Point| {
         let row_keys = outline.row_keys(&point.kernel);
@@ -136,6 +143,7 @@ pub fn planned_counterparts<'a>(
     let by_table: HashMap<String, &MeasuredPoint> = baseline
         .points
         .iter()
+        .filter(|measured| measured.state != State::Dropped)
         .filter_map(|&measured| {
             Some((
                 table_of(&baseline.results.outline, &measured.point)?,
@@ -147,7 +155,11 @@ pub fn planned_counterparts<'a>(
         Some(table) => by_table.get(&table).copied(),
         None => counterparts.of(outline, point),
     };
-    points.iter().filter_map(counterpart).collect()
+    let pair = |planned| {
+        let measured = counterpart(planned)?;
+        Some(Counterpart { planned, measured })
+    };
+    points.iter().filter_map(pair).collect()
 }
 
 /// Finds the rows that the baseline's launches printed, and the candidate's no longer do.
@@ -254,6 +266,9 @@ pub fn explain_mismatch<'a>(
         );
     };
     let axes = differing_axes(&measured.point, candidate, matching);
+    if axes.is_empty() && measured.state == State::Dropped {
+        return "the baseline's search dropped them".into();
+    }
     if axes.is_empty() {
         return "the default of a parameter has changed between them".into();
     }
@@ -273,6 +288,7 @@ fn differing_axes<'a>(
     let variant = (matching == Matching::SameVariant).then_some("variant");
     params
         .dedup()
+        .chain(baseline.swept.keys().merge(candidate.swept.keys()).dedup())
         .map(String::as_str)
         .chain(PLACEMENT_AXES)
         .chain(variant)

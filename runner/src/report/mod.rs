@@ -7,6 +7,7 @@
 mod answer;
 mod assemble;
 mod baseline;
+mod best;
 mod bisection;
 mod ceilings;
 mod compare;
@@ -18,6 +19,7 @@ mod gaps;
 mod gate;
 mod judgement;
 mod matching;
+mod medians;
 mod outliers;
 mod profile;
 mod reports;
@@ -32,6 +34,7 @@ mod tally;
 mod types;
 
 pub use answer::change;
+pub use best::{Contest, contests, winners};
 pub use bisection::BisectionReport;
 pub use compare::CompareQuery;
 pub use gate::exit_status;

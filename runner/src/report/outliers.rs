@@ -4,6 +4,7 @@ use itertools::Itertools;
 use ranksweep_protocol::Better;
 
 use super::results::{MeasuredPoint, Results};
+use crate::base::state::State;
 use crate::stats::{Estimate, spread};
 
 /// A host stands out when it is worse than a typical one by this share, and by this many spreads.
@@ -62,9 +63,9 @@ fn log_margin(peers: &[PinnedPoint]) -> f64 {
 }
 
 impl<'a> PinnedPoint<'a> {
-    /// `None` for a point that is not pinned, or has no median.
+    /// `None` for a point that is not pinned, was dropped, or has no median.
     fn new(index: usize, measured: &'a MeasuredPoint) -> Option<Self> {
-        if measured.point.placement.pinned.is_empty() {
+        if measured.point.placement.pinned.is_empty() || measured.state == State::Dropped {
             return None;
         }
         let metric = measured.primary()?;
@@ -85,10 +86,11 @@ impl<'a> PinnedPoint<'a> {
     fn group(&self) -> String {
         let point = &self.measured.point;
         format!(
-            "{} {} {:?} {:?} {} {:?}",
+            "{} {} {:?} {:?} {:?} {} {:?}",
             point.kernel,
             point.placement.pinned.len(),
             point.params,
+            point.swept,
             point.variant,
             point.placement.ranks,
             point.placement.threads

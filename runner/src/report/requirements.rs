@@ -30,6 +30,8 @@ enum Obstacle {
     Straddles,
     #[error("it matches no row or point that has this metric")]
     NoMatch,
+    #[error("it matches no point that the search for the best has kept")]
+    OnlyDropped,
     #[error("its output lacks the row or the metric, which other hosts or variants give")]
     Lacking,
     #[error("`where` cannot be worked out: {0}")]
@@ -117,13 +119,19 @@ impl Judge<'_> {
             Ok(coverage) => coverage,
             Err(error) => return vec![self.without_point(Obstacle::Unworkable(error))],
         };
-        let points = self.results.points.iter();
+        let points = self.results.points.iter().filter(|it| !is_left_out(it));
         let (covered, mut reports): (Vec<&MeasuredPoint>, Vec<RequirementReport>) = points
             .filter_map(|measured| Some((measured, self.at_point(&coverage, measured)?)))
             .unzip();
         reports.extend(self.gaps_beside(&coverage, &covered));
         if reports.is_empty() {
-            reports.push(self.without_point(Obstacle::NoMatch));
+            let mut left_out = self.results.points.iter().filter(|it| is_left_out(it));
+            let obstacle = if left_out.any(|it| coverage.covers(&it.point) == Ok(true)) {
+                Obstacle::OnlyDropped
+            } else {
+                Obstacle::NoMatch
+            };
+            reports.push(self.without_point(obstacle));
         }
         reports
     }
@@ -242,6 +250,11 @@ impl Judge<'_> {
     }
 }
 
+/// A search measures a dropped point too little to judge it, and nobody asked for the defaults.
+fn is_left_out(measured: &MeasuredPoint) -> bool {
+    measured.state == State::Dropped || measured.point.is_added_for_defaults
+}
+
 fn verdict(report: &RequirementReport, state: State) -> Result<RequirementVerdict, Obstacle> {
     let by_interval = report.low.zip(report.high).and_then(|(low, high)| {
         let is_too_low = |value| report.min.is_some_and(|min| lead(value, min) < 0.0);
@@ -256,7 +269,7 @@ fn verdict(report: &RequirementReport, state: State) -> Result<RequirementVerdic
         (State::Passed, Some(verdict)) => Ok(verdict),
         (State::Passed, None) => Err(Obstacle::Straddles),
         (State::Failed, _) => Err(Obstacle::Failed),
-        (State::Cancelled, _) => Err(Obstacle::Incomplete),
+        (State::Cancelled | State::Dropped, _) => Err(Obstacle::Incomplete),
         (State::Queued | State::Running | State::Paused, _) => Err(Obstacle::Unfinished),
     }
 }

@@ -13,7 +13,7 @@ use super::types::{MetricReport, Metrics};
 use crate::base::ids::{ExperimentId, PointId};
 use crate::base::moment::Moment;
 use crate::base::state::State;
-use crate::experiment::plan::{Labels, Outline, Point, label, recover_memberships};
+use crate::experiment::plan::{Labels, Outline, Point, SearchProgress, label, recover_memberships};
 use crate::experiment::settings::WALL_TIME;
 use crate::launch::outcome::{Provenance, secrets};
 use crate::launch::profile::Profiles;
@@ -52,6 +52,7 @@ pub struct MeasuredPoint {
     pub hosts: Vec<String>,
     pub state: State,
     pub launches: u32,
+    pub search_launches: u32,
     pub failed_launches: u32,
     pub error: Option<String>,
     pub provenance: Option<usize>,
@@ -250,9 +251,15 @@ fn hide_secrets(provenances: &mut [ProvenanceRow], points: &[PointRow]) {
 
 impl MeasuredPoint {
     fn from_row(row: PointRow, experiment: &ExperimentRow, provenances: &[ProvenanceRow]) -> Self {
-        let state = point_state(&row, experiment.state);
+        let progress = experiment.outline.search.as_ref().map(|it| &it.progress);
+        let state = point_state(&row, experiment.state, progress);
         let mut point = row.definition;
-        let tally = row.tally;
+        let mut tally = row.tally;
+        let earlier = progress.and_then(|progress| progress.finalists.get(point.planned_key()));
+        let search_launches = earlier.map_or(0, |&earlier| earlier.min(tally.passed));
+        for values in tally.values.values_mut() {
+            values.drain(..values.len().min(search_launches as usize));
+        }
         point.oversubscribed |= tally.oversubscribed;
 
         let kernel = experiment.outline.kernel(&point.kernel);
@@ -273,6 +280,7 @@ impl MeasuredPoint {
             hosts: tally.hosts,
             state,
             launches: tally.passed,
+            search_launches,
             failed_launches: tally.failed,
             error: tally.error,
             provenance,
@@ -289,20 +297,34 @@ impl MeasuredPoint {
         self.metrics.get(&self.primary_metric)
     }
 
+    /// How many of its launches its metrics rest on.
+    pub fn samples(&self) -> u32 {
+        self.launches - self.search_launches
+    }
+
     /// How many times worse this point is than `reference`, on the primary metric.
     ///
-    /// Both need values that can be trusted, all above zero.
+    /// Both need values that can be trusted, all above zero. Those of a dropped point cannot.
     pub(super) fn slowdown_from(&self, reference: &Self) -> Option<Estimate> {
+        if [self.state, reference.state].contains(&State::Dropped) {
+            return None;
+        }
         let metric = self.primary()?;
         let ratio = stats::ratio(reference.primary()?.trusted(), metric.trusted())?;
         Some(stats::slowdown(ratio, metric.better))
     }
 }
 
-fn point_state(row: &PointRow, experiment_state: State) -> State {
+fn point_state(row: &PointRow, experiment_state: State, search: Option<&SearchProgress>) -> State {
+    let key = row.definition.planned_key();
+    let awaits_final = search.is_some_and(|search| !search.finalists.contains_key(key));
+    // A search in which every contender fails ends without a final.
+    let had_no_final = awaits_final && matches!(experiment_state, State::Passed | State::Failed);
     if row.tally.failed > 0 {
         State::Failed
-    } else if row.tally.passed >= row.planned {
+    } else if had_no_final || search.is_some_and(|search| search.dropped.contains(key)) {
+        State::Dropped
+    } else if row.tally.passed >= row.planned && !awaits_final {
         State::Passed
     } else if experiment_state.is_final() {
         State::Cancelled

@@ -297,7 +297,12 @@ pub async fn overlap(
          CROSS JOIN points INDEXED BY points_by_key
              ON points.key = planned.value ->> 'key' AND points.experiment = ?2
          JOIN machine_labels AS measured_on ON measured_on.label = points.machine
-         LEFT JOIN machine_labels AS planned_on ON planned_on.label = planned.value ->> 'machine'",
+         LEFT JOIN machine_labels AS planned_on ON planned_on.label = planned.value ->> 'machine'
+         WHERE points.key NOT IN (
+             SELECT dropped.value
+             FROM plans, json_each(plans.outline, '$.search.progress.dropped') AS dropped
+             WHERE plans.experiment = ?2
+         )",
     )
     .bind(Json(points))
     .bind(experiment)

@@ -16,6 +16,7 @@ use crate::base::conversion::{Quantity, without_float_error};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 use crate::base::limits;
+use crate::base::state::State;
 use crate::base::text::plain;
 use crate::base::units::{self, percent, quantity};
 use crate::experiment::document::Field;
@@ -72,6 +73,7 @@ pub fn starting_set(results: &Results, query: &StartingSetQuery) -> Result<Start
     // A host that stands out from its peers must not lower the bar for all.
     let (sound, outlying): (Vec<_>, Vec<_>) = (results.points.iter())
         .zip(outliers(results))
+        .filter(|(it, _)| it.state != State::Dropped && !it.point.is_added_for_defaults)
         .partition(|(_, outlier)| outlier.is_none());
     let mut drafts = Vec::new();
     for kernel in &results.outline.kernels {
@@ -165,9 +167,13 @@ fn drafts_of<'a>(
 
 /// For each of a kernel's points, the condition that tells it from the others, hosts aside.
 fn conditions_of(outline: &Outline, kernel: &KernelInfo, points: &[&MeasuredPoint]) -> Vec<String> {
-    let params = points
-        .iter()
-        .flat_map(|measured| measured.point.params.keys());
+    let params = points.iter().flat_map(|measured| {
+        measured
+            .point
+            .params
+            .keys()
+            .chain(measured.point.swept.keys())
+    });
     let params = params.unique().map(|name| match name.as_str() {
         name if PLACEMENT_KEYS.contains(&name) => format!("params.{name}"),
         name => name.into(),

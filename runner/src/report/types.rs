@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexMap;
 use itertools::Itertools;
-use ranksweep_protocol::{Better, Check};
+use ranksweep_protocol::{Better, Check, Params};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -39,6 +39,10 @@ pub struct Report {
     #[serde(default)]
     #[schema(required)]
     pub requirements: Vec<RequirementReport>,
+    /// Under `[best]`, the winner for each value of the other axes, once all launches have run.
+    #[serde(default)]
+    #[schema(required)]
+    pub best: Vec<BestReport>,
     pub submitted_at: Moment,
     #[serde(flatten)]
     pub outline: Outline,
@@ -123,6 +127,40 @@ pub enum RequirementVerdict {
     Met,
 }
 
+/// The best point for one value of the axes that are not searched.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct BestReport {
+    /// The winner's key.
+    pub point: String,
+    /// The keys of the points that the fresh rounds cannot tell from it, the best first.
+    pub ties: Vec<String>,
+    /// The sweep, as a place in the report's `sweeps`.
+    pub sweep: usize,
+    /// What it is the best for, such as `size=8KiB`. It is empty if there is nothing else.
+    pub problem: String,
+    /// What was chosen, such as `algorithm=ring`.
+    pub label: String,
+    /// The same in base units, by the names of the axes.
+    #[schema(value_type = BTreeMap<String, serde_json::Value>)]
+    pub values: Params,
+    pub metric: String,
+    pub unit: String,
+    /// The winner's median in the fresh rounds.
+    pub median: Estimate,
+    /// The key of the point that has the defaults. Null if there is none.
+    pub defaults: Option<String>,
+    /// How many times faster the winner is than the defaults, whichever way is better.
+    pub gain: Option<Estimate>,
+    /// How the winner stands to the defaults.
+    pub verdict: Option<Verdict>,
+    /// Why there is no gain.
+    pub reason: Option<String>,
+    /// The winner's set-up as a `[variants.best]` table. A comment has what belongs in the sweep.
+    pub variant: String,
+    /// The same set-up as flags of `mpirun`.
+    pub flags: String,
+}
+
 /// What one point has measured, and how that stands beside other points.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct PointReport {
@@ -135,6 +173,10 @@ pub struct PointReport {
     pub state: State,
     /// How many of its launches passed.
     pub launches: u32,
+    /// Of a finalist of `[best]`: how many of those came before its fresh rounds. Its metrics
+    /// leave them out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub search_launches: Option<u32>,
     pub failed_launches: u32,
     /// Why its first failed launch failed.
     pub error: Option<String>,

@@ -74,7 +74,14 @@ impl Service {
         &self,
         id: ExperimentId,
     ) -> Result<BTreeMap<String, Program>> {
-        if self.queue.store.outline(id).await?.bisection.is_some() {
+        let outline = self.queue.store.outline(id).await?;
+        if outline.search.is_some() {
+            return Err(Error::Conflict(format!(
+                "experiment {id} searched for the best, and dropped points by the values as first \
+                 read: search again with `ranksweep rerun {id}`"
+            )));
+        }
+        if outline.bisection.is_some() {
             return Err(Error::Conflict(format!(
                 "experiment {id} is a bisection, whose probes were chosen by the values as first \
                  read: start another with `ranksweep bisect`"

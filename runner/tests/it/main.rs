@@ -7,6 +7,7 @@ mod architecture;
 mod as_root;
 mod bad_input;
 mod beside;
+mod best;
 mod builds;
 mod ceilings;
 mod commands;

@@ -200,7 +200,7 @@ function cautionMarks(grid, points) {
   // Where a cell shows its value, the dot moves to the right edge.
   const offset = grid.hasRoomForValues ? 0.42 : 0;
   return {
-    name: "noisy or oversubscribed",
+    name: "noisy, oversubscribed or dropped",
     mode: "markers",
     x: markedPoints.map((point) => grid.columnOf(point) + offset),
     y: markedPoints.map(grid.rowOf),

@@ -32,15 +32,20 @@ export const MOST_FACETS = 24;
 const LABEL_CHARACTERS = 32;
 
 /**
- * Returns a point's value on an axis, which is a parameter, the hosts or a part of its placement.
+ * Returns a point's value on an axis, which is a parameter, a swept setting, the hosts or a part of its placement.
  * @param {Point} point
  * @param {string} axisName
  * @returns {Value}
  */
 function coordinate(point, axisName) {
   if (Object.hasOwn(point.params, axisName)) return /** @type {Value} */ (point.params[axisName]);
+  if (Object.hasOwn(point.swept ?? {}, axisName)) {
+    return /** @type {Value} */ (point.swept?.[axisName]);
+  }
   if (axisName === "hosts") return point.pinned.join("+");
-  return Reflect.get(point, axisName);
+  const value = Reflect.get(point, axisName);
+  // The defaults that a search adds have no value for a setting.
+  return value === undefined && point.is_added_for_defaults ? null : value;
 }
 
 /**
@@ -274,6 +279,7 @@ export function cautions(point) {
   const reasons = [];
   if (point.oversubscribed) reasons.push("oversubscribed");
   if (point.noisy) reasons.push("noisy");
+  if (point.state === "dropped") reasons.push("dropped");
   return reasons;
 }
 

@@ -7,7 +7,7 @@ import { changeInWords } from "./format.js";
  * @param {{state: Api["State"]}} subject
  */
 export function hasEnded({ state }) {
-  return ["passed", "failed", "cancelled"].includes(state);
+  return ["passed", "failed", "cancelled", "dropped"].includes(state);
 }
 
 /**

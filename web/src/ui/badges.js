@@ -15,6 +15,7 @@ const LOOKS = {
   passed: { tone: "good", iconName: "check" },
   failed: { tone: "bad", iconName: "cross" },
   cancelled: { tone: "plain", iconName: "stop" },
+  dropped: { tone: "plain", iconName: "stop" },
   undecided: { tone: "warn", iconName: "question" },
   met: { tone: "good", iconName: "check" },
   missed: { tone: "bad", iconName: "cross" },
@@ -62,7 +63,9 @@ export function gateBadge(gate) {
 export function pointBadges(point) {
   return [
     badge(point.state),
-    cautions(point).map((word) => badge("warning", word)),
+    cautions(point)
+      .filter((word) => word !== point.state)
+      .map((word) => badge("warning", word)),
     point.outlier && badge("error", "stands out"),
   ];
 }

@@ -151,7 +151,8 @@ impl BaselineFinder<'_> {
         let is_unmarked = |axis: &&str| !self.marks.contains_key(*axis);
         let sweep = point.sweep;
         let axes = self.outline.sweeps[sweep].axes.iter().map(String::as_str);
-        let params = point.params.keys().map(String::as_str);
+        let params = point.params.keys().chain(point.swept.keys());
+        let params = params.map(String::as_str);
         let everything = params.chain(["ranks", "nodes", "threads", "hosts", "variant"]);
         // Rows need not all have the same keys, so the names count too.
         let unmarked = everything.filter(is_unmarked);
@@ -205,7 +206,7 @@ impl BaselineFinder<'_> {
         }
         let kernel = self.outline.kernel(&point.kernel);
         let value = match kernel.and_then(|kernel| Target::named(axis, kernel)) {
-            Some(target) => target.kind.accept(written).ok(),
+            Some(target) => target.accept(written).ok(),
             None => Some(Value::Text(written.to_string())),
         };
         value.is_some() && point.coordinate(axis) == value

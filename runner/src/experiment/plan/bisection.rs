@@ -5,7 +5,7 @@ use ranksweep_protocol::{Better, Params};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::point::Point;
+use super::point::{Point, changed_params};
 use crate::stats::Estimate;
 
 /// A search for the commits at which a metric stepped. The queue brings it up to date after each
@@ -155,7 +155,7 @@ impl Bisection {
         };
         point.key = Point::key_of(
             &point.kernel,
-            &point.params,
+            &changed_params(&point.params, &point.swept, None),
             &point.placement,
             Some(&variant),
         );

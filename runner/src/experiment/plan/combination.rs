@@ -6,7 +6,7 @@ use super::memory::{memory_of_point, memory_per_host};
 use super::point::Placement;
 use crate::base::limits;
 use crate::experiment::site::Site;
-use crate::experiment::spec::{Each, MEMORY, MEMORY_PER_HOST, Target, USABLE_HOSTS};
+use crate::experiment::spec::{Each, MEMORY, MEMORY_PER_HOST, Target, TargetRole, USABLE_HOSTS};
 
 /// The ranks of a sweep that says nothing about them.
 const DEFAULT_RANKS: u32 = 2;
@@ -24,11 +24,14 @@ pub enum PlacementError {
     Uneven { ranks: u32 },
 }
 
+#[derive(Clone)]
 pub struct Combination {
     /// Every parameter, defaults included.
     pub params: Params,
     /// The placement keys that the sweep gives or derives.
     pub placement_values: Params,
+    /// The settings that the sweep gives or derives.
+    pub swept: Params,
     pub variant: Option<String>,
     each: Option<Each>,
 }
@@ -43,16 +46,17 @@ impl Combination {
         Self {
             params: defaults.collect(),
             placement_values: Params::new(),
+            swept: Params::new(),
             variant: None,
             each,
         }
     }
 
     fn table_of(&mut self, target: &Target) -> &mut Params {
-        if target.is_param {
-            &mut self.params
-        } else {
-            &mut self.placement_values
+        match target.role {
+            TargetRole::Parameter => &mut self.params,
+            TargetRole::Placement => &mut self.placement_values,
+            TargetRole::Setting => &mut self.swept,
         }
     }
 
@@ -66,7 +70,7 @@ impl Combination {
 
     /// The value that a name has in an expression.
     pub fn get(&self, name: &str) -> Option<Value> {
-        if let Some(value) = self.placement_values.get(name) {
+        if let Some(value) = self.placement_values.get(name).or(self.swept.get(name)) {
             return Some(value.clone());
         }
         let count = |count: u32| Value::Integer(count.into());

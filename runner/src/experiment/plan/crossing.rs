@@ -51,6 +51,27 @@ pub fn cross(
     Ok(has_excluded)
 }
 
+/// Works out the derived values of a combination that was not written, and says whether it stays.
+///
+/// A condition on a setting that it lacks does not hold, and a setting that follows one is left out.
+pub fn complete_unwritten(sweep: &Sweep, combination: &mut Combination, site: &Site) -> bool {
+    for derivation in &sweep.derivations {
+        combination.unset(&derivation.target);
+    }
+    for derivation in &sweep.derivations {
+        let lookup = |name: &str| combination.get_at(name, Some(site));
+        let value = derivation.expression.evaluate(&lookup).ok();
+        match value.and_then(|value| derivation.target.accept(&value).ok()) {
+            Some(value) => combination.set(&derivation.target, value),
+            None if derivation.target.setting().is_some() => {}
+            None => return false,
+        }
+    }
+    let lookup = |name: &str| combination.get_at(name, Some(site));
+    let mut exclusions = sweep.exclusions.iter();
+    !exclusions.any(|exclusion| exclusion.condition.truth(&lookup) == Ok(true))
+}
+
 /// Works out the derived values, and says whether the combination stays.
 ///
 /// One that is excluded may have values that cannot be derived, so errors wait until the end.
@@ -69,7 +90,7 @@ fn derive_unless_excluded(
             .expression
             .evaluate(&|name| combination.get_at(name, site))
             .map_err(|why| format!("cannot be derived: {why}"))
-            .and_then(|value| derivation.target.kind.accept(&value));
+            .and_then(|value| derivation.target.accept(&value));
         match value {
             Ok(value) => combination.set(&derivation.target, value),
             Err(why) => failures.push((&derivation.location, why)),

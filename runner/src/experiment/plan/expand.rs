@@ -1,15 +1,17 @@
 //! Crosses one sweep's axes and variants into points.
 
+use std::collections::HashSet;
 use std::fmt::Display;
 
 use itertools::Itertools;
 use ranksweep_protocol::{KernelInfo, ParamKind, Params, Value};
 
 use super::combination::Combination;
-use super::crossing::{cross, with_whereabouts};
+use super::crossing::{complete_unwritten, cross, with_whereabouts};
 use super::hosts;
 use super::layout::layout;
 use super::point::{Point, changed_params};
+use super::searched::{Defaults, searched_names};
 use super::types::{Outline, RowKey, SweepOutline};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::clip;
@@ -38,6 +40,9 @@ pub fn expand(
     budget: &mut Budget,
 ) -> Result<Expansion> {
     let sweep = &spec.sweeps[index];
+    let program = settings.programs.get(&spec.kernel_of(sweep).name);
+    let row_keys = program.map(RowKey::all_of).unwrap_or_default();
+    let searched = searched_names(spec, sweep, &row_keys);
     let mut expander = Expander {
         spec,
         settings,
@@ -46,7 +51,10 @@ pub fn expand(
         sweep,
         kernel: spec.kernel_of(sweep),
         budget,
+        defaults: Defaults::of(spec, sweep, &searched, settings),
         points: Vec::new(),
+        default_points: Vec::new(),
+        default_keys: HashSet::new(),
     };
     let variants = spec.variants.iter();
     let variant_sites = variants.map(|variant| &sites[&variant.setup.launcher]);
@@ -55,13 +63,14 @@ pub fn expand(
         spec.kernel_of(sweep),
         &spec.variant_names(),
         &variant_sites.collect_vec(),
-        |combination, variant| expander.add_points(combination, &spec.variants[variant]),
+        |combination, variant| expander.add_points(combination, variant),
     )?;
     if expander.points.is_empty() {
         let location = sweep.location.under("exclude");
         return Err(location.must("leaves no point: everything is excluded"));
     }
-    let outline = expander.outline();
+    expander.add_missing_defaults()?;
+    let outline = expander.outline(row_keys, searched);
     expander.check_row_keys(&outline)?;
     let notes = expander.notes(&has_excluded);
     let points = expander.points.into_iter();
@@ -106,20 +115,78 @@ struct Expander<'a> {
     sweep: &'a Sweep,
     kernel: &'a KernelInfo,
     budget: &'a mut Budget,
+    defaults: Option<Defaults<'a>>,
     points: Vec<Point>,
+    /// The points that have the defaults of those, each once, whether or not the sweep has them.
+    default_points: Vec<Point>,
+    default_keys: HashSet<String>,
 }
 
 impl Expander<'_> {
-    /// Adds the combination's point or, under `each`, one for each host or pair.
-    fn add_points(&mut self, combination: &Combination, variant: &Variant) -> Result<()> {
+    /// Adds the points of a combination and the variant at this place, and links them to their defaults.
+    fn add_points(&mut self, combination: &Combination, variant: usize) -> Result<()> {
+        let points = self.points_of(combination, &self.spec.variants[variant])?;
+        let mut default_points = self.defaults_of(combination, variant).into_iter();
+        for mut point in points {
+            if let Some(defaults) = default_points.next() {
+                point.defaults = Some(defaults.key.clone());
+                if self.default_keys.insert(defaults.key.clone()) {
+                    self.default_points.push(defaults);
+                }
+            }
+            self.budget.add(&point, self.sweep)?;
+            self.points.push(point);
+        }
+        Ok(())
+    }
+
+    /// The points that have the defaults of a combination. There are none if those are excluded, or
+    /// cannot be launched.
+    fn defaults_of(&self, combination: &Combination, variant: usize) -> Vec<Point> {
+        let Some(defaults) = &self.defaults else {
+            return Vec::new();
+        };
+        let (mut combination, variant) =
+            defaults.beside(self.spec, self.sweep, combination, variant);
+        let variant = &self.spec.variants[variant];
+        if !complete_unwritten(
+            self.sweep,
+            &mut combination,
+            &self.sites[&variant.setup.launcher],
+        ) {
+            return Vec::new();
+        }
+        self.points_of(&combination, variant).unwrap_or_default()
+    }
+
+    fn add_missing_defaults(&mut self) -> Result<()> {
+        if !self.spec.best.as_ref().is_some_and(|it| it.adds_defaults) {
+            return Ok(());
+        }
+        for point in &self.points {
+            self.default_keys.remove(&point.key);
+        }
+        for mut point in std::mem::take(&mut self.default_points) {
+            if self.default_keys.contains(&point.key) {
+                point.is_added_for_defaults = true;
+                self.budget.add(&point, self.sweep)?;
+                self.points.push(point);
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes the combination's point or, under `each`, one for each host or pair.
+    fn points_of(&self, combination: &Combination, variant: &Variant) -> Result<Vec<Point>> {
         let launcher = &variant.setup.launcher;
         let site = &self.sites[launcher];
         let mut placement = combination
             .placement()
             .map_err(|why| self.placement_error(why, combination))?;
-        let setup = self.setup_of(variant)?;
+        let setup = self.setup_of(variant, &combination.swept)?;
         self.check_texts(&combination.params)?;
-        let changed_params = changed_params(&combination.params, Some(self.kernel));
+        let changed_params =
+            changed_params(&combination.params, &combination.swept, Some(self.kernel));
 
         let pinned_count = self.sweep.each.map_or(0, Each::hosts) as usize;
         if site.hosts.len() < pinned_count {
@@ -128,7 +195,10 @@ impl Expander<'_> {
                 site.hosts.len()
             )));
         }
-        for group in hosts::groups(site.hosts.len(), pinned_count, self.sweep.pairs_per_host) {
+        // The budget refuses the sweep at that size, so more points need never be made.
+        let groups = hosts::groups(site.hosts.len(), pinned_count, self.sweep.pairs_per_host);
+        let mut points = Vec::new();
+        for group in groups.take(limits::POINTS + 1) {
             if !site.local {
                 let name = |index: usize| site.hosts[index].name.clone();
                 placement.pinned = group.into_iter().map(name).collect();
@@ -148,12 +218,12 @@ impl Expander<'_> {
                 params: combination.params.clone(),
                 setup: setup.clone(),
                 together: self.sweep.together,
+                swept: combination.swept.clone(),
                 ..Point::default()
             };
-            self.budget.add(&point, self.sweep)?;
-            self.points.push(point);
+            points.push(point);
         }
-        Ok(())
+        Ok(points)
     }
 
     /// An error that points at the key that is most likely to blame for a combination's placement.
@@ -170,10 +240,13 @@ impl Expander<'_> {
     }
 
     /// A variant's set-up as this sweep's kernel gets it, unless the two do not go together.
-    fn setup_of(&self, variant: &Variant) -> Result<Setup> {
+    fn setup_of(&self, variant: &Variant, swept: &Params) -> Result<Setup> {
         let kernel = &self.kernel.name;
-        let location = |key| self.spec.setup_location(variant.name.as_deref(), key);
-        let mut setup = variant.setup.clone();
+        let location = |key| {
+            self.spec
+                .swept_location(self.index, variant.name.as_deref(), key)
+        };
+        let mut setup = variant.setup.with(swept);
         let uses_open_mpi = self.sites[&setup.launcher].open_mpi;
         if !setup.mca.is_empty() && !uses_open_mpi {
             return Err(location(SetupKey::Mca).must(format!(
@@ -224,7 +297,7 @@ impl Expander<'_> {
         Ok(())
     }
 
-    fn outline(&self) -> SweepOutline {
+    fn outline(&self, row_keys: Vec<RowKey>, searched: Vec<String>) -> SweepOutline {
         let varies = |name: &&str| {
             let mut values = self.points.iter().map(|point| point.coordinate(name));
             !values.all_equal()
@@ -238,7 +311,6 @@ impl Expander<'_> {
         let zipped = sweep.axes.iter().flat_map(|axis| &axis.targets[1..]);
         let derived = sweep.derivations.iter().map(|rule| &rule.target);
         let followers = zipped.chain(derived).map(|target| target.name.as_str());
-        let program = self.settings.programs.get(&self.kernel.name);
         SweepOutline {
             name: sweep.name.clone(),
             kernel: self.kernel.name.clone(),
@@ -246,7 +318,8 @@ impl Expander<'_> {
             followers: followers.filter(varies).map(Into::into).collect(),
             scaling: sweep.scaling,
             each: sweep.each,
-            row_keys: program.map(RowKey::all_of).unwrap_or_default(),
+            row_keys,
+            searched,
         }
     }
 

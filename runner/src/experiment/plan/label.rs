@@ -43,7 +43,12 @@ pub fn label_in_sweep(outline: &Outline, point: &Point, index: usize) -> String 
     if sweep.name.is_none() && sweeps_of_kernel.nth(1).is_some() {
         return series_label(kernel, point);
     }
-    let values = point.describe(kernel, sweep.axes.iter().map(String::as_str));
+    let describe_axis = |axis: &String| match point.coordinate(axis) {
+        Some(_) => Some(point.describe(kernel, [axis.as_str()])),
+        None => (point.is_added_for_defaults && sweep.searched.contains(axis))
+            .then(|| format!("{axis}=default")),
+    };
+    let values = sweep.axes.iter().filter_map(describe_axis).join(" ");
     if outline.sweeps.len() == 1 && !values.is_empty() {
         return values;
     }
@@ -61,6 +66,7 @@ pub fn series_label(kernel: Option<&KernelInfo>, point: &Point) -> String {
     // Imported history has no ranks unless its file gave them.
     let ranks = (point.placement.ranks > 0).then_some("ranks");
     let axes = changed_params
+        .chain(point.swept.keys().map(String::as_str))
         .chain(ranks)
         .chain(["nodes", "threads", "hosts", "variant"])
         // Imported history may have parameters with those names.

@@ -17,6 +17,8 @@ mod resolve;
 mod rounds;
 mod rows;
 mod scaling;
+mod search;
+mod searched;
 #[cfg(test)]
 pub(crate) mod tests;
 mod together;
@@ -36,6 +38,7 @@ pub use requirements::{MachineNames, UnfitRequirement, bind_requirements};
 pub use resolve::resolve;
 pub use rounds::{is_profiled_round, round_order};
 pub use rows::{Planned, Source, expand_rows};
+pub use search::{Leader, Search, SearchProgress};
 pub use together::Company;
 pub use trial::Trial;
 pub use types::{CommitPlace, Outline, Plan, RowKey, SweepOutline};

@@ -16,7 +16,7 @@ use crate::experiment::spec::Setup;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Point {
     /// The same in every experiment: a hash of the kernel, the parameters that are not at their
-    /// defaults, the placement and the variant's name.
+    /// defaults, the swept settings, the placement and the variant's name.
     pub key: String,
     /// The first sweep that has this point, as a place in the experiment's `sweeps`.
     pub sweep: usize,
@@ -40,6 +40,16 @@ pub struct Point {
     #[schema(value_type = BTreeMap<String, serde_json::Value>)]
     pub params: Params,
     pub setup: Setup,
+    /// The settings of its `setup` that its sweep gave it, by names such as `mca.btl` and `bind`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[schema(value_type = BTreeMap<String, serde_json::Value>)]
+    pub swept: Params,
+    /// Under `[best]`, the key of the planned point that has the defaults in place of what is searched.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub defaults: Option<String>,
+    /// Whether no sweep has it, and it is measured only to tell a winner's gain over the defaults.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_added_for_defaults: bool,
     /// The key of the point in this experiment that it is compared with. If its sweeps give it
     /// several, this is the first.
     pub baseline: Option<String>,
@@ -95,7 +105,7 @@ impl Point {
 
     /// Works out a point's key. Stored histories rest on it, so it must never change.
     ///
-    /// `changed_params` holds the parameters that are not at their defaults.
+    /// `changed_params` holds the parameters that are not at their defaults, and the swept settings.
     pub fn key_of(
         kernel: &str,
         changed_params: &impl Serialize,
@@ -126,14 +136,14 @@ impl Point {
         self.row_of.as_ref().unwrap_or(&self.key)
     }
 
-    /// Its parameters that are not at the defaults of its kernel.
+    /// Its parameters that are not at the defaults of its kernel, and its swept settings.
     pub fn changed_params(&self, kernel: Option<&KernelInfo>) -> BTreeMap<&String, &Value> {
-        changed_params(&self.params, kernel)
+        changed_params(&self.params, &self.swept, kernel)
     }
 
-    /// Its value on an axis: a parameter, a placement key, `variant` or `hosts`.
+    /// Its value on an axis: a parameter, a swept setting, a placement key, `variant` or `hosts`.
     pub fn coordinate(&self, axis: &str) -> Option<Value> {
-        if let Some(value) = self.params.get(axis) {
+        if let Some(value) = self.params.get(axis).or(self.swept.get(axis)) {
             return Some(value.clone());
         }
         let placement = &self.placement;
@@ -152,7 +162,7 @@ impl Point {
     }
 
     /// Its values on several axes, as text by which points can be grouped.
-    pub(super) fn coordinates<'a>(&self, axes: impl Iterator<Item = &'a str>) -> String {
+    pub fn coordinates<'a>(&self, axes: impl Iterator<Item = &'a str>) -> String {
         let values = axes.map(|axis| self.coordinate(axis)).collect_vec();
         format!("{values:?}")
     }
@@ -200,6 +210,7 @@ impl Point {
         point.setup.commit = None;
         point.setup.kept_build = None;
         point.baseline = None;
+        point.defaults = None;
         point.scaling_base = None;
         for membership in &mut point.memberships {
             membership.baseline = None;
@@ -214,18 +225,22 @@ impl Point {
         self.sweeps.extend(twin.sweeps);
         self.memberships.extend(twin.memberships);
         self.baseline = self.baseline.take().or(twin.baseline);
+        self.defaults = self.defaults.take().or(twin.defaults);
+        self.is_added_for_defaults &= twin.is_added_for_defaults;
     }
 }
 
-/// The parameters that are not at their defaults.
+/// The parameters that are not at their defaults, and the swept settings, which count like them.
 pub(super) fn changed_params<'p>(
     params: &'p Params,
+    swept: &'p Params,
     kernel: Option<&KernelInfo>,
 ) -> BTreeMap<&'p String, &'p Value> {
     let default_of = |name: &str| kernel?.param(name)?.default.as_ref();
     let params = params.iter();
     params
         .filter(|&(name, value)| default_of(name) != Some(value))
+        .chain(swept)
         .collect()
 }
 

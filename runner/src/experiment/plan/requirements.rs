@@ -292,6 +292,8 @@ fn check_names(coverage: &Coverage, candidates: &[Candidate]) -> Result<(), Requ
     let known = candidates.iter().flat_map(|candidate| {
         let params = candidate.kernel.params.iter();
         let params = params.map(|param| param.name.as_str());
+        let swept = candidate.points.iter().flat_map(|point| point.swept.keys());
+        let params = params.chain(swept.map(String::as_str));
         params.chain(candidate.row_keys.iter().copied())
     });
     let suggestion = suggest(name, known.chain(COMMON_NAMES).unique());

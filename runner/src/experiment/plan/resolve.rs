@@ -6,6 +6,7 @@ use super::baselines::link_baselines;
 use super::expand::{Budget, expand};
 use super::point::join_shared_points;
 use super::scaling::link_scaling;
+use super::searched::plan_search;
 use super::together::review_together;
 use super::types::{Outline, Plan};
 use crate::base::diagnostic::Diagnostic;
@@ -39,6 +40,7 @@ pub fn resolve(spec: &Spec, settings: &Settings, sites: &Sites) -> Result<Plan, 
         outline.notes.extend(expansion.notes);
         points.extend(expansion.points);
     }
+    outline.search = plan_search(spec, &outline, sites)?.map(Box::new);
     link_baselines(spec, &mut outline, &mut points)?;
     outline.notes = outline.notes.into_iter().unique().collect();
     let points = join_shared_points(points);

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::point::Point;
 use super::types::SweepOutline;
 use crate::base::diagnostic::Diagnostic;
-use crate::experiment::spec::{PLACEMENT_KEYS, Sweep};
+use crate::experiment::spec::{PLACEMENT_KEYS, Sweep, TargetRole};
 
 /// Sets the `scaling_base` of one sweep's points, and refuses a study that has no curve.
 pub fn link_scaling(
@@ -45,7 +45,11 @@ fn axes_between_curves<'o>(sweep: &Sweep, outline: &'o SweepOutline) -> Vec<&'o 
     // Under weak scaling, the work may be zipped with the ranks, and give the axis its name.
     let moves_placement = |name: &str| {
         let mut named = sweep.axes.iter().filter(|axis| axis.name() == name);
-        named.any(|axis| axis.targets.iter().any(|target| !target.is_param))
+        named.any(|axis| {
+            axis.targets
+                .iter()
+                .any(|target| target.role == TargetRole::Placement)
+        })
     };
     axes.filter(|axis| !moves_placement(axis)).collect()
 }

@@ -9,6 +9,7 @@ use utoipa::ToSchema;
 use super::bisection::Bisection;
 use super::point::Point;
 use super::rounds::profiled_launches;
+use super::search::Search;
 use super::trial::Trial;
 use crate::base::moment::Moment;
 use crate::experiment::settings::Program;
@@ -54,6 +55,9 @@ pub struct Outline {
     /// Of a bisection: its range, its probes and its culprits so far.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub bisection: Option<Box<Bisection>>,
+    /// Under `[best]`: what is searched, and how far that has come.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub search: Option<Box<Search>>,
     /// Of a trial: the step that it is to blame on the code or the machine.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub trial: Option<Trial>,
@@ -105,6 +109,51 @@ impl Outline {
         self.partial = Some(true);
     }
 
+    /// Makes it the outline of points that are all measured in full.
+    pub fn forget_search(&mut self) {
+        self.search = None;
+        for sweep in &mut self.sweeps {
+            sweep.searched.clear();
+        }
+    }
+
+    /// Whether a point is in a sweep that has nothing of what `[best]` searches.
+    pub fn is_in_plain_sweep(&self, point: &Point) -> bool {
+        self.sweeps_of(point).any(|sweep| sweep.searched.is_empty())
+    }
+
+    /// Whether a point is launched in the first rounds. A search starts with those that can win.
+    pub fn starts_with(&self, point: &Point) -> bool {
+        let is_searched = self.sweeps_of(point).any(|it| !it.searched.is_empty());
+        self.search.is_none() || is_searched && !point.is_added_for_defaults
+    }
+
+    fn sweeps_of(&self, point: &Point) -> impl Iterator<Item = &SweepOutline> {
+        let indices = point.sweeps.iter();
+        indices.filter_map(|&index| self.sweeps.get(index))
+    }
+
+    /// The rounds that are queued at submission.
+    pub fn first_rounds(&self) -> u32 {
+        match self.search {
+            Some(_) => 1,
+            None => self.launches.min,
+        }
+    }
+
+    /// The most launches of a point in a search. One that is still in doubt is left to the final.
+    pub fn search_launches(&self) -> u32 {
+        match self.search {
+            Some(_) => (self.launches.min / 2).max(2),
+            None => 0,
+        }
+    }
+
+    /// The most launches that a point is expected to take.
+    pub fn most_launches(&self) -> u32 {
+        self.search_launches() + self.launches.max
+    }
+
     /// Whether its end brings a verdict: it compares, or it has requirements.
     pub fn is_judged(&self) -> bool {
         self.compare.is_some() || !self.require.is_empty()
@@ -150,8 +199,8 @@ impl Outline {
 pub struct SweepOutline {
     pub name: Option<String>,
     pub kernel: String,
-    /// What is varied freely, in the order written: parameters, placement keys, `variant` and
-    /// `hosts`. A `zip` is named by its first key.
+    /// What is varied freely, in the order written: parameters, placement keys, settings,
+    /// `variant` and `hosts`. A `zip` is named by its first key.
     pub axes: Vec<String>,
     /// What varies along with an axis, through `zip` or `derive`.
     pub followers: Vec<String>,
@@ -161,6 +210,9 @@ pub struct SweepOutline {
     /// also among its `axes` or `followers`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub row_keys: Vec<RowKey>,
+    /// What `[best]` chooses among in this sweep, with all that is zipped with it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub searched: Vec<String>,
 }
 
 /// A column or a heading of a table, which becomes a parameter of each row's point.

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use strum::{EnumString, VariantNames};
 use utoipa::ToSchema;
 
+use super::setting::SETTING_TABLES;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::ids::ExperimentId;
 use crate::base::limits;
@@ -129,13 +130,25 @@ fn read_baseline(field: &Field) -> Result<Params> {
     let mut entries = field.entries()?;
     entries.retain(|entry| entry.key() != "params");
     entries.extend(field.entries_of("params")?);
-    let mut baseline = Params::new();
+    let mut marks = Vec::new();
     for entry in entries {
-        if baseline.contains_key(entry.key()) {
-            let message = format!("`{}` is given twice in `baseline`", entry.key());
+        if SETTING_TABLES.contains(&entry.key()) && entry.value.is_table() {
+            let named = |setting| {
+                let name = format!("{}.{}", entry.key(), Field::key(&setting));
+                (name, setting)
+            };
+            marks.extend(entry.entries()?.into_iter().map(named));
+        } else {
+            marks.push((entry.key().to_owned(), entry));
+        }
+    }
+    let mut baseline = Params::new();
+    for (name, entry) in marks {
+        if baseline.contains_key(&name) {
+            let message = format!("`{name}` is given twice in `baseline`");
             return Err(entry.key_error(message).help("keep one"));
         }
-        baseline.insert(entry.key().into(), entry.scalar()?);
+        baseline.insert(name, entry.scalar()?);
     }
     Ok(baseline)
 }

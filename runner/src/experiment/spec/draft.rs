@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use ranksweep_protocol::KernelInfo;
 
+use super::best::read_best;
 use super::compare::{read_compare, read_labels};
 use super::require::read_requirements;
 use super::run::{DEFAULT_TIMEOUT, Run};
@@ -22,9 +23,9 @@ use crate::experiment::site::Sites;
 
 pub const DEFAULT_TRACK: &str = "main";
 
-pub(super) const TOP_KEYS: [&str; 11] = [
+pub(super) const TOP_KEYS: [&str; 12] = [
     "name", "labels", "track", "priority", "schedule", "programs", "sweep", "variants", "run",
-    "compare", "require",
+    "compare", "require", "best",
 ];
 
 type Result<T> = std::result::Result<T, Diagnostic>;
@@ -67,6 +68,7 @@ impl Draft {
             let kernel = find_kernel(&field, launchers, settings, sites)?;
             let kernel_index = index_of_kernel(&mut spec.kernels, kernel);
             let sweep = Sweep::read(&field, kernel, kernel_index, variants)?;
+            check_settings(&sweep, &spec, settings)?;
             size.add(&sweep)?;
             spec.sweeps.push(sweep);
         }
@@ -103,10 +105,28 @@ fn read_all_but_sweeps(root: &Field, settings: &Settings) -> Result<Spec> {
         seed: run.seed,
         profile: run.profile,
         compare: root.read("compare", |field| read_compare(field, &mut warnings))?,
+        best: root.read("best", read_best)?,
         requirements: read_requirements(root)?,
         warnings,
         locations: Locations::within(root),
     })
+}
+
+/// Refuses a swept setting that is not allowed, or that one of the sweep's variants gives too.
+fn check_settings(sweep: &Sweep, spec: &Spec, settings: &Settings) -> Result<()> {
+    for (name, setting, location) in sweep.settings() {
+        setting.check_allowed(location, &settings.allow)?;
+        let common = setting.value_in(&spec.common_setup);
+        let mut variants = spec.variants_of(sweep);
+        if let Some(variant) = variants.find(|it| setting.value_in(&it.setup) != common) {
+            let variant = variant.name.as_deref().unwrap_or_default();
+            let message =
+                format!("`{name}` is given both in this sweep and in [variants.{variant}]");
+            let help = "keep one, or leave that variant out of the sweep's `variants`";
+            return Err(location.key_error(message).help(help));
+        }
+    }
+    Ok(())
 }
 
 fn read_track(field: &Field) -> Result<Option<String>> {

@@ -5,11 +5,12 @@ use std::fmt::Display;
 use ranksweep_protocol::{KernelInfo, ParamKind};
 
 use super::draft::TOP_KEYS;
+use super::setting::SETTING_TABLES;
 use crate::base::diagnostic::Diagnostic;
 use crate::experiment::document::{Document, Edit, Field, Step, edit, parse};
 
 /// The keys of `[run]` that `--set` takes without their section.
-const RUN_KEYS: [&str; 6] = ["launches", "timeout", "launcher", "bind", "build", "mca"];
+const RUN_KEYS: [&str; 4] = ["launches", "timeout", "launcher", "mca"];
 
 /// Those that it takes so only where no program has a parameter of the same name.
 const SHARED_KEYS: [&str; 2] = ["revision", "profile"];
@@ -24,10 +25,10 @@ pub fn overridden(
         return Ok(source.into());
     }
     let file = parse(source)?;
-    let sweep_count = file
-        .get("sweep")
-        .and_then(toml::Value::as_array)
-        .map_or(1, Vec::len);
+    let sweeps = match file.get("sweep") {
+        Some(toml::Value::Array(sweeps)) => sweeps.iter().map(Some).collect(),
+        sweep => vec![sweep],
+    };
     let mut edits = Vec::new();
     for (name, value) in sets {
         let is_run_key = is_shared_key(name) && !sweeps_over(&file, name);
@@ -37,7 +38,8 @@ pub fn overridden(
         let is_revision =
             name == "run.revision" || name.starts_with("variants.") && name.ends_with(".revision");
         let needs_quotes = is_revision && !value.starts_with(['"', '\'', '[']);
-        for path in paths_of(name, sweep_count) {
+        let paths = paths_of_setting(name, value, &sweeps);
+        for path in paths.unwrap_or_else(|| paths_of(name, sweeps.len())) {
             let value = Some(if needs_quotes {
                 quoted(value)
             } else {
@@ -89,6 +91,51 @@ pub fn has_parameter(source: &str, key: &str, kernels: &[KernelInfo]) -> Result<
     Ok(root.items_of("sweep").iter().any(has_it))
 }
 
+/// The places that the `--set` of a setting stands for, or `None` if `name` is no setting.
+///
+/// It replaces the axis of that name in each sweep that has one. The other sweeps get a list or a
+/// range as a new axis, and a single value by way of `[run]`.
+fn paths_of_setting(
+    name: &str,
+    value: &str,
+    sweeps: &[Option<&toml::Value>],
+) -> Option<Vec<Vec<Step>>> {
+    let parts: Vec<&str> = name.split('.').collect();
+    let (setting, range_key) = match parts[..] {
+        ["bind" | "build", ..] => parts.split_at(1),
+        [table, _, ..] if SETTING_TABLES.contains(&table) => parts.split_at(2),
+        _ => return None,
+    };
+    let is_axis = !range_key.is_empty() || value.trim_start().starts_with(['[', '{']);
+    let quoted_name = setting.join(".");
+    let mut paths = Vec::new();
+    let mut is_for_run = false;
+    for (index, &sweep) in sweeps.iter().enumerate() {
+        let spellings: [&[&str]; 2] = [setting, &[&quoted_name]];
+        let written = spellings.into_iter().find(|keys| gives(sweep, keys));
+        if written.is_some() || is_axis {
+            let keys = written.unwrap_or(setting).iter().chain(range_key);
+            let start = [key("sweep"), Step::Index(index)].into_iter();
+            paths.push(start.chain(keys.map(|part| key(part))).collect());
+        } else {
+            is_for_run = true;
+        }
+    }
+    paths.extend(is_for_run.then(|| [vec![key("run")], steps(&parts)].concat()));
+    Some(paths)
+}
+
+/// Whether a sweep has a value under these nested keys: directly, in a `zip` or in `derive`.
+fn gives(sweep: Option<&toml::Value>, keys: &[&str]) -> bool {
+    let Some(sweep) = sweep else { return false };
+    let zips = match sweep.get("zip") {
+        Some(toml::Value::Array(zips)) => zips.iter().collect(),
+        zip => Vec::from_iter(zip),
+    };
+    let mut tables = zips.into_iter().chain(sweep.get("derive")).chain([sweep]);
+    tables.any(|table| keys.iter().try_fold(table, |it, key| it.get(key)).is_some())
+}
+
 /// The places in a file that the dotted name of a `--set` stands for.
 fn paths_of(name: &str, sweep_count: usize) -> Vec<Vec<Step>> {
     let parts: Vec<&str> = name.split('.').collect();
@@ -103,7 +150,7 @@ fn paths_of(name: &str, sweep_count: usize) -> Vec<Vec<Step>> {
         // Alone, it is a program's parameter of that name.
         ["programs"] => in_every_sweep(&parts),
         // A program may have a parameter of this name.
-        ["require"] => in_every_sweep(&parts),
+        ["require" | "best"] => in_every_sweep(&parts),
         // These sections hold no lists of tables, so a number is the name of a variant or label.
         [first, ..] if TOP_KEYS.contains(first) => {
             vec![parts.iter().map(|part| key(part)).collect()]

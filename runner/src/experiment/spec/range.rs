@@ -15,13 +15,23 @@ type Result<T> = std::result::Result<T, Diagnostic>;
 
 /// Reads the values that `field` gives to something of this kind, with its ranges written out.
 pub(super) fn read_values(field: &Field, kind: &ParamKind) -> Result<Vec<Value>> {
+    read_items(field, |item| {
+        if item.value.is_table() {
+            read_range(item, kind)
+        } else {
+            Ok(vec![item.accept(kind)?])
+        }
+    })
+}
+
+/// Joins the values that `read_item` finds in each item of a list, and refuses too many.
+pub(super) fn read_items(
+    field: &Field,
+    read_item: impl Fn(&Field) -> Result<Vec<Value>>,
+) -> Result<Vec<Value>> {
     let mut values = Vec::new();
     for item in field.items()? {
-        if item.value.is_table() {
-            values.extend(read_range(&item, kind)?);
-        } else {
-            values.push(item.accept(kind)?);
-        }
+        values.extend(read_item(&item)?);
         if values.len() > limits::POINTS {
             return Err(field.must(too_many_values()).help("take larger steps"));
         }

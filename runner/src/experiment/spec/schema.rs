@@ -39,6 +39,7 @@ pub fn schema(kernels: &[KernelInfo]) -> Json {
         "variants": {"type": "object", "additionalProperties": table(setup_keys())},
         "run": table(merged(setup_keys(), run_keys())),
         "compare": table(compare_keys()),
+        "best": best(),
         "require": {"anyOf": [{"type": "array", "items": requirement}, requirement]},
     }));
     let known_sweep = json!({"$ref": "#/definitions/sweep"});
@@ -125,6 +126,35 @@ fn compare_keys() -> Json {
     })
 }
 
+fn best() -> Json {
+    let keys = table(json!({
+        "over": one_or_more(text("An axis to find the best of, for each value of the others.")),
+        "metric": text("The metric that decides. Each kernel's primary one by default."),
+        "defaults": {
+            "type": "boolean",
+            "default": true,
+            "description": "Measure the defaults too, where the sweep lacks them.",
+        },
+    }));
+    merged(keys, json!({"required": ["over"]}))
+}
+
+/// The settings that a sweep can vary.
+fn setting_axes() -> Json {
+    let number = json!({"type": ["number", "string"]});
+    let range = table(json!({"from": number, "to": number, "step": number, "times": number}));
+    let values = one_or_more(json!({"anyOf": [{"type": ["string", "number", "boolean"]}, range]}));
+    let by_key = |description: &str| json!({"type": "object", "description": description, "additionalProperties": values});
+    let described =
+        |axis: Json, description: &str| merged(axis, json!({"description": description}));
+    json!({
+        "mca": by_key("Open MPI settings to try."),
+        "env": by_key("Environment variables to try."),
+        "bind": described(one_or_more(json!({"enum": Bind::VARIANTS})), "The bindings to try."),
+        "build": described(values.clone(), "The builds to try."),
+    })
+}
+
 fn requirement() -> Json {
     let limit =
         |description: &str| json!({"type": ["string", "number"], "description": description});
@@ -183,6 +213,7 @@ fn sweep_of(kernel: &KernelInfo) -> Json {
             "description": "One launch a round for all points that can share one. Not for programs.",
         },
     });
+    let unless_a_parameter = merged(unless_a_parameter, setting_axes());
     let sweep = table(merged(merged(unless_a_parameter, params), sweep_keys));
     merged(sweep, json!({"required": ["kernel"]}))
 }

@@ -166,36 +166,58 @@ fn read_wrapper(field: &Field, settings: &Settings) -> Result<Option<String>> {
 fn read_allowed(table: &Field, allowed_keys: Vec<&str>) -> Result<BTreeMap<String, String>> {
     let mut values = BTreeMap::new();
     for entry in table.entries()? {
-        if !allowed_keys.contains(&entry.key()) {
-            return Err(not_allowed(&entry, table.key(), allowed_keys));
-        }
+        check_allowed(
+            table.key(),
+            entry.key(),
+            &entry.location,
+            allowed_keys.clone(),
+        )?;
         let value = entry.name()?;
-        if !Allow::is_safe_value(&value) {
-            return Err(entry.must("may hold only letters, digits and _ . , : ^ / + = -"));
-        }
+        check_value(&value).map_err(|why| entry.must(why))?;
         values.insert(entry.key().into(), value);
     }
     Ok(values)
 }
 
-fn not_allowed(entry: &Field, table: &str, allowed_keys: Vec<&str>) -> Diagnostic {
-    let key = entry.key();
+/// Refuses a key of the table `mca` or `env` that is not among `allowed_keys`.
+pub(super) fn check_allowed(
+    table: &str,
+    key: &str,
+    location: &Location,
+    allowed_keys: Vec<&str>,
+) -> Result<()> {
+    if allowed_keys.contains(&key) {
+        return Ok(());
+    }
     let message = format!("the `{table}` key `{}` is not allowed", clip(key, 80));
     let remedy = format!("the operator can list it under `{table}` in [allow] of ranksweep.toml");
     let help = match ranksweep_protocol::closest(key, allowed_keys) {
         Some(meant) => format!("did you mean `{meant}`? Otherwise {remedy}"),
         None => remedy,
     };
-    entry.key_error(message).help(help)
+    Err(location.key_error(message).help(help))
+}
+
+/// Refuses a value of `mca` or `env` that could do harm on a command line.
+pub(super) fn check_value(value: &str) -> std::result::Result<(), &'static str> {
+    if Allow::is_safe_value(value) {
+        Ok(())
+    } else {
+        Err("may hold only letters, digits and _ . , : ^ / + = -")
+    }
+}
+
+fn read_build(field: &Field) -> Result<String> {
+    let name = field.name()?;
+    check_build(&name).map_err(|why| field.must(why))?;
+    Ok(name)
 }
 
 /// A build becomes part of a path, so it must not lead out of its folder.
-fn read_build(field: &Field) -> Result<String> {
-    let name = field.name()?;
+pub(super) fn check_build(name: &str) -> std::result::Result<(), &'static str> {
     let is_plain = |c: char| c.is_alphanumeric() || "_.+-".contains(c);
     if name.starts_with(['.', '-']) || !name.chars().all(is_plain) {
-        return Err(field
-            .must("must be a plain name: letters, digits and _ . + -, with no dot or dash first"));
+        return Err("must be a plain name: letters, digits and _ . + -, with no dot or dash first");
     }
-    Ok(name)
+    Ok(())
 }

@@ -7,8 +7,8 @@ use strum::{EnumString, VariantNames};
 use utoipa::ToSchema;
 
 use super::expression::{Expression, MEMORY, MEMORY_PER_HOST, USABLE_HOSTS};
-use super::range::read_values;
-use super::target::{PLACEMENT_KEYS, Target};
+use super::setting::{SETTING_KEYS, SETTING_TABLES, Setting};
+use super::target::{PLACEMENT_KEYS, Target, TargetRole};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::limits;
 use crate::base::text::suggest;
@@ -158,10 +158,22 @@ impl Sweep {
     /// Whether the sweep gives or derives the placement key `threads`.
     pub fn has_threads(&self) -> bool {
         let mut targets = self.assignments.iter().map(|assignment| &assignment.target);
-        targets.any(|target| !target.is_param && target.name == "threads")
+        targets.any(|target| target.role == TargetRole::Placement && target.name == "threads")
     }
 
-    /// Where the sweep gives values to a parameter or placement key, or else its kernel.
+    /// The settings that it gives or derives, each with its name and where it does so.
+    pub fn settings(&self) -> impl Iterator<Item = (&str, Setting<'_>, &Location)> {
+        self.assignments.iter().filter_map(|assignment| {
+            let target = &assignment.target;
+            Some((
+                target.name.as_str(),
+                target.setting()?,
+                &assignment.location,
+            ))
+        })
+    }
+
+    /// Where the sweep gives values to a target, or else its kernel.
     pub fn location_of(&self, name: &str) -> Location {
         let mut assignments = self.assignments.iter();
         match assignments.find(|assignment| assignment.target.name == name) {
@@ -230,7 +242,7 @@ impl SweepReader<'_> {
                 }
             } else if entry.key() == "params" || !sweep_keys.contains(&entry.key()) {
                 for (target, field) in self.claim_targets(&entry, &sweep_keys)? {
-                    let values = read_values(&field, &target.kind)?;
+                    let values = target.read_values(&field)?;
                     axes.push(Axis {
                         targets: vec![target],
                         rows: values.into_iter().map(|value| vec![value]).collect(),
@@ -248,7 +260,7 @@ impl SweepReader<'_> {
         };
         for entry in zip.entries()? {
             for (target, field) in self.claim_targets(&entry, &[])? {
-                let column = read_values(&field, &target.kind)?;
+                let column = target.read_values(&field)?;
                 if axis.targets.is_empty() {
                     axis.rows.resize(column.len(), Vec::new());
                 } else if column.len() != axis.rows.len() {
@@ -317,7 +329,8 @@ impl SweepReader<'_> {
     fn check_required_params(&self, sweep: &Field) -> Result<()> {
         for param in &self.kernel.params {
             let mut targets = self.assignments.iter().map(|assignment| &assignment.target);
-            let is_given = targets.any(|target| target.is_param && target.name == param.name);
+            let is_given = targets
+                .any(|target| target.role == TargetRole::Parameter && target.name == param.name);
             if param.default.is_none() && !is_given {
                 let message = format!("{} needs a value for `{}`", self.kernel.name, param.name);
                 return Err(sweep.location.under("kernel").error(message));
@@ -326,7 +339,8 @@ impl SweepReader<'_> {
         Ok(())
     }
 
-    /// Pairs what an entry gives values to with those values: one target or, under `params`, several.
+    /// Pairs what an entry gives values to with those values: one target or, under `params`, `mca`
+    /// or `env`, several.
     ///
     /// `other_keys` are suggested beside the targets' names if the entry's key is unknown.
     fn claim_targets<'a>(
@@ -334,13 +348,15 @@ impl SweepReader<'_> {
         entry: &Field<'a>,
         other_keys: &[&str],
     ) -> Result<Vec<(Target, Field<'a>)>> {
-        if entry.key() != "params" {
-            let target = self.claim_target(entry.key(), entry, other_keys)?;
+        let key = entry.key();
+        let holds_settings = SETTING_TABLES.contains(&key) && self.kernel.param(key).is_none();
+        if key != "params" && !holds_settings {
+            let target = self.claim_target(key, entry, other_keys)?;
             return Ok(vec![(target, entry.clone())]);
         }
         let mut claimed = Vec::new();
         for field in entry.entries()? {
-            let name = format!("params.{}", field.key());
+            let name = format!("{key}.{}", field.key());
             claimed.push((self.claim_target(&name, &field, other_keys)?, field));
         }
         Ok(claimed)
@@ -363,9 +379,9 @@ impl SweepReader<'_> {
     }
 
     fn unknown_key(&self, field: &Field, other_keys: &[&str]) -> Diagnostic {
-        let error = field.unknown_key(&[&self.target_names(), other_keys].concat());
+        let error = field.unknown_key(&[&self.target_names(), other_keys, &SETTING_KEYS].concat());
         match field.key() {
-            "launches" | "timeout" | "launcher" | "mca" | "env" | "bind" | "wrapper" => {
+            "launches" | "timeout" | "launcher" | "revision" | "wrapper" => {
                 error.help("it belongs under [run]")
             }
             "labels" | "track" | "schedule" | "priority" => {
@@ -393,7 +409,9 @@ fn in_order_of_use(mut waiting: Vec<Derivation>, kernel: &KernelInfo) -> Result<
         };
         // Placement goes first, since any two of its keys give the third.
         let ready = waiting.iter().positions(is_ready);
-        let Some(next) = ready.min_by_key(|&index| waiting[index].target.is_param) else {
+        let Some(next) =
+            ready.min_by_key(|&index| waiting[index].target.role != TargetRole::Placement)
+        else {
             let mut names = waiting.iter().map(|rule| format!("`{}`", rule.target.name));
             let message = format!("`derive` has a cycle through {}", names.join(", "));
             let error = waiting[0].location.error(message);

@@ -1,22 +1,34 @@
-//! What a sweep gives values to: a parameter of its kernel, or a key of the placement.
+//! What a sweep gives values to: a parameter of its kernel, a key of the placement, or a setting.
 
 use ranksweep_protocol::{KernelInfo, ParamKind, Value};
 
+use super::range::read_values;
+use super::setting::Setting;
+use crate::base::diagnostic::Diagnostic;
 use crate::base::text::{clip, digest};
 use crate::base::{limits, units};
+use crate::experiment::document::Field;
 
 pub const PLACEMENT_KEYS: [&str; 4] = ["ranks", "nodes", "ranks_per_node", "threads"];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum TargetRole {
+    Parameter,
+    /// One of the [`PLACEMENT_KEYS`].
+    Placement,
+    Setting,
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Target {
     pub name: String,
-    /// Whether it is a parameter. If not, it is one of the [`PLACEMENT_KEYS`].
-    pub is_param: bool,
+    pub role: TargetRole,
     pub kind: ParamKind,
 }
 
 impl Target {
-    /// Finds what a name means in a sweep of `kernel`. `params.NAME` is always a parameter.
+    /// Finds what a name means in a sweep of `kernel`. `params.NAME` is always a parameter, and
+    /// a parameter wins over a setting of its name.
     pub fn named(name: &str, kernel: &KernelInfo) -> Option<Self> {
         if PLACEMENT_KEYS.contains(&name) {
             let kind = ParamKind::Integer {
@@ -25,16 +37,42 @@ impl Target {
             };
             return Some(Self {
                 name: name.into(),
-                is_param: false,
+                role: TargetRole::Placement,
                 kind,
             });
         }
-        let param = kernel.param(name.strip_prefix("params.").unwrap_or(name))?;
+        let Some(param) = kernel.param(name.strip_prefix("params.").unwrap_or(name)) else {
+            return Setting::named(name).map(|setting| Self {
+                name: name.into(),
+                role: TargetRole::Setting,
+                kind: setting.kind(),
+            });
+        };
         Some(Self {
             name: param.name.clone(),
-            is_param: true,
+            role: TargetRole::Parameter,
             kind: param.kind.clone(),
         })
+    }
+
+    pub fn setting(&self) -> Option<Setting<'_>> {
+        Setting::named(&self.name).filter(|_| self.role == TargetRole::Setting)
+    }
+
+    /// Gives a value its one form. The error completes a sentence that starts with the name.
+    pub fn accept(&self, given: &Value) -> Result<Value, String> {
+        match self.setting() {
+            Some(setting) => setting.accept(given),
+            None => self.kind.accept(given),
+        }
+    }
+
+    /// Reads a value, a range, or a list of either.
+    pub(super) fn read_values(&self, field: &Field) -> Result<Vec<Value>, Diagnostic> {
+        match self.setting() {
+            Some(setting) => setting.read_values(field),
+            None => read_values(field, &self.kind),
+        }
     }
 }
 

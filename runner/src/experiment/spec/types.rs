@@ -2,6 +2,7 @@
 
 use ranksweep_protocol::KernelInfo;
 
+use super::best::Best;
 use super::compare::{Compare, Labels};
 use super::require::Requirement;
 use super::run::Launches;
@@ -34,6 +35,7 @@ pub struct Spec {
     /// Whether each point also has profiled launches.
     pub profile: bool,
     pub compare: Option<Compare>,
+    pub best: Option<Best>,
     pub requirements: Vec<Requirement>,
     /// A sentence on each key that was given, but that the other keys leave without effect.
     pub warnings: Vec<String>,
@@ -83,6 +85,15 @@ impl Spec {
     /// The variants that apply to a sweep, in the order in which they are crossed with it.
     pub fn variants_of<'s>(&'s self, sweep: &'s Sweep) -> impl Iterator<Item = &'s Variant> {
         sweep.variants.iter().map(|&index| &self.variants[index])
+    }
+
+    /// Where a key of the set-up was given for a point of the sweep at `index`.
+    pub fn swept_location(&self, index: usize, variant: Option<&str>, key: SetupKey) -> Location {
+        let mut settings = self.sweeps[index].settings();
+        match settings.find(|(_, setting, _)| setting.setup_key() == key) {
+            Some((_, _, location)) => location.clone(),
+            None => self.setup_location(variant, key),
+        }
     }
 
     /// Where a key of a variant's set-up was given, or else the first sweep's kernel.

@@ -203,6 +203,7 @@ fn check_rounds(spec: &Spec) -> Result<(), Diagnostic> {
 /// Takes out of a plan what a bisection has no use for, and says so. The same file can then serve
 /// to measure and to bisect.
 fn set_aside_the_rest(plan: &mut Plan, bad: &str) {
+    plan.points.retain(|point| !point.is_added_for_defaults);
     let mut points = plan.points.iter();
     let outline = &mut plan.outline;
     let launches = outline.launches;
@@ -214,6 +215,7 @@ fn set_aside_the_rest(plan: &mut Plan, bad: &str) {
         ("the `max` of `launches`", launches.max > launches.min),
         ("`[compare]`", outline.compare.take().is_some()),
         ("`[[require]]`", !outline.require.is_empty()),
+        ("`[best]`", outline.search.is_some()),
         ("`schedule`", plan.schedule.take().is_some()),
     ];
     let given = parts.iter().filter(|(_, is_given)| *is_given);
@@ -224,6 +226,7 @@ fn set_aside_the_rest(plan: &mut Plan, bad: &str) {
             .push(format!("A bisection does not carry out {given}."));
     }
     outline.require.clear();
+    outline.forget_search();
     outline.launches = Launches::fixed(launches.min);
     plan.labels.remove(COMMIT_LABEL);
     for point in &mut plan.points {

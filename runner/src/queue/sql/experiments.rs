@@ -33,7 +33,10 @@ impl QueueStore {
         programs::hold(&mut tx, Holder::Experiment(id), &experiment.stored_programs).await?;
         let outline = &experiment.outline;
         let seed = outline.seed.unwrap_or(0);
-        work::add_rounds(&mut tx, id, seed, &points, outline.launches.min).await?;
+        let starting = points.into_iter().zip(&experiment.points);
+        let starting = starting.filter(|(_, planned)| outline.starts_with(&planned.point));
+        let points = starting.map(|(id, _)| id).collect_vec();
+        work::add_rounds(&mut tx, id, seed, &points, outline.first_rounds()).await?;
         tx.commit().await?;
         Ok(id)
     }

@@ -16,5 +16,6 @@ mod removal;
 pub mod results;
 mod revision;
 mod rows;
+mod searches;
 mod upgrade;
 pub mod work;

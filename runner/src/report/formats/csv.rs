@@ -73,7 +73,7 @@ pub(super) fn launches(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let params: BTreeSet<&str> = report
         .points
         .iter()
-        .flat_map(|point| point.point.params.keys())
+        .flat_map(|point| point.point.params.keys().chain(point.point.swept.keys()))
         .map(String::as_str)
         .collect();
     let header = chain!(
@@ -181,7 +181,7 @@ fn point_cells(report: &Report, point: &PointReport, params: &BTreeSet<&str>) ->
         report.labels.values().map(|value| text(value)),
         params
             .iter()
-            .map(|&name| value_cell(definition.params.get(name))),
+            .map(|&name| value_cell(definition.params.get(name).or(definition.swept.get(name)))),
     )
     .collect()
 }

@@ -3,7 +3,7 @@
 use html_escape::encode_safe;
 use itertools::Itertools;
 
-use super::page::{Grid, GridRow, Page, Tone};
+use super::page::{Grid, GridRow, Page, Snippet, Tone};
 use crate::base::text::plain;
 use crate::stats::Estimate;
 
@@ -26,6 +26,12 @@ pub(super) fn write(page: &Page) -> String {
     let title = escape(&page.title);
     let answer = escape(&page.answer);
     let tables = page.grids.iter().map(table).join("");
+    let snippet = |snippet: &Snippet| {
+        let lines = snippet.lines.iter().map(|line| escape(line)).join("\n");
+        let title = escape(&snippet.title);
+        format!("<h2>{title}</h2>\n<div tabindex=\"0\"><pre>{lines}</pre></div>\n")
+    };
+    let snippets = page.snippets.iter().map(snippet).join("");
     let notes = page
         .notes
         .iter()
@@ -42,7 +48,7 @@ pub(super) fn write(page: &Page) -> String {
 <main>
 <h1>{title}</h1>
 <p class="answer">{answer}</p>
-{tables}{notes}</main>
+{tables}{snippets}{notes}</main>
 </html>
 "#
     )

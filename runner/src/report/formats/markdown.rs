@@ -10,6 +10,13 @@ pub(super) fn write(page: &Page) -> String {
     for grid in &page.grids {
         text += &table(grid);
     }
+    for snippet in &page.snippets {
+        // Unlike a fence, an indented block cannot be ended by what is in it.
+        text += &format!("\n**{}**\n\n", escape(&snippet.title));
+        for line in &snippet.lines {
+            text += &format!("    {}\n", plain(line));
+        }
+    }
     if !page.notes.is_empty() {
         text += "\n";
     }

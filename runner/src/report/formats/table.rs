@@ -18,6 +18,10 @@ pub(super) fn write(page: &Page, styled: bool) -> String {
         let rows = draw(&grid.header, &grid.rows, styled);
         paragraphs.push(format!("{}\n{rows}", plain(&grid.title)));
     }
+    for snippet in &page.snippets {
+        let lines = snippet.lines.iter().map(|line| plain(line)).join("\n");
+        paragraphs.push(format!("{}\n{lines}\n", plain(&snippet.title)));
+    }
     if !page.notes.is_empty() {
         paragraphs.push(page.notes.iter().map(|note| plain(note) + "\n").collect());
     }

@@ -15,7 +15,7 @@ use crate::experiment::plan::{Point, series_label};
 pub struct Description {
     /// A digest of all that two measurements must share to be one history, but the parameters.
     pub identity: String,
-    /// A digest of each parameter's value, defaults included.
+    /// A digest of each parameter's value, defaults included, and of each swept setting's.
     #[sqlx(json)]
     pub params: BTreeMap<String, String>,
     /// The key of its point, which leaves out the parameters that are at their defaults.
@@ -41,6 +41,7 @@ impl Description {
         let params = point
             .params
             .iter()
+            .chain(&point.swept)
             .map(|(name, value)| (name.clone(), digest(value, 12)));
         Self {
             identity: identity(point, kernel, metric),
@@ -116,7 +117,12 @@ fn label(point: &Point, kernel: &KernelInfo) -> String {
     let env = (setup.env.iter()).map(|(key, value)| format!("env.{key}={value}"));
     let bind = setup.bind.map(|bind| format!("bind={bind}"));
     let wrapper = setup.wrapper.as_ref().map(|name| format!("wrapper={name}"));
-    chain!([label], mca, env, bind, wrapper).join(" ")
+    let is_swept = |word: &String| {
+        let name = word.split_once('=').map(|(name, _)| name);
+        name.is_some_and(|name| point.swept.contains_key(name))
+    };
+    let others = chain!(mca, env, bind, wrapper).filter(|word| !is_swept(word));
+    chain!([label], others).join(" ")
 }
 
 fn identity(point: &Point, kernel: &KernelInfo, metric: &MetricInfo) -> String {
@@ -126,7 +132,8 @@ fn identity(point: &Point, kernel: &KernelInfo, metric: &MetricInfo) -> String {
         &point.placement,
         point.variant.as_deref(),
     );
-    // The build is left out, so that a new one is a likely cause within the same history.
+    // The build is left out, so that a new one is a likely cause within the same history. One
+    // that is swept counts among the parameters.
     let setup = &point.setup;
     let setup = (&setup.launcher, &setup.mca, &setup.env, setup.bind);
     let unwrapped = digest(

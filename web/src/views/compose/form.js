@@ -10,6 +10,7 @@ import { prose } from "../../ui/prose.js";
 import { flagField, keysOf, selectField, textField } from "./fields.js";
 import { requirementsCard } from "./requirements.js";
 import { sweepCard } from "./sweep.js";
+import { bestCard } from "./tuning.js";
 
 /** @typedef {import("./draft.js").Draft} Draft */
 /** @typedef {import("./draft.js").Path} Path */
@@ -42,6 +43,7 @@ export function draftForm(draft) {
       card("Run", runTableFields(draft, launcherNames)),
       card("Variants", variantList(draft, launcherNames), addVariantButton),
       card("Compare", compareFields(draft), noComparisonButton(draft)),
+      bestCard(draft),
       requirementsCard(draft, catalog),
     ),
   ];

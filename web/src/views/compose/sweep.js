@@ -9,6 +9,7 @@ import { field } from "../../ui/forms.js";
 import { card } from "../../ui/layout.js";
 import { prose } from "../../ui/prose.js";
 import { choicesField, fileField, flagField, keysOf, selectField, textField } from "./fields.js";
+import { settingFields, settingKeys } from "./tuning.js";
 
 /** @typedef {import("./draft.js").Draft} Draft */
 
@@ -61,6 +62,7 @@ export function sweepCard(draft, sweepIndex, kernels) {
     ),
     togetherField(draft, sweepPath, kernel),
     h("details", h("summary", "Placement, scaling and expressions"), rarerFields(draft, sweepPath)),
+    settingFields(draft, sweepPath, kernel),
   ];
 
   const isOnlySweep = asList(draft.valueAt(["sweep"])).length === 1;
@@ -116,7 +118,9 @@ function rarerFields(draft, sweepPath) {
 function kernelField(draft, sweepPath, kernels, chosenKernel) {
   const onchange = (/** @type {Event} */ event) => {
     const sweepKeys = Object.keys(draft.valueAt(sweepPath) ?? {});
-    const oldKernelKeys = sweepKeys.filter((key) => !COMMON_KEYS.includes(key));
+    // A build belongs to one program, while the other settings suit any kernel.
+    const settings = settingKeys(chosenKernel).filter((key) => key !== "build");
+    const oldKernelKeys = sweepKeys.filter((key) => ![...COMMON_KEYS, ...settings].includes(key));
     const removals = oldKernelKeys.map((key) => ({ path: [...sweepPath, key], value: null }));
     draft.edit({ path: [...sweepPath, "kernel"], value: toToml(controlValue(event)) }, ...removals);
   };

@@ -10,6 +10,7 @@ import { prose } from "../../ui/prose.js";
 import { comparisonCards } from "../comparisons.js";
 import { exclusionNotice } from "../history/exclusions.js";
 import { experimentActions } from "./actions.js";
+import { bestCards } from "./best.js";
 import { bisectionTab } from "./bisection.js";
 import { sweepsWithPoints } from "./choices.js";
 import { hostsTab } from "./hosts.js";
@@ -52,7 +53,7 @@ const TABS = [
     draw: hostsTab,
     appliesTo: (report) => sweepsWithPoints(report).some(({ outline }) => outline.each),
   },
-  { name: "results", title: "Results", draw: resultsTab },
+  { name: "results", title: "Results", draw: (report) => [bestCards(report), resultsTab(report)] },
   {
     name: "comparison",
     title: "Comparison",

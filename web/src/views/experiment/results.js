@@ -106,7 +106,7 @@ function resultsChart(report, encoding, metric, { isLog, kind }) {
   const caption = [
     prose(metric.help),
     " Medians, with 95% intervals where there are six launches or more.",
-    points.some(needsCaution) && " Hatched or hollow marks are noisy or oversubscribed.",
+    points.some(needsCaution) && " Hatched or hollow marks are noisy, oversubscribed or dropped.",
     ceilingLink(points, metric),
   ];
   // Of a family of programs, one that never gives this metric gets no entry in the legend.

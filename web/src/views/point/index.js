@@ -49,11 +49,28 @@ export function pointView(experimentId, pointKey) {
   return [
     header(report, point, resources.experiment.data?.track),
     point.error && h("p.callout.bad", prose(point.error)),
+    searchNotice(point),
     h("div.tiles", summaryTiles(report, point, metric)),
     card("Every launch", overview, h("div.controls", metricPicker, launchPicker)),
     launch && section(() => launchCards(launch, launches.indexOf(launch) + 1, kernel, metric)),
     card("Parameters and placement", parametersAndPlacement(point, kernel)),
   ];
+}
+
+/**
+ * Says what a search for the best means for a point's figures, if anything.
+ * @param {Api["PointReport"]} point
+ */
+function searchNotice({ state, search_launches: earlier }) {
+  if (state === "dropped") {
+    return h(
+      "p.callout",
+      "The search dropped this point, so nothing is concluded from its figures.",
+    );
+  }
+  if (!earlier) return null;
+  const text = `The launches of the search (the first ${earlier}) are left out of its figures.`;
+  return h("p.callout", text);
 }
 
 /**

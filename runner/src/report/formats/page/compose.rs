@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::best::{Snippet, best_grid, best_snippets};
 use super::bisection::{bisection_grids, passed_over_notes};
 use super::comparisons::{comparisons_grid, contrast_notes, differences_grid};
 use super::grid::Grid;
@@ -16,6 +17,7 @@ pub struct Page {
     pub title: String,
     pub answer: String,
     pub grids: Vec<Grid>,
+    pub snippets: Vec<Snippet>,
     pub notes: Vec<String>,
 }
 
@@ -25,6 +27,7 @@ pub fn of_report(report: &Report, metrics: &[String]) -> Page {
     grids.extend(points_grids(report, metrics));
     grids.extend(comparisons_grid(&report.comparisons));
     grids.extend(report.contrast.as_ref().and_then(differences_grid));
+    grids.extend(best_grid(report));
 
     let mut notes = failure_notes(report);
     if let Some(bisection) = &report.outline.bisection {
@@ -51,6 +54,7 @@ pub fn of_report(report: &Report, metrics: &[String]) -> Page {
         title: format!("{}: {outcome}", side_name(&report.name, report.id, None)),
         answer: report.answer.clone(),
         grids,
+        snippets: best_snippets(&report.best),
         notes,
     }
 }
@@ -73,6 +77,7 @@ pub fn of_comparison(report: &CompareReport) -> Page {
         title: format!("{candidate} against {baseline}"),
         answer: report.answer.clone(),
         grids: grids.into_iter().flatten().collect(),
+        snippets: Vec::new(),
         notes: failures.chain(contrast_notes(contrast)).collect(),
     }
 }

@@ -1,5 +1,6 @@
 //! A report laid out as headed grids of text, which the terminal, Markdown and HTML all show.
 
+mod best;
 mod bisection;
 mod comparisons;
 mod compose;
@@ -7,5 +8,6 @@ mod grid;
 mod points;
 mod requirements;
 
+pub use best::Snippet;
 pub use compose::{Page, of_comparison, of_report};
 pub use grid::{Grid, GridRow, Tone};

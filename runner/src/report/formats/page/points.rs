@@ -189,6 +189,16 @@ fn point_row(member: &Member, columns: &[MetricColumn]) -> GridRow {
 
 fn point_notes(point: &PointReport) -> String {
     let mut notes = Vec::new();
+    // Without figures, its first cell says so already.
+    if point.state == State::Dropped && point.launches > 0 {
+        notes.push("dropped".into());
+    }
+    if point.point.is_added_for_defaults {
+        notes.push("the defaults".into());
+    }
+    if let Some(earlier) = point.search_launches {
+        notes.push(format!("finalist: {} fresh", point.launches - earlier));
+    }
     if point.point.oversubscribed {
         notes.push("oversubscribed".into());
     }

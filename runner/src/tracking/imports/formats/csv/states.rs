@@ -25,7 +25,9 @@ impl RunState {
             | "timedout" | "timelimit" | "deadline" | "oom" | "outofmemory" | "nodefail"
             | "bootfail" | "preempted" | "killed" | "crash" | "crashed" | "segfault" | "abort"
             | "aborted" | "dnf" | "invalid" | "false" | "no" => Some(Self::Failed),
-            "skip" | "skipped" | "notrun" | "pending" | "queued" | "running" => Some(Self::NotRun),
+            "skip" | "skipped" | "notrun" | "pending" | "queued" | "running" | "dropped" => {
+                Some(Self::NotRun)
+            }
             _ => None,
         }
     }
