@@ -48,3 +48,11 @@ check("a bisection starts from an experiment, and closes in on its culprit", asy
   await visit.page.getByRole("img", { name: "Commits 11 to 11 of 16" }).first().waitFor();
   await visit.audit();
 });
+
+check("a bisection starts from the form, with its latest edit", async (visit) => {
+  await visit.open(`/compose?from=${report.id}`);
+  await visit.field("name").first().fill("from-the-form");
+  await visit.press("Bisect");
+  await visit.answer("Bisect", { "Good end": "main~1" });
+  await visit.see("from-the-form", "h1");
+});

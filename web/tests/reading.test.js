@@ -109,3 +109,15 @@ check("what Reproduce it shows can be run", async (visit, page) => {
   const command = await page.locator('pre[aria-label="the command"]').textContent();
   assert.equal(execFileSync("sh", ["-c", command], { stdio: "pipe" }).toString(), "rate=100\n");
 });
+
+check("Delete says what depends on an experiment", async (visit, page) => {
+  const against = { experiment: reports.meter.id };
+  const dependent = await service.run(
+    solver("later", { kernel: "meter" }, { compare: { against } }),
+  );
+  await visit.open(`/experiments/${reports.meter.id}`);
+  await page.getByText("More", { exact: true }).click();
+  await visit.press("Delete");
+  await visit.see("What depends on it", "dialog");
+  await visit.see(new RegExp(`\\b${dependent.id}\\b`), "dialog ul:last-of-type");
+});
