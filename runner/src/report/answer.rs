@@ -1,8 +1,10 @@
 //! What a report comes to, in a few sentences.
 
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 
 use super::best;
+use super::change::change;
+use super::explanation_types::Explanation;
 use super::judgement::Judgement;
 use super::matching::Side;
 use super::medians::of_medians;
@@ -77,20 +79,6 @@ pub fn of_comparison(candidate: &Side, judgement: &Judgement) -> String {
     }
     sentences.extend(of_gate(judgement));
     sentences.join(" ")
-}
-
-/// Words a `slowdown`, which is how many times worse a point is: `31% slower`, `2.40× faster`.
-pub fn change(slowdown: f64) -> String {
-    if slowdown >= 2.0 {
-        format!("{}× slower", figure(slowdown))
-    } else if slowdown >= 1.0 {
-        format!("{} slower", percent(slowdown - 1.0))
-    } else if slowdown.recip() < 1.25 {
-        format!("{} faster", percent(slowdown.recip() - 1.0))
-    } else {
-        // "99% faster" would read as a hundredth of the time.
-        format!("{}× faster", figure(slowdown.recip()))
-    }
 }
 
 /// Words how a point stands to its baseline, such as `31% slower than its baseline`.
@@ -192,7 +180,8 @@ fn headline(comparisons: &[Comparison]) -> String {
     let worst = with_verdict(comparisons, Verdict::Slower).max_by(by_badness);
     let best = with_verdict(comparisons, Verdict::Faster).min_by(by_badness);
     if let Some(comparison) = worst.or(best) {
-        return format!("{} is {}.", comparison.label, against_baseline(comparison));
+        let claim = format!("{} is {}", comparison.label, against_baseline(comparison));
+        return explained(&claim, comparison.explanation.as_deref());
     }
     let inconclusive = with_verdict(comparisons, Verdict::Inconclusive).collect_vec();
     let launches_needed = inconclusive
@@ -205,6 +194,14 @@ fn headline(comparisons: &[Comparison]) -> String {
             format!("No difference was shown; about {launches} launches a side would tell more.")
         }
         None => "No difference was shown.".into(),
+    }
+}
+
+/// Ends the claim that something is slower or faster, with what the profiles show if there are any.
+pub(super) fn explained(claim: &str, explanation: Option<&Explanation>) -> String {
+    match explanation {
+        Some(explanation) => format!("{claim}: {}.", explanation.finding),
+        None => format!("{claim}."),
     }
 }
 
@@ -279,19 +276,21 @@ fn of_hosts(points: &[PointReport]) -> Option<String> {
 
 /// Names the best speed-up among the points with the most cores.
 fn of_scaling(points: &[PointReport]) -> Option<String> {
-    let (label, scaling) = points
+    let (figures, scaling) = points
         .iter()
         .flat_map(|point| &point.by_sweep)
-        .filter_map(|figures| Some((&figures.label, figures.scaling?)))
+        .filter_map(|figures| Some((figures, figures.scaling?)))
         .filter(|(_, scaling)| scaling.ideal > 1.0)
         .max_by(|(_, a), (_, b)| {
             let by_cores = a.ideal.total_cmp(&b.ideal);
             by_cores.then(a.speedup.value.total_cmp(&b.speedup.value))
         })?;
-    Some(format!(
-        "{label} has a speed-up of {} on {} times the cores: {} efficiency.",
+    let speedup = format!(
+        "{} has a speed-up of {} on {} times the cores: {} efficiency.",
+        figures.label,
         figure(scaling.speedup.value),
         scaling.ideal,
         percent(scaling.efficiency.value)
-    ))
+    );
+    Some(chain!([&speedup], &figures.explanation).join(" "))
 }

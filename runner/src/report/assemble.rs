@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use itertools::{Itertools, izip};
 
 use super::ceilings::{MeasuredCeiling, share_of_ceiling};
+use super::explanation::explain_culprits;
 use super::judgement::{Judgement, baseline_id};
 use super::outliers::outliers;
 use super::results::{MeasuredPoint, Results};
@@ -41,6 +42,7 @@ pub fn assemble(
         label_by_sweep(&results, &mut judgement.comparisons);
     }
     let best = best::winners(&results);
+    let explanations = explain_culprits(&results);
     let figures = figures_by_sweep(&results);
     let outliers = outliers(&results);
     let shares = results
@@ -54,7 +56,7 @@ pub fn assemble(
         })
         .collect_vec();
     let answer = match &results.outline.bisection {
-        Some(bisection) => bisection::answer(bisection, results.state),
+        Some(bisection) => bisection::answer(bisection, &explanations, results.state),
         None => answer::of_experiment(results.state, &results.outline, &points, &best, &judgement),
     };
     Report {
@@ -73,6 +75,7 @@ pub fn assemble(
         points,
         comparisons: judgement.comparisons,
         contrast: judgement.contrast,
+        explanations,
     }
 }
 

@@ -4,7 +4,10 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::answer::change;
+use super::answer::explained;
+use super::change::change;
+use super::explanation::explain_culprits;
+use super::explanation_types::{CulpritExplanation, Explanation};
 use super::results::{MeasuredPoint, Results};
 use super::types::SCHEMA;
 use crate::base::error::{Error, Result};
@@ -38,6 +41,9 @@ pub struct BisectionReport {
     pub launches: u32,
     /// The builds that it has needed, whether they were made, found in the cache, or failed.
     pub builds: usize,
+    /// Where the time of each culprit went, if it is profiled.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub explanations: Vec<CulpritExplanation>,
     #[serde(flatten)]
     pub bisection: Bisection,
 }
@@ -53,15 +59,17 @@ impl Results {
             .provenances
             .iter()
             .filter_map(|entries| Some((entries.get(COMMIT)?, entries.get(BUILD_COMMANDS))));
+        let explanations = explain_culprits(self);
         Ok(BisectionReport {
             schema: SCHEMA,
             id: self.id,
             name: self.name.clone(),
             state: self.state,
-            answer: answer(bisection, self.state),
+            answer: answer(bisection, &explanations, self.state),
             notes: self.outline.notes.clone(),
             launches: launched.map(|point| self.launches_started(point)).sum(),
             builds: builds.unique().count(),
+            explanations,
             bisection: bisection.clone(),
         })
     }
@@ -90,9 +98,20 @@ impl Results {
 }
 
 /// Words what a bisection has found, why it ended, and what it went by.
-pub(super) fn answer(bisection: &Bisection, state: State) -> String {
-    let culprits = bisection.culprits.iter();
-    let mut sentences = culprits.map(|it| of_culprit(bisection, it)).collect_vec();
+pub(super) fn answer(
+    bisection: &Bisection,
+    explanations: &[CulpritExplanation],
+    state: State,
+) -> String {
+    let mut sentences = Vec::new();
+    for (index, culprit) in bisection.culprits.iter().enumerate() {
+        let own = explanations.iter().find(|it| it.culprit == index);
+        sentences.push(of_culprit(
+            bisection,
+            culprit,
+            own.map(|it| &it.explanation),
+        ));
+    }
     sentences.extend(of_ending(bisection, state));
     if let Some(pair) = bisection.suspected {
         let commits = count(pair.later.saturating_sub(pair.earlier), "commit", "commits");
@@ -121,21 +140,23 @@ pub(super) fn answer(bisection: &Bisection, state: State) -> String {
     sentences.join(" ")
 }
 
-fn of_culprit(bisection: &Bisection, culprit: &Culprit) -> String {
+fn of_culprit(
+    bisection: &Bisection,
+    culprit: &Culprit,
+    explanation: Option<&Explanation>,
+) -> String {
     let size = size(bisection, ratio_of(culprit));
-    match culprit.commit.as_deref().zip(culprit.subject.as_ref()) {
+    let claim = match culprit.commit.as_deref().zip(culprit.subject.as_ref()) {
         Some((commit, subject)) => {
-            format!(
-                "Commit {} \"{subject}\" made it {size}.",
-                short_hash(commit)
-            )
+            format!("Commit {} \"{subject}\" made it {size}", short_hash(commit))
         }
         None => format!(
-            "One of the {} commits in {} made it {size}; those that were passed over hide which.",
+            "One of the {} commits in {} made it {size}; those that were passed over hide which",
             culprit.candidates.len(),
             range(bisection, culprit.pair)
         ),
-    }
+    };
+    explained(&claim, explanation)
 }
 
 fn of_ending(bisection: &Bisection, state: State) -> Option<String> {

@@ -6,6 +6,7 @@ use std::slice;
 use itertools::Itertools;
 use ranksweep_protocol::Better;
 
+use super::explanation::explain;
 use super::gate::Doubt;
 use super::matching::Pair;
 use super::results::MeasuredPoint;
@@ -230,11 +231,18 @@ fn comparison(
         trips_gate: false,
         launches_needed: None,
         reason: entry.test.as_ref().err().map(Obstacle::to_string),
+        explanation: None,
     };
-    match (&entry.test, corrected) {
+    let mut comparison = match (&entry.test, corrected) {
         (Ok(test), Some(corrected)) => with_verdict(untested, test, corrected, rules),
         _ => untested,
+    };
+    if let (Verdict::Slower | Verdict::Faster, Some(slowdown)) =
+        (comparison.verdict, comparison.slowdown())
+    {
+        comparison.explanation = explain(baseline, candidate, entry.metric, slowdown).map(Box::new);
     }
+    comparison
 }
 
 fn with_verdict(

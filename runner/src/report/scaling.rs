@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use ranksweep_protocol::Better;
 
+use super::explanation::explain_scaling;
 use super::results::{MeasuredPoint, Results};
 use super::types::{ScalingReport, SweepFigures};
 use crate::experiment::plan::{Membership, Scaling, label_in_sweep};
@@ -22,12 +23,21 @@ pub fn figures_by_sweep(results: &Results) -> Vec<Vec<SweepFigures>> {
         let study = outline.sweeps.get(membership.sweep)?.scaling;
         against_base(measured, base, study)
     };
+    let explanation_in = |membership: &Membership, measured: &MeasuredPoint| {
+        let base = by_key.get(membership.scaling_base.as_deref()?)?;
+        let ideal_share = match outline.sweeps.get(membership.sweep)?.scaling {
+            Some(Scaling::Weak) => 1.0,
+            _ => base.point.placement.cores() as f64 / measured.point.placement.cores() as f64,
+        };
+        explain_scaling(&base.profiles, &measured.profiles, ideal_share)
+    };
     let figures_of = |measured: &MeasuredPoint| {
         let memberships = measured.point.memberships.iter();
         let figures = memberships.map(|membership| SweepFigures {
             sweep: membership.sweep,
             label: label_in_sweep(outline, &measured.point, membership.sweep),
             scaling: scaling_in(membership, measured),
+            explanation: explanation_in(membership, measured),
         });
         figures.collect()
     };

@@ -10,6 +10,7 @@ use ranksweep_protocol::{Better, Check, Params};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::explanation_types::{CulpritExplanation, Explanation};
 use super::profile::ProfileReport;
 use crate::base::ids::ExperimentId;
 use crate::base::moment::Moment;
@@ -53,6 +54,9 @@ pub struct Report {
     pub comparisons: Vec<Comparison>,
     /// How it differs from the earlier experiment that it is compared with.
     pub contrast: Option<Contrast>,
+    /// Where the time of each culprit went, if it is a profiled bisection.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub explanations: Vec<CulpritExplanation>,
 }
 
 /// Whether a change or a machine may pass. It is `failed` if a point was too slow or missed a
@@ -259,6 +263,9 @@ pub struct SweepFigures {
     pub label: String,
     /// Null unless the sweep is a scaling study, and both the point and its base have a result.
     pub scaling: Option<ScalingReport>,
+    /// In a profiled scaling study, where its time goes, in a sentence or two.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub explanation: Option<String>,
 }
 
 /// A point's primary metric against that of its `scaling_base`.
@@ -321,6 +328,9 @@ pub struct Comparison {
     pub launches_needed: Option<u32>,
     /// Why there is no ratio, or no verdict.
     pub reason: Option<String>,
+    /// Where the time went, if it is slower or faster and a side was profiled.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub explanation: Option<Box<Explanation>>,
 }
 
 /// A comparison of two experiments or variants, as `compare --json` prints it.

@@ -15,6 +15,6 @@ mod verdict;
 pub use constants::{ALPHA, MEDIAN_JUMP};
 pub use correction::{benjamini_hochberg, can_trip, launches_for_gate, smallest_p};
 pub use race::Race;
-pub use ratio::{Estimate, RatioTest, ratio, ratio_test, run_to_run_noise, shift_test};
+pub use ratio::{Estimate, RatioTest, ratio, ratio_test, run_to_run_noise, shift, shift_test};
 pub use summary::{LAUNCHES_FOR_INTERVAL, Summary, median, spread, summarize};
 pub use verdict::{SMALLEST_EFFECT, Verdict, launches_to_decide, slowdown, verdict};

@@ -3,8 +3,10 @@
 use std::f64::consts::SQRT_2;
 
 use serde::{Deserialize, Serialize};
+use statrs::distribution::{ContinuousCDF, StudentsT};
+use statrs::statistics::Statistics;
 
-use super::constants::{MEDIAN_JUMP, Z};
+use super::constants::{ALPHA, MEDIAN_JUMP, Z};
 use super::ranks::{mann_whitney, normal_p, outside_interval};
 use super::summary::median;
 
@@ -104,6 +106,39 @@ pub fn shift_test(baseline: &[f64], candidate: &[f64]) -> RatioTest {
             high: shift.high.map(as_ratio),
         },
         p: mann_whitney(baseline, candidate),
+    }
+}
+
+/// Estimates how much larger the candidate's values are than the baseline's. Both sides must have
+/// values, all finite.
+///
+/// This is the Hodges–Lehmann shift. Sides that are too small for its interval get Welch's, around
+/// the difference of their means, unless one has a single value.
+pub fn shift(baseline: &[f64], candidate: &[f64]) -> Estimate {
+    let outside = outside_interval(baseline.len(), candidate.len());
+    if outside.is_none() && baseline.len() > 1 && candidate.len() > 1 {
+        return welch(baseline, candidate);
+    }
+    let shifts = pairwise(baseline, candidate, |baseline, candidate| {
+        candidate - baseline
+    });
+    hodges_lehmann(shifts, outside, f64::midpoint)
+}
+
+fn welch(baseline: &[f64], candidate: &[f64]) -> Estimate {
+    let value = candidate.mean() - baseline.mean();
+    let of_mean = |side: &[f64]| side.variance() / side.len() as f64;
+    let variance = of_mean(baseline) + of_mean(candidate);
+    let uncertainty = |side: &[f64]| of_mean(side).powi(2) / (side.len() - 1) as f64;
+    let freedom = variance.powi(2) / (uncertainty(baseline) + uncertainty(candidate));
+    // Sides without any scatter have no degrees of freedom, and need none.
+    let reach = StudentsT::new(0.0, 1.0, freedom).map_or(0.0, |distribution| {
+        distribution.inverse_cdf(1.0 - ALPHA / 2.0) * variance.sqrt()
+    });
+    Estimate {
+        value,
+        low: Some(value - reach),
+        high: Some(value + reach),
     }
 }
 

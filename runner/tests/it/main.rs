@@ -15,6 +15,7 @@ mod comparisons;
 mod editing;
 mod evidence;
 mod examples;
+mod explanations;
 mod failed_checks;
 mod families;
 mod faults;

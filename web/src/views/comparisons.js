@@ -18,6 +18,7 @@ import { badness } from "../model/results.js";
 import { badge } from "../ui/badges.js";
 import { card, emptyState } from "../ui/layout.js";
 import { currentPage, differenceTable, table } from "../ui/table.js";
+import { comparisonExplanationCard } from "./profile/explanation.js";
 
 const PAGE_ROWS = 30;
 const MOST_UNMATCHED = 20;
@@ -88,6 +89,7 @@ export function comparisonCards(candidateId, comparisons, contrast) {
         );
   return [
     card("Ratios, worst first", ratios, verdictFilter(comparisons, chosenVerdict)),
+    comparisonExplanationCard(candidateId, matching),
     contrast && contrastCard(contrast),
   ];
 }

@@ -56,12 +56,13 @@ fn describe_page(page: &AlertPage) -> String {
 
 fn describe_alert(alert: &Alert) -> String {
     format!(
-        "Alert {} is {}: since {} (experiment {}) on {}\n{}{}\n{}\n{}",
+        "Alert {} is {}: since {} (experiment {}) on {}\n{}{}{}\n{}\n{}",
         alert.id,
         standing(alert),
         alert.at.local(),
         alert.experiment,
         plain(&alert.machine),
+        explanation_line(alert),
         blame_lines(alert),
         alert
             .failed_calls
@@ -80,6 +81,11 @@ fn blame_in_brief(alert: &Alert) -> String {
     let blame = alert.blame.map(|blame| blame.to_string());
     let words: Vec<String> = blame.into_iter().chain(commits).collect();
     words.join(" ")
+}
+
+fn explanation_line(alert: &Alert) -> String {
+    let explanation = alert.explanation.as_ref();
+    explanation.map_or_else(String::new, |it| plain(&it.sentence) + "\n")
 }
 
 fn blame_lines(alert: &Alert) -> String {

@@ -37,6 +37,7 @@ impl Tracking {
     async fn complete(&self, alert: &mut Alert) -> Result<()> {
         alert.set_series(self.store.series_of_alert(alert.id).await?);
         alert.failed_calls = self.store.failed_calls(alert.id).await?;
+        alert.explanation = self.explanation_of(alert).await?;
         self.complete_blame(alert).await
     }
 

@@ -19,6 +19,7 @@ pub fn confirmed(alert: &Alert, public_url: Option<&str>) -> String {
         inert(&alert.machine),
         inert(&alert.summary)
     )];
+    lines.extend(alert.explanation.iter().map(|it| inert(&it.sentence)));
     if let Some(reason) = &alert.blame_reason {
         let blame = alert.blame.map(|blame| format!("Blame: {blame}. "));
         lines.push(blame.unwrap_or_default() + &inert(reason));

@@ -9,6 +9,7 @@
 mod answer;
 mod archive;
 mod blame;
+mod explanation;
 mod grouping;
 mod kinds;
 mod message;

@@ -44,6 +44,10 @@ impl Tracking {
         let is_news = alert.finding == AlertState::Confirmed
             && !is_held
             && (members.iter()).any(|member| member.suspicion.awaits_announcement());
+        if is_news {
+            // Its sides may just have changed.
+            alert.explanation = self.explanation_of(&alert).await?;
+        }
         let mut tx = self.store.database.write().await?;
         if is_news {
             suspicions::mark_announced(&mut tx, id).await?;

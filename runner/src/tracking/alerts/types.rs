@@ -7,7 +7,7 @@ use crate::base::ids::{AlertId, ExperimentId, SeriesId};
 use crate::base::moment::Moment;
 use crate::experiment::plan::Culprit;
 use crate::queue::Blame;
-use crate::report::Difference;
+use crate::report::{Difference, Explanation};
 use crate::tracking::detect::Change;
 use crate::tracking::webhooks::FailedCall;
 
@@ -122,6 +122,10 @@ pub struct Alert {
     /// Why it has that blame, or none, in a few sentences. Null but for a change that stands.
     #[sqlx(skip)]
     pub blame_reason: Option<String>,
+    /// Where the time of its worst series went, if that change is confirmed and was profiled.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[sqlx(skip)]
+    pub explanation: Option<Explanation>,
     /// The commits that its bisection found. It is empty unless `blame` is `code` or `both`.
     #[serde(default)]
     #[schema(required)]

@@ -12,6 +12,7 @@ import { answerCard, card, pageHeader, section } from "../../ui/layout.js";
 import { prose } from "../../ui/prose.js";
 import { differenceTable, longTable, table } from "../../ui/table.js";
 import { historyChart } from "../history/chart.js";
+import { explanationCard } from "../profile/explanation.js";
 import { blameCard } from "./blame.js";
 import { alertButtons, alertKindBadge, alertStateBadges } from "./parts.js";
 
@@ -40,6 +41,7 @@ export function alertView(id) {
       state !== finding && finding === "provisional" && h("div.muted", STATE_MEANINGS[finding]),
     ),
     blameCard(alert),
+    explanationCard("Why", alert.explanation),
     failedCalls.length > 0 && card("Webhooks that were not told", failedCallTable(failedCalls)),
     chartedSeries && historyCard(chartedSeries),
     card("Likely causes", causeTable(causes)),

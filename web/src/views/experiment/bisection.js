@@ -6,6 +6,7 @@ import { hasEnded } from "../../model/results.js";
 import { card } from "../../ui/layout.js";
 import { prose } from "../../ui/prose.js";
 import { table } from "../../ui/table.js";
+import { explanationCard } from "../profile/explanation.js";
 
 /** @typedef {Api["Bisection"]} Bisection */
 
@@ -24,6 +25,9 @@ export function bisectionTab(report) {
   const extent = h("span.muted", `${count(whole.later, "commit")} in ${range(bisection, whole)}`);
   return [
     culprits.length > 0 && card("Culprits", culpritsTable(bisection)),
+    report.explanations?.map(({ culprit, ...explanation }) =>
+      explanationCard(`Why ${range(bisection, culprits[culprit])} changed it`, explanation),
+    ),
     card("Probes", [probesTable(bisection, hasEnded(report)), legend()], extent),
     passedOver.length > 0 && card("Passed over", passedOverTable(bisection)),
   ];

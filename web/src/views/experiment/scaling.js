@@ -7,6 +7,7 @@ import { coordinatesText, groupByAxis, makeAxis } from "../../model/axes.js";
 import { interval, MISSING, percent, times } from "../../model/format.js";
 import { card, emptyState } from "../../ui/layout.js";
 import { longTable } from "../../ui/table.js";
+import { scalingProfileCard } from "../profile/scaling.js";
 import { chosenSweep } from "./choices.js";
 import { pointLink, pointState } from "./points.js";
 
@@ -52,6 +53,7 @@ export function scalingTab(report) {
   return [
     controls,
     h("div.columns", card("Speed-up", speedupChart), card("Efficiency", efficiencyChart)),
+    scalingProfileCard(pointsAlongCurves),
     card("Points", scalingTable(report, pointsAlongCurves)),
   ];
 }

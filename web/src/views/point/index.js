@@ -17,6 +17,7 @@ import { prose } from "../../ui/prose.js";
 import { baselineLink, verdictBadge } from "../comparisons.js";
 import { chosenMetric } from "../experiment/choices.js";
 import { experimentAndReport } from "../experiment/resources.js";
+import { profileCards } from "../profile/point.js";
 import { launchCards } from "./launch.js";
 
 /** The service plans no more launches for one point, so a single page holds them all. */
@@ -51,6 +52,7 @@ export function pointView(experimentId, pointKey) {
     point.error && h("p.callout.bad", prose(point.error)),
     searchNotice(point),
     h("div.tiles", summaryTiles(report, point, metric)),
+    profileCards(report, point, metric.name),
     card("Every launch", overview, h("div.controls", metricPicker, launchPicker)),
     launch && section(() => launchCards(launch, launches.indexOf(launch) + 1, kernel, metric)),
     card("Parameters and placement", parametersAndPlacement(point, kernel)),

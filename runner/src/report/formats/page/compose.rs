@@ -5,8 +5,10 @@ use itertools::Itertools;
 use super::best::{Snippet, best_grid, best_snippets};
 use super::bisection::{bisection_grids, passed_over_notes};
 use super::comparisons::{comparisons_grid, contrast_notes, differences_grid};
+use super::explanations::{culprit_grids, explanation_grids, scaling_grid};
 use super::grid::Grid;
 use super::points::points_grids;
+use super::profiles::profiles_grid;
 use super::requirements::requirements_grid;
 use crate::base::ids::ExperimentId;
 use crate::base::state::State;
@@ -25,7 +27,10 @@ pub struct Page {
 pub fn of_report(report: &Report, metrics: &[String]) -> Page {
     let mut grids = Vec::from_iter(requirements_grid(&report.requirements));
     grids.extend(points_grids(report, metrics));
+    grids.extend(profiles_grid(&report.points));
+    grids.extend(scaling_grid(&report.points));
     grids.extend(comparisons_grid(&report.comparisons));
+    grids.extend(explanation_grids(&report.comparisons));
     grids.extend(report.contrast.as_ref().and_then(differences_grid));
     grids.extend(best_grid(report));
 
@@ -36,6 +41,7 @@ pub fn of_report(report: &Report, metrics: &[String]) -> Page {
             grids.clear();
         }
         grids.extend(bisection_grids(bisection));
+        grids.extend(culprit_grids(&report.explanations));
         notes = passed_over_notes(bisection).collect();
     }
     notes.extend(report.outline.notes.iter().cloned());
@@ -65,10 +71,9 @@ pub fn of_comparison(report: &CompareReport) -> Page {
     let baseline_variant = contrast.baseline_variant.as_deref();
     let candidate = side_name(&report.name, report.id, candidate_variant);
     let baseline = side_name(&contrast.name, contrast.experiment, baseline_variant);
-    let grids = [
-        comparisons_grid(&report.comparisons),
-        differences_grid(contrast),
-    ];
+    let mut grids = Vec::from_iter(comparisons_grid(&report.comparisons));
+    grids.extend(explanation_grids(&report.comparisons));
+    grids.extend(differences_grid(contrast));
     let failures = report
         .failures
         .iter()
@@ -76,7 +81,7 @@ pub fn of_comparison(report: &CompareReport) -> Page {
     Page {
         title: format!("{candidate} against {baseline}"),
         answer: report.answer.clone(),
-        grids: grids.into_iter().flatten().collect(),
+        grids,
         snippets: Vec::new(),
         notes: failures.chain(contrast_notes(contrast)).collect(),
     }

@@ -4,8 +4,10 @@ mod best;
 mod bisection;
 mod comparisons;
 mod compose;
+mod explanations;
 mod grid;
 mod points;
+mod profiles;
 mod requirements;
 
 pub use best::Snippet;

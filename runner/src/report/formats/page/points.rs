@@ -10,7 +10,7 @@ use crate::base::state::State;
 use crate::base::units::{figure, percent, quantity};
 use crate::experiment::plan::series_label;
 use crate::experiment::settings::WALL_TIME;
-use crate::report::answer::change;
+use crate::report::change::change;
 use crate::report::types::{MetricReport, PointReport, Report, SweepFigures};
 use crate::stats::Estimate;
 

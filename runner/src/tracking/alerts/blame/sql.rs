@@ -155,7 +155,10 @@ impl TrackingStore {
             .await?)
     }
 
-    pub(super) async fn measurand(&self, series: SeriesId) -> Result<Option<Measurand>> {
+    pub(in crate::tracking::alerts) async fn measurand(
+        &self,
+        series: SeriesId,
+    ) -> Result<Option<Measurand>> {
         let sql = "SELECT point, metric, label FROM series WHERE id = ?";
         Ok(query_as(sql)
             .bind(series)

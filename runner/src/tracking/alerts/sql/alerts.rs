@@ -4,7 +4,7 @@ use sqlx::types::Json;
 use sqlx::{SqliteConnection, query, query_as, query_scalar};
 
 use crate::base::error::{Error, Result};
-use crate::base::ids::{AlertId, SeriesId};
+use crate::base::ids::{AlertId, ExperimentId, SeriesId};
 use crate::base::random::random_hex;
 use crate::report::Difference;
 use crate::tracking::alerts::grouping::{NearbyAlert, REACH};
@@ -149,6 +149,14 @@ impl TrackingStore {
             Difference::hide_secrets(&mut alert.causes);
         }
         Ok(alerts)
+    }
+
+    /// Whether an experiment is there, and has `profile = true`.
+    pub(in crate::tracking) async fn is_profiled(&self, experiment: ExperimentId) -> Result<bool> {
+        let sql = "
+            SELECT EXISTS (SELECT 1 FROM plans WHERE experiment = ? AND outline ->> 'profile')";
+        let asking = query_scalar(sql).bind(experiment);
+        Ok(asking.fetch_one(&self.database.readers).await?)
     }
 
     pub(in crate::tracking) async fn series_of_alert(

@@ -1,0 +1,275 @@
+//! Says an explanation in words.
+
+use itertools::Itertools;
+
+use super::fit::{Agreement, Fit, Timing};
+use super::split::{Sides, is_sure, ranked_calls, slow_rank};
+use crate::base::units::{duration, percent};
+use crate::launch::profile::LaunchProfile;
+use crate::report::change::change;
+use crate::report::explanation_types::{Cause, Explanation, Part, PointsByCause, SlowRank};
+use crate::stats::Estimate;
+
+/// A second cause or call is mentioned once it has this share of the first one's points.
+const WORTH_MENTIONING: f64 = 0.4;
+
+/// Counts and sizes within this factor of each other are the same.
+const SAME_WITHIN: f64 = 1.05;
+
+/// A host is busy if the ranks get less than this share of their former time on a processor, and
+/// are taken off it at least this many times as often.
+const BUSY_CPU_SHARE: f64 = 0.85;
+const BUSY_SWITCHES: f64 = 3.0;
+
+/// Why the profiles explain nothing.
+#[derive(Debug, thiserror::Error)]
+pub enum Obstacle {
+    #[error("the {side} was not profiled")]
+    NotProfiled { side: &'static str },
+    #[error("the {side} has none: {}", .reason.trim_end_matches('.'))]
+    NoProfile { side: &'static str, reason: String },
+    #[error("the baseline spends no time between `MPI_Init` and `MPI_Finalize`")]
+    NoTime,
+    #[error("the profiled launches vary too much: more launches would tell")]
+    TooNoisy,
+    #[error(
+        "only {shown} of the {whole} lie between `MPI_Init` and `MPI_Finalize`: \
+         look at what happens before and after"
+    )]
+    MostlyOutside { shown: String, whole: String },
+    #[error(
+        "the profiled launches are {change} as a whole: more has changed than what `{metric}` covers"
+    )]
+    MoreChanged { change: String, metric: String },
+    #[error(
+        "the difference does not show between `MPI_Init` and `MPI_Finalize`: \
+         it lies outside, or `{metric}` covers only a small part of the run"
+    )]
+    NotShown { metric: String },
+}
+
+pub fn sentence(timing: Timing, finding: &str) -> String {
+    format!("{}: {finding}.", change(timing.slowdown))
+}
+
+/// Says how profiles that differ by `added` seconds fail to agree with the timing.
+pub fn disagreement(timing: Timing, fit: Fit, added: f64) -> Obstacle {
+    let metric = timing.metric.into();
+    match fit.agreement {
+        Agreement::Short => Obstacle::MostlyOutside {
+            shown: duration(added.abs()),
+            whole: duration(timing.points().abs() / fit.points_per_second),
+        },
+        Agreement::Excessive => Obstacle::MoreChanged {
+            change: change(1.0 + fit.whole_run),
+            metric,
+        },
+        _ => Obstacle::NotShown { metric },
+    }
+}
+
+/// Words the leading cause, a second one if it is large, and what is left unexplained.
+pub fn finding(
+    timing: Timing,
+    fit: Fit,
+    sides: Sides,
+    explanation: &Explanation,
+    by_cause: PointsByCause,
+) -> String {
+    let direction = timing.points().signum();
+    let words = Words {
+        sides,
+        parts: &explanation.parts,
+        direction,
+    };
+    let [first, second, _] = by_cause.ranked(direction);
+    let mut shares = words.of_cause(first);
+    if is_sure(second.1, direction) && second.1.value / first.1.value >= WORTH_MENTIONING {
+        shares.extend(words.of_cause(second).into_iter().take(1));
+    }
+    let is_diluted = fit.agreement == Agreement::Diluted;
+    // Under "2.00× faster" or "3.00× slower", points would refer to nothing.
+    let whole = match timing.points() {
+        _ if is_diluted => None,
+        points if points < 0.0 => Some(format!("{} points that it saves", number(-points))),
+        points if points >= 100.0 => Some(format!("{} points that it adds", number(points))),
+        _ => None,
+    };
+    let clauses = shares.iter().enumerate().map(|(index, (points, place))| {
+        let amount = number(points.abs());
+        match &whole {
+            Some(whole) if index == 0 && points.abs() <= timing.points().abs() * 1.001 => {
+                format!("{amount} of the {whole} are {place}")
+            }
+            _ if amount == "1" => format!("1 point is {place}"),
+            _ => format!("{amount} points are {place}"),
+        }
+    });
+    let clauses = clauses.collect_vec().join("; ");
+    if is_diluted {
+        return format!(
+            "the whole run, which is more than `{}` covers, takes {} {} time, and of that {clauses}",
+            timing.metric,
+            percent(fit.whole_run.abs()),
+            if direction > 0.0 { "more" } else { "less" }
+        );
+    }
+    if explanation.unexplained / first.1.value >= WORTH_MENTIONING {
+        let rest = number(explanation.unexplained.abs());
+        return format!("{clauses}; {rest} points do not show in the profile");
+    }
+    clauses
+}
+
+struct Words<'a> {
+    sides: Sides<'a>,
+    parts: &'a [Part],
+    /// 1 if the candidate is slower, and -1 if it is faster.
+    direction: f64,
+}
+
+impl Words<'_> {
+    /// Gives the points of a cause, in one share or two, each with where they are.
+    fn of_cause(&self, (cause, points): (Cause, Estimate)) -> Vec<(f64, String)> {
+        match cause {
+            Cause::Computing => vec![(points.value, self.of_computing())],
+            Cause::SlowRank => vec![(points.value, self.of_slow_rank())],
+            Cause::Communication => self.of_communication(points.value),
+        }
+    }
+
+    fn of_computing(&self) -> String {
+        let sides = self.sides;
+        let ranks = |profile: &LaunchProfile| f64::from(profile.world_size);
+        let cpu_share = sides.ratio(|it| it.resources.cpu_time / ranks(it) / it.wall());
+        // Adding one gives a ratio also against a baseline that had no switch at all.
+        let switches = sides.ratio(|it| 1.0 + it.resources.involuntary_switches as f64);
+        let instructions =
+            sides.ratio(|it| it.counters.unwrap_or_default().instructions as f64 / ranks(it));
+        let place = "in computing, not in MPI";
+        if let Some(switches) = switches.filter(|&ratio| ratio >= BUSY_SWITCHES)
+            && cpu_share.is_some_and(|ratio| ratio < BUSY_CPU_SHARE)
+        {
+            let often = times_as(switches, "often");
+            return format!("{place}, on a busy host that took the processors away {often}");
+        }
+        match instructions.filter(|&ratio| differs(ratio)) {
+            Some(ratio) => format!("{place}, with {} instructions", times_as(ratio, "many")),
+            None => place.into(),
+        }
+    }
+
+    fn of_slow_rank(&self) -> String {
+        let is_slower = self.direction > 0.0;
+        let slow = slow_rank(if is_slower {
+            self.sides.candidate
+        } else {
+            self.sides.baseline
+        });
+        let who = slow.name();
+        let calls = ranked_calls(self.parts, self.direction);
+        let place = calls.first().map(|call| format!(" in `{}`", call.name));
+        let place = place.unwrap_or_default();
+        let own = duration(slow.computing);
+        let others = duration(slow.others_computing);
+        if is_slower {
+            format!(
+                "spent waiting{place} for {who}, which computes for {own} against the others' {others}"
+            )
+        } else {
+            format!(
+                "no longer spent waiting{place} for {who}, \
+                 which in the baseline computes for {own} against the others' {others}"
+            )
+        }
+    }
+
+    /// A call's time holds waiting too, so no call is given more than the `points` of communication.
+    fn of_communication(&self, points: f64) -> Vec<(f64, String)> {
+        let calls = ranked_calls(self.parts, self.direction);
+        let Some(first) = calls.first() else {
+            return vec![(points, "spread over many MPI calls".into())];
+        };
+        let of_first = first.points.value.abs().min(points.abs());
+        let mut shares = vec![(of_first, self.of_call(first))];
+        if let Some(second) = calls.get(1) {
+            let of_second = second.points.value.abs().min(points.abs() - of_first);
+            if is_sure(second.points, self.direction) && of_second / of_first >= WORTH_MENTIONING {
+                shares.push((of_second, self.of_call(second)));
+            }
+        }
+        shares
+    }
+
+    fn of_call(&self, call: &Part) -> String {
+        let place = format!("in `{}`", call.name);
+        if call.count_ratio.is_none() {
+            let is_new = call.candidate > call.baseline;
+            let side = if is_new { "baseline" } else { "candidate" };
+            return format!("{place}, which the {side} does not call");
+        }
+        if let Some((_, traffic)) = self.traffic_of(&call.name) {
+            return format!("{place}, which {traffic}");
+        }
+        // A wait takes the time of the messages that other calls start.
+        let completes_others = call.name.starts_with("MPI_Wait") || is_polling(&call.name);
+        let starters = self.sides.calls().filter(|name| name.starts_with("MPI_I"));
+        let changed = starters.filter_map(|name| Some((name, self.traffic_of(name)?)));
+        let most_changed = changed.max_by(|(_, (a, _)), (_, (b, _))| a.total_cmp(b));
+        if let Some((name, (_, traffic))) = most_changed.filter(|_| completes_others) {
+            return format!("{place}, and `{name}` {traffic}");
+        }
+        let long = times_as(call.candidate / call.baseline, "long");
+        format!("{place}, which takes {long}")
+    }
+
+    /// Says how a call's count or bytes moved the way that the time did, and by what factor.
+    fn traffic_of(&self, name: &str) -> Option<(f64, String)> {
+        let factor = |ratio: f64| ratio.powf(self.direction);
+        let has_moved = |ratio: &f64| factor(*ratio) > SAME_WITHIN;
+        let count = self.sides.count_ratio(name).filter(has_moved);
+        if let Some(count) = count.filter(|_| !is_polling(name)) {
+            let often = times_as(count, "often");
+            return Some((factor(count), format!("is called {often}")));
+        }
+        let bytes = self.sides.bytes_ratio(name).filter(has_moved)?;
+        let many = times_as(bytes, "many");
+        Some((factor(bytes), format!("moves {many} bytes")))
+    }
+}
+
+impl SlowRank {
+    pub(super) fn name(&self) -> String {
+        match (self.rank, &self.host) {
+            (Some(rank), Some(host)) => format!("rank {rank} on {host}"),
+            (Some(rank), None) => format!("rank {rank}, on whichever host"),
+            (None, Some(host)) => format!("one rank or another on {host}"),
+            (None, None) => "a different rank from launch to launch".into(),
+        }
+    }
+}
+
+/// The count of such a call is an effect of waiting, and never its cause.
+fn is_polling(name: &str) -> bool {
+    name.starts_with("MPI_Test") || ["MPI_Iprobe", "MPI_Improbe", "MPI_Win_test"].contains(&name)
+}
+
+fn differs(ratio: f64) -> bool {
+    ratio.max(ratio.recip()) > SAME_WITHIN
+}
+
+/// Words a ratio: `4 times as often`, `1.3 times as long`, `25% as many`.
+pub fn times_as(ratio: f64, adjective: &str) -> String {
+    if ratio < 1.0 {
+        format!("{} as {adjective}", percent(ratio))
+    } else {
+        format!("{} times as {adjective}", number(ratio))
+    }
+}
+
+/// Writes a whole number, or one decimal below ten.
+fn number(value: f64) -> String {
+    let decimals = usize::from(value < 9.95);
+    let digits = format!("{value:.decimals$}");
+    digits.strip_suffix(".0").unwrap_or(&digits).into()
+}
