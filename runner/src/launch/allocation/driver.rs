@@ -53,7 +53,7 @@ pub async fn drive(folder: &Path) -> anyhow::Result<()> {
         () = signalled(&signals, Signal::Cancel) => return Ok(()),
         turn = host_turn::take(&spool, &manifest, &hosts) => turn,
     };
-    let Some(turn) = turn.context("the lock of the service's host cannot be taken")? else {
+    let Some(turn) = turn else {
         return Ok(write_exit(&spool, allowance, &signals).await?);
     };
     let results = Results::new(&spool, &signals);

@@ -89,9 +89,8 @@ impl<'a> Follower<'a> {
     /// Stores results as they arrive, until the job has gone or the service stops.
     pub async fn follow(self, signals: Signals) -> Ending {
         let spool = self.spool.clone();
-        let tag = &self.batch.tag;
         tokio::select! {
-            never = hold_when_asked(&spool, tag) => match never {},
+            never = hold_when_asked(&spool) => match never {},
             ending = self.follow_job(signals) => ending,
         }
     }

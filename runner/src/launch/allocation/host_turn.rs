@@ -4,7 +4,7 @@
 //! A driver on that host takes the lock itself. One on another host asks the service to.
 
 use std::convert::Infallible;
-use std::io;
+use std::future::pending;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
@@ -39,64 +39,77 @@ pub struct HostTurn {
 }
 
 /// Waits, in the driver, until the job may launch on its `hosts`. Gives `None` if that takes too long.
-pub async fn take(
-    spool: &Spool,
-    manifest: &Manifest,
-    hosts: &[String],
-) -> io::Result<Option<HostTurn>> {
+pub async fn take(spool: &Spool, manifest: &Manifest, hosts: &[String]) -> Option<HostTurn> {
     let service_host = manifest.service_host.as_deref();
     let turn = async {
         match service_host {
-            Some(host) if is_this_host(host) => lock(spool, &manifest.tag).await,
+            Some(host) if is_this_host(host) => lock(spool).await,
             Some(host) if hosts.iter().any(|other| is_same_host(host, other)) => ask(spool).await,
-            _ => Ok(HostTurn::default()),
+            _ => HostTurn::default(),
         }
     };
     let seconds = LONGEST_WAIT_SECONDS.min(LONGEST_WAIT_SHARE * manifest.time_limit);
     let patience = Duration::from_secs_f64(seconds).max(PATIENCE_WITH_SERVICE + 2 * PAUSE);
-    tokio::time::timeout(patience, turn).await.ok().transpose()
+    tokio::time::timeout(patience, turn).await.ok()
 }
 
-/// Holds the lock, in the service, from when a driver asks for it until this future is dropped.
-pub async fn hold_when_asked(spool: &Spool, tag: &str) -> Infallible {
-    loop {
-        if spool.has(spool::WANTS_HOST)
-            && let Ok(_turn) = lock(spool, tag).await
-        {
-            std::future::pending::<()>().await;
-        }
+/// Holds the lock, in the service, from when a driver asks for it until that driver has exited or
+/// this future is dropped. The job itself may last much longer, in the site's epilog.
+pub async fn hold_when_asked(spool: &Spool) -> Infallible {
+    appearance_of(spool, spool::WANTS_HOST).await;
+    let hold = async {
+        let _turn = lock(spool).await;
+        pending::<()>().await;
+    };
+    tokio::select! {
+        biased;
+        () = appearance_of(spool, spool::EXIT) => {}
+        () = hold => {}
+    }
+    pending().await
+}
+
+async fn appearance_of(spool: &Spool, file: &str) {
+    while !spool.has(file) {
         tokio::time::sleep(PAUSE).await;
     }
 }
 
-async fn lock(spool: &Spool, tag: &str) -> io::Result<HostTurn> {
+/// Goes on without the lock if that cannot be taken at all, since no build or launch can start then.
+async fn lock(spool: &Spool) -> HostTurn {
     let mut has_waited = false;
     let tell_of_wait = async {
         has_waited = true;
         _ = spool.write(spool::HOST_LOCK, &HostLock::Awaited);
     };
-    // Whoever follows a killed holder ends all that has its tag, so this one marks no process.
-    let lock = MachineLock::take(LOCAL, &format!("{tag}-host"), tell_of_wait).await?;
+    // The scheduler clears up after a job, so the lock needs no tag, and no room on a disk for one.
+    let lock = MachineLock::take(LOCAL, "", tell_of_wait).await;
+    if let Err(error) = &lock {
+        tracing::warn!("a job goes on without the lock of this host: {error}");
+    }
     // If the spool is full, a driver that asked goes on once it has run out of patience.
     _ = spool.write(spool::HOST_LOCK, &HostLock::Held);
-    Ok(HostTurn {
-        _lock: Some(lock),
+    HostTurn {
+        _lock: lock.ok(),
         has_waited,
-    })
+    }
 }
 
-async fn ask(spool: &Spool) -> io::Result<HostTurn> {
-    spool.write(spool::WANTS_HOST, &())?;
+async fn ask(spool: &Spool) -> HostTurn {
+    // A full spool is waited out.
+    while spool.write(spool::WANTS_HOST, &()).is_err() {
+        tokio::time::sleep(PAUSE).await;
+    }
     let asked_at = Instant::now();
     let mut turn = HostTurn::default();
     loop {
         spool.refresh();
         match spool.read(spool::HOST_LOCK) {
-            Some(HostLock::Held) => return Ok(turn),
+            Some(HostLock::Held) => return turn,
             Some(HostLock::Awaited) => turn.has_waited = true,
             None if asked_at.elapsed() > PATIENCE_WITH_SERVICE => {
                 turn.has_waited = true;
-                return Ok(turn);
+                return turn;
             }
             None => {}
         }

@@ -4,7 +4,7 @@ use std::os::unix::process::CommandExt;
 
 use serde_json::json;
 
-use super::cluster::{Cluster, on_slurm};
+use super::cluster::{Cluster, on_slurm, placed};
 use crate::support::*;
 
 #[test]
@@ -25,7 +25,17 @@ fn a_range_is_measured_and_bisected_in_jobs() {
     assert_eq!((repo.builds(), cluster.jobs("all")), (3, 2 + probes));
 }
 
-/// Has a build wait for a job that is launching, and a job for a build that is under way.
+/// Starts a cluster with the launcher `site`, whose jobs do not end while the file `epilog` is there.
+fn cluster_with_epilog() -> Cluster {
+    let cluster = Cluster::start();
+    let squeue = r#"[ -e "$HERE/epilog" ] && exec echo '1|COMPLETING|0:01|None'
+exec $REAL "$@""#;
+    cluster.launcher_with_stand_in("site", "", "squeue", squeue);
+    cluster
+}
+
+/// Has a build wait for a job that is launching but not for its epilog, and a job for a build that
+/// is under way.
 fn jobs_and_builds_take_turns(app: &App, server: &Server, job: &str) {
     let repo = Repo::with_solver(app, "");
     app.write("repo/hook", "sleep 600");
@@ -35,9 +45,11 @@ fn jobs_and_builds_take_turns(app: &App, server: &Server, job: &str) {
     let built = server.submit(&study("solver", "", 1));
     server.waits_because(built, "waits until this host is free");
     assert_eq!(repo.builds(), 0);
+    app.write("epilog", "");
     app.write("go", "");
 
     server.waits_because(built, "is being built");
+    std::fs::remove_file(app.path("epilog")).unwrap();
     let starts = app.read("started");
     let second_job = server.submit(job);
     server.waits_because(second_job, "job waits for a build");
@@ -49,14 +61,14 @@ fn jobs_and_builds_take_turns(app: &App, server: &Server, job: &str) {
 
 #[test]
 fn a_job_on_the_building_host_never_overlaps_a_build() {
-    let cluster = Cluster::start();
+    let cluster = cluster_with_epilog();
     let app = &cluster.app;
-    jobs_and_builds_take_turns(app, &app.serve(), &on_slurm("waiter", "", 1));
+    jobs_and_builds_take_turns(app, &app.serve(), &placed("waiter", "ranks = 1", "site"));
 }
 
 #[test]
 fn nor_does_one_that_is_driven_from_another_host() {
-    let cluster = Cluster::start();
+    let cluster = cluster_with_epilog();
     let app = &cluster.app;
     // The service takes its host for the node `twin`, and the job's driver does not.
     let mut command = app.process("unshare");
@@ -65,6 +77,35 @@ fn nor_does_one_that_is_driven_from_another_host() {
     command.uid(0).gid(0).args(["--uts", "sh", "-c", script]);
     command.arg(app.built("ranksweep"));
     command.env("RANKSWEEP_LOG", "warn");
-    let on_both = on_slurm("waiter", "", 1).replace("ranks = 1", "nodes = 2\nranks = 2");
+    let on_both = placed("waiter", "nodes = 2\nranks = 2", "site");
     jobs_and_builds_take_turns(app, &Server::start(command), &on_both);
+}
+
+#[test]
+fn a_job_is_held_up_neither_by_a_killed_builder_nor_by_a_lock_that_nobody_can_take() {
+    let cluster = Cluster::start();
+    let app = &cluster.app;
+    let repo = Repo::with_solver(app, "");
+    app.write("repo/hook", "sleep 654");
+    repo.commit_cost(1);
+    let server = app.serve();
+    server.submit(&study("solver", "", 1));
+    let is_building = || {
+        app.strays()
+            .iter()
+            .any(|line| line.starts_with("sleep") && line.contains("654"))
+    };
+    eventually("the build hangs", || is_building().then_some(()));
+    let job = server.submit(&on_slurm("waiter", "", 1));
+    server.waits_because(job, "job waits for a build");
+    server.kill();
+    app.wait_for_starts(1);
+    assert!(!is_building());
+    app.write("go", "");
+
+    std::fs::remove_dir_all(app.path("locks")).unwrap();
+    app.write("locks", "This is no folder.");
+    let server = app.serve();
+    server.ends(job, "passed");
+    server.ends(server.submit(&on_slurm("waiter", "", 1)), "passed");
 }
