@@ -6,6 +6,7 @@ import { drawWith, redraw } from "./core/frame.js";
 import { drawAndFetch } from "./core/resources.js";
 import { route } from "./core/router.js";
 import { tokenInLink } from "./core/session.js";
+import { snapshot } from "./core/snapshot.js";
 import { theme } from "./core/theme.js";
 import { closeOtherMenus } from "./ui/buttons.js";
 import { pageKey } from "./views/routes.js";
@@ -16,6 +17,7 @@ import { followOtherTabs, useToken } from "./views/sign-in.js";
 const CLOCK_TICK = 30_000;
 
 const appElement = /** @type {Element} */ (document.getElementById("app"));
+if (snapshot && !location.hash) history.replaceState(null, "", `#${snapshot.start}`);
 let shownPageKey = pageKey(route().path);
 
 /**

@@ -73,6 +73,19 @@ pub const RETRIES: u32 = 3;
 /// The hosts of a scheduler's job that works through pairs of them.
 pub const HOSTS_PER_JOB_OF_PAIRS: usize = 128;
 
+/// The experiments in one HTML report.
+pub const EXPERIMENTS_PER_REPORT: usize = 50;
+/// The points of one experiment in an HTML report or a published site.
+pub const POINTS_PER_REPORT: u32 = 20_000;
+/// The data in an HTML report, and one answer in a published site.
+pub const SNAPSHOT_BYTES: usize = 64 << 20;
+/// The points of an experiment that have pages of their own in either.
+pub const SNAPSHOT_POINTS: usize = 500;
+/// The experiments whose reports a published site has.
+pub const PUBLISHED_EXPERIMENTS: usize = 500;
+/// The points in one figure.
+pub const FIGURE_POINTS: usize = 2_000;
+
 /// Rows in one page of a list.
 pub const PAGE_ROWS: u32 = 1_000;
 

@@ -12,22 +12,31 @@ pub fn quantity(value: f64, unit: &str) -> String {
     if !value.is_finite() {
         return "n/a".into();
     }
+    let (factor, scaled) = scaled_unit(value, unit);
+    // The prefix of a plain rate goes with its figure, as in `250M updates/s`.
+    let has_own_prefix = scaled.ends_with(&format!(" {unit}"));
+    let gap = if has_own_prefix { "" } else { " " };
+    let text = format!("{}{gap}{scaled}", figure(value / factor));
+    text.trim_end().into()
+}
+
+/// Chooses the prefix that suits a typical value. Gives its factor, and the unit with it.
+pub fn scaled_unit(typical: f64, unit: &str) -> (f64, String) {
     let head = unit.split('/').next().unwrap_or_default();
-    let thousands = exponent(value).div_euclid(3);
+    let thousands = exponent(typical).div_euclid(3);
     let prefix = usize::try_from(thousands - FIRST_PREFIX)
         .ok()
         .and_then(|index| PREFIXES.get(index));
-    let scaled = || figure(value / 1000f64.powi(thousands));
-    let text = match prefix {
+    let factor = 1000f64.powi(thousands);
+    match prefix {
         // Nobody reads kiloseconds.
-        Some(_) if head == "s" && thousands > 0 => format!("{} {unit}", figure(value)),
-        Some(prefix) if BASE_UNITS.contains(&head) => format!("{} {prefix}{unit}", scaled()),
+        Some(_) if head == "s" && thousands > 0 => (1.0, unit.into()),
+        Some(prefix) if BASE_UNITS.contains(&head) => (factor, format!("{prefix}{unit}")),
         Some(prefix) if thousands > 1 && is_plain_rate(unit) => {
-            format!("{}{prefix} {unit}", scaled())
+            (factor, format!("{prefix} {unit}"))
         }
-        _ => format!("{} {unit}", figure(value)),
-    };
-    text.trim_end().into()
+        _ => (1.0, unit.into()),
+    }
 }
 
 /// Whether [`quantity`] writes this unit with a prefix that changes with the value.

@@ -8,6 +8,7 @@ use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use crate::base::ids::{AlertId, ExperimentId, ImportId, LaunchId, NoteId, SeriesId};
 use crate::experiment::document::parse_assignment;
 use crate::queue::ExperimentFilter;
+use crate::report::figure::{FigureFormat, FigureQuery};
 use crate::report::formats::Format;
 use crate::report::{CompareQuery, StartingSetQuery};
 use crate::tracking::alerts::AlertFilter;
@@ -171,12 +172,21 @@ pub enum ServiceCommand {
     },
     /// List experiments, the newest first
     List(ExperimentFilter),
-    /// Print an experiment's report
+    /// Print an experiment's report, or write one HTML report of several
     Show {
-        /// The experiment's id
-        id: ExperimentId,
+        /// The experiments' ids
+        #[arg(required = true, value_name = "ID")]
+        ids: Vec<ExperimentId>,
         #[command(flatten)]
         report: ReportOptions,
+    },
+    /// Draw a figure of an experiment, as SVG or for LaTeX
+    Plot(PlotArguments),
+    /// Write the histories as a static site, which is the read-only dashboard without a service
+    Publish {
+        /// The folder. What an earlier `publish` wrote there is replaced, and all else stays
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
     },
     /// Print requirements that a good run meets, to add to its experiment's file
     Require {
@@ -584,6 +594,20 @@ pub struct CompareArguments {
     pub query: CompareQuery,
     #[command(flatten)]
     pub report: ReportOptions,
+}
+
+#[derive(Args)]
+pub struct PlotArguments {
+    /// The experiment's id
+    pub id: ExperimentId,
+    #[command(flatten)]
+    pub query: FigureQuery,
+    /// The figure's format; `latex` is for pgfplots [default: by the extension of --output]
+    #[arg(long)]
+    pub format: Option<FigureFormat>,
+    /// Write to this file, ending in .svg or .tex, instead of standard output
+    #[arg(long, short, value_name = "FILE")]
+    pub output: Option<PathBuf>,
 }
 
 #[derive(Args)]

@@ -18,7 +18,7 @@ use crate::report::metrics_in;
 ///
 /// Other unknown ones are let through, since people end names with anything: a date, a host, a job.
 const FOREIGN_EXTENSIONS: &str = "\
-    pdf ps eps dvi tex latex typ rst adoc asciidoc org rtf doc docx odt ppt pptx odp epub ipynb \
+    pdf ps eps dvi typ rst adoc asciidoc org rtf doc docx odt ppt pptx odp epub ipynb \
     png jpg jpeg gif svg bmp tif tiff webp avif heic pgf tikz emf mp4 \
     tsv xls xlsx xlsm xlsb ods numbers yaml yml toml ini sql sarif tap prom \
     parquet pq feather arrow avro orc h5 hdf hdf5 nc npy npz pkl pickle mat rds rdata dta sav \
@@ -153,7 +153,12 @@ pub fn archive_file(options: &ReportOptions) -> Result<Option<&Path>> {
 }
 
 fn output_file(options: &ReportOptions) -> Result<Option<&Path>> {
-    let Some(path) = options.output.as_deref().filter(|path| *path != "-") else {
+    writable_file(options.output.as_deref())
+}
+
+/// Gives the file that `--output` names, or `None` for standard output, if it can be written.
+pub fn writable_file(output: Option<&Path>) -> Result<Option<&Path>> {
+    let Some(path) = output.filter(|path| *path != "-") else {
         return Ok(None);
     };
     let folder = path.parent().filter(|folder| *folder != "");
@@ -181,7 +186,7 @@ fn format_for_file(path: &Path, asked: Option<Format>, fallback: Format) -> Resu
                 path.display()
             );
             return Err(Failure::new(message).help(
-                "end the name with .html, .md, .csv, .json, .xml (JUnit) or .txt (a table), \
+                "end the name with .html, .md, .csv, .json, .tex, .xml (JUnit) or .txt (a table), \
                  or choose with --format",
             ));
         }

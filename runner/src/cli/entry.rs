@@ -11,8 +11,8 @@ use super::arguments::{Cli, Command, Global, ServiceCommand, Tool};
 use super::client::{Connection, Purpose, Target};
 use super::commands::{
     alerts, backfill, bisect, catalog, changes, check, detach, dry_run, experiments, files,
-    imports, machines, push, reports, reproduce, schedules, series, serve, submit, timeline,
-    transfer, upkeep,
+    imports, machines, plot, publish, push, reports, reproduce, schedules, series, serve, submit,
+    timeline, transfer, upkeep,
 };
 use super::failure::{Failure, Result};
 use super::output::{self, Style};
@@ -182,7 +182,9 @@ fn run_on_service(
         Priority { id, priority } => experiments::set_priority(api, style, *id, *priority),
         Require { id, query } => reports::require(api, style, *id, query),
         Delete { ids, .. } => experiments::delete(api, style, ids),
-        Show { id, report } => reports::show(api, style, *id, report),
+        Show { ids, report } => reports::show(api, style, ids, report),
+        Plot(arguments) => plot::run(api, style, arguments),
+        Publish { folder } => publish::run(api, style, folder),
         Export {
             id: Some(id),
             report,

@@ -27,7 +27,7 @@ struct Dashboard;
 #[folder = "configs/"]
 struct Configs;
 
-static PLOTLY: &str = include_str!(concat!(env!("OUT_DIR"), "/plotly.js"));
+pub static PLOTLY: &str = include_str!(concat!(env!("OUT_DIR"), "/plotly.js"));
 static PLOTLY_DIGEST: LazyLock<[u8; 32]> = LazyLock::new(|| Sha256::digest(PLOTLY).into());
 
 /// One of the dashboard's files.
@@ -61,6 +61,12 @@ pub fn file(path: &str) -> Option<Asset> {
         digest: file.metadata.sha256_hash(),
         content: file.data,
     })
+}
+
+/// Lists the paths of the dashboard's own scripts.
+pub fn module_paths() -> impl Iterator<Item = String> {
+    let paths = Dashboard::iter().map(String::from);
+    paths.filter(|path| path.ends_with(".js"))
 }
 
 /// Lists the templates, with the quick start first.

@@ -2,16 +2,17 @@
 
 use std::borrow::Cow;
 
-use axum::Json;
 use axum::extract::{Path, Query, State};
 use axum::http::header;
-use axum::response::IntoResponse;
+use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
 use serde::Deserialize;
 use tokio::task::block_in_place;
 use utoipa::IntoParams;
 use utoipa_axum::routes;
 
 use super::shared::{App, Routes};
+use super::snapshot::{self, ApiReader};
 use super::streaming::stream_written;
 use crate::base::error::Result;
 use crate::base::ids::ExperimentId;
@@ -54,6 +55,7 @@ struct MetricQuery {
             (String = "text/markdown"),
             (String = "text/html"),
             (String = "application/xml"),
+            (String = "application/x-tex"),
         ),
     ))
 )]
@@ -62,10 +64,14 @@ async fn get_report(
     Path(id): Path<ExperimentId>,
     Query(query): Query<FormatQuery>,
     Query(MetricQuery { metric }): Query<MetricQuery>,
-) -> Result<impl IntoResponse> {
-    let report = service.queue.reports.report(id).await?;
+    Extension(api): Extension<ApiReader>,
+) -> Result<Response> {
     let format = query.format.unwrap_or_default();
     let metrics = metrics_in(metric.as_deref());
+    if format == Format::Html {
+        return snapshot::experiment_report(api, &[id], &metrics).await;
+    }
+    let report = service.queue.reports.report(id).await?;
     format.check_shows(&metrics)?;
     let metrics = choose_metrics(&report.outline, &metrics)?;
     Ok(stream_written(format.content_type(), move |out| {
@@ -115,6 +121,7 @@ struct SidesQuery {
             (String = "text/markdown"),
             (String = "text/html"),
             (String = "application/xml"),
+            (String = "application/x-tex"),
         ),
     ))
 )]
@@ -123,12 +130,16 @@ async fn compare(
     Query(sides): Query<SidesQuery>,
     Query(query): Query<CompareQuery>,
     Query(FormatQuery { format }): Query<FormatQuery>,
-) -> Result<impl IntoResponse> {
+    Extension(api): Extension<ApiReader>,
+) -> Result<Response> {
+    if format == Some(Format::Html) {
+        return snapshot::comparison_report(api, [sides.baseline, sides.candidate], &query).await;
+    }
     let reports = &service.queue.reports;
     let comparison = reports
         .compare(sides.baseline, sides.candidate, query)
         .await?;
     let format = format.unwrap_or_default();
     let text = block_in_place(|| formats::comparison(&comparison, format, false));
-    Ok(([(header::CONTENT_TYPE, format.content_type())], text))
+    Ok(([(header::CONTENT_TYPE, format.content_type())], text).into_response())
 }

@@ -2,8 +2,8 @@
 
 use super::shared::Routes;
 use super::{
-    alerts, backfills, bisections, compose, dry_run, events, experiments, files, launches,
-    machines, metrics, reports, schedules, series, timeline, transfer, upkeep,
+    alerts, backfills, bisections, compose, dry_run, events, experiments, files, handover,
+    launches, machines, metrics, reports, schedules, series, timeline, transfer, upkeep,
 };
 
 pub fn routes() -> Routes {
@@ -12,6 +12,7 @@ pub fn routes() -> Routes {
         .merge(bisections::routes())
         .merge(backfills::routes())
         .merge(reports::routes())
+        .merge(handover::routes())
         .merge(launches::routes())
         .merge(files::routes())
         .merge(compose::routes())

@@ -2,18 +2,19 @@
 
 use std::sync::Arc;
 
-use axum::Router;
 use axum::extract::{DefaultBodyLimit, Request, State};
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::{Next, from_fn, from_fn_with_state, map_response};
 use axum::response::Response;
 use axum::routing::get;
+use axum::{Extension, Router};
 use tower_http::CompressionLevel;
 use tower_http::compression::CompressionLayer;
 use tower_http::set_header::SetResponseHeaderLayer;
 use tower_http::timeout::RequestBodyTimeoutLayer;
 
 use super::shared::{App, LONGEST_STALL, PREFIX};
+use super::snapshot::ApiReader;
 use super::{assets, guard, openapi, problem, unexpected, upkeep};
 use crate::base::limits;
 use crate::database::folder::Tokens;
@@ -21,7 +22,10 @@ use crate::service::Service;
 
 /// Makes the whole router. A request passes the layers from the last to the first.
 pub fn router(service: Arc<Service>, tokens: Tokens) -> Router {
-    let api = Router::from(openapi::all_routes())
+    let routes = Router::from(openapi::all_routes());
+    let reader = ApiReader::new(routes.clone().with_state(service.clone()));
+    let api = routes
+        .route_layer(Extension(reader))
         .route_layer(from_fn(unexpected::refuse))
         .fallback(async || StatusCode::NOT_FOUND)
         .layer(from_fn_with_state(service.clone(), refuse_while_stopping))

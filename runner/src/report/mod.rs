@@ -17,6 +17,7 @@ mod contrast;
 mod deviations;
 mod explanation;
 mod explanation_types;
+pub mod figure;
 pub mod formats;
 mod gaps;
 mod gate;

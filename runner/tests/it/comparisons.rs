@@ -80,14 +80,16 @@ fn each_side_is_shown_in_its_own_unit() {
 }
 
 #[test]
-fn the_html_chart_of_a_rate_draws_the_ratio_of_its_row() {
+fn the_html_report_of_a_rate_has_the_ratio_of_each_row() {
     let app = App::with_meter();
     let compare = "[compare]\nbaseline.rate = 90\nmetrics = ['rate']";
     app.run(&(meter_study("rate = [90, 30, 180]") + compare), 0);
     let html = app.cli("show 1 --format html").out;
-    let row_of = |ratio: &str| html.lines().find(|line| line.contains(ratio)).unwrap();
-    has(row_of("<td>0.333</td>"), r#"cx="0.0""#);
-    has(row_of("<td>2.00</td>"), r#"cx="220.0""#);
+    let report = crate::handing_on::recorded(&html, "/experiments/1/report");
+    let ratios = column(&report["comparisons"], "/ratio");
+    let ratios = ratios.as_array().unwrap().iter();
+    let ratios = ratios.map(|ratio| format!("{:.3}", ratio.as_f64().unwrap()));
+    assert_eq!(Vec::from_iter(ratios), ["0.333", "2.000"]);
 }
 
 #[test]

@@ -21,6 +21,7 @@ mod families;
 mod faults;
 mod frozen;
 mod gate;
+mod handing_on;
 mod hostile_text;
 mod idle_keys;
 mod imports;

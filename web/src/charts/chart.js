@@ -1,20 +1,20 @@
 // The element that holds a chart. Plotly is loaded only once a chart is on the page.
 
-import { Problem } from "../core/api.js";
+import { Problem, saveFile } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { navigate } from "../core/router.js";
 import { button } from "../ui/buttons.js";
 import { reportingErrors } from "../ui/messages.js";
+import { captionText, chartImage } from "./saving.js";
 import { canvasOf, withTheme } from "./theme.js";
-
-/** A saved PNG has this many pixels for each one on the page. */
-const PNG_SCALE = 2;
 
 /** @type {Promise<Window["Plotly"]> | undefined} */
 let pendingPlotly;
 
 /** Loads Plotly, once. If that fails, the next call tries again. */
 function loadPlotly() {
+  // A snapshot has it in its page.
+  if (window.Plotly) return Promise.resolve(window.Plotly);
   pendingPlotly ??= new Promise((resolve, reject) => {
     const script = document.head.appendChild(document.createElement("script"));
     script.onload = () => resolve(window.Plotly);
@@ -99,15 +99,21 @@ class Chart extends HTMLElement {
   }
 
   /**
-   * Downloads the chart as an image.
+   * Downloads the chart as an image, with the facts that head the page or article that it is in.
    * @param {"svg" | "png"} format
-   * @param {string} filename
+   * @param {import("./saving.js").Description} description
    */
-  async save(format, filename) {
-    const { clientWidth: width, clientHeight: height } = this;
-    const scale = format === "png" ? PNG_SCALE : 1;
-    const plotly = await loadPlotly();
-    await plotly.downloadImage(this.#plot, { format, filename, width, height, scale });
+  async save(format, description) {
+    if (!this.#makeFigure) return;
+    await loadPlotly();
+    const header = this.closest("article, main")?.querySelector(".page-header .dotted");
+    const facts = [...(header?.children ?? [])].map(({ textContent }) => textContent);
+    const context = [...description.context, facts.join(" · ")];
+    const shownLayout = Reflect.get(this.#plot, "layout");
+    const drawing = { makeFigure: this.#makeFigure, canvas: canvasOf(this), shownLayout };
+    const image = await chartImage(drawing, { ...description, context }, format);
+    const baseName = description.title.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-");
+    saveFile(`${baseName}.${format}`, image);
   }
 }
 
@@ -115,31 +121,39 @@ customElements.define("ranksweep-chart", Chart);
 
 /**
  * Draws a chart, with its caption and the buttons that save it.
- * @param {string} title Names the chart for screen readers and saved files. It must be unique in
- *   its view.
+ * @param {string} title Names the chart for screen readers, and heads it when it is saved.
  * @param {(canvas: Canvas) => Figure} makeFigure Is called again when the width or the theme
  *   changes.
- * @param {Child} [caption]
+ * @param {Child} [caption] Says what the marks mean. A saved chart has it too, apart from its links
+ *   and each `hint`.
+ * @param {string} [fixed] What all its marks have in common, which a saved chart says.
  */
-export function chart(title, makeFigure, caption) {
-  const saveButtons = h("span.actions", saveButton(title, "svg"), saveButton(title, "png"));
+export function chart(title, makeFigure, caption, fixed = "") {
+  const description = { title, context: [fixed], caption: captionText(caption) };
+  const saveButtons = [saveButton(description, "svg"), saveButton(description, "png")];
   return h(
     "figure",
     h("ranksweep-chart", { role: "img", "aria-label": title, keep: true, figure: makeFigure }),
-    h("figcaption", h("span.muted", caption), saveButtons),
+    h("figcaption", h("span.muted", caption), h("span.actions", saveButtons)),
   );
 }
 
 /**
- * @param {string} chartTitle
+ * Draws the part of a caption that says what a click does.
+ * @param {string} text
+ */
+export function hint(text) {
+  return h("span.hint", " ", text);
+}
+
+/**
+ * @param {import("./saving.js").Description} description
  * @param {"svg" | "png"} format
  */
-function saveButton(chartTitle, format) {
-  const save = () => {
-    const charts = [...document.querySelectorAll("ranksweep-chart")];
-    const element = /** @type {Chart} */ (charts.find(({ ariaLabel }) => ariaLabel === chartTitle));
-    const filename = chartTitle.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-");
-    return element.save(format, filename);
+function saveButton(description, format) {
+  const save = (/** @type {Element} */ pressed) => {
+    const element = pressed.closest("figure")?.querySelector("ranksweep-chart");
+    return /** @type {Chart} */ (element).save(format, description);
   };
   const formatName = format.toUpperCase();
   return button(formatName, save, {

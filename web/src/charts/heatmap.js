@@ -4,6 +4,7 @@ import { links } from "../core/router.js";
 import { groupByAxis, needsCaution } from "../model/axes.js";
 import { quantity } from "../model/format.js";
 import { extent, medians } from "../model/results.js";
+import { verdictFrames } from "./heatmap-limits.js";
 import { textWidth } from "./labels.js";
 import { failureMarks } from "./marks.js";
 import { facetedFigure, mostPanelsAcross } from "./panels.js";
@@ -68,6 +69,7 @@ export function heatMapFigure(canvas, encoding, options) {
     const traces = [
       // Plotly's types lack some of a heat map's attributes.
       /** @type {never} */ (heatMap),
+      ...verdictFrames(canvas, grid, group.points, options),
       failedCellMarks(canvas, grid, group.points, options),
       cautionMarks(grid, group.points),
     ];

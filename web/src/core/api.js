@@ -118,7 +118,15 @@ export async function call(method, path, params, payload, { headers, signal } = 
  */
 export async function download(fileName, method, path, params) {
   const response = await request(apiUrl(path, params), { method: method.toUpperCase() });
-  const href = URL.createObjectURL(await response.blob());
+  saveFile(fileName, await response.blob());
+}
+
+/**
+ * @param {string} fileName
+ * @param {Blob} content
+ */
+export function saveFile(fileName, content) {
+  const href = URL.createObjectURL(content);
   Object.assign(document.createElement("a"), { href, download: fileName }).click();
   URL.revokeObjectURL(href);
 }

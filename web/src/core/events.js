@@ -4,6 +4,7 @@ import { apiUrl, request } from "./api.js";
 import { redraw } from "./frame.js";
 import { markStale } from "./resources.js";
 import { session } from "./session.js";
+import { snapshot } from "./snapshot.js";
 
 /** Milliseconds before reconnecting. The pause doubles with each failure, up to the longest. */
 const FIRST_PAUSE = 500;
@@ -24,6 +25,7 @@ let currentListener = new AbortController();
  * stream ends. A hidden tab does not listen, because browsers allow only six connections to a host.
  */
 export async function listenForEvents() {
+  if (snapshot) return;
   currentListener.abort();
   currentListener = new AbortController();
   const { signal } = currentListener;

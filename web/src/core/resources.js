@@ -3,6 +3,7 @@
 
 import { apiUrl, call, Problem } from "./api.js";
 import { redraw } from "./frame.js";
+import { recordedAnswer, snapshot } from "./snapshot.js";
 
 /** Milliseconds between two fetches of one resource. */
 const SHORTEST_GAP = 1000;
@@ -150,8 +151,9 @@ let fetchTimer = 0;
  */
 export function resource(path, params) {
   const url = apiUrl(path, params);
-  const requested =
-    resourcesByUrl.get(url) ?? new Resource(path, Object(params), () => call("get", path, params));
+  const fetchData = () =>
+    snapshot ? recordedAnswer(path, Object(params)) : call("get", path, params);
+  const requested = resourcesByUrl.get(url) ?? new Resource(path, Object(params), fetchData);
   resourcesByUrl.delete(url);
   resourcesByUrl.set(url, requested);
   resourcesInView.add(requested);

@@ -37,7 +37,7 @@ const LABEL_CHARACTERS = 32;
  * @param {string} axisName
  * @returns {Value}
  */
-function coordinate(point, axisName) {
+export function coordinate(point, axisName) {
   if (Object.hasOwn(point.params, axisName)) return /** @type {Value} */ (point.params[axisName]);
   if (Object.hasOwn(point.swept ?? {}, axisName)) {
     return /** @type {Value} */ (point.swept?.[axisName]);

@@ -18,7 +18,7 @@ import { dismissError, reportingErrors } from "./messages.js";
  * Draws a button. It ignores further clicks until its work is done, and shows a message if the work
  * fails.
  * @param {string} text
- * @param {() => unknown} work
+ * @param {(pressed: Element) => unknown} work
  * @param {ButtonOptions} [options]
  */
 export function button(text, work, { icon: iconName, look, label, disabled } = {}) {
@@ -29,7 +29,7 @@ export function button(text, work, { icon: iconName, look, label, disabled } = {
     if (element.ariaBusy || isRepeatedClick) return;
     element.ariaBusy = "true";
     dismissError();
-    await reportingErrors(work);
+    await reportingErrors(() => work(element));
     element.ariaBusy = null;
   };
   const attributes = {

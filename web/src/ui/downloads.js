@@ -8,6 +8,7 @@ const FORMATS = [
   { title: "CSV", format: "csv", extension: "csv" },
   { title: "JSON", format: "json", extension: "json" },
   { title: "Markdown", format: "markdown", extension: "md" },
+  { title: "LaTeX table", format: "latex", extension: "tex" },
   { title: "JUnit XML", format: "junit", extension: "xml" },
 ];
 

@@ -3,7 +3,8 @@
 import { download } from "../core/api.js";
 import { controlValue, h } from "../core/dom.js";
 import { resource } from "../core/resources.js";
-import { hrefWith, pushQuery, route } from "../core/router.js";
+import { hrefWith, links, pushQuery, route } from "../core/router.js";
+import { snapshot } from "../core/snapshot.js";
 import { dateTime } from "../model/format.js";
 import { withoutMissing } from "../model/results.js";
 import { gateBadge } from "../ui/badges.js";
@@ -14,6 +15,7 @@ import { answerCard, emptyState, pageHeader, section } from "../ui/layout.js";
 import { prose } from "../ui/prose.js";
 import { levelsBetween } from "./alerts/levels.js";
 import { comparisonCards } from "./comparisons.js";
+import { originFacts } from "./experiment/origin.js";
 
 /** Each side offers this many of the newest experiments. A search reaches the others. */
 const MOST_OFFERED = 200;
@@ -26,16 +28,19 @@ const NO_FILTER = { verdict: null, page: null };
 export function compareView() {
   const baseline = chosenNumber("baseline");
   const candidate = chosenNumber("candidate");
-  const metricNames = sharedMetrics([baseline, candidate]);
+  const metricNames = snapshot ? undefined : sharedMetrics([baseline, candidate]);
   const { metric: askedMetric } = route().query;
   // A metric that is left over from other sides gives way to the primary one.
   const metric = metricNames && !metricNames.includes(askedMetric ?? "") ? undefined : askedMetric;
-  const choices = h(
-    "div.controls",
-    sidePickers("Baseline", baseline),
-    sidePickers("Candidate", candidate),
-    otherControls(metricNames ?? [], metric),
-  );
+  // A snapshot holds single comparisons, so it offers no others.
+  const choices = snapshot
+    ? [sideFacts("Baseline", baseline), sideFacts("Candidate", candidate)]
+    : h(
+        "div.controls",
+        sidePickers("Baseline", baseline),
+        sidePickers("Candidate", candidate),
+        otherControls(metricNames ?? [], metric),
+      );
   const choicesCard = h("section.card", { "aria-label": "Sides" }, choices);
   if (!baseline || !candidate) return [pageHeader("Compare"), choicesCard, invitation(candidate)];
 
@@ -51,12 +56,12 @@ export function compareView() {
   };
   const seriesId = chosenNumber("series");
   return [
-    pageHeader("Compare", { actions: comparisonActions(params) }),
+    pageHeader("Compare", { actions: !snapshot && comparisonActions(params) }),
     seriesId && section(() => levelsBetween(seriesId, baseline, candidate)),
     choicesCard,
     section(() => {
       // Only the reports tell whether the metric still applies.
-      if (metric)
+      if (metric && !snapshot)
         for (const id of [baseline, candidate]) resource("/experiments/{id}/report", { id }).need();
       return comparisonResult(resource("/compare", params).need());
     }),
@@ -119,6 +124,23 @@ function previousExperimentButton(candidateId) {
  */
 function loadedReport(id) {
   return id ? resource("/experiments/{id}/report", { id }).data : undefined;
+}
+
+/**
+ * Says which experiment one side is, and when and where it ran.
+ * @param {"Baseline" | "Candidate"} title
+ * @param {number | undefined} id
+ */
+function sideFacts(title, id) {
+  const report = loadedReport(id);
+  const variant = route().query[`${title.toLowerCase()}_variant`];
+  return h(
+    "div.dotted",
+    h("strong", title),
+    id && h("a", { href: links.experiment(id) }, `${report?.name ?? ""} #${id}`),
+    variant && h("span", `variant ${variant}`),
+    report && [h("span", dateTime(report.submitted_at)), originFacts(report)],
+  );
 }
 
 /**

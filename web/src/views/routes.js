@@ -1,6 +1,7 @@
 // Which view an address stands for.
 
 import { route } from "../core/router.js";
+import { snapshot } from "../core/snapshot.js";
 import { linkButton } from "../ui/buttons.js";
 import { emptyState, pageHeader } from "../ui/layout.js";
 import { alertView } from "./alerts/alert.js";
@@ -15,6 +16,7 @@ import { seriesView } from "./history/series.js";
 import { homeView } from "./home.js";
 import { machinesView } from "./machines.js";
 import { pointView } from "./point/index.js";
+import { reportView } from "./report.js";
 import { schedulesView } from "./schedules.js";
 
 /**
@@ -22,7 +24,7 @@ import { schedulesView } from "./schedules.js";
  * @type {[pattern: RegExp, view: (...pathParts: string[]) => Child][]}
  */
 const ROUTES = [
-  [/^\/$/, homeView],
+  [/^\/$/, () => (snapshot?.experiments ? reportView(snapshot.experiments) : homeView())],
   [/^\/compose$/, composeView],
   [/^\/experiments\/(\d+)(?:\/(\w+))?$/, (id, tab) => experimentView(Number(id), tab)],
   [/^\/experiments\/(\d+)\/points\/(\w+)$/, (id, key) => pointView(Number(id), key)],

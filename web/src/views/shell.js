@@ -5,6 +5,7 @@ import { connection } from "../core/events.js";
 import { resource } from "../core/resources.js";
 import { route } from "../core/router.js";
 import { session } from "../core/session.js";
+import { snapshot } from "../core/snapshot.js";
 import { otherTheme, switchTheme } from "../core/theme.js";
 import { badge } from "../ui/badges.js";
 import { button, linkButton } from "../ui/buttons.js";
@@ -21,14 +22,16 @@ import {
 } from "./sign-in.js";
 
 const MAIN_LINKS = [
-  { text: "Experiments", path: "/" },
+  { text: "Experiments", path: "/", isPublished: true },
   { text: "Compare", path: "/compare" },
-  { text: "History", path: "/series" },
-  { text: "Alerts", path: "/alerts" },
+  { text: "History", path: "/series", isPublished: true },
+  { text: "Alerts", path: "/alerts", isPublished: true },
   { text: "Schedules", path: "/schedules" },
   { text: "Machines", path: "/machines" },
   { text: "Data", path: "/data" },
 ];
+
+const ICON = document.querySelector("link[rel=icon]")?.getAttribute("href");
 
 /** With more open alerts, the navigation shows this number and a plus. */
 const MOST_COUNTED_ALERTS = 20;
@@ -36,9 +39,9 @@ const MOST_COUNTED_ALERTS = 20;
 /** Draws the whole page. It first records in the session whether the token may change anything. */
 export function shell() {
   dropUselessToken();
-  const isSignedIn = Boolean(session.token) && !session.isRefused;
+  const isSignedIn = Boolean(snapshot) || (Boolean(session.token) && !session.isRefused);
   const server = isSignedIn ? resource("/server") : undefined;
-  keepAcceptedToken(server?.data);
+  if (!snapshot) keepAcceptedToken(server?.data);
   session.mayWrite = server?.data?.read_only === false;
   return [
     topBar({ isSignedIn, isReadOnly: Boolean(server?.data?.read_only) }),
@@ -72,8 +75,8 @@ function topBar({ isSignedIn, isReadOnly }) {
   return h(
     "header.top",
     button("Skip to the content", focusContent, { look: "skip" }),
-    h("a.brand", { href: "#/" }, h("img", { src: "assets/icon.svg", alt: "" }), "ranksweep"),
-    isSignedIn && mainNavigation(),
+    h("a.brand", { href: "#/" }, h("img", { src: ICON, alt: "" }), "ranksweep"),
+    isSignedIn && !snapshot?.experiments && mainNavigation(),
     h(
       "div.actions",
       isReadOnly && h("span.chip", "read-only"),
@@ -87,7 +90,8 @@ function topBar({ isSignedIn, isReadOnly }) {
 function mainNavigation() {
   const firstSegment = route().path.split("/")[1];
   const currentPath = firstSegment === "experiments" ? "/" : `/${firstSegment}`;
-  const navigationLinks = MAIN_LINKS.map(({ text, path }) => {
+  const offeredLinks = MAIN_LINKS.filter(({ isPublished }) => isPublished || !snapshot);
+  const navigationLinks = offeredLinks.map(({ text, path }) => {
     const attributes = { href: `#${path}`, "aria-current": path === currentPath ? "page" : null };
     return h("a", attributes, text, path === "/alerts" && openAlertCount());
   });
@@ -106,8 +110,10 @@ function footer(version) {
   return h(
     "footer.row.muted",
     `ranksweep ${version}`,
-    !session.mayWrite && ownerButton(),
-    button("Sign out", signOut, { look: "quiet" }),
+    !snapshot && [
+      !session.mayWrite && ownerButton(),
+      button("Sign out", signOut, { look: "quiet" }),
+    ],
   );
 }
 

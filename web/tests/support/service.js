@@ -80,6 +80,12 @@ export class Service {
     return JSON.parse(execFileSync(BINARY, args, { input: source, cwd: this.folder }));
   }
 
+  /** Runs a command in the service's folder, and throws if it fails. */
+  command(args) {
+    const allArgs = [...args.map(String), "--data", "data"];
+    execFileSync(BINARY, allArgs, { cwd: this.folder, stdio: "pipe" });
+  }
+
   /** Imports CSV rows as times in seconds. */
   importRows(header, rows) {
     return this.api("/import?format=csv&unit=s&better=lower", [header, ...rows].join("\n"));

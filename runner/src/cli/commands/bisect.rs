@@ -4,6 +4,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use super::experiment_text::ExperimentText;
+use super::html_report;
 use crate::base::ids::ExperimentId;
 use crate::base::text::plain;
 use crate::build::git::short_hash;
@@ -53,10 +54,15 @@ pub fn submission(arguments: &BisectArguments) -> Request {
 pub fn write(api: &Connection, id: ExperimentId, destination: &Destination) -> Result<Report> {
     let bisection: BisectionReport = api.json(Request::get(format!("bisections/{id}")))?;
     let report: Report = api.json(Request::get(format!("experiments/{id}/report")))?;
-    destination.write(&bisection, |bisection, format, is_styled| match format {
-        Format::Json => formats::json(bisection),
-        _ => formats::report(&report, format, is_styled),
-    })?;
+    if destination.format == Format::Html {
+        let request = html_report::request(&[id], &[]);
+        html_report::write(api, request, destination, &bisection)?;
+    } else {
+        destination.write(&bisection, |bisection, format, is_styled| match format {
+            Format::Json => formats::json(bisection),
+            _ => formats::report(&report, format, is_styled),
+        })?;
+    }
     if destination.is_file() {
         terminal::tell(plain(&report.answer));
     }

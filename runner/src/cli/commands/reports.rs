@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use serde::Deserialize;
 
+use super::html_report;
 use super::transfer::relay;
 use crate::base::error::Error;
 use crate::base::ids::ExperimentId;
@@ -22,8 +23,16 @@ use crate::report::{CompareReport, Report, StartingSet, StartingSetQuery, choose
 /// Where the service runs in this process, it would otherwise be in memory twice, and as JSON too.
 const MOST_POINTS_FETCHED: u32 = 5000;
 
-pub fn show(api: &Connection, style: Style, id: ExperimentId, options: &ReportOptions) -> Result {
+pub fn show(
+    api: &Connection,
+    style: Style,
+    ids: &[ExperimentId],
+    options: &ReportOptions,
+) -> Result {
     let destination = Destination::choose(options, style, Format::Table)?;
+    let &[id] = ids else {
+        return html_report::write_several(api, ids, &destination);
+    };
     let experiment = write_as_asked(api, id, &destination)?;
     if let Some(reason) = experiment.waiting.filter(|_| !experiment.state.is_final()) {
         terminal::tell(format!("Waiting: {reason}"));
@@ -55,10 +64,10 @@ pub fn require(
 pub fn write(api: &Connection, id: ExperimentId, destination: &Destination) -> Result<Report> {
     let report = fetch(api, id)?;
     match choose_metrics(&report.outline, &destination.metrics) {
-        Ok(metrics) => deliver(&report, &metrics, destination)?,
+        Ok(metrics) => deliver(api, &report, &metrics, destination)?,
         Err(unknown) => {
             terminal::note(format!("--metric has no effect, since {unknown}"));
-            deliver(&report, &[], destination)?;
+            deliver(api, &report, &[], destination)?;
         }
     }
     Ok(report)
@@ -76,7 +85,7 @@ fn write_as_asked(
     } else {
         let report = fetch(api, id)?;
         let metrics = choose_metrics(&report.outline, &destination.metrics).map_err(Error::from)?;
-        deliver(&report, &metrics, destination)?;
+        deliver(api, &report, &metrics, destination)?;
     }
     Ok(experiment)
 }
@@ -111,10 +120,20 @@ fn fetch(api: &Connection, id: ExperimentId) -> Result<Report> {
 }
 
 /// Writes a report. When it goes to a file, the terminal gets its answer.
-fn deliver(report: &Report, metrics: &[String], destination: &Destination) -> Result {
-    destination.stream(report, |format, is_styled, out| {
-        formats::write_report(Cow::Borrowed(report), metrics, format, is_styled, out)
-    })?;
+fn deliver(
+    api: &Connection,
+    report: &Report,
+    metrics: &[String],
+    destination: &Destination,
+) -> Result {
+    if destination.format == Format::Html {
+        let request = html_report::request(&[report.id], metrics);
+        html_report::write(api, request, destination, report)?;
+    } else {
+        destination.stream(report, |format, is_styled, out| {
+            formats::write_report(Cow::Borrowed(report), metrics, format, is_styled, out)
+        })?;
+    }
     if destination.is_file() {
         terminal::tell(&report.answer);
     }
@@ -129,15 +148,20 @@ pub fn compare(api: &Connection, style: Style, arguments: &CompareArguments) -> 
         metric: Vec::new(),
     };
     let destination = Destination::choose(&options, style, Format::Table)?;
-    let mut request = Request::get("compare")
-        .parameter("baseline", arguments.baseline)
-        .parameter("candidate", arguments.candidate)
-        .parameters(&arguments.query);
-    if let Some(metrics) = arguments.report.metric_list() {
-        request = request.parameter("metric", metrics);
+    let request = || {
+        Request::get("compare")
+            .parameter("baseline", arguments.baseline)
+            .parameter("candidate", arguments.candidate)
+            .parameters(&arguments.query)
+            .parameter("metric", arguments.report.metric_list())
+    };
+    let report: CompareReport = api.json(request())?;
+    if destination.format == Format::Html {
+        let as_html = request().parameter("format", Format::Html);
+        html_report::write(api, as_html, &destination, &report)?;
+    } else {
+        destination.write(&report, formats::comparison)?;
     }
-    let report: CompareReport = api.json(request)?;
-    destination.write(&report, formats::comparison)?;
     if destination.is_file() {
         terminal::tell(&report.answer);
     }

@@ -3,9 +3,10 @@
 //! To add a format, add its file here, and its case to `Format` and the two functions in `render`.
 
 mod csv;
-mod html;
 mod json;
 mod junit;
+mod latex;
+pub(super) mod latex_text;
 mod markdown;
 mod page;
 mod render;

@@ -1,4 +1,7 @@
 //! The formats that there are, and which file writes each.
+//!
+//! An HTML report is the dashboard with data inside, which `http::snapshot` makes. What it has from
+//! here is the plain table that it shows where scripts are off.
 
 use std::borrow::Cow;
 use std::io::{self, BufWriter, Write};
@@ -6,7 +9,7 @@ use std::io::{self, BufWriter, Write};
 use serde::{Deserialize, Serialize};
 
 use super::json::{json, write_json};
-use super::{csv, html, junit, markdown, page, table};
+use super::{csv, junit, latex, markdown, page, table};
 use crate::base::diagnostic::Diagnostic;
 use crate::report::types::{CompareReport, Report};
 
@@ -35,6 +38,9 @@ pub enum Format {
     Markdown,
     Junit,
     Html,
+    #[value(alias = "tex")]
+    #[serde(alias = "tex")]
+    Latex,
 }
 
 impl Format {
@@ -55,6 +61,7 @@ impl Format {
             Self::Markdown => "text/markdown; charset=utf-8",
             Self::Junit => "application/xml",
             Self::Html => "text/html; charset=utf-8",
+            Self::Latex => "application/x-tex; charset=utf-8",
         }
     }
 }
@@ -82,9 +89,11 @@ pub fn write_report(
     let mut put = |text: String| out.write_all(text.as_bytes());
     match format {
         Format::Junit => put(junit::of_report(report)),
-        Format::Table => put(table::write(&page::of_report(report, metrics), styled)),
+        Format::Table | Format::Html => {
+            put(table::write(&page::of_report(report, metrics), styled))
+        }
         Format::Markdown => put(markdown::write(&page::of_report(report, metrics))),
-        Format::Html => put(html::write(&page::of_report(report, metrics))),
+        Format::Latex => put(latex::write(&page::of_report(report, metrics))),
         // These two give every launch's values, and so are many times larger than the others.
         Format::Json => write_json(report, &mut out),
         Format::Csv => csv::launches(report, &mut out),
@@ -98,9 +107,9 @@ pub fn comparison(report: &CompareReport, format: Format, styled: bool) -> Strin
         Format::Json => json(report),
         Format::Csv => in_memory(|out| csv::comparisons(&report.comparisons, out)),
         Format::Junit => junit::of_comparison(report),
-        Format::Table => table::write(&page::of_comparison(report), styled),
+        Format::Table | Format::Html => table::write(&page::of_comparison(report), styled),
         Format::Markdown => markdown::write(&page::of_comparison(report)),
-        Format::Html => html::write(&page::of_comparison(report)),
+        Format::Latex => latex::write(&page::of_comparison(report)),
     }
 }
 

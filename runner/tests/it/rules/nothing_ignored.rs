@@ -55,6 +55,14 @@ list                                 | --limit 1               | -first
 show 1                               | --format junit          | +<testsuite
 show 1                               | --output out.xml        | +<testsuite
 show 1                               | --metric wall_time      | +wall_time
+plot 1                               | --metric size           | +size (B)
+plot 1                               | --x ranks               | +by ranks
+plot 1                               | --sweep 2               | !no sweep `2`
+plot 1                               | --at n=2                | +fixed, n=2
+plot 1 --format latex                | --scale log             | +ymode=log
+plot 1                               | --format latex          | +tikzpicture
+plot 1                               | --output out.xml        | !.svg or .tex
+publish site
 require 1                            | --slack 50%             | +1.50 s
 require 1                            | --metric size           | +7.70 B
 logs 1                               | --point $POINT          | -time=2
@@ -177,6 +185,14 @@ GET /experiments                     | limit=1                 | -first
 GET /experiments/1                   | wait=forever            | !wait
 GET /experiments/1/report            | format=junit            | +<testsuite
 GET /experiments/1/report            | metric=size             | -"wall_time":{
+GET /report                          | ids=1,2                 | +"second"
+GET /report?ids=1                    | metric=size             | +/?metric=size
+GET /experiments/1/figure            | metric=size             | +size (B)
+GET /experiments/1/figure            | x=ranks                 | +by ranks
+GET /experiments/1/figure            | sweep=2                 | !no sweep `2`
+GET /experiments/1/figure            | at=n%3D2                | +fixed, n=2
+GET /experiments/1/figure?format=latex | scale=log             | +ymode=log
+GET /experiments/1/figure            | format=latex            | +tikzpicture
 GET /experiments/1/requirements      | slack=50%25             | +1.50 s
 GET /experiments/1/requirements      | metric=size             | +7.70 B
 GET /experiments/2/launches          | point=$POINT            | -"failed"

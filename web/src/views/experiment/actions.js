@@ -1,17 +1,17 @@
 // What can be done with an experiment.
 
-import { call, download } from "../../core/api.js";
+import { call } from "../../core/api.js";
 import { resource } from "../../core/resources.js";
 import { href, links, navigate } from "../../core/router.js";
 import { session } from "../../core/session.js";
 import { submitOnce } from "../../core/submissions.js";
 import { hasEnded } from "../../model/results.js";
 import { button, linkButton, menu } from "../../ui/buttons.js";
-import { downloadMenu } from "../../ui/downloads.js";
 import { askInDialog } from "../../ui/forms.js";
 import { applyChange } from "../../ui/messages.js";
 import { askBisection } from "../bisect.js";
 import { askExclusion } from "../history/exclusions.js";
+import { experimentDownloads } from "./downloads.js";
 import { queueButtons } from "./progress.js";
 
 /**
@@ -57,18 +57,6 @@ function isBisection({ origin }) {
 function canBeBisected(experiment) {
   const report = resource("/experiments/{id}/report", { id: experiment.id }).data;
   return !isImported(experiment) && Boolean(report?.points.some(({ setup }) => setup.commit));
-}
-
-/** @param {Api["Experiment"]} experiment */
-function experimentDownloads(experiment) {
-  const { id, name } = experiment;
-  const baseName = `${name}-${id}`;
-  const saveSource = () => download(`${baseName}.toml`, "get", "/experiments/{id}/source", { id });
-  return downloadMenu(
-    baseName,
-    (fileName, format) => download(fileName, "get", "/experiments/{id}/report", { id, format }),
-    !isImported(experiment) && button("Experiment (TOML)", saveSource),
-  );
 }
 
 /**

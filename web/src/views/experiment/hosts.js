@@ -10,6 +10,7 @@ import { metricTitle, pointHoverText } from "../../charts/text.js";
 import { h } from "../../core/dom.js";
 import { links } from "../../core/router.js";
 import { coordinatesText, makeAxis } from "../../model/axes.js";
+import { fixedText } from "../../model/fixed.js";
 import { changeInWords, count, quantity } from "../../model/format.js";
 import { requirementsByPoint } from "../../model/requirements.js";
 import { medians, quantile } from "../../model/results.js";
@@ -89,10 +90,15 @@ function rankingCard(report, peers, metric, title) {
     figure.layout.shapes?.push(...lines);
     return figure;
   };
-  const rankingChart = chart(`${report.name}: ${title}`, draw, [
-    "The worst first. The dashed line is the median of all.",
-    limits.length > 0 && " A dotted line is a required limit.",
-  ]);
+  const rankingChart = chart(
+    `${report.name}: ${title}`,
+    draw,
+    [
+      "The worst first. The dashed line is the median of all.",
+      limits.length > 0 && " A dotted line is a required limit.",
+    ],
+    fixedText(report, peers),
+  );
   const rankingTable = table(
     title,
     [
@@ -183,10 +189,12 @@ function pairChart(report, pairs, metric) {
   const firstHost = makeAxis("host", (point) => point.pinned[0], points);
   const secondHost = { ...firstHost, valueFor: (/** @type {Point} */ point) => point.pinned[1] };
   const encoding = { x: firstHost, colour: secondHost, facet: undefined, fixed: [], points };
-  const options = { experimentId: report.id, metric, isLog: false };
+  const requirements = requirementsByPoint(report, metric.name);
+  const options = { experimentId: report.id, metric, isLog: false, requirements };
   return chart(
     `${report.name}: every pair`,
     (canvas) => heatMapFigure(canvas, encoding, options),
     "A stronger colour is worse. A slow host shows as a row and a column, a slow link as two cells.",
+    fixedText(report, pairs),
   );
 }

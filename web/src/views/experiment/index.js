@@ -2,6 +2,7 @@
 
 import { h } from "../../core/dom.js";
 import { href, links, route } from "../../core/router.js";
+import { snapshot } from "../../core/snapshot.js";
 import { count, dateTime } from "../../model/format.js";
 import { hasEnded } from "../../model/results.js";
 import { badge, gateBadge, labelChips, retryBadge } from "../../ui/badges.js";
@@ -15,6 +16,7 @@ import { bisectionTab } from "./bisection.js";
 import { sweepsWithPoints } from "./choices.js";
 import { hostsTab } from "./hosts.js";
 import { launchesTab } from "./launches.js";
+import { originFacts } from "./origin.js";
 import { progressBar } from "./progress.js";
 import { requirementsTab, startingSetTab } from "./requirements.js";
 import { experimentAndReport } from "./resources.js";
@@ -28,6 +30,7 @@ import { setupTab } from "./setup.js";
  * @property {string} title
  * @property {(report: Api["Report"]) => Child} draw
  * @property {(report: Api["Report"]) => boolean} [appliesTo] Without this, it always applies.
+ * @property {boolean} [isDetail] Keeps it off the first page of an HTML report.
  */
 
 /**
@@ -66,8 +69,8 @@ const TABS = [
     draw: scalingTab,
     appliesTo: (report) => sweepsWithPoints(report).some(({ outline }) => outline.scaling),
   },
-  { name: "launches", title: "Launches", draw: launchesTab },
-  { name: "setup", title: "Set-up", draw: setupTab },
+  { name: "launches", title: "Launches", draw: launchesTab, isDetail: true },
+  { name: "setup", title: "Set-up", draw: setupTab, isDetail: true },
   {
     name: "require",
     title: "New requirements",
@@ -82,13 +85,38 @@ const TABS = [
  * @param {string} [tabName]
  */
 export function experimentView(id, tabName) {
+  return experimentPage(id, (report) => tabsAndContent(report, tabName));
+}
+
+/**
+ * Draws an experiment with its tabs one below the other, to be read through or printed.
+ * @param {number} id
+ */
+export function experimentFindings(id) {
+  return experimentPage(id, (report) => {
+    const tabs = tabsFor(report);
+    const findings = tabs.filter(({ isDetail }) => !isDetail);
+    const drawTab = (/** @type {Tab} */ { name, title, draw }) => [
+      findings.length > 1 && h("div.divider", h("h2", title)),
+      section(() => draw(report), name),
+    ];
+    return [tabLinks(report, tabs), findings.map(drawTab)];
+  });
+}
+
+/**
+ * Draws an experiment's header and answer above some content.
+ * @param {number} id
+ * @param {(report: Api["Report"]) => Child} content
+ */
+function experimentPage(id, content) {
   const resources = experimentAndReport(id);
   const experiment = resources.experiment.need();
   const body = () => {
     const report = resources.report.need();
-    return [experimentAnswer(experiment, report), tabsAndContent(report, tabName)];
+    return [experimentAnswer(experiment, report), content(report)];
   };
-  return [header(experiment), exclusionNotice(id), section(body)];
+  return [header(experiment, resources.report.data), exclusionNotice(id), section(body)];
 }
 
 /**
@@ -97,16 +125,27 @@ export function experimentView(id, tabName) {
  * @param {string | undefined} tabName
  */
 function tabsAndContent(report, tabName) {
-  const tabs = TABS.filter((tab) => tab.appliesTo?.(report) ?? true);
+  const tabs = tabsFor(report);
   const shownTab = tabs.find(({ name }) => name === tabName) ?? tabs[0];
-  const tabLinks = tabs.map((tab) => {
+  return [tabLinks(report, tabs, shownTab), section(() => shownTab.draw(report), shownTab.name)];
+}
+
+/** @param {Api["Report"]} report */
+function tabsFor(report) {
+  return TABS.filter((tab) => tab.appliesTo?.(report) ?? true);
+}
+
+/**
+ * @param {Api["Report"]} report
+ * @param {Tab[]} tabs
+ * @param {Tab} [shownTab]
+ */
+function tabLinks(report, tabs, shownTab) {
+  const anchors = tabs.map((tab) => {
     const tabHref = href(`/experiments/${report.id}/${tab.name}`);
     return h("a", { href: tabHref, "aria-current": tab === shownTab ? "page" : null }, tab.title);
   });
-  return [
-    h("nav.tabs.underlined", { "aria-label": "Views of the experiment" }, tabLinks),
-    section(() => shownTab.draw(report), shownTab.name),
-  ];
+  return h("nav.tabs.underlined", { "aria-label": "Views of the experiment" }, anchors);
 }
 
 /**
@@ -126,26 +165,41 @@ function experimentAnswer(experiment, report) {
   );
 }
 
-/** @param {Api["Experiment"]} experiment */
-function header(experiment) {
+/**
+ * @param {Api["Experiment"]} experiment
+ * @param {Api["Report"] | undefined} report
+ */
+function header(experiment, report) {
   const { id, name, state, gate, labels, parent, track, points, progress } = experiment;
   const parentVerb = experiment.origin === "bisection" ? "bisects" : "repeats";
   return pageHeader(name, {
-    trail: [["Experiments", "#/"]],
+    trail: route().path === "/" ? undefined : [["Experiments", "#/"]],
     beside: [badge(state), gateBadge(gate), hasEnded(experiment) && retryBadge(progress.retries)],
     below: [
       h(
         "span.dotted",
         h("span", `#${id}`),
         h("span", dateTime(experiment.submitted_at)),
+        report && originFacts(report),
         h("span", experiment.origin === "bisection" ? "bisection" : count(points, "point")),
         h("span", count(progress.passed + progress.failed, "launch", "launches")),
-        track && h("a", { href: href("/series", { track }) }, `track ${track}`),
+        track && trackLink(track),
         experiment.origin === "import" && h("span", "imported"),
         parent && h("a", { href: links.experiment(parent) }, `${parentVerb} #${parent}`),
       ),
       labelChips(labels, (label) => href("/", { label })),
     ],
-    actions: experimentActions(experiment),
+    actions: !snapshot && experimentActions(experiment),
   });
+}
+
+/**
+ * Names a track, with a link to its histories unless this is an HTML report, which has none.
+ * @param {string} track
+ */
+function trackLink(track) {
+  const text = `track ${track}`;
+  return snapshot?.experiments
+    ? h("span", text)
+    : h("a", { href: href("/series", { track }) }, text);
 }

@@ -13,6 +13,7 @@ import {
   needsCaution,
   queryWithRole,
 } from "../../model/axes.js";
+import { fixedText } from "../../model/fixed.js";
 import { requirementsByPoint } from "../../model/requirements.js";
 import { hasEnded, medians } from "../../model/results.js";
 import { picker, switcher } from "../../ui/controls.js";
@@ -89,18 +90,21 @@ function resultsChart(report, encoding, metric, { isLog, kind }) {
   }
 
   const title = `${report.name}: ${metric.name} by ${x.name}`;
-  const options = { experimentId: report.id, metric, isLog };
   const requirements = requirementsByPoint(report, metric.name);
+  const options = { experimentId: report.id, metric, isLog, requirements };
+  const fixed = fixedText(report, points);
   if (colour && kind === "map") {
     const caption = [
       prose(metric.help),
-      " A stronger colour is worse.",
+      " Medians. A stronger colour is worse.",
+      requirements.size > 0 && " A frame gives the verdict of the required limit.",
       ceilingLink(points, metric),
     ];
     return chart(
       title,
       (canvas) => heatMapFigure(canvas, { ...encoding, colour }, options),
       caption,
+      fixed,
     );
   }
   const caption = [
@@ -115,9 +119,9 @@ function resultsChart(report, encoding, metric, { isLog, kind }) {
   );
   return chart(
     title,
-    (canvas) =>
-      resultsFigure(canvas, { ...encoding, points: drawnPoints }, { ...options, requirements }),
+    (canvas) => resultsFigure(canvas, { ...encoding, points: drawnPoints }, options),
     caption,
+    fixed,
   );
 }
 

@@ -4,6 +4,7 @@ import { chart } from "../../charts/chart.js";
 import { scalingFigure } from "../../charts/scaling.js";
 import { h } from "../../core/dom.js";
 import { coordinatesText, groupByAxis, makeAxis } from "../../model/axes.js";
+import { fixedText } from "../../model/fixed.js";
 import { interval, MISSING, percent, times } from "../../model/format.js";
 import { card, emptyState } from "../../ui/layout.js";
 import { longTable } from "../../ui/table.js";
@@ -42,12 +43,14 @@ export function scalingTab(report) {
   const speedupChart = chart(
     `${report.name}: speed-up`,
     (canvas) => scalingFigure(canvas, study, "speedup"),
-    `Relative to the point with the fewest cores. ${workload}`,
+    `Relative to the point with the fewest cores. ${workload} Whiskers are 95% intervals.`,
+    fixedText(report, sweep.points),
   );
   const efficiencyChart = chart(
     `${report.name}: efficiency`,
     (canvas) => scalingFigure(canvas, study, "efficiency"),
     "The speed-up as a share of the ideal.",
+    fixedText(report, sweep.points),
   );
   const pointsAlongCurves = curves.flatMap(({ points }) => points);
   return [

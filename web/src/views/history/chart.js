@@ -1,6 +1,6 @@
 // A series' chart and its controls. The page of an alert shows the chart too.
 
-import { chart } from "../../charts/chart.js";
+import { chart, hint } from "../../charts/chart.js";
 import { historyFigure } from "../../charts/history.js";
 import { overlayFigure } from "../../charts/history-overlay.js";
 import { wantsLog } from "../../charts/scales.js";
@@ -144,7 +144,10 @@ function overlayChart(history, { axis, series }, requested) {
   return chart(
     `${history.series.label}: history of ${history.series.metric} by ${axis}`,
     (canvas) => overlayFigure(canvas, own, layers, options),
-    `${choice}The marked changes are those of the bold series. Click a line to open its series.`,
+    [
+      `${choice}The marked changes are those of the bold series.`,
+      hint("Click a line to open its series."),
+    ],
   );
 }
 
@@ -163,6 +166,9 @@ export function historyChart(history, alertExperimentId) {
   return chart(
     `${series.label}: history of ${series.metric}`,
     (canvas) => historyFigure(canvas, shown, options),
-    "Click a run to open its experiment, or a change to compare its two sides.",
+    [
+      "Each mark is the median of one run.",
+      hint("Click a run to open its experiment, or a change to compare its two sides."),
+    ],
   );
 }

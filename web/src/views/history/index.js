@@ -3,6 +3,7 @@
 import { h } from "../../core/dom.js";
 import { resource } from "../../core/resources.js";
 import { hrefWith, route } from "../../core/router.js";
+import { snapshot } from "../../core/snapshot.js";
 import { linkButton } from "../../ui/buttons.js";
 import { chosenNumber, picker, searchBox, switcher } from "../../ui/controls.js";
 import { emptyState, pageHeader, section } from "../../ui/layout.js";
@@ -22,6 +23,8 @@ export function historyView() {
   const listed = { ...filter, metric: metric ?? (every && "all"), after, limit: PAGE_SERIES };
   const page = resource("/series", listed);
   const isFiltered = Object.values(filter).some(Boolean) || Boolean(after);
+  // A snapshot has a timeline for each name to filter by, but cannot have one for each search.
+  const hasTimeline = !(snapshot && (search || point));
   const isEmpty = page.data?.series.length === 0;
   return [
     pageHeader("History", { below: "What changed, when, and whether it still stands." }),
@@ -30,7 +33,7 @@ export function historyView() {
       ? noSeries(page.data?.hint, isFiltered)
       : [
           // On a later page of the series, they come first.
-          !after && timelineCards(filter),
+          !after && hasTimeline && timelineCards(filter),
           seriesHeading(),
           section(() => seriesCards(page.need())),
         ],

@@ -5,6 +5,7 @@ import { levelsFigure } from "../../charts/levels.js";
 import { h } from "../../core/dom.js";
 import { resource } from "../../core/resources.js";
 import { hrefWith, route } from "../../core/router.js";
+import { snapshot } from "../../core/snapshot.js";
 import { count } from "../../model/format.js";
 import { linkButton } from "../../ui/buttons.js";
 import { chosenNumber, picker, switcher } from "../../ui/controls.js";
@@ -80,7 +81,7 @@ function chosenFirstDay() {
 function timelineControls() {
   return h(
     "div.controls",
-    picker("Period", "days", PERIODS),
+    !snapshot && picker("Period", "days", PERIODS),
     switcher("Order by", "order", ORDERS, route().query.order ?? ""),
     minorSwitcher(),
   );

@@ -1,6 +1,6 @@
 // One point: its summary, every launch, and the chosen launch in full.
 
-import { chart } from "../../charts/chart.js";
+import { chart, hint } from "../../charts/chart.js";
 import { launchesFigure } from "../../charts/launches.js";
 import { h } from "../../core/dom.js";
 import { resource } from "../../core/resources.js";
@@ -117,7 +117,7 @@ function launchesChart(point, launches, metric, shownLaunch) {
   return chart(
     `${point.label}: launches`,
     (canvas) => launchesFigure(canvas, launches, metric, summary, shownLaunch.id),
-    "The line is the median, and the band its 95% interval. A click opens a launch.",
+    ["The line is the median, and the band its 95% interval.", hint("A click opens a launch.")],
   );
 }
 

@@ -4,6 +4,7 @@ import { chart } from "../../charts/chart.js";
 import { samplesFigure } from "../../charts/launches.js";
 import { h } from "../../core/dom.js";
 import { resource } from "../../core/resources.js";
+import { snapshot } from "../../core/snapshot.js";
 import { count, dateTime, duration, MISSING, percent, quantity } from "../../model/format.js";
 import { badge, meter, retryBadge } from "../../ui/badges.js";
 import { card, codeBlock, factList } from "../../ui/layout.js";
@@ -25,9 +26,9 @@ import { filesCard } from "./files.js";
 export function launchCards({ id, state, error }, launchNumber, kernel, metric) {
   // Both are asked for before either is needed, so that they load at the same time.
   const launchResource = resource("/launches/{id}", { id });
-  const logResource = resource("/launches/{id}/log", { id });
+  const logResource = snapshot ? undefined : resource("/launches/{id}/log", { id });
   const launch = { ...launchResource.need(), state, error };
-  const log = logResource.need();
+  const log = logResource?.need();
   const hasFailed = launch.state === "failed";
   return [
     heading(launch, launchNumber),
@@ -36,10 +37,10 @@ export function launchCards({ id, state, error }, launchNumber, kernel, metric) 
     samplesCard(launch, metric),
     h("div.columns", breakdownCard(launch, kernel), spreadCard(launch, kernel)),
     launch.checks.length > 0 && card("Checks", checkTable(launch.checks)),
-    launch.reproduce && reproductionCard(launch.reproduce),
+    !snapshot && launch.reproduce && reproductionCard(launch.reproduce),
     launch.command && card("Command line", codeBlock("the command line", launch.command)),
     !hasFailed && logCard(log),
-    filesCard(launch.files ?? []),
+    !snapshot && filesCard(launch.files ?? []),
     h("div.columns", listCard("Provenance", launch.provenance), listCard("Facts", launch.facts)),
     launch.hosts.length > 0 && card("Hosts", hostTable(launch.hosts)),
   ];
@@ -73,8 +74,9 @@ function reproductionCard(command) {
   return card("Reproduce it", [codeBlock("the command", command), h("p.muted", prose(advice))]);
 }
 
-/** @param {string} log */
+/** @param {string | undefined} log A snapshot has no logs, since a program may print anything. */
 function logCard(log) {
+  if (log === undefined) return null;
   if (log) return card("Log", codeBlock("the log", log));
   return card("Log", h("p.muted", "The launch printed nothing, or its log was pruned."));
 }

@@ -65,7 +65,6 @@ fn winner_row(winner: &BestReport, ties: &[String]) -> GridRow {
             Some(Verdict::Faster) => Tone::Good,
             _ => Tone::Plain,
         },
-        estimate: None,
     }
 }
 

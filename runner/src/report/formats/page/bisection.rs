@@ -53,7 +53,6 @@ fn culprits_grid(bisection: &Bisection) -> Grid {
         GridRow {
             cells: vec![commit, subject, with_interval(ratio, figure)],
             tone: if is_gain { Tone::Good } else { Tone::Bad },
-            estimate: None,
         }
     });
     let header = ["commit", "subject", "ratio"];

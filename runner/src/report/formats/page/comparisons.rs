@@ -67,7 +67,6 @@ fn comparison_row(comparison: &Comparison) -> GridRow {
             Verdict::Faster => Tone::Good,
             Verdict::Equivalent | Verdict::Inconclusive => Tone::Plain,
         },
-        estimate: ratio,
     }
 }
 

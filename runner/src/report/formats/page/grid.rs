@@ -14,8 +14,6 @@ pub struct Grid {
 pub struct GridRow {
     pub cells: Vec<String>,
     pub tone: Tone,
-    /// The figure in its cells that a chart shows.
-    pub estimate: Option<Estimate>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]

@@ -1,4 +1,4 @@
-//! A report laid out as headed grids of text, which the terminal, Markdown and HTML all show.
+//! A report laid out as headed grids of text, which the terminal, Markdown and LaTeX all show.
 
 mod best;
 mod bisection;
@@ -10,6 +10,5 @@ mod points;
 mod profiles;
 mod requirements;
 
-pub use best::Snippet;
 pub use compose::{Page, of_comparison, of_report};
 pub use grid::{Grid, GridRow, Tone};

@@ -183,7 +183,6 @@ fn point_row(member: &Member, columns: &[MetricColumn]) -> GridRow {
     GridRow {
         cells: chain!([member.figures.label.clone()], figures, last_cells).collect(),
         tone: if is_bad { Tone::Bad } else { Tone::Plain },
-        estimate: point.metrics.get(columns[0].name).and_then(estimate_of),
     }
 }
 

@@ -47,7 +47,5 @@ fn requirement_row(report: &RequirementReport) -> GridRow {
             RequirementVerdict::Undecided => Tone::Plain,
             RequirementVerdict::Met => Tone::Good,
         },
-        // The rows have different units, and so cannot share a scale.
-        estimate: None,
     }
 }

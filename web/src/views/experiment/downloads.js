@@ -1,0 +1,71 @@
+// The files that can be saved of an experiment.
+
+import { download } from "../../core/api.js";
+import { resource } from "../../core/resources.js";
+import { route } from "../../core/router.js";
+import { chooseEncoding } from "../../model/axes.js";
+import { hasEnded } from "../../model/results.js";
+import { button } from "../../ui/buttons.js";
+import { downloadMenu } from "../../ui/downloads.js";
+import { chosenMetric, chosenSweep } from "./choices.js";
+
+/** @typedef {Params<Paths["/experiments/{id}/figure"]["get"]>} FigureParams */
+
+/** @param {Api["Experiment"]} experiment */
+export function experimentDownloads(experiment) {
+  const { id, name, origin } = experiment;
+  const baseName = `${name}-${id}`;
+  const report = resource("/experiments/{id}/report", { id }).data;
+  const saveSource = () => download(`${baseName}.toml`, "get", "/experiments/{id}/source", { id });
+  const saveArchive = () =>
+    download(`${baseName}.jsonl`, "get", "/experiments/{id}/archive", { id });
+  return downloadMenu(
+    baseName,
+    (fileName, format) => download(fileName, "get", "/experiments/{id}/report", { id, format }),
+    [
+      report && figureButtons(report, baseName),
+      origin !== "import" && button("Experiment (TOML)", saveSource),
+      hasEnded(experiment) && button("Archive", saveArchive),
+    ],
+  );
+}
+
+/**
+ * @param {Api["Report"]} report
+ * @param {string} baseName
+ */
+function figureButtons(report, baseName) {
+  /**
+   * @param {FigureParams["format"]} format
+   * @param {string} extension
+   */
+  const save = (format, extension) => {
+    const params = { ...shownFigure(report), format };
+    return download(`${baseName}-figure.${extension}`, "get", "/experiments/{id}/figure", params);
+  };
+  return [
+    button("Figure (SVG)", () => save("svg", "svg")),
+    button("Figure (pgfplots)", () => save("latex", "tex")),
+  ];
+}
+
+/**
+ * Describes the figure that comes nearest to the chart on the page.
+ * @param {Api["Report"]} report
+ * @returns {FigureParams}
+ */
+function shownFigure(report) {
+  const { path, query } = route();
+  const isScaling = path.endsWith("/scaling") && report.sweeps.some(({ scaling }) => scaling);
+  const { sweep } = chosenSweep(report, ({ scaling }) => !isScaling || scaling);
+  const chosen = { id: report.id, sweep: String(report.sweeps.indexOf(sweep.outline) + 1) };
+  if (isScaling) return { ...chosen, metric: "speedup" };
+  const { x, fixed } = chooseEncoding(sweep, query);
+  return {
+    ...chosen,
+    metric: chosenMetric(sweep.metrics).metric.name,
+    x: x.name,
+    at: fixed.map(({ axis, value }) => `${axis.name}=${value ?? "none"}`).join(","),
+    scale: query.scale === "log" || query.scale === "linear" ? query.scale : undefined,
+  };
+}
