@@ -76,10 +76,10 @@ fn every_route_needs_a_token_and_the_read_only_one_changes_nothing() {
                 );
             }
             if path != "/events" {
-                let (status, reads) = (
-                    server.send(&line, &[("authorization", &reader)], "").0,
-                    method == "get" || ["/check", "/edit"].contains(&&**path),
-                );
+                let status = server.send(&line, &[("authorization", &reader)], "").0;
+                // A kept file can hold any secret of its launch.
+                let is_open_get = method == "get" && path != "/files/{id}";
+                let reads = is_open_get || ["/check", "/edit"].contains(&&**path);
                 assert!(
                     if reads {
                         status < 500 && status != 401 && status != 403
