@@ -29,7 +29,10 @@ impl Queue {
                 outline.launches.min,
             ))
         };
-        let launches = outline.with_profiled(outline.first_rounds());
+        let launches = match outline.search {
+            Some(_) => outline.first_rounds(),
+            None => outline.with_profiled(outline.first_rounds()),
+        };
         let starting = points.iter().filter(|it| outline.starts_with(&it.point));
         // How long a search takes depends on what it finds.
         let expected_seconds: Option<f64> = points.iter().map(seconds_of).sum();

@@ -13,6 +13,12 @@ use crate::stats::Race;
 /// After the first round, this many of the best are launched again, which tells the noise.
 const FIRST_REPEATS: usize = 8;
 
+/// Fewer launches than this tell too little to choose a leader by.
+const LEAST_LAUNCHES: u32 = 2;
+
+/// A contest may cost this many times the launches of its full grid.
+const MOST_COST: f64 = 1.2;
+
 /// Rounds to launch, and what is to be stored with them.
 #[derive(Debug, PartialEq)]
 pub struct SearchStep {
@@ -44,7 +50,7 @@ pub fn next_search_step(
     let standings = contests(outline, points)
         .iter()
         .filter(|contest| !has_had_its_final(contest, &leaders))
-        .filter_map(|contest| standing(contest, most_launches))
+        .filter_map(|contest| standing(outline, contest))
         .collect_vec();
     let survivors = standings.iter().flat_map(|standing| &standing.survivors);
     let survivors = survivors.copied().collect_vec();
@@ -100,7 +106,7 @@ fn as_leader(contest: &Contest, member: &MeasuredPoint) -> Leader {
 }
 
 /// `None` for a contest that nobody can win.
-fn standing<'a>(contest: &Contest<'a>, most_launches: u32) -> Option<Standing<'a>> {
+fn standing<'a>(outline: &Outline, contest: &Contest<'a>) -> Option<Standing<'a>> {
     let contenders = contest.contenders();
     let better = contenders.first()?.metric.better;
     let values = contenders.iter().map(|it| it.metric.values.as_slice());
@@ -119,6 +125,11 @@ fn standing<'a>(contest: &Contest<'a>, most_launches: u32) -> Option<Standing<'a
     } else {
         FIRST_REPEATS
     };
+    let most_launches = if can_afford_round(outline, contest, survivors.len()) {
+        outline.search_launches()
+    } else {
+        LEAST_LAUNCHES
+    };
     let to_launch = survivors.iter().copied().take(worth_launching);
     let to_launch = to_launch.filter(|survivor| survivor.samples() < most_launches);
     Some(Standing {
@@ -126,6 +137,16 @@ fn standing<'a>(contest: &Contest<'a>, most_launches: u32) -> Option<Standing<'a
         to_launch: to_launch.collect(),
         survivors,
     })
+}
+
+/// Whether what was dropped so far pays for another round and the final, even if no more is dropped.
+fn can_afford_round(outline: &Outline, contest: &Contest, survivors: usize) -> bool {
+    let contenders = contest.contenders();
+    let final_rounds = f64::from(outline.launches.min);
+    let spent: u32 = contenders.iter().map(|it| it.measured.launches).sum();
+    let to_come = survivors as f64 * (1.0 + final_rounds);
+    let full_grid = contenders.len() as f64 * final_rounds;
+    f64::from(spent) + to_come <= MOST_COST * full_grid
 }
 
 /// Sets aside all that the entrants have measured so far.

@@ -1,15 +1,19 @@
 //! Queues the profiled launches that go with rounds.
 
+use std::collections::HashMap;
+
 use sqlx::types::Json;
-use sqlx::{SqliteConnection, query, query_as};
+use sqlx::{SqliteConnection, query, query_as, query_scalar};
 
 use crate::base::error::Result;
 use crate::base::ids::{ExperimentId, PointId};
 use crate::experiment::plan::{is_profiled_round, round_order};
 
 /// The profiled launches that go with some new rounds. Without `profile = true`, there are none.
+///
+/// A search's own rounds have none either, since most of its points are about to be dropped.
 pub struct ProfiledRounds {
-    /// Each point, and how many rounds it had before.
+    /// Each point, and how many rounds it had before, those of a search aside.
     points: Vec<(PointId, u32)>,
     rounds: u32,
 }
@@ -23,16 +27,27 @@ impl ProfiledRounds {
         rounds: u32,
     ) -> Result<Self> {
         let sql = "
-            SELECT id, planned
+            SELECT id, key, planned
             FROM points
             WHERE (SELECT outline ->> 'profile' FROM plans WHERE experiment = ?)
                 AND id IN (SELECT value FROM json_each(?))
             ORDER BY id";
-        let points = query_as(sql)
+        let points: Vec<(PointId, String, u32)> = query_as(sql)
             .bind(experiment)
             .bind(Json(points))
-            .fetch_all(tx)
+            .fetch_all(&mut *tx)
             .await?;
+        let sql = "SELECT outline -> '$.search.progress.finalists' FROM plans WHERE experiment = ?";
+        let finalists: Option<Json<HashMap<String, u32>>> =
+            query_scalar(sql).bind(experiment).fetch_one(tx).await?;
+        let with_earlier_rounds = |(id, key, planned): (PointId, String, u32)| {
+            let search_rounds = match &finalists {
+                Some(finalists) => *finalists.0.get(&key)?,
+                None => 0,
+            };
+            Some((id, planned.saturating_sub(search_rounds)))
+        };
+        let points = points.into_iter().filter_map(with_earlier_rounds).collect();
         Ok(Self { points, rounds })
     }
 

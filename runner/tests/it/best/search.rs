@@ -182,6 +182,20 @@ fn a_search_goes_on_after_a_restart_and_leaves_other_sweeps_whole() {
 }
 
 #[test]
+fn only_the_final_is_profiled() {
+    let app = app();
+    let source = study("tuned", "env.SLOW = [1, 2]", 3);
+    let source = source + "profile = true\n[best]\nover = 'env.SLOW'";
+    let checked = app.on("check --json", &source).exits(0).json();
+    assert_eq!(checked["launches"], 2);
+    app.run(&source, 0);
+    let profiled = "SELECT group_concat(launches) FROM (
+        SELECT sum(is_profiled) AS launches FROM launches GROUP BY point ORDER BY point
+    )";
+    assert_eq!(app.sql("data/ranksweep.db", profiled), "3,0,3");
+}
+
+#[test]
 fn what_cannot_be_searched_is_refused() {
     let app = app();
     for (best, message) in [

@@ -209,4 +209,13 @@ fn stray_launches_cost_more_and_seldom_mislead() {
 fn among_equals_the_winner_is_not_flattered() {
     let rates = rates("12 equal settings", vec![1.0; 12], 0.0, 100);
     assert!(rates.bias.abs() < 0.004 && rates.coverage >= 0.88 && rates.ties >= 10.0);
+    // Of this, the defaults take a twelfth.
+    assert!(rates.cost <= 1.29);
+}
+
+#[test]
+fn a_close_field_costs_little_more_than_its_grid() {
+    let times = (0..12).map(|step| 1.0 + 0.01 * f64::from(step)).collect();
+    let rates = rates("12 settings from 1 to 1.11", times, 0.0, 100);
+    assert!(rates.right >= 0.8 && rates.cost <= 1.2);
 }
