@@ -320,9 +320,12 @@ fn point_state(row: &PointRow, experiment_state: State, search: Option<&SearchPr
     let awaits_final = search.is_some_and(|search| !search.finalists.contains_key(key));
     // A search in which every contender fails ends without a final.
     let had_no_final = awaits_final && matches!(experiment_state, State::Passed | State::Failed);
+    let is_left_out = had_no_final || search.is_some_and(|search| search.dropped.contains(key));
+    // A point on a skipped host is behind nothing, and no gate may pass over it.
+    let never_ran = row.planned > 0 && row.tally.passed == 0;
     if row.tally.failed > 0 {
         State::Failed
-    } else if had_no_final || search.is_some_and(|search| search.dropped.contains(key)) {
+    } else if is_left_out && !never_ran {
         State::Dropped
     } else if row.tally.passed >= row.planned && !awaits_final {
         State::Passed

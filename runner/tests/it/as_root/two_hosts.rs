@@ -176,6 +176,19 @@ fn a_host_that_cannot_be_reached_is_skipped_and_listed() {
 }
 
 #[test]
+fn a_search_does_not_take_a_skipped_host_for_dropped() {
+    let (app, _rig) = pair();
+    app.settings("[launchers.two]\nmpirun = '$HERE/rig/mpirun'\nhosts = ['a', 'gone']");
+    let source = study("clock", "each = 'node'\ncost = [1, 100]", 1)
+        + "launcher = 'two'\n[best]\nover = 'cost'\ndefaults = false
+        [[require]]\nmetric = 'time'\nmax = '50 s'";
+    let report = app.run(&source, 4);
+    assert_eq!(report["gate"], "undecided");
+    assert_eq!(column(&report["best"], "/label"), json!(["cost=1"]));
+    has(&report["answer"], "Skipped hosts left 2 of 4 points");
+}
+
+#[test]
 fn each_pair_has_its_own_rows_and_verdicts() {
     let (app, _rig) = pair();
     let body = r#"[ "$(hostname)" = b ] || exit 0; echo 1 1; echo 2 5"#;
