@@ -10,18 +10,40 @@ use super::types::PointReport;
 use crate::base::units::{count, quantity};
 use crate::experiment::plan::{Outline, Point};
 
-/// The parameters that are known to choose how a problem is solved, and not which. Nothing else
-/// tells a program's block size from the size of its problem.
-const METHODS: [&str; 8] = [
+/// The parameters of each built-in kernel that choose how a problem is solved, and not which.
+const METHODS_BY_KERNEL: [(&str, &[&str]); 8] = [
+    ("collective", &[]),
+    ("ebmc", &["fetch", "group_nodes"]),
+    ("p2p", &["transport", "group", "order"]),
+    ("pingpong", &[]),
+    ("poisson2d", &["method", "depth", "halo", "device"]),
+    ("reduce", &["algorithm"]),
+    ("rma", &["sync", "window"]),
+    ("stream", &[]),
+];
+
+/// The names that mean a method in any program. Others may mean either: `block` is a tile in one
+/// program and the amount of data in the next, and only its user knows which.
+const METHOD_NAMES: &[&str] = &[
     "algorithm",
+    "backend",
     "implementation",
     "method",
+    "preconditioner",
+    "solver",
+    "tile",
     "transport",
-    "halo",
-    "fetch",
-    "window",
-    "sync",
+    "unroll",
 ];
+
+/// The names that mean the size of the problem in any program.
+const SIZE_NAMES: [&str; 2] = ["n", "size"];
+
+/// `None` for a program.
+fn built_in_methods(kernel: &str) -> Option<&'static [&'static str]> {
+    let mut kernels = METHODS_BY_KERNEL.into_iter();
+    kernels.find_map(|(name, methods)| (name == kernel).then_some(methods))
+}
 
 /// A point's median of its primary metric.
 struct PrimaryMedian<'a> {
@@ -54,8 +76,9 @@ impl<'a> PrimaryMedian<'a> {
             placement,
             ..
         } = &self.point.point;
+        let methods = built_in_methods(kernel).unwrap_or(METHOD_NAMES);
         let params = params.iter();
-        let params = params.filter(|(name, _)| !METHODS.contains(&name.as_str()));
+        let params = params.filter(|(name, _)| !methods.contains(&name.as_str()));
         let metric = &self.point.primary_metric;
         format!("{:?}", (kernel, params.collect_vec(), placement, metric))
     }
@@ -78,8 +101,31 @@ pub fn of_medians(outline: &Outline, points: &[PointReport]) -> Option<String> {
         let kernels = count(outline.kernels.len(), "kernel", "kernels");
         format!("{passed} of {kernels} passed their checks.")
     } else {
-        widest_range(&medians)
-            .unwrap_or_else(|| format!("{passed} passed their checks. The last is {stated}"))
+        widest_range(&medians).unwrap_or_else(|| {
+            let advice = advice_on_ranking(outline, &last.point.point).unwrap_or_default();
+            format!("{passed} passed their checks. The last is {stated}{advice}")
+        })
+    })
+}
+
+/// Says how to rank the values of a program's parameters, which may or may not change its problem.
+fn advice_on_ranking(outline: &Outline, point: &Point) -> Option<String> {
+    if built_in_methods(&point.kernel).is_some() {
+        return None;
+    }
+    let sweep = outline.sweeps.get(point.sweep)?;
+    let may_be_method = |axis: &&String| {
+        point.params.contains_key(*axis)
+            && !SIZE_NAMES.contains(&axis.as_str())
+            && sweep.row_keys.iter().all(|key| key.name != **axis)
+    };
+    let axes = sweep.axes.iter().filter(may_be_method);
+    let names = axes.map(|axis| format!("`{axis}`")).join(" or ");
+    (!names.is_empty()).then(|| {
+        format!(
+            " If {names} changes only how the problem is solved, name it under `[best]` to find \
+             its best value."
+        )
     })
 }
 

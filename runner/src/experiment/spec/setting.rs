@@ -4,7 +4,9 @@ use ranksweep_protocol::{ParamKind, Params, Value};
 use strum::VariantNames;
 
 use super::range::{read_items, read_values};
-use super::setup::{Bind, Setup, SetupKey, check_allowed, check_build, check_value};
+use super::setup::{
+    Bind, Setup, SetupKey, check_allowed, check_build, check_mca_size, check_value,
+};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::check_name;
 use crate::experiment::document::{Field, Location};
@@ -84,6 +86,9 @@ impl<'a> Setting<'a> {
             Self::Bind => return self.kind().accept(given),
             Self::Build => check_build(&text)?,
             Self::Mca(_) | Self::Env(_) => check_value(&text)?,
+        }
+        if let Self::Mca(_) = self {
+            check_mca_size(&text)?;
         }
         check_name("its value", &text).map_err(|why| format!("is unfit: {}", why.message))?;
         let whole = text.parse().ok().map(Value::Integer);

@@ -174,6 +174,9 @@ fn read_allowed(table: &Field, allowed_keys: Vec<&str>) -> Result<BTreeMap<Strin
         )?;
         let value = entry.name()?;
         check_value(&value).map_err(|why| entry.must(why))?;
+        if table.key() == "mca" {
+            check_mca_size(&value).map_err(|why| entry.must(why))?;
+        }
         values.insert(entry.key().into(), value);
     }
     Ok(values)
@@ -204,6 +207,17 @@ pub(super) fn check_value(value: &str) -> std::result::Result<(), &'static str> 
         Ok(())
     } else {
         Err("may hold only letters, digits and _ . , : ^ / + = -")
+    }
+}
+
+/// Refuses a size with a fraction. Open MPI stops reading at the point, and says nothing.
+pub(super) fn check_mca_size(value: &str) -> std::result::Result<(), String> {
+    let has_unit = value.ends_with(char::is_alphabetic);
+    match (ranksweep_protocol::parse_size(value), value.split_once('.')) {
+        (Some(bytes), Some((whole, _))) if has_unit => Err(format!(
+            "is `{value}`, which Open MPI would read as {whole} without its unit: write {bytes}"
+        )),
+        _ => Ok(()),
     }
 }
 

@@ -86,6 +86,7 @@ fn against_defaults(winner: &BestReport) -> Option<String> {
     let advice = match winner.verdict? {
         Verdict::Faster => "",
         Verdict::Slower => ", so keep the defaults",
+        Verdict::Inconclusive if interval.is_none() => ", but the launches are too few to be sure",
         Verdict::Equivalent | Verdict::Inconclusive => ", so no gain was shown",
     };
     Some(format!(

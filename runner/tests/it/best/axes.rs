@@ -50,6 +50,11 @@ fn swept_values_are_held_to_the_rules_of_variants() {
         ("derive = { env.PATH = '1' }", "`PATH` is not allowed"),
         ("env.SLOW = ['1', '$(id)']", "may hold only letters"),
         ("derive = { env.SLOW = \"'a b'\" }", "may hold only letters"),
+        ("mca.btl_vader_eager_limit = ['1.5KiB']", "write 1536"),
+        (
+            "[variants.a]\nmca.btl_vader_eager_limit = '1.5KiB'",
+            "write 1536",
+        ),
         ("build = ['a', '../b']", "must be a plain name"),
         ("build = ['a', 'b']", "the points differ in `build`"),
         ("bind = ['core', 'cores']", "must be one of"),
@@ -135,4 +140,19 @@ fn the_answer_sets_only_the_same_problem_side_by_side() {
 
     let sizes = app.run(&study("tuned", "cost = [1, 100]", 1), 0);
     assert!(!sizes["answer"].as_str().unwrap().contains("runs from"));
+    has(&sizes["answer"], "If `cost` changes only how");
+}
+
+#[test]
+fn a_name_is_a_method_only_where_it_is_known_to_be_one() {
+    let app = app();
+    let groups = "[sweep]\nkernel = 'p2p'\nranks = 1\nm = 8\nn = 8\ngroup = [1, 2]
+        [run]\nlaunches = 1";
+    has(&app.run(groups, 0)["answer"], "runs from");
+
+    let definition = "args = ['{halo}', '{tile}']\nparams = { halo = 1, tile = 1 }";
+    app.program("stencil", "echo time=$1$2", definition);
+    let answer_to = |keys| app.run(&study("stencil", keys, 1), 0)["answer"].to_string();
+    has(answer_to("tile = [1, 2]"), "runs from 11.0 s at tile=1");
+    assert!(!answer_to("halo = [1, 2]").contains("runs from"));
 }
