@@ -1,5 +1,6 @@
 //! `profile = true`: extra launches that say where the time went, and are no samples.
 
+use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -78,6 +79,36 @@ fn a_profile_lasts_through_reread_prune_archives_and_rerun() {
 
     let again = app.json("rerun 1 --wait");
     assert_eq!(again["points"][0]["profile"]["launches"], 1);
+}
+
+#[test]
+fn an_interrupted_profiled_launch_is_resumed_and_pushed_as_no_sample() {
+    let app = App::new();
+    app.uneven_program("openmpi");
+    let body = r#"if [ -n "$RANKSWEEP_PROFILE_OUTPUT" ] && [ ! -e "$HERE/go" ]; then
+    touch "$HERE/held"; sleep 600
+fi
+exec "$HERE/uneven-openmpi""#;
+    app.script("hold", body);
+    app.replace_in_settings("/uneven-openmpi'", "/hold'");
+    app.write("study.toml", profiled("uneven-openmpi", "", 2));
+    let run = app.in_background("run study.toml");
+    eventually("a profiled launch", || app.path("held").exists().then_some(()));
+    run.signal(Signal::INT);
+    run.finish().exits(1);
+    app.write("go", "");
+    let resumed = app.json("resume 1");
+
+    let shared = App::new();
+    let server = shared.serve();
+    let mut push = app.command(&format!("push 1 --machine alps --to {}", server.url));
+    push.env("RANKSWEEP_PUSH_TOKEN", &server.token);
+    Ran::from(push.output().unwrap()).exits(0);
+    for report in [resumed, server.get("/experiments/1/report")] {
+        let point = &report["points"][0];
+        assert_eq!(point["metrics"]["time"]["values"], json!([1.5, 1.5]));
+        assert_eq!([&point["launches"], &point["profile"]["launches"]], [2, 2]);
+    }
 }
 
 #[test]
