@@ -46,10 +46,10 @@ pub struct PointsByCause {
     pub communication: Estimate,
 }
 
-/// The rank with the most time outside MPI, on the slower side.
+/// The rank for which the others wait, on the slower side.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct SlowRank {
-    /// Null unless it is the same in most launches, and likewise its `host`.
+    /// Null unless it is the same in three quarters of the launches, and likewise its `host`.
     pub rank: Option<u32>,
     pub host: Option<String>,
     /// Its seconds outside MPI, and the mean of the other ranks'.

@@ -1,6 +1,5 @@
 //! Sums up the profiled launches of a point.
 
-use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -33,9 +32,7 @@ pub struct ProfileReport {
 
 /// Gives a point's profile, if any of its launches gave one.
 pub fn sum_up(profiles: &Profiles) -> Option<ProfileReport> {
-    let launches = profiles.launches.iter();
-    let mut by_share = launches.sorted_by(|a, b| a.mpi_share().total_cmp(&b.mpi_share()));
-    let typical = by_share.nth(profiles.launches.len().checked_sub(1)? / 2)?;
+    let typical = profiles.typical()?;
     Some(ProfileReport {
         launches: profiles.launches.len() as u32,
         wall: typical.wall(),

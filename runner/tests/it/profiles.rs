@@ -93,7 +93,9 @@ exec "$HERE/uneven-openmpi""#;
     app.replace_in_settings("/uneven-openmpi'", "/hold'");
     app.write("study.toml", profiled("uneven-openmpi", "", 2));
     let run = app.in_background("run study.toml");
-    eventually("a profiled launch", || app.path("held").exists().then_some(()));
+    eventually("a profiled launch", || {
+        app.path("held").exists().then_some(())
+    });
     run.signal(Signal::INT);
     run.finish().exits(1);
     app.write("go", "");

@@ -46,7 +46,7 @@ pub fn run(
 
 fn row(file: &LaunchFile) -> Vec<String> {
     let size = match file.bytes {
-        Some(bytes) => units::size(bytes.into()),
+        Some(bytes) => units::quantity(bytes.into(), "B"),
         None => format!("not kept: {}", file.reason.as_deref().unwrap_or_default()),
     };
     vec![file.launch.to_string(), file.name.clone(), size]

@@ -9,14 +9,12 @@ use ranksweep_protocol::profile::{self, PrintedProfile, PrintedRank, ProfileErro
 use rustix::io::Errno;
 
 use super::linkage::is_static;
-use super::types::{CallTotals, Counters, Extent, LaunchProfile, Profiling, RankTimes, Resources};
+use super::types::{
+    CallTotals, Counters, EXTREME_RANKS, Extent, LaunchProfile, Profiling, RankTimes, Resources,
+};
 use crate::base::limits;
 use crate::base::units::count;
 use crate::stats;
-
-/// Of a launch whose ranks are too many to list, so many are listed from each end: those with the
-/// most and with the least time outside MPI.
-const EXTREME_RANKS: usize = limits::RANKS_IN_PROFILE / 4;
 
 /// Reads the profiler's lines of a launch of `executable` that was to have `ranks` ranks.
 pub fn read_profile(lines: &[String], ranks: u32, executable: &Path) -> Profiling {

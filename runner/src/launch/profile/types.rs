@@ -2,8 +2,15 @@
 //!
 //! Times are seconds between the return of `MPI_Init` and the call of `MPI_Finalize`.
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
+
+use crate::base::limits;
+
+/// Of a launch whose ranks are too many to list, so many are listed from each end: those with the
+/// most and with the least time outside MPI.
+pub(super) const EXTREME_RANKS: usize = limits::RANKS_IN_PROFILE / 4;
 
 /// What the profiled launches of one point came to.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -26,6 +33,13 @@ impl Profiles {
             (None, None) => "a profiled launch ran without the profiler".into(),
         };
         self.reason.get_or_insert(reason);
+    }
+
+    /// The launch with the median share of MPI, or the lower of the middle two.
+    pub fn typical(&self) -> Option<&LaunchProfile> {
+        let launches = self.launches.iter();
+        let mut by_share = launches.sorted_by(|a, b| a.mpi_share().total_cmp(&b.mpi_share()));
+        by_share.nth(self.launches.len().checked_sub(1)? / 2)
     }
 }
 
@@ -76,6 +90,20 @@ impl LaunchProfile {
     /// The largest time of a rank outside MPI, over the mean.
     pub fn imbalance(&self) -> f64 {
         (self.other.most / self.other.mean.max(f64::MIN_POSITIVE)).max(1.0)
+    }
+
+    pub fn listed(&self, rank: u32) -> Option<&RankTimes> {
+        self.ranks.iter().find(|times| times.rank == rank)
+    }
+
+    /// A rank's time outside MPI or, if it is not listed, the most that it can have been.
+    pub fn other_at_most(&self, rank: u32) -> f64 {
+        if let Some(times) = self.listed(rank) {
+            return times.other;
+        }
+        let listed = self.ranks.iter().map(|times| times.other);
+        let mut longest_first = listed.sorted_by(|a, b| b.total_cmp(a));
+        (longest_first.nth(EXTREME_RANKS - 1)).unwrap_or(self.other.most)
     }
 }
 

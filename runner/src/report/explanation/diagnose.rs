@@ -3,7 +3,8 @@
 use ranksweep_protocol::Better;
 
 use super::fit::{Agreement, Timing, fit};
-use super::split::{Sides, is_sure, median, ranked_calls, slow_rank};
+use super::ranks::{choose_pacemaker, slow_rank};
+use super::split::{Sides, is_sure, median};
 use super::wording::{self, Obstacle};
 use crate::base::conversion::Quantity;
 use crate::launch::profile::{LaunchProfile, Profiles};
@@ -77,6 +78,9 @@ fn find_cause(
     if !fit.points_per_second.is_finite() {
         return Err(Obstacle::NoTime);
     }
+    let direction = timing.points().signum();
+    let pacemaker = choose_pacemaker(sides, direction);
+    let sides = Sides { pacemaker, ..sides };
     let by_cause = sides.by_cause(fit.points_per_second);
     explanation.by_cause = Some(by_cause);
     explanation.parts = sides.parts(fit.points_per_second);
@@ -85,23 +89,17 @@ fn find_cause(
     if !matches!(fit.agreement, Agreement::Close | Agreement::Diluted) {
         return Err(wording::disagreement(timing, fit, added));
     }
-    let direction = timing.points().signum();
     let (cause, points) = by_cause.ranked(direction)[0];
     if !is_sure(points, direction) {
         return Err(Obstacle::TooNoisy);
     }
     explanation.cause = Some(cause);
     if cause != Cause::Computing {
-        let calls = ranked_calls(&explanation.parts, direction);
+        let calls = sides.ranked_calls(&explanation.parts, cause, direction);
         explanation.call = calls.first().map(|part| part.name.clone());
     }
     if cause == Cause::SlowRank {
-        let slower_side = if direction > 0.0 {
-            sides.candidate
-        } else {
-            sides.baseline
-        };
-        explanation.slow_rank = Some(slow_rank(slower_side));
+        explanation.slow_rank = Some(slow_rank(pacemaker, sides.slower(direction)));
     }
     Ok(wording::finding(timing, fit, sides, explanation, by_cause))
 }

@@ -55,7 +55,8 @@ pub fn fit(timing: Timing, wall: f64, added: f64) -> Fit {
     let change = timing.slowdown - 1.0;
     let share_shown = |basis: f64| added / basis / change;
     // Seconds can be held against seconds. A rate, or the time of one step, leaves only the shares.
-    let in_seconds = (timing.baseline_seconds).filter(|&basis| share_shown(basis) <= AGREEMENT);
+    let in_seconds =
+        (timing.baseline_seconds).filter(|&basis| share_shown(basis).abs() <= AGREEMENT);
     let basis = in_seconds.unwrap_or(wall);
     let shown = share_shown(basis);
     let agreement = if shown.is_nan() || shown < LEAST_SHARE {

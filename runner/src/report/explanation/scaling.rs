@@ -1,6 +1,8 @@
 //! Says where the time goes as a scaling study grows.
 
-use super::split::{Sides, median, slow_rank, time_in};
+use super::pacemaker::Pacemaker;
+use super::ranks::slow_rank;
+use super::split::{Sides, time_in};
 use super::wording::times_as;
 use crate::base::units::{count, percent};
 use crate::launch::profile::{LaunchProfile, Profiles};
@@ -17,21 +19,22 @@ const NOTABLE_EXCESS: f64 = 1.15;
 /// `None` if the point was not profiled.
 pub fn explain_scaling(base: &Profiles, point: &Profiles, ideal_share: f64) -> Option<String> {
     let profiles = point.launches.as_slice();
-    let Some(first) = profiles.first() else {
+    // The shares are those of the launch that the point's `profile` shows.
+    let Some(typical) = point.typical() else {
         let reason = point.reason.as_ref()?.trim_end_matches('.');
         return Some(format!("It has no profile to explain that: {reason}."));
     };
     let ranks = |profile: &LaunchProfile| count(profile.world_size as usize, "rank", "ranks");
-    let share = median(profiles, LaunchProfile::mpi_share);
-    let mut sentence = format!("At {}, {} is MPI", ranks(first), percent(share));
+    let share = typical.mpi_share();
+    let mut sentence = format!("At {}, {} is MPI", ranks(typical), percent(share));
 
     let sides = Sides::new(&base.launches, profiles).filter(|_| base != point);
-    if let Some(sides) = sides {
-        let of_base = percent(median(sides.baseline, LaunchProfile::mpi_share));
-        sentence += &format!(", against {of_base} at {}", ranks(&sides.baseline[0]));
+    if let Some(start) = sides.and(base.typical()) {
+        let of_base = percent(start.mpi_share());
+        sentence += &format!(", against {of_base} at {}", ranks(start));
     }
     if share >= NOTABLE_SHARE {
-        sentence += &of_mpi(profiles, share).unwrap_or_default();
+        sentence += &of_mpi(typical, profiles).unwrap_or_default();
     }
     sentence.push('.');
 
@@ -44,17 +47,15 @@ pub fn explain_scaling(base: &Profiles, point: &Profiles, ideal_share: f64) -> O
     Some(sentence)
 }
 
-/// Names the longest call, and the slow rank if waiting for it is most of MPI's `share`.
-fn of_mpi(profiles: &[LaunchProfile], share: f64) -> Option<String> {
-    let share_of = |name: &str| median(profiles, |it| time_in(it, name) / it.wall());
-    let calls = Sides::new(profiles, profiles)?.calls();
-    let shares = calls.map(|name| (name, share_of(name)));
-    let (name, of_call) = shares.max_by(|(_, a), (_, b)| a.total_cmp(b))?;
+/// Names the longest call, and the slow rank if waiting for it is most of MPI's share.
+fn of_mpi(typical: &LaunchProfile, profiles: &[LaunchProfile]) -> Option<String> {
+    let name = &typical.calls.first()?.name;
+    let of_call = time_in(typical, name) / typical.wall();
     let mut words = format!(": {} of the time is in `{name}`", percent(of_call));
 
-    let waiting = median(profiles, |it| (it.other.most - it.other.mean) / it.wall());
-    if waiting > share / 2.0 {
-        let who = slow_rank(profiles).name();
+    let waiting = (typical.other.most - typical.other.mean) / typical.wall();
+    if waiting > typical.mpi_share() / 2.0 {
+        let who = slow_rank(Pacemaker::Busiest, profiles).name();
         words += &format!(", and {} is spent waiting for {who}", percent(waiting));
     }
     Some(words)

@@ -2,8 +2,9 @@
 
 use itertools::Itertools;
 
+use super::pacemaker::Pacemaker;
 use crate::launch::profile::{CallTotals, LaunchProfile};
-use crate::report::explanation_types::{Cause, Part, PointsByCause, SlowRank};
+use crate::report::explanation_types::{Cause, Part, PointsByCause};
 use crate::stats::{self, Estimate};
 
 /// The most calls that are parts of their own.
@@ -20,6 +21,7 @@ const OTHER_CALLS: &str = "other MPI calls";
 pub struct Sides<'a> {
     pub baseline: &'a [LaunchProfile],
     pub candidate: &'a [LaunchProfile],
+    pub pacemaker: Pacemaker,
 }
 
 impl<'a> Sides<'a> {
@@ -28,7 +30,17 @@ impl<'a> Sides<'a> {
         (!baseline.is_empty() && !candidate.is_empty()).then(|| Self {
             baseline: first(baseline),
             candidate: first(candidate),
+            pacemaker: Pacemaker::Busiest,
         })
+    }
+
+    /// The candidate if `direction` is 1, and the baseline if it is -1.
+    pub fn slower(self, direction: f64) -> &'a [LaunchProfile] {
+        if direction > 0.0 {
+            self.candidate
+        } else {
+            self.baseline
+        }
     }
 
     /// How much larger a figure is for the candidate.
@@ -56,11 +68,13 @@ impl<'a> Sides<'a> {
     /// mean's computing by only its own share. Both count towards the slow rank.
     pub fn by_cause(self, points_per_second: f64) -> PointsByCause {
         let points =
-            |figure: fn(&LaunchProfile) -> f64| self.shift(figure).times(points_per_second);
+            |figure: &dyn Fn(&LaunchProfile) -> f64| self.shift(figure).times(points_per_second);
+        let own = |profile: &LaunchProfile| self.pacemaker.computing(profile);
+        let others = |profile: &LaunchProfile| self.pacemaker.others_computing(profile);
         PointsByCause {
-            computing: points(others_computing),
-            slow_rank: points(|profile| profile.other.most - others_computing(profile)),
-            communication: points(|profile| profile.wall() - profile.other.most),
+            computing: points(&others),
+            slow_rank: points(&|profile| own(profile) - others(profile)),
+            communication: points(&|profile| profile.wall() - own(profile)),
         }
     }
 
@@ -97,6 +111,29 @@ impl<'a> Sides<'a> {
         parts
     }
 
+    /// The calls that move the time in `direction`, from the one that has the most of `cause`.
+    ///
+    /// What a call takes on the busiest rank is communication, and what it takes beyond that on the
+    /// others is waiting. A profile has no such figures of any other rank.
+    pub fn ranked_calls(self, parts: &[Part], cause: Cause, direction: f64) -> Vec<&Part> {
+        let of_cause = |profile: &LaunchProfile, name: &str| {
+            let on_busiest = totals_of(profile, name).map_or(0.0, |it| it.time_on_busiest_rank);
+            match (self.pacemaker, cause) {
+                (Pacemaker::Busiest, Cause::Communication) => on_busiest,
+                (Pacemaker::Busiest, Cause::SlowRank) => time_in(profile, name) - on_busiest,
+                _ => time_in(profile, name),
+            }
+        };
+        let calls = parts.iter().filter(|part| part.is_one_call());
+        let moving = calls.filter(|part| part.points.value * direction > 0.0);
+        let reaches = moving.map(|part| {
+            let shift = self.shift(|profile| of_cause(profile, &part.name));
+            (shift.value * direction, part)
+        });
+        let ranked = reaches.sorted_by(|(a, _), (b, _)| b.total_cmp(a));
+        ranked.map(|(_, part)| part).collect()
+    }
+
     pub fn count_ratio(self, name: &str) -> Option<f64> {
         self.ratio(|profile| per_rank(profile, name, |call| call.count as f64))
     }
@@ -125,16 +162,6 @@ impl PointsByCause {
     }
 }
 
-/// The calls that move the time in `direction`, from the one that moves it furthest.
-pub fn ranked_calls(parts: &[Part], direction: f64) -> Vec<&Part> {
-    let reach = |part: &Part| part.points.value * direction;
-    let calls = parts.iter().filter(|part| part.is_one_call());
-    let moving = calls.filter(|part| reach(part) > 0.0);
-    moving
-        .sorted_by(|a, b| reach(b).total_cmp(&reach(a)))
-        .collect()
-}
-
 /// Whether a figure lies on the side of zero that `direction` gives, with all of its interval.
 pub fn is_sure(estimate: Estimate, direction: f64) -> bool {
     let ends = [Some(estimate.value), estimate.low, estimate.high];
@@ -151,40 +178,9 @@ pub fn time_in(profile: &LaunchProfile, name: &str) -> f64 {
 }
 
 fn per_rank(profile: &LaunchProfile, name: &str, total: impl Fn(&CallTotals) -> f64) -> f64 {
-    let call = profile.calls.iter().find(|call| call.name == name);
-    call.map_or(0.0, total) / f64::from(profile.world_size.max(1))
+    totals_of(profile, name).map_or(0.0, total) / f64::from(profile.world_size.max(1))
 }
 
-/// The mean time outside MPI of all ranks but the busiest. A lone rank stands for itself.
-fn others_computing(profile: &LaunchProfile) -> f64 {
-    if profile.world_size < 2 {
-        return profile.other.mean;
-    }
-    let ranks = f64::from(profile.world_size);
-    ((profile.other.mean * ranks - profile.other.most) / (ranks - 1.0)).max(0.0)
-}
-
-/// Finds the rank with the most time outside MPI, as far as the launches agree on it.
-pub fn slow_rank(profiles: &[LaunchProfile]) -> SlowRank {
-    let busiest = profiles.iter().filter_map(|profile| {
-        let ranks = profile.ranks.iter();
-        ranks.max_by(|a, b| a.other.total_cmp(&b.other))
-    });
-    let launches = profiles.len();
-    SlowRank {
-        rank: majority(busiest.clone().map(|times| times.rank), launches),
-        host: majority(busiest.map(|times| &times.host), launches).cloned(),
-        computing: median(profiles, |profile| profile.other.most),
-        others_computing: median(profiles, others_computing),
-    }
-}
-
-/// The value that more than half of the `launches` have.
-fn majority<T: Eq + std::hash::Hash>(
-    values: impl Iterator<Item = T>,
-    launches: usize,
-) -> Option<T> {
-    let mut counts = values.counts().into_iter();
-    let found = counts.find(|&(_, count)| 2 * count > launches);
-    found.map(|(value, _)| value)
+fn totals_of<'a>(profile: &'a LaunchProfile, name: &str) -> Option<&'a CallTotals> {
+    profile.calls.iter().find(|call| call.name == name)
 }

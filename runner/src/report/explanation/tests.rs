@@ -5,6 +5,8 @@ use itertools::Itertools;
 use super::diagnose::diagnose;
 use super::explain_scaling;
 use super::fit::Timing;
+use super::pacemaker::Pacemaker;
+use super::ranks::slow_rank;
 use crate::launch::profile::{CallTotals, Extent, LaunchProfile, Profiles, RankTimes};
 use crate::report::explanation_types::{Cause, Explanation};
 use crate::stats::draws::Draws;
@@ -211,6 +213,143 @@ fn a_metric_is_explained_only_as_far_as_the_profile_covers_it() {
     }
 }
 
+/// A stretch of a run of eight ranks: each computes, and then waits in `call` for the slowest.
+struct Phase {
+    call: &'static str,
+    computing: [f64; 8],
+    /// What the call takes when nobody waits.
+    call_seconds: f64,
+}
+
+/// Each rank computes for 0.4 s, and some for `more`.
+fn phase(call: &'static str, more: &[(usize, f64)]) -> Phase {
+    let mut computing = [0.4; 8];
+    for &(rank, seconds) in more {
+        computing[rank] += seconds;
+    }
+    Phase {
+        call,
+        computing,
+        call_seconds: 0.1,
+    }
+}
+
+fn in_phases(phases: &[Phase]) -> LaunchProfile {
+    let waits = |phase: &Phase| {
+        let end = extent(&phase.computing).most + phase.call_seconds;
+        phase.computing.map(|own| end - own)
+    };
+    let ranks = (0..8).map(|rank| RankTimes {
+        rank: rank as u32,
+        host: format!("node{}", rank / 4),
+        mpi: phases.iter().map(|phase| waits(phase)[rank]).sum(),
+        other: phases.iter().map(|phase| phase.computing[rank]).sum(),
+    });
+    let ranks = ranks.collect_vec();
+    let busiest = (ranks.iter()).position_max_by(|a, b| a.other.total_cmp(&b.other));
+    let calls = phases.iter().map(|phase| CallTotals {
+        name: phase.call.into(),
+        count: 8,
+        time: waits(phase).iter().sum(),
+        bytes: 64,
+        time_on_busiest_rank: waits(phase)[busiest.unwrap()],
+    });
+    LaunchProfile {
+        world_size: 8,
+        mpi: extent(&ranks.iter().map(|times| times.mpi).collect_vec()),
+        other: extent(&ranks.iter().map(|times| times.other).collect_vec()),
+        calls: calls.collect(),
+        ranks,
+        ..LaunchProfile::default()
+    }
+}
+
+fn between(baseline: &LaunchProfile, candidate: &LaunchProfile) -> Explanation {
+    let timing = timing(candidate.wall() / baseline.wall(), Some(baseline.wall()));
+    let [baseline, candidate] = [baseline, candidate].map(|profile| Profiles {
+        launches: vec![profile.clone(); 6],
+        reason: None,
+    });
+    diagnose(timing, &baseline, &candidate)
+}
+
+#[test]
+fn a_slow_rank_is_found_behind_one_that_is_busier_with_other_work() {
+    let run = |more_on_5: f64, call_seconds: f64| {
+        let solving = Phase {
+            call_seconds,
+            ..phase("MPI_Allreduce", &[(5, more_on_5)])
+        };
+        in_phases(&[solving, phase("MPI_Bcast", &[(0, 1.0)])])
+    };
+    let (sound, uneven) = (run(0.0, 0.1), run(0.6, 0.1));
+    assert_eq!(
+        between(&sound, &uneven).sentence,
+        "30% slower: 30 points are spent waiting in `MPI_Allreduce` for rank 5 on node1, \
+         which computes for 1.4 s against 800 ms in the baseline."
+    );
+    assert_eq!(between(&uneven, &sound).slow_rank.unwrap().rank, Some(5));
+    let of_network = between(&sound, &run(0.0, 0.7));
+    assert_eq!(of_network.cause, Some(Cause::Communication));
+}
+
+#[test]
+fn waiting_and_communication_each_get_their_own_call() {
+    let sound = in_phases(&[phase("MPI_Allreduce", &[]), phase("MPI_Bcast", &[])]);
+    let slow_call = Phase {
+        call_seconds: 0.4,
+        ..phase("MPI_Bcast", &[])
+    };
+    let both = in_phases(&[phase("MPI_Allreduce", &[(5, 0.32)]), slow_call]);
+    let finding = between(&sound, &both).finding;
+    assert!(
+        finding.starts_with("32 points are spent waiting in `MPI_Allreduce` for rank 5")
+            && finding.contains("; 30 points are in `MPI_Bcast`"),
+        "{finding}"
+    );
+}
+
+#[test]
+fn messages_of_a_few_ranks_are_named_though_most_wait_in_another_call() {
+    let sound = in_phases(&[phase("MPI_Send", &[]), phase("MPI_Barrier", &[(3, 0.1)])]);
+    let mut chatty = sound.clone();
+    // Ranks 0 and 1 send for 0.3 s more.
+    chatty.mpi.mean += 0.3;
+    chatty.calls[0].count *= 4;
+    chatty.calls[0].time += 2.0 * 0.3;
+    chatty.calls[1].time += 6.0 * 0.3;
+    chatty.calls[1].time_on_busiest_rank += 0.3;
+    let finding = between(&sound, &chatty).finding;
+    assert!(
+        finding.ends_with("while `MPI_Send` is called 4 times as often"),
+        "{finding}"
+    );
+}
+
+#[test]
+fn a_call_that_takes_longer_on_a_busy_host_is_not_blamed_alone() {
+    let with_resources = |model: Model, involuntary_switches| {
+        let mut profile = model.launch(&mut Draws::seeded(0), 0.0);
+        profile.resources.cpu_time = 8.0;
+        profile.resources.involuntary_switches = involuntary_switches;
+        profile
+    };
+    let held_up = SOUND.with(|it| it.call_seconds *= 4.0);
+    assert_eq!(
+        between(&with_resources(SOUND, 9), &with_resources(held_up, 199)).finding,
+        "30 points are in `MPI_Allreduce`, which takes 4 times as long, \
+         on a busy host that took the processors away 20 times as often"
+    );
+}
+
+#[test]
+fn a_run_that_moves_the_other_way_is_not_held_against_the_time_of_one_step() {
+    let quicker = SOUND.with(|it| it.computing -= 0.1);
+    let explanation = exactly(quicker, timing(1.3, Some(1e-6)));
+    assert_eq!(explanation.cause, None);
+    assert!((explanation.parts[0].points.value + 10.0).abs() < 1e-6);
+}
+
 #[test]
 fn a_side_without_a_profile_gives_its_reason() {
     let of_static = Profiles {
@@ -239,6 +378,9 @@ fn a_slow_rank_is_named_only_as_far_as_the_launches_agree() {
     };
     assert_eq!(named([6, 6, 0, 6]), "rank 6 on node1");
     assert_eq!(named([4, 5, 6, 7]), "one rank or another on node1");
+    let by_chance =
+        [0, 1, 1, 0, 1, 1].map(|rank| in_phases(&[phase("MPI_Barrier", &[(rank, 1.0)])]));
+    assert_eq!(slow_rank(Pacemaker::Busiest, &by_chance).rank, None);
     assert_eq!(
         named([0, 1, 6, 7]),
         "a different rank from launch to launch"
@@ -255,6 +397,14 @@ fn a_scaling_study_gets_the_share_of_mpi_and_what_else_does_not_scale() {
         "At 64 ranks, 40% is MPI, against 10% at 8 ranks: 40% of the time is in `MPI_Allreduce`. \
          Computing takes 1.3 times as long as with perfect scaling."
     );
+    let of_two = Profiles {
+        launches: [wide, SOUND]
+            .map(|model| model.launch(&mut Draws::seeded(0), 0.0))
+            .into(),
+        reason: None,
+    };
+    let as_its_profile = explain_scaling(&of_two, &of_two, 1.0).unwrap();
+    assert!(as_its_profile.contains("10% is MPI"), "{as_its_profile}");
     let uneven = explain(wide.with(|it| it.slow = (9, 0.5))).unwrap();
     assert!(uneven.contains("waiting for rank 9 on node2"), "{uneven}");
     assert_eq!(

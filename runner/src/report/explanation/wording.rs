@@ -3,7 +3,9 @@
 use itertools::Itertools;
 
 use super::fit::{Agreement, Fit, Timing};
-use super::split::{Sides, is_sure, ranked_calls, slow_rank};
+use super::pacemaker::Pacemaker;
+use super::ranks::slow_rank;
+use super::split::{Sides, is_sure, median};
 use crate::base::units::{duration, percent};
 use crate::launch::profile::LaunchProfile;
 use crate::report::change::change;
@@ -105,7 +107,7 @@ pub fn finding(
             _ => format!("{amount} points are {place}"),
         }
     });
-    let clauses = clauses.collect_vec().join("; ");
+    let clauses = clauses.collect_vec().join("; ") + &words.of_busy_host().unwrap_or_default();
     if is_diluted {
         return format!(
             "the whole run, which is more than `{}` covers, takes {} {} time, and of that {clauses}",
@@ -138,21 +140,23 @@ impl Words<'_> {
         }
     }
 
-    fn of_computing(&self) -> String {
-        let sides = self.sides;
+    /// A rank that has lost its processor looks slow in whatever it was doing, also in an MPI call.
+    fn of_busy_host(&self) -> Option<String> {
         let ranks = |profile: &LaunchProfile| f64::from(profile.world_size);
-        let cpu_share = sides.ratio(|it| it.resources.cpu_time / ranks(it) / it.wall());
+        let cpu_share = (self.sides).ratio(|it| it.resources.cpu_time / ranks(it) / it.wall())?;
         // Adding one gives a ratio also against a baseline that had no switch at all.
-        let switches = sides.ratio(|it| 1.0 + it.resources.involuntary_switches as f64);
-        let instructions =
-            sides.ratio(|it| it.counters.unwrap_or_default().instructions as f64 / ranks(it));
-        let place = "in computing, not in MPI";
-        if let Some(switches) = switches.filter(|&ratio| ratio >= BUSY_SWITCHES)
-            && cpu_share.is_some_and(|ratio| ratio < BUSY_CPU_SHARE)
-        {
+        let switches = (self.sides).ratio(|it| 1.0 + it.resources.involuntary_switches as f64)?;
+        (switches >= BUSY_SWITCHES && cpu_share < BUSY_CPU_SHARE).then(|| {
             let often = times_as(switches, "often");
-            return format!("{place}, on a busy host that took the processors away {often}");
-        }
+            format!(", on a busy host that took the processors away {often}")
+        })
+    }
+
+    fn of_computing(&self) -> String {
+        let instructions = self.sides.ratio(|it| {
+            it.counters.unwrap_or_default().instructions as f64 / f64::from(it.world_size)
+        });
+        let place = "in computing, not in MPI";
         match instructions.filter(|&ratio| differs(ratio)) {
             Some(ratio) => format!("{place}, with {} instructions", times_as(ratio, "many")),
             None => place.into(),
@@ -161,47 +165,58 @@ impl Words<'_> {
 
     fn of_slow_rank(&self) -> String {
         let is_slower = self.direction > 0.0;
-        let slow = slow_rank(if is_slower {
-            self.sides.candidate
-        } else {
-            self.sides.baseline
-        });
+        let pacemaker = self.sides.pacemaker;
+        let slow = slow_rank(pacemaker, self.sides.slower(self.direction));
         let who = slow.name();
-        let calls = ranked_calls(self.parts, self.direction);
+        let calls = self.calls_of(Cause::SlowRank);
         let place = calls.first().map(|call| format!(" in `{}`", call.name));
         let place = place.unwrap_or_default();
         let own = duration(slow.computing);
-        let others = duration(slow.others_computing);
+        let usual = match pacemaker {
+            Pacemaker::Busiest => format!("the others' {}", duration(slow.others_computing)),
+            // It may still compute less than others do, so it is held against itself.
+            Pacemaker::Rank(_) => {
+                let faster = self.sides.slower(-self.direction);
+                let seconds = median(faster, |profile| pacemaker.computing(profile));
+                let side = if is_slower { "baseline" } else { "candidate" };
+                format!("{} in the {side}", duration(seconds))
+            }
+        };
         if is_slower {
-            format!(
-                "spent waiting{place} for {who}, which computes for {own} against the others' {others}"
-            )
+            format!("spent waiting{place} for {who}, which computes for {own} against {usual}")
         } else {
             format!(
                 "no longer spent waiting{place} for {who}, \
-                 which in the baseline computes for {own} against the others' {others}"
+                 which in the baseline computes for {own} against {usual}"
             )
         }
+    }
+
+    fn calls_of(&self, cause: Cause) -> Vec<&Part> {
+        self.sides.ranked_calls(self.parts, cause, self.direction)
     }
 
     /// A call's time holds waiting too, so no call is given more than the `points` of communication.
     fn of_communication(&self, points: f64) -> Vec<(f64, String)> {
-        let calls = ranked_calls(self.parts, self.direction);
+        let calls = self.calls_of(Cause::Communication);
         let Some(first) = calls.first() else {
             return vec![(points, "spread over many MPI calls".into())];
         };
         let of_first = first.points.value.abs().min(points.abs());
-        let mut shares = vec![(of_first, self.of_call(first))];
+        let mut shares = vec![of_first];
         if let Some(second) = calls.get(1) {
             let of_second = second.points.value.abs().min(points.abs() - of_first);
             if is_sure(second.points, self.direction) && of_second / of_first >= WORTH_MENTIONING {
-                shares.push((of_second, self.of_call(second)));
+                shares.push(of_second);
             }
         }
-        shares
+        let (named, unnamed) = calls.split_at(shares.len());
+        let places = named.iter().map(|call| self.of_call(call, unnamed));
+        shares.into_iter().zip(places).collect()
     }
 
-    fn of_call(&self, call: &Part) -> String {
+    /// `unnamed` are the calls that move the time too, and get no share in the sentence.
+    fn of_call(&self, call: &Part, unnamed: &[&Part]) -> String {
         let place = format!("in `{}`", call.name);
         if call.count_ratio.is_none() {
             let is_new = call.candidate > call.baseline;
@@ -220,7 +235,14 @@ impl Words<'_> {
             return format!("{place}, and `{name}` {traffic}");
         }
         let long = times_as(call.candidate / call.baseline, "long");
-        format!("{place}, which takes {long}")
+        // While a few ranks exchange more messages, all the others wait for them in another call.
+        let mut sure = (unnamed.iter()).filter(|other| is_sure(other.points, self.direction));
+        match sure.find_map(|other| Some((&other.name, self.traffic_of(&other.name)?))) {
+            Some((name, (_, traffic))) => {
+                format!("{place}, which takes {long}, while `{name}` {traffic}")
+            }
+            None => format!("{place}, which takes {long}"),
+        }
     }
 
     /// Says how a call's count or bytes moved the way that the time did, and by what factor.

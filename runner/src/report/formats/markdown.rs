@@ -1,6 +1,9 @@
 //! For a pull request.
 
+use std::sync::LazyLock;
+
 use itertools::Itertools;
+use regex::{Captures, Regex};
 
 use super::page::{Grid, GridRow, Page, Tone};
 use crate::base::text::plain;
@@ -70,5 +73,10 @@ fn escape(text: &str) -> String {
             _ => escaped.push(character),
         }
     }
-    escaped
+    let as_code = |call: &Captures| call[0].replace('\\', "");
+    ESCAPED_CALL.replace_all(&escaped, as_code).into()
 }
+
+/// An MPI function in backticks, as explanations name it. It is all that may stay markup.
+static ESCAPED_CALL: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\\`MPI(?:\\_[A-Za-z]+)+\\`").expect("it is valid"));

@@ -63,7 +63,10 @@ fn every_view_of_a_comparison_has_the_sentence_also_once_the_baseline_is_deleted
         has(&shown, FINDING);
         has(&shown, "+30.0");
         let markdown = app.cli(&format!("{line} --format markdown")).exits(0).out;
-        has(markdown, "which is called 4 times as often");
+        has(
+            markdown,
+            "in `MPI_Allreduce`, which is called 4 times as often",
+        );
     }
     has(
         &app.json("compare 2 1")["answer"],

@@ -29,7 +29,8 @@ export function explanationCard(title, explanation, aside) {
       h(
         "p.muted",
         "Times are those of the mean rank, in extra launches that count as no sample. " +
-          "Points are percentage points of the baseline's time.",
+          "Points are percentage points of the baseline's time. " +
+          "The sentence counts uneven work and the waiting for it apart, so its points can be fewer.",
       ),
     ],
   ];
