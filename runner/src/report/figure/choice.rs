@@ -124,6 +124,8 @@ impl<'a> Choice<'a> {
             }
             (Some(value), Some(parameter)) => show_value(&parameter.kind, &value),
             (Some(value), None) => value.to_string(),
+            // For `bind`, "none" is a value, and not the lack of one.
+            (None, _) if member.report.point.is_added_for_defaults => "default".into(),
             (None, _) => "none".into(),
         }
     }

@@ -115,6 +115,11 @@ fn has_failed(member: Member) -> bool {
     member.report.state == State::Failed
 }
 
+/// A search drops a point for its bad values, so these are no fair sample.
+fn was_dropped(member: Member) -> bool {
+    member.report.state == State::Dropped
+}
+
 fn is_log(asked: Option<Scale>, values: &[f64], follows_log_x: bool) -> Result<bool, Diagnostic> {
     let are_positive = values.iter().all(|&value| value > 0.0);
     match asked {
@@ -136,7 +141,7 @@ fn mark(placed: &Placed, measure: Measure, divisor: f64) -> Option<Mark> {
         x: placed.x,
         y: estimate.value / divisor,
         interval: interval.map(|(low, high)| (low / divisor, high / divisor)),
-        needs_caution: point.noisy || point.point.oversubscribed,
+        needs_caution: point.noisy || point.point.oversubscribed || was_dropped(placed.member),
     })
 }
 
@@ -330,7 +335,12 @@ fn caption(choice: &Choice, unplaced: &[Member], curves: &[Curve], kind: Kind) -
             Kind::Bars { .. } => "Hollow bars",
             Kind::Lines | Kind::Dots => "Hollow marks",
         };
-        sentences.push(format!("{look} are noisy or oversubscribed."));
+        let causes = if choice.members.iter().copied().any(was_dropped) {
+            "noisy, oversubscribed, or dropped early by the search"
+        } else {
+            "noisy or oversubscribed"
+        };
+        sentences.push(format!("{look} are {causes}."));
     }
     let is_blank =
         |member: &&Member| !has_failed(**member) && choice.measure.estimate(**member).is_none();

@@ -150,7 +150,7 @@ pub struct Mark {
     pub y: f64,
     /// The low and the high end of its 95% interval.
     pub interval: Option<(f64, f64)>,
-    /// Whether its point is noisy or oversubscribed.
+    /// Whether its point is noisy, oversubscribed or dropped.
     pub needs_caution: bool,
 }
 

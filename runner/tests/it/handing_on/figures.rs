@@ -103,6 +103,21 @@ fn a_failed_point_has_no_value_and_no_line_passes_over_it() {
 }
 
 #[test]
+fn a_figure_of_a_search_tells_the_defaults_and_the_dropped_points_apart() {
+    let app = app_with_model();
+    let sweep = "work = [1, 50]\nbind = ['core', 'none']";
+    let search = study("model", sweep, 4) + "[best]\nover = ['work', 'bind']\n";
+    app.run(&search, 0);
+    let texts = texts_in(&app.cli("plot 1 --x bind").exits(0).out);
+    for name in ["core", "none", "default"] {
+        let count = texts.iter().filter(|text| *text == name).count();
+        assert_eq!(count, 1, "{name} in {texts:?}");
+    }
+    let latex = app.cli("plot 1 --format latex").exits(0).out;
+    has(latex, "dropped early by the search");
+}
+
+#[test]
 fn bars_have_the_intervals_of_the_report() {
     let app = App::new();
     let report = app.run(&study("clock", "cost = [2, 3]", 6), 0);
