@@ -74,6 +74,16 @@ check("a checkbox adds the profiled launches, and takes them away", async (visit
   assert.doesNotMatch(await visit.field(EDITOR).inputValue(), /profile/);
 });
 
+check("the wrapper's field takes a name, or false for none", async (visit) => {
+  await visit.open(`/compose?toml=${encodeURIComponent(SMALL_EXPERIMENT)}`);
+  await visit.field("wrapper").fill("perf");
+  await visit.see("the settings have no wrapper");
+  assert.match(await visit.field(EDITOR).inputValue(), /wrapper = "perf"/);
+  await visit.field("wrapper").fill("false");
+  await visit.see("1 point, 1 launch");
+  assert.match(await visit.field(EDITOR).inputValue(), /wrapper = false/);
+});
+
 check("a comment beside a value survives the form", async (visit) => {
   await visit.open(`/compose?toml=${encodeURIComponent(SMALL_EXPERIMENT)}`);
   await visit.field("nx").fill("16, 64");

@@ -111,6 +111,7 @@ function runTableFields(draft, launcherNames) {
  */
 function setupFields(draft, tablePath, launcherNames) {
   const key = keysOf(tablePath);
+  const wrapperHelp = "A tool from the settings that starts each rank, or `false` for none.";
   return [
     selectField(draft, key("launcher", "From the operator's settings.", "default"), launcherNames),
     selectField(draft, key("bind", "What each rank is bound to.", "default"), BINDINGS),
@@ -118,6 +119,7 @@ function setupFields(draft, tablePath, launcherNames) {
     textField(draft, key("env", "Environment variables: `NAME=value`."), notations.pairs),
     textField(draft, key("build", "Fills `{build}` in a program's path."), notations.text),
     textField(draft, key("revision", "Of a program from git.", "HEAD"), notations.text),
+    textField(draft, key("wrapper", wrapperHelp), notations.value),
   ];
 }
 
