@@ -87,6 +87,17 @@ check("a report opens from the disk with charts, limits and origins", async (vis
   );
 });
 
+check("a report's first page has a chart for every sweep", async (visit, page) => {
+  const sweep = [
+    { kernel: "solver", ranks: 1, n: [1, 4] },
+    { kernel: "meter", ranks: 1, rate: [101, 102] },
+  ];
+  const { id } = await service.run({ name: "two sweeps", sweep, run: { launches: 1 } });
+  await openWritten(visit, ["show", id]);
+  assert.deepEqual(await textsOf(page, "h3"), ["Sweep 1: solver", "Sweep 2: meter"]);
+  assert.equal(await page.locator("ranksweep-chart").count(), 2);
+});
+
 check("a comparison's report opens on the comparison", async (visit) => {
   const { id } = reports.stream;
   await openWritten(visit, ["compare", id, id, "--metric", "time"]);

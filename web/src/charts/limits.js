@@ -8,7 +8,14 @@ const MOST_LABELLED_LINES = 6;
 
 /** @typedef {{min?: number | null, max?: number | null}} Limits */
 /** @typedef {{x: number | string, limits: Limits[]}} Place A mark's position, and its limits. */
-/** @typedef {{from: number | string, to: number | string, value: number, text: string}} Line */
+/**
+ * @typedef {object} Line
+ * @property {number | string} from
+ * @property {number | string} to
+ * @property {number} value
+ * @property {string} text
+ * @property {boolean} endsAtLeftEdge Whether it holds only for the first of several places.
+ */
 
 /**
  * Lists the figures of some limits.
@@ -31,14 +38,15 @@ export function limitLines(places, unit) {
   let openLines = new Map();
   for (const { x, limits } of places) {
     const continuedLines = new Map();
+    const endsAtLeftEdge = x === places[0].x && places.length > 1;
     for (const side of /** @type {const} */ (["min", "max"])) {
       for (const value of new Set(limits.map((limit) => limit[side]))) {
         if (value == null) continue;
         const key = `${side} ${value}`;
         const text = limitsText({ [side]: value }, unit);
-        const line = openLines.get(key) ?? { from: x, to: x, value, text };
+        const line = openLines.get(key) ?? { from: x, to: x, value, text, endsAtLeftEdge };
         if (!openLines.has(key)) lines.push(line);
-        line.to = x;
+        Object.assign(line, { to: x, endsAtLeftEdge });
         continuedLines.set(key, line);
       }
     }
@@ -63,7 +71,10 @@ export function limitTrace(canvas, lines) {
     x: lines.flatMap(({ from, to }) => [from, to, null]),
     y: lines.flatMap(({ value }) => [value, value, null]),
     text: lines.flatMap(({ text }) => ["", escapeMarkup(text), ""]),
-    textposition: "top left",
+    // To the left of the first mark, a label would run into the axis's own.
+    textposition: lines.flatMap((line) =>
+      Array(3).fill(line.endsAtLeftEdge ? "top right" : "top left"),
+    ),
     textfont: { color: canvas.warn },
     cliponaxis: false,
     line: { color: canvas.warn, width: 2, dash: "dot" },

@@ -20,7 +20,7 @@ import { originFacts } from "./origin.js";
 import { progressBar } from "./progress.js";
 import { requirementsTab, startingSetTab } from "./requirements.js";
 import { experimentAndReport } from "./resources.js";
-import { resultsTab } from "./results.js";
+import { resultsOfEverySweep, resultsTab } from "./results.js";
 import { scalingTab } from "./scaling.js";
 import { setupTab } from "./setup.js";
 
@@ -30,6 +30,8 @@ import { setupTab } from "./setup.js";
  * @property {string} title
  * @property {(report: Api["Report"]) => Child} draw
  * @property {(report: Api["Report"]) => boolean} [appliesTo] Without this, it always applies.
+ * @property {(report: Api["Report"]) => Child} [drawWhole] Replaces `draw` on the first page of an
+ *   HTML report.
  * @property {boolean} [isDetail] Keeps it off the first page of an HTML report.
  */
 
@@ -56,7 +58,12 @@ const TABS = [
     draw: hostsTab,
     appliesTo: (report) => sweepsWithPoints(report).some(({ outline }) => outline.each),
   },
-  { name: "results", title: "Results", draw: (report) => [bestCards(report), resultsTab(report)] },
+  {
+    name: "results",
+    title: "Results",
+    draw: (report) => [bestCards(report), resultsTab(report)],
+    drawWhole: (report) => [bestCards(report), resultsOfEverySweep(report)],
+  },
   {
     name: "comparison",
     title: "Comparison",
@@ -96,9 +103,9 @@ export function experimentFindings(id) {
   return experimentPage(id, (report) => {
     const tabs = tabsFor(report);
     const findings = tabs.filter(({ isDetail }) => !isDetail);
-    const drawTab = (/** @type {Tab} */ { name, title, draw }) => [
+    const drawTab = (/** @type {Tab} */ { name, title, draw, drawWhole = draw }) => [
       findings.length > 1 && h("div.divider", h("h2", title)),
-      section(() => draw(report), name),
+      section(() => drawWhole(report), name),
     ];
     return [tabLinks(report, tabs), findings.map(drawTab)];
   });

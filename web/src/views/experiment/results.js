@@ -12,6 +12,7 @@ import {
   NO_AXIS,
   needsCaution,
   queryWithRole,
+  sweepOf,
 } from "../../model/axes.js";
 import { fixedText } from "../../model/fixed.js";
 import { requirementsByPoint } from "../../model/requirements.js";
@@ -19,11 +20,14 @@ import { hasEnded, medians } from "../../model/results.js";
 import { picker, switcher } from "../../ui/controls.js";
 import { card, emptyState } from "../../ui/layout.js";
 import { prose } from "../../ui/prose.js";
-import { chosenMetric, chosenSweep } from "./choices.js";
+import { chosenMetric, chosenSweep, sweepsWithPoints } from "./choices.js";
 import { pointTable } from "./points.js";
 
 /** With more lines than this, a heat map is the default. */
 const MOST_LINES = 12;
+
+/** With more sweeps than this, a report's first page draws only the chosen one. */
+const MOST_CHARTS = 12;
 
 /** @type {Option[]} */
 const CHART_KINDS = [
@@ -39,6 +43,41 @@ const CHART_KINDS = [
 /** @param {Api["Report"]} report */
 export function resultsTab(report) {
   const { sweep, sweepPicker } = chosenSweep(report);
+  return [chartCard(report, sweep, "Chart", sweepPicker), pointsCard(report, sweep)];
+}
+
+/**
+ * Draws a chart for every sweep, since a reader of a printed report cannot choose among them.
+ * @param {Api["Report"]} report
+ */
+export function resultsOfEverySweep(report) {
+  const sweeps = sweepsWithPoints(report);
+  if (sweeps.length < 2 || sweeps.length > MOST_CHARTS) return resultsTab(report);
+  const charts = sweeps.map(({ outline, number }) => {
+    const title = `Sweep ${number}: ${outline.name ?? outline.kernel}`;
+    return [
+      h("h3", title),
+      chartCard(report, sweepOf(report, number - 1), `Chart of sweep ${number}`),
+    ];
+  });
+  return [charts, pointsCard(report, sweepOf(report, sweeps[0].number - 1))];
+}
+
+/**
+ * @param {Api["Report"]} report
+ * @param {Sweep} sweep The one whose chosen metric the table gives.
+ */
+function pointsCard(report, sweep) {
+  return card("Points", pointTable(report, chosenMetric(sweep.metrics).metric.name));
+}
+
+/**
+ * @param {Api["Report"]} report
+ * @param {Sweep} sweep
+ * @param {string} label
+ * @param {Child} [sweepPicker]
+ */
+function chartCard(report, sweep, label, sweepPicker) {
   const { metric, metricPicker } = chosenMetric(sweep.metrics);
   const encoding = chooseEncoding(sweep, route().query);
   const style = chosenStyle(encoding, metric);
@@ -52,10 +91,7 @@ export function resultsTab(report) {
     encoding.colour && switcher("Show as", "chart", CHART_KINDS, style.kind),
   );
   const drawing = resultsChart(report, encoding, metric, style);
-  return [
-    h("section.card", { "aria-label": "Chart" }, controls, drawing),
-    card("Points", pointTable(report, metric.name)),
-  ];
+  return h("section.card", { "aria-label": label }, controls, drawing);
 }
 
 /**
