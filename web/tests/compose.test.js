@@ -75,6 +75,7 @@ check("a checkbox adds the profiled launches, and takes them away", async (visit
 });
 
 check("the wrapper's field takes a name, or false for none", async (visit) => {
+  visit.expectErrors(/status of 422/);
   await visit.open(`/compose?toml=${encodeURIComponent(SMALL_EXPERIMENT)}`);
   await visit.field("wrapper").fill("perf");
   await visit.see("the settings have no wrapper");

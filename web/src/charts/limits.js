@@ -71,16 +71,22 @@ export function limitTrace(canvas, lines) {
     x: lines.flatMap(({ from, to }) => [from, to, null]),
     y: lines.flatMap(({ value }) => [value, value, null]),
     text: lines.flatMap(({ text }) => ["", escapeMarkup(text), ""]),
-    // To the left of the first mark, a label would run into the axis's own.
-    textposition: lines.flatMap((line) =>
-      Array(3).fill(line.endsAtLeftEdge ? "top right" : "top left"),
-    ),
+    // Plotly takes a position for each entry, which its types do not know.
+    textposition: /** @type {any} */ (lines.flatMap((line) => Array(3).fill(labelPosition(line)))),
     textfont: { color: canvas.warn },
     cliponaxis: false,
     line: { color: canvas.warn, width: 2, dash: "dot" },
     marker: { symbol: "line-ew-open", color: canvas.warn, size: 14, line: { width: 2 } },
     hovertext: lines.flatMap(({ text }) => Array(3).fill(hoverText("required", text))),
   };
+}
+
+/**
+ * To the left of the first mark, a label would run into that of the axis.
+ * @param {Line} line
+ */
+function labelPosition({ endsAtLeftEdge }) {
+  return endsAtLeftEdge ? "top right" : "top left";
 }
 
 /**
