@@ -140,13 +140,16 @@ fn a_full_disk_is_cleared_without_a_service() {
 #[test]
 fn an_experiment_that_is_too_large_for_the_reserve_is_deleted_in_steps() {
     let disk = SmallDisk::new();
-    let costs: Vec<u32> = (1..=55).collect();
+    let costs: Vec<u32> = (1..=40).collect();
     disk.on(
         "submit",
         &study("clock", &format!("cost = {costs:?}"), 1000),
     )
     .exits(0);
     disk.cli("cancel 1").exits(0);
+    // Earlier work on the full disk may have left only a part of the reserve.
+    let reserve = File::options().write(true).open(disk.path("data/reserve"));
+    reserve.unwrap().set_len(1 << 20).unwrap();
     has(disk.when_full("delete 1").err, "deleting in steps");
     assert_eq!(
         disk.when_full("list --json").json()["experiments"],
