@@ -154,6 +154,25 @@ fn an_unreachable_host_is_tried_a_bounded_number_of_times() {
 }
 
 #[test]
+fn a_starter_that_dies_of_a_broken_pipe_is_tried_again_but_a_rank_is_not() {
+    let app = App::new();
+    app.script(
+        "fragile",
+        r#"case "$*" in *clock*) mkdir "$HERE/died" && kill -PIPE $$ ;; esac; exec mpirun.mpich "$@""#,
+    );
+    app.program("piped", "kill -PIPE $$", "");
+    app.settings("[launchers.fragile]\nmpirun = '$HERE/fragile'");
+    app.run(&(study("clock", "", 1) + "launcher = 'fragile'"), 0);
+    assert!(app.path("died").exists());
+
+    let report = app.run(&study("piped", "", 1), 1);
+    assert_eq!(
+        report["points"][0]["error"],
+        "a rank crashed with signal 13"
+    );
+}
+
+#[test]
 fn a_backup_taken_during_a_sweep_is_restored_and_goes_on() {
     let app = App::new();
     let server = app.serve();

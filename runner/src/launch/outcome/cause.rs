@@ -1,6 +1,7 @@
 //! Reads why a launch stopped from what starters, libraries and the system printed.
 
 use ranksweep_protocol::records::ERROR_PREFIX;
+use rustix::process::Signal;
 
 use super::evidence::{Evidence, Exit};
 use super::startup;
@@ -38,8 +39,15 @@ const OUT_OF_MEMORY: [&str; 6] = [
 /// The C library's words for `ENOSPC` and `EDQUOT`.
 const FULL_DISK: [&str; 2] = ["No space left on device", "Disk quota exceeded"];
 
-/// Describes the fault of the cluster that ended a launch. A launch that gave an answer had none.
+/// Describes the fault of the cluster or of the starter that ended a launch.
+///
+/// A launch that gave an answer met no fault of the cluster.
 pub fn cluster_fault(evidence: &Evidence, log: &str) -> Option<String> {
+    // Hydra dies so, and loses the output, if its ranks end before it has closed their input.
+    // A rank's own signal comes as an exit status instead.
+    if matches!(evidence.exit, Exit::Signal(signal) if signal == Signal::PIPE.as_raw()) {
+        return Some("the starter died of a broken pipe (signal 13)".into());
+    }
     let gave_answer =
         evidence.exit.is_success() || !evidence.records.is_empty() || log.contains(ERROR_PREFIX);
     if gave_answer {

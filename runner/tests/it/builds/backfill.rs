@@ -10,10 +10,9 @@ use super::at;
 use crate::support::nightly::{Nightly, list};
 use crate::support::*;
 
-/// MPICH starts several times as fast as Open MPI.
 fn quick_app() -> App {
     let app = App::new();
-    app.settings("[launchers.local]\nmpirun = 'mpirun.mpich'");
+    app.launch_quickly();
     app
 }
 

@@ -99,6 +99,20 @@ impl App {
         );
     }
 
+    /// Has the local launcher use MPICH, which starts several times as fast as Open MPI.
+    ///
+    /// Its starter gets an input that never ends. Otherwise it would now and then lose a quick
+    /// program's output, and the retry would use up a value that a test has prepared.
+    pub fn launch_quickly(&self) {
+        let mkfifo = self.process("mkfifo").arg("endless-input").output();
+        Ran::from(mkfifo.unwrap()).exits(0);
+        self.script(
+            "quick-mpirun",
+            r#"exec mpirun.mpich "$@" <>"$HERE/endless-input""#,
+        );
+        self.settings("[launchers.local]\nmpirun = '$HERE/quick-mpirun'\nmachine = 'local'");
+    }
+
     /// Registers a script that prints `time=`.
     pub fn program(&self, name: &str, body: &str, keys: &str) {
         self.script(name, body);

@@ -35,8 +35,7 @@ impl Nightly {
         let app = App::new();
         let keys = "args = ['{n}']\nparams.n = 0\nexpect = 'PASSED'";
         app.program("nightly", PROGRAM, keys);
-        // These histories take many launches, and MPICH starts several times as fast as Open MPI.
-        app.settings("[launchers.local]\nmpirun = 'mpirun.mpich'\nmachine = 'local'");
+        app.launch_quickly();
         app.settings(&format!("[tracking]\n{AT_ONCE}"));
 
         let runtime = tokio::runtime::Runtime::new().unwrap();
