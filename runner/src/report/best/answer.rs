@@ -44,7 +44,7 @@ fn of_several(winners: &[BestReport]) -> String {
     let cases = winners.len();
     let spread = match winners.iter().map(|winner| &winner.label).unique().count() {
         1 => format!("It wins in each of {cases} cases."),
-        settings => format!("{settings} settings share the wins in {cases} cases."),
+        settings => format!("The {cases} cases have {settings} different winners."),
     };
     greatest
         .map(of_winner)

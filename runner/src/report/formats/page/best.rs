@@ -49,7 +49,14 @@ fn winner_row(winner: &BestReport, ties: &[String]) -> GridRow {
     let shown = |value| quantity(value, &winner.unit);
     let gain = match winner.gain {
         _ if winner.defaults.as_ref() == Some(&winner.point) => "these are the defaults".into(),
-        Some(gain) => with_interval(gain, |value| figure(value) + "×"),
+        Some(gain) => {
+            let ratio = with_interval(gain, |value| figure(value) + "×");
+            // A ratio that stood alone would be taken for a gain that was shown.
+            match winner.verdict {
+                Some(Verdict::Faster) => ratio,
+                _ => format!("{ratio}, no gain shown"),
+            }
+        }
         None => winner.reason.clone().unwrap_or_default(),
     };
     GridRow {

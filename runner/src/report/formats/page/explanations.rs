@@ -71,13 +71,22 @@ fn parts_grid(subject: &str, explanation: &Explanation) -> Option<Grid> {
     (!rows.is_empty()).then(|| Grid::new(title, &header, rows))
 }
 
+/// Writes points to a tenth. What rounds to zero has no sign.
+fn signed_points(points: f64) -> String {
+    if points.abs() < 0.05 {
+        "0.0".into()
+    } else {
+        format!("{points:+.1}")
+    }
+}
+
 fn part_row(part: &Part) -> GridRow {
     let times = |ratio: Option<f64>| ratio.map(|ratio| format!("{}×", figure(ratio)));
     GridRow::plain(vec![
         part.name.clone(),
         quantity(part.baseline, "s"),
         quantity(part.candidate, "s"),
-        with_interval(part.points, |points| format!("{points:+.1}")),
+        with_interval(part.points, signed_points),
         times(part.count_ratio).unwrap_or_default(),
         times(part.bytes_ratio).unwrap_or_default(),
     ])
