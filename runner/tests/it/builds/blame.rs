@@ -167,16 +167,22 @@ fn a_machine_that_slows_down_on_the_day_of_a_commit_is_blamed_and_nothing_is_bis
     assert_eq!(alert["culprits"], json!([]));
 }
 
+/// Commits a slowdown that a quick machine hides until the next commit, and gives the slow commit.
+fn slow_down_on_a_lucky_night(nightly: &Nightly) -> String {
+    let repo = Repo::new(&nightly.app, "repo");
+    let slow_commit = repo.commit_cost(125);
+    nightly.app.write("load", "8");
+    measure(nightly, "main");
+    nightly.app.write("load", "10");
+    repo.commit("notes", "later");
+    measure(nightly, "main");
+    slow_commit
+}
+
 #[test]
 fn a_commit_whose_own_run_was_lucky_is_found_and_the_machine_is_not_blamed() {
     let nightly = steady();
-    let repo = Repo::new(&nightly.app, "repo");
-    let culprit = repo.commit_cost(125);
-    nightly.app.write("load", "8");
-    measure(&nightly, "main");
-    nightly.app.write("load", "10");
-    repo.commit("notes", "later");
-    measure(&nightly, "main");
+    let culprit = slow_down_on_a_lucky_night(&nightly);
     let alert = the_call(&nightly);
     assert_eq!(alert["blame"], "code", "{alert}");
     assert_eq!(column(&alert["culprits"], "/commit"), json!([culprit]));
@@ -444,13 +450,7 @@ int main(void) {
 }"#;
         nightly.app.write("repo/main.c", main);
     });
-    let repo = Repo::new(&nightly.app, "repo");
-    let step = repo.commit_cost(125);
-    nightly.app.write("load", "8");
-    measure(&nightly, "main");
-    nightly.app.write("load", "10");
-    repo.commit("notes", "later");
-    measure(&nightly, "main");
+    let step = slow_down_on_a_lucky_night(&nightly);
     let alert = the_call(&nightly);
     assert_eq!(
         [&alert["blame"], &alert["culprits"]],
