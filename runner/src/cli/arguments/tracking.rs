@@ -1,0 +1,122 @@
+//! The arguments of the commands that keep histories.
+
+use clap::{Args, Subcommand};
+
+use super::common::{DryRun, ExperimentFile};
+use crate::base::ids::{AlertId, ExperimentId, ImportId, NoteId};
+use crate::tracking::machines::NewNote;
+
+#[derive(Subcommand)]
+pub enum AlertAction {
+    /// Print an alert's series and likely causes
+    Show {
+        /// The alert's id
+        id: AlertId,
+    },
+    /// Tell others that someone is looking into an alert
+    #[command(alias = "ack")]
+    Acknowledge {
+        /// The alert's id
+        id: AlertId,
+    },
+    /// Accept an alert's new level as the expected one
+    Accept {
+        /// The alert's id
+        id: AlertId,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum ScheduleAction {
+    /// Make an experiment recur, replacing any schedule of the same name
+    Add {
+        #[command(flatten)]
+        file: ExperimentFile,
+        #[command(flatten)]
+        dry: DryRun,
+    },
+    /// Give a schedule another experiment, whose name it takes
+    Edit {
+        /// The schedule's name
+        name: String,
+        #[command(flatten)]
+        file: ExperimentFile,
+        #[command(flatten)]
+        dry: DryRun,
+    },
+    /// List the schedules
+    List,
+    /// Pause a schedule, so that it submits nothing
+    Pause {
+        /// The schedule's name
+        name: String,
+    },
+    /// Resume a schedule, without making up for the times it missed
+    Resume {
+        /// The schedule's name
+        name: String,
+    },
+    /// Remove a schedule; its experiments stay
+    Remove {
+        /// The schedule's name
+        name: String,
+        #[command(flatten)]
+        dry: DryRun,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum MachineAction {
+    /// Give a machine another name; its histories go on
+    Rename {
+        /// The machine's name
+        name: String,
+        /// The name that it gets
+        new_name: String,
+    },
+    /// Hand a machine's histories and future results to another
+    Merge {
+        /// The machine's name
+        name: String,
+        /// The machine that takes its histories
+        into: String,
+        #[command(flatten)]
+        dry: DryRun,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum ImportAction {
+    /// Remove what an import added, and restore what it corrected
+    Undo {
+        /// The import's id
+        id: ImportId,
+        #[command(flatten)]
+        dry: DryRun,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum NoteAction {
+    /// Add a note
+    Add(NewNote),
+    /// Remove a note
+    Remove {
+        /// The note's id
+        id: NoteId,
+        #[command(flatten)]
+        dry: DryRun,
+    },
+}
+
+#[derive(Args)]
+pub struct PushArguments {
+    /// The experiment's id
+    pub id: ExperimentId,
+    /// The address of the shared service
+    #[arg(long, value_name = "URL")]
+    pub to: String,
+    /// The name that its machine has there [default: this host's name, in place of `local`]
+    #[arg(long, value_name = "NAME")]
+    pub machine: Option<String>,
+}
