@@ -16,6 +16,18 @@ use crate::launch::{Batch, Event, Order};
 use crate::queue::store::QueueStore;
 use crate::queue::together::profiled_wall;
 
+/// The start of a statement that gives an [`OrderRow`] for the next attempt at each launch that
+/// experiment `?1` has queued on machine `?2`. It is a macro because `concat!` takes no constant.
+macro_rules! select_queued {
+    () => {
+        "SELECT l.id, attempt + 1 AS attempt, round, definition, needs, timeout, p.wall, is_profiled
+        FROM launches l INDEXED BY launches_queued
+            JOIN points p ON p.id = l.point
+            JOIN plans ON plans.experiment = l.experiment
+        WHERE l.experiment = ?1 AND l.machine = ?2 AND state = 'queued'"
+    };
+}
+
 #[derive(FromRow)]
 struct OrderRow {
     id: LaunchId,
@@ -57,15 +69,7 @@ impl QueueStore {
         machine: &str,
         most: u32,
     ) -> Result<Vec<Order>> {
-        let sql = "
-            SELECT l.id, attempt + 1 AS attempt, round, definition, needs, timeout, p.wall,
-                is_profiled
-            FROM launches l INDEXED BY launches_queued
-                JOIN points p ON p.id = l.point
-                JOIN plans ON plans.experiment = l.experiment
-            WHERE l.experiment = ? AND l.machine = ? AND state = 'queued'
-            ORDER BY l.id
-            LIMIT ?";
+        let sql = concat!(select_queued!(), " ORDER BY l.id LIMIT ?3");
         let rows: Vec<OrderRow> = query_as(sql)
             .bind(experiment)
             .bind(machine)
@@ -85,13 +89,9 @@ impl QueueStore {
         first: &Order,
     ) -> Result<Vec<Order>> {
         // The launches of a round have consecutive ids, so later rounds need not be searched.
-        let sql = "
-            SELECT l.id, attempt + 1 AS attempt, round, definition, needs, timeout, p.wall,
-                is_profiled
-            FROM launches l INDEXED BY launches_queued
-                JOIN points p ON p.id = l.point
-                JOIN plans ON plans.experiment = l.experiment
-            WHERE l.experiment = ?1 AND l.machine = ?2 AND state = 'queued'
+        let sql = concat!(
+            select_queued!(),
+            "
                 AND l.id > ?3 AND l.id < ?3 + ?4 AND round = ?5 AND NOT is_profiled
                 AND needs -> 'sharing' = ?6
                 AND json_extract(
@@ -106,7 +106,8 @@ impl QueueStore {
                     WHERE launches.id = ?3
                 )
             ORDER BY l.id
-            LIMIT ?7";
+            LIMIT ?7"
+        );
         let sharing = first.needs.as_ref().map(|needs| &needs.sharing);
         let rows: Vec<OrderRow> = query_as(sql)
             .bind(experiment)

@@ -2,5 +2,6 @@
 
 mod imports;
 mod layers;
+mod literals;
 mod queries;
 mod source;

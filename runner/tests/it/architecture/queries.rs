@@ -6,6 +6,7 @@
 use regex::Regex;
 use sqlx::{AssertSqlSafe, Connection, SqliteConnection};
 
+use super::literals;
 use super::source::{self, ModulePath};
 
 /// Each statement that a string literal holds, with the module that it is in.
@@ -14,8 +15,7 @@ fn statements() -> Vec<(ModulePath, String)> {
         Regex::new(r"^\s*(SELECT|INSERT|REPLACE|UPDATE|DELETE|WITH)\s+\S").unwrap();
     let mut statements = Vec::new();
     for module in source::runner() {
-        let literals = source::string_literals(&module);
-        for sql in literals
+        for sql in literals::of(&module)
             .iter()
             .filter(|text| statement_start.is_match(text))
         {
