@@ -1,26 +1,11 @@
-//! Nothing that a user gives is ignored: an option or a field takes effect, or is refused.
-//!
-//! The options come from the command line's help and from the OpenAPI document, so a new one fails
-//! `every_option_has_a_case` until the tables below say how its effect shows.
-
-use std::collections::BTreeSet;
-use std::fs;
-
-use rand::RngExt;
-use rand::seq::SliceRandom;
-use rand_chacha::ChaCha8Rng;
-use serde_json::{Value, json};
-
-use super::{choices, steps};
-use crate::promises::command_line;
-use crate::support::*;
+//! For each option, how its effect shows.
 
 /// Each line has a command, an option, its effect, and perhaps a command that shows the effect.
 ///
 /// An effect is a text that the option adds (`+`) or removes (`-`), or its refusal (`!`).
 /// A command that has no options of its own is here too, for those that all commands take.
 /// `$SERVED` marks a case that needs a server, and `Fixture::command_line` fills in the other marks.
-const COMMANDS: &str = r#"
+pub const COMMANDS: &str = r#"
 serve                                | --listen nowhere        | !--listen takes
 run study.toml                       | --set n=5               | +5.00 s
 run study.toml                       | --label by=ada          | +by=ada | list
@@ -176,7 +161,7 @@ completions bash
 "#;
 
 /// The same for requests. An option is a query parameter, or with `.` a field of the JSON body.
-const REQUESTS: &str = r#"
+pub const REQUESTS: &str = r#"
 GET /experiments                     | state=failed            | -first
 GET /experiments                     | search=second           | -first
 GET /experiments                     | label=commit%3Dbbb      | -first
@@ -293,17 +278,17 @@ POST /dry-run/import?format=csv&$READ @in.csv | column=label=benchmark | +label.
 "#;
 
 /// Every command takes these.
-const GLOBAL_FLAGS: [&str; 4] = ["--json", "--data", "--config", "--server"];
+pub const GLOBAL_FLAGS: [&str; 4] = ["--json", "--data", "--config", "--server"];
 
 #[derive(Debug)]
-struct Case {
-    line: &'static str,
-    option: &'static str,
+pub struct Case {
+    pub line: &'static str,
+    pub option: &'static str,
     effect: &'static str,
-    look: Option<&'static str>,
+    pub look: Option<&'static str>,
 }
 
-fn cases(table: &'static str) -> Vec<Case> {
+pub fn cases(table: &'static str) -> Vec<Case> {
     let rows = table.trim().lines().map(|row| {
         let mut cells = row.split(" | ");
         Case {
@@ -317,15 +302,15 @@ fn cases(table: &'static str) -> Vec<Case> {
 }
 
 impl Case {
-    fn option_name(&self) -> &str {
+    pub fn option_name(&self) -> &str {
         self.option.split([' ', '=']).next().unwrap()
     }
 
-    fn is_of_command(&self, command: &str) -> bool {
+    pub fn is_of_command(&self, command: &str) -> bool {
         format!("{} ", self.line).starts_with(&format!("{command} "))
     }
 
-    fn is_of_route(&self, method: &str, template: &str) -> bool {
+    pub fn is_of_route(&self, method: &str, template: &str) -> bool {
         let mut words = self.line.split([' ', '?']);
         let is_method = words.next().unwrap().eq_ignore_ascii_case(method);
         let segments: Vec<&str> = words.next().unwrap().split('/').collect();
@@ -336,7 +321,7 @@ impl Case {
     }
 
     /// Describes how the outcomes with and without the option break the rule, if they do.
-    fn fault(&self, with: &Outcome, without: impl FnOnce() -> Outcome) -> Option<String> {
+    pub fn fault(&self, with: &Outcome, without: impl FnOnce() -> Outcome) -> Option<String> {
         let (sign, text) = self.effect.split_at(1);
         let holds = match sign {
             "!" => with.is_refused && with.text.contains(text),
@@ -347,353 +332,8 @@ impl Case {
     }
 }
 
-struct Outcome {
-    is_refused: bool,
+pub struct Outcome {
+    pub is_refused: bool,
     /// All that the user gets to see.
-    text: String,
-}
-
-/// A folder with a little of everything, of which each step gets a copy.
-struct Fixture {
-    app: App,
-    point: String,
-}
-
-impl Fixture {
-    fn new() -> Self {
-        let app = Self::with_files();
-        let run = |name, commit, values| {
-            format!("run study.toml --set name={name} --label commit={commit} --set n={values}")
-        };
-        app.cli(&run("first", "aaa", "[1,2]")).exits(0);
-        app.cli(&run("second", "bbb", "[0,1]")).exits(1);
-        app.write(
-            "old.csv",
-            "date,benchmark,value,better\n2019-01-01,old,1,lower\n",
-        );
-        for line in [
-            "import old.csv --machine alps --track side",
-            "exclude 2 --reason hot",
-            "notes add old",
-            "schedule add nightly.toml",
-            "backup fixture.db",
-        ] {
-            app.cli(line).exits(0);
-        }
-        let point = app.json("series")["series"][0]["point"]
-            .as_str()
-            .unwrap()
-            .into();
-        Self { app, point }
-    }
-
-    fn with_files() -> App {
-        let app = App::new();
-        app.program(
-            "fixed",
-            r#"[ "$1" != 0 ] && echo "time=$1 size=7""#,
-            "args = ['{n}']\nparams.n = 1\n\
-             metrics.size = { pattern = 'size=(\\S+)', unit = 'B', better = 'lower' }",
-        );
-        let study = study("fixed", "", 1);
-        let schedule = "name = 'nightly'\nschedule = { cron = '0 2 29 2 *', zone = 'UTC' }";
-        app.write("nightly.toml", format!("{schedule}\n{study}"));
-        app.write(
-            "earlier.toml",
-            app.read("nightly.toml").replace("0 2 29", "0 1 29"),
-        );
-        app.write("study.toml", study);
-        app.write("in.csv", "date,benchmark,value\n03/04/2026,sort,1\n");
-        app.write(
-            "in.json",
-            r#"{"results": [{"command": "sort", "times": [1.0]}]}"#,
-        );
-        let values = (0..60).map(|index| f64::from(100 + index / 30 * 30 + index % 3));
-        app.write(
-            "steps.jsonl",
-            json!({"name": "step", "values": Vec::from_iter(values)}).to_string(),
-        );
-        app.write("broken.toml", "[");
-        app
-    }
-
-    fn copy_for(&self, case: &Case) -> App {
-        let app = Self::with_files();
-        if case.line.contains("timeline") || case.line.contains("$STEPS") {
-            crate::timeline::import_three_steps(&app);
-            return app;
-        }
-        if case.line.contains("bisect") {
-            let repo = Repo::with_solver(&app, "");
-            repo.commit_cost(1);
-            repo.commit_cost(2);
-            app.write("built.toml", study("solver", "", 4));
-        }
-        // An alert takes a long history, which a release has left.
-        let database = if case.line.contains("alerts") {
-            repository().join("runner/tests/releases/format-2.db")
-        } else {
-            self.app.path("fixture.db")
-        };
-        fs::copy(database, app.path("data/ranksweep.db")).unwrap();
-        app
-    }
-
-    /// Gives a case's command line. Some commands need a stand-in while their option is left out.
-    fn command_line(&self, case: &Case, option: &str) -> String {
-        let mut line = case.line.to_owned();
-        for (mark, stand_in) in [
-            ("--reason=$REASON", "--reason x"),
-            ("--older-than=$AGE", "--older-than 9d"),
-            ("--to=$URL", "--to nowhere"),
-            ("$ONE", "1"),
-        ] {
-            let is_left_out = !option.starts_with(case.option_name());
-            line = line.replace(mark, if is_left_out { stand_in } else { "" });
-        }
-        format!("{line} {option}")
-            .replace("$POINT", &self.point)
-            .replace("$READ", "--better lower --date-order dmy")
-            .replace("$SERVED", "")
-            .replace("$STEPS", "")
-    }
-
-    fn run_command(&self, case: &Case, option: &str, is_served: bool) -> Outcome {
-        let app = self.copy_for(case);
-        let _server = is_served.then(|| app.serve());
-        let ran = app.cli(&self.command_line(case, option));
-        let is_refused = ran.status == 2;
-        let looked = case.look.map(|line| app.cli(line).out).unwrap_or_default();
-        let text = if is_refused {
-            ran.err
-        } else {
-            ran.out + &app.read("out.xml") + &looked
-        };
-        Outcome { is_refused, text }
-    }
-
-    fn send_request(&self, case: &Case, option: &str) -> Outcome {
-        let app = self.copy_for(case);
-        let server = app.serve();
-        let line = case.line.replace("$READ", "better=lower&date_order=dmy");
-        let mut words = line.split(' ');
-        let mut route = format!("{} {}", words.next().unwrap(), words.next().unwrap());
-        let mut body = words.next().unwrap_or_default().to_owned();
-        let mut headers = vec![("content-type", "application/json")];
-        if let Some(name) = body.strip_prefix('@') {
-            body = app.read(name);
-            headers.clear();
-        }
-        if let Some((name, value)) = option
-            .strip_prefix('.')
-            .and_then(|field| field.split_once('='))
-        {
-            let mut object: Value = serde_json::from_str(&body).unwrap();
-            object[name] = serde_json::from_str(value).unwrap();
-            body = object.to_string();
-        } else {
-            route.push(if route.contains('?') { '&' } else { '?' });
-            route.push_str(&option.replace("$POINT", &self.point));
-        }
-        let (status, answer) = server.send(&route, &headers, &body);
-        let looked = case.look.map(|line| server.send(line, &[], "").1);
-        Outcome {
-            is_refused: status >= 400,
-            text: answer + &looked.unwrap_or_default(),
-        }
-    }
-
-    fn try_flag(&self, case: &Case, random: &mut ChaCha8Rng) -> Option<String> {
-        let is_served =
-            case.line.contains("$SERVED") || case.line != "serve" && random.random_bool(0.3);
-        let separator = if random.random() { " " } else { "=" };
-        let with = self.run_command(case, &case.option.replacen(' ', separator, 1), is_served);
-        case.fault(&with, || self.run_command(case, "", is_served))
-    }
-
-    /// Gives a global flag a value that cannot go unnoticed if the flag takes effect.
-    fn try_global_flag(&self, case: &Case, flag: &str, elsewhere: &Server) -> Option<String> {
-        let app = self.copy_for(case);
-        let value = match flag {
-            "--data" => "study.toml/folder",
-            "--config" => "broken.toml",
-            "--server" => &elsewhere.url,
-            _ => "",
-        };
-        let line = self.command_line(case, &format!("{flag} {value}"));
-        let ran = if case.line == "serve" {
-            let serve = app.in_background(&format!("{line} --listen 127.0.0.1:0"));
-            if flag == "--json" {
-                eventually("it serves", || {
-                    app.path("data/server.json").exists().then_some(())
-                });
-                serve.signal(rustix::process::Signal::TERM);
-            }
-            serve.finish()
-        } else {
-            app.command(&line)
-                .env("RANKSWEEP_TOKEN", "wrong")
-                .output()
-                .unwrap()
-                .into()
-        };
-        let took_effect = match flag {
-            "--json" if ran.status == 2 => return self.fault_of_refusal(case, &ran),
-            "--json" => {
-                let mut values = serde_json::Deserializer::from_str(&ran.out).into_iter::<Value>();
-                !ran.out.is_empty()
-                    && values.all(|value| value.is_ok_and(|value| !value.is_number()))
-            }
-            "--server" => ran.err.contains("the token is missing or wrong"),
-            _ => ran.status == 2 && ran.err.contains(value),
-        };
-        let is_answered = took_effect || ran.err.contains(flag);
-        (!is_answered).then(|| format!("`{line}` gave:\n{:.600}{}", ran.out, ran.err))
-    }
-
-    /// A refusal under `--json` must name that flag, unless the command is refused without it too.
-    fn fault_of_refusal(&self, case: &Case, ran: &Ran) -> Option<String> {
-        let is_sound = ran.err.contains("--json") || self.run_command(case, "", false).is_refused;
-        (!is_sound).then(|| format!("`{} --json` gave:\n{}", case.line, ran.err))
-    }
-}
-
-/// Lists each operation of the OpenAPI document, with its method and path.
-fn operations(document: &Value) -> Vec<(&str, &str, &Value)> {
-    let mut operations = Vec::new();
-    for (path, methods) in document["paths"].as_object().unwrap() {
-        for (method, operation) in methods.as_object().unwrap() {
-            operations.push((method.as_str(), path.as_str(), operation));
-        }
-    }
-    operations
-}
-
-/// Names an operation's query parameters, and with a `.` the fields of its JSON body.
-fn options_of(operation: &Value, document: &Value) -> Vec<String> {
-    let parameters = operation["parameters"].as_array().unwrap().iter();
-    let in_query = parameters.filter(|parameter| parameter["in"] == "query");
-    let mut names: Vec<String> = in_query
-        .map(|parameter| parameter["name"].as_str().unwrap().into())
-        .collect();
-    if let Some(reference) =
-        operation["requestBody"]["content"]["application/json"]["schema"]["$ref"].as_str()
-    {
-        let fields = &document.pointer(&reference[1..]).unwrap()["properties"];
-        names.extend(
-            fields
-                .as_object()
-                .unwrap()
-                .keys()
-                .map(|name| format!(".{name}")),
-        );
-    }
-    names
-}
-
-#[test]
-fn every_option_has_a_case() {
-    let app = App::new();
-    let mut uncovered = BTreeSet::new();
-    let commands = cases(COMMANDS);
-    for line in command_line::of(&app) {
-        let Some(line) = line.strip_prefix("ranksweep ") else {
-            continue;
-        };
-        let Some((command, flag)) = line.trim_end_matches(" VALUE").rsplit_once(' ') else {
-            continue;
-        };
-        let is_flag =
-            flag.starts_with("--") && !command.contains("--") && !command.ends_with("requires");
-        let is_global = GLOBAL_FLAGS.contains(&flag) || flag == "--help";
-        let covers =
-            |case: &Case| case.is_of_command(command) && (is_global || case.option_name() == flag);
-        if is_flag && !commands.iter().any(covers) {
-            uncovered.insert(format!("{command} {flag}"));
-        }
-    }
-    let document = app.cli("openapi").json();
-    let requests = cases(REQUESTS);
-    for (method, path, operation) in operations(&document) {
-        for name in options_of(operation, &document) {
-            if !requests
-                .iter()
-                .any(|case| case.is_of_route(method, path) && case.option_name() == name)
-            {
-                uncovered.insert(format!("{method} {path} {name}"));
-            }
-        }
-    }
-    assert!(uncovered.is_empty(), "these need a case: {uncovered:#?}");
-}
-
-#[test]
-fn every_route_refuses_a_name_that_it_does_not_know() {
-    let app = App::new();
-    let server = app.serve();
-    let document = server.get("/openapi.json");
-    let as_json = [("content-type", "application/json")];
-    for (method, path, _) in operations(&document) {
-        let path = path.replace("{id}", "1").replace("{name}", "clock");
-        let line = format!("{} {path}", method.to_uppercase());
-        let (status, problem) = server.send(&format!("{line}?misspelt=1"), &[], "");
-        assert!(
-            status == 400 && problem.contains("`misspelt`"),
-            "{line}: {problem}"
-        );
-        if method != "get" && !path.ends_with("/import") {
-            let line = line.replace("/bisections", "/bisections?good=a&bad=b");
-            let line = line.replace("/backfills", "/backfills?commits=a..b");
-            let (status, problem) = server.send(&line, &as_json, r#"{"misspelt": 1}"#);
-            let says_why = problem.contains("`misspelt`") || problem.contains("takes no body");
-            assert!(
-                [400, 422].contains(&status) && says_why,
-                "{line}: {problem}"
-            );
-        }
-    }
-    let nested = r#"{"source": "", "edits": [{"path": ["a"], "valeu": "1"}]}"#;
-    has(server.send("POST /edit", &as_json, nested).1, "`valeu`");
-}
-
-enum Step<'a> {
-    Flag(&'a Case),
-    GlobalFlag(&'a Case, &'static str),
-    Request(&'a Case),
-}
-
-/// `STEPS=400` tries every option.
-#[test]
-fn random_options_take_effect_or_are_refused() {
-    let mut random = choices();
-    let fixture = Fixture::new();
-    let other_app = App::new();
-    let other_server = other_app.serve();
-    let commands = cases(COMMANDS);
-    let requests = cases(REQUESTS);
-
-    let mut all_steps = Vec::from_iter(requests.iter().map(Step::Request));
-    all_steps.extend(
-        commands
-            .iter()
-            .filter(|case| !case.option.is_empty())
-            .map(Step::Flag),
-    );
-    for same_line in commands.chunk_by(|a, b| a.line == b.line) {
-        all_steps.extend(GLOBAL_FLAGS.map(|flag| Step::GlobalFlag(&same_line[0], flag)));
-    }
-    all_steps.shuffle(&mut random);
-    all_steps.truncate(steps(90) as usize);
-
-    let mut faults = Vec::new();
-    for step in all_steps {
-        faults.extend(match step {
-            Step::Flag(case) => fixture.try_flag(case, &mut random),
-            Step::GlobalFlag(case, flag) => fixture.try_global_flag(case, flag, &other_server),
-            Step::Request(case) => case.fault(&fixture.send_request(case, case.option), || {
-                fixture.send_request(case, "")
-            }),
-        });
-    }
-    assert!(faults.is_empty(), "{}", faults.join("\n\n"));
+    pub text: String,
 }
