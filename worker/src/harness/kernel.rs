@@ -36,6 +36,11 @@ pub trait Kernel: 'static {
         false
     }
 
+    /// Whether the harness is to [warm up](crate::simd::warm_up) the vector units before each point.
+    fn needs_warm_vector_units(&self) -> bool {
+        true
+    }
+
     /// The Open MPI settings without which this point fails, as names and values.
     fn mca(&self) -> &'static [(&'static str, &'static str)] {
         &[]

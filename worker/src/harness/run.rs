@@ -15,6 +15,7 @@ use super::point::Point;
 use super::starter::Starter;
 use super::{display, hosts};
 use crate::comm::{Comm, Session, print_error};
+use crate::simd::{self, Level};
 
 const CHECK_FAILED: i32 = 1;
 pub const BAD_INPUT: i32 = 2;
@@ -105,6 +106,12 @@ fn measure(world: Comm, hosts: &[Host], point: &Point<'_>) -> Result<Measurement
     let fault = Fault::for_point(&point.values, world.rank());
     let mut launch = Launch::new(world, hosts.to_vec(), fault);
     launch.fault.stop_this_rank();
+    // A level that this CPU lacks is reported by the kernels that ask for it.
+    if point.kernel.needs_warm_vector_units()
+        && let Ok(level) = Level::selected()
+    {
+        simd::warm_up(level);
+    }
     point.kernel.run(&mut launch);
     Ok(launch.finish(point.info))
 }

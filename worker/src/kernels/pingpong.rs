@@ -57,6 +57,11 @@ impl Kernel for PingPong {
         Ok(needs_memory(4.0 * self.size as f64, "size"))
     }
 
+    // It computes nothing, and most of its points are shorter than that warm-up.
+    fn needs_warm_vector_units(&self) -> bool {
+        false
+    }
+
     fn rough_seconds(&self, _ranks: f64) -> f64 {
         // An iteration is a round trip and one message of a burst.
         3.0 * self.iterations as f64 * rough_transfer_seconds(self.size as f64)

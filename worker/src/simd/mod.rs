@@ -4,12 +4,14 @@ mod aligned;
 mod prefetch;
 mod real;
 mod streaming;
+mod warm_up;
 
 pub use aligned::Aligned;
 pub use prefetch::prefetch;
 use pulp::{Scalar128b, Scalar512b, Simd, WithSimd};
 pub use real::Real;
 pub use streaming::{Stores, StreamingStores};
+pub use warm_up::warm_up;
 
 /// Names the level to use in place of the CPU's best.
 const LEVEL_VARIABLE: &str = "RANKSWEEP_SIMD";
