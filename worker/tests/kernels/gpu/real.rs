@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use ranksweep_protocol::Measurement;
 
-use super::solving::on_cpu;
+use super::solving::{check_awkward_shapes, on_cpu};
 use super::{nvidia, stand_in};
 use crate::poisson2d::{METHODS, REFERENCES, assert_reference, exact_facts};
 use crate::support::{Launch, assess, launch, metric};
@@ -55,6 +55,12 @@ fn nvshmem_gives_the_reference_values_on_a_real_gpu() {
     check_references("nvshmem");
 }
 
+#[test]
+#[ignore = "needs a GPU: run `make test-gpu`"]
+fn awkward_shapes_give_the_bits_of_the_cpu_on_a_real_gpu() {
+    check_awkward_shapes(measure_on_gpu);
+}
+
 fn check_references(halo: &str) {
     let references = REFERENCES.map(|(point, expected)| (point, Some(expected)));
     let in_single_precision = ("nx=1031 ny=277 iterations=43 precision=f32", None);
@@ -100,6 +106,10 @@ fn large_grids_pass_and_their_speeds_are_printed_on_a_real_gpu() {
     for ranks in [1, 2] {
         let measure = |method| measure_on_gpu(ranks, &format!("{LARGE} method={method}"));
         let rounds: [_; ROUNDS] = std::array::from_fn(|_| METHODS.map(measure));
+        // Only a large grid has high tiles, and enough of them for a race to show.
+        for launch in rounds.as_flattened() {
+            assert_eq!(exact_facts(launch), exact_facts(&rounds[0][0]));
+        }
         let launches_of = |method: usize| rounds.each_ref().map(|round| &round[method]);
         // The first method is `plain`.
         let plain = launches_of(0);

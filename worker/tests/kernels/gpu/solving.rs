@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use ranksweep_protocol::Measurement;
+
 use super::stand_in::{self, on_stand_in};
 use crate::poisson2d::{METHODS, REFERENCES, assert_reference, exact_facts};
 use crate::support::{launch, metric};
@@ -47,9 +49,13 @@ fn every_method_halo_and_rank_count_gives_the_bits_of_the_cpu() {
     }
 }
 
-/// Rows that end within a vector, several strips, one column, and ranks that are all edge.
 #[test]
 fn awkward_shapes_give_the_bits_of_the_cpu_in_both_precisions() {
+    check_awkward_shapes(|ranks, point| on_stand_in(ranks, point).passes());
+}
+
+/// Tries rows that end within a vector, several strips, one column, and ranks that are all edge.
+pub fn check_awkward_shapes(measure: impl Fn(usize, &str) -> Measurement) {
     let shapes = [
         (1, "nx=1031 ny=77"),
         (2, "nx=1028 ny=21"),
@@ -61,7 +67,7 @@ fn awkward_shapes_give_the_bits_of_the_cpu_in_both_precisions() {
             let point = format!("{shape} iterations=19 precision={precision}");
             let cpu_facts = on_cpu(&point);
             for method in METHODS {
-                let measurement = on_stand_in(ranks, &format!("{point} method={method}")).passes();
+                let measurement = measure(ranks, &format!("{point} method={method}"));
                 assert_eq!(exact_facts(&measurement), cpu_facts, "{point} {method}");
             }
         }
