@@ -1,6 +1,6 @@
 //! Fingerprints of what a launch depends on beside its executable: shared libraries and inputs.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs::File;
 use std::io::{self, Read};
 use std::os::unix::fs::MetadataExt;
@@ -14,7 +14,7 @@ use super::binary::Binary;
 use super::hashes::Hashes;
 use super::job::Job;
 use super::outcome::{INPUTS_HASH, LIBRARIES_HASH, OF_A_SCRIPT, Provenance, or_nothing};
-use super::process::{AskError, ask};
+use super::process::{AskError, Environment, ask};
 use crate::base::text::digest;
 use crate::experiment::plan::Point;
 use crate::experiment::settings::{Program, fill};
@@ -33,10 +33,18 @@ pub struct Dependencies(Mutex<HashMap<String, Option<Vec<PathBuf>>>>);
 
 impl Dependencies {
     /// Gives the entries for a launch's provenance. What cannot be found out is left out.
-    pub async fn of(&self, job: &Job, binary: &Binary, hashes: &Hashes) -> Provenance {
+    ///
+    /// `environment` is the job's.
+    pub async fn of(
+        &self,
+        job: &Job,
+        environment: &Environment,
+        binary: &Binary,
+        hashes: &Hashes,
+    ) -> Provenance {
         let libraries = match is_script(&binary.file) {
             Ok(true) => Some(OF_A_SCRIPT.into()),
-            Ok(false) => (self.libraries(job, binary).await)
+            Ok(false) => (self.libraries(job, environment, binary).await)
                 .and_then(|paths| of_libraries(&paths, hashes).ok()),
             Err(_) => None,
         };
@@ -48,10 +56,17 @@ impl Dependencies {
             .collect()
     }
 
-    async fn libraries(&self, job: &Job, binary: &Binary) -> Option<Vec<PathBuf>> {
-        let mut environment = job.environment();
-        environment.extend(job.invocation().env);
-        environment.retain(|name, _| name.starts_with("LD_"));
+    async fn libraries(
+        &self,
+        job: &Job,
+        environment: &Environment,
+        binary: &Binary,
+    ) -> Option<Vec<PathBuf>> {
+        let invocation = job.invocation();
+        let variables = environment.iter().chain(&invocation.env);
+        let environment: BTreeMap<_, _> = variables
+            .filter(|(name, _)| name.starts_with("LD_"))
+            .collect();
         let question = (&job.experiment, &binary.file, &binary.sha256, &environment);
         let key = digest(&question, DIGITS);
         let remembered = || self.0.lock().expect("nothing panics under this lock");
@@ -61,7 +76,7 @@ impl Dependencies {
 
         let mut ldd = Command::new("ldd");
         job.set_environment(&mut ldd);
-        let paths = shared_libraries(ldd.envs(&environment).arg(&binary.file)).await;
+        let paths = shared_libraries(ldd.envs(environment).arg(&binary.file)).await;
         let mut remembered = remembered();
         if remembered.len() >= MOST_REMEMBERED {
             remembered.clear();

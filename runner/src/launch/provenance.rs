@@ -1,7 +1,7 @@
 //! What is recorded about a launch's set-up and surroundings.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::Path;
 
 use itertools::Itertools;
 use ranksweep_protocol::{Host, Measurement, MpiFamily};
@@ -20,9 +20,16 @@ use super::wrapping;
 use crate::experiment::open_mpi::VARIABLE_PREFIX;
 
 /// Gives the entries that the launch reported, with those of its set-up and its hosts.
-pub fn of_launch(job: &Job, invocation: &Invocation, measurement: &Measurement) -> Provenance {
+///
+/// `environment` is the job's.
+pub fn of_launch(
+    job: &Job,
+    environment: &Environment,
+    invocation: &Invocation,
+    measurement: &Measurement,
+) -> Provenance {
     let mut provenance = measurement.provenance.clone();
-    let entries = of_setup(job, invocation)
+    let entries = of_setup(job, environment, invocation)
         .into_iter()
         .chain(of_hosts(&measurement.hosts));
     for (name, value) in entries {
@@ -37,7 +44,11 @@ pub fn of_launch(job: &Job, invocation: &Invocation, measurement: &Measurement) 
     provenance
 }
 
-fn of_setup(job: &Job, invocation: &Invocation) -> Vec<(&'static str, String)> {
+fn of_setup(
+    job: &Job,
+    environment: &Environment,
+    invocation: &Invocation,
+) -> Vec<(&'static str, String)> {
     let setup = &job.order.point.setup;
     let bind = setup.bind.map(|bind| bind.to_string());
     let wrapper = job.wrapper.as_ref().map(wrapping::describe);
@@ -47,11 +58,11 @@ fn of_setup(job: &Job, invocation: &Invocation) -> Vec<(&'static str, String)> {
         (STARTER_ARGUMENTS, job.settings.args.join(" ")),
         ("modules", job.settings.modules.join(" ")),
         (MCA, assignments(&invocation.mca)),
-        (MCA_FILES, of_mca_files(job)),
+        (MCA_FILES, of_mca_files(job, environment)),
         (ENV, assignments(&invocation.env)),
         (
             INHERITED_ENV,
-            or_nothing(assignments(&inherited(job, invocation))),
+            or_nothing(assignments(&inherited(environment, invocation))),
         ),
         ("bind", bind.unwrap_or_default()),
         ("build", setup.build.clone().unwrap_or_default()),
@@ -61,9 +72,11 @@ fn of_setup(job: &Job, invocation: &Invocation) -> Vec<(&'static str, String)> {
 
 /// The tuning variables that the starter gets although neither the launcher's `env` nor the
 /// experiment sets them.
-fn inherited(job: &Job, invocation: &Invocation) -> Environment {
-    let mut variables = job.environment();
-    variables.retain(|name, _| is_tuning_variable(name) && !invocation.env.contains_key(name));
+fn inherited(environment: &Environment, invocation: &Invocation) -> Environment {
+    let mut variables: Environment = (environment.iter())
+        .filter(|(name, _)| is_tuning_variable(name) && !invocation.env.contains_key(*name))
+        .map(|(name, value)| (name.clone(), value.clone()))
+        .collect();
     for (key, value) in &invocation.mca {
         if let Some(inherited_value) = variables.get_mut(&format!("{VARIABLE_PREFIX}{key}"))
             && inherited_value != value
@@ -75,13 +88,13 @@ fn inherited(job: &Job, invocation: &Invocation) -> Environment {
 }
 
 /// The settings in Open MPI's own files. It is empty for another starter, or for `srun`.
-fn of_mca_files(job: &Job) -> String {
+fn of_mca_files(job: &Job, environment: &Environment) -> String {
     if job.starter.family != MpiFamily::OpenMpi || job.settings.uses_srun() {
         return String::new();
     }
     let mpirun = executables::locate(job.starter.program.as_ref(), &job.env).unwrap_or_default();
-    let home = job.environment().remove("HOME").map(PathBuf::from);
-    or_nothing(assignments(&settings_in_files(&mpirun, home.as_deref())))
+    let home = environment.get("HOME").map(Path::new);
+    or_nothing(assignments(&settings_in_files(&mpirun, home)))
 }
 
 fn of_hosts(hosts: &[Host]) -> Vec<(&'static str, String)> {

@@ -4,10 +4,12 @@
 //! same path as any other pass. All that takes time runs in a task of its own.
 //!
 //! A pass weighs every experiment. Between two batches of an experiment that keeps its turn there
-//! is none, so a launch costs the same however long the queue is.
+//! is none, so a launch costs the same however long the queue is. Where they are single launches,
+//! the task goes from one to the next by itself.
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
@@ -34,7 +36,7 @@ struct Running {
     /// Only batches listen to it.
     signal: watch::Sender<Signal>,
     /// Whether the latest pass found that another batch may follow this one.
-    keeps_turn: bool,
+    keeps_turn: Arc<AtomicBool>,
 }
 
 type Job = BoxFuture<'static, Result<Headway>>;
@@ -117,7 +119,8 @@ impl Dispatcher {
         };
         for running in self.running.values_mut() {
             running.raise(situation.signal_for(&running.task));
-            running.keeps_turn = situation.keeps_turn(&running.task);
+            let keeps_turn = situation.keeps_turn(&running.task);
+            running.keeps_turn.store(keeps_turn, Ordering::SeqCst);
         }
         let turns = situation.turns();
         let due = if situation.has_room || all_work.is_empty() {
@@ -164,7 +167,7 @@ impl Dispatcher {
         let Activity::Batch(machine) = &task.activity else {
             return false;
         };
-        if !previous.keeps_turn || self.queue.folder.check_room().is_err() {
+        if !previous.keeps_turn.load(Ordering::SeqCst) || self.queue.folder.check_room().is_err() {
             return false;
         }
         let work = self.queue.store.work(&[task.experiment]).await;
@@ -201,12 +204,22 @@ impl Dispatcher {
             Signal::Go
         };
         let (signal, signals) = watch::channel(first_signal);
+        let keeps_turn = Arc::new(AtomicBool::new(keeps_turn));
         let queue = self.queue.clone();
         let historian = self.historian.clone();
         let id = work.id;
         let made_headway = |result: Result<()>| result.map(|()| Headway::Made);
         let job: Job = match &task.activity {
-            Activity::Batch(machine) => self.assignment(work, machine, signals).run().boxed(),
+            Activity::Batch(machine) => {
+                // A task that has rested comes back after one batch, so that its headway ends the rests.
+                let shared = if self.rests.contains_key(&task) {
+                    Arc::default()
+                } else {
+                    keeps_turn.clone()
+                };
+                let assignment = self.assignment(work, machine, signals, shared);
+                assignment.run().boxed()
+            }
             Activity::Analysis => {
                 async move { made_headway(queue.conclude(id, &*historian).await) }.boxed()
             }
@@ -223,7 +236,13 @@ impl Dispatcher {
         (job, running)
     }
 
-    fn assignment(&self, work: &Work, machine: &str, signals: Signals) -> Assignment {
+    fn assignment(
+        &self,
+        work: &Work,
+        machine: &str,
+        signals: Signals,
+        keeps_turn: Arc<AtomicBool>,
+    ) -> Assignment {
         // An experiment without definitions only has a batch to pick up, which launches nothing new.
         let definitions = match self.agenda.definitions.get(&work.id) {
             Some(frozen) => frozen.clone(),
@@ -238,6 +257,7 @@ impl Dispatcher {
             definitions,
             left_open: left_open.cloned(),
             signals,
+            keeps_turn,
         }
     }
 

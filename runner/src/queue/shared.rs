@@ -47,6 +47,8 @@ pub struct Queue {
     /// Held while a backfill is queued, so that two requests do not both queue a commit.
     pub(super) backfilling: tokio::sync::Mutex<()>,
     changes: broadcast::Sender<Changed>,
+    /// The same, without the progress of batches.
+    major_changes: broadcast::Sender<Changed>,
     pub(super) wake_dispatcher: Notify,
     /// The experiments that requests have changed since the dispatcher last looked.
     requeued: Mutex<HashSet<ExperimentId>>,
@@ -77,6 +79,7 @@ impl Queue {
             building: Mutex::default(),
             backfilling: tokio::sync::Mutex::default(),
             changes: broadcast::Sender::new(256),
+            major_changes: broadcast::Sender::new(256),
             wake_dispatcher: Notify::new(),
             requeued: Mutex::default(),
             revision: AtomicU64::new(1),
@@ -88,9 +91,20 @@ impl Queue {
         self.changes.subscribe()
     }
 
+    /// As [`Self::changes`], for a listener that need not wake up between any two launches.
+    pub fn major_changes(&self) -> broadcast::Receiver<Changed> {
+        self.major_changes.subscribe()
+    }
+
     /// Tells whoever listens, if anyone does.
     pub fn announce(&self, changed: Changed) {
         _ = self.changes.send(changed);
+        _ = self.major_changes.send(changed);
+    }
+
+    /// Tells that a batch has got further, which never ends its experiment.
+    pub(super) fn announce_progress(&self, id: ExperimentId) {
+        _ = self.changes.send(Changed::Experiment(id));
     }
 
     /// Has the dispatcher look at an experiment whose place in the queue has changed.
@@ -164,6 +178,11 @@ impl Queue {
     /// Why the dispatcher last passed over an experiment.
     pub(super) fn wait_of(&self, id: ExperimentId) -> Option<Wait> {
         self.latest_pass.borrow().waits.get(&id).cloned()
+    }
+
+    /// Whether the dispatcher has seen every change so far.
+    pub(super) fn has_dispatcher_caught_up(&self) -> bool {
+        self.latest_pass.borrow().revision >= self.revision()
     }
 
     /// Returns once the dispatcher has seen every change so far, or after a short while.

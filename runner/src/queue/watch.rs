@@ -90,7 +90,10 @@ impl Queue {
     }
 
     async fn wait_without_limit(&self, id: ExperimentId, until: Until) -> Result<()> {
-        let mut changes = self.changes();
+        let mut changes = match until {
+            Until::Change => self.changes(),
+            Until::End => self.major_changes(),
+        };
         while !self.store.experiment(id).await?.state.is_final() {
             // An error means that announcements were missed, and one may have been about it.
             while let Ok(changed) = changes.recv().await {

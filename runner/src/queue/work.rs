@@ -6,6 +6,7 @@ use crate::base::ids::ExperimentId;
 use crate::base::moment::Moment;
 use crate::base::state::State;
 use crate::experiment::settings::LauncherSettings;
+use crate::launch::Batch;
 
 #[derive(sqlx::FromRow)]
 pub struct Work {
@@ -35,6 +36,14 @@ impl Work {
         let has_open_batch = self.batches.iter().any(|batch| batch.machine == machine);
         self.state == State::Running && !self.cancelling && has_launches && !has_open_batch
     }
+}
+
+/// A batch, with all that is stored when it is opened.
+pub struct Claim {
+    pub experiment: ExperimentId,
+    pub machine: String,
+    pub launcher: LauncherSettings,
+    pub batch: Batch,
 }
 
 /// Launches that were handed to a launcher, and that it has not given back.

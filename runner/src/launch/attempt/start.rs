@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use ranksweep_protocol::profile::FLAG as PROFILE_FLAG;
 use tokio::process::Command;
@@ -16,7 +17,7 @@ use crate::launch::job::Job;
 use crate::launch::outcome::{
     BINARY, BINARY_HASH, Evidence, JudgedLaunch, Outcome, Provenance, Tap, cluster_fault, secrets,
 };
-use crate::launch::process::{Supervised, SuspensionWatch, supervise};
+use crate::launch::process::{Environment, Supervised, SuspensionWatch, supervise};
 use crate::launch::profile::{Profiling, read_profile};
 use crate::launch::provenance;
 use crate::launch::signal::{Signal, Signals, signalled};
@@ -40,6 +41,8 @@ pub struct Attempt<'a> {
     pub binary: Binary,
     /// What stands before the binary in the launch's command.
     pub wrapper_words: Vec<String>,
+    /// The job's, which is dear to gather, and the same for its companions.
+    environment: Arc<Environment>,
     /// What the hosts answered when they were probed.
     probed: Provenance,
     /// The fingerprints of its libraries and inputs.
@@ -67,11 +70,14 @@ impl<'a> Attempt<'a> {
         let binary = binary.map_err(|error| Setback::Refused(error.to_string()))?;
         let wrapper_words = wrapper_words(job);
         let wrapper_words = wrapper_words.map_err(|error| Setback::Refused(error.to_string()))?;
+        let environment = job.environment();
+        let dependencies = (memo.dependencies).of(job, &environment, &binary, &memo.hashes);
         Ok(Self {
             job,
             tag,
             signals,
-            dependencies: memo.dependencies.of(job, &binary, &memo.hashes).await,
+            dependencies: dependencies.await,
+            environment: Arc::new(environment),
             binary,
             wrapper_words,
             probed: memo.probes.ask(job, tag, signals).await,
@@ -198,7 +204,12 @@ impl<'a> Attempt<'a> {
         invocation.arguments.extend(self.wrapper_words.clone());
         let mut provenance = self.probed.clone();
         provenance.extend(self.dependencies.clone());
-        provenance.extend(provenance::of_launch(job, &invocation, &measurement));
+        provenance.extend(provenance::of_launch(
+            job,
+            &self.environment,
+            &invocation,
+            &measurement,
+        ));
         provenance.insert(
             BINARY.into(),
             self.binary.installed.to_string_lossy().into(),
@@ -222,7 +233,7 @@ impl<'a> Attempt<'a> {
             profile: ran.profile,
         };
         secrets::hide_in_outcome(&mut outcome, &point.setup);
-        secrets::hide_printed(&mut outcome, &job.environment());
+        secrets::hide_printed(&mut outcome, &self.environment);
         outcome
     }
 }

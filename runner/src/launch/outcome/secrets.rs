@@ -52,9 +52,8 @@ static SHELL_WORD: LazyLock<Regex> = LazyLock::new(|| {
 
 /// Whether a variable is known to tune performance, so that its value is recorded and shown.
 pub fn is_tuning_variable(name: &str) -> bool {
-    let is_tuning = TUNING_PREFIXES
-        .split(' ')
-        .any(|prefix| name.starts_with(prefix));
+    static PREFIXES: LazyLock<Vec<&str>> = LazyLock::new(|| TUNING_PREFIXES.split(' ').collect());
+    let is_tuning = PREFIXES.iter().any(|prefix| name.starts_with(prefix));
     is_tuning && !has_secret_word(name)
 }
 
@@ -97,8 +96,8 @@ pub fn hide_printed(outcome: &mut Outcome, variables: &BTreeMap<String, String>)
 /// As [`hide_printed`], for any texts.
 pub fn hide_in_texts(texts: &mut [&mut String], variables: &BTreeMap<String, String>) {
     for (name, value) in variables {
-        let is_number = value.parse::<f64>().is_ok();
-        if has_secret_word(name) && value.len() >= SHORTEST_PRINTED_SECRET && !is_number {
+        let is_long = value.len() >= SHORTEST_PRINTED_SECRET;
+        if is_long && has_secret_word(name) && value.parse::<f64>().is_err() {
             for text in &mut *texts {
                 **text = text.replace(value, HIDDEN);
             }

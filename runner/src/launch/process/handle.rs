@@ -7,6 +7,8 @@ use rustix::fs::{Mode, OFlags, openat};
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal, kill_process, pidfd_send_signal};
 
+const USUAL_FILE_BYTES: usize = 8 << 10;
+
 /// It keeps the process's folder in `/proc` open, which every kernel ties to that one process.
 pub struct ProcessHandle {
     pub pid: Pid,
@@ -23,7 +25,8 @@ impl ProcessHandle {
     pub fn read(&self, name: &str) -> io::Result<Vec<u8>> {
         let flags = OFlags::RDONLY | OFlags::CLOEXEC;
         let mut file = File::from(openat(&self.folder, name, flags, Mode::empty())?);
-        let mut content = Vec::new();
+        // These files tell no size, so an empty buffer would grow through many small reads.
+        let mut content = Vec::with_capacity(USUAL_FILE_BYTES);
         file.read_to_end(&mut content)?;
         Ok(content)
     }

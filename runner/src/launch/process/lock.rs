@@ -54,7 +54,9 @@ impl MachineLock {
             clear(&last_tag, true).await;
         }
         file.write_all_at(tag.as_bytes(), 0)?;
-        file.set_len(tag.len() as u64)?;
+        if last_tag.len() > tag.len() {
+            file.set_len(tag.len() as u64)?;
+        }
         Ok(Self(file))
     }
 }

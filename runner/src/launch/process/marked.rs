@@ -6,6 +6,7 @@ use std::collections::HashSet;
 use std::fs;
 use std::os::unix::fs::DirEntryExt;
 use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use itertools::Itertools;
@@ -39,7 +40,10 @@ pub fn scratch_folder(tag: &str) -> PathBuf {
 ///
 /// Reading every process's environment would be most of the time between two launches on a busy host.
 #[derive(Default)]
-pub struct Bystanders(HashSet<Listed>);
+pub struct Bystanders(Arc<HashSet<Listed>>);
+
+/// What the latest search for a launch's processes saw.
+static LATEST_LISTING: Mutex<Option<Arc<HashSet<Listed>>>> = Mutex::new(None);
 
 /// An entry of `/proc`. A process that takes over an id gets another inode.
 #[derive(PartialEq, Eq, Hash)]
@@ -49,9 +53,15 @@ struct Listed {
 }
 
 impl Bystanders {
-    pub fn now() -> Self {
-        Self(list_processes().collect())
+    /// Any listing from before a launch will do, so that from the end of the last one is used again.
+    pub fn known() -> Self {
+        let latest = latest_listing().clone();
+        Self(latest.unwrap_or_else(|| Arc::new(list_processes().collect())))
     }
+}
+
+fn latest_listing() -> MutexGuard<'static, Option<Arc<HashSet<Listed>>>> {
+    (LATEST_LISTING.lock()).expect("nothing panics under this lock")
 }
 
 /// Kills every process that has the tag, and removes the launch's scratch folder.
@@ -114,11 +124,13 @@ async fn wait_until_gone(
 
 fn find(tag: &str, bystanders: &Bystanders) -> Vec<ProcessHandle> {
     let mark = format!("{MARK}={tag}");
-    list_processes()
-        .filter(|listed| !bystanders.0.contains(listed))
+    let listing: HashSet<Listed> = list_processes().collect();
+    let marked = (listing.difference(&bystanders.0))
         .filter_map(|listed| ProcessHandle::open(listed.pid).ok())
         .filter(|process| has_in_environment(process, &mark))
-        .collect()
+        .collect_vec();
+    *latest_listing() = Some(Arc::new(listing));
+    marked
 }
 
 fn list_processes() -> impl Iterator<Item = Listed> {

@@ -111,7 +111,7 @@ pub async fn watch_over(
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .process_group(0);
-    let bystanders = Bystanders::now();
+    let bystanders = Bystanders::known();
     let started_at = Instant::now();
     let mut child = command.spawn()?;
     let stdout = child.stdout.take().expect("it is piped");

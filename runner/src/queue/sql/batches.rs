@@ -10,11 +10,11 @@ use crate::base::ids::{ExperimentId, LaunchId};
 use crate::base::limits;
 use crate::base::moment::Moment;
 use crate::experiment::plan::{Outline, Point};
-use crate::experiment::settings::LauncherSettings;
 use crate::launch::outcome::Outcome;
-use crate::launch::{Batch, Event, Order};
+use crate::launch::{Event, Order};
 use crate::queue::store::QueueStore;
 use crate::queue::together::profiled_wall;
+use crate::queue::work::Claim;
 
 /// The start of a statement that gives an [`OrderRow`] for the next attempt at each launch that
 /// experiment `?1` has queued on machine `?2`. It is a macro because `concat!` takes no constant.
@@ -69,7 +69,8 @@ impl QueueStore {
         machine: &str,
         most: u32,
     ) -> Result<Vec<Order>> {
-        let sql = concat!(select_queued!(), " ORDER BY l.id LIMIT ?3");
+        // SQLite would compile the statement anew each time if the limit were a bare parameter.
+        let sql = concat!(select_queued!(), " ORDER BY l.id LIMIT ?3 + 0");
         let rows: Vec<OrderRow> = query_as(sql)
             .bind(experiment)
             .bind(machine)
@@ -106,7 +107,7 @@ impl QueueStore {
                     WHERE launches.id = ?3
                 )
             ORDER BY l.id
-            LIMIT ?7"
+            LIMIT ?7 + 0"
         );
         let sharing = first.needs.as_ref().map(|needs| &needs.sharing);
         let rows: Vec<OrderRow> = query_as(sql)
@@ -140,45 +141,9 @@ impl QueueStore {
     }
 
     /// Opens a batch. This is committed before anything starts, so a restart finds what to clear.
-    pub async fn claim(
-        &self,
-        experiment: ExperimentId,
-        machine: &str,
-        launcher: &LauncherSettings,
-        batch: &Batch,
-    ) -> Result<()> {
+    pub async fn claim(&self, claim: &Claim) -> Result<()> {
         let mut tx = self.database.write().await?;
-        query("INSERT INTO batches (tag, experiment, machine, launcher) VALUES (?, ?, ?, ?)")
-            .bind(&batch.tag)
-            .bind(experiment)
-            .bind(machine)
-            .bind(Json(launcher))
-            .execute(&mut *tx)
-            .await?;
-
-        let launches: Vec<LaunchId> = batch.orders.iter().map(|order| order.launch).collect();
-        let sql = "
-            UPDATE launches
-            SET state = 'running', attempt = attempt + 1, batch = ?
-            WHERE id IN (SELECT value FROM json_each(?))";
-        query(sql)
-            .bind(&batch.tag)
-            .bind(Json(launches))
-            .execute(&mut *tx)
-            .await?;
-
-        // It may have been paused since the dispatcher looked, and then stays so.
-        let sql = "
-            UPDATE experiments
-            SET state = iif(state = 'queued', 'running', state),
-                started_at = coalesce(started_at, ?),
-                waiting = NULL
-            WHERE id = ?";
-        query(sql)
-            .bind(Moment::now())
-            .bind(experiment)
-            .execute(&mut *tx)
-            .await?;
+        open(&mut tx, claim).await?;
         Ok(tx.commit().await?)
     }
 
@@ -200,6 +165,44 @@ impl QueueStore {
             close(&mut tx, tag).await?;
         }
         Ok(tx.commit().await?)
+    }
+
+    /// As [`Self::finish`] for the only launch of `ending`, but opens the next batch in the same
+    /// commit, which saves a wait for the disk.
+    ///
+    /// `choose` is offered the next launch of the experiment on that machine, if there is one and
+    /// the experiment is still running. What it gives is claimed, and given back.
+    pub async fn finish_and_claim(
+        &self,
+        ending: &Claim,
+        outcome: &Outcome,
+        choose: impl FnOnce(Order) -> Option<Claim>,
+    ) -> Result<Option<Claim>> {
+        let order = &ending.batch.orders[0];
+        let mut tx = self.database.write().await?;
+        if (under_way(&mut tx, order.launch, order.attempt).await?).is_some() {
+            results::record_live(&mut tx, order.launch, outcome).await?;
+        }
+        close(&mut tx, &ending.batch.tag).await?;
+
+        let sql = concat!(
+            select_queued!(),
+            "
+                AND (SELECT e.state = 'running' AND NOT cancelling FROM experiments e WHERE e.id = ?1)
+            ORDER BY l.id
+            LIMIT 1"
+        );
+        let next: Option<OrderRow> = query_as(sql)
+            .bind(ending.experiment)
+            .bind(&ending.machine)
+            .fetch_optional(&mut *tx)
+            .await?;
+        let claim = next.map(Order::from).and_then(choose);
+        if let Some(claim) = &claim {
+            open(&mut tx, claim).await?;
+        }
+        tx.commit().await?;
+        Ok(claim)
     }
 
     /// Stores the results among these events in one commit, as [`Self::finish`] does each.
@@ -345,6 +348,33 @@ async fn queue_again(
     query("UPDATE experiments SET retries = retries + 1, waiting = ? WHERE id = ?")
         .bind(format!("trying again: {reason}"))
         .bind(experiment)
+        .execute(tx)
+        .await?;
+    Ok(())
+}
+
+async fn open(tx: &mut SqliteConnection, claim: &Claim) -> Result<()> {
+    // One call, as in `close`. The experiment may have been paused since the dispatcher looked, and
+    // then stays so. With `?1`, sqlx would bind the numbers that a statement skips as if they were used.
+    let sql = "
+        INSERT INTO batches (tag, experiment, machine, launcher) VALUES ($1, $2, $3, $4);
+        UPDATE launches
+        SET state = 'running', attempt = attempt + 1, batch = $1
+        WHERE id IN (SELECT value FROM json_each($5));
+        UPDATE experiments
+        SET state = iif(state = 'queued', 'running', state),
+            started_at = coalesce(started_at, $6),
+            waiting = NULL
+        WHERE id = $2 AND (state = 'queued' OR started_at IS NULL OR waiting IS NOT NULL)";
+    let orders = claim.batch.orders.iter();
+    let launches: Vec<LaunchId> = orders.map(|order| order.launch).collect();
+    query(sql)
+        .bind(&claim.batch.tag)
+        .bind(claim.experiment)
+        .bind(&claim.machine)
+        .bind(Json(&claim.launcher))
+        .bind(Json(launches))
+        .bind(Moment::now())
         .execute(tx)
         .await?;
     Ok(())

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use ranksweep_protocol::{Check, Host, Measurement, Reading, Spread};
 use sqlx::types::Json;
 use sqlx::{FromRow, SqliteConnection, query, query_as, query_scalar};
@@ -220,20 +221,26 @@ async fn insert_readings(
     launch: LaunchId,
     readings: &[Reading],
 ) -> Result<()> {
+    // Several to a statement, since each wakes the connection's thread. Spare places stay null.
     let sql = "
         INSERT INTO readings (launch, metric, value, mean, spread, samples)
-        VALUES (?, ?, ?, ?, ?, ?)
+        SELECT ?, column1, column2, column3, column4, column5
+        FROM (VALUES (?, ?, ?, ?, ?), (?, ?, ?, ?, ?), (?, ?, ?, ?, ?), (?, ?, ?, ?, ?))
+        WHERE column1 IS NOT NULL
         ON CONFLICT DO NOTHING";
-    for reading in readings.iter().filter(|reading| reading.value.is_some()) {
-        query(sql)
-            .bind(launch)
-            .bind(&reading.name)
-            .bind(reading.value)
-            .bind(reading.mean)
-            .bind(Json(reading.spread))
-            .bind(Json(&reading.samples))
-            .execute(&mut *tx)
-            .await?;
+    const READINGS_AT_ONCE: usize = 4;
+    let measured = readings.iter().filter(|reading| reading.value.is_some());
+    for readings in measured.collect_vec().chunks(READINGS_AT_ONCE) {
+        let mut insert = query(sql).bind(launch);
+        for reading in (0..READINGS_AT_ONCE).map(|place| readings.get(place)) {
+            insert = insert
+                .bind(reading.map(|reading| &reading.name))
+                .bind(reading.and_then(|reading| reading.value))
+                .bind(reading.and_then(|reading| reading.mean))
+                .bind(reading.map(|reading| Json(reading.spread)))
+                .bind(reading.map(|reading| Json(&reading.samples)));
+        }
+        insert.execute(&mut *tx).await?;
     }
     Ok(())
 }

@@ -31,7 +31,7 @@ const INVESTIGATION_POLL: Duration = Duration::from_secs(2);
 /// Reviews whenever a history may have changed, until the service stops. So webhooks and re-runs
 /// follow an exclusion or a deletion even if nobody looks.
 pub async fn run(tracking: Arc<Tracking>) {
-    let mut changes = tracking.queue.changes();
+    let mut changes = tracking.queue.major_changes();
     let watch = async {
         loop {
             let is_investigating = tracking.alerting.lock().await.is_investigating;
