@@ -87,7 +87,11 @@ fn farewell(parting: Parting, options: &str) -> String {
 pub fn to_the_end(connection: &Connection, mut experiment: Experiment) -> Result {
     let id = experiment.id;
     connection.follow(id);
-    let launches = units::count(experiment.progress.planned as usize, "launch", "launches");
+    let mut launches = units::count(experiment.progress.planned as usize, "launch", "launches");
+    if let Some(starts) = experiment.progress.starts {
+        let starts = units::count(starts as usize, "start", "starts");
+        launches += &format!(" in {starts} of MPI");
+    }
     terminal::tell(format!("Experiment {id}: {launches}"));
 
     let bar = terminal::progress_bar();

@@ -29,11 +29,14 @@ impl Queue {
                 outline.launches.min,
             ))
         };
-        let launches = match outline.search {
+        let launches_of_a_point = match outline.search {
             Some(_) => outline.first_rounds(),
             None => outline.with_profiled(outline.first_rounds()),
         };
         let starting = points.iter().filter(|it| outline.starts_with(&it.point));
+        let launches = starting.clone().count() as u64 * u64::from(launches_of_a_point);
+        let spared_in_a_round = together::spared_starts(starting.filter(|it| it.point.together));
+        let spared_starts = spared_in_a_round as u64 * u64::from(outline.first_rounds());
         // How long a search takes depends on what it finds.
         let expected_seconds: Option<f64> = points.iter().map(seconds_of).sum();
         let expected_seconds = expected_seconds.filter(|_| outline.search.is_none());
@@ -41,7 +44,8 @@ impl Queue {
         Ok(Checked {
             name: prepared.new.name,
             point_count: points.len(),
-            launches: starting.count() as u64 * u64::from(launches),
+            launches,
+            starts: (spared_starts > 0).then(|| launches - spared_starts),
             most_launches: points.len() as u64 * u64::from(most_launches),
             memory_per_host: points.iter().filter_map(memory_per_host).max(),
             expected_seconds,

@@ -6,10 +6,13 @@ use super::Queue;
 use super::bisection::Step;
 use super::decision::{Inquiry, Next, decide};
 use crate::base::changed::Changed;
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::ids::ExperimentId;
 use crate::base::state::State;
 use crate::report::Results;
+
+/// So few launches that one commit fits in the least space that a disk has before it counts as full.
+const CANCELLED_AT_ONCE: u32 = 2000;
 
 /// Keeps the history of results. The queue calls it when an experiment ends, and may repeat a call
 /// after a restart.
@@ -77,10 +80,24 @@ impl Queue {
         Ok(())
     }
 
+    /// Ends an experiment that has too many launches queued for one commit in the space that is left.
+    async fn cancel_in_steps(&self, id: ExperimentId) -> Result<()> {
+        tracing::info!(experiment = %id, "cancelling in steps, as the disk is full");
+        loop {
+            self.store.database.checkpoint().await?;
+            if self.store.cancel_launches(id, CANCELLED_AT_ONCE).await? == 0 {
+                return self.store.end(id, State::Cancelled, None).await;
+            }
+        }
+    }
+
     /// Ends an experiment that was cancelled, once none of its processes is left.
     pub(super) async fn end_cancelled(&self, id: ExperimentId) -> Result<()> {
         self.release_workers(id).await?;
-        self.store.end(id, State::Cancelled, None).await?;
+        match self.store.end(id, State::Cancelled, None).await {
+            Err(Error::DiskFull) => self.cancel_in_steps(id).await?,
+            ended => ended?,
+        }
         // Cancelling must work on a full disk too. Its report then compares it anew each time.
         if let Err(error) = self.reports.judge_cancelled(id).await {
             tracing::warn!("the comparisons of experiment {id} were not stored: {error}");

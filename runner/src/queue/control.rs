@@ -1,5 +1,6 @@
 //! Changing an experiment's course. All of it works on a full disk, by a loan of the reserve.
 
+use super::turns::Wait;
 use super::{Experiment, Queue, Until};
 use crate::base::error::{Error, Result};
 use crate::base::ids::ExperimentId;
@@ -7,13 +8,23 @@ use crate::base::ids::ExperimentId;
 impl Queue {
     /// Cancels an experiment, and answers once its processes have gone.
     ///
-    /// One that has ended stays as it is.
+    /// One that has ended stays as it is. It is a conflict if its end cannot be stored.
     pub async fn cancel(&self, id: ExperimentId) -> Result<Experiment> {
         let _loan = self.folder.reserve.lend();
         self.store.request_cancel(id).await?;
         tracing::info!(experiment = %id, "a cancellation was asked for");
         self.adopt(id);
-        self.wait(id, Until::End).await
+        let experiment = self.wait(id, Until::End).await?;
+        if let Some(Wait::Trouble(reason)) = self.wait_of(id)
+            && let [work] = &self.store.work(&[id]).await?[..]
+            && work.batches.is_empty()
+        {
+            return Err(Error::Conflict(format!(
+                "experiment {id} starts no more launches, but cannot be stored as cancelled yet: \
+                 {reason}"
+            )));
+        }
+        Ok(experiment)
     }
 
     /// Pauses an experiment after the launch under way, or lets it go on.

@@ -1,7 +1,9 @@
-//! What an experiment's author is told about `together`: where it cannot work, and where it would pay.
+//! What an experiment's author is told about `together`: where it cannot work, and what it saves.
+
+use std::collections::HashMap;
 
 use itertools::Itertools;
-use ranksweep_protocol::Sharing;
+use ranksweep_protocol::{Needs, Sharing};
 
 use super::{NewExperiment, NewPoint};
 use crate::base::{limits, units};
@@ -93,16 +95,38 @@ fn by_sweep<'a>(points: impl Iterator<Item = &'a NewPoint>) -> Vec<Vec<&'a NewPo
     in_order.map(|(_, points)| points).collect()
 }
 
+/// Counts what the points of one round save by being measured together.
+#[derive(Default)]
+pub struct Round {
+    size_by_company: HashMap<String, usize>,
+}
+
+impl Round {
+    pub fn add(&mut self, point: &Point, needs: Option<&Needs>) {
+        if let Some(company) = Company::of(point, needs) {
+            *self.size_by_company.entry(company.key()).or_default() += 1;
+        }
+    }
+
+    /// How many of its launches need no start of MPI of their own, if none fails.
+    pub fn spared_starts(&self) -> usize {
+        let spared = |&size: &usize| size - size.div_ceil(limits::POINTS_PER_LAUNCH);
+        self.size_by_company.values().map(spared).sum()
+    }
+}
+
+/// How many starts of MPI a round of these points saves if they are measured together.
+pub fn spared_starts<'a>(points: impl IntoIterator<Item = &'a NewPoint>) -> usize {
+    let mut round = Round::default();
+    for planned in points {
+        round.add(&planned.point, planned.needs.as_ref());
+    }
+    round.spared_starts()
+}
+
 /// How often a round of these points starts MPI if they are measured together.
 fn launches_together(points: &[&NewPoint]) -> usize {
-    let companies = points.iter().map(|planned| {
-        Company::of(&planned.point, planned.needs.as_ref()).map(|company| company.key())
-    });
-    let launches = |(company, size): (Option<String>, usize)| match company {
-        Some(_) => size.div_ceil(limits::POINTS_PER_LAUNCH),
-        None => size,
-    };
-    companies.counts().into_iter().map(launches).sum()
+    points.len() - spared_starts(points.iter().copied())
 }
 
 /// The seconds of a profiled launch of a point whose timed ones take `wall`. It is launched alone,

@@ -156,7 +156,7 @@ impl Situation<'_> {
             holders.push(task);
         }
         for work in self.work {
-            if work.not_before > self.now && work.state != State::Paused {
+            if work.not_before > self.now && work.state != State::Paused && !work.cancelling {
                 let wait = Wait::NotBefore(work.not_before);
                 turns.waits.insert(work.id, wait);
             }
@@ -165,8 +165,8 @@ impl Situation<'_> {
             }
         }
         for task in self.running.iter().chain(&turns.starts) {
-            // Looking for definitions again is no progress, so the reason for that wait stays.
-            if task.activity != Activity::Freezing {
+            // Another try at one of these is no progress, so the reason for the wait stays.
+            if !matches!(task.activity, Activity::Freezing | Activity::Cancellation) {
                 turns.waits.remove(&task.experiment);
             }
         }

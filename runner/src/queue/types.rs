@@ -91,6 +91,10 @@ impl Experiment {
 pub struct Progress {
     /// All that have been queued so far. An adaptive experiment may add more.
     pub planned: u32,
+    /// How often those start MPI, if none fails. Left out unless `together` makes that fewer times,
+    /// and once the experiment has ended.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub starts: Option<u32>,
     pub passed: u32,
     pub failed: u32,
     /// Attempts that were repeated because the cluster failed.
@@ -139,6 +143,9 @@ pub struct Checked {
     pub point_count: usize,
     /// The launches that it starts with, profiled ones included.
     pub launches: u64,
+    /// How often those start MPI, if none fails. Left out unless `together` makes that fewer times.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub starts: Option<u64>,
     /// The launches that it may reach if it is adaptive.
     pub most_launches: u64,
     /// Bytes on the fullest host of any point. Null for programs.

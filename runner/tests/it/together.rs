@@ -354,3 +354,24 @@ fn check_suggests_it_where_starting_mpi_is_most_of_the_time() {
     assert!(!suggests("check", &format!("{POISSON}ranks = [1, 2]")));
     assert!(!suggests("check", &study("clock", "cost = [1, 2, 3]", 1)));
 }
+
+#[test]
+fn check_and_progress_tell_how_often_mpi_is_started() {
+    let app = recording_app();
+    let two_variants = format!("{CURVE}ranks = 2\ntogether = true\n[variants.a]\n[variants.b]\n");
+    let source = format!("{two_variants}[run]\nlaunches = 2\n");
+    let checked = app.on("check --json", &source).json();
+    assert_eq!(
+        (&checked["launches"], &checked["starts"]),
+        (&json!(20), &json!(4))
+    );
+    has(
+        &app.on("check", &source).out,
+        "20 launches in 4 starts of MPI",
+    );
+    assert!(app.on("check --json", CURVE).json().get("starts").is_none());
+
+    let ran = app.on("run", &source).exits(0);
+    has(&ran.err, "Experiment 1: 20 launches in 4 starts of MPI");
+    assert_eq!(take_starts(&app), [5; 4]);
+}

@@ -53,18 +53,7 @@ fn point_row(checked: &CheckedPoint) -> Vec<String> {
 /// Sums up what the experiment would cost, as far as that is known.
 fn totals(checked: &Checked) -> String {
     let mut parts = vec![units::count(checked.point_count, "point", "points")];
-    if checked.most_launches > checked.launches {
-        parts.push(format!(
-            "{} to {} launches",
-            checked.launches, checked.most_launches
-        ));
-    } else {
-        parts.push(units::count(
-            checked.launches as usize,
-            "launch",
-            "launches",
-        ));
-    }
+    parts.push(launch_count(checked));
     if let Some(bytes) = checked.memory_per_host {
         parts.push(format!("up to {} of memory per host", memory(bytes)));
     }
@@ -75,6 +64,21 @@ fn totals(checked: &Checked) -> String {
         parts.push(format!("up to {} node-hours", units::figure(hours)));
     }
     parts.join(", ")
+}
+
+/// Words the launches, as a range if they depend on the results, and the starts of MPI that they share.
+fn launch_count(checked: &Checked) -> String {
+    let fewest = checked.launches;
+    let most = units::count(checked.most_launches as usize, "launch", "launches");
+    let starts = (checked.starts).map(|starts| units::count(starts as usize, "start", "starts"));
+    match (checked.most_launches > fewest, starts) {
+        (true, None) => format!("{fewest} to {most}"),
+        (true, Some(starts)) => {
+            format!("{fewest} to {most} (the first {fewest} in {starts} of MPI)")
+        }
+        (false, None) => most,
+        (false, Some(starts)) => format!("{most} in {starts} of MPI"),
+    }
 }
 
 fn memory(bytes: u64) -> String {

@@ -36,6 +36,10 @@ impl QueueStore {
         let starting = points.into_iter().zip(&experiment.points);
         let starting = starting.filter(|(_, planned)| outline.starts_with(&planned.point));
         let points = starting.map(|(id, _)| id).collect_vec();
+        query("UPDATE experiments SET spared_starts = 0 WHERE id = ?")
+            .bind(id)
+            .execute(&mut *tx)
+            .await?;
         work::add_rounds(&mut tx, id, seed, &points, outline.first_rounds()).await?;
         tx.commit().await?;
         Ok(id)
@@ -103,6 +107,7 @@ pub(super) async fn with_ids(
         SELECT id, name, labels, track, state, gate, priority, origin, parent,
             submitted_at, started_at, finished_at, kernels,
             planned, passed, failed, retries, waiting, wall, backfill IS NOT NULL AS is_in_backfill,
+            iif(finished_at IS NULL, planned - nullif(spared_starts, 0), NULL) AS starts,
             coalesce((
                 SELECT outline -> '$.bisection.culprits'
                 FROM plans WHERE origin = 'bisection' AND experiment = experiments.id

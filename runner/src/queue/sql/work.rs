@@ -1,5 +1,7 @@
 //! What is left to do: reading it, adding rounds to it, and ending it.
 
+use futures_util::TryStreamExt;
+use ranksweep_protocol::Needs;
 use sqlx::types::Json;
 use sqlx::{SqliteConnection, query, query_as, query_scalar};
 
@@ -8,8 +10,9 @@ use crate::base::error::Result;
 use crate::base::ids::{ExperimentId, PointId};
 use crate::base::moment::Moment;
 use crate::base::state::State;
-use crate::experiment::plan::round_order;
+use crate::experiment::plan::{Point, round_order};
 use crate::queue::store::QueueStore;
+use crate::queue::together::Round;
 use crate::queue::work::Work;
 use crate::report::Gate;
 
@@ -76,6 +79,23 @@ impl QueueStore {
             .await?;
         add_rounds(&mut tx, experiment, seed, &points, rounds).await?;
         Ok(tx.commit().await?)
+    }
+
+    /// Cancels some of an experiment's queued launches, and counts them.
+    pub async fn cancel_launches(&self, experiment: ExperimentId, most: u32) -> Result<u64> {
+        let sql = "
+            UPDATE launches SET state = 'cancelled'
+            WHERE id IN (
+                SELECT id FROM launches INDEXED BY launches_queued
+                WHERE experiment = ? AND state = 'queued'
+                LIMIT ?
+            )";
+        let cancelled = query(sql)
+            .bind(experiment)
+            .bind(most)
+            .execute(&self.database.writer)
+            .await?;
+        Ok(cancelled.rows_affected())
     }
 
     /// Gives an experiment its final state. What is still queued is cancelled.
@@ -151,10 +171,31 @@ pub async fn add_rounds(
         .bind(Json(points))
         .execute(&mut *tx)
         .await?;
-    query("UPDATE experiments SET planned = planned + ? WHERE id = ?")
+    let spared = starts_spared_in_a_round(tx, points).await?;
+    let sql = "
+        UPDATE experiments
+        SET planned = planned + ?, spared_starts = spared_starts + ?
+        WHERE id = ?";
+    query(sql)
         .bind(rounds * points.len() as u32)
+        .bind(rounds * spared as u32)
         .bind(experiment)
         .execute(tx)
         .await?;
     Ok(())
+}
+
+async fn starts_spared_in_a_round(tx: &mut SqliteConnection, points: &[PointId]) -> Result<usize> {
+    let sql = "
+        SELECT definition, needs
+        FROM points
+        WHERE id IN (SELECT value FROM json_each(?)) AND definition ->> 'together'";
+    let mut rows = query_as::<_, (Json<Point>, Json<Option<Needs>>)>(sql)
+        .bind(Json(points))
+        .fetch(tx);
+    let mut round = Round::default();
+    while let Some((Json(point), Json(needs))) = rows.try_next().await? {
+        round.add(&point, needs.as_ref());
+    }
+    Ok(round.spared_starts())
 }

@@ -169,3 +169,16 @@ fn a_disk_that_the_database_has_filled_is_cleared_too() {
         server.ends(server.submit(&study("clock", "", 1)), "passed");
     }
 }
+
+#[test]
+fn an_experiment_that_is_too_large_for_the_reserve_is_cancelled_in_steps() {
+    let disk = SmallDisk::new();
+    let costs: Vec<u32> = (1..=40).collect();
+    let source = study("clock", &format!("cost = {costs:?}"), 1000);
+    disk.on("submit", &source).exits(0);
+    let reserve = File::options().write(true).open(disk.path("data/reserve"));
+    reserve.unwrap().set_len(1 << 20).unwrap();
+    let cancelled = disk.when_full("cancel 1 --json");
+    has(&cancelled.err, "cancelling in steps");
+    assert_eq!(cancelled.json()["state"], "cancelled");
+}

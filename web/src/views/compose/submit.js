@@ -60,12 +60,17 @@ function planSummary(checked) {
 }
 
 /**
- * Writes the number of launches, as a range if it depends on the results.
+ * Writes the number of launches, as a range if it depends on the results, and the starts of MPI
+ * that they share.
  * @param {Api["Checked"]} checked
  */
-function launchCountText({ launches: fewest, most_launches: most }) {
+function launchCountText({ launches: fewest, most_launches: most, starts }) {
   const mostText = count(most, "launch", "launches");
-  return most > fewest ? `${fewest.toLocaleString("en")} to ${mostText}` : mostText;
+  const sharing = starts == null ? "" : ` in ${count(starts, "start")} of MPI`;
+  if (most <= fewest) return mostText + sharing;
+  const fewestText = fewest.toLocaleString("en");
+  const range = `${fewestText} to ${mostText}`;
+  return sharing ? `${range} (the first ${fewestText}${sharing})` : range;
 }
 
 /**

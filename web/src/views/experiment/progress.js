@@ -14,7 +14,7 @@ import { prose } from "../../ui/prose.js";
  * @param {Api["Experiment"]} experiment
  */
 export function progressBar({ name, state, waiting, progress }) {
-  const { planned, passed, failed, retries, seconds_left: secondsLeft } = progress;
+  const { planned, starts, passed, failed, retries, seconds_left: secondsLeft } = progress;
   const finished = passed + failed;
   const widthOf = (/** @type {number} */ launches) => ({
     style: `width: ${(100 * launches) / planned}%`,
@@ -32,6 +32,7 @@ export function progressBar({ name, state, waiting, progress }) {
     h(
       "div.row.muted",
       h("span", `${finished.toLocaleString("en")} of ${count(planned, "launch", "launches")}`),
+      starts != null && h("span", `which share ${count(starts, "start")} of MPI`),
       failed > 0 && badge("failed", `${failed} failed`),
       retryBadge(retries),
       waiting && h("span", "Waiting: ", prose(waiting)),
