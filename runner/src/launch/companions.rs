@@ -29,7 +29,7 @@ impl<'a> Companions<'a> {
         Some(Self {
             company,
             round: first.round,
-            last_params: first.point.params.clone(),
+            last_params: first.point.params.to_map(),
             points: 1,
             words: words.len(),
             bytes: bytes_of(&words),
@@ -43,11 +43,12 @@ impl<'a> Companions<'a> {
         if !belongs || self.points == limits::POINTS_PER_LAUNCH {
             return false;
         }
-        let words = arguments::encode_next(&self.last_params, &order.point.params);
+        let params = order.point.params.to_map();
+        let words = arguments::encode_next(&self.last_params, &params);
         if self.words + words.len() > MOST_WORDS || self.bytes + bytes_of(&words) > TEXT_BYTES {
             return false;
         }
-        self.last_params.clone_from(&order.point.params);
+        self.last_params = params;
         self.points += 1;
         self.words += words.len();
         self.bytes += bytes_of(&words);
@@ -68,15 +69,17 @@ fn bytes_of(words: &[String]) -> usize {
 /// The arguments with which the worker measures these points of one kernel, in this order.
 pub fn worker_arguments<'a>(points: impl IntoIterator<Item = &'a Point>) -> Vec<String> {
     let mut words = Vec::new();
-    let mut previous: Option<&Point> = None;
+    let mut previous: Option<Params> = None;
     for point in points {
-        match previous.replace(point) {
-            Some(previous) => words.extend(arguments::encode_next(&previous.params, &point.params)),
+        let params = point.params.to_map();
+        match &previous {
+            Some(previous) => words.extend(arguments::encode_next(previous, &params)),
             None => {
                 words.push(point.kernel.clone());
-                words.extend(arguments::encode(&point.params));
+                words.extend(arguments::encode(&params));
             }
         }
+        previous = Some(params);
     }
     words
 }

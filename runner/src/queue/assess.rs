@@ -84,7 +84,7 @@ fn failed(why: impl ToString) -> AssessError {
 fn candidate(point: &Point, site: &Site) -> Candidate {
     Candidate {
         kernel: point.kernel.clone(),
-        params: point.params.clone(),
+        params: point.params.to_map(),
         layout: Layout {
             ranks_by_host: point.ranks_by_host.clone(),
             oversubscribed: point.oversubscribed,

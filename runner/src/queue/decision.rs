@@ -275,11 +275,11 @@ mod tests {
 
     fn measured(key: &str, times: &[f64], baseline: Option<&str>) -> MeasuredPoint {
         MeasuredPoint {
-            point: Point {
+            point: Box::new(Point {
                 key: key.into(),
                 baseline: baseline.map(Into::into),
                 ..Point::default()
-            },
+            }),
             label: key.into(),
             machine: "local".into(),
             hosts: Vec::new(),

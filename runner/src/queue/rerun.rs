@@ -324,7 +324,7 @@ fn refit(
             return Err(Misfit::KernelChanged(point.kernel.clone()));
         }
         let described = outline.kernel(&point.kernel).unwrap_or(current);
-        point.params = fit::carry_parameters(point, described, current)?;
+        point.params = fit::carry_parameters(point, described, current)?.into();
         fit::place_again(point, site)?;
         if site.open_mpi {
             let launcher = &definitions.launchers[&point.setup.launcher];

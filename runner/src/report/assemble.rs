@@ -133,7 +133,7 @@ fn point_report(
         by_sweep,
         ceiling,
         outlier,
-        profile: profile::sum_up(&measured.profiles),
+        profile: profile::sum_up(&measured.profiles).map(Box::new),
         profile_reason: measured.profiles.reason.clone(),
     }
 }

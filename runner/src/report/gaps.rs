@@ -73,7 +73,7 @@ impl<'a> Peers<'a> {
                 };
                 lacks_it.then(|| Point {
                     params: point.params.clone(),
-                    ..peer.point.clone()
+                    ..Point::clone(&peer.point)
                 })
             })
         })

@@ -120,7 +120,7 @@ pub fn judge_sides(
     }
     let mut doubts = Vec::from_iter(flaw.map(Doubt::UnsoundBaseline));
     if pairs.is_empty() {
-        let points = candidate.points.iter().map(|measured| &measured.point);
+        let points = candidate.points.iter().map(|measured| &*measured.point);
         let cause = explain_mismatch(baseline, &candidate.results.outline, points, matching);
         doubts.push(Doubt::NoSharedPoint { cause });
     } else if baseline.results.id == candidate.results.id && pairs.iter().all(is_one_point) {

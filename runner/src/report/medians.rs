@@ -75,7 +75,7 @@ impl<'a> PrimaryMedian<'a> {
             params,
             placement,
             ..
-        } = &self.point.point;
+        } = &*self.point.point;
         let methods = built_in_methods(kernel).unwrap_or(METHOD_NAMES);
         let params = params.iter();
         let params = params.filter(|(name, _)| !methods.contains(&name.as_str()));

@@ -146,7 +146,7 @@ impl Judge<'_> {
         let measured = covered.iter().filter(|each| each.state == State::Passed);
         let mut reported = HashSet::new();
         self.peers
-            .lacking(measured.map(|each| &each.point), metric)
+            .lacking(measured.map(|each| &*each.point), metric)
             .filter(|point| coverage.covers(point) != Ok(false))
             .filter(|point| reported.insert(point.planned_key().to_owned()))
             .map(|point| RequirementReport {

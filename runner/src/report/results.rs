@@ -46,7 +46,8 @@ pub struct Results {
 /// What the launches of one point have measured. `PointReport` describes the fields.
 #[derive(Clone, Debug, PartialEq)]
 pub struct MeasuredPoint {
-    pub point: Point,
+    /// The report takes it over as it is, and so needs no room for a second list of them all.
+    pub point: Box<Point>,
     pub label: String,
     pub machine: String,
     pub hosts: Vec<String>,
@@ -275,7 +276,7 @@ impl MeasuredPoint {
             .and_then(|id| provenances.binary_search_by_key(&id, |row| row.id).ok());
         Self {
             label: label(&experiment.outline, &point),
-            point,
+            point: Box::new(point),
             machine: row.machine_name,
             hosts: tally.hosts,
             state,

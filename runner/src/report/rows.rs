@@ -201,7 +201,7 @@ impl Report {
         if rules.is_none_or(|rules| rules.fail_if_slower.is_none()) {
             return Vec::new();
         }
-        let points = self.points.iter().map(|reported| &reported.point);
+        let points = self.points.iter().map(|reported| &*reported.point);
         let rows = points.filter(|point| point.row_of.is_some());
         let size_by_table = rows.clone().counts_by(Point::planned_key);
         let size_by_row: HashMap<&String, usize> = rows

@@ -169,7 +169,7 @@ pub struct BestReport {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct PointReport {
     #[serde(flatten)]
-    pub point: Point,
+    pub point: Box<Point>,
     /// What sets it apart from the experiment's other points, for people: `nx=512 ranks=2`.
     pub label: String,
     pub machine: String,
@@ -205,7 +205,7 @@ pub struct PointReport {
     /// Under `each`, how many times worse its hosts are than their peers, if they stand out.
     pub outlier: Option<Estimate>,
     /// Where its time goes. Null without `profile = true`, and until a launch has given one.
-    pub profile: Option<ProfileReport>,
+    pub profile: Option<Box<ProfileReport>>,
     /// Why a profiled launch gave no profile.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub profile_reason: Option<String>,

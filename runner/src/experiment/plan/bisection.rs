@@ -155,7 +155,7 @@ impl Bisection {
         };
         point.key = Point::key_of(
             &point.kernel,
-            &changed_params(&point.params, &point.swept, None),
+            &changed_params(point.params.iter(), &point.swept, None),
             &point.placement,
             Some(&variant),
         );

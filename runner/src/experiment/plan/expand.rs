@@ -215,7 +215,7 @@ impl Expander<'_> {
                 ranks_by_host: layout.ranks_by_host,
                 oversubscribed: layout.oversubscribed,
                 variant: variant.name.clone(),
-                params: combination.params.clone(),
+                params: combination.params.clone().into(),
                 setup: setup.clone(),
                 together: self.sweep.together,
                 swept: combination.swept.clone(),

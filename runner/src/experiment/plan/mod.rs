@@ -10,6 +10,7 @@ mod hosts;
 mod label;
 mod layout;
 mod memory;
+mod param_list;
 mod point;
 mod recover;
 mod requirements;
@@ -32,6 +33,7 @@ pub use bisection::{
 pub use coverage::{Coverage, value_in_condition};
 pub use label::{label, label_in_sweep, series_label};
 pub use layout::{LayoutError, layout};
+pub use param_list::ParamList;
 pub use point::{Membership, Placement, Point};
 pub use recover::recover_memberships;
 pub use requirements::{MachineNames, UnfitRequirement, bind_requirements};

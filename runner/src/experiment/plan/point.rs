@@ -7,6 +7,7 @@ use ranksweep_protocol::{KernelInfo, Params, Value};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::param_list::ParamList;
 use crate::base::grid::near_square_factor;
 use crate::base::text::digest;
 use crate::experiment::settings::PlaceholderValues;
@@ -38,7 +39,7 @@ pub struct Point {
     pub variant: Option<String>,
     /// Every parameter, defaults included, in base units.
     #[schema(value_type = BTreeMap<String, serde_json::Value>)]
-    pub params: Params,
+    pub params: ParamList,
     pub setup: Setup,
     /// The settings of its `setup` that its sweep gave it, by names such as `mca.btl` and `bind`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
@@ -138,7 +139,7 @@ impl Point {
 
     /// Its parameters that are not at the defaults of its kernel, and its swept settings.
     pub fn changed_params(&self, kernel: Option<&KernelInfo>) -> BTreeMap<&String, &Value> {
-        changed_params(&self.params, &self.swept, kernel)
+        changed_params(self.params.iter(), &self.swept, kernel)
     }
 
     /// Its value on an axis: a parameter, a swept setting, a placement key, `variant` or `hosts`.
@@ -232,12 +233,12 @@ impl Point {
 
 /// The parameters that are not at their defaults, and the swept settings, which count like them.
 pub(super) fn changed_params<'p>(
-    params: &'p Params,
+    params: impl IntoIterator<Item = (&'p String, &'p Value)>,
     swept: &'p Params,
     kernel: Option<&KernelInfo>,
 ) -> BTreeMap<&'p String, &'p Value> {
     let default_of = |name: &str| kernel?.param(name)?.default.as_ref();
-    let params = params.iter();
+    let params = params.into_iter();
     params
         .filter(|&(name, value)| default_of(name) != Some(value))
         .chain(swept)

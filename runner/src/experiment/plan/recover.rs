@@ -71,7 +71,7 @@ fn memberships_by_key(
     let by_values = stored.iter().copied().into_group_map_by(|point| {
         values_of(
             &point.kernel,
-            &point.params,
+            &point.params.to_map(),
             &point.placement,
             &point.variant,
         )

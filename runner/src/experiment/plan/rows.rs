@@ -116,13 +116,15 @@ impl Point {
     /// Makes the point of the row with these keys, which this point's launches print.
     fn row(&self, kernel: Option<&KernelInfo>, keys: &[(String, Value)]) -> Self {
         let keys: Params = keys.iter().cloned().collect();
-        let mut row = Self {
-            key: self.key_of_row(kernel, &keys),
+        let key = self.key_of_row(kernel, &keys);
+        let mut params = self.params.to_map();
+        params.extend(keys);
+        Self {
+            key,
+            params: params.into(),
             row_of: Some(self.key.clone()),
             ..self.clone()
-        };
-        row.params.extend(keys);
-        row
+        }
     }
 
     /// Works out the key of a row's point. Stored histories rest on it, so it must never change.

@@ -102,7 +102,7 @@ impl<'a> Sides<'a> {
                     metric: info.name.clone(),
                     better: info.better,
                     planned: index,
-                    params: point.params.clone(),
+                    params: point.params.to_map(),
                     chosen_from: 1,
                 }));
             }

@@ -105,7 +105,7 @@ impl Queue {
     /// [`Self::enqueue`]. `Reports::bisection` has its culprits, and the historian hears of its end.
     pub async fn bisection_of(&self, target: StoredTarget<'_>) -> Result<NewExperiment> {
         let results = self.reports.results(target.experiment).await?;
-        let mut points = results.points.iter().map(|measured| &measured.point);
+        let mut points = results.points.iter().map(|measured| &*measured.point);
         let point = points.find(|point| point.key == target.point);
         let point = point.ok_or_else(|| Error::missing("point", target.point))?;
         let kernel = results.outline.kernel(&point.kernel);
@@ -117,7 +117,7 @@ impl Queue {
             metric: metric.name.clone(),
             better: metric.better,
             planned: 0,
-            params: point.params.clone(),
+            params: point.params.to_map(),
             chosen_from: 1,
         };
 

@@ -16,7 +16,7 @@ pub fn entrants<'a>(
     survivors: &[&'a MeasuredPoint],
 ) -> BTreeSet<&'a str> {
     let sound = points.iter().filter(|it| it.state != State::Failed);
-    let sound = sound.map(|measured| &measured.point);
+    let sound = sound.map(|measured| &*measured.point);
     let by_key: HashMap<&String, &Point> = sound.clone().map(|it| (&it.key, it)).collect();
     let baselines_of = |point: &'a Point| point.baselines().filter_map(|key| by_key.get(key));
     let survivor_keys: HashSet<&String> = survivors.iter().map(|it| &it.point.key).collect();

@@ -98,7 +98,7 @@ impl Queue {
         outline.launches = Launches::fixed(ROUNDS_AT_ONCE);
         outline.trial = Some(Trial {
             metric: target.metric.into(),
-            params: stepped.params.clone(),
+            params: stepped.params.to_map(),
             before: target.before,
             after: target.after,
         });

@@ -67,7 +67,7 @@ impl Trial {
             round: 0,
             point: Point {
                 kernel: kernel.into(),
-                params: [(size_parameter.into(), size)].into(),
+                params: ranksweep_protocol::Params::from([(size_parameter.into(), size)]).into(),
                 ..self.place.clone()
             },
             needs: Some(Needs::default()),

@@ -65,7 +65,7 @@ pub fn inherit<'a>(excluded: &'a [ExcludedRun], successors: &[Successor<'a>]) ->
         let heirs = (candidates.into_iter().flatten())
             .filter(|(_, run)| may_be_the_same(&old.point, run))
             .max_set_by_key(|(successor, run)| {
-                count_among_labels(&old.point.params, &successor.content.labels)
+                count_among_labels(&old.point.params.to_map(), &successor.content.labels)
                     + count_among_labels(&run.subject.params, &old.labels)
             });
         for &(successor, run) in heirs {

@@ -106,7 +106,7 @@ impl ImportedPoint<'_> {
             kernel: subject.benchmark.clone(),
             placement: subject.placement(),
             variant: subject.variant.clone(),
-            params: subject.params.clone(),
+            params: subject.params.clone().into(),
             setup: Setup {
                 launcher: LOCAL.into(),
                 ..Setup::default()
@@ -202,7 +202,7 @@ pub fn content_of(labels: Labels, outline: &Outline, points: Vec<(Point, Tally)>
             benchmark: point.kernel,
             ranks: point.placement.ranks,
             variant: point.variant,
-            params: point.params,
+            params: point.params.to_map(),
         };
         // Earlier releases kept no metric of a point that failed, and showed it in the primary one.
         if let Some(primary) = kernel.metrics.first().filter(|_| tally.values.is_empty()) {

@@ -65,7 +65,7 @@ impl Holdings {
 
     /// Learns from an experiment what the identities of its series stand for.
     pub fn take_samples(&mut self, results: &Results) {
-        for point in results.points.iter().map(|measured| &measured.point) {
+        for point in results.points.iter().map(|measured| &*measured.point) {
             let Some(kernel) = results.outline.kernel(&point.kernel) else {
                 continue;
             };

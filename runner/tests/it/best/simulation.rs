@@ -76,13 +76,13 @@ impl Machine {
 fn unmeasured(settings: usize) -> Results {
     let point = |key: String| MeasuredPoint {
         label: key.clone(),
-        point: Point {
+        point: Box::new(Point {
             is_added_for_defaults: key == DEFAULTS,
             key,
             sweeps: vec![0],
             defaults: Some(DEFAULTS.into()),
             ..Point::default()
-        },
+        }),
         machine: String::new(),
         hosts: Vec::new(),
         state: State::Running,

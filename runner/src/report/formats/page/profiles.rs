@@ -30,7 +30,7 @@ fn profile_row(point: &PointReport) -> Option<GridRow> {
         Some(_) => format!("{}, with its whole table", point.label),
         None => point.label.clone(),
     }];
-    cells.extend(point.profile.as_ref().map(figures).unwrap_or_default());
+    cells.extend(point.profile.as_deref().map(figures).unwrap_or_default());
     cells.push(point.profile_reason.clone().unwrap_or_default());
     Some(GridRow::plain(cells))
 }
