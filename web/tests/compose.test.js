@@ -74,15 +74,56 @@ check("a checkbox adds the profiled launches, and takes them away", async (visit
   assert.doesNotMatch(await visit.field(EDITOR).inputValue(), /profile/);
 });
 
-check("the wrapper's field takes a name, or false for none", async (visit) => {
+check("the settings' wrappers are offered by name, and false for none", async (visit) => {
   visit.expectErrors(/status of 422/);
-  await visit.open(`/compose?toml=${encodeURIComponent(SMALL_EXPERIMENT)}`);
-  await visit.field("wrapper").fill("perf");
+  assert.deepEqual(await service.api("/wrappers"), [{ name: "licensed" }]);
+  await visit.open(`/compose?toml=${encodeURIComponent(`${SMALL_EXPERIMENT}wrapper = "perf"`)}`);
   await visit.see("the settings have no wrapper");
-  assert.match(await visit.field(EDITOR).inputValue(), /wrapper = "perf"/);
-  await visit.field("wrapper").fill("false");
-  await visit.see("1 point, 1 launch");
-  assert.match(await visit.field(EDITOR).inputValue(), /wrapper = false/);
+  const offered = await visit.field("wrapper").locator("option").allTextContents();
+  assert.deepEqual(offered, ["default", "licensed", "false", "perf"]);
+  for (const [choice, line] of [
+    ["licensed", /wrapper = "licensed"/],
+    ["false", /wrapper = false/],
+  ]) {
+    await visit.field("wrapper").selectOption(choice);
+    await visit.settled();
+    await visit.see("1 point, 1 launch");
+    assert.match(await visit.field(EDITOR).inputValue(), line);
+  }
+});
+
+check("the form has a field for each key of the schema", async (visit, page) => {
+  const rest = `
+[variants.a]
+[[require]]
+metric = "time"
+max = "1 s"`;
+  await visit.open(`/compose?toml=${encodeURIComponent(SMALL_EXPERIMENT + rest)}`);
+  const { properties, definitions } = await service.api("/schema");
+  const sweep = definitions.sweep.anyOf.find((one) => one.properties.kernel.const === "poisson2d");
+  const tablesByCard = {
+    Experiment: { properties },
+    Sweep: sweep,
+    Run: properties.run,
+    Variants: properties.variants.additionalProperties,
+    Compare: properties.compare,
+    Best: properties.best,
+    Requirements: properties.require.anyOf[0].items,
+  };
+  // A token cannot define programs, and the other tables have cards or fields for their keys.
+  const tableKeys = ["programs", "sweep", "params", "run", "compare", "best", "require"];
+  for (const [title, table] of Object.entries(tablesByCard)) {
+    const heading = page.getByRole("heading", { name: title, exact: true });
+    const labels = await page
+      .locator("fieldset .card", { has: heading })
+      .locator(".field > label > span, .field > span, label.choice")
+      .allTextContents();
+    const shownKeys = labels.map((label) => label.split(" ").at(-1));
+    const missingKeys = Object.keys(table.properties).filter(
+      (key) => ![...shownKeys, ...tableKeys].includes(key),
+    );
+    assert.deepEqual(missingKeys, title === "Experiment" ? ["variants"] : [], title);
+  }
 });
 
 check("a comment beside a value survives the form", async (visit) => {

@@ -1,4 +1,4 @@
-//! What it takes to write an experiment: kernels, launchers, templates, checking and editing.
+//! What it takes to write an experiment: what it can name, templates, checking and editing.
 
 use axum::Json;
 use axum::extract::{Path, Query, State};
@@ -13,7 +13,7 @@ use super::source::Source;
 use crate::base::error::{Error, Result};
 use crate::experiment::document::{self, Edit};
 use crate::queue::{Checked, KernelList};
-use crate::service::LauncherInfo;
+use crate::service::{LauncherInfo, WrapperInfo};
 
 /// The most edits in one request, which is more than a form changes at once.
 const MOST_EDITS: usize = 100;
@@ -25,6 +25,7 @@ pub fn routes() -> Routes {
         .routes(routes!(list_kernels))
         .routes(routes!(get_starter))
         .routes(routes!(list_launchers))
+        .routes(routes!(list_wrappers))
         .routes(routes!(list_templates))
         .routes(routes!(get_schema))
 }
@@ -154,6 +155,20 @@ async fn get_starter(
 )]
 async fn list_launchers(State(service): App) -> Result<Json<Vec<LauncherInfo>>> {
     service.launchers().map(Json)
+}
+
+/// Lists the wrappers in the operator's settings.
+#[utoipa::path(
+    get,
+    path = "/wrappers",
+    responses((
+        status = 200,
+        description = "The wrappers, in the order of their names",
+        body = [WrapperInfo],
+    ))
+)]
+async fn list_wrappers(State(service): App) -> Result<Json<Vec<WrapperInfo>>> {
+    service.wrappers().map(Json)
 }
 
 /// Lists the ready-made experiments that come with ranksweep.

@@ -87,6 +87,7 @@ impl Queue {
         }
         for (name, program) in &settings.programs {
             list.kernels.push(program.info.clone());
+            list.programs.push(name.clone());
             if let Some(rows) = &program.rows {
                 list.row_keys.insert(name.clone(), rows.keys.clone());
             }

@@ -307,6 +307,9 @@ pub struct LaunchDetail {
 pub struct KernelList {
     /// The worker's kernels, then the operator's programs.
     pub kernels: Vec<KernelInfo>,
+    /// The names of those that are the operator's programs.
+    #[serde(default)]
+    pub programs: Vec<String>,
     /// The keys of the rows of each program that prints a table, by the program's name.
     #[serde(default)]
     pub row_keys: BTreeMap<String, Vec<String>>,

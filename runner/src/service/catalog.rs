@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{LauncherInfo, Service};
+use super::{LauncherInfo, Service, WrapperInfo};
 use crate::base::error::{Error, Result};
 use crate::base::text::suggest;
 use crate::experiment::readers::{READERS, Reader};
@@ -21,6 +21,13 @@ impl Service {
                 machine: launcher.machine.clone(),
             });
         Ok(launchers.collect())
+    }
+
+    /// Lists the wrappers of the operator's settings, by name.
+    pub fn wrappers(&self) -> Result<Vec<WrapperInfo>> {
+        let settings = self.queue.settings.current()?;
+        let names = settings.wrappers.keys().cloned();
+        Ok(names.map(|name| WrapperInfo { name }).collect())
     }
 
     /// Writes a commented experiment for a kernel or a program, or else for a reader.

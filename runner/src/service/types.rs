@@ -23,6 +23,14 @@ pub struct LauncherInfo {
     pub machine: String,
 }
 
+/// A tool that starts each rank, which an experiment can name as its `wrapper`.
+///
+/// Its path and arguments are the operator's, and may hold secrets, so they are left out.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct WrapperInfo {
+    pub name: String,
+}
+
 /// One thing that `doctor` looked at.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Finding {

@@ -82,7 +82,7 @@ fn setup_keys() -> Json {
         "revision": text("The branch, tag or hash of a program's source. HEAD by default."),
         "wrapper": {
             "anyOf": [{"type": "string"}, {"const": false}],
-            "description": "A wrapper from the operator's settings, which starts each rank.",
+            "description": "A wrapper from the operator's settings, which starts each rank; false for none.",
         },
     })
 }
@@ -104,7 +104,12 @@ fn run_keys() -> Json {
             "default": "10m",
             "description": "For each launch.",
         },
-        "seed": {"type": "integer", "description": "Fixes the order of the rounds."},
+        "seed": {
+            "type": "integer",
+            "minimum": 0,
+            "maximum": u32::MAX,
+            "description": "Fixes the order of the rounds.",
+        },
         "profile": {
             "type": "boolean",
             "default": false,
@@ -121,8 +126,15 @@ fn compare_keys() -> Json {
             "labels": scalars_by_key("The latest experiment with these."),
         })),
         "fail_if_slower": text("The gate's threshold, such as \"5%\"."),
-        "metrics": {"type": ["array", "string"]},
-        "on_inconclusive": {"enum": ["pass", "fail"]},
+        "metrics": {
+            "type": ["array", "string"],
+            "description": "What to compare. Each kernel's primary metric by default.",
+        },
+        "on_inconclusive": {
+            "enum": ["pass", "fail"],
+            "default": "pass",
+            "description": "What the gate does with an inconclusive point.",
+        },
     })
 }
 
@@ -182,7 +194,7 @@ fn sweep_of(kernel: &KernelInfo) -> Json {
     }
     let sweep_keys = json!({
         "kernel": {"const": kernel.name, "description": kernel.summary},
-        "name": {"type": "string"},
+        "name": text("What reports call its points."),
         "ranks": placement_key("MPI ranks."),
         "nodes": placement_key("Nodes."),
         "ranks_per_node": placement_key("Ranks on each node."),
@@ -195,7 +207,7 @@ fn sweep_of(kernel: &KernelInfo) -> Json {
             "description": "Conditions under which a point is left out.",
         },
         "variants": {"type": ["array", "string"], "description": "The variants that apply."},
-        "scaling": {"enum": Scaling::VARIANTS},
+        "scaling": {"enum": Scaling::VARIANTS, "description": "Adds speed-up and efficiency."},
         "each": {
             "enum": Each::VARIANTS,
             "description": "Repeats each point on every host or pair.",

@@ -30,6 +30,24 @@ export function keysOf(tablePath) {
 }
 
 /**
+ * Draws fields that are folded away. The title names those of their keys that are set, since these
+ * take effect unseen.
+ * @param {Draft} draft
+ * @param {string} title
+ * @param {Key[]} keys
+ * @param {Child} fields
+ */
+export function foldedFields(draft, title, keys, fields) {
+  const setKeys = keys.filter(({ path }) => draft.valueAt(path) !== undefined);
+  const setNames = setKeys.map(({ path }) => path.at(-1)).join(", ");
+  return h(
+    "details",
+    h("summary", title, setNames && h("span.muted", ` · sets ${setNames}`)),
+    h("div.fields", fields),
+  );
+}
+
+/**
  * Says whether the draft's error lies on the line that sets a key.
  * @param {Draft} draft
  * @param {Key} key
@@ -110,16 +128,17 @@ export function fileField(draft, key) {
  * the choices is listed too.
  * @param {Draft} draft
  * @param {Key} key
- * @param {string[]} choices
+ * @param {(string | boolean)[]} choices
  */
 export function selectField(draft, key, choices) {
   const { path, label, defaultText = "none" } = key;
   const value = String(draft.valueAt(path) ?? "");
   const onchange = (/** @type {Event} */ event) => {
-    const choice = controlValue(event);
-    draft.edit({ path, value: choice ? toToml(choice) : null });
+    const text = controlValue(event);
+    const choice = choices.find((offered) => String(offered) === text) ?? text;
+    draft.edit({ path, value: text ? toToml(choice) : null });
   };
-  const listedChoices = new Set([...choices, value].filter(Boolean));
+  const listedChoices = new Set([...choices.map(String), value].filter(Boolean));
   const options = selectOptions([["", defaultText], ...listedChoices]);
   const control = h("select", { "aria-label": label, value, onchange }, options);
   return field(label, control, helpOrError(draft, key));

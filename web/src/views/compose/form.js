@@ -7,13 +7,14 @@ import { button } from "../../ui/buttons.js";
 import { askInDialog, field } from "../../ui/forms.js";
 import { card } from "../../ui/layout.js";
 import { prose } from "../../ui/prose.js";
-import { flagField, keysOf, selectField, textField } from "./fields.js";
+import { flagField, foldedFields, keysOf, selectField, textField } from "./fields.js";
 import { requirementsCard } from "./requirements.js";
 import { sweepCard } from "./sweep.js";
 import { bestCard } from "./tuning.js";
 
 /** @typedef {import("./draft.js").Draft} Draft */
 /** @typedef {import("./draft.js").Path} Path */
+/** @typedef {ReturnType<typeof setupOffer>} SetupOffer */
 
 const BINDINGS = ["none", "hwthread", "core", "numa", "socket"];
 
@@ -22,9 +23,10 @@ const BINDINGS = ["none", "hwthread", "core", "numa", "socket"];
  * @param {Draft} draft
  */
 export function draftForm(draft) {
-  const launchers = resource("/launchers").need();
-  const launcherNames = launchers.map(({ name }) => name);
-  const chosenLauncher = launcherNames.find((name) => name === draft.valueAt(["run", "launcher"]));
+  const offer = setupOffer();
+  const chosenLauncher = offer.launchers.find(
+    (name) => name === draft.valueAt(["run", "launcher"]),
+  );
   const catalog = catalogOf(chosenLauncher);
   const { kernels, error } = catalog;
   const sweeps = asList(draft.valueAt(["sweep"]));
@@ -38,15 +40,25 @@ export function draftForm(draft) {
       "fieldset.stack",
       { disabled: !draft.isValidToml || !draft.document, "aria-label": "Form" },
       card("Experiment", experimentFields(draft)),
-      sweeps.map((_, index) => sweepCard(draft, index, kernels)),
+      sweeps.map((_, index) => sweepCard(draft, index, catalog)),
       h("div.row", kernels.length > 0 && button("Add a sweep", addSweep, { icon: "plus" })),
-      card("Run", runTableFields(draft, launcherNames)),
-      card("Variants", variantList(draft, launcherNames), addVariantButton),
+      card("Run", runTableFields(draft, offer)),
+      card("Variants", variantList(draft, offer), addVariantButton),
       card("Compare", compareFields(draft), noComparisonButton(draft)),
       bestCard(draft),
       requirementsCard(draft, catalog),
     ),
   ];
+}
+
+/** Returns the names from the operator's settings that `[run]` and variants can choose from. */
+function setupOffer() {
+  const launchers = resource("/launchers");
+  const wrappers = resource("/wrappers");
+  return {
+    launchers: launchers.need().map(({ name }) => name),
+    wrappers: wrappers.need().map(({ name }) => name),
+  };
 }
 
 /**
@@ -71,26 +83,28 @@ function experimentFields(draft) {
   const labels = key("labels", "Such as `commit=4f2a9c1, branch=main`.");
   const track = key("track", "The history that the results join, or `false` for none.", "main");
   const priority = key("priority", "Higher goes first.", "0");
-  const schedule = key("schedule", 'Such as `{ cron = "0 2 * * *", zone = "UTC" }`.');
-  const rarerFields = [track, priority, schedule].map((rarerKey) =>
-    textField(draft, rarerKey, notations.value),
+  const schedule = key(
+    "schedule",
+    'Such as `{ cron = "0 2 * * *", zone = "UTC" }`. With `every_commit = true`, it follows a branch.',
   );
+  const rarerKeys = [track, priority, schedule];
+  const rarerFields = rarerKeys.map((rarerKey) => textField(draft, rarerKey, notations.value));
   return [
     h(
       "div.fields",
       textField(draft, name, notations.text),
       textField(draft, labels, notations.pairs),
     ),
-    h("details", h("summary", "Track, priority and schedule"), h("div.fields", rarerFields)),
+    foldedFields(draft, "Track, priority and schedule", rarerKeys, rarerFields),
   ];
 }
 
 /**
  * Draws the fields of the `[run]` table.
  * @param {Draft} draft
- * @param {string[]} launcherNames
+ * @param {SetupOffer} offer
  */
-function runTableFields(draft, launcherNames) {
+function runTableFields(draft, offer) {
   const key = keysOf(["run"]);
   const launchesHelp = 'A number for each point, or `{ min = 6, max = 30, precision = "5%" }`.';
   const profileHelp = "Records where the time goes, in up to six more launches of each point.";
@@ -98,7 +112,8 @@ function runTableFields(draft, launcherNames) {
     "div.fields",
     textField(draft, key("launches", launchesHelp, "10"), notations.value),
     textField(draft, key("timeout", "For each launch.", "10m"), notations.value),
-    setupFields(draft, ["run"], launcherNames),
+    textField(draft, key("seed", "Fixes the order of the rounds.", "random"), notations.value),
+    setupFields(draft, ["run"], offer),
     flagField(draft, key("profile", profileHelp)),
   );
 }
@@ -107,27 +122,32 @@ function runTableFields(draft, launcherNames) {
  * Draws the fields that `[run]` and each variant have in common.
  * @param {Draft} draft
  * @param {Path} tablePath
- * @param {string[]} launcherNames
+ * @param {SetupOffer} offer
  */
-function setupFields(draft, tablePath, launcherNames) {
+function setupFields(draft, tablePath, offer) {
   const key = keysOf(tablePath);
-  const wrapperHelp = "A tool from the settings that starts each rank, or `false` for none.";
+  const wrapperHelp =
+    "A tool from the operator's settings that starts each rank, or `false` for none.";
   return [
-    selectField(draft, key("launcher", "From the operator's settings.", "default"), launcherNames),
+    selectField(
+      draft,
+      key("launcher", "From the operator's settings.", "default"),
+      offer.launchers,
+    ),
     selectField(draft, key("bind", "What each rank is bound to.", "default"), BINDINGS),
     textField(draft, key("mca", "Open MPI settings: `btl=self,tcp`."), notations.pairs),
     textField(draft, key("env", "Environment variables: `NAME=value`."), notations.pairs),
     textField(draft, key("build", "Fills `{build}` in a program's path."), notations.text),
     textField(draft, key("revision", "Of a program from git.", "HEAD"), notations.text),
-    textField(draft, key("wrapper", wrapperHelp), notations.value),
+    selectField(draft, key("wrapper", wrapperHelp, "default"), [...offer.wrappers, false]),
   ];
 }
 
 /**
  * @param {Draft} draft
- * @param {string[]} launcherNames
+ * @param {SetupOffer} offer
  */
-function variantList(draft, launcherNames) {
+function variantList(draft, offer) {
   const variantNames = Object.keys(draft.valueAt(["variants"]) ?? {});
   if (variantNames.length === 0) {
     return h(
@@ -135,15 +155,15 @@ function variantList(draft, launcherNames) {
       "A variant is a named way to launch, such as another transport. The sweeps run once with each variant.",
     );
   }
-  return variantNames.map((name) => variantFields(draft, name, launcherNames));
+  return variantNames.map((name) => variantFields(draft, name, offer));
 }
 
 /**
  * @param {Draft} draft
  * @param {string} name
- * @param {string[]} launcherNames
+ * @param {SetupOffer} offer
  */
-function variantFields(draft, name, launcherNames) {
+function variantFields(draft, name, offer) {
   const path = ["variants", name];
   const remove = () => draft.edit({ path, value: null });
   const removeButton = button("Remove", remove, {
@@ -155,7 +175,7 @@ function variantFields(draft, name, launcherNames) {
     "div.stack",
     { key: name, role: "group", "aria-label": `Variant ${name}` },
     h("div.card-header", h("h3", name), removeButton),
-    h("div.fields", setupFields(draft, path, launcherNames)),
+    h("div.fields", setupFields(draft, path, offer)),
   );
 }
 
@@ -187,6 +207,8 @@ function noComparisonButton(draft) {
  */
 function compareFields(draft) {
   const key = keysOf(["compare"]);
+  const againstHelp =
+    'An earlier experiment: `{ experiment = 7 }`, or the latest with `{ labels = { branch = "main" } }`.';
   const onInconclusive = key(
     "on_inconclusive",
     "What the gate does with an inconclusive point.",
@@ -195,13 +217,13 @@ function compareFields(draft) {
   return h(
     "div.fields",
     textField(draft, key("baseline", "Within this experiment: `variant=shm`."), notations.pairs),
+    textField(draft, key("against", againstHelp), notations.value),
+    textField(draft, key("fail_if_slower", "The gate's threshold, such as `5%`."), notations.text),
     textField(
       draft,
-      key("against", "An earlier experiment: `{ experiment = 7 }`."),
-      notations.value,
+      key("metrics", "Such as `time, latency*`.", "the primary one"),
+      notations.swept,
     ),
-    textField(draft, key("fail_if_slower", "The gate's threshold, such as `5%`."), notations.text),
-    textField(draft, key("metrics", "Such as `time, rate`.", "the primary one"), notations.swept),
     selectField(draft, onInconclusive, ["pass", "fail"]),
   );
 }

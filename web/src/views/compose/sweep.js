@@ -8,7 +8,15 @@ import { selectOptions } from "../../ui/controls.js";
 import { field } from "../../ui/forms.js";
 import { card } from "../../ui/layout.js";
 import { prose } from "../../ui/prose.js";
-import { choicesField, fileField, flagField, keysOf, selectField, textField } from "./fields.js";
+import {
+  choicesField,
+  fileField,
+  flagField,
+  foldedFields,
+  keysOf,
+  selectField,
+  textField,
+} from "./fields.js";
 import { settingFields, settingKeys } from "./tuning.js";
 
 /** @typedef {import("./draft.js").Draft} Draft */
@@ -29,6 +37,7 @@ const COMMON_KEYS = [
   ...Object.keys(PLACEMENT_HELP),
   "scaling",
   "each",
+  "pairs_per_host",
   "variants",
 ];
 
@@ -41,27 +50,25 @@ const UNIT_HELP = { size: "Bytes, or such as 8KiB.", duration: "Seconds, or such
 /**
  * @param {Draft} draft
  * @param {number} sweepIndex
- * @param {Api["KernelInfo"][]} kernels
+ * @param {Api["KernelList"]} catalog
  */
-export function sweepCard(draft, sweepIndex, kernels) {
+export function sweepCard(draft, sweepIndex, catalog) {
   const sweepPath = ["sweep", sweepIndex];
   const kernelName = draft.valueAt([...sweepPath, "kernel"]);
-  // A program of the experiment's own file hides the kernel of its name.
-  const isOwnProgram = draft.valueAt(["programs", kernelName]) !== undefined;
-  const kernel = kernels.find(({ name }) => name === kernelName && !isOwnProgram);
+  const kernel = findKernel(draft, catalog, kernelName);
   const key = keysOf(sweepPath);
   const advice =
     "Give one value, a list such as `1, 2, 4`, or a range such as `64 to 4096 times 2`.";
   const content = [
-    kernelField(draft, sweepPath, kernels, kernel),
+    kernelField(draft, sweepPath, catalog, kernel),
     h("p.muted", prose(advice)),
     h(
       "div.fields",
       textField(draft, key("ranks", "MPI ranks."), notations.swept),
       kernel?.params.map((param) => paramField(draft, sweepPath, param)),
     ),
-    togetherField(draft, sweepPath, kernel),
-    h("details", h("summary", "Placement, scaling and expressions"), rarerFields(draft, sweepPath)),
+    togetherField(draft, sweepPath, catalog, kernel),
+    rarerFields(draft, sweepPath),
     settingFields(draft, sweepPath, kernel),
   ];
 
@@ -74,13 +81,37 @@ export function sweepCard(draft, sweepIndex, kernels) {
 }
 
 /**
- * Draws the checkbox for shared launches, unless the key means a parameter of the kernel.
+ * Looks a kernel up in the catalog. A program of the experiment's own file hides that of its name.
  * @param {Draft} draft
- * @param {Path} sweepPath
+ * @param {Api["KernelList"]} catalog
+ * @param {string} kernelName
+ */
+function findKernel(draft, { kernels }, kernelName) {
+  if (draft.valueAt(["programs", kernelName]) !== undefined) return undefined;
+  return kernels.find(({ name }) => name === kernelName);
+}
+
+/**
+ * Says whether a kernel is the worker's, since only those can measure points `together`.
+ * @param {Api["KernelList"]} catalog
  * @param {Api["KernelInfo"]} [kernel]
  */
-function togetherField(draft, sweepPath, kernel) {
+function canShareLaunches({ programs = [] }, kernel) {
+  return kernel !== undefined && !programs.includes(kernel.name);
+}
+
+/**
+ * Draws the checkbox for shared launches. A program has it only while it is ticked, so that the key
+ * can be removed, and never if the key means a parameter.
+ * @param {Draft} draft
+ * @param {Path} sweepPath
+ * @param {Api["KernelList"]} catalog
+ * @param {Api["KernelInfo"]} [kernel]
+ */
+function togetherField(draft, sweepPath, catalog, kernel) {
   if (!kernel || kernel.params.some(({ name }) => name === "together")) return null;
+  const isTicked = draft.valueAt([...sweepPath, "together"]) === true;
+  if (!isTicked && !canShareLaunches(catalog, kernel)) return null;
   const help = "One launch a round for all points that can share one. Not for programs.";
   return flagField(draft, keysOf(sweepPath)("together", help));
 }
@@ -91,20 +122,42 @@ function togetherField(draft, sweepPath, kernel) {
  */
 function rarerFields(draft, sweepPath) {
   const key = keysOf(sweepPath);
-  const placementKeys = Object.entries(PLACEMENT_HELP).map(([name, help]) => key(name, help));
+  const placementKeys = Object.entries(PLACEMENT_HELP).map((entry) => key(...entry));
+  const scaling = key("scaling", "Adds speed-up and efficiency.");
+  const each = key("each", "Repeats each point on every host or pair.");
+  const pairsHelp = 'With `each = "pair"`, takes this many pairs for each host.';
+  const pairs = key("pairs_per_host", pairsHelp, "all pairs");
+  const variants = key("variants", "The variants that apply.", "all");
+  const name = key("name", "What reports call its points.");
   const expressionKeys = [
     key("derive", 'Values worked out from others: `{ ny = "nx" }`.'),
     key("exclude", "Leaves points out: `ranks > 1 && nx < 64`."),
     key("zip", "Values that move together: `{ a = [1, 2], b = [8, 4] }`."),
   ];
-  return h(
-    "div.fields",
+  const keys = [...placementKeys, scaling, each, pairs, variants, name, ...expressionKeys];
+  return foldedFields(draft, "Placement, scaling and expressions", keys, [
     placementKeys.map((placementKey) => textField(draft, placementKey, notations.swept)),
-    selectField(draft, key("scaling", "Adds speed-up and efficiency."), ["strong", "weak"]),
-    selectField(draft, key("each", "Repeats each point on every host or pair."), ["node", "pair"]),
-    textField(draft, key("name", "Keeps these points apart from other sweeps."), notations.text),
+    selectField(draft, scaling, ["strong", "weak"]),
+    selectField(draft, each, ["node", "pair"]),
+    textField(draft, pairs, notations.value),
+    textField(draft, variants, notations.swept),
+    textField(draft, name, notations.text),
     expressionKeys.map((expressionKey) => textField(draft, expressionKey, notations.value)),
-  );
+  ]);
+}
+
+/**
+ * Lists the keys of a sweep that mean the same for two kernels.
+ * @param {Api["KernelList"]} catalog
+ * @param {(Api["KernelInfo"] | undefined)[]} kernels
+ */
+function keysInCommon(catalog, kernels) {
+  const isSettingOfBoth = (/** @type {string} */ key) =>
+    kernels.every((kernel) => settingKeys(kernel).includes(key));
+  // A build belongs to one program, while the other settings suit any kernel.
+  const settings = settingKeys(undefined).filter((key) => key !== "build" && isSettingOfBoth(key));
+  const bothShareLaunches = kernels.every((kernel) => canShareLaunches(catalog, kernel));
+  return [...COMMON_KEYS, ...settings, ...(bothShareLaunches ? ["together"] : [])];
 }
 
 /**
@@ -112,19 +165,19 @@ function rarerFields(draft, sweepPath) {
  * would refuse.
  * @param {Draft} draft
  * @param {Path} sweepPath
- * @param {Api["KernelInfo"][]} kernels
+ * @param {Api["KernelList"]} catalog
  * @param {Api["KernelInfo"]} [chosenKernel]
  */
-function kernelField(draft, sweepPath, kernels, chosenKernel) {
+function kernelField(draft, sweepPath, catalog, chosenKernel) {
   const onchange = (/** @type {Event} */ event) => {
     const sweepKeys = Object.keys(draft.valueAt(sweepPath) ?? {});
-    // A build belongs to one program, while the other settings suit any kernel.
-    const settings = settingKeys(chosenKernel).filter((key) => key !== "build");
-    const oldKernelKeys = sweepKeys.filter((key) => ![...COMMON_KEYS, ...settings].includes(key));
+    const newName = controlValue(event);
+    const keptKeys = keysInCommon(catalog, [chosenKernel, findKernel(draft, catalog, newName)]);
+    const oldKernelKeys = sweepKeys.filter((key) => !keptKeys.includes(key));
     const removals = oldKernelKeys.map((key) => ({ path: [...sweepPath, key], value: null }));
-    draft.edit({ path: [...sweepPath, "kernel"], value: toToml(controlValue(event)) }, ...removals);
+    draft.edit({ path: [...sweepPath, "kernel"], value: toToml(newName) }, ...removals);
   };
-  const kernelNames = kernels.map(({ name }) => name);
+  const kernelNames = catalog.kernels.map(({ name }) => name);
   const fileProgramNames = Object.keys(draft.valueAt(["programs"]) ?? {});
   const names = [...new Set([...fileProgramNames, ...kernelNames])];
   const value = String(draft.valueAt([...sweepPath, "kernel"]) ?? "");

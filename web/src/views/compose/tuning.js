@@ -4,7 +4,7 @@ import { h } from "../../core/dom.js";
 import { notations } from "../../model/toml.js";
 import { button } from "../../ui/buttons.js";
 import { card } from "../../ui/layout.js";
-import { keysOf, textField } from "./fields.js";
+import { foldedFields, keysOf, textField } from "./fields.js";
 
 /** @typedef {import("./draft.js").Draft} Draft */
 
@@ -37,7 +37,8 @@ export function settingFields(draft, sweepPath, kernel) {
     const labelledKey = { ...key(name, help), label: `swept ${name}` };
     return textField(draft, labelledKey, isTable ? notations.value : notations.swept);
   });
-  return h("details", h("summary", "Settings to try"), h("div.fields", fields));
+  const keys = settings.map(({ name, help }) => key(name, help));
+  return foldedFields(draft, "Settings to try", keys, fields);
 }
 
 /** @param {Draft} draft */
