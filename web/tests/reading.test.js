@@ -2,6 +2,8 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { readFile, writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import { test } from "node:test";
 import { clipApart } from "../src/model/shortening.js";
 import { dashboard } from "./support/browser.js";
@@ -120,4 +122,28 @@ check("Delete says what depends on an experiment", async (visit, page) => {
   await visit.press("Delete");
   await visit.see("What depends on it", "dialog");
   await visit.see(new RegExp(`\\b${dependent.id}\\b`), "dialog ul:last-of-type");
+});
+
+check("Download gives one report of several experiments", async (visit, page) => {
+  const { grid, meter } = reports;
+  await visit.open(`/experiments/${grid.id}`);
+  await page.getByText("Download", { exact: true }).click();
+  await visit.press("HTML report of several");
+  const file = await visit.download(() =>
+    visit.answer("Download", { Experiments: `#${meter.id} ${grid.id}, ` }),
+  );
+  assert.ok(file.includes(`"experiments":[${meter.id},${grid.id}]`));
+});
+
+check("the logs are reread with a corrected pattern", async (visit, page) => {
+  const { id } = await service.run(solver("misread", { kernel: "meter", rate: 1234 }));
+  const settingsFile = join(service.folder, "ranksweep.toml");
+  const settings = await readFile(settingsFile, "utf8");
+  await writeFile(settingsFile, settings.replace("rate=(", "rate=1("));
+  await visit.open(`/experiments/${id}`);
+  await page.getByText("More", { exact: true }).click();
+  await visit.press("Reread the logs");
+  await visit.see("This removes", "dialog");
+  await visit.answer("Reread");
+  await visit.see(/^234 MB\/s/, "table");
 });

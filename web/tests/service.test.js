@@ -143,6 +143,7 @@ check("the read-only token is offered nothing that would fail", async (visit, pa
   }
   const downloads = [
     "HTML report",
+    "HTML report of several",
     "CSV",
     "JSON",
     "Markdown",

@@ -60,6 +60,16 @@ function canBeBisected(experiment) {
 }
 
 /**
+ * Rules out searches and bisections, whose launches were chosen by the values as first read.
+ * @param {Api["Experiment"]} experiment
+ */
+function canBeReread(experiment) {
+  const report = resource("/experiments/{id}/report", { id: experiment.id }).data;
+  const isSearch = report?.sweeps.some(({ searched }) => searched?.length);
+  return !isImported(experiment) && !isBisection(experiment) && !isSearch;
+}
+
+/**
  * Submits an experiment again, and opens the new one.
  * @param {{id: number, failed?: boolean}} params With `failed`, only the failed points run.
  */
@@ -81,9 +91,22 @@ function rarerActions(experiment) {
     canBeBisected(experiment) &&
       button("Bisect", () => askBisection(source, experiment.labels.commit)),
     canRerunFailures && button("Run the failed points again", () => rerun({ id, failed: true })),
+    canBeReread(experiment) && button("Reread the logs", () => askRereading(experiment)),
     excludedCount < seriesCount && button("Exclude from histories", () => askExclusion(id)),
     button("Delete", () => askDeletion(experiment)),
   ];
+}
+
+/** @param {Api["Experiment"]} experiment */
+function askRereading({ id, name }) {
+  const question = {
+    title: `Reread the logs of ${name}?`,
+    text: "The stored logs of its programs are read again, with today's patterns. Nothing is run.",
+    dryRun: () => call("get", "/dry-run/reread/{id}", { id }),
+    verb: "Reread",
+    isDestructive: true,
+  };
+  askInDialog(question, () => call("post", "/experiments/{id}/reread", { id }));
 }
 
 /** @param {Api["Experiment"]} experiment */

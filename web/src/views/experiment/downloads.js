@@ -1,12 +1,14 @@
 // The files that can be saved of an experiment.
 
 import { download } from "../../core/api.js";
+import { h } from "../../core/dom.js";
 import { resource } from "../../core/resources.js";
 import { route } from "../../core/router.js";
 import { chooseEncoding } from "../../model/axes.js";
 import { hasEnded } from "../../model/results.js";
 import { button } from "../../ui/buttons.js";
 import { downloadMenu } from "../../ui/downloads.js";
+import { askInDialog, field } from "../../ui/forms.js";
 import { chosenMetric, chosenSweep } from "./choices.js";
 
 /** @typedef {Params<Paths["/experiments/{id}/figure"]["get"]>} FigureParams */
@@ -26,8 +28,23 @@ export function experimentDownloads(experiment) {
       report && figureButtons(report, baseName),
       origin !== "import" && button("Experiment (TOML)", saveSource),
       hasEnded(experiment) && button("Archive", saveArchive),
+      button("HTML report of several", () => askForJointReport(id)),
     ],
   );
+}
+
+/** @param {number} id The experiment that the list starts with. */
+function askForJointReport(id) {
+  const input = h("input", { name: "ids", required: true, value: `${id}, ` });
+  const question = {
+    title: "One HTML report of several experiments",
+    fields: field("Experiments", input, "Their ids, such as 3, 4, in the report's order."),
+    verb: "Download",
+  };
+  askInDialog(question, ({ ids }) => {
+    const idList = ids.split(/[\s,#]+/).filter(Boolean);
+    return download("report.html", "get", "/report", { ids: idList.join() });
+  });
 }
 
 /**
