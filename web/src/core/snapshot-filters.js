@@ -63,7 +63,8 @@ function labelTexts(labels) {
 function hasWords(id, texts, search) {
   const text = texts.join(" ").toLowerCase();
   const words = search.toLowerCase().split(/\s+/);
-  return words.every((word) => word === `#${id}` || text.includes(word));
+  // Pages end a text that they cut short with an ellipsis.
+  return words.every((word) => word === `#${id}` || text.includes(word.replace(/(.)…$/, "$1")));
 }
 
 /**

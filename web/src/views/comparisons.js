@@ -182,7 +182,7 @@ function ratioTable(candidateId, comparisons, labelOf, contrast) {
   return table(
     "Ratios",
     [
-      { title: "Point", cell: pointCell },
+      { title: "Point", look: "wide", cell: pointCell },
       { title: "Metric", cell: ({ metric }) => metric },
       {
         title: "Baseline",

@@ -123,6 +123,7 @@ function seriesTable(affectedSeries) {
     [
       {
         title: "Series",
+        look: "wide",
         cell: ({ series, label }) => h("a.name", { href: hrefWith({ series }) }, label),
       },
       { title: "Metric", cell: ({ metric }) => metric },

@@ -102,7 +102,7 @@ function rankingCard(report, peers, metric, title) {
   const rankingTable = table(
     title,
     [
-      { title: "Point", cell: (point) => pointLink(report, point) },
+      { title: "Point", look: "wide", cell: (point) => pointLink(report, point) },
       { title: `Median ${metric.name}`, cell: (point) => resultText(point, metric) },
       { title: "State", cell: pointState },
     ],

@@ -55,7 +55,7 @@ function launchTable(report, { launches, next }) {
   };
   /** @type {import("../../ui/table.js").Columns<Launch>} */
   const columns = [
-    { title: "Point", cell: pointCell },
+    { title: "Point", look: "wide", cell: pointCell },
     { title: "Round", look: "number", cell: ({ round }) => round + 1 },
     {
       title: "Result",

@@ -41,7 +41,12 @@ export function pointTable(report, chosenMetricName) {
   /** @type {import("../../ui/table.js").Columns<Row>} */
   const columns = [
     // Sorting by label would put 1MiB ahead of 8KiB, so points sort in the order of the plan.
-    { title: "Point", cell: ({ point }) => pointLink(report, point), sort: (row) => row.planOrder },
+    {
+      title: "Point",
+      look: "wide",
+      cell: ({ point }) => pointLink(report, point),
+      sort: (row) => row.planOrder,
+    },
     {
       title: `Median ${chosenMetricName}`,
       look: "number",

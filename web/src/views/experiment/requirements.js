@@ -49,6 +49,7 @@ function columns({ id, points }) {
   return [
     {
       title: "Point",
+      look: "wide",
       cell: ({ point, label }) => (point ? h("a", { href: links.point(id, point) }, label) : label),
     },
     { title: "Verdict", cell: verdictCell },

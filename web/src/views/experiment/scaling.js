@@ -106,7 +106,7 @@ function scalingTable(report, points) {
   return longTable(
     "Scaling",
     [
-      { title: "Point", cell: (point) => pointLink(report, point) },
+      { title: "Point", look: "wide", cell: (point) => pointLink(report, point) },
       { title: "Cores", look: "number", cell: coresOf, sort: coresOf },
       measureColumn("Speed-up", "speedup", times),
       measureColumn("Efficiency", "efficiency", percent),
