@@ -25,7 +25,11 @@ export async function startNginx(executable, { folder, url }) {
         listen 127.0.0.1:${port} ssl http2;
         ssl_certificate certificate.pem;
         ssl_certificate_key key.pem;
-        location /bench/ { proxy_pass ${url}/; client_max_body_size 0; }
+        location = /bench { return 301 /bench/; }
+        location /bench/ {
+          if ($request_uri ~ ^/bench(?<rest>/.*)) { proxy_pass ${url}$rest; }
+          client_max_body_size 0;
+        }
       }
     }`;
   await writeFile(join(folder, "nginx.conf"), settings);
