@@ -1,4 +1,4 @@
-.PHONY: run release dist test lint test-worker test-runner test-web test-gpu test-openapi
+.PHONY: run release dist test lint test-worker test-runner test-web test-firefox test-tls test-gpu test-openapi
 .PHONY: bench bench-kernels bench-profiler bench-together bench-best bench-service bench-commands bench-build
 
 # These tests make network namespaces, mount a disk or start a scheduler.
@@ -51,6 +51,13 @@ test-runner:
 test-web: web/node_modules
 	$(CARGO_TEST) --test it --no-run
 	cd web && export RANKSWEEP=$(TARGET)/debug/ranksweep && npm run types && npm test
+
+# The browser tests again, which `make test` has no time for. Each needs its program installed.
+test-firefox:
+	FIREFOX=$$(which $${FIREFOX:-firefox}) && export FIREFOX && $(MAKE) test-web
+
+test-tls:
+	TLS_PROXY=$$(which $${TLS_PROXY:-nginx}) && export TLS_PROXY && $(MAKE) test-web
 
 web/node_modules: web/package-lock.json
 	cd web && npm ci

@@ -255,9 +255,10 @@ check("a double click on Pause pauses", async (visit, page) => {
   const { id } = await service.api("/experiments", solver("long", { mode: "hang" }));
   await visit.open(`/experiments/${id}`);
   await visit.press("Pause");
-  await page.getByRole("button", { name: "Resume" }).hover();
-  await page.mouse.down({ clickCount: 2 });
-  await page.mouse.up({ clickCount: 2 });
+  // The second click is made up, since Firefox's driver cannot give one its count.
+  await page
+    .getByRole("button", { name: "Resume" })
+    .evaluate((resume) => resume.dispatchEvent(new MouseEvent("click", { detail: 2 })));
   await visit.settled();
   assert.ok(!visit.requests.some((url) => url.endsWith("/resume")));
   assert.equal((await service.api(`/experiments/${id}`)).state, "paused");
@@ -271,4 +272,27 @@ check("the checkbox for shared launches sets and removes its key", async (visit)
   assert.equal((await documentOf(await settledText(visit))).sweep[0].together, true);
   await checkbox.uncheck();
   assert.equal(await settledText(visit), COMMENTED);
+});
+
+check("another kernel keeps the keys that it can use", async (visit) => {
+  const kept = { ranks: 2, each: "pair", pairs_per_host: 1, bind: "none" };
+  const text = `[sweep]
+kernel = "pingpong"
+size = 8
+ranks = 2
+each = "pair"
+pairs_per_host = 1
+bind = "none"
+together = true
+`;
+  visit.expectErrors(/status of 422/);
+  await open(visit, text);
+  await visit.see("sets each, pairs_per_host", "fieldset");
+  const sweepWith = async (kernel) => {
+    await visit.field("kernel").selectOption(kernel);
+    return (await documentOf(await settledText(visit))).sweep;
+  };
+  assert.deepEqual(await sweepWith("reduce"), { kernel: "reduce", ...kept, together: true });
+  assert.deepEqual(await sweepWith("solver"), { kernel: "solver", ...kept });
+  assert.equal(await visit.page.getByRole("checkbox", { name: "together" }).count(), 0);
 });

@@ -1,9 +1,9 @@
 // Runs the system's Chromium against a service. An error in the console fails the test that
-// caused it. TLS_PROXY names an nginx to put in between.
+// caused it. FIREFOX names a Firefox to run in its place, and TLS_PROXY an nginx to put in between.
 
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 import { startNginx } from "./nginx.js";
 import { Service } from "./service.js";
 import { DESKTOP, Visit } from "./visit.js";
@@ -19,8 +19,7 @@ export function dashboard(prepare = () => {}) {
   const service = new Service();
   let browser;
   before(async () => {
-    const executablePath = process.env.CHROMIUM ?? "/usr/bin/chromium";
-    [browser] = await Promise.all([chromium.launch({ executablePath }), service.start()]);
+    [browser] = await Promise.all([launchBrowser(), service.start()]);
     const { TLS_PROXY } = process.env;
     if (TLS_PROXY) service.proxy = await startNginx(TLS_PROXY, service);
     await prepare(service);
@@ -45,6 +44,13 @@ export function dashboard(prepare = () => {}) {
       }
     });
   return { service, check };
+}
+
+/** The channel `moz-firefox` drives an ordinary Firefox, over WebDriver BiDi. */
+function launchBrowser() {
+  const { FIREFOX, CHROMIUM = "/usr/bin/chromium" } = process.env;
+  if (FIREFOX) return firefox.launch({ channel: "moz-firefox", executablePath: FIREFOX });
+  return chromium.launch({ executablePath: CHROMIUM });
 }
 
 function assertOnlyExpectedErrors({ errors, expectedErrors }) {

@@ -6,6 +6,7 @@ import axe from "axe-core";
 
 export const DESKTOP = { width: 1280, height: 900 };
 const PHONE = { width: 360, height: 800 };
+const THEME_BUTTON = "Switch between light and dark";
 
 /** The desktop comes last, so that a test goes on as it began. */
 const AUDITED_SCREENS = [
@@ -110,7 +111,7 @@ export class Visit {
     const hasAxe = await page.evaluate(() => "axe" in window);
     if (!hasAxe) await page.evaluate(axe.source);
     for (const { colorScheme, viewport } of AUDITED_SCREENS) {
-      await page.emulateMedia({ colorScheme });
+      await this.#useTheme(colorScheme);
       await page.setViewportSize(viewport);
       await page.locator(`html[data-theme=${colorScheme}]`).waitFor();
       await this.settled();
@@ -121,9 +122,20 @@ export class Visit {
         ({ id, nodes }) => `${where}: ${id} ${nodes[0].html} ${nodes[0].failureSummary}`,
       );
       assert.deepEqual(descriptions, []);
-      const pageWidth = await page.evaluate(() => document.documentElement.scrollWidth);
-      assert.equal(pageWidth, viewport.width, where);
+      // Firefox's scroll bar takes some of the screen's width.
+      const { scrollWidth, clientWidth } = await page.evaluate(() => {
+        const { scrollWidth, clientWidth } = document.documentElement;
+        return { scrollWidth, clientWidth };
+      });
+      assert.equal(scrollWidth, clientWidth, where);
     }
+  }
+
+  /** Firefox's driver cannot change the system's theme, so there the page's own button does it. */
+  async #useTheme(colorScheme) {
+    if (!process.env.FIREFOX) return this.page.emulateMedia({ colorScheme });
+    const theme = await this.page.locator("html").getAttribute("data-theme");
+    if (theme !== colorScheme) await this.field(THEME_BUTTON).dispatchEvent("click");
   }
 
   /** Runs axe on all but the inside of charts, which Plotly draws. */
