@@ -46,7 +46,8 @@ export async function listenForEvents() {
  * @param {AbortSignal} signal
  */
 async function readEventStream(signal) {
-  const { body } = await request(apiUrl("/events"), { signal });
+  // Firefox's cache would make a second tab wait for the first one's stream.
+  const { body } = await request(apiUrl("/events"), { signal, cache: "no-store" });
   if (!body) return;
   setLost(false);
   const reader = body.pipeThrough(new TextDecoderStream()).getReader();
