@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { appendFile } from "node:fs/promises";
 import { join } from "node:path";
 import { dashboard } from "./support/browser.js";
+import { Link } from "./support/link.js";
 import { solver } from "./support/service.js";
 
 /** CSV rows for forty days, of which the last twenty are 30% slower. */
@@ -207,6 +208,17 @@ check("a table's columns are assigned in a preview, and its import is undone", a
   await visit.page.getByLabel("Better for wall").selectOption("lower");
   await visit.see("This would import 3 experiments.");
   await visit.see("1.50 s");
+
+  // An outage takes the preview away, and its fields come back as they were.
+  visit.expectErrors(/net::ERR_FAILED/);
+  const link = await Link.under(visit.page);
+  link.isDown = true;
+  await visit.page.getByLabel("Order in dates").selectOption("dmy");
+  await visit.see("does not answer");
+  link.isDown = false;
+  await visit.page.getByLabel("Order in dates").selectOption("");
+  await visit.see("1.50 s");
+  assert.equal(await visit.field("Unit of wall").inputValue(), "ms");
   await visit.audit();
   await visit.press("Import");
   await visit.see("Imported 3 experiments.");

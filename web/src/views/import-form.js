@@ -71,6 +71,8 @@ let lastImport;
  * @property {Map<string, string>} roles By the name of the column.
  * @property {Map<string, Record<string, string>>} byMetric For `unit` and `better`, by the metric.
  * @property {Api["Imported"] | Problem} [dryRun] The latest answer.
+ * @property {Api["ColumnPreview"][]} [columns] They outlast a request that fails, since the units
+ *   and directions are sent by them.
  * @property {number} dryRunCount Tells the latest answer from earlier ones that come late.
  */
 
@@ -140,7 +142,8 @@ function previewOf({ dryRun, roles, byMetric }) {
  */
 function metricFields(metrics, byMetric) {
   const attributes = (/** @type {string} */ metric, /** @type {string} */ option) => ({
-    onchange: (/** @type {Event} */ event) =>
+    value: byMetric.get(metric)?.[option] ?? "",
+    oninput: (/** @type {Event} */ event) =>
       byMetric.set(metric, { ...byMetric.get(metric), [option]: controlValue(event) }),
   });
   const directions = () => selectOptions([["", "as above"], "lower", "higher"]);
@@ -158,7 +161,7 @@ function metricFields(metrics, byMetric) {
  * Returns the parameters of the API for what the form holds.
  * @param {Draft} draft
  */
-function parametersOf({ form, roles, byMetric, dryRun }) {
+function parametersOf({ form, roles, byMetric, columns = [] }) {
   const formData = new FormData(form);
   const format = /** @type {Api["ImportFormat"]} */ (formData.get("format"));
   /** @type {Record<string, string>} */
@@ -166,7 +169,6 @@ function parametersOf({ form, roles, byMetric, dryRun }) {
   for (const { name } of optionsOf(format)) options[name] = String(formData.get(name) ?? "");
   if (format !== "csv") return { ...options, format };
 
-  const columns = dryRun instanceof Problem ? [] : (dryRun?.preview?.columns ?? []);
   const valueColumns = columns.filter(({ name }) => (roles.get(name) ?? "value") === "value");
   for (const name of ["unit", "better"]) {
     const specific = valueColumns.map(({ metric }) => {
@@ -199,7 +201,9 @@ async function previewImport(event) {
     parameters.format === "archive"
       ? undefined
       : await call("post", "/dry-run/import", parameters, asked.file).catch(Problem.from);
-  if (number === asked.dryRunCount) asked.dryRun = answer;
+  if (number !== asked.dryRunCount) return;
+  asked.dryRun = answer;
+  if (!(answer instanceof Problem)) asked.columns = answer?.preview?.columns;
   redraw();
 }
 
