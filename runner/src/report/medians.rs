@@ -115,7 +115,7 @@ fn advice_on_ranking(outline: &Outline, point: &Point) -> Option<String> {
     }
     let sweep = outline.sweeps.get(point.sweep)?;
     let may_be_method = |axis: &&String| {
-        point.params.contains_key(*axis)
+        point.params.contains_key(axis)
             && !SIZE_NAMES.contains(&axis.as_str())
             && sweep.row_keys.iter().all(|key| key.name != **axis)
     };
