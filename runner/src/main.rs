@@ -20,6 +20,8 @@ fn spare_addresses_if_limited() {
     let is_limited = |resource| getrlimit(resource).current.is_some();
     if is_limited(Resource::As) || is_limited(Resource::Data) {
         mimalloc::option_set(mi_option_arena_reserve, 32 * KIB_IN_MIB);
-        mimalloc::option_set(mi_option_arena_max_object_size, 4 * KIB_IN_MIB);
+        // Its largest pages take 4.5 MiB. If they were mapped one by one, each at a new address,
+        // its map of pages would grow without end.
+        mimalloc::option_set(mi_option_arena_max_object_size, 8 * KIB_IN_MIB);
     }
 }
