@@ -16,7 +16,7 @@ type Launched<'a> = HashMap<String, &'a MeasuredPoint>;
 
 /// An experiment's points, with those together that differ only in hosts, variant and row.
 pub struct Peers<'a> {
-    /// Each group has an entry for each of its planned points.
+    /// Each group has an entry for each of its tables, as [`table_of`] tells them apart.
     groups: Vec<Vec<Launched<'a>>>,
     group_by_key: HashMap<&'a str, usize>,
 }
@@ -28,7 +28,7 @@ impl<'a> Peers<'a> {
             group_by_key: HashMap::new(),
         };
         let mut group_by_setting = HashMap::new();
-        let mut place_by_planned = HashMap::new();
+        let mut place_by_table = HashMap::new();
         for measured in results
             .points
             .iter()
@@ -41,7 +41,7 @@ impl<'a> Peers<'a> {
                 peers.groups.len() - 1
             });
             let members = &mut peers.groups[group];
-            let place = place_by_planned.entry((group, point.planned_key()));
+            let place = place_by_table.entry(table_of(results, point));
             let place = *place.or_insert_with(|| {
                 members.push(Launched::new());
                 members.len() - 1
@@ -82,6 +82,18 @@ impl<'a> Peers<'a> {
 
 fn params_of(point: &Point) -> String {
     format!("{:?}", point.params)
+}
+
+/// A text that is the same for points that differ only in their row.
+///
+/// Planned points that differ only in a parameter which a row's key replaces count as one table,
+/// since a row that both print belongs to just one of them.
+pub(super) fn table_of(results: &Results, point: &Point) -> String {
+    if point.row_of.is_none() {
+        return point.key.clone();
+    }
+    let launched_as = (&point.placement.pinned, &point.variant, &point.swept);
+    format!("{} {launched_as:?}", setting_of(results, point))
 }
 
 /// A text that is the same for points that differ only in hosts, variant and row.

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 
+use super::gaps::table_of;
 use super::results::{MeasuredPoint, Results};
 use crate::base::state::State;
 use crate::experiment::plan::{Outline, Point, RowKey};
@@ -176,13 +177,20 @@ pub fn lost_rows<'a>(
     };
     let tables = pairs.iter().filter(is_same_row).filter_map(|pair| {
         let baseline_table = pair.baseline.point.row_of.as_ref()?;
-        Some((baseline_table, pair.candidate.point.row_of.as_ref()?))
+        let row = &pair.candidate.point;
+        row.row_of
+            .is_some()
+            .then(|| (baseline_table, table_of(candidate.results, row)))
     });
     let baseline_rows = rows_by_table(baseline);
-    let candidate_rows = rows_by_table(candidate);
+    let candidate_rows = candidate
+        .points
+        .iter()
+        .copied()
+        .into_group_map_by(|measured| table_of(candidate.results, &measured.point));
     let mut lost = Vec::new();
     for (baseline_table, candidate_table) in tables.unique() {
-        let candidate_rows = &candidate_rows[candidate_table];
+        let candidate_rows = &candidate_rows[&candidate_table];
         let row_keys = candidate
             .results
             .outline

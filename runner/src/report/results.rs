@@ -7,7 +7,7 @@ use itertools::Itertools;
 use ranksweep_protocol::{Check, MetricInfo};
 
 use super::deviations::Deviations;
-use super::rows::{Launched, TableTally, points_with_rows, tally_point};
+use super::rows::{Launched, TableTally, describe_sharing, points_with_rows, tally_point};
 use super::tally::Tally;
 use super::types::{MetricReport, Metrics};
 use crate::base::ids::{ExperimentId, PointId};
@@ -220,9 +220,13 @@ fn with_table_rows(
     });
     let mut launched = launched.collect_vec();
     let points = points_with_rows(&mut experiment.outline, &launched);
+    let mut shared_rows = BTreeMap::new();
     // Each tally is summarised at once, so that a large table's are never all in memory.
     let measure = |(point, sources)| {
         let tallied = tally_point(&experiment.outline, &mut launched, point, sources);
+        for &other in &tallied.also_printed_by {
+            *shared_rows.entry((tallied.planned, other)).or_insert(0) += 1;
+        }
         let planned = &planned[tallied.planned];
         let row = PointRow {
             definition: tallied.point,
@@ -234,7 +238,13 @@ fn with_table_rows(
         };
         MeasuredPoint::from_row(row, experiment, provenances)
     };
-    points.map(measure).collect()
+    let measured = points.map(measure).collect();
+    for ((source, other), rows) in shared_rows {
+        let [source, other] = [source, other].map(|place| &planned[place].definition);
+        let note = describe_sharing(&experiment.outline, source, other, rows);
+        experiment.outline.notes.push(note);
+    }
+    measured
 }
 
 /// Hides the secrets that an earlier release stored in provenances.

@@ -11,6 +11,11 @@ use crate::base::units::count;
 use crate::experiment::plan::{Outline, Planned, Point, Source, expand_rows, series_label};
 use crate::launch::outcome::Row;
 
+/// Two tables contradict each other on a row if each has this many values of one of its metrics,
+/// and all those of one lie above all those of the other by this share. Noise hardly does that.
+const VALUES_TO_CONTRADICT: usize = 4;
+const GAP_TO_CONTRADICT: f64 = 0.1;
+
 /// What the rows of one planned point's launches add up to.
 #[derive(Default)]
 pub struct TableTally {
@@ -119,6 +124,21 @@ impl RowTally {
             self.first_failure = self.first_failure.take().or(row.failure);
         }
     }
+
+    /// Tells whether the same row of another table has clearly measured something else.
+    fn contradicts(&self, other: &Self) -> bool {
+        let pairs = self.values.iter().cartesian_product(&other.values);
+        pairs
+            .filter(|((name, _), (other_name, _))| name == other_name)
+            .any(|((_, ours), (_, theirs))| lies_above(ours, theirs) || lies_above(theirs, ours))
+    }
+}
+
+fn lies_above(higher: &[f64], lower: &[f64]) -> bool {
+    let floor = higher.iter().copied().fold(f64::INFINITY, f64::min);
+    let top = lower.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+    higher.len().min(lower.len()) >= VALUES_TO_CONTRADICT
+        && floor - top > GAP_TO_CONTRADICT * top.abs()
 }
 
 /// A planned point, and what its launches add up to.
@@ -134,6 +154,8 @@ pub struct Tallied {
     pub tally: Tally,
     /// The place of the planned point whose launches measure it.
     pub planned: usize,
+    /// The places of the planned points that print its row too, and whose values are left out.
+    pub also_printed_by: Vec<usize>,
 }
 
 /// Gives an experiment's points, with the rows in the place of those that printed them.
@@ -157,17 +179,23 @@ pub fn tally_point(
 ) -> Tallied {
     sources.sort_by_key(|source| source.row.is_none());
     let source = sources[0];
+    let may_share = may_share_row(outline, launched, &sources);
     let first = &mut launched[source.planned];
     let mut tally = match source.row {
         Some(row) => first.table.take_tally(row, first.tally),
         None => first.tally.clone(),
     };
     point.row_of = source.row.map(|_| first.point.key.clone());
-    let first = &launched[source.planned];
+    let first = first.point;
+    let mut also_printed_by = Vec::new();
     for other in &sources[1..] {
-        let rival = &launched[other.planned];
+        let rival = &mut launched[other.planned];
         let failure = match other.row {
-            Some(_) => Some(describe_collision(outline, first.point, rival.point)),
+            Some(row) if may_share => {
+                also_printed_by.push(other.planned);
+                rival.table.take_tally(row, rival.tally).error
+            }
+            Some(_) => Some(describe_collision(outline, first, rival.point)),
             None => rival.tally.error.clone(),
         };
         if let Some(failure) = failure {
@@ -179,18 +207,61 @@ pub fn tally_point(
         point,
         tally,
         planned: source.planned,
+        also_printed_by,
     }
+}
+
+/// Tells whether a row that several planned points print may take the values of the first.
+///
+/// It may where each sweep prints it once, since each would have this very point if it were alone,
+/// and where the values do not show that the replaced parameter makes a difference.
+fn may_share_row(outline: &Outline, launched: &[Launched], sources: &[Source]) -> bool {
+    let printers = sources.iter().filter_map(|source| {
+        let printer = &launched[source.planned];
+        Some((printer.point, &printer.table.rows[source.row?]))
+    });
+    let mut rows = printers.clone().map(|(_, row)| row);
+    let first = rows.next().filter(|_| sources.len() > 1);
+    let Some(first) = first else {
+        return false;
+    };
+    let memberships = printers.flat_map(|(point, _)| &point.memberships);
+    let mut sweeps = memberships.map(|membership| membership.sweep);
+    let shares_rows = |place: usize| {
+        outline
+            .sweeps
+            .get(place)
+            .is_some_and(|sweep| sweep.shares_rows)
+    };
+    sweeps.clone().all_unique()
+        && sweeps.all(shares_rows)
+        && !rows.any(|row| row.contradicts(first))
+}
+
+/// Words the note on the rows that take their values from `source`, although `other` prints them too.
+pub fn describe_sharing(outline: &Outline, source: &Point, other: &Point, rows: usize) -> String {
+    format!(
+        "The launches of `{source}` and of `{}` have {} in common. Only the values of `{source}` \
+         count there, in both sweeps. To keep them apart, give the key of the rows or the \
+         parameter that it replaces another name.",
+        planned_label(outline, other),
+        count(rows, "row", "rows"),
+        source = planned_label(outline, source),
+    )
+}
+
+fn planned_label(outline: &Outline, point: &Point) -> String {
+    series_label(outline.kernel(&point.kernel), point)
 }
 
 /// Nothing tells whether the parameter that a row's key replaces made a difference, so the values
 /// of the two are not pooled.
 fn describe_collision(outline: &Outline, first: &Point, second: &Point) -> String {
-    let label = |point: &Point| series_label(outline.kernel(&point.kernel), point);
     format!(
         "its row occurs twice, in the launches of `{}` and of `{}`, since its key replaces the \
          parameter that tells them apart: give the key or the parameter another name",
-        label(first),
-        label(second)
+        planned_label(outline, first),
+        planned_label(outline, second)
     )
 }
 

@@ -46,6 +46,7 @@ mod rest;
 mod rules;
 mod secrets;
 mod shared_points;
+mod shared_rows;
 mod support;
 mod sweep;
 mod systems;

@@ -318,6 +318,7 @@ impl Expander<'_> {
             followers: followers.filter(varies).map(Into::into).collect(),
             scaling: sweep.scaling,
             each: sweep.each,
+            shares_rows: !row_keys.is_empty(),
             row_keys,
             searched,
         }

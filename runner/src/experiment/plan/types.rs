@@ -186,6 +186,7 @@ impl Outline {
         let sweeps = self.sweeps.iter_mut();
         for sweep in sweeps.filter(|sweep| sweep.kernel == program.info.name) {
             sweep.row_keys = RowKey::all_of(program);
+            sweep.shares_rows = !sweep.row_keys.is_empty();
         }
     }
 
@@ -210,6 +211,10 @@ pub struct SweepOutline {
     /// also among its `axes` or `followers`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub row_keys: Vec<RowKey>,
+    /// Whether a row that another sweep prints too is one point of both. In what database format 18
+    /// stored, such a row has failed, and stays so.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub shares_rows: bool,
     /// What `[best]` chooses among in this sweep, with all that is zipped with it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub searched: Vec<String>,
