@@ -114,5 +114,8 @@ pub const PLAN_BYTES: usize = 32 << 20;
 /// How far back `against` looks among the experiments that have its labels and one of its points.
 pub const BASELINE_CONTENDERS: u32 = 100;
 
+/// The earlier definitions of a program among which another program of its name is looked for.
+pub const NAMESAKES: u32 = 50;
+
 /// The ranks whose times one profile lists. All ranks count in its totals.
 pub const RANKS_IN_PROFILE: usize = 64;

@@ -20,6 +20,7 @@ pub mod dispatch;
 mod fit;
 mod freeze;
 mod kept_files;
+mod namesakes;
 mod prepare;
 mod programs;
 mod removal;

@@ -98,41 +98,8 @@ impl Queue {
                      Histories go by name: rename it if it measures something else."
                 )
             }));
-            if let Some(track) = &plan.track {
-                notes.extend(self.note_on_namesake(program, track).await?);
-            }
         }
+        notes.extend(self.notes_on_namesakes(programs, plan).await?);
         Ok(notes)
-    }
-
-    /// Tells if a program would go on with the histories of one that was defined otherwise.
-    async fn note_on_namesake(
-        &self,
-        program: &StoredProgram,
-        track: &str,
-    ) -> Result<Option<String>> {
-        let name = program.name();
-        let Some(last) = self.store.last_run_of(name, track).await? else {
-            return Ok(None);
-        };
-        let (earlier, current) = (&last.program.content, &program.content);
-        if earlier.program.info.version != current.program.info.version {
-            return Ok(None);
-        }
-        // Many repositories call their program `./bench`, so the command alone cannot tell them apart.
-        let is_from_elsewhere =
-            earlier.file != current.file && earlier.table_digest != current.table_digest;
-        let difference = if earlier.command_digest != current.command_digest {
-            "had another `path` or `args`"
-        } else if is_from_elsewhere {
-            "had another definition, from another file,"
-        } else {
-            return Ok(None);
-        };
-        Ok(Some(format!(
-            "`{name}` {difference} in experiment {}, and goes on with its histories. \
-             If it measures something else, rename it or raise its `version`.",
-            last.experiment
-        )))
     }
 }

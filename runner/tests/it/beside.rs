@@ -312,3 +312,51 @@ fn another_file_s_program_of_the_same_name_and_command_gets_a_note() {
     assert_eq!(notes("other/bench.toml", SOLVER), json!([]));
     assert_eq!(notes("repo/bench.toml", &other), json!([]));
 }
+
+#[test]
+fn the_note_on_another_file_s_program_stays_while_that_file_defines_it() {
+    let app = with_repository();
+    app.script("other/solver", "echo other=1");
+    app.write("other/factor", "3");
+    app.write("other/bench.toml", SOLVER.replace("'time=", "'other="));
+    app.cli("run repo/bench.toml").exits(0);
+    app.cli("run other/bench.toml").exits(0);
+    let notes = |line: &str| app.json(&format!("check {line}"))["notes"].clone();
+    has(
+        notes("other/bench.toml"),
+        "from another file, in experiment 1",
+    );
+    for apart in ["track=side", "programs.solver.version=2"] {
+        assert_eq!(notes(&format!("other/bench.toml --set {apart}")), json!([]));
+    }
+    app.program("solver", "echo time=1", "");
+    app.write("plain.toml", study("solver", "", 1));
+    has(notes("plain.toml"), "from another file, in experiment 2");
+
+    // A definition that has moved is still the same program.
+    app.write("repo/bench.toml", "");
+    assert!(
+        !notes("other/bench.toml")
+            .to_string()
+            .contains("another file")
+    );
+    app.write("other/bench.toml", "");
+    assert_eq!(notes("plain.toml"), json!([]));
+}
+
+#[test]
+fn the_same_definition_gets_a_note_in_another_repository_and_none_in_a_clone() {
+    let app = with_repository();
+    let repo = Repo::new(&app, "repo");
+    repo.commit("factor", "3");
+    repo.git("clone --quiet . ../clone");
+    app.script("other/solver", "echo time=1");
+    app.write("other/factor", "3");
+    Repo::new(&app, "other").commit("bench.toml", SOLVER);
+    app.cli("run repo/bench.toml").exits(0);
+    assert_eq!(app.json("check clone/bench.toml")["notes"], json!([]));
+    has(
+        &app.json("check other/bench.toml")["notes"],
+        "another git repository in experiment 1",
+    );
+}

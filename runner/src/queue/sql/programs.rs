@@ -5,6 +5,7 @@ use sqlx::{FromRow, SqliteConnection, query, query_as, query_scalar};
 
 use crate::base::error::Result;
 use crate::base::ids::ExperimentId;
+use crate::base::limits;
 use crate::experiment::settings::StoredProgram;
 use crate::queue::store::QueueStore;
 
@@ -46,18 +47,27 @@ impl QueueStore {
             .await?)
     }
 
-    /// Finds the latest experiment on a track that ran a stored program of this name.
-    pub async fn last_run_of(&self, name: &str, track: &str) -> Result<Option<ProgramRun>> {
+    /// Lists the stored programs of this name that ran last on a track, each with its latest
+    /// experiment, the newest first.
+    pub async fn last_runs_of(&self, name: &str, track: &str) -> Result<Vec<ProgramRun>> {
         let sql = "
-            SELECT p.experiment, p.id, p.content
-            FROM stored_programs p JOIN experiments e ON e.id = p.experiment
-            WHERE p.name = ?1 AND e.track = ?2 AND ?1 IN (SELECT value FROM json_each(e.kernels))
-            ORDER BY p.experiment DESC
-            LIMIT 1";
+            SELECT experiment, id, content
+            FROM stored_programs
+            WHERE name = ?1 AND experiment IN (
+                SELECT max(p.experiment) AS latest
+                FROM stored_programs p JOIN experiments e ON e.id = p.experiment
+                WHERE p.name = ?1 AND e.track = ?2
+                    AND ?1 IN (SELECT value FROM json_each(e.kernels))
+                GROUP BY p.id
+                ORDER BY latest DESC
+                LIMIT ?3
+            )
+            ORDER BY experiment DESC";
         Ok(query_as(sql)
             .bind(name)
             .bind(track)
-            .fetch_optional(&self.database.readers)
+            .bind(limits::NAMESAKES)
+            .fetch_all(&self.database.readers)
             .await?)
     }
 }
