@@ -6,22 +6,29 @@ use super::released;
 use crate::support::*;
 
 /// Sentences for people, which may be reworded.
-const PROSE_FIELDS: [&str; 3] = ["answer", "summary", "reason"];
+const PROSE_FIELDS: [&str; 6] = [
+    "answer",
+    "summary",
+    "reason",
+    "blame_reason",
+    "explanation",
+    "help",
+];
 
 /// `format-N.db` was written by the release that brought in format N.
-fn with_database(name: &str) -> App {
+pub(super) fn with_database(name: &str) -> App {
     let app = App::new();
     std::fs::copy(released(name), app.path("data/ranksweep.db")).unwrap();
     app
 }
 
-fn released_json(name: &str) -> Value {
+pub(super) fn released_json(name: &str) -> Value {
     serde_json::from_slice(&std::fs::read(released(name)).unwrap()).unwrap()
 }
 
 /// An answer may have gained fields since a release gave it, and must keep all that it had.
 #[track_caller]
-fn assert_keeps(current: &Value, promised: &Value, place: &str) {
+pub(super) fn assert_keeps(current: &Value, promised: &Value, place: &str) {
     match (current, promised) {
         (Value::Object(current), Value::Object(promised)) => {
             for (name, promised) in promised {
@@ -70,7 +77,7 @@ fn a_database_of_each_format_opens_whole() {
 /// Before that, experiment 2, of `poisson2d`, was paused after its first launches. Experiment 3 has
 /// not begun. Both binaries have since been replaced in their place.
 #[test]
-fn work_that_the_last_release_left_queued_is_finished() {
+fn work_that_format_2_left_queued_is_finished() {
     let app = with_database("a293d2d/queued.db");
     let worker =
         std::path::Path::new(env!("CARGO_BIN_EXE_ranksweep")).with_file_name("ranksweep-worker");

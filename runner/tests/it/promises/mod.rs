@@ -2,6 +2,7 @@
 
 pub mod command_line;
 mod data;
+mod format_18;
 mod interface;
 mod routes;
 
