@@ -241,11 +241,8 @@ fn with_all_linked<'a>(
 
 #[cfg(test)]
 mod tests {
-    use ranksweep_protocol::Better;
-
     use super::*;
     use crate::experiment::plan::{Compare, Launches, Point};
-    use crate::report::MetricReport;
 
     const STEADY: &[f64] = &[1.0, 1.01, 1.02, 1.0, 0.99, 1.0];
     const NOISY: &[f64] = &[1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0];
@@ -261,41 +258,13 @@ mod tests {
         }
     }
 
-    fn metric(values: &[f64]) -> MetricReport {
-        MetricReport {
-            unit: "s".into(),
-            better: Better::Lower,
-            median: None,
-            low: None,
-            high: None,
-            values: values.into(),
-            reason: None,
-        }
-    }
-
     fn measured(key: &str, times: &[f64], baseline: Option<&str>) -> MeasuredPoint {
-        MeasuredPoint {
-            point: Box::new(Point {
-                key: key.into(),
-                baseline: baseline.map(Into::into),
-                ..Point::default()
-            }),
-            label: key.into(),
-            machine: "local".into(),
-            hosts: Vec::new(),
-            state: State::Passed,
-            launches: times.len() as u32,
-            search_launches: 0,
-            failed_launches: 0,
-            error: None,
-            provenance: None,
-            primary_metric: "time".into(),
-            noisy: false,
-            metrics: [("time".into(), metric(times))].into(),
-            checks: Vec::new(),
-            facts: Default::default(),
-            profiles: Default::default(),
-        }
+        let point = Point {
+            key: key.into(),
+            baseline: baseline.map(Into::into),
+            ..Point::default()
+        };
+        MeasuredPoint::made_up(point, State::Passed, times)
     }
 
     fn rounds<'a>(count: u32, points: &[&'a str]) -> Next<'a> {
@@ -358,7 +327,8 @@ mod tests {
     #[test]
     fn a_metric_counts_once_it_is_compared() {
         let mut points = [measured("a", STEADY, None)];
-        points[0].metrics.insert("io".into(), metric(&NOISY[..6]));
+        let noisy = measured("io", &NOISY[..6], None).metrics["time"].clone();
+        points[0].metrics.insert("io".into(), noisy);
         let mut outline = adaptive();
         assert_eq!(decide(&outline, Inquiry::Experiment(&points)), Next::End);
         outline.compare = Some(Compare {

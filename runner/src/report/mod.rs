@@ -22,6 +22,7 @@ pub mod formats;
 mod gaps;
 mod gate;
 mod judgement;
+mod made_up;
 mod matching;
 mod medians;
 mod outliers;

@@ -1,28 +1,14 @@
+use super::serve_with_small_disk;
 use crate::support::*;
 
 #[test]
 fn a_full_disk_refuses_and_pauses_and_work_resumes_with_space() {
     let app = App::new();
     app.settings("[launchers.local]\nspool = '$HERE/spool'");
-    let script = "mkdir small && mount -t tmpfs -o size=8m tmpfs small && \
-        exec \"$0\" serve --listen 127.0.0.1:0 --data small --config data/ranksweep.toml";
-    let mut command = app.process("unshare");
-    command.args([
-        "--mount",
-        "sh",
-        "-c",
-        script,
-        env!("CARGO_BIN_EXE_ranksweep"),
-    ]);
-    let server = Server::start(command);
+    let (server, filler) = serve_with_small_disk(&app, "--data small --config data/ranksweep.toml");
     let id = server.submit(&study("waiter", "", 3));
     app.wait_for_starts(1);
 
-    let filler = format!(
-        "/proc/{}/root{}",
-        server.pid(),
-        app.path("small/filler").display()
-    );
     std::fs::write(&filler, vec![1; 8 << 20]).unwrap_err();
     app.write("go", "");
     let (status, problem) = server.send("POST /experiments", &[], &study("clock", "", 1));

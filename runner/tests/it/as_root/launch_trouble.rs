@@ -3,25 +3,13 @@
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
+use super::serve_with_small_disk;
 use crate::support::*;
 
 /// Serves with the spool on a disk of 8 MiB. It also gives a path on that disk.
 fn serve_with_small_spool(app: &App) -> (Server, String) {
     app.settings("[launchers.local]\nspool = '$HERE/small/spool'");
-    let script = "mkdir small && mount -t tmpfs -o size=8m tmpfs small && \
-        exec \"$0\" serve --listen 127.0.0.1:0";
-    let mut command = app.process("unshare");
-    command.args([
-        "--mount",
-        "sh",
-        "-c",
-        script,
-        env!("CARGO_BIN_EXE_ranksweep"),
-    ]);
-    let server = Server::start(command);
-    let filler = app.path("small/filler");
-    let filler = format!("/proc/{}/root{}", server.pid(), filler.display());
-    (server, filler)
+    serve_with_small_disk(app, "")
 }
 
 #[test]

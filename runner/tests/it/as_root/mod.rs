@@ -22,6 +22,22 @@ use std::process::{Child, Stdio};
 
 use crate::support::*;
 
+/// Serves with a disk of 8 MiB on the folder `small`, which only the server sees. It also gives a
+/// path at which the test can fill that disk.
+fn serve_with_small_disk(app: &App, options: &str) -> (Server, String) {
+    let script = format!(
+        "mkdir small && mount -t tmpfs -o size=8m tmpfs small && \
+        exec \"$0\" serve --listen 127.0.0.1:0 {options}"
+    );
+    let mut command = app.process("unshare");
+    command.args(["--mount", "sh", "-c", &script]);
+    command.arg(env!("CARGO_BIN_EXE_ranksweep"));
+    let server = Server::start(command);
+    let filler = app.path("small/filler");
+    let filler = format!("/proc/{}/root{}", server.pid(), filler.display());
+    (server, filler)
+}
+
 /// What one of the scripts has set up in the folder `rig`. It goes when this is dropped.
 struct Rig(Child);
 

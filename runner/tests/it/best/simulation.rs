@@ -1,7 +1,5 @@
 //! Drives the real decisions over made-up settings. `CASES` and `SEED` choose how many, and which.
 
-use std::f64::consts::TAU;
-
 use itertools::Itertools;
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
@@ -11,18 +9,15 @@ use ranksweep::base::moment::Moment;
 use ranksweep::base::state::State;
 use ranksweep::experiment::plan::{Outline, Point, SweepOutline};
 use ranksweep::queue::decision::{Inquiry, Next, decide};
-use ranksweep::report::{BestReport, MeasuredPoint, MetricReport, Results, winners};
+use ranksweep::report::{BestReport, MeasuredPoint, Results, winners};
 use ranksweep::stats::median;
-use ranksweep_protocol::Better;
+
+use crate::support::simulation::{noise_factor, setting};
 
 const NOISE: f64 = 0.03;
 
 /// The defaults are none of the settings, so their launches come on top.
 const DEFAULTS: &str = "defaults";
-
-fn setting(name: &str, default: u64) -> u64 {
-    std::env::var(name).map_or(default, |text| text.parse().unwrap())
-}
 
 struct Machine {
     /// The true time of each setting, and last that of the defaults.
@@ -34,14 +29,11 @@ struct Machine {
 
 impl Machine {
     fn launch(&mut self, place: usize, measured: &mut MeasuredPoint) {
-        let radius = (-2.0 * self.random.random_range(f64::EPSILON..1.0).ln()).sqrt();
-        let normal = radius * self.random.random_range(0.0..TAU).cos();
+        let noise = noise_factor(&mut self.random, NOISE);
         let is_stray = self.random.random_bool(self.stray_share);
         let stray = if is_stray { 1.5 } else { 1.0 };
         let metric = measured.metrics.get_mut("time").unwrap();
-        metric
-            .values
-            .push(self.times[place] * stray * (NOISE * normal).exp());
+        metric.values.push(self.times[place] * stray * noise);
         metric.median = median(&metric.values);
         measured.launches += 1;
     }
@@ -74,29 +66,15 @@ impl Machine {
 }
 
 fn unmeasured(settings: usize) -> Results {
-    let point = |key: String| MeasuredPoint {
-        label: key.clone(),
-        point: Box::new(Point {
+    let point = |key: String| {
+        let point = Point {
             is_added_for_defaults: key == DEFAULTS,
             key,
             sweeps: vec![0],
             defaults: Some(DEFAULTS.into()),
             ..Point::default()
-        }),
-        machine: String::new(),
-        hosts: Vec::new(),
-        state: State::Running,
-        launches: 0,
-        search_launches: 0,
-        failed_launches: 0,
-        error: None,
-        provenance: None,
-        primary_metric: "time".into(),
-        noisy: false,
-        metrics: [("time".into(), unmeasured_time())].into(),
-        checks: Vec::new(),
-        facts: Default::default(),
-        profiles: Default::default(),
+        };
+        MeasuredPoint::made_up(point, State::Running, &[])
     };
     let keys = (0..settings).map(|place| place.to_string());
     Results {
@@ -117,18 +95,6 @@ fn unmeasured(settings: usize) -> Results {
         excluded: false,
         provenances: Vec::new(),
         points: keys.chain([DEFAULTS.into()]).map(point).collect(),
-    }
-}
-
-fn unmeasured_time() -> MetricReport {
-    MetricReport {
-        unit: "s".into(),
-        better: Better::Lower,
-        median: None,
-        low: None,
-        high: None,
-        values: Vec::new(),
-        reason: None,
     }
 }
 

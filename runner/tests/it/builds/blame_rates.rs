@@ -1,13 +1,13 @@
 //! Drives the real decisions over made-up steps. `CASES` and `SEED` choose how many, and which.
 
-use std::f64::consts::TAU;
-
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use ranksweep::experiment::plan::{Outline, Trial};
 use ranksweep::queue::decision::{Inquiry, Next, decide};
 use ranksweep::queue::{Blame, TrialValues};
 use ranksweep::stats::median;
+
+use crate::support::simulation::{noise_factor, setting};
 
 const FIRST_ROUNDS: u32 = 10;
 const NOISE: f64 = 0.03;
@@ -20,18 +20,10 @@ const DRIFT: f64 = 0.05;
 const RUNS_BEFORE: usize = 32;
 const RUNS_AFTER: usize = 3;
 
-fn setting(name: &str, default: u64) -> u64 {
-    std::env::var(name).map_or(default, |text| text.parse().unwrap())
-}
-
-/// Timings around `level`, with normal noise from the Box–Muller transform.
 fn timings(random: &mut ChaCha8Rng, count: usize, level: f64) -> Vec<f64> {
-    let draw = |_| {
-        let radius = (-2.0 * random.random_range(f64::EPSILON..1.0).ln()).sqrt();
-        let angle: f64 = random.random_range(0.0..TAU);
-        level * (NOISE * radius * angle.cos()).exp()
-    };
-    (0..count).map(draw).collect()
+    (0..count)
+        .map(|_| level * noise_factor(random, NOISE))
+        .collect()
 }
 
 /// The factors by which the code and the machine changed.

@@ -14,18 +14,16 @@ mod whole_output;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
+use crate::support::simulation::setting;
+
 /// The source of a test's random choices. `SEED` chooses another sequence.
 fn choices() -> ChaCha8Rng {
-    let seed = number_from_environment("SEED").unwrap_or(1);
+    let seed = setting("SEED", 1);
     println!("SEED={seed}");
     ChaCha8Rng::seed_from_u64(seed)
 }
 
 /// How many operations a test makes: `STEPS`, or else as many as it usually does.
 fn steps(usual: u64) -> u64 {
-    number_from_environment("STEPS").unwrap_or(usual)
-}
-
-fn number_from_environment(name: &str) -> Option<u64> {
-    Some(std::env::var(name).ok()?.parse().expect("a whole number"))
+    setting("STEPS", usual)
 }

@@ -7,6 +7,7 @@ pub mod nightly;
 mod ordinary_user;
 mod repo;
 mod server;
+pub mod simulation;
 mod table;
 mod uneven;
 mod world;
