@@ -208,13 +208,13 @@ fn run_on_service(
         Push(arguments) => push::run(api, style, arguments),
         Backup { file } => transfer::backup(api, style, file),
         Prune { older_than, .. } => upkeep::prune(api, style, older_than),
-        Series(filter) => series::list(api, style, filter),
+        Series { filter, paging } => series::list(api, style, filter, paging),
         History {
             series,
             query,
             minor,
         } => series::history(api, style, *series, query, *minor),
-        Timeline(filter) => timeline::show(api, style, filter),
+        Timeline { series, filter } => timeline::show(api, style, series, filter),
         Exclude {
             id, reason, series, ..
         } => series::exclude(api, style, *id, *series, reason),

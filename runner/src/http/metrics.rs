@@ -15,7 +15,7 @@ use super::shared::{App, Routes};
 use crate::base::error::Result;
 use crate::base::limits;
 use crate::tracking::Tracking;
-use crate::tracking::series::SeriesFilter;
+use crate::tracking::series::{SeriesFilter, SeriesPaging};
 
 const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
@@ -67,12 +67,13 @@ async fn counts_by_subject(tracking: &Tracking) -> Result<BTreeMap<String, Gauge
 
 async fn latest_values(tracking: &Tracking) -> Result<Gauges> {
     let gauges = Gauges::default();
-    let mut filter = SeriesFilter {
+    let filter = SeriesFilter::default();
+    let mut paging = SeriesPaging {
+        after: None,
         limit: Some(limits::PAGE_ROWS),
-        ..SeriesFilter::default()
     };
     loop {
-        let page = tracking.list_series(&filter).await?;
+        let page = tracking.list_series(&filter, &paging).await?;
         for series in page.series {
             let Some(&Some(value)) = series.recent.first() else {
                 continue;
@@ -90,6 +91,6 @@ async fn latest_values(tracking: &Tracking) -> Result<Gauges> {
         if page.next.is_none() {
             return Ok(gauges);
         }
-        filter.after = page.next;
+        paging.after = page.next;
     }
 }

@@ -11,7 +11,7 @@ use super::shared::{App, Routes};
 use crate::base::error::Result;
 use crate::base::ids::{ExperimentId, SeriesId};
 use crate::tracking::series::{
-    Exclusion, Exclusions, History, HistoryQuery, SeriesFilter, SeriesPage, Siblings,
+    Exclusion, Exclusions, History, HistoryQuery, SeriesFilter, SeriesPage, SeriesPaging, Siblings,
 };
 
 pub fn routes() -> Routes {
@@ -26,14 +26,19 @@ pub fn routes() -> Routes {
 #[utoipa::path(
     get,
     path = "/series",
-    params(SeriesFilter),
+    params(SeriesFilter, SeriesPaging),
     responses((status = 200, description = "One page of the series", body = SeriesPage))
 )]
 async fn list_series(
     State(service): App,
     Query(filter): Query<SeriesFilter>,
+    Query(paging): Query<SeriesPaging>,
 ) -> Result<Json<SeriesPage>> {
-    service.tracking.list_series(&filter).await.map(Json)
+    service
+        .tracking
+        .list_series(&filter, &paging)
+        .await
+        .map(Json)
 }
 
 /// Gives the history of a series.

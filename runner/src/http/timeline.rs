@@ -6,7 +6,8 @@ use utoipa_axum::routes;
 
 use super::shared::{App, Routes};
 use crate::base::error::Result;
-use crate::tracking::timeline::{Choices, LevelMap, LevelsFilter, Timeline, TimelineFilter};
+use crate::tracking::series::SeriesFilter;
+use crate::tracking::timeline::{Choices, LevelMap, Timeline, TimelineFilter};
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -19,28 +20,29 @@ pub fn routes() -> Routes {
 #[utoipa::path(
     get,
     path = "/timeline",
-    params(TimelineFilter),
+    params(SeriesFilter, TimelineFilter),
     responses((status = 200, description = "The entries that match", body = Timeline))
 )]
 async fn get_timeline(
     State(service): App,
+    Query(series): Query<SeriesFilter>,
     Query(filter): Query<TimelineFilter>,
 ) -> Result<Json<Timeline>> {
-    service.tracking.timeline(filter).await.map(Json)
+    service.tracking.timeline(&series, filter).await.map(Json)
 }
 
 /// Gives the levels of series over time, each against its first.
 #[utoipa::path(
     get,
     path = "/timeline/levels",
-    params(LevelsFilter),
+    params(SeriesFilter),
     responses((status = 200, description = "The series that changed most", body = LevelMap))
 )]
 async fn get_levels(
     State(service): App,
-    Query(filter): Query<LevelsFilter>,
+    Query(filter): Query<SeriesFilter>,
 ) -> Result<Json<LevelMap>> {
-    service.tracking.level_map(filter).await.map(Json)
+    service.tracking.level_map(&filter).await.map(Json)
 }
 
 /// Gives the names by which the timeline and the list of series can be filtered.

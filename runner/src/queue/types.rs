@@ -112,10 +112,10 @@ pub struct ExperimentFilter {
     #[arg(long)]
     #[param(pattern = "^(active|queued|running|paused|passed|failed|cancelled)$")]
     pub state: Option<String>,
-    /// Only with each of these words in the name, a kernel or a label; #2 finds that id
+    /// Only those with each of these words in their name, kernels or labels; #2 finds experiment 2
     #[arg(long)]
     pub search: Option<String>,
-    /// Only with this label, as KEY=VALUE
+    /// Only those with this label, as KEY=VALUE
     #[arg(long)]
     pub label: Option<String>,
     /// Only those older than this experiment

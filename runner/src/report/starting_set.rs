@@ -34,7 +34,7 @@ pub struct StartingSetQuery {
     /// How far each limit lies beyond what was measured [default: 10%]
     #[arg(long, value_name = "PERCENT")]
     pub slack: Option<String>,
-    /// Metrics, with commas between [default: the primary ones, and those compared or required]
+    /// The metrics to use, separated by commas [default: the primary ones, and those compared or required]
     #[arg(long)]
     pub metric: Option<String>,
 }

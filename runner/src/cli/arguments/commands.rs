@@ -15,7 +15,7 @@ use crate::queue::ExperimentFilter;
 use crate::report::StartingSetQuery;
 use crate::tracking::alerts::AlertFilter;
 use crate::tracking::imports::{ImportFormat, ImportOptions};
-use crate::tracking::series::{HistoryQuery, SeriesFilter};
+use crate::tracking::series::{HistoryQuery, SeriesFilter, SeriesPaging};
 use crate::tracking::timeline::TimelineFilter;
 
 #[derive(Subcommand)]
@@ -39,13 +39,13 @@ pub enum ServiceCommand {
     Run {
         #[command(flatten)]
         file: ExperimentFile,
-        /// Print its id, and let it go on without this terminal
+        /// Print the experiment's id, and run it in the background
         #[arg(long)]
         detach: bool,
-        /// If an earlier `run` had this key, go on with its experiment and start no new one
+        /// If an earlier `run` was given this key, continue its experiment instead of starting one
         #[arg(long, value_name = "KEY")]
         idempotency_key: Option<String>,
-        /// Measure each commit after A up to B that is not measured yet, coarse first
+        /// Measure the commits after A up to B, skipping those that were measured before
         #[arg(long, value_name = "A..B", conflicts_with = "idempotency_key")]
         commits: Option<String>,
         #[command(flatten)]
@@ -74,7 +74,7 @@ pub enum ServiceCommand {
         #[command(flatten)]
         report: ReportOptions,
     },
-    /// Find the commits between two revisions at which an experiment's result changed
+    /// Find the commits between two revisions that changed an experiment's result
     Bisect(BisectArguments),
     /// Validate an experiment and print its points, but run nothing
     Check {
@@ -107,13 +107,13 @@ pub enum ServiceCommand {
     },
     /// Draw a figure of an experiment, as SVG or for LaTeX
     Plot(PlotArguments),
-    /// Write the histories as a static site, which is the read-only dashboard without a service
+    /// Write a read-only copy of the dashboard as a static site
     Publish {
-        /// The folder. What an earlier `publish` wrote there is replaced, and all else stays
+        /// The folder. Files of an earlier `publish` are replaced, and other files stay
         #[arg(value_name = "DIR")]
         folder: PathBuf,
     },
-    /// Print requirements that a good run meets, to add to its experiment's file
+    /// Turn the results of a good experiment into requirements, to add to its file
     Require {
         /// The experiment's id
         id: ExperimentId,
@@ -126,14 +126,14 @@ pub enum ServiceCommand {
     Files {
         /// The experiment's id
         id: ExperimentId,
-        /// Take only this launch
+        /// Only the files of this launch
         #[arg(long, value_name = "ID")]
         launch: Option<LaunchId>,
-        /// Save them in this folder, with a folder for each launch
+        /// Save the files in this folder, with a folder for each launch
         #[arg(long, short, value_name = "FOLDER")]
         output: Option<PathBuf>,
     },
-    /// Run one launch again by hand, with its folder, inputs, modules and job; nothing is stored
+    /// Repeat one launch as it was set up, without storing a result
     Reproduce {
         /// The launch's id, as `logs` gives it
         launch: LaunchId,
@@ -147,7 +147,7 @@ pub enum ServiceCommand {
     Cancel {
         /// The experiment's id
         id: ExperimentId,
-        /// Cancel all that is left of the `run --commits` that it belongs to
+        /// Also cancel the other experiments that the same `run --commits` has queued
         #[arg(long)]
         backfill: bool,
         #[command(flatten)]
@@ -158,7 +158,7 @@ pub enum ServiceCommand {
         /// The experiment's id
         id: ExperimentId,
     },
-    /// Go on with an experiment that was paused or interrupted
+    /// Continue an experiment that was paused or interrupted
     Resume {
         /// The experiment's id
         id: ExperimentId,
@@ -178,7 +178,7 @@ pub enum ServiceCommand {
     },
     /// Run an experiment's points again, as a new experiment
     Rerun(RerunArguments),
-    /// Read an experiment's stored logs again, with the patterns now in the settings
+    /// Read an experiment's stored logs again, with its programs' current patterns
     Reread {
         /// The experiment's id
         id: ExperimentId,
@@ -193,17 +193,27 @@ pub enum ServiceCommand {
         #[command(flatten)]
         dry: DryRun,
     },
-    /// List the changes of all series, grouped by when they began, the weightiest first
-    Timeline(TimelineFilter),
+    /// List what got slower or faster and when, the most important first
+    Timeline {
+        #[command(flatten)]
+        series: SeriesFilter,
+        #[command(flatten)]
+        filter: TimelineFilter,
+    },
     /// List the series, each of which is one metric of one point over time
-    Series(SeriesFilter),
-    /// Print the observations of a series, and where its level changed
+    Series {
+        #[command(flatten)]
+        filter: SeriesFilter,
+        #[command(flatten)]
+        paging: SeriesPaging,
+    },
+    /// Print the runs of a series, and where its level changed
     History {
         /// The id of the series, as `ranksweep series` lists it
         series: SeriesId,
         #[command(flatten)]
         query: HistoryQuery,
-        /// Also mark the changes under 2%, and those whose interval includes 1
+        /// Also mark minor changes: those under 2%, and those that may be noise
         #[arg(long)]
         minor: bool,
     },
@@ -215,7 +225,7 @@ pub enum ServiceCommand {
         #[command(flatten)]
         filter: AlertFilter,
     },
-    /// Keep an experiment's results from counting in histories
+    /// Leave an experiment's results out of histories, without deleting them
     Exclude {
         /// The experiment's id
         id: ExperimentId,
@@ -224,7 +234,7 @@ pub enum ServiceCommand {
         reason: String,
         #[command(flatten)]
         dry: DryRun,
-        /// Only in this series
+        /// Exclude them only from this series
         #[arg(long, value_name = "ID")]
         series: Option<SeriesId>,
     },
@@ -232,11 +242,11 @@ pub enum ServiceCommand {
     Restore {
         /// The experiment's id
         id: ExperimentId,
-        /// Only in this series
+        /// Restore them only in this series
         #[arg(long, value_name = "ID")]
         series: Option<SeriesId>,
     },
-    /// List recurring experiments, or change them
+    /// List, add or change schedules, which submit an experiment at set times
     Schedule {
         #[command(subcommand)]
         action: Option<ScheduleAction>,
@@ -246,7 +256,7 @@ pub enum ServiceCommand {
         #[command(subcommand)]
         action: Option<MachineAction>,
     },
-    /// List the dated notes on history charts, or change them
+    /// List, add or remove the dated notes that history charts show
     Notes {
         #[command(subcommand)]
         action: Option<NoteAction>,
@@ -289,7 +299,7 @@ pub enum ServiceCommand {
     },
     /// Drop the logs and raw samples of old launches; reports and histories stay
     Prune {
-        /// The age from which a launch counts as old, such as 90d or 6months
+        /// Prune the launches that are older than this, such as 90d or 6months
         #[arg(long, value_name = "AGE")]
         older_than: String,
         #[command(flatten)]
@@ -304,7 +314,7 @@ pub enum ServiceCommand {
 // The commands that need neither a data folder nor a server.
 #[derive(Subcommand)]
 pub enum Tool {
-    /// Find where the level changes in any lists of values
+    /// Run the change detector on lists of numbers from a file
     Changes {
         /// A file with a line {"name": …, "values": […]} for each list, or - for standard input
         file: PathBuf,
@@ -312,10 +322,13 @@ pub enum Tool {
         #[arg(long)]
         higher_is_better: bool,
     },
-    /// Print the OpenAPI document
+    /// Print the OpenAPI document of the REST API
     Openapi,
-    /// Print a shell's completions
-    Completions { shell: clap_complete::Shell },
+    /// Print the script that lets a shell complete ranksweep's commands
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
     /// Write the man pages
     #[command(hide = true)]
     Man { folder: PathBuf },

@@ -9,7 +9,7 @@ use crate::report::formats::Format;
 
 #[derive(Args)]
 pub struct DryRun {
-    /// Say what it would remove and what depends on that, and change nothing
+    /// Only say what the command would remove, and what depends on that
     #[arg(long)]
     pub dry_run: bool,
 }
@@ -34,7 +34,7 @@ pub struct ReportOptions {
     /// Write to this file instead of standard output
     #[arg(long, short, value_name = "FILE")]
     pub output: Option<PathBuf>,
-    /// Metrics, with commas between [default: the primary ones, and those compared or required]
+    /// The metrics to use, separated by commas [default: the primary ones, and those compared or required]
     #[arg(long)]
     pub metric: Vec<String>,
 }

@@ -13,10 +13,10 @@ pub struct BisectArguments {
     pub good: String,
     /// A later revision, which has the change
     pub bad: String,
-    /// Stop before going past this many launches [default: 1000]
+    /// Use at most this many launches [default: 1000]
     #[arg(long, value_name = "N")]
     pub max_launches: Option<u32>,
-    /// Print its id, and let it go on without this terminal
+    /// Print the bisection's id, and run it in the background
     #[arg(long)]
     pub detach: bool,
     #[command(flatten)]
@@ -50,7 +50,7 @@ pub struct LogsArguments {
     /// Print only the launches that failed
     #[arg(long)]
     pub failed: bool,
-    /// Print the profiled launches in the place of the timed ones
+    /// Print the profiled launches instead of the timed ones
     #[arg(long)]
     pub profiled: bool,
 }

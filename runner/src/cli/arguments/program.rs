@@ -11,7 +11,7 @@ const EXIT_STATUS: &str = "Exit status:
   0  all is well
   1  a launch or a check failed, or the experiment was cancelled or interrupted
   2  the input was refused
-  3  the gate failed: something is slower than it allows
+  3  the gate failed: a point is slower than allowed, or a requirement is missed
   4  the gate is undecided, or a bisection found no culprit";
 
 /// Runs MPI benchmark sweeps, verifies them, and tells what is faster and when it got slower

@@ -13,7 +13,7 @@ use crate::report::figure::{FigureFormat, FigureQuery};
 pub struct CompareArguments {
     /// The experiment to compare against
     pub baseline: ExperimentId,
-    /// The experiment to judge; the same one, to compare two of its variants
+    /// The experiment to judge. Give one id twice to compare two of its variants
     pub candidate: ExperimentId,
     #[command(flatten)]
     pub query: CompareQuery,

@@ -28,14 +28,14 @@ pub enum AlertAction {
 
 #[derive(Subcommand)]
 pub enum ScheduleAction {
-    /// Make an experiment recur, replacing any schedule of the same name
+    /// Submit an experiment whenever its `schedule` says, replacing any schedule of that name
     Add {
         #[command(flatten)]
         file: ExperimentFile,
         #[command(flatten)]
         dry: DryRun,
     },
-    /// Give a schedule another experiment, whose name it takes
+    /// Replace a schedule's experiment; the schedule takes the new experiment's name
     Edit {
         /// The schedule's name
         name: String,
@@ -74,7 +74,7 @@ pub enum MachineAction {
         /// The name that it gets
         new_name: String,
     },
-    /// Hand a machine's histories and future results to another
+    /// Move a machine's histories and future results to another machine, for good
     Merge {
         /// The machine's name
         name: String,
@@ -116,7 +116,7 @@ pub struct PushArguments {
     /// The address of the shared service
     #[arg(long, value_name = "URL")]
     pub to: String,
-    /// The name that its machine has there [default: this host's name, in place of `local`]
+    /// The machine to store it under there [default: its own, with this host's name for `local`]
     #[arg(long, value_name = "NAME")]
     pub machine: Option<String>,
 }

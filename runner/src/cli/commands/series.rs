@@ -14,14 +14,20 @@ use crate::cli::terminal;
 use crate::report::{self, RequirementVerdict};
 use crate::tracking::detect::Change;
 use crate::tracking::series::{
-    Exclusions, Headline, History, HistoryQuery, Series, SeriesFilter, SeriesPage,
+    Exclusions, Headline, History, HistoryQuery, Series, SeriesFilter, SeriesPage, SeriesPaging,
 };
 
 /// The most of a label's value that a history shows.
 const LABEL_CHARS: usize = 12;
 
-pub fn list(api: &Connection, style: Style, filter: &SeriesFilter) -> Result {
-    let page: SeriesPage = api.json(Request::get("series").parameters(filter))?;
+pub fn list(
+    api: &Connection,
+    style: Style,
+    filter: &SeriesFilter,
+    paging: &SeriesPaging,
+) -> Result {
+    let request = Request::get("series").parameters(filter).parameters(paging);
+    let page: SeriesPage = api.json(request)?;
     if let Some(hint) = &page.hint {
         terminal::note(hint);
     }

@@ -9,6 +9,7 @@ use crate::cli::failure::Result;
 use crate::cli::output::Style;
 use crate::cli::terminal;
 use crate::report::Difference;
+use crate::tracking::series::SeriesFilter;
 use crate::tracking::timeline::{Family, Timeline, TimelineEntry, TimelineFilter};
 
 /// The most that an entry shows of its causes, of each one's values, and of a family's ids.
@@ -16,8 +17,16 @@ const MOST_CAUSES: usize = 5;
 const CAUSE_CHARS: usize = 40;
 const MOST_IDS: usize = 3;
 
-pub fn show(api: &Connection, style: Style, filter: &TimelineFilter) -> Result {
-    let timeline: Timeline = api.json(Request::get("timeline").parameters(filter))?;
+pub fn show(
+    api: &Connection,
+    style: Style,
+    series: &SeriesFilter,
+    filter: &TimelineFilter,
+) -> Result {
+    let request = Request::get("timeline")
+        .parameters(series)
+        .parameters(filter);
+    let timeline: Timeline = api.json(request)?;
     if let Some(hint) = &timeline.hint {
         terminal::note(hint);
     }

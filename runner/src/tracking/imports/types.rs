@@ -51,7 +51,8 @@ pub struct ImportOptions {
     /// The unit of values that have none, or one for each metric: time=ms,rate=GB/s
     #[arg(long)]
     pub unit: Option<String>,
-    /// `lower` or `higher`, for values that do not say which is better; or as in time=lower,rate=higher
+    /// Whether `lower` or `higher` is better, where the file does not say. Metrics may differ:
+    /// time=lower,rate=higher
     #[arg(long)]
     pub better: Option<String>,
     /// The time zone of dates that have none [default: UTC]
@@ -60,7 +61,7 @@ pub struct ImportOptions {
     /// `dmy` or `mdy`, for dates such as 03/04/2026
     #[arg(long)]
     pub date_order: Option<String>,
-    /// `point` or `comma`: what stands before the decimals, for numbers such as 1.204
+    /// The decimal mark, `point` or `comma`, for ambiguous numbers such as 1.204
     #[arg(long)]
     pub decimal: Option<String>,
     /// What was measured, for a table that has no column for that

@@ -1,7 +1,7 @@
 //! Lists series.
 
 use super::standing::headline;
-use super::types::{ALL_METRICS, Series, SeriesFilter, SeriesPage};
+use super::types::{ALL_METRICS, Series, SeriesFilter, SeriesPage, SeriesPaging};
 use crate::base::error::Result;
 use crate::base::text::{clip, suggest};
 use crate::database::{page, page_size};
@@ -10,10 +10,17 @@ use crate::tracking::Tracking;
 
 impl Tracking {
     /// Gives a page of the series that match. An empty one says if the filter names something unknown.
-    pub async fn list_series(&self, filter: &SeriesFilter) -> Result<SeriesPage> {
+    pub async fn list_series(
+        &self,
+        filter: &SeriesFilter,
+        paging: &SeriesPaging,
+    ) -> Result<SeriesPage> {
         self.refresh_alerts().await;
-        let size = page_size(filter.limit);
-        let mut ids = self.store.matching_series(filter, size + 1).await?;
+        let size = page_size(paging.limit);
+        let mut ids = self
+            .store
+            .matching_series(filter, paging.after, size + 1)
+            .await?;
         let hint = if ids.is_empty() {
             self.hint_at_unknown_name(filter).await?
         } else {

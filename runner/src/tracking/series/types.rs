@@ -91,31 +91,49 @@ pub struct Sibling {
     pub value: String,
 }
 
+// What the list of series, the timeline and the heat map choose their series by. A doc comment here
+// would replace the help of the commands.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams, clap::Args)]
 #[into_params(parameter_in = Query)]
 pub struct SeriesFilter {
-    /// Only with each of these words in the label
-    #[arg(long)]
+    /// Only the series with each of these words in the label
+    #[arg(long, value_name = "WORDS")]
     pub search: Option<String>,
-    /// Only of the point with this key
+    /// Only the series of the point with this key
     #[arg(long, value_name = "KEY")]
     pub point: Option<String>,
-    /// Only on this machine
+    /// Only the series on this machine
     #[arg(long)]
     pub machine: Option<String>,
-    /// Only on this track
+    /// Only the series on this track
     #[arg(long)]
     pub track: Option<String>,
-    /// Only this metric, or `all` [default: each kernel's primary one]
+    /// Only this metric, or `all`. Without it, the list of series has each kernel's primary metric,
+    /// and the timeline has all but a program's wall_time
     #[arg(long)]
     pub metric: Option<String>,
-    /// Only those after this series
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams, clap::Args)]
+#[into_params(parameter_in = Query)]
+pub struct SeriesPaging {
+    /// List only those after this series
     #[arg(long, value_name = "ID")]
     pub after: Option<SeriesId>,
     /// The most to list [default: 50]
     #[arg(long)]
     #[param(format = Int64, maximum = 4_294_967_295u32)]
     pub limit: Option<u32>,
+}
+
+impl SeriesFilter {
+    /// The same filter, but for all metrics where it names none.
+    pub fn or_all_metrics(&self) -> Self {
+        Self {
+            metric: self.metric.clone().or(Some(ALL_METRICS.into())),
+            ..self.clone()
+        }
+    }
 }
 
 /// One page of a list of series.
@@ -196,7 +214,7 @@ pub struct HistoryQuery {
     /// Group the runs by this label, such as commit, in the order in which its values first ran
     #[arg(long, value_name = "LABEL")]
     pub by: Option<String>,
-    /// The most runs, counted from the newest [default: 500]
+    /// Show at most this many of the newest runs [default: 500]
     #[arg(long)]
     #[param(format = Int64, maximum = 4_294_967_295u32)]
     pub limit: Option<u32>,

@@ -3,29 +3,24 @@
 use itertools::Itertools;
 
 use super::step::{Subject, weight};
-use super::types::{Level, LevelMap, LevelsFilter, SeriesLevels};
+use super::types::{Level, LevelMap, SeriesLevels};
 use crate::base::error::Result;
 use crate::tracking::Tracking;
 use crate::tracking::changes::PlacedChange;
 use crate::tracking::detect::Direction;
+use crate::tracking::series::SeriesFilter;
 use crate::tracking::series::standing::size;
-use crate::tracking::series::{ALL_METRICS, SeriesFilter};
 
 /// A heat map with more rows than this cannot be read.
 const MOST_SERIES: usize = 100;
 
 impl Tracking {
-    pub async fn level_map(&self, filter: LevelsFilter) -> Result<LevelMap> {
+    pub async fn level_map(&self, filter: &SeriesFilter) -> Result<LevelMap> {
         let left_out = self.series_left_out(filter.metric.as_deref()).await?;
-        let filter = SeriesFilter {
-            search: filter.search,
-            point: filter.point,
-            machine: filter.machine,
-            track: filter.track,
-            metric: filter.metric.or(Some(ALL_METRICS.into())),
-            ..SeriesFilter::default()
-        };
-        let mut ids = self.store.matching_series(&filter, u32::MAX).await?;
+        let mut ids = self
+            .store
+            .all_matching_series(&filter.or_all_metrics())
+            .await?;
         ids.retain(|id| !left_out.contains(id));
         let spans = self.store.spans(&ids).await?;
         let mut changes = self.changes_of(&ids).await?;

@@ -18,7 +18,11 @@ use crate::tracking::series::{ALL_METRICS, SeriesFilter};
 
 impl Tracking {
     /// Gives the entries that match. An empty timeline says if the filter names something unknown.
-    pub async fn timeline(&self, filter: TimelineFilter) -> Result<Timeline> {
+    pub async fn timeline(
+        &self,
+        series: &SeriesFilter,
+        filter: TimelineFilter,
+    ) -> Result<Timeline> {
         if let Some((since, until)) = filter.since.zip(filter.until)
             && since > until
         {
@@ -28,18 +32,13 @@ impl Tracking {
         }
         self.refresh_alerts().await;
         let whole_places = SeriesFilter {
-            machine: filter.machine.clone(),
-            track: filter.track.clone(),
+            machine: series.machine.clone(),
+            track: series.track.clone(),
             metric: Some(ALL_METRICS.into()),
             ..SeriesFilter::default()
         };
-        let narrowed = SeriesFilter {
-            search: filter.search.clone(),
-            point: filter.point.clone(),
-            metric: filter.metric.clone().or(Some(ALL_METRICS.into())),
-            ..whole_places.clone()
-        };
-        let shown = self.store.matching_series(&narrowed, u32::MAX).await?;
+        let narrowed = series.or_all_metrics();
+        let shown = self.store.all_matching_series(&narrowed).await?;
         if shown.is_empty() {
             return Ok(Timeline {
                 entries: Vec::new(),
@@ -47,8 +46,8 @@ impl Tracking {
                 hint: self.hint_at_unknown_name(&narrowed).await?,
             });
         }
-        let mut all = self.store.matching_series(&whole_places, u32::MAX).await?;
-        let left_out = self.series_left_out(filter.metric.as_deref()).await?;
+        let mut all = self.store.all_matching_series(&whole_places).await?;
+        let left_out = self.series_left_out(series.metric.as_deref()).await?;
         all.retain(|id| !left_out.contains(id));
         let shown = shown.into_iter().collect();
         let (ranked, total) = self.ranked_entries(&all, shown, filter).await?;

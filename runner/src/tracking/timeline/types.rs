@@ -14,29 +14,15 @@ use crate::tracking::machines::Note;
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams, clap::Args)]
 #[into_params(parameter_in = Query)]
 pub struct TimelineFilter {
-    /// Keep only this many entries, the weightiest [default: all]
+    /// Show only this many entries, those of the greatest weight [default: all]
     #[arg(long, value_name = "N")]
     #[param(format = Int64, maximum = 4_294_967_295u32)]
     pub top: Option<u32>,
-    /// Put the weightiest or the newest entry first [default: weight]
+    /// Sort by weight, which grows with the number and size of the changes, or put the newest first
+    /// [default: weight]
     #[arg(long)]
     #[param(inline)]
     pub order: Option<EntryOrder>,
-    /// Only the series with each of these words in the label
-    #[arg(long)]
-    pub search: Option<String>,
-    /// Only the series of the point with this key
-    #[arg(long, value_name = "KEY")]
-    pub point: Option<String>,
-    /// Only on this machine
-    #[arg(long)]
-    pub machine: Option<String>,
-    /// Only on this track
-    #[arg(long)]
-    pub track: Option<String>,
-    /// Only this metric [default: all but a program's wall_time]
-    #[arg(long)]
-    pub metric: Option<String>,
     /// Only from this day on, in UTC, such as 2026-03-25
     #[arg(long, value_name = "DAY")]
     #[param(value_type = Option<String>, format = Date)]
@@ -53,7 +39,7 @@ pub struct TimelineFilter {
     #[serde(default)]
     #[param(required = false)]
     pub standing: bool,
-    /// Also the changes under 2%, and those whose interval includes 1
+    /// Also show minor changes: those under 2%, and those that may be noise
     #[arg(long)]
     #[serde(default)]
     #[param(required = false)]
@@ -160,21 +146,6 @@ pub struct TimelineSeries {
 pub struct Choices {
     pub tracks: Vec<String>,
     pub metrics: Vec<String>,
-}
-
-#[derive(Debug, Default, Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-pub struct LevelsFilter {
-    /// Only the series with each of these words in the label
-    pub search: Option<String>,
-    /// Only the series of the point with this key
-    pub point: Option<String>,
-    /// Only on this machine
-    pub machine: Option<String>,
-    /// Only on this track
-    pub track: Option<String>,
-    /// Only this metric [default: all but a program's wall_time]
-    pub metric: Option<String>,
 }
 
 /// The levels of series over time, as a heat map shows them.

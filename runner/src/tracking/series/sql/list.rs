@@ -7,10 +7,19 @@ use crate::tracking::series::types::{ALL_METRICS, SeriesFilter, SeriesName};
 use crate::tracking::store::TrackingStore;
 
 impl TrackingStore {
-    /// Gives the ids of the first `most` series that match, in order.
-    pub async fn matching_series(&self, filter: &SeriesFilter, most: u32) -> Result<Vec<SeriesId>> {
+    pub async fn all_matching_series(&self, filter: &SeriesFilter) -> Result<Vec<SeriesId>> {
+        self.matching_series(filter, None, u32::MAX).await
+    }
+
+    /// Gives the ids of the first `most` series that match and come after `after`, in order.
+    pub async fn matching_series(
+        &self,
+        filter: &SeriesFilter,
+        after: Option<SeriesId>,
+        most: u32,
+    ) -> Result<Vec<SeriesId>> {
         let Search { mut sql, id } = Search::for_ids("series", filter.search.as_deref());
-        if let Some(after) = filter.after {
+        if let Some(after) = after {
             sql.push(format_args!(" AND {id} > ")).push_bind(after);
         }
         if let Some(point) = &filter.point {
@@ -91,10 +100,8 @@ mod tests {
                 machine: machine.map(String::from),
                 track: track.map(String::from),
                 metric: metric.map(String::from),
-                after,
-                limit: None,
             };
-            let ids = store.matching_series(&filter, 10).await.unwrap();
+            let ids = store.matching_series(&filter, after, 10).await.unwrap();
             assert_eq!(ids, [SeriesId(1)], "{filter:?}");
         }
     }
