@@ -1,6 +1,8 @@
+import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { appendFile, mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { dashboard } from "./support/browser.js";
 
 const PROGRAM = `
@@ -12,7 +14,7 @@ source = { git = "repo", commands = [["install", "script", "built"]] }
 
 let report;
 
-const { check } = dashboard(async (service) => {
+const { service, check } = dashboard(async (service) => {
   const cwd = join(service.folder, "repo");
   await mkdir(cwd);
   const identity = ["-c", "user.name=Test", "-c", "user.email=test@example.org"];
@@ -47,6 +49,12 @@ check("a bisection starts from an experiment, and closes in on its culprit", asy
   await visit.see("Change <b>8</b>", "[aria-label='Commits that were passed over']");
   await visit.page.getByRole("img", { name: "Commits 11 to 11 of 16" }).first().waitFor();
   await visit.audit();
+
+  const [, id] = visit.page.url().match(/experiments\/(\d+)/);
+  service.command(["show", id, "-o", "bisection.html"]);
+  await visit.page.goto(pathToFileURL(join(service.folder, "bisection.html")).href);
+  await visit.see("Change <b>11</b>", "[aria-label=Culprits]");
+  assert.equal(await visit.page.locator("ranksweep-chart, [aria-label=Points]").count(), 0);
 });
 
 check("a bisection starts from the form, with its latest edit", async (visit) => {

@@ -28,6 +28,7 @@ check("a miss comes first, and limits are drawn where they hold", async (visit, 
   await visit.see("Missed 1 of 4 requirements");
   assert.deepEqual(await columnTexts(page, "Verdict"), ["missed", "met", "met", "met"]);
   assert.deepEqual(await columnTexts(page, "Margin"), ["-33%", "+33%", "+433%", "+8.4%"]);
+  assert.deepEqual(await page.locator(".page-header .badge").allTextContents(), ["gate failed"]);
   await visit.audit();
 
   await visit.follow("rate");

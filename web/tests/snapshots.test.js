@@ -98,6 +98,22 @@ check("a report's first page has a chart for every sweep", async (visit, page) =
   assert.equal(await page.locator("ranksweep-chart").count(), 2);
 });
 
+check("a report draws each metric that is required or asked for", async (visit, page) => {
+  const sweep = { kernel: "solver", ranks: 1, n: [1, 4] };
+  const plain = await service.run({ name: "plain", sweep, run: { launches: 1 } });
+  const require = [{ metric: "wall_time", max: "1 d" }];
+  const required = await service.run({ name: "both", sweep, require, run: { launches: 1 } });
+  const drawnMetrics = async (args) => {
+    await page.goto("about:blank");
+    await openWritten(visit, ["show", ...args]);
+    return textsOf(page, ".card:has(ranksweep-chart) .controls > strong");
+  };
+  assert.deepEqual(await drawnMetrics([plain.id]), ["time"]);
+  assert.deepEqual(await drawnMetrics([plain.id, "--metric=wall_time"]), ["wall_time", "time"]);
+  assert.deepEqual(await drawnMetrics([required.id]), ["time", "wall_time"]);
+  assert.match((await textsOf(page, 'td[data-title="Margin"]'))[0], /× to spare$/);
+});
+
 check("a comparison's report opens on the comparison", async (visit) => {
   const { id } = reports.stream;
   await openWritten(visit, ["compare", id, id, "--metric", "time"]);
@@ -175,4 +191,7 @@ check("a heat map frames the cells that miss a requirement", async (visit, page)
   await page.getByText("Download").click();
   const figure = await visit.download(() => visit.press("Figure (pgfplots)"));
   assert.match(String(figure), /tikzpicture.*required: at most 3.00 ms/s);
+  await page.getByText("Download").click();
+  const table = await visit.download(() => visit.press("LaTeX table: only points"));
+  assert.equal(String(table).match(/begin\{tabular/g).length, 1);
 });

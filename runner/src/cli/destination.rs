@@ -10,8 +10,9 @@ use super::arguments::ReportOptions;
 use super::failure::{Failure, Result};
 use super::output::{self, Style};
 use super::terminal;
+use crate::base::diagnostic::Diagnostic;
 use crate::base::error::Error;
-use crate::report::formats::Format;
+use crate::report::formats::{Format, TableQuery};
 use crate::report::metrics_in;
 
 /// Extensions that promise a format which ranksweep does not write.
@@ -61,6 +62,8 @@ pub struct Destination {
     pub also_prints_json: bool,
     /// What `--metric` has named.
     pub metrics: Vec<String>,
+    /// What `--table` and `--sweep` have chosen.
+    pub tables: TableQuery,
 }
 
 impl Destination {
@@ -89,6 +92,16 @@ impl Destination {
             format,
             also_prints_json,
             metrics,
+            tables: TableQuery::default(),
+        })
+    }
+
+    /// Narrows it to some tables, unless its format has none to choose from.
+    pub fn with_tables(self, tables: &TableQuery) -> Result<Self> {
+        tables.check(self.format).map_err(Error::from)?;
+        Ok(Self {
+            tables: tables.clone(),
+            ..self
         })
     }
 
@@ -109,15 +122,28 @@ impl Destination {
         })
     }
 
+    /// As [`Self::write`], but leaves the file as it is if `render` refuses.
+    pub fn write_unless_refused(
+        &self,
+        report: &impl Serialize,
+        render: impl FnOnce(Format, bool) -> std::result::Result<String, Diagnostic>,
+    ) -> Result {
+        let text = render(self.format, self.is_styled()).map_err(Error::from)?;
+        self.write(report, |_, _, _| text)
+    }
+
+    fn is_styled(&self) -> bool {
+        self.file.is_none() && output::is_terminal()
+    }
+
     /// As [`Self::write`], for a report whose text may be too large to hold.
     pub fn stream(
         &self,
         report: &impl Serialize,
         render: impl FnOnce(Format, bool, &mut dyn Write) -> io::Result<()>,
     ) -> Result {
-        let is_styled = self.file.is_none() && output::is_terminal();
         output::write_with(self.file.as_deref(), |out| {
-            render(self.format, is_styled, out)
+            render(self.format, self.is_styled(), out)
         })?;
         if self.also_prints_json {
             Style::Json.confirm(report)?;

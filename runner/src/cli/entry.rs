@@ -182,7 +182,11 @@ fn run_on_service(
         Priority { id, priority } => experiments::set_priority(api, style, *id, *priority),
         Require { id, query } => reports::require(api, style, *id, query),
         Delete { ids, .. } => experiments::delete(api, style, ids),
-        Show { ids, report } => reports::show(api, style, ids, report),
+        Show {
+            ids,
+            report,
+            tables,
+        } => reports::show(api, style, ids, report, tables),
         Plot(arguments) => plot::run(api, style, arguments),
         Publish { folder } => publish::run(api, style, folder),
         Export {

@@ -16,7 +16,7 @@ use super::snapshot::{self, ApiReader};
 use super::streaming::stream_written;
 use crate::base::error::Result;
 use crate::base::ids::ExperimentId;
-use crate::report::formats::{self, Format};
+use crate::report::formats::{self, Format, TableKind, TableQuery};
 use crate::report::{
     CompareQuery, CompareReport, Report, StartingSet, StartingSetQuery, choose_metrics, metrics_in,
 };
@@ -44,7 +44,7 @@ struct MetricQuery {
 #[utoipa::path(
     get,
     path = "/experiments/{id}/report",
-    params(FormatQuery, MetricQuery),
+    params(FormatQuery, MetricQuery, TableQuery),
     responses((
         status = 200,
         description = "The report, in the format that was asked for",
@@ -64,19 +64,30 @@ async fn get_report(
     Path(id): Path<ExperimentId>,
     Query(query): Query<FormatQuery>,
     Query(MetricQuery { metric }): Query<MetricQuery>,
+    Query(tables): Query<TableQuery>,
     Extension(api): Extension<ApiReader>,
 ) -> Result<Response> {
     let format = query.format.unwrap_or_default();
     let metrics = metrics_in(metric.as_deref());
+    tables.check(format)?;
     if format == Format::Html {
         return snapshot::experiment_report(api, &[id], &metrics).await;
     }
     let report = service.queue.reports.report(id).await?;
     format.check_shows(&metrics)?;
     let metrics = choose_metrics(&report.outline, &metrics)?;
+    if let Some(kind) = tables.table {
+        let sweep = tables.sweep.as_deref();
+        let write = || formats::report_table(&report, &metrics, kind, sweep, format, false);
+        return Ok(text_in(format, block_in_place(write)?));
+    }
     Ok(stream_written(format.content_type(), move |out| {
         formats::write_report(Cow::Owned(report), &metrics, format, false, out)
     }))
+}
+
+fn text_in(format: Format, text: String) -> Response {
+    ([(header::CONTENT_TYPE, format.content_type())], text).into_response()
 }
 
 /// Writes a starting set of requirements from a good run, as `ranksweep require` prints it.
@@ -106,11 +117,18 @@ struct SidesQuery {
     candidate: ExperimentId,
 }
 
+#[derive(Deserialize, IntoParams)]
+struct ComparisonTableQuery {
+    /// Only this table, in the format `table`, `markdown` or `latex`. The default is all.
+    #[param(inline)]
+    table: Option<TableKind>,
+}
+
 /// Compares the points that two experiments, or two variants, have in common.
 #[utoipa::path(
     get,
     path = "/compare",
-    params(SidesQuery, CompareQuery, FormatQuery),
+    params(SidesQuery, CompareQuery, FormatQuery, ComparisonTableQuery),
     responses((
         status = 200,
         description = "The comparison, in the format that was asked for",
@@ -130,16 +148,21 @@ async fn compare(
     Query(sides): Query<SidesQuery>,
     Query(query): Query<CompareQuery>,
     Query(FormatQuery { format }): Query<FormatQuery>,
+    Query(ComparisonTableQuery { table }): Query<ComparisonTableQuery>,
     Extension(api): Extension<ApiReader>,
 ) -> Result<Response> {
-    if format == Some(Format::Html) {
+    let format = format.unwrap_or_default();
+    TableQuery { table, sweep: None }.check(format)?;
+    if format == Format::Html {
         return snapshot::comparison_report(api, [sides.baseline, sides.candidate], &query).await;
     }
     let reports = &service.queue.reports;
     let comparison = reports
         .compare(sides.baseline, sides.candidate, query)
         .await?;
-    let format = format.unwrap_or_default();
-    let text = block_in_place(|| formats::comparison(&comparison, format, false));
-    Ok(([(header::CONTENT_TYPE, format.content_type())], text).into_response())
+    let text = block_in_place(|| match table {
+        Some(kind) => formats::comparison_table(&comparison, kind, format, false),
+        None => Ok(formats::comparison(&comparison, format, false)),
+    })?;
+    Ok(text_in(format, text))
 }

@@ -6,6 +6,7 @@ use super::best;
 use super::change::change;
 use super::explanation_types::Explanation;
 use super::judgement::Judgement;
+use super::margin::room_to_spare;
 use super::matching::Side;
 use super::medians::of_medians;
 use super::types::{
@@ -121,10 +122,9 @@ fn of_met_requirements(requirements: &[RequirementReport]) -> Option<String> {
     }
     let met = count_with(requirements, RequirementVerdict::Met);
     let all = count(requirements.len(), "requirement", "requirements");
-    let margins = requirements.iter().filter_map(|report| report.margin);
-    Some(match margins.reduce(f64::min) {
-        Some(least) if met == requirements.len() => {
-            format!("Met {met} of {all}, with {} to spare.", percent(least))
+    Some(match room_to_spare(requirements) {
+        Some(room) if met == requirements.len() => {
+            format!("Met {met} of {all}, with {room} to spare.")
         }
         _ => format!("Met {met} of {all}."),
     })

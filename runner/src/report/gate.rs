@@ -202,3 +202,10 @@ impl CompareReport {
         }
     }
 }
+
+/// Gives the gate that is shown in place of an experiment's state, if any.
+///
+/// Launches that all passed must not read as if a gate had that did not.
+pub fn gate_in_place_of(state: State, gate: Option<Gate>) -> Option<Gate> {
+    gate.filter(|&gate| state == State::Passed && gate != Gate::Passed)
+}

@@ -10,7 +10,7 @@ use super::types::{MetricReport, RequirementReport, RequirementSummary, Requirem
 use crate::base::conversion::Quantity;
 use crate::base::limits;
 use crate::base::state::State;
-use crate::base::units::{percent, quantity};
+use crate::base::units::quantity;
 use crate::experiment::plan::{Coverage, Point, Requirement, label};
 use crate::experiment::spec::ExpressionError;
 
@@ -311,12 +311,12 @@ impl RequirementReport {
     /// Words a miss: "`bandwidth` is 8.00 GB/s, and must be at least 10.0 GB/s: missed by 20%".
     pub fn miss(&self) -> String {
         let median = quantity(self.median.unwrap_or(f64::NAN), &self.unit);
-        let shortfall = self.margin.map(|margin| percent(-margin));
+        let shortfall = self.shortfall();
         format!(
             "`{}` is {median}, and must be {}{}",
             self.metric,
             self.limits(),
-            shortfall.map_or_else(String::new, |share| format!(": missed by {share}"))
+            shortfall.map_or_else(String::new, |amount| format!(": missed by {amount}"))
         )
     }
 }

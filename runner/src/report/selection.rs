@@ -1,4 +1,4 @@
-//! The metrics that a reader of a report has asked for.
+//! The metrics and the sweep that a reader of a report has asked for.
 
 use itertools::Itertools;
 
@@ -6,7 +6,7 @@ use super::types::Report;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::state::State;
 use crate::base::text::suggest;
-use crate::experiment::plan::Outline;
+use crate::experiment::plan::{Outline, SweepOutline};
 use crate::experiment::spec::metrics_that_fit;
 
 /// Splits a list of metrics at its commas.
@@ -36,6 +36,24 @@ pub fn check_metrics(outline: &Outline, metrics: &[String]) -> Result<(), Diagno
         }
         None => Ok(()),
     }
+}
+
+/// Finds the place of the sweep that has this name, or this number from 1.
+pub fn sweep_named(report: &Report, name: &str) -> Result<usize, Diagnostic> {
+    let sweeps = &report.outline.sweeps;
+    let names = sweeps.iter().map(sweep_name).collect_vec();
+    let by_number = || name.parse::<usize>().ok()?.checked_sub(1);
+    let index = names.iter().position(|known| *known == name);
+    let index = index
+        .or_else(by_number)
+        .filter(|&index| index < sweeps.len());
+    index.ok_or_else(|| {
+        Diagnostic::new(format!("this experiment has no sweep `{name}`")).help(suggest(name, names))
+    })
+}
+
+pub fn sweep_name(sweep: &SweepOutline) -> &str {
+    sweep.name.as_ref().unwrap_or(&sweep.kernel)
 }
 
 impl Report {

@@ -159,6 +159,13 @@ pub struct BestReport {
     pub verdict: Option<Verdict>,
     /// Why there is no gain.
     pub reason: Option<String>,
+    /// Why it won, where another point shows a better median.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub remark: Option<String>,
+    /// What to paste into an experiment: the chosen keys of the sweep, and a `[variants.best]` table
+    /// if a setting was chosen.
+    #[serde(default)]
+    pub settings: String,
     /// The winner's set-up as a `[variants.best]` table. A comment has what belongs in the sweep.
     pub variant: String,
     /// The same set-up as flags of `mpirun`.

@@ -414,3 +414,27 @@ fn a_miss_that_begins_is_announced_once() {
     assert_eq!(history["observations"][6]["required"]["verdict"], "missed");
     assert_eq!(nightly.calls().len(), 2);
 }
+
+#[test]
+fn a_margin_far_from_its_limit_is_a_factor() {
+    let app = App::with_meter();
+    let one_rate = study("meter", "rate = 100", 1);
+    let far_off = require("time", "max = '1 ms'")
+        + &require("rate", "min = '50 GB/s'")
+        + &require("rate", "min = '5 MB/s'; max = '9 GB/s'");
+    let report = app.run(&(one_rate.clone() + &far_off), 3);
+    has(&report["answer"], "missed by a factor of 1000.");
+    assert_eq!(report["requirements"][0]["margin"], -999.0);
+    let table = app.cli("show 1").exits(0).out;
+    for margin in ["1000× too high", "500× too low", "20.0× to spare"] {
+        has(&table, margin);
+    }
+    let list = app.cli("list").exits(0).out;
+    assert!(
+        list.contains("gate failed") && !list.contains("passed"),
+        "{list}"
+    );
+
+    let report = app.run(&(one_rate + &require("time", "max = '1 min'")), 0);
+    has(&report["answer"], "with a factor of 60.0 to spare");
+}

@@ -1,6 +1,9 @@
 // Requirements, as a report gives them: one verdict for each at each point that it covers.
 
-import { percent, quantity } from "./format.js";
+import { percent, quantity, times } from "./format.js";
+
+/** From this factor on, a margin is given as one. */
+const LEAST_FACTOR = 10;
 
 /** @typedef {Api["RequirementReport"]} Requirement */
 
@@ -28,9 +31,22 @@ export function limitsText({ min, max }, unit) {
 }
 
 /**
- * Writes a margin with its sign, such as `+4.2%`.
- * @param {number} margin
+ * Writes a margin as the terminal does: `+4.2%`, or far from the limit `1720× too high`. The text
+ * is empty if there is no margin.
+ * @param {Pick<Requirement, "margin" | "median" | "min" | "max">} requirement
  */
-export function marginText(margin) {
+export function marginText({ margin, median, min, max }) {
+  if (margin == null || median == null) return "";
+  const factorTo = (/** @type {number} */ limit) => {
+    const ratio = median / limit;
+    // A median of zero, or of the other sign, is no fraction of its limit.
+    return ratio > 0 ? Math.max(ratio, 1 / ratio) : -ratio;
+  };
+  let side = "to spare";
+  let limits = [min, max].filter((limit) => limit != null);
+  if (min != null && median < min) [side, limits] = ["too low", [min]];
+  if (max != null && median > max) [side, limits] = ["too high", [max]];
+  const factor = Math.min(...limits.map(factorTo));
+  if (Number.isFinite(factor) && factor >= LEAST_FACTOR) return `${times(factor)} ${side}`;
   return margin > 0 ? `+${percent(margin)}` : percent(margin);
 }

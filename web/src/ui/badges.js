@@ -59,10 +59,24 @@ export function gateBadge(gate) {
   return gate && badge(gate, `gate ${gate}`);
 }
 
-/** @param {Api["PointReport"]} point */
+/**
+ * Draws how an experiment went. Launches that all passed must not look as if a gate had that did
+ * not, so that gate then stands alone.
+ * @param {{state: string, gate?: Api["Gate"] | null}} experiment
+ */
+export function outcomeBadges({ state, gate }) {
+  const isOverruled = state === "passed" && gate && gate !== "passed";
+  return [!isOverruled && badge(state), gateBadge(gate)];
+}
+
+/**
+ * A point that has passed has only run without a fault. It may still be slower or miss a
+ * requirement, so it gets no colour.
+ * @param {Api["PointReport"]} point
+ */
 export function pointBadges(point) {
   return [
-    badge(point.state),
+    point.state === "passed" ? h("span.badge.plain", icon("check"), "passed") : badge(point.state),
     cautions(point)
       .filter((word) => word !== point.state)
       .map((word) => badge("warning", word)),

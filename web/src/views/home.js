@@ -5,7 +5,7 @@ import { resource } from "../core/resources.js";
 import { hrefWith, links, route } from "../core/router.js";
 import { session } from "../core/session.js";
 import { clip, count, duration, MISSING, shortHash } from "../model/format.js";
-import { badge, gateBadge, labelChips, timeAgo } from "../ui/badges.js";
+import { badge, labelChips, outcomeBadges, timeAgo } from "../ui/badges.js";
 import { linkButton } from "../ui/buttons.js";
 import { chosenNumber, morePages, picker, searchBox } from "../ui/controls.js";
 import { card, emptyState, pageHeader, section } from "../ui/layout.js";
@@ -91,7 +91,7 @@ function recentTable({ experiments, next }) {
     { title: "Experiment", look: "wide", cell: nameCell },
     {
       title: "State",
-      cell: ({ state, gate }) => h("div.row.tight", badge(state), gateBadge(gate)),
+      cell: (experiment) => h("div.row.tight", outcomeBadges(experiment)),
     },
     { title: "Kernels", cell: kernelsCell },
     { title: "Points", look: "number", cell: ({ points }) => points.toLocaleString("en") },

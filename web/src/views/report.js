@@ -4,7 +4,7 @@ import { h } from "../core/dom.js";
 import { resource } from "../core/resources.js";
 import { links } from "../core/router.js";
 import { count } from "../model/format.js";
-import { badge, gateBadge } from "../ui/badges.js";
+import { outcomeBadges } from "../ui/badges.js";
 import { card, pageHeader, section } from "../ui/layout.js";
 import { prose } from "../ui/prose.js";
 import { table } from "../ui/table.js";
@@ -36,7 +36,7 @@ function overview(ids) {
     },
     {
       title: "State",
-      cell: ({ state, gate }) => h("div.row.tight", badge(state), gateBadge(gate)),
+      cell: (experiment) => h("div.row.tight", outcomeBadges(experiment)),
     },
     { title: "Answer", look: "wide", cell: ({ answer }) => prose(answer) },
   ];

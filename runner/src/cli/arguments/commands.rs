@@ -13,6 +13,7 @@ use super::tracking::{
 use crate::base::ids::{ExperimentId, LaunchId, SeriesId};
 use crate::queue::ExperimentFilter;
 use crate::report::StartingSetQuery;
+use crate::report::formats::TableQuery;
 use crate::tracking::alerts::AlertFilter;
 use crate::tracking::imports::{ImportFormat, ImportOptions};
 use crate::tracking::series::{HistoryQuery, SeriesFilter, SeriesPaging};
@@ -104,6 +105,8 @@ pub enum ServiceCommand {
         ids: Vec<ExperimentId>,
         #[command(flatten)]
         report: ReportOptions,
+        #[command(flatten)]
+        tables: TableQuery,
     },
     /// Draw a figure of an experiment, as SVG or for LaTeX
     Plot(PlotArguments),

@@ -8,6 +8,7 @@ use super::common::ReportOptions;
 use crate::base::ids::ExperimentId;
 use crate::report::CompareQuery;
 use crate::report::figure::{FigureFormat, FigureQuery};
+use crate::report::formats::TableKind;
 
 #[derive(Args)]
 pub struct CompareArguments {
@@ -19,6 +20,9 @@ pub struct CompareArguments {
     pub query: CompareQuery,
     #[command(flatten)]
     pub report: ReportOptions,
+    /// Only this table, for the terminal, Markdown or LaTeX [default: all]
+    #[arg(long)]
+    pub table: Option<TableKind>,
 }
 
 #[derive(Args)]

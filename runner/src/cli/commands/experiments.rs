@@ -16,6 +16,7 @@ use crate::queue::{
     Experiment, ExperimentFilter, ExperimentPage, Launch, LaunchFilter, LaunchPage,
 };
 use crate::report::Report;
+use crate::report::gate_in_place_of;
 
 /// The most of a label's value that a list shows.
 const LABEL_CHARS: usize = 20;
@@ -33,6 +34,9 @@ pub fn list(api: &Connection, style: Style, filter: &ExperimentFilter) -> Result
 
 fn experiment_row(experiment: &Experiment) -> Vec<String> {
     let state = match experiment.gate {
+        _ if let Some(gate) = gate_in_place_of(experiment.state, experiment.gate) => {
+            format!("gate {gate}")
+        }
         Some(gate) => format!("{}, gate {gate}", experiment.state),
         None => experiment.state.to_string(),
     };

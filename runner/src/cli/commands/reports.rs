@@ -16,7 +16,7 @@ use crate::cli::failure::Result;
 use crate::cli::output::Style;
 use crate::cli::terminal;
 use crate::queue::Experiment;
-use crate::report::formats::{self, Format};
+use crate::report::formats::{self, Format, TableQuery};
 use crate::report::{CompareReport, Report, StartingSet, StartingSetQuery, choose_metrics};
 
 /// The report of an experiment with more points is written by the service, and only passed on.
@@ -28,8 +28,9 @@ pub fn show(
     style: Style,
     ids: &[ExperimentId],
     options: &ReportOptions,
+    tables: &TableQuery,
 ) -> Result {
-    let destination = Destination::choose(options, style, Format::Table)?;
+    let destination = Destination::choose(options, style, Format::Table)?.with_tables(tables)?;
     let &[id] = ids else {
         return html_report::write_several(api, ids, &destination);
     };
@@ -99,6 +100,7 @@ fn pass_on(api: &Connection, id: ExperimentId, destination: &Destination) -> Res
     let metrics = &destination.metrics;
     let request = report_of(id)
         .parameter("format", destination.format)
+        .parameters(&destination.tables)
         .parameter("metric", (!metrics.is_empty()).then(|| metrics.join(",")));
     relay(api, request, destination.file.as_deref())?;
     if destination.also_prints_json {
@@ -129,6 +131,11 @@ fn deliver(
     if destination.format == Format::Html {
         let request = html_report::request(&[report.id], metrics);
         html_report::write(api, request, destination, report)?;
+    } else if let Some(kind) = destination.tables.table {
+        let sweep = destination.tables.sweep.as_deref();
+        destination.write_unless_refused(report, |format, is_styled| {
+            formats::report_table(report, metrics, kind, sweep, format, is_styled)
+        })?;
     } else {
         destination.stream(report, |format, is_styled, out| {
             formats::write_report(Cow::Borrowed(report), metrics, format, is_styled, out)
@@ -147,7 +154,11 @@ pub fn compare(api: &Connection, style: Style, arguments: &CompareArguments) -> 
         output: arguments.report.output.clone(),
         metric: Vec::new(),
     };
-    let destination = Destination::choose(&options, style, Format::Table)?;
+    let tables = TableQuery {
+        table: arguments.table,
+        sweep: None,
+    };
+    let destination = Destination::choose(&options, style, Format::Table)?.with_tables(&tables)?;
     let request = || {
         Request::get("compare")
             .parameter("baseline", arguments.baseline)
@@ -159,6 +170,10 @@ pub fn compare(api: &Connection, style: Style, arguments: &CompareArguments) -> 
     if destination.format == Format::Html {
         let as_html = request().parameter("format", Format::Html);
         html_report::write(api, as_html, &destination, &report)?;
+    } else if let Some(kind) = tables.table {
+        destination.write_unless_refused(&report, |format, is_styled| {
+            formats::comparison_table(&report, kind, format, is_styled)
+        })?;
     } else {
         destination.write(&report, formats::comparison)?;
     }

@@ -14,15 +14,17 @@ impl Point {
         kernel: Option<&KernelInfo>,
         axes: impl IntoIterator<Item = &'a str>,
     ) -> String {
-        let describe_axis = |axis: &str| {
-            let value = self.coordinate(axis)?;
-            let shown = match kernel.and_then(|kernel| kernel.param(axis)) {
-                Some(param) => show_value(&param.kind, &value).replace(' ', ""),
-                None => value.to_string(),
-            };
-            Some(format!("{axis}={shown}"))
-        };
+        let describe_axis = |axis: &str| Some(format!("{axis}={}", self.shown(kernel, axis)?));
         axes.into_iter().filter_map(describe_axis).join(" ")
+    }
+
+    /// Writes its value on an axis, such as `8KiB`, if it has one.
+    pub fn shown(&self, kernel: Option<&KernelInfo>, axis: &str) -> Option<String> {
+        let value = self.coordinate(axis)?;
+        Some(match kernel.and_then(|kernel| kernel.param(axis)) {
+            Some(param) => show_value(&param.kind, &value).replace(' ', ""),
+            None => value.to_string(),
+        })
     }
 }
 

@@ -28,7 +28,8 @@ const ROOM_FOR_LAUNCHES: Room = Room {
 /// Of a larger experiment, a reader without scripts gets only the answer.
 const MOST_POINTS_AS_TEXT: usize = 1_000;
 
-/// Makes the report of these experiments. Its views open on the first of `metrics`.
+/// Makes the report of these experiments. Its first page draws all `metrics`, and its other views
+/// open on the first.
 pub async fn experiment_report(
     api: ApiReader,
     ids: &[ExperimentId],
@@ -47,7 +48,11 @@ pub async fn experiment_report(
     }
     record_launches(&mut recording, &reports).await?;
 
-    let query = Vec::from_iter(metrics.first().map(|metric| ("metric", metric.as_str())));
+    let mut query = Vec::from_iter(metrics.first().map(|metric| ("metric", metric.as_str())));
+    let further_metrics = metrics.iter().skip(1).join(",");
+    if !further_metrics.is_empty() {
+        query.push(("also", &further_metrics));
+    }
     finish(
         recording,
         &reports,

@@ -1,22 +1,81 @@
 //! Writes a winner's settings in the forms in which people use them.
 
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 use ranksweep_protocol::{Params, Value};
 use toml_edit::Key;
 
 use crate::base::text::{clip, plain};
-use crate::experiment::plan::{Bind, Point, Search};
+use crate::experiment::plan::{Bind, Point, RowKey, Search};
 use crate::experiment::settings::{Allow, LOCAL};
 use crate::experiment::spec::PLACEMENT_KEYS;
 
 /// Longer text, such as a file's content, is cut short in a comment.
 const COMMENTED_CHARS: usize = 200;
 
+const VARIANT_HEADER: &str = "[variants.best]";
+
+/// Writes what was `chosen`, each value where an experiment takes it.
+pub fn settings(point: &Point, chosen: &Params, row_keys: &[RowKey]) -> String {
+    let (in_sweep, of_setup): (Vec<_>, Vec<_>) = chosen
+        .iter()
+        .partition(|(name, _)| is_key_of_sweep(point, name));
+    let (of_rows, in_sweep): (Vec<_>, Vec<_>) = in_sweep
+        .into_iter()
+        .partition(|(name, _)| row_keys.iter().any(|key| key.name == **name));
+    let mut lines = Vec::new();
+    for (name, value) in of_rows {
+        lines.push(format!("# The best row has {}", assignment(name, value)));
+    }
+    if !in_sweep.is_empty() {
+        lines.push("# In the sweep:".into());
+    }
+    for (name, value) in in_sweep {
+        let is_cut =
+            matches!(value, Value::Text(text) if plain(&clip(text, COMMENTED_CHARS)) != *text);
+        let mark = if is_cut { "# " } else { "" };
+        lines.push(format!("{mark}{}", assignment(name, value)));
+    }
+    let setup = setup_lines(point);
+    if !of_setup.is_empty() && !setup.is_empty() {
+        lines.push(VARIANT_HEADER.into());
+        lines.extend(setup);
+    } else if !of_setup.is_empty() {
+        let mut names = of_setup.iter().map(|(name, value)| assignment(name, value));
+        lines.push(format!(
+            "# There is nothing to set for {}",
+            names.join(", ")
+        ));
+    }
+    lines.join("\n") + "\n"
+}
+
 /// Writes a point's whole set-up as a variant. Of the `chosen` values, those that a variant cannot
 /// hold go into comments.
 pub fn variant(point: &Point, chosen: &Params) -> String {
+    let in_sweep = chosen
+        .iter()
+        .filter(|(name, _)| is_key_of_sweep(point, name));
+    let comments =
+        in_sweep.map(|(name, value)| format!("# In the sweep: {}", assignment(name, value)));
+    chain!([VARIANT_HEADER.into()], setup_lines(point), comments).join("\n") + "\n"
+}
+
+fn is_key_of_sweep(point: &Point, name: &str) -> bool {
+    point.params.contains_key(name) || PLACEMENT_KEYS.contains(&name)
+}
+
+fn assignment(name: &str, value: &Value) -> String {
+    let value = match value {
+        Value::Text(text) => quoted(&clip(text, COMMENTED_CHARS)),
+        other => other.to_string(),
+    };
+    format!("{} = {value}", plain(name))
+}
+
+/// Writes the keys of a variant that has a point's set-up.
+fn setup_lines(point: &Point) -> Vec<String> {
     let setup = &point.setup;
-    let mut lines = vec!["[variants.best]".to_owned()];
+    let mut lines = Vec::new();
     if setup.launcher != LOCAL {
         lines.push(format!("launcher = {}", quoted(&setup.launcher)));
     }
@@ -36,16 +95,7 @@ pub fn variant(point: &Point, chosen: &Params) -> String {
     for (key, value) in others {
         lines.extend(value.iter().map(|it| format!("{key} = {}", quoted(it))));
     }
-    for (name, value) in chosen {
-        if point.params.contains_key(name) || PLACEMENT_KEYS.contains(&name.as_str()) {
-            let value = match value {
-                Value::Text(text) => quoted(&clip(text, COMMENTED_CHARS)),
-                other => other.to_string(),
-            };
-            lines.push(format!("# In the sweep: {} = {value}", plain(name)));
-        }
-    }
-    lines.join("\n") + "\n"
+    lines
 }
 
 fn quoted(text: &str) -> String {

@@ -140,10 +140,35 @@ fn describe(
         gain: gain.as_ref().ok().map(|(gain, _)| *gain),
         verdict: gain.as_ref().ok().map(|(_, verdict)| *verdict),
         reason: gain.err().map(|reason| reason.to_string()),
+        remark: remark(outline, contest, finalists[winner]),
+        settings: paste::settings(point, &values, &sweep.row_keys),
         variant: paste::variant(point, &values),
         flags: paste::flags(point, &values, search),
         values,
     })
+}
+
+/// Says why the point with the best median has not won, unless it has.
+fn remark(outline: &Outline, contest: &Contest, winner: Contender) -> Option<String> {
+    let contenders = contest.contenders().into_iter();
+    let ahead = contenders.filter(|other| loss(other.metric) < loss(winner.metric));
+    // A finalist comes first, since only its median can be held against the winner's.
+    let is_dropped = |other: &Contender| other.measured.state == State::Dropped;
+    let other = ahead.min_by(|a, b| {
+        let by_median = loss(a.metric).total_cmp(&loss(b.metric));
+        is_dropped(a).cmp(&is_dropped(b)).then(by_median)
+    })?;
+    let point = &other.measured.point;
+    let searched = outline.sweeps[contest.sweep].searched.iter();
+    let label = point.describe(outline.kernel(&point.kernel), searched.map(String::as_str));
+    let cause = if is_dropped(&other) {
+        "from earlier rounds, in which the search dropped it for being behind"
+    } else {
+        "that could be chance, and only a clear lead overturns the search's choice"
+    };
+    Some(format!(
+        "{label} shows a better median than the winner, but {cause}."
+    ))
 }
 
 /// Finds the member that has the defaults. Of several rows, it is the one with the winner's keys.

@@ -186,7 +186,12 @@ fn the_sentence_tells_the_causes_apart() {
     let faster = exactly(SOUND.with(|it| it.computing = 0.4), timing(0.5, None));
     assert_eq!(
         faster.sentence,
-        "2.00× faster: 50 of the 50 points that it saves are in computing, not in MPI."
+        "2.00× faster: all of the saved time is in computing, not in MPI."
+    );
+    let much_slower = exactly(SOUND.with(|it| it.computing += 5.0), timing(6.0, None));
+    assert_eq!(
+        much_slower.sentence,
+        "6.00× slower: all of the added time is in computing, not in MPI."
     );
 }
 

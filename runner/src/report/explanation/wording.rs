@@ -1,5 +1,7 @@
 //! Says an explanation in words.
 
+use std::ops::Range;
+
 use itertools::Itertools;
 
 use super::fit::{Agreement, Fit, Timing};
@@ -14,6 +16,9 @@ use crate::stats::Estimate;
 
 /// A second cause or call is mentioned once it has this share of the first one's points.
 const WORTH_MENTIONING: f64 = 0.4;
+
+/// Such a share is the whole. A larger one means that other parts moved the other way.
+const ALL_OF_IT: Range<f64> = 0.995..1.05;
 
 /// Counts and sizes within this factor of each other are the same.
 const SAME_WITHIN: f64 = 1.05;
@@ -90,37 +95,90 @@ pub fn finding(
         shares.extend(words.of_cause(second).into_iter().take(1));
     }
     let is_diluted = fit.agreement == Agreement::Diluted;
-    // Under "2.00× faster" or "3.00× slower", points would refer to nothing.
-    let whole = match timing.points() {
-        _ if is_diluted => None,
-        points if points < 0.0 => Some(format!("{} points that it saves", number(-points))),
-        points if points >= 100.0 => Some(format!("{} points that it adds", number(points))),
-        _ => None,
-    };
+    let scale = Scale::of(match is_diluted {
+        true => 100.0 * fit.whole_run,
+        false => timing.points(),
+    });
     let clauses = shares.iter().enumerate().map(|(index, (points, place))| {
-        let amount = number(points.abs());
-        match &whole {
-            Some(whole) if index == 0 && points.abs() <= timing.points().abs() * 1.001 => {
-                format!("{amount} of the {whole} are {place}")
-            }
-            _ if amount == "1" => format!("1 point is {place}"),
-            _ => format!("{amount} points are {place}"),
-        }
+        let verb = if scale.is_plural(*points) {
+            "are"
+        } else {
+            "is"
+        };
+        format!("{} {verb} {place}", scale.amount(*points, index == 0))
     });
     let clauses = clauses.collect_vec().join("; ") + &words.of_busy_host().unwrap_or_default();
     if is_diluted {
-        return format!(
-            "the whole run, which is more than `{}` covers, takes {} {} time, and of that {clauses}",
-            timing.metric,
-            percent(fit.whole_run.abs()),
-            if direction > 0.0 { "more" } else { "less" }
+        let whole_run = format!(
+            "the whole run, which is more than `{}` covers",
+            timing.metric
         );
+        return match scale {
+            Scale::Points => {
+                let more = percent(fit.whole_run);
+                format!("{whole_run}, takes {more} more time, and of that {clauses}")
+            }
+            Scale::ShareOf(_) => {
+                format!(
+                    "{whole_run}, is {}, and {clauses}",
+                    change(1.0 + fit.whole_run)
+                )
+            }
+        };
     }
-    if explanation.unexplained / first.1.value >= WORTH_MENTIONING {
-        let rest = number(explanation.unexplained.abs());
-        return format!("{clauses}; {rest} points do not show in the profile");
+    let rest = explanation.unexplained;
+    if rest / first.1.value >= WORTH_MENTIONING {
+        let verb = if scale.is_plural(rest) { "do" } else { "does" };
+        let rest = scale.amount(rest, false);
+        return format!("{clauses}; {rest} {verb} not show in the profile");
     }
     clauses
+}
+
+/// How a sentence measures the parts of a difference.
+#[derive(Clone, Copy)]
+enum Scale {
+    /// In percentage points, which add up to the figure in "31% slower".
+    Points,
+    /// As shares of a difference of so many points. After "2.00× faster" or "3.00× slower", points
+    /// would refer to nothing.
+    ShareOf(f64),
+}
+
+impl Scale {
+    fn of(whole_points: f64) -> Self {
+        match (0.0..100.0).contains(&whole_points) {
+            true => Self::Points,
+            false => Self::ShareOf(whole_points),
+        }
+    }
+
+    fn is_plural(self, points: f64) -> bool {
+        matches!(self, Self::Points) && number(points.abs()) != "1"
+    }
+
+    /// Words an amount. Only the first share in a sentence says what it is a share of.
+    fn amount(self, points: f64, is_first: bool) -> String {
+        let Self::ShareOf(whole) = self else {
+            let noun = if self.is_plural(points) {
+                "points"
+            } else {
+                "point"
+            };
+            return format!("{} {noun}", number(points.abs()));
+        };
+        let share = (points / whole).abs();
+        let time = if whole > 0.0 {
+            "the added time"
+        } else {
+            "the saved time"
+        };
+        match is_first {
+            false => percent(share),
+            true if ALL_OF_IT.contains(&share) => format!("all of {time}"),
+            true => format!("{} of {time}", percent(share)),
+        }
+    }
 }
 
 struct Words<'a> {

@@ -14,7 +14,7 @@ use crate::base::limits;
 use crate::base::state::State;
 use crate::base::text::{clip, suggest};
 use crate::experiment::plan::{SweepOutline, show_value};
-use crate::report::selection::check_metrics;
+use crate::report::selection::{check_metrics, sweep_name, sweep_named};
 use crate::report::types::Report;
 
 /// Ranks times threads, which any figure can have along x.
@@ -289,23 +289,6 @@ impl<'a> Choice<'a> {
 
 fn is_file(parameter: &ParamInfo) -> bool {
     matches!(parameter.kind, ParamKind::Text { file: true })
-}
-
-fn sweep_named(report: &Report, name: &str) -> Result<usize, Diagnostic> {
-    let sweeps = &report.outline.sweeps;
-    let names = sweeps.iter().map(sweep_name).collect_vec();
-    let by_number = || name.parse::<usize>().ok()?.checked_sub(1);
-    let index = names.iter().position(|known| *known == name);
-    let index = index
-        .or_else(by_number)
-        .filter(|&index| index < sweeps.len());
-    index.ok_or_else(|| {
-        Diagnostic::new(format!("this experiment has no sweep `{name}`")).help(suggest(name, names))
-    })
-}
-
-pub fn sweep_name(sweep: &SweepOutline) -> &str {
-    sweep.name.as_ref().unwrap_or(&sweep.kernel)
 }
 
 fn measure_named<'a>(

@@ -6,7 +6,7 @@ use itertools::{Itertools, chain};
 use ranksweep_protocol::Better;
 
 use super::axes::{is_wide, named_axis, numeric_axis, value_axis};
-use super::choice::{Choice, sweep_name};
+use super::choice::Choice;
 use super::measure::{Measure, Member};
 use super::query::{FigureQuery, Scale};
 use super::types::{Axis, Curve, Figure, Kind, Limit, Mark, Position, Tick};
@@ -14,6 +14,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::state::State;
 use crate::base::text::clip;
 use crate::base::units::count;
+use crate::report::selection::sweep_name;
 use crate::report::types::{Report, RequirementReport, RequirementVerdict};
 
 /// The widths of a whole group of bars and of one bar, as shares of the step between two names.

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::latex_text::{comment, escape};
+use super::latex_text::{comment, escape_prose};
 use super::page::{Grid, GridRow, Page};
 use crate::base::text::clip;
 
@@ -31,35 +31,45 @@ pub(super) fn write(page: &Page) -> String {
             text += &comment(line);
         }
     }
+    // A table that stands alone is named by the paper's caption.
+    let has_titles = page.grids.len() > 1;
     for grid in &page.grids {
+        text += &comment(&grid.title);
         for rows in grid.rows.chunks(ROWS_PER_TABLE) {
-            text += &table(grid, rows);
+            text += &table(grid, rows, has_titles);
         }
     }
     text
 }
 
-fn table(grid: &Grid, rows: &[GridRow]) -> String {
+fn table(grid: &Grid, rows: &[GridRow], has_title: bool) -> String {
     let columns = (0..grid.header.len()).map(|column| column_type(rows, column));
     let columns = columns.collect::<String>();
-    let width = grid.header.len();
-    let title_type = text_type([grid.title.as_str()].into_iter(), 2 * UNWRAPPED_CHARS);
-    let title = cell(&grid.title);
+    let title = if has_title {
+        title_row(grid)
+    } else {
+        String::new()
+    };
     let header = line(&grid.header);
     let body = rows.iter().map(|row| line(&row.cells)).join("");
     format!(
         r"\begingroup\small\sbox0{{%
 \begin{{tabular}}{{{columns}}}
 \toprule
-\multicolumn{{{width}}}{{{title_type}}}{{{title}}} \\
-\midrule
-{header}\midrule
+{title}{header}\midrule
 {body}\bottomrule
 \end{{tabular}}}}%
 \noindent{SET_BOX}
 \par\endgroup\medskip
 "
     )
+}
+
+fn title_row(grid: &Grid) -> String {
+    let width = grid.header.len();
+    let title_type = text_type([grid.title.as_str()].into_iter(), 2 * UNWRAPPED_CHARS);
+    let title = cell(&grid.title);
+    format!("\\multicolumn{{{width}}}{{{title_type}}}{{{title}}} \\\\\n\\midrule\n")
 }
 
 /// Figures stand at the right of their column, and text at the left.
@@ -88,5 +98,5 @@ fn line(cells: &[String]) -> String {
 }
 
 fn cell(text: &str) -> String {
-    escape(&clip(text, CELL_CHARS))
+    escape_prose(&clip(text, CELL_CHARS))
 }

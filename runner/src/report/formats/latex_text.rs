@@ -15,8 +15,7 @@ const LONGEST_WORD: usize = 24;
 /// Lets a line end short of its margin, and takes no room where the line goes on.
 const OPTIONAL_BREAK: &str = r"\nobreak\hfil\allowbreak\hfilneg{}";
 
-const LIGATURE_STARTS: [char; 6] = ['-', '`', '\'', ',', '!', '?'];
-const LIGATURE_ENDS: [char; 4] = ['-', '`', '\'', ','];
+const LIGATURE_PARTS: [char; 3] = ['-', '\'', ','];
 
 /// The commands of the Greek letters from α to ω. An omicron is a Latin `o`.
 const SMALL_GREEK: &str = r"\alpha \beta \gamma \delta \epsilon \zeta \eta \theta \iota \kappa
@@ -40,12 +39,25 @@ pub fn escape(text: &str) -> String {
         }
         unbroken_chars += 1;
         // An empty group keeps two characters from becoming one, as `--` becomes a dash.
-        if LIGATURE_ENDS.contains(&character) && escaped.ends_with(LIGATURE_STARTS) {
+        if LIGATURE_PARTS.contains(&character) && escaped.ends_with(LIGATURE_PARTS) {
             escaped += "{}";
         }
         escaped += &escape_character(character, escaped.trim_start().is_empty());
     }
     escaped
+}
+
+/// As [`escape`], but sets what stands between backticks as code, which is how sentences name things.
+pub fn escape_prose(text: &str) -> String {
+    let mut escaped = String::new();
+    let mut rest = text;
+    while let Some((before, after)) = rest.split_once('`')
+        && let Some((code, after)) = after.split_once('`')
+    {
+        escaped += &format!("{}\\texttt{{{}}}", escape(before), escape(code));
+        rest = after;
+    }
+    escaped + &escape(rest)
 }
 
 /// Writes a line that TeX passes over.
@@ -71,6 +83,8 @@ fn escape_character(character: char, is_first: bool) -> String {
 fn text_command(character: char) -> Option<&'static str> {
     Some(match character {
         '\\' => r"\textbackslash",
+        // By itself it would be set as an opening quote.
+        '`' => r"\`{}",
         '<' => r"\textless",
         '>' => r"\textgreater",
         '|' => r"\textbar",

@@ -73,10 +73,10 @@ fn escape(text: &str) -> String {
             _ => escaped.push(character),
         }
     }
-    let as_code = |call: &Captures| call[0].replace('\\', "");
-    ESCAPED_CALL.replace_all(&escaped, as_code).into()
+    let as_code = |name: &Captures| name[0].replace('\\', "");
+    ESCAPED_NAME.replace_all(&escaped, as_code).into()
 }
 
-/// An MPI function in backticks, as explanations name it. It is all that may stay markup.
-static ESCAPED_CALL: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\\`MPI(?:\\_[A-Za-z]+)+\\`").expect("it is valid"));
+/// A plain name in backticks, as sentences give a metric or a call. It is all that may stay markup.
+static ESCAPED_NAME: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\\`(?:[A-Za-z0-9.=-]|\\_)+\\`").expect("it is valid"));

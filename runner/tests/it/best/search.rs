@@ -209,3 +209,36 @@ fn what_cannot_be_searched_is_refused() {
         app.on("check", source).refuses(message);
     }
 }
+
+#[test]
+fn a_winner_among_parameters_is_pasted_into_the_sweep() {
+    let app = app();
+    let report = app.run(
+        &(study("tuned", "cost = [0.5, 3.0]", 2) + "[best]\nover = ['cost']"),
+        0,
+    );
+    let settings = report["best"][0]["settings"].as_str().unwrap();
+    assert_eq!(settings, "# In the sweep:\ncost = 0.5\n");
+    assert_eq!(report["best"][0]["remark"], Value::Null);
+    let checked = app.on("check --json", study("tuned", settings, 1));
+    assert_eq!(checked.exits(0).json()["points"][0]["params"]["cost"], 0.5);
+    assert!(!app.cli("show 1").exits(0).out.contains("[variants.best]"));
+}
+
+#[test]
+fn a_better_median_than_the_winners_is_explained() {
+    let app = app();
+    // The luck of the search's two rounds makes the slower setting lead, and ends before the final.
+    app.write("lucky-2", "2");
+    let report = app.run(&search("env.SLOW = [2, 1]", 4), 0);
+    assert_eq!(report["best"][0]["label"], "env.SLOW=2");
+    let remark = "env.SLOW=1 shows a better median than the winner, but from earlier rounds";
+    has(app.cli("show 1").exits(0).out, remark);
+
+    // These two are both finalists, and the one that leads the search falls 0.5% behind.
+    app.write("nudged-3", "2");
+    let report = app.run(&search("env.SLOW = [3, 3.015]", 4), 0);
+    assert_eq!(report["best"][0]["label"], "env.SLOW=3");
+    let remark = "env.SLOW=3.015 shows a better median than the winner, but that could be chance";
+    has(&report["best"][0]["remark"], remark);
+}

@@ -77,3 +77,55 @@ fn any_text_in_a_name_compiles_and_is_not_obeyed() {
     let svg = app.cli("plot 1 --x work").exits(0).out;
     has(texts_in(&svg).concat(), &punctuation);
 }
+
+#[test]
+fn a_paper_can_take_one_table_of_one_sweep() {
+    let app = app_with_model();
+    let sweep = |name, work| {
+        format!(
+            "[[sweep]]\nname = '{name}'\nkernel = 'model'\nwork = {work}\nranks = [1, 2]\n\
+             scaling = 'strong'\n"
+        )
+    };
+    let required = "[[require]]\nmetric = 'time'\nmax = '1 s'\n[run]\nlaunches = 1\n";
+    app.run(&(sweep("small", 8) + &sweep("large", 18) + required), 0);
+    let tables = |text: &str| text.matches(r"\begin{tabular}").count();
+
+    app.cli("show 1 --table scaling --sweep large -o scaling.tex")
+        .exits(0);
+    let scaling = app.read("scaling.tex");
+    assert_eq!(tables(&scaling), 1, "{scaling}");
+    has(
+        &scaling,
+        "\\toprule\nranks & time & speed-up & efficiency \\\\\n\\midrule\n\
+         1 & 19.0 ms & 1.00 & 100\\% \\\\\n2 & 10.0 ms & 1.90 & 95\\% \\\\\n\\bottomrule",
+    );
+    compile(&app, "booktabs", &["scaling"]);
+    let both = app.cli("show 1 --table scaling --format latex").exits(0);
+    assert_eq!(tables(&both.out), 2);
+    let markdown = app.cli("show 1 --table requirements --format md").exits(0);
+    assert!(markdown.out.contains("| margin") && !markdown.out.contains("| speed-up"));
+
+    app.cli("show 1 --table best -o scaling.tex")
+        .refuses("they have `requirements`, `points`, `scaling`");
+    assert_eq!(app.read("scaling.tex"), scaling);
+    app.cli("show 1 --table points -o points.csv")
+        .refuses("one table alone");
+    app.cli("show 1 1 --table points -o points.html")
+        .refuses("one table alone");
+    app.cli("show 1 --sweep large").refuses("go by sweeps");
+}
+
+#[test]
+fn backticks_mark_code_and_are_never_quotes() {
+    let app = app_with_model();
+    let variants = "[variants.'a `b_c` d']\n[variants.'e`f']\n";
+    let required = "[[require]]\nmetric = 'time'\nmax = '1 ms'\n";
+    app.run(&(study("model", "", 1) + variants + required), 3);
+    app.cli("show 1 -o table.tex").exits(0);
+    has(app.read("table.tex"), r"a \texttt{b\_c} d");
+    has(app.read("table.tex"), r"e{\`{}}f");
+    compile(&app, "booktabs", &["table"]);
+    let markdown = app.cli("show 1 --format md").exits(0).out;
+    has(markdown, "The gate failed on `time`.");
+}

@@ -35,10 +35,11 @@ function columns({ id, best, points }) {
   const labelByKey = new Map(points.map(({ key, label }) => [key, label]));
   const tieLink = (/** @type {string} */ key) =>
     h("div", h("a", { href: links.point(id, key) }, labelByKey.get(key)));
-  const tiesCell = (/** @type {Winner} */ { ties }) => [
+  const tiesCell = (/** @type {Winner} */ { ties, remark }) => [
     ties.length === 0 && h("span.muted", "none"),
     ties.slice(0, NAMED_TIES).map(tieLink),
     ties.length > NAMED_TIES && h("span.muted", `and ${count(ties.length - NAMED_TIES, "other")}`),
+    remark && h("small.reason", remark),
   ];
   return [
     best.some(({ problem }) => problem) && { title: "For", cell: ({ problem }) => problem },
@@ -71,11 +72,11 @@ function gainCell({ point, defaults, gain, verdict, reason }) {
 /** @param {Winner[]} winners At least one. */
 function settingsCard(winners) {
   const number = chosenNumber("best") ?? 1;
-  const { variant, flags } = winners[number - 1] ?? winners[0];
+  const { settings = "", flags } = winners[number - 1] ?? winners[0];
   /** @type {import("../../ui/controls.js").Option[]} */
   const options = winners.map(({ problem }, index) => [String(index + 1), problem]);
   const content = [
-    codeBlock("the variant", variant, highlight(variant.trimEnd())),
+    codeBlock("the settings", settings, highlight(settings.trimEnd())),
     flags && h("p.muted", "As flags of mpirun:"),
     flags && codeBlock("the flags of mpirun", flags),
   ];

@@ -12,6 +12,7 @@ import { askInDialog, field } from "../../ui/forms.js";
 import { chosenMetric, chosenSweep } from "./choices.js";
 
 /** @typedef {Params<Paths["/experiments/{id}/figure"]["get"]>} FigureParams */
+/** @typedef {Params<Paths["/experiments/{id}/report"]["get"]>} ReportParams */
 
 /** @param {Api["Experiment"]} experiment */
 export function experimentDownloads(experiment) {
@@ -25,7 +26,8 @@ export function experimentDownloads(experiment) {
     baseName,
     (fileName, format) => download(fileName, "get", "/experiments/{id}/report", { id, format }),
     [
-      report && figureButtons(report, baseName),
+      report && tableButton(report, baseName),
+      report && !report.bisection && figureButtons(report, baseName),
       origin !== "import" && button("Experiment (TOML)", saveSource),
       hasEnded(experiment) && button("Archive", saveArchive),
       button("HTML report of several", () => askForJointReport(id)),
@@ -45,6 +47,37 @@ function askForJointReport(id) {
     const idList = ids.split(/[\s,#]+/).filter(Boolean);
     return download("report.html", "get", "/report", { ids: idList.join() });
   });
+}
+
+/**
+ * Offers the table of the tab that is open, without the report's other tables.
+ * @param {Api["Report"]} report
+ * @param {string} baseName
+ */
+function tableButton(report, baseName) {
+  const shown = shownTable(report);
+  const params = { id: report.id, format: /** @type {const} */ ("latex"), ...shown };
+  const fileName = `${baseName}-${shown.table}.tex`;
+  return button(`LaTeX table: only ${shown.table}`, () =>
+    download(fileName, "get", "/experiments/{id}/report", params),
+  );
+}
+
+/**
+ * @param {Api["Report"]} report
+ * @returns {Pick<ReportParams, "table" | "sweep" | "metric">}
+ */
+function shownTable(report) {
+  const { path, query } = route();
+  const isOn = (/** @type {string} */ tab) => path.endsWith(`/${tab}`);
+  if (report.bisection) return { table: report.bisection.culprits.length ? "culprits" : "probes" };
+  if (isOn("comparison") && report.comparisons.length > 0) return { table: "comparisons" };
+  if (isOn("scaling") && report.sweeps.some(({ scaling }) => scaling)) {
+    const { sweep } = chosenSweep(report, ({ scaling }) => scaling);
+    return { table: "scaling", sweep: String(report.sweeps.indexOf(sweep.outline) + 1) };
+  }
+  if (!isOn("results") && report.requirements.length > 0) return { table: "requirements" };
+  return { table: "points", metric: query.metric };
 }
 
 /**

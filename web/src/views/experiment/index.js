@@ -5,7 +5,7 @@ import { href, links, route } from "../../core/router.js";
 import { snapshot } from "../../core/snapshot.js";
 import { count, dateTime } from "../../model/format.js";
 import { hasEnded } from "../../model/results.js";
-import { badge, gateBadge, labelChips, retryBadge } from "../../ui/badges.js";
+import { labelChips, outcomeBadges, retryBadge } from "../../ui/badges.js";
 import { answerCard, pageHeader, section } from "../../ui/layout.js";
 import { prose } from "../../ui/prose.js";
 import { comparisonCards } from "../comparisons.js";
@@ -20,7 +20,7 @@ import { originFacts } from "./origin.js";
 import { progressBar } from "./progress.js";
 import { requirementsTab, startingSetTab } from "./requirements.js";
 import { experimentAndReport } from "./resources.js";
-import { resultsOfEverySweep, resultsTab } from "./results.js";
+import { pointsTab, resultsOfEverySweep, resultsTab } from "./results.js";
 import { scalingTab } from "./scaling.js";
 import { setupTab } from "./setup.js";
 
@@ -56,13 +56,22 @@ const TABS = [
     name: "hosts",
     title: "Hosts",
     draw: hostsTab,
-    appliesTo: (report) => sweepsWithPoints(report).some(({ outline }) => outline.each),
+    appliesTo: (report) => hasSweep(report, ({ each }) => each),
   },
   {
     name: "results",
     title: "Results",
     draw: (report) => [bestCards(report), resultsTab(report)],
     drawWhole: (report) => [bestCards(report), resultsOfEverySweep(report)],
+    appliesTo: (report) => !report.bisection,
+  },
+  {
+    // A bisection's points are the sides of its probes, of which no chart can be made.
+    name: "results",
+    title: "Points",
+    draw: pointsTab,
+    appliesTo: (report) => report.bisection != null,
+    isDetail: true,
   },
   {
     name: "comparison",
@@ -74,7 +83,7 @@ const TABS = [
     name: "scaling",
     title: "Scaling",
     draw: scalingTab,
-    appliesTo: (report) => sweepsWithPoints(report).some(({ outline }) => outline.scaling),
+    appliesTo: (report) => hasSweep(report, ({ scaling }) => scaling),
   },
   { name: "launches", title: "Launches", draw: launchesTab, isDetail: true },
   { name: "setup", title: "Set-up", draw: setupTab, isDetail: true },
@@ -137,6 +146,15 @@ function tabsAndContent(report, tabName) {
   return [tabLinks(report, tabs, shownTab), section(() => shownTab.draw(report), shownTab.name)];
 }
 
+/**
+ * Says whether a sweep of some kind was carried out. A bisection follows only one of its points.
+ * @param {Api["Report"]} report
+ * @param {import("./choices.js").SweepTest} isOfKind
+ */
+function hasSweep(report, isOfKind) {
+  return !report.bisection && sweepsWithPoints(report).some(({ outline }) => isOfKind(outline));
+}
+
 /** @param {Api["Report"]} report */
 function tabsFor(report) {
   return TABS.filter((tab) => tab.appliesTo?.(report) ?? true);
@@ -177,11 +195,11 @@ function experimentAnswer(experiment, report) {
  * @param {Api["Report"] | undefined} report
  */
 function header(experiment, report) {
-  const { id, name, state, gate, labels, parent, track, points, progress } = experiment;
+  const { id, name, labels, parent, track, points, progress } = experiment;
   const parentVerb = experiment.origin === "bisection" ? "bisects" : "repeats";
   return pageHeader(name, {
     trail: route().path === "/" ? undefined : [["Experiments", "#/"]],
-    beside: [badge(state), gateBadge(gate), hasEnded(experiment) && retryBadge(progress.retries)],
+    beside: [outcomeBadges(experiment), hasEnded(experiment) && retryBadge(progress.retries)],
     below: [
       h(
         "span.dotted",

@@ -57,7 +57,7 @@ function columns({ id, points }) {
       title: "Margin",
       look: "number",
       sort: ({ margin }) => margin,
-      cell: ({ margin }) => (margin == null ? MISSING : marginText(margin)),
+      cell: (requirement) => marginText(requirement) || MISSING,
     },
     { title: "Metric", sort: ({ metric }) => metric, cell: chartLink },
     { title: "Required", look: "number", cell: (row) => limitsText(row, row.unit) },

@@ -15,11 +15,13 @@ import {
   sweepOf,
 } from "../../model/axes.js";
 import { fixedText } from "../../model/fixed.js";
+import { interval, quantity } from "../../model/format.js";
 import { requirementsByPoint } from "../../model/requirements.js";
 import { hasEnded, medians } from "../../model/results.js";
 import { picker, switcher } from "../../ui/controls.js";
 import { card, emptyState } from "../../ui/layout.js";
 import { prose } from "../../ui/prose.js";
+import { table } from "../../ui/table.js";
 import { chosenMetric, chosenSweep, sweepsWithPoints } from "./choices.js";
 import { pointTable } from "./points.js";
 
@@ -27,7 +29,10 @@ import { pointTable } from "./points.js";
 const MOST_LINES = 12;
 
 /** With more sweeps than this, a report's first page draws only the chosen one. */
-const MOST_CHARTS = 12;
+const MOST_SWEEPS = 12;
+
+/** The most charts of results on a report's first page, for each experiment. */
+const MOST_CHARTS = 36;
 
 /** @type {Option[]} */
 const CHART_KINDS = [
@@ -43,24 +48,88 @@ const CHART_KINDS = [
 /** @param {Api["Report"]} report */
 export function resultsTab(report) {
   const { sweep, sweepPicker } = chosenSweep(report);
-  return [chartCard(report, sweep, "Chart", sweepPicker), pointsCard(report, sweep)];
+  const { metric, metricPicker } = chosenMetric(sweep.metrics);
+  const pickers = [sweepPicker, metricPicker];
+  return [chartCard(report, sweep, metric, "Chart", pickers), pointsCard(report, sweep)];
+}
+
+/** @param {Api["Report"]} report */
+export function pointsTab(report) {
+  return pointsCard(report, chosenSweep(report).sweep);
 }
 
 /**
- * Draws a chart for every sweep, since a reader of a printed report cannot choose among them.
+ * Draws every sweep with each metric that matters, since a reader of a printed report cannot choose
+ * among them.
  * @param {Api["Report"]} report
  */
 export function resultsOfEverySweep(report) {
-  const sweeps = sweepsWithPoints(report);
-  if (sweeps.length < 2 || sweeps.length > MOST_CHARTS) return resultsTab(report);
-  const charts = sweeps.map(({ outline, number }) => {
-    const title = `Sweep ${number}: ${outline.name ?? outline.kernel}`;
+  const sweeps = sweepsWithPoints(report).map(({ number }) => {
+    const sweep = sweepOf(report, number - 1);
+    return { number, sweep, metrics: metricsThatMatter(report, sweep) };
+  });
+  if (sweeps.length === 0 || sweeps.length > MOST_SWEEPS) return resultsTab(report);
+  const mostChartsOfSweep = Math.floor(MOST_CHARTS / sweeps.length);
+  const parts = sweeps.map(({ number, sweep, metrics }) => {
+    const { name, kernel } = sweep.outline;
+    const charts = metrics
+      .slice(0, mostChartsOfSweep)
+      .map((metric) =>
+        chartCard(report, sweep, metric, `Chart of ${metric.name}, sweep ${number}`),
+      );
     return [
-      h("h3", title),
-      chartCard(report, sweepOf(report, number - 1), `Chart of sweep ${number}`),
+      sweeps.length > 1 && h("h3", `Sweep ${number}: ${name ?? kernel}`),
+      charts,
+      sweep.points.length === 1 && sweep.metrics.length > 1 && metricsCard(sweep, number),
     ];
   });
-  return [charts, pointsCard(report, sweepOf(report, sweeps[0].number - 1))];
+  return [parts, pointsCard(report, sweeps[0].sweep)];
+}
+
+/**
+ * Lists a sweep's metrics that the address asks for, that are primary at some point, or that are
+ * compared or required.
+ * @param {Api["Report"]} report
+ * @param {Sweep} sweep
+ */
+function metricsThatMatter(report, { points, metrics }) {
+  const { metric, also = "" } = route().query;
+  const keys = new Set(points.map(({ key }) => key));
+  const verdicts = [...report.requirements, ...report.comparisons];
+  const names = new Set([
+    metric,
+    ...also.split(","),
+    ...points.map((point) => point.primary_metric),
+    ...report.best.filter(({ point }) => keys.has(point)).map((winner) => winner.metric),
+    ...verdicts.filter(({ point }) => keys.has(point ?? "")).map((verdict) => verdict.metric),
+  ]);
+  const mattering = [...names].flatMap((name) => metrics.filter((known) => known.name === name));
+  return mattering.length > 0 ? mattering : metrics.slice(0, 1);
+}
+
+/**
+ * Lists all that a sweep of one point has measured, such as the ten figures of HPCC.
+ * @param {Sweep} sweep
+ * @param {number} number
+ */
+function metricsCard({ points: [point], metrics }, number) {
+  const show = (/** @type {string} */ unit) => (/** @type {number} */ end) => quantity(end, unit);
+  /** @type {import("../../ui/table.js").Columns<Api["MetricInfo"]>} */
+  const columns = [
+    { title: "Metric", cell: ({ name }) => name },
+    {
+      title: "Median",
+      look: "number",
+      cell: ({ name, unit }) => h("strong", quantity(point.metrics[name].median, unit)),
+    },
+    {
+      title: "95% interval",
+      look: "number",
+      cell: ({ name, unit }) => h("span.muted", interval(point.metrics[name], show(unit))),
+    },
+    { title: "Meaning", look: "wide", cell: ({ help }) => prose(help) },
+  ];
+  return card("All metrics", table(`Metrics of sweep ${number}`, columns, metrics));
 }
 
 /**
@@ -74,17 +143,16 @@ function pointsCard(report, sweep) {
 /**
  * @param {Api["Report"]} report
  * @param {Sweep} sweep
+ * @param {Api["MetricInfo"]} metric
  * @param {string} label
- * @param {Child} [sweepPicker]
+ * @param {Child} [pickers] Those of the sweep and the metric. Without them, a heading names it.
  */
-function chartCard(report, sweep, label, sweepPicker) {
-  const { metric, metricPicker } = chosenMetric(sweep.metrics);
+function chartCard(report, sweep, metric, label, pickers) {
   const encoding = chooseEncoding(sweep, route().query);
   const style = chosenStyle(encoding, metric);
   const controls = h(
     "div.controls",
-    sweepPicker,
-    metricPicker,
+    pickers ?? h("strong", metric.name),
     axisPickers(sweep, encoding),
     style.allowsLog &&
       switcher("Scale", "scale", ["linear", "log"], style.isLog ? "log" : "linear"),

@@ -177,7 +177,7 @@ function summaryTiles(report, point, metric) {
 /** @param {Api["RequirementReport"]} requirement */
 function requirementTile(requirement) {
   const { verdict, margin, reason, unit } = requirement;
-  const remark = reason ?? (margin == null ? "" : `margin ${marginText(margin)}`);
+  const remark = reason ?? (margin == null ? "" : `margin: ${marginText(requirement)}`);
   return tile(`Required: ${limitsText(requirement, unit)}`, badge(verdict), remark);
 }
 

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use itertools::Itertools;
 
 use super::grid::{Grid, GridRow, Tone, interval, with_interval};
+use super::kind::TableKind;
 use crate::base::units::{figure, quantity};
 use crate::report::types::{BestReport, Report};
 use crate::stats::Verdict;
@@ -42,7 +43,7 @@ pub fn best_grid(report: &Report) -> Option<Grid> {
         "cannot be told from it",
     ];
     let rows = report.best.iter().map(row).collect_vec();
-    (!rows.is_empty()).then(|| Grid::new(title, &header, rows))
+    (!rows.is_empty()).then(|| Grid::new(TableKind::Best, title, &header, rows))
 }
 
 fn winner_row(winner: &BestReport, ties: &[String]) -> GridRow {
@@ -83,18 +84,29 @@ fn first_few(names: &[String]) -> String {
     }
 }
 
+/// Says why each winner won that does not have the best median.
+pub fn best_notes(winners: &[BestReport]) -> impl Iterator<Item = String> {
+    winners.iter().filter_map(|winner| {
+        let remark = winner.remark.as_ref()?;
+        Some(match winner.problem.as_str() {
+            "" => remark.clone(),
+            problem => format!("For {problem}, {remark}"),
+        })
+    })
+}
+
 /// Writes out each setting that has won, once.
 pub fn best_snippets(winners: &[BestReport]) -> Vec<Snippet> {
-    let settings_of = |winner: &BestReport| (winner.variant.clone(), winner.flags.clone());
+    let settings_of = |winner: &BestReport| (winner.settings.clone(), winner.flags.clone());
     let wins_by_settings = winners.iter().into_group_map_by(|it| settings_of(it));
-    let snippet = |(variant, flags): (String, String)| {
-        let wins = &wins_by_settings[&(variant.clone(), flags.clone())];
+    let snippet = |(settings, flags): (String, String)| {
+        let wins = &wins_by_settings[&(settings.clone(), flags.clone())];
         let problems = wins.iter().map(|win| win.problem.clone()).collect_vec();
         let title = match wins_by_settings.len() {
             1 => "The best settings".into(),
             _ => format!("The best settings for {}", first_few(&problems)),
         };
-        let mut lines = variant.lines().map(String::from).collect_vec();
+        let mut lines = settings.lines().map(String::from).collect_vec();
         if !flags.is_empty() {
             lines.push(format!("# As flags: mpirun {flags}"));
         }

@@ -1,6 +1,7 @@
 //! A bisection's probes and culprits, which take the place of its points.
 
 use super::grid::{Grid, GridRow, Tone, with_interval};
+use super::kind::TableKind;
 use crate::base::units::figure;
 use crate::experiment::plan::Bisection;
 use crate::report::bisection::{hash_at, range, ratio_of};
@@ -36,7 +37,7 @@ fn probes_grid(bisection: &Bisection) -> Grid {
             ])
         });
     let header = ["probe", "purpose", "range", "commits", "rounds", "ratio"];
-    Grid::new("Probes".into(), &header, rows.collect())
+    Grid::new(TableKind::Probes, "Probes".into(), &header, rows.collect())
 }
 
 fn culprits_grid(bisection: &Bisection) -> Grid {
@@ -56,5 +57,10 @@ fn culprits_grid(bisection: &Bisection) -> Grid {
         }
     });
     let header = ["commit", "subject", "ratio"];
-    Grid::new("Culprits".into(), &header, rows.collect())
+    Grid::new(
+        TableKind::Culprits,
+        "Culprits".into(),
+        &header,
+        rows.collect(),
+    )
 }

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::grid::{Grid, GridRow, Tone, with_interval};
+use super::kind::TableKind;
 use crate::base::text::clip;
 use crate::base::units::{figure, quantity};
 use crate::report::types::{Comparison, Contrast};
@@ -33,7 +34,12 @@ pub fn comparisons_grid(comparisons: &[Comparison]) -> Option<Grid> {
         .sorted_by(|a, b| b.badness().total_cmp(&a.badness()))
         .map(comparison_row)
         .collect();
-    Some(Grid::new("Against the baseline".into(), &header, rows))
+    Some(Grid::new(
+        TableKind::Comparisons,
+        "Against the baseline".into(),
+        &header,
+        rows,
+    ))
 }
 
 fn comparison_row(comparison: &Comparison) -> GridRow {
@@ -84,7 +90,12 @@ pub fn differences_grid(contrast: &Contrast) -> Option<Grid> {
         ])
     });
     let header = ["set-up", "baseline", "candidate"];
-    Some(Grid::new("What differed".into(), &header, rows.collect()))
+    Some(Grid::new(
+        TableKind::Differences,
+        "What differed".into(),
+        &header,
+        rows.collect(),
+    ))
 }
 
 /// Says whether the sides ran at different times, and which points only one of them has.

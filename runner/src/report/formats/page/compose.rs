@@ -2,18 +2,18 @@
 
 use itertools::Itertools;
 
-use super::best::{Snippet, best_grid, best_snippets};
+use super::best::{Snippet, best_grid, best_notes, best_snippets};
 use super::bisection::{bisection_grids, passed_over_notes};
 use super::comparisons::{comparisons_grid, contrast_notes, differences_grid};
-use super::explanations::{culprit_grids, explanation_grids, scaling_grid};
+use super::explanations::{culprit_grids, explanation_grids, scaling_limits_grid};
 use super::grid::Grid;
 use super::points::points_grids;
 use super::profiles::profiles_grid;
 use super::requirements::requirements_grid;
 use crate::base::ids::ExperimentId;
-use crate::base::state::State;
 use crate::base::units::count;
-use crate::report::types::{CompareReport, Gate, Report};
+use crate::report::gate::gate_in_place_of;
+use crate::report::types::{CompareReport, Report};
 
 pub struct Page {
     pub title: String,
@@ -26,9 +26,9 @@ pub struct Page {
 /// Lays out a report. Its points show `metrics`, or with none those that the experiment is about.
 pub fn of_report(report: &Report, metrics: &[String]) -> Page {
     let mut grids = Vec::from_iter(requirements_grid(&report.requirements));
-    grids.extend(points_grids(report, metrics));
+    grids.extend(points_grids(report, metrics, None));
     grids.extend(profiles_grid(&report.points));
-    grids.extend(scaling_grid(&report.points));
+    grids.extend(scaling_limits_grid(&report.points));
     grids.extend(comparisons_grid(&report.comparisons));
     grids.extend(explanation_grids(&report.comparisons));
     grids.extend(report.contrast.as_ref().and_then(differences_grid));
@@ -44,6 +44,7 @@ pub fn of_report(report: &Report, metrics: &[String]) -> Page {
         grids.extend(culprit_grids(&report.explanations));
         notes = passed_over_notes(bisection).collect();
     }
+    notes.extend(best_notes(&report.best));
     notes.extend(report.outline.notes.iter().cloned());
     if report.points.iter().any(|point| point.point.oversubscribed) {
         let note = "Oversubscribed points have more ranks than cores, so their timings say little.";
@@ -51,10 +52,9 @@ pub fn of_report(report: &Report, metrics: &[String]) -> Page {
     }
     notes.extend(report.contrast.iter().flat_map(contrast_notes));
 
-    // Launches that all passed must not head a pull request's report as if the gate had.
-    let outcome = match (report.state, report.gate) {
-        (State::Passed, Some(gate @ (Gate::Failed | Gate::Undecided))) => format!("gate {gate}"),
-        (state, _) => state.to_string(),
+    let outcome = match gate_in_place_of(report.state, report.gate) {
+        Some(gate) => format!("gate {gate}"),
+        None => report.state.to_string(),
     };
     Page {
         title: format!("{}: {outcome}", side_name(&report.name, report.id, None)),

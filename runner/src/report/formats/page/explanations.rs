@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::grid::{Grid, GridRow, with_interval};
+use super::kind::TableKind;
 use crate::base::units::{figure, quantity};
 use crate::report::explanation_types::{CulpritExplanation, Explanation, Part};
 use crate::report::types::{Comparison, PointReport};
@@ -28,7 +29,12 @@ pub fn explanation_grids(comparisons: &[Comparison]) -> Vec<Grid> {
             )
         });
         let header = ["point", "metric", "explanation"];
-        grids.push(Grid::new("Why".into(), &header, rows.collect()));
+        grids.push(Grid::new(
+            TableKind::Explanations,
+            "Why".into(),
+            &header,
+            rows.collect(),
+        ));
     }
     let splits = explained.iter().filter_map(|(comparison, explanation)| {
         let subject = format!("{}, {}", comparison.label, comparison.metric);
@@ -46,7 +52,7 @@ pub fn culprit_grids(explanations: &[CulpritExplanation]) -> impl Iterator<Item 
 }
 
 /// Says of each point of a scaling study where its time goes, unless none was profiled.
-pub fn scaling_grid(points: &[PointReport]) -> Option<Grid> {
+pub fn scaling_limits_grid(points: &[PointReport]) -> Option<Grid> {
     let figures = points.iter().flat_map(|point| &point.by_sweep);
     let rows = figures.filter_map(|figures| {
         let cells = vec![figures.label.clone(), figures.explanation.clone()?];
@@ -54,7 +60,14 @@ pub fn scaling_grid(points: &[PointReport]) -> Option<Grid> {
     });
     let rows = rows.collect_vec();
     let header = ["point", "explanation"];
-    (!rows.is_empty()).then(|| Grid::new("What limits the scaling".into(), &header, rows))
+    (!rows.is_empty()).then(|| {
+        Grid::new(
+            TableKind::Explanations,
+            "What limits the scaling".into(),
+            &header,
+            rows,
+        )
+    })
 }
 
 fn parts_grid(subject: &str, explanation: &Explanation) -> Option<Grid> {
@@ -68,7 +81,7 @@ fn parts_grid(subject: &str, explanation: &Explanation) -> Option<Grid> {
         "bytes",
     ];
     let title = format!("Where the time went: {subject}");
-    (!rows.is_empty()).then(|| Grid::new(title, &header, rows))
+    (!rows.is_empty()).then(|| Grid::new(TableKind::Explanations, title, &header, rows))
 }
 
 /// Writes points to a tenth. What rounds to zero has no sign.

@@ -2,9 +2,11 @@
 
 use std::mem;
 
+use super::kind::TableKind;
 use crate::stats::Estimate;
 
 pub struct Grid {
+    pub kind: TableKind,
     pub title: String,
     pub header: Vec<String>,
     pub rows: Vec<GridRow>,
@@ -26,7 +28,7 @@ pub enum Tone {
 
 impl Grid {
     /// Makes a grid without the columns that are empty. Each row needs a cell for each heading.
-    pub fn new(title: String, header: &[&str], mut rows: Vec<GridRow>) -> Self {
+    pub fn new(kind: TableKind, title: String, header: &[&str], mut rows: Vec<GridRow>) -> Self {
         let filled: Vec<usize> = (0..header.len())
             .filter(|&column| rows.iter().any(|row| !row.cells[column].is_empty()))
             .collect();
@@ -37,6 +39,7 @@ impl Grid {
                 .collect();
         }
         Self {
+            kind,
             title,
             header: filled.iter().map(|&column| header[column].into()).collect(),
             rows,

@@ -6,6 +6,7 @@ use itertools::{Itertools, chain};
 use ranksweep_protocol::{Ceiling, KernelInfo};
 
 use super::grid::{Grid, GridRow, Tone, interval, with_interval};
+use super::kind::TableKind;
 use crate::base::state::State;
 use crate::base::units::{figure, percent, quantity};
 use crate::experiment::plan::series_label;
@@ -27,29 +28,17 @@ struct MetricColumn<'a> {
     has_interval: bool,
 }
 
-/// Makes a grid for each stretch of sweeps that have the same kernel.
+/// Makes a grid for each stretch of sweeps that have the same kernel, or of `only_sweep` alone.
 ///
 /// A point that several sweeps share has a row in each of them. If metrics are `asked` for, only
 /// those are shown, and only the kernels that have one.
-pub fn points_grids(report: &Report, asked: &[String]) -> Vec<Grid> {
+pub fn points_grids(report: &Report, asked: &[String], only_sweep: Option<usize>) -> Vec<Grid> {
     let compared = report
         .comparisons
         .iter()
         .map(|comparison| &comparison.metric);
     let judged: HashSet<&String> = report.outline.judged_metrics().chain(compared).collect();
-    let mut members = Vec::new();
-    for point in &report.points {
-        for (membership, figures) in point.point.memberships.iter().zip(&point.by_sweep) {
-            let order = membership.order;
-            members.push(Member {
-                point,
-                figures,
-                order,
-            });
-        }
-    }
-    members.sort_by_key(|member| member.order);
-    members
+    members_of(report, only_sweep)
         .chunk_by(|a, b| a.point.point.kernel == b.point.point.kernel)
         .filter_map(|stretch| {
             let kernel = report.outline.kernel(&stretch[0].point.point.kernel);
@@ -62,6 +51,63 @@ pub fn points_grids(report: &Report, asked: &[String]) -> Vec<Grid> {
             (!columns.is_empty()).then(|| points_grid(title, stretch, &columns))
         })
         .collect()
+}
+
+/// Makes a grid for each scaling study as a paper has it: a column for each axis, and no metric but
+/// the one that the speed-up is of, unless others are `asked` for.
+pub fn scaling_grids(report: &Report, asked: &[String], only_sweep: Option<usize>) -> Vec<Grid> {
+    let members = members_of(report, only_sweep);
+    let studies = members.chunk_by(|a, b| a.figures.sweep == b.figures.sweep);
+    let grid = |study: &[Member]| {
+        let sweep = report.outline.sweeps.get(study[0].figures.sweep);
+        let sweep = sweep.filter(|sweep| sweep.scaling.is_some())?;
+        let kernel = report.outline.kernel(&sweep.kernel);
+        let points = study.iter().map(|member| member.point).collect_vec();
+        let primaries = points.iter().map(|point| point.primary_metric.clone());
+        let primaries = primaries.unique().collect_vec();
+        let columns = asked_columns(kernel, if asked.is_empty() { &primaries } else { asked });
+        if columns.is_empty() {
+            return None;
+        }
+        let axes = chain(&sweep.axes, &sweep.followers).map(String::as_str);
+        let rows = study.iter().map(|member| {
+            let point = &member.point.point;
+            let value = |axis| point.shown(kernel, axis).unwrap_or_default();
+            let figures = figure_cells(member, &columns);
+            let notes = [point_notes(member.point)];
+            GridRow {
+                cells: chain!(axes.clone().map(value), figures, notes).collect(),
+                tone: tone_of(member.point),
+            }
+        });
+        let header = chain!(axes.clone(), figure_headings(&columns), ["notes"]).collect_vec();
+        let title = shared_description(kernel, &points);
+        Some(Grid::new(
+            TableKind::Scaling,
+            title,
+            &header,
+            rows.collect(),
+        ))
+    };
+    studies.filter_map(grid).collect()
+}
+
+/// Lists the members of all sweeps, or of `only_sweep`, in the order written.
+fn members_of(report: &Report, only_sweep: Option<usize>) -> Vec<Member<'_>> {
+    let mut members = Vec::new();
+    for point in &report.points {
+        for (membership, figures) in point.point.memberships.iter().zip(&point.by_sweep) {
+            let order = membership.order;
+            members.push(Member {
+                point,
+                figures,
+                order,
+            });
+        }
+    }
+    members.retain(|member| only_sweep.is_none_or(|sweep| member.figures.sweep == sweep));
+    members.sort_by_key(|member| member.order);
+    members
 }
 
 /// The primary metric, a second one, and then each that is `judged`: compared or required.
@@ -95,15 +141,22 @@ fn asked_columns<'a>(kernel: Option<&KernelInfo>, asked: &'a [String]) -> Vec<Me
 }
 
 fn points_grid(title: String, members: &[Member], columns: &[MetricColumn]) -> Grid {
-    let header = chain!(
-        ["point"],
-        columns
-            .iter()
-            .flat_map(|column| [column.name, "95% interval"]),
-        ["speed-up", "efficiency", "launches", "notes"],
-    );
-    let rows = members.iter().map(|member| point_row(member, columns));
-    Grid::new(title, &header.collect_vec(), rows.collect())
+    let header = chain!(["point"], figure_headings(columns), ["launches", "notes"]);
+    let rows = members.iter().map(|member| {
+        let point = member.point;
+        let label = [member.figures.label.clone()];
+        let last_cells = [point.launches.to_string(), point_notes(point)];
+        GridRow {
+            cells: chain!(label, figure_cells(member, columns), last_cells).collect(),
+            tone: tone_of(point),
+        }
+    });
+    Grid::new(
+        TableKind::Points,
+        title,
+        &header.collect_vec(),
+        rows.collect(),
+    )
 }
 
 /// Chooses the metric to show beside the primary one: one that measures a ceiling, or else the next.
@@ -156,8 +209,14 @@ fn metric_cells(point: &PointReport, column: &MetricColumn) -> [String; 2] {
     cells.unwrap_or_default()
 }
 
-/// Makes a point's row. There must be at least one column.
-fn point_row(member: &Member, columns: &[MetricColumn]) -> GridRow {
+fn figure_headings<'a>(columns: &[MetricColumn<'a>]) -> Vec<&'a str> {
+    let metrics = columns.iter();
+    let metrics = metrics.flat_map(|column| [column.name, "95% interval"]);
+    chain(metrics, ["speed-up", "efficiency"]).collect()
+}
+
+/// Gives a point's metrics, speed-up and efficiency. There must be at least one column.
+fn figure_cells(member: &Member, columns: &[MetricColumn]) -> Vec<String> {
     let point = member.point;
     let figures = columns
         .iter()
@@ -173,17 +232,13 @@ fn point_row(member: &Member, columns: &[MetricColumn]) -> GridRow {
     let scaling = member.figures.scaling;
     let speedup = scaling.map(|scaling| with_interval(scaling.speedup, figure));
     let efficiency = scaling.map(|scaling| with_interval(scaling.efficiency, percent));
-    let last_cells = [
-        speedup.unwrap_or_default(),
-        efficiency.unwrap_or_default(),
-        point.launches.to_string(),
-        point_notes(point),
-    ];
+    figures.extend([speedup, efficiency].map(Option::unwrap_or_default));
+    figures
+}
+
+fn tone_of(point: &PointReport) -> Tone {
     let is_bad = point.state == State::Failed || point.outlier.is_some();
-    GridRow {
-        cells: chain!([member.figures.label.clone()], figures, last_cells).collect(),
-        tone: if is_bad { Tone::Bad } else { Tone::Plain },
-    }
+    if is_bad { Tone::Bad } else { Tone::Plain }
 }
 
 fn point_notes(point: &PointReport) -> String {

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::grid::{Grid, GridRow};
+use super::kind::TableKind;
 use crate::base::units::{figure, percent, quantity};
 use crate::report::profile::ProfileReport;
 use crate::report::types::PointReport;
@@ -19,7 +20,7 @@ pub fn profiles_grid(points: &[PointReport]) -> Option<Grid> {
         "peak memory",
         "notes",
     ];
-    (!rows.is_empty()).then(|| Grid::new("Profiles".into(), &header, rows))
+    (!rows.is_empty()).then(|| Grid::new(TableKind::Profiles, "Profiles".into(), &header, rows))
 }
 
 fn profile_row(point: &PointReport) -> Option<GridRow> {

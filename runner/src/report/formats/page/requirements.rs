@@ -1,7 +1,8 @@
 //! The grid that sets points beside their required figures.
 
 use super::grid::{Grid, GridRow, Tone, interval};
-use crate::base::units::{percent, quantity};
+use super::kind::TableKind;
+use crate::base::units::quantity;
 use crate::report::types::{RequirementReport, RequirementVerdict};
 use crate::stats::Estimate;
 
@@ -14,7 +15,12 @@ pub fn requirements_grid(requirements: &[RequirementReport]) -> Option<Grid> {
         "point", "metric", "required", "median", "interval", "margin", "verdict", "notes",
     ];
     let rows = requirements.iter().map(requirement_row).collect();
-    Some(Grid::new("Requirements".into(), &header, rows))
+    Some(Grid::new(
+        TableKind::Requirements,
+        "Requirements".into(),
+        &header,
+        rows,
+    ))
 }
 
 fn requirement_row(report: &RequirementReport) -> GridRow {
@@ -27,10 +33,6 @@ fn requirement_row(report: &RequirementReport) -> GridRow {
     let interval = estimate
         .filter(|estimate| estimate.low != estimate.high)
         .and_then(|estimate| interval(estimate, shown));
-    let margin = report.margin.map(|margin| {
-        let sign = if margin > 0.0 { "+" } else { "" };
-        format!("{sign}{}", percent(margin))
-    });
     GridRow {
         cells: vec![
             report.label.clone(),
@@ -38,7 +40,7 @@ fn requirement_row(report: &RequirementReport) -> GridRow {
             report.limits(),
             report.median.map(shown).unwrap_or_default(),
             interval.unwrap_or_default(),
-            margin.unwrap_or_default(),
+            report.margin_text().unwrap_or_default(),
             report.verdict.to_string(),
             report.reason.clone().unwrap_or_default(),
         ],

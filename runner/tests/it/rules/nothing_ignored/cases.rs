@@ -40,6 +40,8 @@ list                                 | --limit 1               | -first
 show 1                               | --format junit          | +<testsuite
 show 1                               | --output out.xml        | +<testsuite
 show 1                               | --metric wall_time      | +wall_time
+show 1                               | --table scaling         | !no table `scaling`
+show 1 --table points                | --sweep 2               | !no sweep `2`
 plot 1                               | --metric size           | +size (B)
 plot 1                               | --x ranks               | +by ranks
 plot 1                               | --sweep 2               | !no sweep `2`
@@ -64,6 +66,7 @@ compare 1 2                          | --baseline-variant old  | !old
 compare 1 2                          | --candidate-variant new | !new
 compare 1 2                          | --format junit          | +<testsuite
 compare 1 2                          | --output out.xml        | +<testsuite
+compare 1 2                          | --table best            | !no table `best`
 cancel 1                             | --backfill              | !no part of a backfill
 cancel 1                             | --dry-run               | +would remove
 pause 1
@@ -170,6 +173,8 @@ GET /experiments                     | limit=1                 | -first
 GET /experiments/1                   | wait=forever            | !wait
 GET /experiments/1/report            | format=junit            | +<testsuite
 GET /experiments/1/report            | metric=size             | -"wall_time":{
+GET /experiments/1/report?format=latex | table=scaling         | !no table `scaling`
+GET /experiments/1/report?format=latex&table=points | sweep=2  | !no sweep `2`
 GET /report                          | ids=1,2                 | +"second"
 GET /report?ids=1                    | metric=size             | +/?metric=size
 GET /experiments/1/figure            | metric=size             | +size (B)
@@ -201,6 +206,7 @@ GET /compare?baseline=1&candidate=2  | candidate_variant=new   | !new
 GET /compare?baseline=1&candidate=2  | metric=size             | +"metric":"size"
 GET /compare?baseline=1&candidate=2  | fail_if_slower=5%25     | -"gate":null
 GET /compare?baseline=1&candidate=2  | on_inconclusive=fail    | !fail_if_slower
+GET /compare?baseline=1&candidate=2&format=latex | table=best  | !no table `best`
 GET /compare?baseline=1&candidate=2  | format=junit            | +<testsuite
 POST /backfills @study.toml          | commits=a..b            | !not built from git
 POST /check @study.toml              | points=false            | +"points":[]
