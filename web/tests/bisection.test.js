@@ -55,6 +55,7 @@ check("a bisection starts from an experiment, and closes in on its culprit", asy
   await visit.page.goto(pathToFileURL(join(service.folder, "bisection.html")).href);
   await visit.see("Change <b>11</b>", "[aria-label=Culprits]");
   assert.equal(await visit.page.locator("ranksweep-chart, [aria-label=Points]").count(), 0);
+  assert.equal(await visit.page.locator(".badge.good").count(), 0);
 });
 
 check("a bisection starts from the form, with its latest edit", async (visit) => {

@@ -62,21 +62,29 @@ export function gateBadge(gate) {
 /**
  * Draws how an experiment went. Launches that all passed must not look as if a gate had that did
  * not, so that gate then stands alone.
- * @param {{state: string, gate?: Api["Gate"] | null}} experiment
+ * @param {Api["Experiment"] | Api["Report"]} experiment
  */
-export function outcomeBadges({ state, gate }) {
+export function outcomeBadges(experiment) {
+  const { state, gate } = experiment;
   const isOverruled = state === "passed" && gate && gate !== "passed";
-  return [!isOverruled && badge(state), gateBadge(gate)];
+  const isBisection =
+    "origin" in experiment ? experiment.origin === "bisection" : experiment.bisection != null;
+  return [!isOverruled && (isBisection ? stateBadge(state) : badge(state)), gateBadge(gate)];
 }
 
 /**
- * A point that has passed has only run without a fault. It may still be slower or miss a
- * requirement, so it gets no colour.
- * @param {Api["PointReport"]} point
+ * Draws the state of a point or a bisection. One that has passed has only run without a fault. It
+ * may still be slower, miss a requirement or have a culprit, so it gets no colour.
+ * @param {string} state
  */
+function stateBadge(state) {
+  return state === "passed" ? h("span.badge.plain", icon("check"), state) : badge(state);
+}
+
+/** @param {Api["PointReport"]} point */
 export function pointBadges(point) {
   return [
-    point.state === "passed" ? h("span.badge.plain", icon("check"), "passed") : badge(point.state),
+    stateBadge(point.state),
     cautions(point)
       .filter((word) => word !== point.state)
       .map((word) => badge("warning", word)),
