@@ -64,13 +64,17 @@ pub fn require(
 /// A metric that it lacks only gets a warning, since a refusal would cost the gate's exit status.
 pub fn write(api: &Connection, id: ExperimentId, destination: &Destination) -> Result<Report> {
     let report = fetch(api, id)?;
-    match choose_metrics(&report.outline, &destination.metrics) {
-        Ok(metrics) => deliver(api, &report, &metrics, destination)?,
-        Err(unknown) => {
-            terminal::note(format!("--metric has no effect, since {unknown}"));
-            deliver(api, &report, &[], destination)?;
-        }
-    }
+    let metrics = choose_metrics(&report.outline, &destination.metrics).unwrap_or_else(|unknown| {
+        terminal::note(format!("--metric has no effect, since {unknown}"));
+        Vec::new()
+    });
+    deliver(api, &report, &metrics, destination).inspect_err(|_| {
+        // The error alone would read as if the launches had been for nothing.
+        terminal::tell(&report.answer);
+        terminal::note(format!(
+            "the results are stored, and `ranksweep show {id}` reports them"
+        ));
+    })?;
     Ok(report)
 }
 

@@ -48,6 +48,15 @@ fn a_report_of_several_experiments_holds_their_answers_and_no_others() {
 }
 
 #[test]
+fn a_run_whose_report_cannot_be_written_still_gives_its_answer() {
+    let app = App::with_meter();
+    let ran = app.on("run --format html -o /dev/full", study("meter", "", 1));
+    let ran = ran.exits(2);
+    has(&ran.err, app.json("show 1")["answer"].as_str().unwrap());
+    has(&ran.err, "`ranksweep show 1` reports them");
+}
+
+#[test]
 fn every_command_that_reports_writes_the_dashboard() {
     let app = App::with_meter();
     app.on("run -o run.html", study("meter", "", 1)).exits(0);
