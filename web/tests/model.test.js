@@ -68,6 +68,14 @@ test("what is typed into a field becomes the TOML that was meant", () => {
     ['commit=1234e56,my key=a"b', '{ commit = "1234e56", "my key" = "a\\"b" }'],
   ]);
   assert.equal(notations.swept.show([1, { from: 2, to: 8, step: 2 }]), "1, 2 to 8 step 2");
+  assertCases(notations.names.read, [
+    ["4.10", '"4.10"'],
+    ['a to b, "c",', '["a to b", "c"]'],
+  ]);
+  assertCases(notations.names.show, [
+    [["4.10", "a to b"], "4.10, a to b"],
+    ["a, b", '["a, b"]'],
+  ]);
 });
 
 test("a line is traced to its key", () => {

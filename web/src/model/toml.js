@@ -106,6 +106,14 @@ function isPlainSweptItem(value) {
 }
 
 /**
+ * Says whether a name reads the same in a list without quotes.
+ * @param {unknown} name
+ */
+function isPlainName(name) {
+  return typeof name === "string" && !/,|^[\s"[{]|\s$/.test(name);
+}
+
+/**
  * Says whether a table reads the same once it is written as pairs.
  * @param {Value} table
  */
@@ -150,6 +158,22 @@ export const notations = {
       if (isArrayOrTable(text) || hasThousandsComma) return text;
       const items = splitAtCommas(text).map(readSweptItem);
       return items.length === 1 ? items[0] : `[${items.join(", ")}]`;
+    },
+  },
+
+  /** One name or several. Unlike values, `4.10` is no number and `a to b` is no range. */
+  names: {
+    show(value) {
+      const names = asList(value);
+      const isPlain = names.length > 0 && names.every(isPlainName);
+      return isPlain ? names.join(", ") : toToml(names);
+    },
+    read(text) {
+      if (isArrayOrTable(text)) return text;
+      const names = splitAtCommas(text).map((name) =>
+        /^".*"$/.test(name) ? name : JSON.stringify(name),
+      );
+      return names.length === 1 ? names[0] : `[${names.join(", ")}]`;
     },
   },
 

@@ -140,7 +140,7 @@ function rarerFields(draft, sweepPath) {
     selectField(draft, scaling, ["strong", "weak"]),
     selectField(draft, each, ["node", "pair"]),
     textField(draft, pairs, notations.value),
-    textField(draft, variants, notations.swept),
+    textField(draft, variants, notations.names),
     textField(draft, name, notations.text),
     expressionKeys.map((expressionKey) => textField(draft, expressionKey, notations.value)),
   ]);
