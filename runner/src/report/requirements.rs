@@ -24,6 +24,8 @@ enum Obstacle {
     Failed,
     #[error("the point lacks some of its launches")]
     Incomplete,
+    #[error("only {given} of its {launches} launches gave this metric")]
+    Patchy { given: usize, launches: u32 },
     #[error("the point has not finished")]
     Unfinished,
     #[error("its launches fall on both sides of the limit")]
@@ -193,7 +195,8 @@ impl Judge<'_> {
         let verdict = match (is_covered, self.misfit_of(unit)) {
             (Err(error), _) => Err(Obstacle::Unworkable(error)),
             (_, Some(misfit)) => Err(misfit),
-            _ => verdict(&report, measured.state),
+            _ => verdict(&report, measured.state)
+                .and_then(|verdict| unless_patchy(verdict, measured, metric)),
         };
         match verdict {
             Ok(verdict) => report.verdict = verdict,
@@ -272,6 +275,20 @@ fn verdict(report: &RequirementReport, state: State) -> Result<RequirementVerdic
         (State::Cancelled | State::Dropped, _) => Err(Obstacle::Incomplete),
         (State::Queued | State::Running | State::Paused, _) => Err(Obstacle::Unfinished),
     }
+}
+
+/// A launch that passed without an optional metric is no evidence that it keeps its limits.
+fn unless_patchy(
+    verdict: RequirementVerdict,
+    measured: &MeasuredPoint,
+    metric: Option<&MetricReport>,
+) -> Result<RequirementVerdict, Obstacle> {
+    let given = metric.map_or(0, |metric| metric.values.len());
+    let launches = measured.samples();
+    if verdict == RequirementVerdict::Met && given < launches as usize {
+        return Err(Obstacle::Patchy { given, launches });
+    }
+    Ok(verdict)
 }
 
 /// How far `upper` is above `lower`, with no lead either way for mere rounding.

@@ -27,6 +27,20 @@ fn add_steps(app: &App) {
 }
 
 #[test]
+fn a_metric_that_some_launches_left_out_meets_no_requirement() {
+    let app = App::new();
+    let script = r#"echo time=1; [ -e "$HERE/ran" ] || echo rate=5; touch "$HERE/ran""#;
+    let rate = "metrics.rate = { pattern = 'rate=(.+)', better = 'higher', optional = true }";
+    app.program("patchy", script, rate);
+    let report = app.run(&(study("patchy", "", 2) + &require("rate", "min = 1")), 4);
+    assert_eq!(
+        report["requirements"][0]["reason"],
+        "only 1 of its 2 launches gave this metric"
+    );
+    has(app.cli("show 1").exits(0).out, "rate in 1 of 2 launches");
+}
+
+#[test]
 fn a_miss_fails_the_gate_and_leads_every_format() {
     let app = App::with_meter();
     let source = two_rates()
