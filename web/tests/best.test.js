@@ -19,6 +19,9 @@ check("a search shows its winners, their settings and what it dropped", async (v
   assert.equal(await page.locator(".badge", { hasText: "dropped" }).count(), 4);
   assert.equal(await page.locator(".badge", { hasText: "failed" }).count(), 0);
   await visit.audit();
+  await page.getByText("Download", { exact: true }).click();
+  const table = await visit.download(() => visit.press("LaTeX table: only best"));
+  assert.match(String(table), /gain over the defaults/);
   await visit.follow("env.SLOWDOWN=0.25");
   await visit.see("are left out of its figures");
 });

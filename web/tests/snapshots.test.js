@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { readFile } from "node:fs/promises";
+import { appendFile, readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -95,6 +95,7 @@ check("a report's first page has a chart for every sweep", async (visit, page) =
   const { id } = await service.run({ name: "two sweeps", sweep, run: { launches: 1 } });
   await openWritten(visit, ["show", id]);
   assert.deepEqual(await textsOf(page, "h3"), ["Sweep 1: solver", "Sweep 2: meter"]);
+  await visit.see(/Measured with solver, mode=right, tag=none, ranks=1/);
   assert.equal(await page.locator("ranksweep-chart").count(), 2);
 });
 
@@ -112,6 +113,23 @@ check("a report draws each metric that is required or asked for", async (visit, 
   assert.deepEqual(await drawnMetrics([plain.id, "--metric=wall_time"]), ["wall_time", "time"]);
   assert.deepEqual(await drawnMetrics([required.id]), ["time", "wall_time"]);
   assert.match((await textsOf(page, 'td[data-title="Margin"]'))[0], /× to spare$/);
+});
+
+check("a report says so if only some launches gave a metric", async (visit, page) => {
+  const script = `echo time=1; [ -e "$0" ] || echo rate=5; touch "$0"`;
+  const args = JSON.stringify(["-c", script, join(service.folder, "ran")]);
+  const program = `
+[programs.patchy]
+path = "sh"
+args = ${args}
+metrics.time = { pattern = 'time=(.+)', unit = "s", better = "lower" }
+metrics.rate = { pattern = 'rate=(.+)', better = "higher", optional = true }
+`;
+  await appendFile(join(service.folder, "ranksweep.toml"), program);
+  const sweep = { kernel: "patchy", ranks: 1 };
+  const { id } = await service.run({ name: "patchy", sweep, run: { launches: 2 } });
+  await openWritten(visit, ["show", id]);
+  assert.deepEqual(await textsOf(page, "td small.reason"), ["in 1 of 2 launches"]);
 });
 
 check("a comparison's report opens on the comparison", async (visit) => {

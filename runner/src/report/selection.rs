@@ -38,18 +38,23 @@ pub fn check_metrics(outline: &Outline, metrics: &[String]) -> Result<(), Diagno
     }
 }
 
-/// Finds the place of the sweep that has this name, or this number from 1.
-pub fn sweep_named(report: &Report, name: &str) -> Result<usize, Diagnostic> {
+/// Finds the places of the sweeps that have this name, or else of the one with this number from 1.
+///
+/// A sweep without a name goes by its kernel's, so several may have the same.
+pub fn sweeps_named(report: &Report, name: &str) -> Result<Vec<usize>, Diagnostic> {
     let sweeps = &report.outline.sweeps;
     let names = sweeps.iter().map(sweep_name).collect_vec();
-    let by_number = || name.parse::<usize>().ok()?.checked_sub(1);
-    let index = names.iter().position(|known| *known == name);
-    let index = index
-        .or_else(by_number)
-        .filter(|&index| index < sweeps.len());
-    index.ok_or_else(|| {
-        Diagnostic::new(format!("this experiment has no sweep `{name}`")).help(suggest(name, names))
-    })
+    let places = names.iter().positions(|known| *known == name).collect_vec();
+    if !places.is_empty() {
+        return Ok(places);
+    }
+    match name.parse::<usize>() {
+        Ok(number) if (1..=sweeps.len()).contains(&number) => Ok(vec![number - 1]),
+        _ => {
+            let error = Diagnostic::new(format!("this experiment has no sweep `{name}`"));
+            Err(error.help(suggest(name, names.into_iter().unique())))
+        }
+    }
 }
 
 pub fn sweep_name(sweep: &SweepOutline) -> &str {

@@ -14,7 +14,7 @@ use crate::base::limits;
 use crate::base::state::State;
 use crate::base::text::{clip, suggest};
 use crate::experiment::plan::{SweepOutline, show_value};
-use crate::report::selection::{check_metrics, sweep_name, sweep_named};
+use crate::report::selection::{check_metrics, sweep_name, sweeps_named};
 use crate::report::types::Report;
 
 /// Ranks times threads, which any figure can have along x.
@@ -38,10 +38,10 @@ pub struct Choice<'a> {
 }
 
 impl<'a> Choice<'a> {
-    /// Takes the sweep that the query names, or else the first that has its metric and its axis.
+    /// Takes the first sweep that has the query's metric and axis, of those that it names or of all.
     pub fn of(report: &'a Report, query: &FigureQuery) -> Result<Self, Diagnostic> {
         let candidates = match &query.sweep {
-            Some(name) => vec![sweep_named(report, name)?],
+            Some(name) => sweeps_named(report, name)?,
             None => (0..report.outline.sweeps.len()).collect(),
         };
         let mut first_error = None;

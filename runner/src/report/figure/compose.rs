@@ -29,6 +29,9 @@ const MOST_NAMED_LIMITS: usize = 2;
 
 const SUBTITLE_CHARS: usize = 400;
 
+/// Of a point with more parameters, the subtitle leaves out those that are at their defaults.
+const MOST_WITH_DEFAULTS: usize = 12;
+
 /// A member at its position along x, with the verdicts on it for the metric that is drawn.
 struct Placed<'a> {
     member: Member<'a>,
@@ -292,11 +295,15 @@ fn subtitle(report: &Report, choice: &Choice) -> String {
     let changed = point.changed_params(Some(choice.kernel));
     // Imported history has no ranks unless its file gave them.
     let ranks = (point.placement.ranks > 0).then_some("ranks");
+    // A program's default is often the size of its problem, which a reader cannot look up.
+    let has_few_params = point.params.keys().count() <= MOST_WITH_DEFAULTS;
+    let all_params = point.params.keys().filter(|_| has_few_params);
     let axes = chain!(
         changed.keys().map(|name| name.as_str()),
         choice.swept_axes(),
         ranks,
-        ["nodes", "threads", "variant"]
+        ["nodes", "threads", "variant"],
+        all_params.map(|name| name.as_str())
     );
     let fixed = axes
         .unique()

@@ -8,7 +8,7 @@ use super::page::{self, Page, TableKind};
 use super::render::Format;
 use super::{latex, markdown, table};
 use crate::base::diagnostic::Diagnostic;
-use crate::report::selection::sweep_named;
+use crate::report::selection::sweeps_named;
 use crate::report::types::{CompareReport, Report};
 
 /// Which of an experiment's tables are asked for.
@@ -27,8 +27,7 @@ pub struct TableQuery {
 impl TableQuery {
     /// Refuses what would have no effect in this format.
     pub fn check(&self, format: Format) -> Result<(), Diagnostic> {
-        let has_sweeps = matches!(self.table, Some(TableKind::Points | TableKind::Scaling));
-        if self.sweep.is_some() && !has_sweeps {
+        if self.sweep.is_some() && !self.table.is_some_and(lists_points) {
             let error = Diagnostic::new("only the tables `points` and `scaling` go by sweeps");
             return Err(error.help("choose one of them with `table`, or leave `sweep` out"));
         }
@@ -37,6 +36,11 @@ impl TableQuery {
             None => Ok(()),
         }
     }
+}
+
+/// Says whether a table has a row for each point of a sweep, and columns for metrics.
+fn lists_points(kind: TableKind) -> bool {
+    matches!(kind, TableKind::Points | TableKind::Scaling)
 }
 
 fn check_has_tables(format: Format) -> Result<(), Diagnostic> {
@@ -58,14 +62,29 @@ pub fn report_table(
     format: Format,
     styled: bool,
 ) -> Result<String, Diagnostic> {
-    let sweep = sweep.map(|name| sweep_named(report, name)).transpose()?;
+    if !metrics.is_empty() && !lists_points(kind) {
+        let error = Diagnostic::new("only the tables `points` and `scaling` go by metrics");
+        return Err(error.help("verdicts are always given in full, so leave `metric` out"));
+    }
+    let sweeps = sweep.map(|name| sweeps_named(report, name)).transpose()?;
     let mut page = page::of_report(report, metrics);
     // The whole report has no scaling table, since that of the points holds its figures.
     page.grids.retain(|grid| grid.kind != TableKind::Points);
     page.grids
-        .extend(page::points_grids(report, metrics, sweep));
+        .extend(page::points_grids(report, metrics, sweeps.as_deref()));
     page.grids
-        .extend(page::scaling_grids(report, metrics, sweep));
+        .extend(page::scaling_grids(report, metrics, sweeps.as_deref()));
+    let is_left_out_by_choice = page.grids.iter().all(|grid| grid.kind != kind)
+        && match kind {
+            TableKind::Points => !page::points_grids(report, &[], None).is_empty(),
+            TableKind::Scaling => !page::scaling_grids(report, &[], None).is_empty(),
+            _ => false,
+        };
+    if is_left_out_by_choice {
+        let name = kind.name();
+        let error = Diagnostic::new(format!("nothing of the table `{name}` fits this choice"));
+        return Err(error.help("leave out `sweep` and `metric` to see what it holds"));
+    }
     write(page, kind, format, styled)
 }
 

@@ -36,6 +36,7 @@ fn a_scaling_figure_has_its_ideal_and_its_units() {
             .exits(0)
             .out
     };
+    has(latex(""), "% model, work=8; machine local");
     for (options, measured, ideal) in [
         ("", [9.0, 5.0, 3.0], [9.0, 4.5, 2.25]),
         ("--metric speedup", [1.0, 1.8, 3.0], [1.0, 2.0, 4.0]),

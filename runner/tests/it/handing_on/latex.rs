@@ -114,6 +114,23 @@ fn a_paper_can_take_one_table_of_one_sweep() {
     app.cli("show 1 1 --table points -o points.html")
         .refuses("one table alone");
     app.cli("show 1 --sweep large").refuses("go by sweeps");
+    app.cli("show 1 --table requirements --metric time")
+        .refuses("go by metrics");
+}
+
+#[test]
+fn a_name_stands_for_every_sweep_that_has_it() {
+    let app = app_with_model();
+    let sweep = |keys| format!("[[sweep]]\nkernel = 'model'\nranks = [1, 2]\n{keys}\n");
+    let sweeps = sweep("work = 8") + &sweep("work = 18\nscaling = 'strong'");
+    app.run(&(sweeps + "[run]\nlaunches = 1\n"), 0);
+    let points = app.cli("show 1 --table points --sweep model").exits(0).out;
+    has(&points, "9.00 ms");
+    has(&points, "19.0 ms");
+    app.cli("plot 1 --sweep model --metric speedup -o speedup.tex")
+        .exits(0);
+    app.cli("show 1 --table scaling --sweep 1")
+        .refuses("nothing of the table `scaling` fits");
 }
 
 #[test]

@@ -13,6 +13,7 @@ import { chosenMetric, chosenSweep } from "./choices.js";
 
 /** @typedef {Params<Paths["/experiments/{id}/figure"]["get"]>} FigureParams */
 /** @typedef {Params<Paths["/experiments/{id}/report"]["get"]>} ReportParams */
+/** @typedef {Pick<ReportParams, "table" | "sweep" | "metric">} TableChoice */
 
 /** @param {Api["Experiment"]} experiment */
 export function experimentDownloads(experiment) {
@@ -26,7 +27,8 @@ export function experimentDownloads(experiment) {
     baseName,
     (fileName, format) => download(fileName, "get", "/experiments/{id}/report", { id, format }),
     [
-      report && tableButton(report, baseName),
+      report && tableButton(report, baseName, shownTable(report)),
+      report?.best.length ? tableButton(report, baseName, { table: "best" }) : null,
       report && !report.bisection && figureButtons(report, baseName),
       origin !== "import" && button("Experiment (TOML)", saveSource),
       hasEnded(experiment) && button("Archive", saveArchive),
@@ -50,12 +52,12 @@ function askForJointReport(id) {
 }
 
 /**
- * Offers the table of the tab that is open, without the report's other tables.
+ * Offers one table without the report's others.
  * @param {Api["Report"]} report
  * @param {string} baseName
+ * @param {TableChoice} shown
  */
-function tableButton(report, baseName) {
-  const shown = shownTable(report);
+function tableButton(report, baseName, shown) {
   const params = { id: report.id, format: /** @type {const} */ ("latex"), ...shown };
   const fileName = `${baseName}-${shown.table}.tex`;
   return button(`LaTeX table: only ${shown.table}`, () =>
@@ -64,8 +66,9 @@ function tableButton(report, baseName) {
 }
 
 /**
+ * Names the table of the tab that is open.
  * @param {Api["Report"]} report
- * @returns {Pick<ReportParams, "table" | "sweep" | "metric">}
+ * @returns {TableChoice}
  */
 function shownTable(report) {
   const { path, query } = route();

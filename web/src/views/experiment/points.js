@@ -32,6 +32,18 @@ export function pointState(point) {
 }
 
 /**
+ * Says how few launches a median rests on, if some of them passed without its optional metric.
+ * @param {Point} point
+ * @param {string} metricName
+ */
+export function patchyNote(point, metricName) {
+  const { median, values = [] } = point.metrics[metricName] ?? {};
+  const launches = point.launches - (point.search_launches ?? 0);
+  if (median == null || values.length >= launches) return null;
+  return h("small.reason", `in ${values.length} of ${launches} launches`);
+}
+
+/**
  * Draws the points of all sweeps, so that no choice of sweep can hide a failure. A shared point
  * has a row for each of its sweeps.
  * @param {Api["Report"]} report
@@ -125,10 +137,11 @@ function otherMetricNote(metricName, chosenMetricName) {
  * @param {Row} row
  * @param {string} chosenMetricName
  */
-function medianCell({ summary, metricName }, chosenMetricName) {
+function medianCell({ point, summary, metricName }, chosenMetricName) {
   return [
     h("strong", quantity(summary.median, summary.unit)),
     otherMetricNote(metricName, chosenMetricName),
+    patchyNote(point, metricName),
   ];
 }
 

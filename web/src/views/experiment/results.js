@@ -15,7 +15,7 @@ import {
   sweepOf,
 } from "../../model/axes.js";
 import { fixedText } from "../../model/fixed.js";
-import { interval, quantity } from "../../model/format.js";
+import { clip, interval, quantity } from "../../model/format.js";
 import { requirementsByPoint } from "../../model/requirements.js";
 import { hasEnded, medians } from "../../model/results.js";
 import { picker, switcher } from "../../ui/controls.js";
@@ -23,7 +23,7 @@ import { card, emptyState } from "../../ui/layout.js";
 import { prose } from "../../ui/prose.js";
 import { table } from "../../ui/table.js";
 import { chosenMetric, chosenSweep, sweepsWithPoints } from "./choices.js";
-import { pointTable } from "./points.js";
+import { patchyNote, pointTable } from "./points.js";
 
 /** With more lines than this, a heat map is the default. */
 const MOST_LINES = 12;
@@ -33,6 +33,9 @@ const MOST_SWEEPS = 12;
 
 /** The most charts of results on a report's first page, for each experiment. */
 const MOST_CHARTS = 36;
+
+/** What the points of a sweep share is cut short here, since a value may be a whole file. */
+const FIXED_CHARACTERS = 400;
 
 /** @type {Option[]} */
 const CHART_KINDS = [
@@ -79,6 +82,7 @@ export function resultsOfEverySweep(report) {
       );
     return [
       sweeps.length > 1 && h("h3", `Sweep ${number}: ${name ?? kernel}`),
+      h("p.muted", `Measured with ${clip(fixedText(report, sweep.points), FIXED_CHARACTERS)}`),
       charts,
       sweep.points.length === 1 && sweep.metrics.length > 1 && metricsCard(sweep, number),
     ];
@@ -120,7 +124,10 @@ function metricsCard({ points: [point], metrics }, number) {
     {
       title: "Median",
       look: "number",
-      cell: ({ name, unit }) => h("strong", quantity(point.metrics[name].median, unit)),
+      cell: ({ name, unit }) => [
+        h("strong", quantity(point.metrics[name].median, unit)),
+        patchyNote(point, name),
+      ],
     },
     {
       title: "95% interval",

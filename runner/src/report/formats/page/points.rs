@@ -28,17 +28,17 @@ struct MetricColumn<'a> {
     has_interval: bool,
 }
 
-/// Makes a grid for each stretch of sweeps that have the same kernel, or of `only_sweep` alone.
+/// Makes a grid for each stretch of sweeps that have the same kernel, or of `only_sweeps` alone.
 ///
 /// A point that several sweeps share has a row in each of them. If metrics are `asked` for, only
 /// those are shown, and only the kernels that have one.
-pub fn points_grids(report: &Report, asked: &[String], only_sweep: Option<usize>) -> Vec<Grid> {
+pub fn points_grids(report: &Report, asked: &[String], only_sweeps: Option<&[usize]>) -> Vec<Grid> {
     let compared = report
         .comparisons
         .iter()
         .map(|comparison| &comparison.metric);
     let judged: HashSet<&String> = report.outline.judged_metrics().chain(compared).collect();
-    members_of(report, only_sweep)
+    members_of(report, only_sweeps)
         .chunk_by(|a, b| a.point.point.kernel == b.point.point.kernel)
         .filter_map(|stretch| {
             let kernel = report.outline.kernel(&stretch[0].point.point.kernel);
@@ -55,8 +55,12 @@ pub fn points_grids(report: &Report, asked: &[String], only_sweep: Option<usize>
 
 /// Makes a grid for each scaling study as a paper has it: a column for each axis, and no metric but
 /// the one that the speed-up is of, unless others are `asked` for.
-pub fn scaling_grids(report: &Report, asked: &[String], only_sweep: Option<usize>) -> Vec<Grid> {
-    let members = members_of(report, only_sweep);
+pub fn scaling_grids(
+    report: &Report,
+    asked: &[String],
+    only_sweeps: Option<&[usize]>,
+) -> Vec<Grid> {
+    let members = members_of(report, only_sweeps);
     let studies = members.chunk_by(|a, b| a.figures.sweep == b.figures.sweep);
     let grid = |study: &[Member]| {
         let sweep = report.outline.sweeps.get(study[0].figures.sweep);
@@ -74,7 +78,7 @@ pub fn scaling_grids(report: &Report, asked: &[String], only_sweep: Option<usize
             let point = &member.point.point;
             let value = |axis| point.shown(kernel, axis).unwrap_or_default();
             let figures = figure_cells(member, &columns);
-            let notes = [point_notes(member.point)];
+            let notes = [point_notes(member.point, &columns)];
             GridRow {
                 cells: chain!(axes.clone().map(value), figures, notes).collect(),
                 tone: tone_of(member.point),
@@ -92,8 +96,8 @@ pub fn scaling_grids(report: &Report, asked: &[String], only_sweep: Option<usize
     studies.filter_map(grid).collect()
 }
 
-/// Lists the members of all sweeps, or of `only_sweep`, in the order written.
-fn members_of(report: &Report, only_sweep: Option<usize>) -> Vec<Member<'_>> {
+/// Lists the members of all sweeps, or of `only_sweeps`, in the order written.
+fn members_of<'a>(report: &'a Report, only_sweeps: Option<&[usize]>) -> Vec<Member<'a>> {
     let mut members = Vec::new();
     for point in &report.points {
         for (membership, figures) in point.point.memberships.iter().zip(&point.by_sweep) {
@@ -105,7 +109,7 @@ fn members_of(report: &Report, only_sweep: Option<usize>) -> Vec<Member<'_>> {
             });
         }
     }
-    members.retain(|member| only_sweep.is_none_or(|sweep| member.figures.sweep == sweep));
+    members.retain(|member| only_sweeps.is_none_or(|only| only.contains(&member.figures.sweep)));
     members.sort_by_key(|member| member.order);
     members
 }
@@ -145,7 +149,7 @@ fn points_grid(title: String, members: &[Member], columns: &[MetricColumn]) -> G
     let rows = members.iter().map(|member| {
         let point = member.point;
         let label = [member.figures.label.clone()];
-        let last_cells = [point.launches.to_string(), point_notes(point)];
+        let last_cells = [point.launches.to_string(), point_notes(point, columns)];
         GridRow {
             cells: chain!(label, figure_cells(member, columns), last_cells).collect(),
             tone: tone_of(point),
@@ -241,7 +245,16 @@ fn tone_of(point: &PointReport) -> Tone {
     if is_bad { Tone::Bad } else { Tone::Plain }
 }
 
-fn point_notes(point: &PointReport) -> String {
+/// Says how few launches a median rests on, if some of them passed without its optional metric.
+fn patchy_note(point: &PointReport, column: &MetricColumn) -> Option<String> {
+    let metric = point.metrics.get(column.name)?;
+    let given = metric.values.len();
+    let launches = point.launches - point.search_launches.unwrap_or(0);
+    let is_patchy = metric.median.is_some() && given < launches as usize;
+    is_patchy.then(|| format!("{} in {given} of {launches} launches", column.name))
+}
+
+fn point_notes(point: &PointReport, columns: &[MetricColumn]) -> String {
     let mut notes = Vec::new();
     // Without figures, its first cell says so already.
     if point.state == State::Dropped && point.launches > 0 {
@@ -253,6 +266,7 @@ fn point_notes(point: &PointReport) -> String {
     if let Some(earlier) = point.search_launches {
         notes.push(format!("finalist: {} fresh", point.launches - earlier));
     }
+    notes.extend(columns.iter().filter_map(|it| patchy_note(point, it)));
     if point.point.oversubscribed {
         notes.push("oversubscribed".into());
     }
