@@ -12,6 +12,8 @@ use std::os::fd::{AsRawFd, FromRawFd, RawFd};
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
+use ranksweep_protocol::profile::OUTPUT_VARIABLE;
+
 /// Empty if it could not be compiled for this MPI.
 const PROFILER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/profiler.so"));
 
@@ -47,7 +49,7 @@ pub fn start(mut words: impl Iterator<Item = OsString>) -> Result<Infallible, St
     let cause = Command::new(&program)
         .args(words)
         .env("LD_PRELOAD", preloaded)
-        .env("RANKSWEEP_PROFILE_OUTPUT", path_of(&output))
+        .env(OUTPUT_VARIABLE, path_of(&output))
         .exec();
     Err(StartError::NotStarted { program, cause })
 }

@@ -15,6 +15,9 @@
 
 pub const FLAG: &str = "--profile";
 
+/// The variable that tells the profiler where to print. Only a profiled rank has it.
+pub const OUTPUT_VARIABLE: &str = "RANKSWEEP_PROFILE_OUTPUT";
+
 pub const PREFIX: &str = "@ranksweep-profile ";
 
 /// All that the profiler printed. Times are in seconds.

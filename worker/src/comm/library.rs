@@ -4,6 +4,7 @@
 use std::fmt::Display;
 use std::io::Write;
 use std::ptr::null_mut;
+use std::time::Duration;
 
 use mpi::environment::{is_finalized, is_initialized, library_version};
 use mpi::ffi;
@@ -13,6 +14,9 @@ use ranksweep_protocol::records::ERROR_PREFIX;
 use super::communicator::free_derived;
 use super::raw::output;
 use super::{Comm, openshmem};
+
+/// Long enough for every rank to leave a barrier, also on a host whose cores are all busy.
+const PAUSE_BEFORE_ENDING: Duration = Duration::from_millis(25);
 
 /// The library's name and version on one line. It works before MPI starts.
 pub fn mpi_library() -> String {
@@ -40,6 +44,7 @@ pub fn mpi_family() -> MpiFamily {
 /// A running MPI library. It has no `Drop`: finalising on one rank's way out would hang the rest.
 pub struct Session {
     world: Comm,
+    pauses_before_ending: bool,
 }
 
 impl Session {
@@ -69,12 +74,21 @@ impl Session {
             );
             Self {
                 world: Comm::from_raw(ffi::RSMPI_COMM_WORLD),
+                pauses_before_ending: false,
             }
         }
     }
 
     pub fn world(&self) -> Comm {
         self.world
+    }
+
+    /// Tells it that the ranks are on several hosts, where ending MPICH takes care.
+    ///
+    /// Over UCX's TCP, a rank in `MPI_Finalize` answers the others only until they have answered it.
+    /// One that gave its answer from within the last barrier then waits for ever for its own.
+    pub fn guard_ending_across_hosts(&mut self) {
+        self.pauses_before_ending = mpi_library().starts_with("MPICH");
     }
 
     /// Frees the communicators that a point has made, and gives its freed memory back to the
@@ -95,6 +109,9 @@ impl Session {
     pub fn exit(self, status: i32) -> ! {
         // A launcher kills the other ranks when one fails, perhaps before rank 0 has printed.
         self.world.barrier();
+        if self.pauses_before_ending {
+            std::thread::sleep(PAUSE_BEFORE_ENDING);
+        }
         if !openshmem::finalize() {
             // SAFETY: MPI is running, and nothing calls it afterwards.
             unsafe { ffi::MPI_Finalize() };

@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
 
+use ranksweep_protocol::profile::OUTPUT_VARIABLE;
 use ranksweep_protocol::{Host, Measurement, arguments, records};
 use rustix::process::{Signal, set_parent_process_death_signal};
 
@@ -67,6 +68,10 @@ pub fn run(kernels: &[Entry], words: &[String]) -> ! {
         Err(objection) => refuse(session, objection),
     };
     let hosts = hosts::survey(world);
+    // A profile would count the guard's pause as computing.
+    if hosts.len() > 1 && std::env::var_os(OUTPUT_VARIABLE).is_none() {
+        session.guard_ending_across_hosts();
+    }
     for (index, point) in points.iter().enumerate() {
         if index > 0 {
             session.release_leftovers();
