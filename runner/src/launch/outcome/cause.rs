@@ -1,5 +1,6 @@
 //! Reads why a launch stopped from what starters, libraries and the system printed.
 
+use itertools::Itertools;
 use ranksweep_protocol::records::ERROR_PREFIX;
 use rustix::process::Signal;
 
@@ -35,6 +36,18 @@ const OUT_OF_MEMORY: [&str; 6] = [
     "bad_alloc",
     "memoryerror",
 ];
+
+/// The C library's words for the signals with which a rank ends itself.
+const CRASHES: [(&str, Signal); 5] = [
+    ("Aborted", Signal::ABORT),
+    ("Bus error", Signal::BUS),
+    ("Floating point exception", Signal::FPE),
+    ("Illegal instruction", Signal::ILL),
+    ("Segmentation fault", Signal::SEGV),
+];
+
+/// The status with which Hydra ends when a rank's crash takes down its proxies on other hosts.
+const HYDRA_FAILED: i32 = 255;
 
 /// The C library's words for `ENOSPC` and `EDQUOT`.
 const FULL_DISK: [&str; 2] = ["No space left on device", "Disk quota exceeded"];
@@ -77,9 +90,14 @@ pub fn stop_cause(exit: Exit, log: &str) -> Option<String> {
         }
         Exit::Signal(signal) => describe_signal(signal),
         // Open MPI and srun add 128 to a rank's signal. Hydra says it in words.
-        Exit::Status(status @ 129..160) => describe_signal(status - 128),
+        Exit::Status(status @ 129..160) => {
+            first_ending_under_srun(log).unwrap_or_else(|| describe_signal(status - 128))
+        }
         Exit::Status(status) if log.contains(&format!("(signal {status})")) => {
             describe_signal(status)
+        }
+        Exit::Status(HYDRA_FAILED) if let Some(code) = code_of_rank_under_hydra(log) => {
+            format!("a rank ended with signal or status {code}")
         }
         Exit::Status(status) => format!("it exited with status {status}"),
     };
@@ -94,6 +112,39 @@ fn cause_in_log(log: &str) -> Option<String> {
         return Some("a rank ran out of memory".into());
     }
     startup::failure(log)
+}
+
+/// Says how the rank ended for whose sake srun stopped the others.
+///
+/// srun exits with the highest status of all ranks, which is mostly that of its own signal to them.
+fn first_ending_under_srun(log: &str) -> Option<String> {
+    let endings = log.lines().filter_map(|line| {
+        let (_host, rest) = line.strip_prefix("srun: error: ")?.split_once(": task")?;
+        let (_ranks, ending) = rest.split_once(": ")?;
+        Some(ending.trim().trim_end_matches(" (core dumped)"))
+    });
+    let endings = endings.collect_vec();
+    // A rank that calls `MPI_Abort` has the others killed, and may be reported after them.
+    let own_ending = endings.iter().find_map(|&ending| {
+        if let Some(status) = ending.strip_prefix("Exited with exit code ") {
+            let status: u8 = status.parse().ok()?;
+            return Some(match status {
+                129..160 => describe_signal(i32::from(status) - 128),
+                _ => format!("it exited with status {status}"),
+            });
+        }
+        let (_, signal) = CRASHES.iter().find(|(name, _)| *name == ending)?;
+        Some(describe_signal(signal.as_raw()))
+    });
+    let was_killed_first = endings.first() == Some(&"Killed");
+    own_ending.or_else(|| was_killed_first.then(|| describe_signal(Signal::KILL.as_raw())))
+}
+
+/// Hydra prints a rank's signal and its exit status alike.
+fn code_of_rank_under_hydra(log: &str) -> Option<u8> {
+    let (_, notice) = log.split_once("BAD TERMINATION OF ONE OF YOUR APPLICATION PROCESSES")?;
+    let (_, rest) = notice.split_once("EXIT CODE:")?;
+    rest.split_whitespace().next()?.parse().ok()
 }
 
 fn describe_signal(signal: i32) -> String {
@@ -111,6 +162,43 @@ fn has_any(text: &str, signs: &[&str]) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use super::{Exit, stop_cause};
+
+    #[test]
+    fn under_srun_the_cause_is_the_rank_that_failed_and_not_those_that_were_stopped_for_it() {
+        for (status, endings, cause) in [
+            (143, ["Aborted", "Terminated"], "a rank aborted"),
+            (
+                143,
+                ["Segmentation fault (core dumped)", "Terminated"],
+                "segmentation fault",
+            ),
+            (143, ["Exited with exit code 3", "Terminated"], "status 3"),
+            (
+                143,
+                ["Exited with exit code 139", "Terminated"],
+                "segmentation fault",
+            ),
+            (137, ["Killed", "Exited with exit code 3"], "status 3"),
+            (143, ["Killed", "Terminated"], "signal 9"),
+            (143, ["Terminated", "Terminated"], "signal 15"),
+        ] {
+            let [first, second] = endings;
+            let log =
+                format!("srun: error: a: task 3: {first}\nsrun: error: b: tasks 0-2: {second}");
+            let found = stop_cause(Exit::Status(status), &log).unwrap();
+            assert!(found.contains(cause), "{endings:?}: {found}");
+        }
+    }
+
+    #[test]
+    fn under_hydra_on_several_hosts_the_cause_is_the_rank_and_not_the_starter() {
+        let log = "=   BAD TERMINATION OF ONE OF YOUR APPLICATION PROCESSES\n=   EXIT CODE: 6\n";
+        let cause = |log| stop_cause(Exit::Status(255), log).unwrap();
+        assert_eq!(cause(log), "a rank ended with signal or status 6");
+        assert_eq!(cause(""), "it exited with status 255");
+    }
+
     #[test]
     fn open_mpi_5_failing_to_start_a_daemon_is_a_fault_of_the_cluster() {
         for log in [

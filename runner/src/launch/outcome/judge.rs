@@ -4,7 +4,7 @@ use ranksweep_protocol::records::{self, DecodeError};
 use ranksweep_protocol::{Check, Measurement};
 
 use super::cause::stop_cause;
-use super::evidence::Evidence;
+use super::evidence::{Evidence, Exit};
 use super::findings::Findings;
 use super::results::as_it_reads;
 use super::startup::rejected_algorithm;
@@ -35,6 +35,7 @@ pub fn judge(program: Option<&Program>, evidence: &Evidence, log: &str) -> Judge
         Err(DecodeError::Nothing) if program.is_some() => None,
         _ => fault_in_records(&decoded, evidence.ranks),
     };
+    let has_whole_result = program.is_none() && decoded.is_ok();
     let mut measurement = decoded.unwrap_or_default();
     if let Some(program) = program {
         measurement
@@ -51,7 +52,12 @@ pub fn judge(program: Option<&Program>, evidence: &Evidence, log: &str) -> Judge
     });
     let failed_check = measurement.checks.iter().find(|check| !check.passed);
     let failed_check = failed_check.map(describe_failed);
-    let early_stop = stop_cause(evidence.exit, log);
+    let mut early_stop = stop_cause(evidence.exit, log);
+    if let (Some(cause), Exit::TimedOut(_)) = (&mut early_stop, evidence.exit)
+        && has_whole_result
+    {
+        *cause += ", although it had given its whole result: MPI may have hung as it ended";
+    }
 
     // The worker exits with 1 after a failed check, while a crashed program merely fails `expect`.
     let wrong_ending = match program {
@@ -106,4 +112,29 @@ fn describe_failed(check: &Check) -> String {
         (None, _) => String::new(),
     };
     format!("check `{}` failed: {detail}{figures}", check.name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_kernel_that_hangs_after_its_result_fails_and_says_so() {
+        let failure_of = |records| {
+            let evidence = Evidence {
+                exit: Exit::TimedOut(5.0),
+                ranks: 0,
+                wall: 5.0,
+                records,
+                files: Default::default(),
+                verified: None,
+                lasting_failure: None,
+                findings: None,
+            };
+            judge(None, &evidence, "").failure.unwrap()
+        };
+        let whole = records::encode(&Measurement::default());
+        assert_eq!(failure_of(whole[..1].to_vec()), "it timed out after 5 s");
+        assert!(failure_of(whole).ends_with("MPI may have hung as it ended"));
+    }
 }

@@ -247,11 +247,11 @@ fn points_are_measured_together_in_a_job_and_a_crash_fails_one() {
     );
     assert_eq!(together::take_starts(app), [5, 5]);
 
-    app.write("fault", "panic@1");
+    app.write("fault", "abort@1");
     let report = app.run(&source(1), 1);
     has(
         &together::only_failure(app, &report)["error"],
-        "made to panic",
+        "a rank aborted",
     );
     assert_eq!(together::take_starts(app), [5, 2]);
     assert_eq!(cluster.jobs("all"), 2);
