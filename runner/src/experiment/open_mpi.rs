@@ -51,10 +51,13 @@ impl<'a> Mca<'a> {
         Self(variables.chain(tables).collect())
     }
 
+    pub fn keys(&self) -> impl Iterator<Item = &'a str> {
+        self.0.keys().copied()
+    }
+
     /// Finds a key that chooses collective algorithms while nothing sets [`DYNAMIC_RULES`].
     fn choice_without_switch(&self) -> Option<&'a str> {
-        let mut keys = self.0.keys().copied();
-        let choice = keys.find(|key| self.chooses_algorithm(key));
+        let choice = self.keys().find(|key| self.chooses_algorithm(key));
         choice.filter(|_| !self.0.contains_key(DYNAMIC_RULES))
     }
 

@@ -53,10 +53,11 @@ pub fn review(
     review.note_overridden_run_keys();
     review.note_settings_warnings(settings, sites);
     for (name, launcher) in &definitions.launchers {
-        review.check_launcher(name, launcher, &sites[name])?;
+        review.check_launcher(name, launcher)?;
         review.note_excessive_time_limit(name, &sites[name]);
         review.check_timeout(name, &sites[name])?;
     }
+    review.note_idle_tuning(sites);
     review.check_programs()?;
     review.check_revisions()?;
     let notes = review.notes;
@@ -203,12 +204,7 @@ impl<'a> Review<'a> {
         }
     }
 
-    fn check_launcher(
-        &mut self,
-        name: &str,
-        launcher: &LauncherSettings,
-        site: &Site,
-    ) -> Result<()> {
+    fn check_launcher(&mut self, name: &str, launcher: &LauncherSettings) -> Result<()> {
         let mut variants = self.variants.clone();
         variants.retain(|variant| variant.setup.launcher == name);
         if BINDING_OPTIONS
@@ -237,9 +233,6 @@ impl<'a> Review<'a> {
             self.refuse_or_note(&variants, SetupKey::Env, &key, &reason, |setup| {
                 setup.env.get(variable).cloned()
             })?;
-        }
-        for variant in variants {
-            self.note_idle_tuning(&variant.setup, launcher, site);
         }
         Ok(())
     }
@@ -311,12 +304,46 @@ impl<'a> Review<'a> {
         Err(location.error(message).help(help))
     }
 
-    /// Notes the `mca` and `env` keys that the launcher's MPI is known to ignore.
-    fn note_idle_tuning(&mut self, setup: &Setup, launcher: &LauncherSettings, site: &Site) {
+    /// Notes the `mca` and `env` keys that MPI is known to ignore.
+    ///
+    /// A key may take effect on other points, as when `btl` is swept beside a setting of one transport.
+    fn note_idle_tuning(&mut self, sites: &Sites) {
+        let mut idle = Vec::new();
+        let mut effective = HashSet::new();
+        for Variant { setup, .. } in &self.variants {
+            let Some(launcher) = self.definitions.launchers.get(&setup.launcher) else {
+                continue;
+            };
+            let idle_here = self.idle_tuning(setup, launcher, &sites[&setup.launcher]);
+            let mca = Mca::in_force(launcher, &setup.mca);
+            let mca_keys = mca.keys().map(|key| format!("mca.{key}"));
+            let env_keys = setup.env.keys().map(|name| format!("env.{name}"));
+            let is_idle = |key: &String| idle_here.iter().any(|(idle_key, _)| idle_key == key);
+            effective.extend(mca_keys.chain(env_keys).filter(|key| !is_idle(key)));
+            idle.extend(idle_here);
+        }
+        for (key, reason) in idle {
+            let subject = if effective.contains(&key) {
+                format!("On some of the points, `{key}`")
+            } else {
+                format!("`{key}`")
+            };
+            self.note_idle(&subject, &reason);
+        }
+    }
+
+    /// Lists the keys of a set-up that its launcher's MPI ignores, each with the reason.
+    fn idle_tuning(
+        &self,
+        setup: &Setup,
+        launcher: &LauncherSettings,
+        site: &Site,
+    ) -> Vec<(String, String)> {
         let mca = Mca::in_force(launcher, &setup.mca);
+        let mut idle = Vec::new();
         if site.open_mpi {
             for (key, reason) in mca.idle_keys(launcher, site.mpi_major) {
-                self.note_idle(&format!("`mca.{key}`"), &reason);
+                idle.push((format!("mca.{key}"), reason));
             }
         }
         for name in setup.env.keys() {
@@ -332,8 +359,9 @@ impl<'a> Review<'a> {
             } else {
                 continue;
             };
-            self.note_idle(&format!("`env.{name}`"), reason);
+            idle.push((format!("env.{name}"), reason.into()));
         }
+        idle
     }
 
     fn has_only_programs(&self) -> bool {

@@ -195,6 +195,9 @@ pub(super) fn check_allowed(
     let message = format!("the `{table}` key `{}` is not allowed", clip(key, 80));
     let remedy = format!("the operator can list it under `{table}` in [allow] of ranksweep.toml");
     let help = match ranksweep_protocol::closest(key, allowed_keys) {
+        _ if (table, key) == ("env", "OMP_NUM_THREADS") => {
+            "give the sweep `threads`, which sets it and gives each rank that many cores".into()
+        }
         Some(meant) => format!("did you mean `{meant}`? Otherwise {remedy}"),
         None => remedy,
     };

@@ -48,6 +48,7 @@ fn swept_values_are_held_to_the_rules_of_variants() {
         ("'env.LD_PRELOAD' = ['a']", "`LD_PRELOAD` is not allowed"),
         ("zip = [{ env.PATH = ['a'] }]", "`PATH` is not allowed"),
         ("derive = { env.PATH = '1' }", "`PATH` is not allowed"),
+        ("env.OMP_NUM_THREADS = [1, 2]", "give the sweep `threads`"),
         ("env.SLOW = ['1', '$(id)']", "may hold only letters"),
         ("derive = { env.SLOW = \"'a b'\" }", "may hold only letters"),
         ("mca.btl_vader_eager_limit = ['1.5KiB']", "write 1536"),
@@ -65,11 +66,16 @@ fn swept_values_are_held_to_the_rules_of_variants() {
     ] {
         app.on("check", study("tuned", keys, 1)).refuses(message);
     }
-    let idle = study("tuned", "mca.btl_tcp_links = [1, 2]", 1);
-    has(
-        app.on("check", idle).exits(0).out,
-        "`mca.btl_tcp_links` has no effect",
-    );
+    for (transports, note) in [
+        ("'self,vader'", "\n`mca.btl_tcp_links` has no effect"),
+        (
+            "['self,vader', 'self,tcp']",
+            "\nOn some of the points, `mca.btl_tcp_links` has no effect",
+        ),
+    ] {
+        let keys = format!("mca.btl_tcp_links = [1, 2]\nmca.btl = {transports}");
+        has(app.on("check", study("tuned", &keys, 1)).exits(0).out, note);
+    }
 }
 
 #[test]
