@@ -52,10 +52,10 @@ fn inherited_tuning_variables_are_recorded_and_shown_as_differences() {
 
     let differences = differences(&app, 1, 2);
     assert_eq!(column(&differences, "/name"), json!(["inherited_env"]));
-    has(
-        &differences[0]["candidate"],
-        "OMPI_MCA_btl=self,tcp OMP_NUM_THREADS=7 UCX_TLS=tcp",
-    );
+    // The machine may set tuning variables of its own, which then stand between these.
+    for (name, value) in tuning {
+        has(&differences[0]["candidate"], &format!("{name}={value}"));
+    }
     has(app.cli("compare 1 2").out, "What differed");
     assert!(!app.cli("export --all").exits(0).out.contains(SECRET));
 }
