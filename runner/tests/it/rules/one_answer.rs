@@ -60,7 +60,12 @@ fn assert_terminal_agrees(app: &App, id: i64, given: &Value) {
         answer,
     );
     let row = app.cli(&format!("list --before {} --limit 1", id + 1)).out;
-    has(&row, given["state"].as_str().unwrap());
+    // A gate that did not pass is shown in place of the state `passed`.
+    if matches!(exit_status(given), 3 | 4) {
+        assert!(!row.contains("passed"), "{row}");
+    } else {
+        has(&row, given["state"].as_str().unwrap());
+    }
     if let Some(gate) = given["gate"].as_str() {
         has(&row, &format!("gate {gate}"));
     }
