@@ -148,6 +148,7 @@ check("the read-only token is offered nothing that would fail", async (visit, pa
     "JSON",
     "Markdown",
     "LaTeX table",
+    "LaTeX table: only points",
     "JUnit XML",
     "Figure (SVG)",
     "Figure (pgfplots)",
