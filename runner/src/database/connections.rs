@@ -213,4 +213,21 @@ mod tests {
         let notes = sqlx::query("SELECT id FROM notes").fetch_all(&restored.readers);
         assert!(notes.await.unwrap().is_empty());
     }
+
+    /// The pages that a statement changes go to a journal, which moves from memory to a file as it grows.
+    #[tokio::test]
+    async fn one_statement_of_a_transaction_may_change_many_megabytes() {
+        let folder = tempfile::tempdir().unwrap();
+        let database = Database::open(folder.path(), false).await.unwrap();
+        let mut transaction = database.write().await.unwrap();
+        let fill = "CREATE TABLE filler (number INTEGER NOT NULL, padding BLOB);
+            WITH RECURSIVE numbers (number) AS
+                (SELECT 1 UNION ALL SELECT number + 1 FROM numbers WHERE number < 8192)
+            INSERT INTO filler (number, padding) SELECT number, zeroblob(3000) FROM numbers";
+        sqlx::query(fill).execute(&mut *transaction).await.unwrap();
+
+        let change = sqlx::query("UPDATE filler SET number = number + 1");
+        let changed = change.execute(&mut *transaction).await.unwrap();
+        assert_eq!(changed.rows_affected(), 8192);
+    }
 }
