@@ -16,7 +16,9 @@ fn main() {
     build.file("src/comm/constants.c").compile("constants");
     compile_profiler(&library.include_paths);
 
-    let exported = concat!(env!("CARGO_MANIFEST_DIR"), "/src/comm/exported.list");
+    // The folder is read at run time, because a clone may be moved after this has been compiled.
+    let package = std::env::var("CARGO_MANIFEST_DIR").expect("cargo sets it");
+    let exported = &format!("{package}/src/comm/exported.list");
     println!("cargo:rerun-if-changed={exported}");
     for word in ["-Wl,--undefined=_end,--dynamic-list", "-Xlinker", exported] {
         println!("cargo:rustc-link-arg={word}");
