@@ -86,7 +86,7 @@ bench-profiler: release
 	for threads in '' concurrent; do $(RELEASE)-worker --profile $(TARGET)/bench-profiler $$threads | grep -v '^@' || exit; done
 
 bench-best:
-	CASES=2000 cargo test -p ranksweep --test it best::simulation -- --nocapture
+	CASES=2000 $(CARGO_TEST) --test it best::simulation -- --nocapture
 
 # SCALE=10 makes the service's database ten times as large.
 bench-service: release
