@@ -4,7 +4,7 @@
 use std::fmt::Display;
 use std::io::Write;
 use std::ptr::null_mut;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use mpi::environment::{is_finalized, is_initialized, library_version};
 use mpi::ffi;
@@ -126,10 +126,23 @@ pub fn print_error(reason: impl Display) {
     _ = std::io::stderr().write_all(format!("{ERROR_PREFIX}{reason}\n").as_bytes());
 }
 
+/// Waits until the starter has taken all that this rank wrote to the pipe of its stderr.
+///
+/// Hydra's proxy passes an abort on ahead of waiting output, and `mpiexec` then exits without it.
+fn wait_until_errors_are_read() {
+    const LONGEST_WAIT: Duration = Duration::from_secs(1);
+    let start = Instant::now();
+    let has_unread = || rustix::io::ioctl_fionread(std::io::stderr()).is_ok_and(|bytes| bytes > 0);
+    while has_unread() && start.elapsed() < LONGEST_WAIT {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+}
+
 /// Says why this rank cannot go on, and ends every rank at once.
 pub fn give_up(reason: impl Display) -> ! {
     print_error(reason);
     if is_initialized() && !is_finalized() {
+        wait_until_errors_are_read();
         // SAFETY: MPI is running.
         unsafe { ffi::MPI_Abort(ffi::RSMPI_COMM_WORLD, 1) };
     }

@@ -1,6 +1,8 @@
 //! The command line, and what holds for every kernel.
 
-use crate::support::{CATALOG, assess, launch, without_mpirun};
+use std::process::Command;
+
+use crate::support::{CATALOG, Outcome, assess, launch, without_mpirun};
 
 #[test]
 fn every_kernel_leads_with_time_and_works_with_its_defaults() {
@@ -113,4 +115,19 @@ fn a_panic_on_one_rank_ends_them_all() {
         outcome.errors()[0].starts_with("rank 1 was made to panic"),
         "{outcome}"
     );
+}
+
+#[test]
+fn the_reason_for_an_abort_gets_through_a_slow_starter() {
+    let folder = tempfile::tempdir().unwrap();
+    let library = folder.path().join("slow_proxy.so");
+    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/preloaded/slow_proxy.c");
+    let mut compiler = Command::new("cc");
+    compiler.args(["-shared", "-fPIC", source, "-o"]);
+    let compiled = compiler.arg(&library).output().unwrap();
+    Outcome::new("cc".into(), compiled).expect_status(0);
+
+    let slowed = launch(2, "pingpong").env("LD_PRELOAD", library.to_str().unwrap());
+    let outcome = slowed.fault("panic@1").output();
+    assert_eq!(outcome.errors().len(), 1, "{outcome}");
 }
