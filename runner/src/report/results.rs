@@ -268,15 +268,13 @@ impl MeasuredPoint {
         let mut tally = row.tally;
         let earlier = progress.and_then(|progress| progress.finalists.get(point.planned_key()));
         let search_launches = earlier.map_or(0, |&earlier| earlier.min(tally.passed));
-        for values in tally.values.values_mut() {
-            values.drain(..values.len().min(search_launches as usize));
-        }
         point.oversubscribed |= tally.oversubscribed;
 
         let kernel = experiment.outline.kernel(&point.kernel);
         let declared = kernel.map_or(&[][..], |kernel| &kernel.metrics);
         let declared = from_first_present(declared, &tally);
-        let metrics = summarize_metrics(declared, tally.values, tally.error.as_deref());
+        let fresh_values = tally.take_values_after(search_launches);
+        let metrics = summarize_metrics(declared, fresh_values, tally.error.as_deref());
         let primary_metric = declared.first().map(|info| info.name.clone());
         let primary_metric = primary_metric.unwrap_or_default();
         let noisy = tally.passed >= LAUNCHES_FOR_SCATTER

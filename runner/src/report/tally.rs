@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ranksweep_protocol::Check;
+use ranksweep_protocol::{Check, Reading};
 use serde::{Deserialize, Serialize};
 
 use crate::launch::outcome::{Outcome, PLACEMENT};
@@ -22,6 +22,10 @@ pub struct Tally {
     pub placement_marks: BTreeMap<String, u32>,
     /// For each metric, one value for each launch that passed.
     pub values: BTreeMap<String, Vec<f64>>,
+    /// For an optional metric, the places among those launches of the ones that did not give it.
+    /// Only the gaps before its latest value are listed.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub gaps: BTreeMap<String, Vec<u32>>,
     pub checks: Vec<Check>,
     pub facts: BTreeMap<String, serde_json::Value>,
     /// The seconds that all its launches took.
@@ -59,13 +63,35 @@ impl Tally {
             self.error.get_or_insert_with(|| failure.clone());
             return;
         }
-        self.passed += 1;
         for reading in &measurement.readings {
-            self.values
-                .entry(reading.name.clone())
-                .or_default()
-                .extend(reading.value);
+            self.add_reading(reading);
         }
+        self.passed += 1;
+    }
+
+    /// Adds a reading of the launch that follows those that have passed so far.
+    fn add_reading(&mut self, reading: &Reading) {
+        let values = self.values.entry(reading.name.clone()).or_default();
+        let Some(value) = reading.value else {
+            return;
+        };
+        let known_gaps = self.gaps.get(&reading.name).map_or(0, Vec::len);
+        let new_gaps = (values.len() + known_gaps) as u32..self.passed;
+        if !new_gaps.is_empty() {
+            let gaps = self.gaps.entry(reading.name.clone()).or_default();
+            gaps.extend(new_gaps);
+        }
+        values.push(value);
+    }
+
+    /// Gives each metric's values, without those of the first `launches` that passed.
+    pub fn take_values_after(&mut self, launches: u32) -> BTreeMap<String, Vec<f64>> {
+        for (metric, values) in &mut self.values {
+            let gaps = self.gaps.get(metric).into_iter().flatten();
+            let early_gaps = gaps.filter(|&&place| place < launches).count();
+            values.drain(..values.len().min(launches as usize - early_gaps));
+        }
+        std::mem::take(&mut self.values)
     }
 
     /// The seconds that a launch takes on average, if any has been timed.

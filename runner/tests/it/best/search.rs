@@ -101,6 +101,25 @@ fn it_drops_the_hopeless_and_measures_the_rest_afresh() {
 }
 
 #[test]
+fn an_optional_metric_keeps_all_its_fresh_values_and_none_from_the_search() {
+    let app = app();
+    // Each setting has two launches in the search, and the first of them gives no `call`.
+    let script = r#"echo "time=$SLOW"; echo >>"$HERE/calls-$SLOW"; call=$(wc -l <"$HERE/calls-$SLOW")
+[ "$call" = 1 ] || echo "call=$call""#;
+    let call = "metrics.call = { pattern = 'call=(.+)', better = 'higher', optional = true }";
+    app.program("patchy", script, call);
+    let source = study("patchy", "env.SLOW = [1, 3]", 4)
+        + "[best]\nover = ['env.SLOW']\ndefaults = false\n[[require]]\nmetric = 'call'\nmin = 1";
+    let report = app.run(&source, 0);
+    let winner = point(&report, "env.SLOW=1");
+    assert_eq!(winner["search_launches"], 2);
+    assert_eq!(
+        winner["metrics"]["call"]["values"],
+        json!([3.0, 4.0, 5.0, 6.0])
+    );
+}
+
+#[test]
 fn luck_in_the_search_is_not_in_the_figure() {
     let app = app();
     app.write("lucky-2", "2");
