@@ -124,6 +124,21 @@ fn each_fault_is_named_in_at_least_19_of_20_noisy_tries() {
 }
 
 #[test]
+fn a_cause_that_exceeds_the_difference_is_said_to_be_offset() {
+    let more_computing = SOUND.with(|it| it.computing += 0.3);
+    let alone = exactly(more_computing, timing(1.3, Some(1.0))).sentence;
+    assert!(!alone.contains("offset"), "{alone}");
+
+    let with_faster_calls = more_computing.with(|it| it.call_seconds /= 2.0);
+    let offset = exactly(with_faster_calls, timing(1.25, Some(1.0))).sentence;
+    assert!(offset.starts_with("25% slower: 30 points"), "{offset}");
+    assert!(
+        offset.ends_with("; other parts offset some of that."),
+        "{offset}"
+    );
+}
+
+#[test]
 fn profiles_that_differ_only_by_noise_seldom_name_a_cause() {
     let mut draws = Draws::seeded(20);
     let names_one = |_: &u32| {

@@ -95,10 +95,11 @@ pub fn finding(
         shares.extend(words.of_cause(second).into_iter().take(1));
     }
     let is_diluted = fit.agreement == Agreement::Diluted;
-    let scale = Scale::of(match is_diluted {
+    let whole_points = match is_diluted {
         true => 100.0 * fit.whole_run,
         false => timing.points(),
-    });
+    };
+    let scale = Scale::of(whole_points);
     let clauses = shares.iter().enumerate().map(|(index, (points, place))| {
         let verb = if scale.is_plural(*points) {
             "are"
@@ -107,7 +108,11 @@ pub fn finding(
         };
         format!("{} {verb} {place}", scale.amount(*points, index == 0))
     });
-    let clauses = clauses.collect_vec().join("; ") + &words.of_busy_host().unwrap_or_default();
+    let mut clauses = clauses.collect_vec().join("; ") + &words.of_busy_host().unwrap_or_default();
+    let named_points: f64 = shares.iter().map(|(points, _)| points).sum();
+    if named_points / whole_points >= ALL_OF_IT.end {
+        clauses += "; other parts offset some of that";
+    }
     if is_diluted {
         let whole_run = format!(
             "the whole run, which is more than `{}` covers",
