@@ -89,6 +89,12 @@ check(
   },
 );
 
+check("series of one run each get a sentence in place of an empty map", async (visit, page) => {
+  await visit.open("/series?track=side");
+  await visit.see("Levels show here once a series has runs at two different times.");
+  assert.equal(await page.locator(".heatmaplayer").count(), 0);
+});
+
 check("the Track picker lists the tracks that the page does not show", async (visit, page) => {
   await visit.open("/series?search=solve");
   await visit.field("Track").selectOption("side");

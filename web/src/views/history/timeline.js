@@ -127,6 +127,10 @@ function moreEntries({ entries, total }, queryKey, step) {
 function heatMap({ series, total }, entries, since) {
   const rows = series.filter(({ until }) => !since || Date.parse(until) >= Date.parse(since));
   if (rows.length === 0) return h("p.muted", "No series has a value in this period.");
+  // Such rows would be lines of no width, and the map would look empty.
+  if (rows.every(({ levels, until }) => levels[0].from === until)) {
+    return h("p.muted", "Levels show here once a series has runs at two different times.");
+  }
   const choice =
     series.length < total ? `These are the ${series.length} of ${total} that changed most. ` : "";
   return chart(
