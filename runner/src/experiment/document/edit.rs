@@ -60,7 +60,9 @@ impl EditedDocument {
     }
 
     fn set(&mut self, path: &[Step], value: Option<Value>) -> Result<(), Diagnostic> {
-        if path.len() > PATH_STEPS || apply(self.tree.as_item_mut(), path, value, true).is_none() {
+        // A document is a table, and must not be turned into a list.
+        let is_possible = matches!(path, [Step::Key(_), ..]) && path.len() <= PATH_STEPS;
+        if !is_possible || apply(self.tree.as_item_mut(), path, value, true).is_none() {
             let path = serde_json::json!(path);
             return Err(Diagnostic::new(format!("nothing can be set at {path}")));
         }
@@ -213,6 +215,7 @@ pub fn parse_assignment(text: &str) -> Result<(String, String), NoAssignment> {
 
 #[cfg(test)]
 mod tests {
+    use itertools::{Itertools, iproduct};
     use serde_json::Value as Json;
 
     use super::*;
@@ -232,6 +235,32 @@ mod tests {
                 .to_string()
                 .contains("limit")
         );
+    }
+
+    #[test]
+    fn every_short_path_is_refused_or_leaves_valid_toml() {
+        let keys = ["sweep", "nx", "require"].map(|key| Step::Key(key.into()));
+        let steps = [&keys[..], &[Step::Index(0), Step::Index(1)]].concat();
+        let paths = (1..=3).flat_map(|length| {
+            itertools::repeat_n(steps.clone(), length).multi_cartesian_product()
+        });
+        let sources = [
+            "",
+            "[sweep]\nnx = [1, 2] # small",
+            "[[sweep]]\nnx = { from = 1 }",
+            "sweep.nx = 1",
+            "sweep = [{ nx = 1 }]",
+        ];
+        let values = [None, Some("1"), Some("{ nx = 1 }")];
+        for (path, source, value) in iproduct!(paths, sources, values) {
+            let starts_with_index = matches!(path[0], Step::Index(_));
+            let value = value.map(Into::into);
+            let edits = [Edit { path, value }];
+            if let Ok(text) = edit(source, &edits) {
+                assert!(!starts_with_index, "{edits:?} on {source:?}");
+                assert!(parse(&text).is_ok(), "{edits:?} on {source:?}: {text}");
+            }
+        }
     }
 
     fn edited(source: &str, path: Json, value: Option<&str>) -> String {
