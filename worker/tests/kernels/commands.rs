@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::support::{CATALOG, Outcome, assess, launch, without_mpirun};
+use crate::support::{CATALOG, assess, launch, succeed, without_mpirun};
 
 #[test]
 fn every_kernel_leads_with_time_and_works_with_its_defaults() {
@@ -124,8 +124,7 @@ fn the_reason_for_an_abort_gets_through_a_slow_starter() {
     let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/preloaded/slow_proxy.c");
     let mut compiler = Command::new("cc");
     compiler.args(["-shared", "-fPIC", source, "-o"]);
-    let compiled = compiler.arg(&library).output().unwrap();
-    Outcome::new("cc".into(), compiled).expect_status(0);
+    succeed(compiler.arg(&library));
 
     let slowed = launch(2, "pingpong").env("LD_PRELOAD", library.to_str().unwrap());
     let outcome = slowed.fault("panic@1").output();

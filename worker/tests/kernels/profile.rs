@@ -67,10 +67,9 @@ impl Bench {
             _ => mpi_tool(compiler),
         };
         let source = format!("{}/tests/profiled/{source}", env!("CARGO_MANIFEST_DIR"));
-        let mut command = Command::new(&compiler);
+        let mut command = Command::new(compiler);
         command.arg(source).args(options.split(' '));
-        let output = command.current_dir(&self.0).output().unwrap();
-        Outcome::new(compiler, output).expect_status(0);
+        succeed(command.current_dir(&self.0));
     }
 
     /// Runs a line of `sh` as each rank.

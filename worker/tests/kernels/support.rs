@@ -38,6 +38,12 @@ pub fn mpi_tool(name: &str) -> String {
     format!("{before}{name}{after}")
 }
 
+/// Runs a tool, such as a compiler, that must exit with 0.
+#[track_caller]
+pub fn succeed(command: &mut Command) {
+    Outcome::new(format!("{command:?}"), command.output().unwrap()).expect_status(0);
+}
+
 /// Under MPICH, waits until no other test is launching, because its ranks never yield.
 pub fn turn() -> Option<MutexGuard<'static, ()>> {
     static TURN: Mutex<()> = Mutex::new(());

@@ -41,7 +41,8 @@ use std::mem::offset_of;
 use cudarc::driver::sys as driver;
 use cudarc::nvrtc::sys as nvrtc;
 
-use super::nvidia::{self, succeed};
+use super::nvidia;
+use crate::support::succeed;
 
 /// `shape<T>` is a type's size, negated for a pointer; `Signature` lists a result's and arguments'.
 const PRELUDE: &str = "

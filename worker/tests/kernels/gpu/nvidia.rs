@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-use crate::support::Outcome;
+use crate::support::succeed;
 
 pub const SCRATCH: &str = env!("CARGO_TARGET_TMPDIR");
 
@@ -40,9 +40,4 @@ pub fn library_path(folders: impl IntoIterator<Item = PathBuf>) -> String {
         .unwrap()
         .into_string()
         .unwrap()
-}
-
-#[track_caller]
-pub fn succeed(command: &mut Command) {
-    Outcome::new(format!("{command:?}"), command.output().unwrap()).expect_status(0);
 }

@@ -5,8 +5,8 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use super::nvidia::{self, SCRATCH, succeed};
-use crate::support::{Launch, launch};
+use super::nvidia::{self, SCRATCH};
+use crate::support::{Launch, launch, succeed};
 
 const SOURCES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stand_in");
 
